@@ -1,0 +1,3 @@
+from .errors import InvalidInput, LimitExceeded, MargincheckError, Undecided
+
+__all__ = ["InvalidInput", "LimitExceeded", "MargincheckError", "Undecided"]

@@ -1,0 +1,305 @@
+"""Exact real numbers: Fractions, and irrationals that are compared without error.
+
+Rigorous balls settle a comparison unless it is a tie. Only then are minimal polynomials
+computed, which settle that too.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+from functools import cache, cached_property
+from typing import Any, TypeAlias
+
+from flint import arb, ctx, fmpq, fmpq_mpoly_ctx, fmpq_poly
+
+from margincheck.theory.errors import Undecided
+
+MAX_DEGREE = 200
+PRECISIONS = tuple(64 << step for step in range(10))
+_BALLS_ALONE_UP_TO = 256
+
+
+def to_fmpq(value: Fraction | int) -> fmpq:
+    return fmpq(value.numerator, value.denominator)
+
+
+def to_fraction(value: fmpq) -> Fraction:
+    return Fraction(int(value.p), int(value.q))
+
+
+class Algebraic:
+    """A real number, known by shrinking balls and by a polynomial that vanishes at it.
+
+    >>> root = sqrt(Fraction(2))
+    >>> (1 + root) * (root - 1) == 1
+    True
+    """
+
+    def __init__(
+        self,
+        enclose: Callable[[], arb],
+        annihilator: Callable[[], fmpq_poly],
+        *,
+        irrational: bool = False,
+        square: Exact | None = None,
+    ) -> None:
+        self._enclose = enclose
+        self._annihilator = annihilator
+        self._balls: dict[int, arb] = {}
+        self.irrational = irrational
+        self.square = square
+
+    def ball(self) -> arb:
+        """An enclosure at the working precision."""
+        if ctx.prec not in self._balls:
+            self._balls[ctx.prec] = self._enclose()
+        return self._balls[ctx.prec]
+
+    @cached_property
+    def minimal_polynomial(self) -> fmpq_poly:
+        factors = [factor for factor, _ in self._annihilator().factor()[1]]
+        for precision in PRECISIONS:
+            if len(factors) == 1:
+                return factors[0] / factors[0].leading_coefficient()
+            with ctx.workprec(precision):
+                factors = [f for f in factors if _horner(f, self.ball()).contains(0)]
+        raise Undecided("two algebraic numbers are too close to tell apart")
+
+    def simplified(self) -> Exact:
+        """The same number, as a Fraction if it is rational."""
+        if self.irrational or self.minimal_polynomial.degree() > 1:
+            return self
+        return -to_fraction(self.minimal_polynomial[0])
+
+    def __float__(self) -> float:
+        for precision in PRECISIONS[:6]:
+            with ctx.workprec(precision):
+                if self.ball().rel_accuracy_bits() >= 55:
+                    return float(self.ball())
+        return 0.0
+
+    def __floor__(self) -> int:
+        for precision in PRECISIONS:
+            with ctx.workprec(precision):
+                if self.ball().rad() < 0.25:
+                    nearest = round(_midpoint(self.ball()))
+                    return nearest if self >= nearest else nearest - 1
+        raise Undecided("a number is too large to round")
+
+    def __ceil__(self) -> int:
+        return -math.floor(-self)
+
+    def __add__(self, other: Operand) -> Exact:
+        if not isinstance(other, Operand):
+            return NotImplemented
+        return Algebraic(
+            lambda: self.ball() + ball(other),
+            lambda: _eliminate(self, other, product=False),
+            irrational=self.irrational and not isinstance(other, Algebraic),
+        )
+
+    def __mul__(self, other: Operand) -> Exact:
+        if not isinstance(other, Operand):
+            return NotImplemented
+        if not isinstance(other, Algebraic) and other == 0:
+            return Fraction(0)
+        return Algebraic(
+            lambda: self.ball() * ball(other),
+            lambda: _eliminate(self, other, product=True),
+            irrational=self.irrational and not isinstance(other, Algebraic),
+        )
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def __neg__(self) -> Exact:
+        return self * -1
+
+    def __abs__(self) -> Exact:
+        return self if self >= 0 else -self
+
+    def __sub__(self, other: Operand) -> Exact:
+        return Fraction(0) if other is self else self + -other
+
+    def __rsub__(self, other: Operand) -> Exact:
+        return -self + other
+
+    def __truediv__(self, other: Operand) -> Exact:
+        return self * (Fraction(1) / other)
+
+    def __rtruediv__(self, other: Operand) -> Exact:
+        if self == 0:
+            raise ZeroDivisionError
+        reciprocal = Algebraic(
+            lambda: 1 / self.ball(),
+            lambda: fmpq_poly(self.minimal_polynomial.coeffs()[::-1]),
+            irrational=self.irrational,
+        )
+        return reciprocal * other
+
+    def __pow__(self, exponent: int) -> Exact:
+        if exponent < 0:
+            return Fraction(1) / self**-exponent
+        if self.square is not None and exponent % 2 == 0:
+            return self.square ** (exponent // 2)
+        return self.substituted_in(fmpq_poly([0] * exponent + [1]))
+
+    def substituted_in(self, polynomial: fmpq_poly) -> Exact:
+        """The value of a rational polynomial at this number."""
+
+        def annihilator() -> fmpq_poly:
+            x, y = _RING.gens()
+            reduced = polynomial % self.minimal_polynomial
+            return _resultant(_horner(self.minimal_polynomial, y), x - _horner(reduced, y))
+
+        return Algebraic(lambda: _horner(polynomial, self.ball()), annihilator)
+
+    def __eq__(self, other: object) -> bool:
+        return compare(self, other) == 0 if isinstance(other, Operand) else NotImplemented
+
+    def __lt__(self, other: Operand) -> bool:
+        return compare(self, other) < 0
+
+    def __le__(self, other: Operand) -> bool:
+        return compare(self, other) <= 0
+
+    def __gt__(self, other: Operand) -> bool:
+        return compare(self, other) > 0
+
+    def __ge__(self, other: Operand) -> bool:
+        return compare(self, other) >= 0
+
+    def __repr__(self) -> str:
+        if isinstance(self.square, Fraction):
+            return f"sqrt({self.square})"
+        return f"{float(self):.15g}..."
+
+
+Exact: TypeAlias = Fraction | Algebraic
+Operand: TypeAlias = int | Fraction | Algebraic
+_RING = fmpq_mpoly_ctx.get(("x", "y"))
+
+
+def ball(value: Operand) -> arb:
+    return value.ball() if isinstance(value, Algebraic) else arb(to_fmpq(value))
+
+
+def compare(left: Operand, right: Operand) -> int:
+    """-1, 0 or 1, as `left` is below, at or above `right`."""
+    if left is right:
+        return 0
+    tie_possible = not _one_is_irrational(left, right)
+    for precision in PRECISIONS:
+        with ctx.workprec(precision):
+            a, b = ball(left), ball(right)
+            if a < b:
+                return -1
+            if a > b:
+                return 1
+            if tie_possible and precision >= _BALLS_ALONE_UP_TO:
+                polynomial = _minimal(left)
+                tie_possible = polynomial == _minimal(right)
+                # Where the derivative keeps its sign there is room for one root only.
+                if tie_possible and not _horner(polynomial.derivative(), a.union(b)).contains(0):
+                    return 0
+    raise Undecided("two algebraic numbers are too close to tell apart")
+
+
+def root(value: Exact, degree: int) -> Exact:
+    """The non-negative `degree`-th root of a non-negative number."""
+    if value < 0:
+        raise ArithmeticError("the root of a negative number")
+    if value == 0:
+        return Fraction(0)
+    if isinstance(value, Fraction):
+        exact = to_fmpq(value)
+        guess = Fraction(int(exact.p.root(degree)), int(exact.q.root(degree)))
+        if guess**degree == value:
+            return guess
+    return Algebraic(
+        lambda: ball(value).root(degree),
+        lambda: _minimal(value)(fmpq_poly([0] * degree + [1])),
+        irrational=isinstance(value, Fraction),
+        square=value if degree == 2 else None,
+    )
+
+
+def sqrt(value: Exact) -> Exact:
+    return root(value, 2)
+
+
+def real_roots(irreducible: fmpq_poly) -> list[Exact]:
+    """The real roots of an irreducible polynomial, in ascending order."""
+    if irreducible.degree() == 1:
+        return [-to_fraction(irreducible[0] / irreducible[1])]
+
+    @cache
+    def balls(precision: int) -> list[arb]:
+        with ctx.workprec(precision):
+            roots = irreducible.numer().complex_roots()
+        return sorted((z.real for z, _ in roots if z.imag.is_zero()), key=_midpoint)
+
+    def nth(index: int) -> Algebraic:
+        return Algebraic(lambda: balls(ctx.prec)[index], lambda: irreducible, irrational=True)
+
+    return [nth(index) for index in range(len(balls(PRECISIONS[0])))]
+
+
+def from_balls(enclose: Callable[[], arb]) -> Algebraic:
+    """A number such as π: comparisons are rigorous, but a tie is undecided."""
+
+    def unknown() -> fmpq_poly:
+        raise Undecided("a tie that involves a transcendental function cannot be decided")
+
+    return Algebraic(enclose, unknown)
+
+
+def approximation(value: Exact, bits: int) -> Fraction:
+    """A rational that agrees with `value` to about `bits` binary digits."""
+    if isinstance(value, Fraction):
+        return value
+    with ctx.workprec(bits):
+        return _midpoint(value.ball())
+
+
+def _midpoint(enclosure: arb) -> Fraction:
+    mantissa, exponent = enclosure.mid().man_exp()
+    return int(mantissa) * Fraction(2) ** int(exponent)
+
+
+def _one_is_irrational(left: Operand, right: Operand) -> bool:
+    known = [value for value in (left, right) if isinstance(value, Algebraic)]
+    return len(known) == 1 and known[0].irrational
+
+
+def _minimal(value: Operand) -> fmpq_poly:
+    if isinstance(value, Algebraic):
+        return value.minimal_polynomial
+    return fmpq_poly([-to_fmpq(value), 1])
+
+
+def _horner(polynomial: fmpq_poly, at: Any) -> Any:
+    total = at * 0
+    for coefficient in reversed(polynomial.coeffs()):
+        total = total * at + coefficient
+    return total
+
+
+def _eliminate(left: Operand, right: Operand, *, product: bool) -> fmpq_poly:
+    """A polynomial that vanishes at the sum, or the product, of two numbers."""
+    first, second = _minimal(left), _minimal(right)
+    if first.degree() * second.degree() > MAX_DEGREE:
+        raise Undecided(f"a tie between algebraic numbers of degree above {MAX_DEGREE}")
+    x, y = _RING.gens()
+    if product:
+        terms = {(i, second.degree() - i): c for i, c in enumerate(second.coeffs())}
+        return _resultant(_horner(first, y), _RING.from_dict(terms))
+    return _resultant(_horner(first, y), _horner(second, x - y))
+
+
+def _resultant(first: Any, second: Any) -> fmpq_poly:
+    terms = first.resultant(second, "y").to_dict()
+    degree = max(power for power, _ in terms)
+    return fmpq_poly([terms.get((power, 0), 0) for power in range(degree + 1)])

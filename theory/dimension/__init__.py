@@ -1,0 +1,1 @@
+"""Spectra, (b,k)-limitedness and the γ-adapted dimension kγ."""

@@ -1,0 +1,1 @@
+"""Losses, learners and sample complexity."""

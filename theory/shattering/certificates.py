@@ -1,0 +1,93 @@
+"""Certificates for and against shattering. Checking one needs only the definition and rationals."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import product
+
+from margincheck.theory import algebraic
+from margincheck.theory.rational import Matrix, Vector, dot, transpose
+from margincheck.theory.shattering.symbolic import Labelling, labellings
+
+
+def signed_combination(points: Matrix, labelling: Labelling, weights: Vector) -> Vector:
+    """Σ ai·yi·xi."""
+    signed = [a * y for a, y in zip(weights, labelling, strict=True)]
+    return tuple(dot(column, signed) for column in transpose(points))
+
+
+@dataclass(frozen=True)
+class Separators:
+    """Shattered at the origin: for each y a u with yi⟨u,xi⟩ ≥ 1 and γ²‖u‖² ≤ 1, so w = γu."""
+
+    by_labelling: Mapping[Labelling, Vector]
+    shattered = True
+
+    def check(self, points: Matrix, gamma2: Fraction) -> bool:
+        return set(self.by_labelling) == set(labellings(len(points))) and all(
+            gamma2 * dot(u, u) <= 1
+            and all(sign * dot(u, x) >= 1 for sign, x in zip(y, points, strict=True))
+            for y, u in self.by_labelling.items()
+        )
+
+
+@dataclass(frozen=True)
+class Obstruction:
+    """Not shattered at the origin: weights a ≥ 0 that sum to 1, with ‖Σ ai·yi·xi‖ < γ."""
+
+    labelling: Labelling
+    weights: Vector
+    shattered = False
+
+    def check(self, points: Matrix, gamma2: Fraction) -> bool:
+        mean = signed_combination(points, self.labelling, self.weights)
+        return (
+            set(self.labelling) <= {1, -1}
+            and min(self.weights) >= 0
+            and sum(self.weights) == 1
+            and dot(mean, mean) < gamma2
+        )
+
+
+@dataclass(frozen=True)
+class OffsetSeparators:
+    """Shattered with offsets γ·s: for each y a u with yi(⟨u,xi⟩ − si) ≥ 1 and γ²‖u‖² ≤ 1."""
+
+    offsets: Vector
+    by_labelling: Mapping[Labelling, Vector]
+    shattered = True
+
+    def least_gap(self, points: Matrix) -> Fraction:
+        return min(
+            sign * (dot(u, x) - offset)
+            for y, u in self.by_labelling.items()
+            for sign, x, offset in zip(y, points, self.offsets, strict=True)
+        )
+
+    def check(self, points: Matrix, gamma2: Fraction) -> bool:
+        return (
+            set(self.by_labelling) == set(product((1, -1), repeat=len(points)))
+            and all(gamma2 * dot(u, u) <= 1 for u in self.by_labelling.values())
+            and self.least_gap(points) >= 1
+        )
+
+
+@dataclass(frozen=True)
+class OffsetObstruction:
+    """Not shattered with any offsets: weights on (labelling, point) under which offsets cancel.
+
+    Summing the margin conditions with them would give Σ_y ‖Σ_i a·yi·xi‖ ≥ γ·Σa.
+    """
+
+    weights: Mapping[Labelling, Vector]
+    shattered = False
+
+    def check(self, points: Matrix, gamma2: Fraction) -> bool:
+        rows = self.weights.items()
+        if any(min(a) < 0 for _, a in rows):
+            return False
+        if any(sum(y[i] * a[i] for y, a in rows) for i in range(len(points))):
+            return False
+        means = [signed_combination(points, y, a) for y, a in rows]
+        reach = sum(algebraic.sqrt(dot(mean, mean) / gamma2) for mean in means)
+        return bool(reach < sum(sum(a) for _, a in rows))
