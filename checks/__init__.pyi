@@ -1,0 +1,34 @@
+from . import strategies
+from .claims import catalogue
+from .formula.parser import conjecture
+from .model.claim import Claim
+from .model.domain import Domain
+from .model.quantity import Undefined, quantity
+from .model.result import Evidence, Result, Verdict
+from .model.variables import Array, Covariance, Integer, PointSet, Real, Signs, Spectrum, Weights
+from .quantities import points, spectra
+from .running.runner import check
+
+__all__ = [
+    "Array",
+    "Claim",
+    "Covariance",
+    "Domain",
+    "Evidence",
+    "Integer",
+    "PointSet",
+    "Real",
+    "Result",
+    "Signs",
+    "Spectrum",
+    "Undefined",
+    "Verdict",
+    "Weights",
+    "catalogue",
+    "check",
+    "conjecture",
+    "points",
+    "quantity",
+    "spectra",
+    "strategies",
+]

@@ -1,0 +1,50 @@
+"""The catalogue: a file a topic, in the order of the paper."""
+
+import difflib
+from collections.abc import Iterator
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+
+from margincheck.checks.model.claim import Statement
+from margincheck.theory.errors import InvalidInput
+
+SHIPPED_COUNTEREXAMPLES = Path(__file__).parent / "counterexamples"
+_TOPICS = {
+    "Adapted dimension": ["dimension"],
+    "Fat-shattering bounds": ["fat_shattering"],
+    "Shattering": ["shattering"],
+    "False variants": ["false_variants"],
+    "Cross-checks": ["dimension_cross_checks", "shattering_cross_checks", "loss_cross_checks"],
+}
+
+
+def claims_in(module: ModuleType) -> Iterator[Statement]:
+    """The claims that a module names at its top level, singly or in a list."""
+    for value in vars(module).values():
+        for item in value if isinstance(value, list | tuple) else [value]:
+            if isinstance(item, Statement):
+                yield item
+
+
+@cache
+def topics() -> dict[str, list[Statement]]:
+    return {
+        title: [claim for name in names for claim in claims_in(import_module(f"{__name__}.{name}"))]
+        for title, names in _TOPICS.items()
+    }
+
+
+def catalogue() -> dict[str, Statement]:
+    """Every claim of the catalogue, by id."""
+    return {claim.id: claim for claims in topics().values() for claim in claims}
+
+
+def find(id: str, claims: dict[str, Statement] | None = None) -> Statement:
+    claims = catalogue() if claims is None else claims
+    if id not in claims:
+        nearest = difflib.get_close_matches(id, claims, n=1)
+        hint = f"did you mean {nearest[0]}?" if nearest else "`margincheck list` shows them all"
+        raise InvalidInput(f"no claim has the id {id!r}; {hint}")
+    return claims[id]

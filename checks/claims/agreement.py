@@ -1,0 +1,38 @@
+"""How a cross-check compares a float with the exact value."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from functools import partial, wraps
+from typing import Any
+
+import numpy as np
+import sympy
+
+from margincheck.checks.model.claim import Claim, derived
+from margincheck.checks.model.quantity import quantity
+from margincheck.theory import inputs
+
+cross_check = partial(Claim, origin=derived("a cross-check of implementations"))
+
+# For results with no cancellation in them: about 500 roundings of float64.
+FEW_ROUNDINGS = sympy.Rational(1, 10**13)
+
+
+def computed(name: str, function: Callable[..., Any], meaning: str = "") -> Any:
+    """What a numeric routine returns on the case rounded to floats, taken as an exact number."""
+
+    @wraps(function)
+    def exact(*values: Any) -> Any:
+        floats = (v if isinstance(v, int) else np.array(v, dtype=float) for v in values)
+        result = np.asarray(function(*floats)).item()
+        return result if result == np.inf else inputs.exact_number(result, name)
+
+    return quantity(name, exact=exact, meaning=meaning or "computed in floats")
+
+
+def within(approximate: Any, exact: Any, bound: Any) -> sympy.Basic:
+    return sympy.Abs(approximate - exact) <= bound
+
+
+def closed_form(formula: Callable[..., sympy.Expr], *values: Fraction | int) -> sympy.Expr:
+    return formula(*map(sympy.Rational, values))

@@ -1,0 +1,277 @@
+"""The γ-adapted dimension: Section 3 of the paper, and what follows from its definition."""
+
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import sympy
+from hypothesis import strategies as st
+from sympy import And, Eq, Equivalent, Max, Min, ceiling
+
+from margincheck.checks import strategies
+from margincheck.checks.claims.proofs import identical, positive
+from margincheck.checks.model.claim import Claim, derived, reconstructed
+from margincheck.checks.model.domain import Domain
+from margincheck.checks.model.quantity import quantity
+from margincheck.checks.model.variables import Array, Covariance, Integer, Real
+from margincheck.checks.quantities import moments, spectra
+from margincheck.checks.quantities.moments import b, k_of_distribution
+from margincheck.checks.quantities.spectra import alpha, d, gamma, k, k_gamma, trace
+from margincheck.checks.strategies.generic import cases_of
+from margincheck.checks.strategies.numbers import positive_rationals, scales
+from margincheck.theory import rational
+from margincheck.theory.dimension import closed_forms, convex, numeric, symbolic
+from margincheck.theory.rational import Matrix, Vector
+
+c = sympy.Symbol("c")
+solvable_covariances = moments.covariances.drawn_from(
+    moments.covariance_cases(nudges=moments.SOLVER_NUDGES)
+)
+
+limited_iff_tail = Claim(
+    "limited-iff-tail",
+    says="A distribution is (b,k)-limited exactly when tail(k) ≤ b.",
+    origin=reconstructed("Ky Fan's principle"),
+    over=solvable_covariances,
+    then=Equivalent(moments.least_residual(k) <= b, moments.tail(k) <= b),
+)
+
+k_from_spectrum = Claim(
+    "k-from-spectrum",
+    says="kγ, defined by limitedness, is the least k ≥ 1 with tail(k) ≤ γ²k.",
+    origin=reconstructed("Definition 3.2"),
+    rests_on=["limited-iff-tail"],
+    over=solvable_covariances,
+    then=Eq(moments.k_by_definition, moments.k_gamma),
+)
+
+k_below_dimension_and_norm = Claim(
+    "k-below-dimension-and-norm",
+    says="kγ is at most the dimension, and at most the norm bound rounded up.",
+    origin=reconstructed("Section 3"),
+    rests_on=["k-from-spectrum"],
+    over=spectra.domain,
+    then=k_gamma(gamma) <= Min(d, Max(1, ceiling(trace / gamma**2))),
+)
+
+clipped_sum = quantity(
+    "clipped_sum",
+    latex=r"\sum_i \min(1, \lambda_i/\gamma^2)",
+    meaning="Σ min(1, λi/γ²)",
+    exact=lambda spectrum, gamma: sum(min(1, x / gamma**2) for x in spectrum),
+    numeric=lambda spectrum, gamma: np.minimum(1, spectrum / gamma[..., None] ** 2).sum(axis=-1),
+    batched=True,
+)
+best_split = quantity(
+    "best_split",
+    latex=r"\min_{j \ge 0}\,(j + \mathrm{tail}(j)/\gamma^2)",
+    meaning="the least of j + tail(j)/γ² over j ≥ 0",
+    exact=lambda spectrum, gamma: min(
+        j + symbolic.tail(spectrum, j) / gamma**2 for j in range(len(spectrum) + 1)
+    ),
+    numeric=lambda spectrum, gamma: (
+        np.arange(spectrum.shape[-1] + 1) + numeric.tails(spectrum) / gamma[..., None] ** 2
+    ).min(axis=-1),
+    batched=True,
+)
+k_as_sum = Claim(
+    "k-as-sum",
+    says="Within a factor of 2, kγ is the number of large directions plus the norm of the rest.",
+    origin=derived("makes a remark of Section 3 exact"),
+    rests_on=["k-from-spectrum"],
+    over=spectra.domain,
+    then=And(
+        Eq(best_split, clipped_sum),
+        clipped_sum / 2 <= k_gamma(gamma),
+        k_gamma(gamma) <= Max(1, ceiling(clipped_sum)),
+    ),
+)
+
+k_margin_change = Claim(
+    "k-margin-change",
+    says="Shrinking the margin by a factor α raises kγ, by at most about 2/α².",
+    origin=reconstructed("Lemma 3.3"),
+    rests_on=["k-margin-change-sharp"],
+    over=spectra.domain,
+    constants={"c": 2},
+    then=And(
+        k_gamma(gamma) <= k_gamma(alpha * gamma),
+        k_gamma(alpha * gamma) <= c * k_gamma(gamma) / alpha**2 + 1,
+    ),
+)
+
+k_margin_change_sharp = Claim(
+    "k-margin-change-sharp",
+    says="The factor 2 is not needed: rounding up is enough.",
+    origin=derived(),
+    rests_on=["k-from-spectrum"],
+    over=spectra.domain,
+    then=k_gamma(alpha * gamma) <= ceiling(k_gamma(gamma) / alpha**2),
+)
+
+
+@st.composite
+def _transformations(draw: st.DrawFn) -> dict[str, Any]:
+    case = draw(moments.distribution_cases(max_size=5))
+    rotation = draw(strategies.rotations(len(case["points"][0])))
+    return {**case, "rotation": rotation, "factor": draw(positive_rationals()) * draw(scales())}
+
+
+def is_orthogonal(rotation: Matrix) -> bool:
+    identity = rational.diagonal([1] * len(rotation))
+    return rational.multiply(rotation, rational.transpose(rotation)) == identity
+
+
+k_rotated = quantity(
+    "k_rotated",
+    meaning="kγ after the rotation",
+    exact=lambda points, weights, gamma, rotation: k_of_distribution(
+        rational.multiply(points, rotation), weights, gamma
+    ),
+)
+k_padded = quantity(
+    "k_padded",
+    meaning="kγ with a zero coordinate before the others and one after",
+    exact=lambda points, weights, gamma: k_of_distribution(
+        tuple((Fraction(0), *x, Fraction(0)) for x in points), weights, gamma
+    ),
+)
+k_scaled = quantity(
+    "k_scaled",
+    meaning="kγ with x and γ multiplied by the factor",
+    exact=lambda points, weights, gamma, factor: k_of_distribution(
+        rational.scaled(points, factor), weights, gamma * factor
+    ),
+)
+k_invariance = Claim(
+    "k-invariance",
+    says="Rotating, adding zero coordinates, and scaling x and γ alike leave kγ unchanged.",
+    origin=derived(),
+    rests_on=["k-from-spectrum"],
+    over=Domain(
+        "transformed distributions",
+        _transformations(),
+        **moments.distributions.variables,
+        rotation=Array(("d", "d")),
+        factor=Real(),
+    ),
+    given=[is_orthogonal],
+    then=And(*(Eq(other, moments.distribution_k) for other in (k_rotated, k_padded, k_scaled))),
+)
+
+_with_increase = {**moments.covariances.variables, "increase": Covariance()}
+k_increased = quantity(
+    "k_increased",
+    latex=r"k_\gamma(\Sigma + E)",
+    meaning="kγ of Σ plus a positive semidefinite increase",
+    exact=lambda covariance, increase, gamma: symbolic.matrix_k_gamma(
+        rational.added(covariance, increase), gamma**2
+    ),
+)
+k_monotone = Claim(
+    "k-monotone",
+    says="Σ ⪯ Σ' implies kγ(Σ) ≤ kγ(Σ').",
+    origin=derived(),
+    rests_on=["k-from-spectrum"],
+    over=Domain(
+        "increased covariances",
+        cases_of(_with_increase, moments.covariances.strategy),
+        **_with_increase,
+    ),
+    then=moments.k_gamma <= k_increased,
+)
+
+
+def _k_of_blocks(covariance: Matrix, k: int, gamma: Fraction) -> int:
+    blocks = (range(k), range(k, len(covariance)))
+    return sum(symbolic.matrix_k_gamma(rational.submatrix(covariance, i), gamma**2) for i in blocks)
+
+
+features = quantity("d", meaning="the number of features", exact=lambda covariance: len(covariance))
+k_of_blocks = quantity(
+    "k_of_blocks",
+    latex=r"k_\gamma(x_{1..k}) + k_\gamma(x_{k+1..d})",
+    meaning="kγ of the first k features plus kγ of the others",
+    exact=_k_of_blocks,
+)
+k_subadditive = Claim(
+    "k-subadditive",
+    says="Joining two feature blocks, correlated or not, gives at most the sum of their kγ.",
+    origin=derived(),
+    rests_on=["k-from-spectrum"],
+    over=moments.covariances.drawn_from(moments.covariance_cases(min_size=2, max_size=8)),
+    given=[k < features],
+    then=moments.k_gamma <= k_of_blocks,
+)
+
+# The set's lower bound is an instance of this very statement, so only the upper end is used.
+k_of_subspace = quantity(
+    "k_of_subspace",
+    meaning="the least k for which a subspace was found that makes the set (γ²k, k)-limited",
+    exact=lambda points, gamma: convex.set_k_gamma(points, gamma**2).upper,
+)
+k_distribution_below_set = Claim(
+    "k-distribution-below-set",
+    says="A distribution's kγ is at most that of a set that holds its support.",
+    origin=derived(),
+    rests_on=["limited-iff-tail"],
+    over=moments.distributions.drawn_from(moments.distribution_cases(max_size=5)),
+    then=moments.distribution_k <= k_of_subspace,
+)
+
+
+@st.composite
+def _isotropic_cases(draw: st.DrawFn) -> dict[str, Any]:
+    size, margin = draw(st.integers(2, 99)), draw(positive_rationals())
+    crossing = draw(st.integers(1, size - 1))
+    nudge = draw(st.sampled_from(strategies.AROUND))
+    variance = margin**2 * crossing / (size - crossing) * (1 + nudge)
+    return {"d": size, "variance": variance, "gamma": margin}
+
+
+def _isotropic_proof() -> dict[str, bool]:
+    size, variance, margin, j = sympy.symbols("d sigma2 gamma k", positive=True)
+    crossing = closed_forms.isotropic_crossing(size, variance, margin)
+    tail = sympy.summation(variance, (sympy.Symbol("i", integer=True), j + 1, size))
+    return {
+        "γ²k − tail(k) is a positive multiple of k − x, for x = d/(1 + γ²/σ²)": positive(
+            sympy.cancel((margin**2 * j - tail) / (j - crossing))
+        ),
+        "0 < x < d, so the least integer k ≥ x lies in 1…d": positive(crossing)
+        and positive(size - crossing),
+        "the closed form is ⌈x⌉": identical(
+            closed_forms.isotropic_k_gamma(size, variance, margin), ceiling(crossing)
+        ),
+    }
+
+
+isotropic_k = quantity(
+    "isotropic_k",
+    latex=r"k_\gamma(\sigma^2 I_d)",
+    meaning="kγ of d eigenvalues that equal the variance",
+    exact=lambda d, variance, gamma: symbolic.k_gamma((variance,) * d, gamma**2),
+)
+k_isotropic = Claim(
+    "k-isotropic",
+    says="Σ = σ²I gives kγ = ⌈d/(1 + γ²/σ²)⌉.",
+    origin=reconstructed("Section 6"),
+    rests_on=["k-from-spectrum"],
+    over=Domain("isotropic", _isotropic_cases(), d=Integer(1, 999), variance=Real(), gamma=Real()),
+    then=Eq(isotropic_k, closed_forms.isotropic_k_gamma(*sympy.symbols("d variance gamma"))),
+    proof=_isotropic_proof,
+    expected="proved",
+)
+
+SPIKE: Vector = (Fraction(1000), *[Fraction(1, 1000)] * 1000)
+k_spike_example = Claim(
+    "k-spike-example",
+    says="One variance of 1000 and a thousand of 1/1000 give k₁ = 1, while d = tr Σ = 1001.",
+    origin=derived("an exact tie"),
+    rests_on=["k-from-spectrum"],
+    over=Domain("one example"),
+    then=And(
+        Eq(quantity("spike_k", latex="k_1", exact=lambda: symbolic.k_gamma(SPIKE, Fraction(1))), 1),
+        Eq(quantity("spike_trace", exact=lambda: symbolic.tail(SPIKE, 0)), len(SPIKE)),
+    ),
+    expected="proved",
+)

@@ -1,0 +1,130 @@
+"""How many points can be shattered: Section 4 of the paper."""
+
+import sympy
+from sympy import And, Rational, sqrt
+
+from margincheck.checks import strategies
+from margincheck.checks.claims.proofs import gap, identical, positive
+from margincheck.checks.model.claim import Claim, derived, reconstructed
+from margincheck.checks.model.domain import Domain
+from margincheck.checks.model.variables import Real
+from margincheck.checks.quantities import points
+from margincheck.checks.quantities.moments import set_k
+from margincheck.checks.quantities.points import d, gamma, k, m, margin, radius2, tail_radius2
+from margincheck.checks.strategies.geometric import INDEPENDENT_KINDS
+from margincheck.theory.shattering import closed_forms
+
+c = sympy.Symbol("c")
+GOLDEN_SQUARE = (3 + sqrt(5)) / 2
+
+# The margin does not depend on the basis, so the k free directions can be the first coordinates.
+_shattered_sets = points.domain.drawn_from(
+    strategies.point_cases(
+        thresholds=["margin"], nudges=strategies.AT_MOST, kinds=(*INDEPENDENT_KINDS, "limited")
+    )
+)
+_b = tail_radius2(k) / gamma**2
+
+fat_norm_bound = Claim(
+    "fat-norm-bound",
+    says="Shattered points with ‖x‖² ≤ B² number at most min(d, B²/γ²).",
+    origin=reconstructed("Section 4"),
+    rests_on=["trace-condition"],
+    over=_shattered_sets,
+    given=[margin >= gamma],
+    then=m <= closed_forms.fat_norm_bound(radius2, gamma, d),
+)
+
+fat_limited_bound = Claim(
+    "fat-limited-bound",
+    says="Shattered points of a (B²,k)-limited set number at most (3/2)(B²/γ² + k + 1).",
+    origin=reconstructed("Theorem 4.2"),
+    rests_on=["exact-margins"],
+    over=_shattered_sets,
+    constants={"c": closed_forms.LIMITED_FACTOR},
+    given=[margin >= gamma],
+    then=m <= closed_forms.fat_limited_bound(tail_radius2(k), gamma, k, c),
+)
+
+fat_adapted_bound = Claim(
+    "fat-adapted-bound",
+    says="Shattered points number at most 3kγ + 1, with the set's kγ.",
+    origin=reconstructed("Theorem 4.2"),
+    rests_on=["fat-limited-bound"],
+    over=_shattered_sets,
+    given=[margin >= gamma],
+    then=m <= closed_forms.fat_adapted_bound(set_k),
+)
+
+fat_limited_bound_sharp = Claim(
+    "fat-limited-bound-sharp",
+    says="With b = B²/γ² and m ≥ k, (m − k)² ≤ mb, and so m ≤ (4/3)(b + k).",
+    origin=derived("Cauchy–Schwarz on the smallest eigenvalues of G"),
+    rests_on=["trace-condition", "fat-sharp-gives-linear"],
+    over=_shattered_sets,
+    given=[margin >= gamma, m >= k],
+    then=And((m - k) ** 2 <= m * _b, m <= Rational(4, 3) * (_b + k)),
+)
+
+fat_linear_bound = Claim(
+    "fat-linear-bound",
+    says="m ≤ c·(B²/γ² + k) at c = 4/3, for every k. The best c is open.",
+    origin=derived(),
+    rests_on=["fat-limited-bound-sharp"],
+    over=_shattered_sets,
+    constants={"c": Rational(4, 3)},
+    given=[margin >= gamma],
+    then=m <= c * (_b + k),
+)
+
+fat_adapted_bound_sharp = Claim(
+    "fat-adapted-bound-sharp",
+    says="Shattered points number at most (3 + √5)/2 times the set's kγ.",
+    origin=derived(),
+    rests_on=["fat-limited-bound-sharp", "fat-sharp-gives-golden"],
+    over=_shattered_sets,
+    given=[margin >= gamma],
+    then=m <= GOLDEN_SQUARE * set_k,
+)
+
+_count, _norm = sympy.symbols("m b")
+_positive_reals = Domain("positive numbers", m=Real(), b=Real(), k=Real())
+
+
+def _linear_proof() -> dict[str, bool]:
+    (premise,), conclusion = fat_sharp_gives_linear.given, fat_sharp_gives_linear.then
+    return {
+        "3m times the conclusion's gap is 4 times the premise's gap plus (m − 2k)²": identical(
+            3 * _count * gap(conclusion), 4 * gap(premise) + (_count - 2 * k) ** 2
+        )
+    }
+
+
+def _golden_proof() -> dict[str, bool]:
+    (premise,), conclusion = fat_sharp_gives_golden.given, fat_sharp_gives_golden.then
+    excess, size = sympy.symbols("t k", positive=True)
+    past_the_bound = gap(premise).subs(_count, conclusion.gts + excess).subs(k, size)
+    return {"any m above the bound breaks the premise": positive(-past_the_bound)}
+
+
+fat_sharp_gives_linear = Claim(
+    "fat-sharp-gives-linear",
+    says="The algebra from (m − k)² ≤ mb to m ≤ (4/3)(b + k), for positive numbers.",
+    origin=derived(),
+    over=_positive_reals,
+    given=[(_count - k) ** 2 <= _count * _norm],
+    then=_count <= Rational(4, 3) * (_norm + k),
+    proof=_linear_proof,
+    expected="proved",
+)
+
+fat_sharp_gives_golden = Claim(
+    "fat-sharp-gives-golden",
+    says="The algebra from (m − k)² ≤ mk to m ≤ (3 + √5)/2·k, for positive numbers.",
+    origin=derived(),
+    over=_positive_reals,
+    given=[(_count - k) ** 2 <= _count * k],
+    then=_count <= GOLDEN_SQUARE * k,
+    proof=_golden_proof,
+    expected="proved",
+)

@@ -1,0 +1,181 @@
+"""Shattering and the Gram matrix: Section 5 of the paper."""
+
+import numpy as np
+import sympy
+from sympy import And, Eq, Equivalent, pi
+
+from margincheck.checks import strategies
+from margincheck.checks.model.claim import Claim, derived, in_paper, reconstructed
+from margincheck.checks.model.domain import Domain
+from margincheck.checks.model.quantity import quantity
+from margincheck.checks.model.variables import Array
+from margincheck.checks.quantities import points, spectra
+from margincheck.checks.quantities.definitions import (
+    fits_exactly,
+    hardest_form,
+    margin_by_definition,
+    rank,
+    sdp_value,
+    shattered,
+    shattered_with_offsets,
+)
+from margincheck.checks.quantities.points import gamma, lambda_min, m, margin, trace_inverse
+from margincheck.checks.strategies.generic import cases_of
+from margincheck.checks.strategies.geometric import INDEPENDENT_KINDS
+from margincheck.theory import rational
+from margincheck.theory.dimension.symbolic import rescaled_variances
+from margincheck.theory.rational import Floats, Matrix, Vector
+from margincheck.theory.shattering import numeric, symbolic
+
+c = sympy.Symbol("c")
+near_the_margin = points.domain.drawn_from(
+    strategies.point_cases(thresholds=["margin"], max_size=5)
+)
+shattered_sets = points.domain.drawn_from(
+    strategies.point_cases(
+        thresholds=["margin"], nudges=strategies.AT_MOST, kinds=INDEPENDENT_KINDS
+    )
+)
+
+offsets_do_not_matter = Claim(
+    "offsets-do-not-matter",
+    says="Points are shattered with some offsets exactly when they are shattered at the origin.",
+    origin=derived(),
+    over=near_the_margin,
+    then=Equivalent(shattered_with_offsets, shattered),
+)
+
+exact_margins = Claim(
+    "exact-margins",
+    says="Points are shattered exactly when each labelling y has a w in the ball with Xw = γy.",
+    origin=reconstructed("proof of Theorem 4.2"),
+    rests_on=["offsets-do-not-matter"],
+    over=near_the_margin,
+    then=Equivalent(shattered, fits_exactly),
+)
+
+gram_criterion = Claim(
+    "gram-criterion",
+    says="Points are shattered exactly when G is invertible and max yᵀG⁻¹y ≤ 1/γ².",
+    origin=reconstructed("Theorem 5.3"),
+    rests_on=["exact-margins"],
+    over=near_the_margin,
+    then=And(
+        Equivalent(shattered, And(Eq(rank, m), hardest_form <= 1 / gamma**2)),
+        Eq(margin_by_definition, margin),
+    ),
+)
+
+eigenvalue_lemma = Claim(
+    "eigenvalue-lemma",
+    says="λmin ≥ mγ² implies shattered. It is tight for orthogonal points of equal norm.",
+    origin=reconstructed("Lemma 5.4"),
+    rests_on=["gram-criterion"],
+    over=points.domain.drawn_from(
+        strategies.point_cases(
+            thresholds=["lemma"], nudges=strategies.AT_MOST, kinds=INDEPENDENT_KINDS
+        )
+    ),
+    constants={"c": 1},
+    given=[lambda_min >= c * m * gamma**2],
+    then=margin >= gamma,
+)
+
+independent_iff_shattered = Claim(
+    "independent-iff-shattered",
+    says="Points are shattered at some γ > 0 exactly when they are linearly independent.",
+    origin=in_paper("Section 5"),
+    over=near_the_margin,
+    then=Equivalent(margin_by_definition > 0, Eq(rank, m)),
+)
+
+
+def _float_margin_without_one(points: Floats) -> Floats:
+    if points.shape[-2] == 1:
+        return np.full(points.shape[:-2], np.nan)
+    subsets = [np.delete(points, i, axis=-2) for i in range(points.shape[-2])]
+    return numeric.margin(np.stack(subsets)).min(axis=0)
+
+
+margin_without_one = quantity(
+    "margin_without_one",
+    latex=r"\min_i \mathrm{margin}(X \setminus x_i)",
+    meaning="the least margin left when one point is removed",
+    exact=lambda points: min(
+        symbolic.margin(points[:i] + points[i + 1 :]) for i in range(len(points))
+    ),
+    numeric=_float_margin_without_one,
+    batched=True,
+)
+subsets_stay_shattered = Claim(
+    "subsets-stay-shattered",
+    says="Removing a point never lowers the margin.",
+    origin=derived(),
+    rests_on=["gram-criterion"],
+    over=points.domain.drawn_from(strategies.point_cases(min_size=2)),
+    given=[m >= 2],
+    then=margin_without_one >= margin,
+)
+
+trace_condition = Claim(
+    "trace-condition",
+    says="Shattered points have tr G⁻¹ ≤ 1/γ²: the average labelling is no harder than the worst.",
+    origin=derived(),
+    rests_on=["gram-criterion"],
+    over=shattered_sets,
+    given=[margin >= gamma],
+    then=trace_inverse <= 1 / gamma**2,
+)
+
+sdp_sandwich = Claim(
+    "sdp-sandwich",
+    says="The SDP relaxation is within a factor of π/2 above max yᵀG⁻¹y.",
+    origin=derived("Nesterov's theorem"),
+    rests_on=["gram-criterion"],
+    over=points.domain.drawn_from(strategies.point_cases(kinds=INDEPENDENT_KINDS, max_size=8)),
+    given=[Eq(rank, m)],
+    then=And(hardest_form <= sdp_value, sdp_value <= pi / 2 * hardest_form),
+)
+
+
+def _shrunk_lambda_min(points: Matrix, factors: Vector) -> object:
+    return symbolic.lambda_min(rational.multiply(points, rational.diagonal(factors)))
+
+
+_with_factors = {**points.domain.variables, "factors": Array(("d",), low=0, high=1)}
+shrunk_lambda_min = quantity(
+    "shrunk_lambda_min",
+    latex=r"\lambda_{\min}(X\,\mathrm{diag}(f))",
+    meaning="λmin after each coordinate is multiplied by its factor",
+    exact=_shrunk_lambda_min,
+)
+shrinking_lowers_eigenvalue = Claim(
+    "shrinking-lowers-eigenvalue",
+    says="Multiplying coordinates by factors in [0,1] never raises λmin.",
+    origin=reconstructed("Section 6, proof of the lower bound"),
+    over=Domain("shrunk points", cases_of(_with_factors), **_with_factors),
+    then=shrunk_lambda_min <= lambda_min,
+)
+
+
+rescaled_largest = quantity(
+    "rescaled_largest",
+    latex=r"\|\Sigma'\|",
+    meaning="the largest variance after coordinate i is scaled by min(1/γ, 1/√λi)",
+    exact=lambda spectrum, gamma: max(rescaled_variances(spectrum, gamma)),
+)
+rescaled_trace = quantity(
+    "rescaled_trace",
+    latex=r"\mathrm{tr}\,\Sigma'",
+    meaning="the sum of the variances after that scaling",
+    exact=lambda spectrum, gamma: sum(rescaled_variances(spectrum, gamma)),
+)
+rescaling_keeps_trace = Claim(
+    "rescaling-keeps-trace",
+    says="Scaling coordinate i by min(1/γ, 1/√λi) gives Σ' ⪯ I with tr Σ' > kγ − 1.",
+    origin=reconstructed("Section 6, proof of the lower bound"),
+    rests_on=["k-as-sum"],
+    over=spectra.domain,
+    given=[spectra.trace > 0],
+    then=And(rescaled_largest <= 1, rescaled_trace > spectra.k_gamma(gamma) - 1),
+)

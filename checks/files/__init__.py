@@ -1,0 +1,1 @@
+"""Reading users' data, and reading and writing stored results."""

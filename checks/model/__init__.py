@@ -1,0 +1,1 @@
+"""What a claim is: its domain, its quantities, and the result of checking it."""

@@ -1,0 +1,124 @@
+"""The kinds of variable that a case is made of."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+from margincheck.theory import inputs, rational
+
+Sizes: TypeAlias = Mapping[str, int]
+
+
+@dataclass(frozen=True)
+class Real:
+    """A rational strictly between `low` and `high`; None is no bound. By default, positive."""
+
+    low: Fraction | int | None = 0
+    high: Fraction | int | None = None
+
+    def read(self, value: Any, name: str) -> Fraction:
+        return inputs.rational_number(value, name)
+
+    def admits(self, value: Fraction, sizes: Sizes) -> bool:
+        return (self.low is None or value > self.low) and (self.high is None or value < self.high)
+
+
+@dataclass(frozen=True)
+class Integer:
+    """An integer from `low` to `high`, which may be the name of an array's axis."""
+
+    low: int = 1
+    high: int | str = 64
+
+    def highest(self, sizes: Sizes) -> int:
+        return sizes[self.high] if isinstance(self.high, str) else self.high
+
+    def read(self, value: Any, name: str) -> int | Fraction:
+        number = inputs.rational_number(value, name)
+        return int(number) if number.denominator == 1 else number
+
+    def admits(self, value: int, sizes: Sizes) -> bool:
+        return isinstance(value, int) and self.low <= value <= self.highest(sizes)
+
+
+@dataclass(frozen=True)
+class Array:
+    """A vector or matrix of rationals. Arrays that share an axis name share its length."""
+
+    axes: tuple[str, ...] = ("d",)
+    low: int | None = None
+    high: int | None = None
+
+    def read(self, value: Any, name: str) -> Any:
+        if len(self.axes) == 2:
+            return inputs.rational_matrix(value, name)
+        return tuple(inputs.rational_number(x, name) for x in inputs.entries(value, 1, name))
+
+    def shape(self, value: Any) -> tuple[int, ...]:
+        return (len(value), len(value[0])) if len(self.axes) == 2 else (len(value),)
+
+    def flat(self, value: Any) -> list[Fraction]:
+        return [x for row in value for x in row] if len(self.axes) == 2 else list(value)
+
+    def admits(self, value: Any, sizes: Sizes) -> bool:
+        return (
+            self.shape(value) == tuple(sizes[axis] for axis in self.axes)
+            and (self.low is None or min(self.flat(value)) >= self.low)
+            and (self.high is None or max(self.flat(value)) <= self.high)
+        )
+
+
+@dataclass(frozen=True)
+class PointSet(Array):
+    """m points in d dimensions, as rows."""
+
+    axes: tuple[str, ...] = ("m", "d")
+
+
+@dataclass(frozen=True)
+class Spectrum(Array):
+    """d non-negative eigenvalues, descending."""
+
+    low: int | None = 0
+
+    def admits(self, value: Any, sizes: Sizes) -> bool:
+        return super().admits(value, sizes) and list(value) == sorted(value, reverse=True)
+
+
+@dataclass(frozen=True)
+class Covariance(Array):
+    """A symmetric positive semidefinite matrix."""
+
+    axes: tuple[str, ...] = ("d", "d")
+
+    def admits(self, value: Any, sizes: Sizes) -> bool:
+        return (
+            super().admits(value, sizes)
+            and value == rational.transpose(value)
+            and rational.is_positive_semidefinite(value)
+        )
+
+
+@dataclass(frozen=True)
+class Signs(Array):
+    """A labelling: ±1 for each point."""
+
+    axes: tuple[str, ...] = ("m",)
+
+    def admits(self, value: Any, sizes: Sizes) -> bool:
+        return super().admits(value, sizes) and set(value) <= {1, -1}
+
+
+@dataclass(frozen=True)
+class Weights(Array):
+    """Probabilities of the points, up to a common factor."""
+
+    axes: tuple[str, ...] = ("m",)
+    low: int | None = 0
+
+    def admits(self, value: Any, sizes: Sizes) -> bool:
+        return super().admits(value, sizes) and any(value)
+
+
+Variable: TypeAlias = Real | Integer | Array

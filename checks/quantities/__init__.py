@@ -1,0 +1,1 @@
+"""The named quantities that the catalogue's formulas are written in."""

@@ -1,0 +1,35 @@
+"""How hard a run tries."""
+
+from dataclasses import dataclass
+
+from margincheck.checks.search.budget import Budget
+from margincheck.theory.errors import InvalidInput
+
+
+@dataclass(frozen=True)
+class Profile:
+    name: str
+    budget: Budget
+    least_cases: int
+    least_nontrivial: int
+
+
+PROFILES = {
+    profile.name: profile
+    for profile in (
+        Profile("quick", Budget(cases=40, searched=1200), least_cases=20, least_nontrivial=8),
+        Profile("ci", Budget(cases=220, searched=8000), least_cases=200, least_nontrivial=50),
+        Profile(
+            "deep",
+            Budget(cases=1200, searched=60_000, max_points=18, max_eigenvalues=128),
+            least_cases=500,
+            least_nontrivial=200,
+        ),
+    )
+}
+
+
+def profile_named(name: str) -> Profile:
+    if name not in PROFILES:
+        raise InvalidInput(f"there is no profile {name!r}; choose from {', '.join(PROFILES)}")
+    return PROFILES[name]

@@ -1,0 +1,1 @@
+"""Finding counterexamples. Nothing here knows any one claim."""

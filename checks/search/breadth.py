@@ -1,0 +1,80 @@
+"""Breadth: Hypothesis draws cases from the claim's domain, and shrinks a failure."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+from unittest import mock
+
+import hypothesis
+from hypothesis import HealthCheck, Phase, Verbosity, errors
+from hypothesis.internal.conjecture import providers
+from hypothesis.internal.constants_ast import Constants
+
+from margincheck.checks.formula.exact import Status
+from margincheck.checks.search.budget import Budget
+from margincheck.checks.search.tally import Tally
+from margincheck.theory.errors import InvalidInput
+
+_DRAWS_PER_CASE = 3
+_SHRINK_CHECKS = 100
+
+
+class _Counterexample(Exception):
+    pass
+
+
+class _Stop(BaseException):
+    """Leaves Hypothesis at once: it neither replays nor shrinks a BaseException."""
+
+
+def draw_cases(tally: Tally, budget: Budget, seed: int) -> None:
+    """Check drawn cases until enough have met the premises, one fails, or the draws run out."""
+    wanted = tally.cases + budget.cases
+    shrink_checks = 0
+    crashes: list[Exception] = []
+
+    def check(drawn: Any) -> None:
+        nonlocal shrink_checks
+        shrink_checks += tally.simplest is not None
+        if budget.expired or shrink_checks > _SHRINK_CHECKS:
+            raise _Stop
+        try:
+            case = tally.domain.read(drawn, tally.variables)
+            if name := tally.domain.misfit(case):
+                raise InvalidInput(f"the strategy of {tally.domain.name} drew an invalid {name}")
+            status = tally.check(case).status
+        except Exception as error:
+            # A crash is not a counterexample, so Hypothesis must not take it for one.
+            crashes.append(error)
+            raise _Stop from None
+        if status is Status.FAILS:
+            raise _Counterexample
+        if tally.cases >= wanted and tally.simplest is None:
+            raise _Stop
+
+    settings = hypothesis.settings(
+        hypothesis.settings.get_profile("default"),
+        max_examples=_DRAWS_PER_CASE * budget.cases,
+        database=None,
+        deadline=None,
+        phases=[Phase.generate, Phase.shrink],
+        suppress_health_check=list(HealthCheck),
+        report_multiple_bugs=False,
+        verbosity=Verbosity.quiet,
+    )
+    test = hypothesis.seed(seed)(settings(hypothesis.given(tally.domain.strategy)(check)))
+    with _without_local_constants(), suppress(_Stop, _Counterexample, errors.Unsatisfiable):
+        test()
+    if crashes:
+        raise crashes[0]
+
+
+@contextmanager
+def _without_local_constants() -> Iterator[None]:
+    """Hypothesis mixes in literals from whichever local modules are imported, with no setting."""
+    providers.CONSTANTS_CACHE.cache.clear()
+    try:
+        with mock.patch.object(providers, "_get_local_constants", Constants):
+            yield
+    finally:
+        providers.CONSTANTS_CACHE.cache.clear()

@@ -1,0 +1,146 @@
+"""Making a confirmed counterexample simpler. Each step is confirmed exactly as well."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from margincheck.checks.model.domain import Case
+from margincheck.checks.model.variables import Array, Integer, Spectrum
+from margincheck.checks.search.budget import Budget
+from margincheck.checks.search.rounding import Rounder
+from margincheck.checks.search.scalars import TIE_BAND
+from margincheck.checks.search.tally import Tally, digits
+from margincheck.theory.rational import simplest_between
+
+_CHECKS = 1500
+_REFITS_PER_STEP = 4
+_WINDOWS = [Fraction(1, n) for n in (2, 8, 50, 500, 10**4, 10**6)]
+
+
+class Shrinker:
+    """Greedy passes over the tally's simplest counterexample, which records any success."""
+
+    def __init__(self, tally: Tally, budget: Budget, rounder: Rounder | None) -> None:
+        self._tally = tally
+        self._budget = budget
+        self._rounder = rounder
+        self._arrays = {n: v for n, v in tally.variables.items() if isinstance(v, Array)}
+        self._stop = 0
+
+    @property
+    def _case(self) -> Case:
+        assert self._tally.simplest is not None
+        return self._tally.simplest
+
+    def drop_entries(self) -> None:
+        self._stop = self._tally.checked + _CHECKS
+        self._drop_entries()
+
+    def shrink(self) -> None:
+        self._stop = self._tally.checked + _CHECKS
+        before = None
+        while before is not self._case and not self._spent():
+            before = self._case
+            self._drop_entries()
+            self._simplify_scalars()
+            self._attempt(self._rescaled())
+            for name in self._arrays:
+                self._simplify_array(name)
+
+    def _drop_entries(self) -> None:
+        for axis in self._tally.domain.sizes(self._case):
+            while self._attempt(self._without_entries(axis)):
+                pass
+
+    def _spent(self) -> bool:
+        return self._tally.checked > self._stop or self._budget.expired
+
+    def _attempt(self, cases: Iterable[Case]) -> bool:
+        """Try changed arrays, with the same scalars or refitted ones; say if one was simpler."""
+        before = self._case
+        for case in cases if self._rounder is None else self._refitted(cases, self._rounder):
+            if self._spent():
+                break
+            simpler = self._tally.complexity(case) < self._tally.complexity(before)
+            if simpler and self._tally.fails(case):
+                return True
+        return False
+
+    def _refitted(self, cases: Iterable[Case], rounder: Rounder) -> Iterator[Case]:
+        name = rounder.solver.array_name
+        by_shape: dict[Any, dict[Any, list[Case]]] = defaultdict(lambda: defaultdict(list))
+        for case in cases:
+            by_shape[np.shape(case[name])][case[name]].append(case)
+        for _, group in sorted(by_shape.items()):
+            found = rounder.solved(np.array(list(group), dtype=float))
+            hopeful = [(a, c) for a, c in zip(group, found, strict=True) if c.score > TIE_BAND]
+            hopeful.sort(key=lambda pair: (pair[1].score <= 0, digits(pair[0])))
+            for exact_array, candidate in hopeful[:_REFITS_PER_STEP]:
+                yield from group[exact_array]
+                yield from rounder.cases(exact_array, candidate)
+
+    def _without_entries(self, axis: str) -> Iterator[Case]:
+        """Runs of points, coordinates or eigenvalues left out; integers may follow them down."""
+        case = self._case
+        length = self._tally.domain.sizes(case)[axis]
+        counters = [n for n, kind in self._tally.variables.items() if isinstance(kind, Integer)]
+        for run in sorted({length // 2, length // 4, 1} - {0, length}, reverse=True):
+            for start in range(0, length - run + 1, run):
+                cut = dict(case)
+                for name, kind in self._arrays.items():
+                    array = np.array(case[name], dtype=object)
+                    for position in np.flatnonzero(np.array(kind.axes) == axis):
+                        array = np.delete(array, slice(start, start + run), axis=position)
+                    cut[name] = _frozen(array.tolist())
+                yield cut
+                yield from ({**cut, name: cut[name] - run} for name in counters)
+
+    def _rescaled(self) -> Iterator[Case]:
+        if self._rounder is not None:
+            name = self._rounder.solver.array_name
+            for array in self._rounder.simplest_first(np.array(self._case[name], dtype=float)):
+                yield {**self._case, name: array}
+
+    def _simplify_scalars(self) -> None:
+        for name, kind in self._tally.variables.items():
+            if not isinstance(kind, Array):
+                values = _simpler(Fraction(self._case[name]))
+                cases = ({**self._case, name: kind.read(value, name)} for value in values)
+                any(self._spent() or self._tally.fails(case) for case in cases)
+
+    def _simplify_array(self, name: str) -> None:
+        """All entries of one magnitude together, which keeps symmetries; then one at a time."""
+        kind = self._arrays[name]
+
+        def replace(chosen: set[int], value: Fraction) -> Case:
+            flat = kind.flat(self._case[name])
+            flat = [(value if x > 0 else -value) if i in chosen else x for i, x in enumerate(flat)]
+            flat = sorted(flat, reverse=True) if isinstance(kind, Spectrum) else flat
+            array = np.array(flat, dtype=object).reshape(kind.shape(self._case[name]))
+            return {**self._case, name: _frozen(array.tolist())}
+
+        for magnitude in sorted({abs(x) for x in kind.flat(self._case[name])}, reverse=True):
+            alike = {i for i, x in enumerate(kind.flat(self._case[name])) if abs(x) == magnitude}
+            self._attempt(map(partial(replace, alike), _simpler(magnitude)))
+        for position in range(len(kind.flat(self._case[name]))):
+            entry = kind.flat(self._case[name])[position]
+            at_position = partial(replace, {position})
+            self._attempt(map(at_position, [*_simpler(abs(entry)), *[entry] * (entry < 0)]))
+
+
+def _simpler(value: Fraction) -> list[Fraction]:
+    """Simpler numbers, from 0 and 1 to the simplest just below and just above."""
+    options = {Fraction(0), Fraction(1), Fraction(2), Fraction(1, 2), abs(value), value - 1}
+    options |= {value * factor for factor in (10, Fraction(1, 10), 2, Fraction(1, 2))}
+    for window in _WINDOWS:
+        for end in (value * (1 - window), value * (1 + window)):
+            options.add(simplest_between(*sorted([value, end])))
+    return sorted((x for x in options if digits(x) < digits(value)), key=lambda x: (digits(x), x))
+
+
+def _frozen(nested: Any) -> Any:
+    return tuple(map(_frozen, nested)) if isinstance(nested, list) else nested

@@ -1,0 +1,87 @@
+"""The record of one claim's exact checks. Every verdict is read from it."""
+
+from collections import Counter
+from collections.abc import Hashable
+from fractions import Fraction
+from typing import Any
+
+from margincheck.checks.formula import exact
+from margincheck.checks.formula.exact import Outcome, Status
+from margincheck.checks.model.claim import Claim
+from margincheck.checks.model.domain import Case
+
+
+class Tally:
+    def __init__(self, claim: Claim) -> None:
+        self.claim = claim
+        self.domain = claim.over
+        # Cases that differ only in a variable that the claim never reads are the same case.
+        self.variables = claim.over.restricted_to(claim.variable_names)
+        self.counts: Counter[Status] = Counter()
+        self.examples: dict[Status, tuple[Case, Outcome]] = {}
+        self.nontrivial = 0
+        self.sizes: dict[str, int] = {}
+        self.closest: Case | None = None
+        self.simplest: Case | None = None
+        self.worst: Case | None = None
+        self._outcomes: dict[Hashable, Outcome] = {}
+
+    @property
+    def cases(self) -> int:
+        return self.counts[Status.HOLDS] + self.counts[Status.FAILS]
+
+    @property
+    def checked(self) -> int:
+        return len(self._outcomes)
+
+    def recall(self, case: Case) -> Outcome | None:
+        return self._outcomes.get(self._key(case))
+
+    def check(self, case: Case) -> Outcome:
+        if known := self.recall(case):
+            return known
+        case = {name: case[name] for name in self.variables}
+        if self.domain.misfit(case):
+            return Outcome(Status.PREMISE_UNMET)
+        outcome = self._outcomes[self._key(case)] = exact.decide(self.claim, case)
+        self.counts[outcome.status] += 1
+        self.examples.setdefault(outcome.status, (case, outcome))
+        if outcome.status in (Status.HOLDS, Status.FAILS):
+            self._record(case, outcome)
+        return outcome
+
+    def fails(self, case: Case) -> bool:
+        return self.check(case).status is Status.FAILS
+
+    def complexity(self, case: Case) -> tuple[int, ...]:
+        """Fewest points, then fewest dimensions, then smallest numbers."""
+        return (*self.domain.sizes(case).values(), sum(digits(case[n]) for n in self.variables))
+
+    def _record(self, case: Case, outcome: Outcome) -> None:
+        self.nontrivial += self.domain.is_nontrivial(case)
+        for axis, size in self.domain.sizes(case).items():
+            self.sizes[axis] = max(size, self.sizes.get(axis, 0))
+        if outcome.status is Status.HOLDS:
+            self.closest = min(
+                filter(None, [self.closest, case]), key=self._closeness, default=case
+            )
+        else:
+            self.simplest = min(self.simplest or case, case, key=self.complexity)
+            self.worst = min(self.worst or case, case, key=self._slack)
+
+    def _slack(self, case: Case) -> float:
+        return self._outcomes[self._key(case)].slack
+
+    def _closeness(self, case: Case) -> tuple[Any, ...]:
+        return not self.domain.is_nontrivial(case), self._slack(case), self.complexity(case)
+
+    def _key(self, case: Case) -> Hashable:
+        return tuple(case[name] for name in self.variables)
+
+
+def digits(value: Any) -> int:
+    """A cost for writing a number or an array, least for 0, then 1, then small integers."""
+    if isinstance(value, tuple):
+        return sum(map(digits, value))
+    number = Fraction(value)
+    return (number.numerator**4 * number.denominator**6).bit_length() * 2 + (number < 0)

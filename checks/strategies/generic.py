@@ -1,0 +1,77 @@
+"""The strategy that a domain gets from its variables alone."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Any
+
+from hypothesis import strategies as st
+
+from margincheck.checks.model.variables import (
+    Array,
+    Covariance,
+    Integer,
+    PointSet,
+    Real,
+    Signs,
+    Spectrum,
+    Variable,
+    Weights,
+)
+from margincheck.checks.strategies import geometric, numbers, spectral
+
+
+@st.composite
+def cases_of(
+    draw: st.DrawFn, variables: Mapping[str, Variable], start: st.SearchStrategy[Any] | None = None
+) -> dict[str, Any]:
+    """Cases with a value for each variable, keeping those that `start` draws."""
+    case = {} if start is None else dict(draw(start))
+    sizes: dict[str, int] = {}
+    for name, kind in variables.items():
+        if isinstance(kind, Array):
+            if name not in case:
+                case[name] = _array(draw, kind, sizes)
+            sizes.update(zip(kind.axes, kind.shape(case[name]), strict=True))
+    for name, kind in variables.items():
+        if name not in case and isinstance(kind, Integer):
+            case[name] = draw(st.integers(kind.low, max(kind.low, kind.highest(sizes))))
+        elif name not in case and isinstance(kind, Real):
+            case[name] = draw(_reals(kind))
+    return case
+
+
+def _reals(kind: Real) -> st.SearchStrategy[Fraction]:
+    low, high = kind.low, kind.high
+    distances = st.builds(lambda a, b: a * b, numbers.positive_rationals(30), numbers.scales())
+    if low is not None and high is not None:
+        return distances.map(lambda odds: low + (high - low) * odds / (1 + odds))
+    if low is not None:
+        return distances.map(lambda distance: low + distance)
+    if high is not None:
+        return distances.map(lambda distance: high - distance)
+    return st.builds(lambda a, sign: a * sign, distances, st.sampled_from([1, -1, 1, -1, 0]))
+
+
+def _array(draw: st.DrawFn, kind: Array, sizes: Mapping[str, int]) -> Any:
+    unbounded = kind.low is None and kind.high is None
+    if isinstance(kind, PointSet) and unbounded and len(set(kind.axes) - set(sizes)) == 2:
+        return draw(geometric.point_sets())
+    length = {axis: sizes.get(axis) or draw(spectral.lengths(1, 6)) for axis in kind.axes}
+    first, last = length[kind.axes[0]], length[kind.axes[-1]]
+    if isinstance(kind, Covariance):
+        return draw(spectral.covariances(min_size=first, max_size=first))
+    if isinstance(kind, Spectrum):
+        return draw(spectral.spectra(min_size=first, max_size=first))
+    rows = st.lists(_entries(kind), min_size=last, max_size=last).map(tuple)
+    return draw(rows) if len(kind.axes) == 1 else tuple(draw(rows) for _ in range(first))
+
+
+def _entries(kind: Array) -> st.SearchStrategy[Fraction]:
+    if isinstance(kind, Signs):
+        return st.sampled_from([Fraction(1), Fraction(-1)])
+    if isinstance(kind, Weights):
+        return st.integers(1, 6).map(Fraction)
+    if kind.low is not None and kind.high is not None:
+        return st.fractions(kind.low, kind.high, max_denominator=8)
+    low = kind.low if kind.low is not None else (6 if kind.high is None else kind.high) - 12
+    return st.integers(low, low + 12).map(Fraction)

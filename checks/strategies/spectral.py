@@ -1,0 +1,103 @@
+"""Strategies for spectra, exact rotations and covariance matrices."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+from hypothesis import strategies as st
+
+from margincheck.checks.strategies.numbers import (
+    AROUND,
+    positive_rationals,
+    proper_fractions,
+    scales,
+    vectors,
+)
+from margincheck.theory import rational
+from margincheck.theory.rational import Matrix, Vector
+
+SHAPES = ("flat", "spiked", "power-law", "exponential", "tied", "random")
+
+
+def lengths(least: int, most: int) -> st.SearchStrategy[int]:
+    """Lengths that shrink towards `least`, but are seldom trivial."""
+    trivial = range(least, min(3, most + 1))
+    return st.sampled_from([*trivial, *sorted([*range(max(least, 3), most + 1)] * 3)])
+
+
+@st.composite
+def spectra(
+    draw: st.DrawFn, *, min_size: int = 1, max_size: int = 24, shapes: Sequence[str] = SHAPES
+) -> Vector:
+    """Descending rational spectra of the named shapes, with ties and trailing zeros."""
+    d = draw(lengths(min_size, max_size))
+    nonzero = d - draw(st.one_of(st.just(0), st.just(0), st.integers(0, d - 1)))
+    values: list[Fraction]
+    match draw(st.sampled_from(shapes)):
+        case "flat":
+            values = [Fraction(1)] * nonzero
+        case "spiked":
+            spikes, height = draw(st.integers(1, nonzero)), draw(st.sampled_from([2, 10, 10**6]))
+            values = [Fraction(height if i < spikes else 1) for i in range(nonzero)]
+        case "power-law":
+            exponent = draw(st.integers(1, 3))
+            values = [Fraction(1, (i + 1) ** exponent) for i in range(nonzero)]
+        case "exponential":
+            ratio = draw(proper_fractions())
+            values = [ratio**i for i in range(nonzero)]
+        case "tied":
+            values = [abs(x) for x in draw(vectors(nonzero, 3))]
+        case _:
+            values = draw(st.lists(positive_rationals(30), min_size=nonzero, max_size=nonzero))
+    scale = draw(scales())
+    return tuple(sorted((x * scale for x in values), reverse=True)) + (Fraction(0),) * (d - nonzero)
+
+
+@st.composite
+def spectrum_cases(
+    draw: st.DrawFn, *, nudges: Sequence[Fraction] = AROUND, **options: Any
+) -> dict[str, Any]:
+    """A spectrum with γ, α and k, scaled so that a threshold of kγ is at, or near, γ or αγ."""
+    spectrum = draw(spectra(**options))
+    gamma = draw(positive_rationals()) * draw(scales())
+    alpha = draw(proper_fractions())
+    k, j = draw(st.integers(1, len(spectrum))), draw(st.integers(1, len(spectrum)))
+    crossing = sum(spectrum[k:], Fraction(0)) / k
+    threshold = draw(
+        st.sampled_from(
+            [crossing, crossing, crossing, crossing / alpha**2, spectrum[j - 1], sum(spectrum) / j]
+        )
+    )
+    if threshold:
+        factor = gamma**2 / threshold / (1 + draw(st.sampled_from(nudges)))
+        spectrum = tuple(x * Fraction(factor) for x in spectrum)
+    return {"spectrum": spectrum, "gamma": gamma, "alpha": alpha, "k": k}
+
+
+def reflection(normal: Vector) -> Matrix:
+    """The reflection in the plane perpendicular to `normal`; the identity if that is 0."""
+    length2 = rational.dot(normal, normal) or 1
+    return rational.shifted(
+        tuple(tuple(-2 * a * b / length2 for b in normal) for a in normal), Fraction(1)
+    )
+
+
+def rotations(d: int) -> st.SearchStrategy[Matrix]:
+    """Exactly orthogonal rational matrices: products of two reflections."""
+    reflections = vectors(d, 2).map(reflection)
+    return st.builds(rational.multiply, reflections, reflections)
+
+
+def rotated(matrix: Matrix, rotation: Matrix) -> Matrix:
+    return rational.multiply(rational.multiply(rotation, matrix), rational.transpose(rotation))
+
+
+@st.composite
+def covariances(draw: st.DrawFn, *, min_size: int = 1, max_size: int = 6) -> Matrix:
+    """Rational spectra under exact rotations, and products FᵀF with irrational eigenvalues."""
+    if draw(st.booleans()):
+        d = draw(lengths(min_size, max_size))
+        factor = tuple(draw(st.lists(vectors(d), min_size=max(1, d - 2), max_size=d + 1)))
+        return rational.multiply(rational.transpose(factor), factor)
+    spectrum = draw(spectra(min_size=min_size, max_size=max_size))
+    return rotated(rational.diagonal(spectrum), draw(rotations(len(spectrum))))
