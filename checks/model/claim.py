@@ -78,6 +78,10 @@ class Statement:
         if isinstance(self.origin, str):
             object.__setattr__(self, "origin", Origin(reference=self.origin))
 
+    @property
+    def evidence(self) -> Evidence:
+        raise NotImplementedError
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Claim(Statement):

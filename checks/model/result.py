@@ -67,6 +67,7 @@ class Result:
     closest: Witness | None = None
     undefined_example: Mapping[str, Any] | None = None
     replayed: bool = False
+    saved_as: str | None = None
     note: str = ""
     crash: str | None = None
     seconds: float = field(default=0.0, compare=False)

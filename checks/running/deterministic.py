@@ -1,6 +1,7 @@
 """The verdict on a deterministic claim."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from margincheck.checks.formula.exact import Status, witness
@@ -16,7 +17,14 @@ from margincheck.checks.search.tally import Tally
 _PERSISTENCE = 10
 
 
-def judge(claim: Claim, profile: Profile, seed: int, saved: Sequence[Case] = ()) -> Result:
+def judge(
+    claim: Claim,
+    profile: Profile,
+    seed: int,
+    saved: Sequence[Case] = (),
+    *,
+    keep_on_interrupt: bool = False,
+) -> Result:
     budget = profile.budget
     if claim.expected is Verdict.REFUTED:
         budget = replace(budget, searched=budget.searched * _PERSISTENCE)
@@ -24,8 +32,9 @@ def judge(claim: Claim, profile: Profile, seed: int, saved: Sequence[Case] = ())
             budget = replace(budget, cases=budget.cases * _PERSISTENCE)
     investigation = Investigation(claim, budget, seed)
     replayed = investigation.replay(saved)
-    if not replayed and investigation.refute():
-        investigation.simplify()
+    with suppress(*((KeyboardInterrupt,) if keep_on_interrupt else ())):
+        if not replayed and investigation.refute():
+            investigation.simplify()
     tally = investigation.tally
     verdict, note = _verdict(tally, profile, had_saved=bool(saved))
     undefined = tally.examples.get(Status.UNDEFINED)

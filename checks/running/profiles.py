@@ -1,5 +1,6 @@
 """How hard a run tries."""
 
+import math
 from dataclasses import dataclass
 
 from margincheck.checks.search.budget import Budget
@@ -27,6 +28,12 @@ PROFILES = {
         ),
     )
 }
+
+
+def timed_profile(seconds: float) -> Profile:
+    """For a conjecture of one's own: search for as long as allowed, and to the largest sizes."""
+    budget = Budget(cases=120, searched=math.inf, max_points=18, max_eigenvalues=128)
+    return Profile("timed", budget.within(seconds), least_cases=20, least_nontrivial=8)
 
 
 def profile_named(name: str) -> Profile:

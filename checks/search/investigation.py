@@ -5,8 +5,10 @@ import zlib
 from collections.abc import Iterable
 from dataclasses import replace
 
+from margincheck.checks.formula.exact import witness
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
+from margincheck.checks.model.result import Witness
 from margincheck.checks.search import breadth
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.hunter import Hunter, can_hunt
@@ -49,8 +51,7 @@ class Investigation:
 
     def simplify(self) -> None:
         """Look among smaller sizes for as long again, and shrink the best counterexample."""
-        budget = replace(self._budget, deadline=self._budget.deadline + _SHRINK_SECONDS)
-        shrinker = Shrinker(self.tally, budget, self.hunter.rounder if self.hunter else None)
+        shrinker = self._shrinker()
         stop = 2 * self.searched + _SMALLER_SEARCH
         smallest = None
         while self.hunter and smallest is not self.tally.simplest:
@@ -58,3 +59,16 @@ class Investigation:
             smallest = self.tally.simplest
             self.hunter.hunt(stop - self.searched, below=self.tally.domain.size(smallest or {}))
         shrinker.shrink()
+
+    def shrink(self) -> None:
+        self._shrinker().shrink()
+
+    def simplified_failure(self) -> Witness:
+        self.simplify()
+        assert self.tally.simplest is not None
+        return witness(self.tally.claim, self.tally.simplest)
+
+    def _shrinker(self) -> Shrinker:
+        deadline = max(self._budget.deadline, time.monotonic()) + _SHRINK_SECONDS
+        budget = replace(self._budget, deadline=deadline)
+        return Shrinker(self.tally, budget, self.hunter.rounder if self.hunter else None)

@@ -34,7 +34,7 @@ class Rounder:
             yield self.decimal(array, count)
 
     def recognised(self, array: Floats) -> Any:
-        magnitudes = np.unique(np.abs(array[array != 0]))
+        magnitudes = np.unique(np.abs(array[array != 0])).tolist()
         for unit in (1.0, *magnitudes[:1]):
             exact = {0.0: Fraction(0)}
             for magnitude in magnitudes:

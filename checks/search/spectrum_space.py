@@ -12,6 +12,7 @@ from margincheck.theory.rational import Floats, Vector
 class SpectrumSpace(Space):
     def sample(self, size: int) -> Floats:
         index = np.arange(size, dtype=float)
+        values: Floats
         match self.rng.integers(9):
             case 0:
                 values = np.ones(size)

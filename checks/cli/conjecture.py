@@ -1,0 +1,53 @@
+"""`margincheck try`."""
+
+from argparse import Namespace
+from collections.abc import Mapping
+from dataclasses import replace
+
+from threadpoolctl import threadpool_limits
+
+from margincheck.checks.cli.status import Exit, print_json
+from margincheck.checks.files import counterexamples, documents
+from margincheck.checks.formula.parser import conjecture
+from margincheck.checks.model.claim import Claim
+from margincheck.checks.model.result import Verdict
+from margincheck.checks.render import findings, terminal
+from margincheck.checks.running.deterministic import judge
+from margincheck.checks.running.profiles import timed_profile
+from margincheck.theory.errors import InvalidInput
+
+_STATUSES = {Verdict.REFUTED: Exit.UNEXPECTED, Verdict.INCONCLUSIVE: Exit.INCONCLUSIVE}
+
+
+def typed_claim(options: Namespace, constants: Mapping[str, str] | None = None) -> Claim:
+    if len(options.then) > 1:
+        raise InvalidInput("give --then once; join conclusions with `and`")
+    return conjecture(
+        "conjecture",
+        over=options.over,
+        given=options.given,
+        then=options.then[0],
+        constants=constants,
+    )
+
+
+def run(options: Namespace) -> Exit:
+    claim = typed_claim(options)
+    if options.save:
+        documents.require_writable(options.save)
+    files = [] if options.no_saved else counterexamples.in_folder(options.counterexamples)
+    saved = counterexamples.cases_for(claim, files)
+    with threadpool_limits(1), terminal.progress(None, "searching"):
+        profile = timed_profile(options.seconds)
+        result = judge(claim, profile, options.seed, saved, keep_on_interrupt=True)
+    if options.save and result.failure:
+        counterexamples.save(options.save, claim, result.failure)
+        result = replace(result, saved_as=str(options.save))
+    if options.json:
+        print_json("try", **findings.result_json(claim, result), seed=options.seed)
+    else:
+        terminal.say(f"{result.verdict}: {findings.statement(claim)}", style="bold")
+        terminal.say(*findings.details(result))
+        if result.verdict is Verdict.HELD:
+            terminal.say("  No counterexample was found. That is evidence, and not a proof.")
+    return _STATUSES.get(result.verdict, Exit.AS_EXPECTED)

@@ -1,0 +1,74 @@
+"""`margincheck verify`."""
+
+import sys
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Sequence
+
+from margincheck.checks.cli.status import Exit, print_json
+from margincheck.checks.model.claim import Statement
+from margincheck.checks.model.result import Result, Verdict
+from margincheck.checks.render import findings, terminal
+from margincheck.checks.running import runner
+from margincheck.checks.running.selection import select
+from margincheck.checks.running.workers import workers
+
+_DETAILED_UP_TO = 3
+
+
+def run(options: Namespace) -> Exit:
+    references = select(options.targets)
+    settings = runner.Settings(
+        options.profile,
+        options.seed,
+        not options.no_saved,
+        options.counterexamples,
+        options.seconds,
+    )
+    with workers(options.jobs, options.scheduler), terminal.progress(len(references)) as step:
+        results = runner.run(
+            references, settings, lambda r: step(f"{r.id}: {r.verdict} in {r.seconds:.1f} s")
+        )
+    claims = [reference.claim for reference in references]
+    for crash in dict.fromkeys(result.crash for result in results if result.crash):
+        sys.stderr.write(crash)
+    if options.json:
+        found = list(map(findings.result_json, claims, results))
+        print_json("verify", profile=settings.profile, seed=settings.seed, claims=found)
+    else:
+        _print(claims, results, settings)
+    return exit_status(results)
+
+
+def exit_status(results: Sequence[Result]) -> Exit:
+    if any(result.unexpected for result in results):
+        return Exit.UNEXPECTED
+    if any(result.crash for result in results):
+        return Exit.INTERNAL_ERROR
+    return Exit.AS_EXPECTED if all(r.as_expected for r in results) else Exit.INCONCLUSIVE
+
+
+def _print(claims: list[Statement], results: list[Result], settings: runner.Settings) -> None:
+    terminal.table(
+        ["claim", "verdict", "evidence", ">cases", "sizes"],
+        [[r.id, _verdict(r), r.evidence, str(r.cases), findings.sizes(r)] for r in results],
+    )
+    for claim, result in zip(claims, results, strict=True):
+        if not result.as_expected or len(results) <= _DETAILED_UP_TO:
+            terminal.say("", findings.explanation(claim, result))
+    counts = Counter(result.verdict for result in results)
+    tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
+    amiss = sum(not result.as_expected for result in results)
+    outcome = f"{amiss} not as expected" if amiss else "all as expected"
+    terminal.say(
+        f"\n{tally}: {outcome} (profile {settings.profile}, seed {settings.seed})",
+        style="bold red" if amiss else "bold green",
+    )
+
+
+def _verdict(result: Result) -> tuple[str, str]:
+    if result.unexpected:
+        return f"{result.verdict}, UNEXPECTED", "bold red"
+    if result.verdict is Verdict.REFUTED:
+        return "refuted, as expected", "green"
+    return result.verdict, "green" if result.as_expected else "yellow"

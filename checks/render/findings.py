@@ -1,0 +1,122 @@
+"""Claims and their results as plain text, and as JSON."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from fractions import Fraction
+from itertools import groupby
+from typing import Any
+
+from margincheck.checks.formula import printing
+from margincheck.checks.model.claim import Claim, Statement
+from margincheck.checks.model.domain import as_json
+from margincheck.checks.model.result import Result, Side, Verdict, Witness
+
+_LONGEST_VALUE = 40
+
+
+def statement(claim: Statement) -> str:
+    return printing.statement(claim) if isinstance(claim, Claim) else claim.says
+
+
+def claim_json(claim: Statement) -> dict[str, Any]:
+    return {
+        "id": claim.id,
+        "says": claim.says,
+        "statement": statement(claim),
+        "origin": {"source": claim.origin.source.name.lower(), "reference": claim.origin.reference},
+        "expected": claim.expected,
+        "rests_on": list(claim.rests_on),
+        "constants": as_json(claim.constants) if isinstance(claim, Claim) else {},
+    }
+
+
+def result_json(claim: Statement, result: Result) -> dict[str, Any]:
+    fields = asdict(result)
+    # What differs between two runs with one seed stays out, so that their documents are equal.
+    del fields["seconds"]
+    return {**fields, **claim_json(claim)}
+
+
+def explanation(claim: Statement, result: Result) -> str:
+    verdict = result.verdict + ("" if result.as_expected else f" (expected {result.expected})")
+    return "\n".join([f"{claim.id}: {verdict}", f"  {statement(claim)}", *details(result)])
+
+
+def details(result: Result) -> list[str]:
+    lines = [f"  {line}" for line in (effort(result), result.note) if line]
+    if result.undefined_example is not None:
+        lines += ["  Undefined, for example, on:", *case_lines(result.undefined_example)]
+    if result.failure:
+        saved = " (saved earlier)" if result.replayed else ""
+        lines += [f"  Counterexample{saved}, confirmed exactly:", *witness_lines(result.failure)]
+    if result.largest_violation and result.largest_violation != result.failure:
+        lines += ["  Largest violation seen:", *comparison_lines(result.largest_violation)]
+    if result.closest and result.verdict is Verdict.HELD:
+        lines += ["  Closest case:", *witness_lines(result.closest)]
+    if result.saved_as:
+        lines.append(f"  Saved as {result.saved_as}")
+    return lines
+
+
+def effort(result: Result) -> str:
+    if not (result.cases or result.undecided or result.undefined or result.searched):
+        return ""
+    parts = [f"{result.cases} exact case{'s' * (result.cases != 1)}"]
+    counts = {
+        "non-trivial": result.nontrivial,
+        "undecided": result.undecided,
+        "undefined": result.undefined,
+        "searched in floats": result.searched,
+    }
+    parts += [f"{count} {what}" for what, count in counts.items() if count]
+    return ", ".join(parts) + (f"; {sizes(result)}" if result.sizes else "")
+
+
+def sizes(result: Result) -> str:
+    return ", ".join(f"{axis} ≤ {size}" for axis, size in result.sizes.items())
+
+
+def witness_lines(found: Witness) -> list[str]:
+    return [*case_lines(found.case), *comparison_lines(found)]
+
+
+def case_lines(case: Mapping[str, Any]) -> list[str]:
+    lines = []
+    for name, value in case.items():
+        if isinstance(value, list) and value and isinstance(value[0], list):
+            widths = [max(len(str(x)) for x in column) for column in zip(*value, strict=True)]
+            rows = ["  ".join(map(str.rjust, map(str, row), widths)) for row in value]
+            labels = [f"{name} =", *[" " * (len(name) + 2)] * (len(rows) - 1)]
+            lines += [f"    {label} [{row}]" for label, row in zip(labels, rows, strict=True)]
+        else:
+            lines.append(f"    {name} = {_runs(value) if isinstance(value, list) else value}")
+    return lines
+
+
+def comparison_lines(found: Witness) -> list[str]:
+    lines = []
+    for comparison in found.comparisons:
+        sides = [f"{s.formula} = {_readable(s)}" for s in comparison.sides if s.formula != s.value]
+        truth = f"    {comparison.relation} is {'true' if comparison.holds else 'false'}"
+        lines.append(f"{truth}: {', '.join(sides)}" if sides else truth)
+    return lines
+
+
+def _runs(values: Sequence[Any]) -> str:
+    parts = []
+    for value, run in groupby(values):
+        count = len(list(run))
+        parts += [f"{value} ({count} times)"] if count > 3 else [str(value)] * count
+    return f"[{', '.join(parts)}]"
+
+
+def _readable(side: Side) -> str:
+    """An exact value with its decimal beside it, or in its place if it is too long to read."""
+    radicand = side.value.removeprefix("sqrt(").removesuffix(")")
+    try:
+        number = float(Fraction(radicand)) ** (1 if radicand == side.value else 0.5)
+    except (ValueError, OverflowError):
+        return side.value
+    if len(side.value) > _LONGEST_VALUE:
+        return f"{number:.15g}..."
+    return side.value if side.value.lstrip("-").isdigit() else f"{side.value} ≈ {number:.7g}"

@@ -1,0 +1,81 @@
+"""Which claims to run: ids of the catalogue, and users' own Python files."""
+
+import contextlib
+import importlib.util
+import sys
+import traceback
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from margincheck.checks import claims
+from margincheck.checks.model.claim import Statement
+from margincheck.theory.errors import InvalidInput
+
+
+@dataclass(frozen=True)
+class Reference:
+    """Where a claim is. Workers load it from there, since formulas hold functions."""
+
+    id: str
+    path: Path | None = None
+
+    @property
+    def claim(self) -> Statement:
+        return claims.find(self.id, claims_of_file(self.path) if self.path else None)
+
+
+def select(targets: Sequence[str]) -> list[Reference]:
+    """The claims that ids, FILE.py and FILE.py::ID name; the whole catalogue if none is named."""
+    chosen: dict[str, Reference] = {}
+    for target in targets or claims.catalogue():
+        for reference in _named_by(target):
+            if chosen.setdefault(reference.id, reference) != reference:
+                raise InvalidInput(f"two claims have the id {reference.id!r}; rename one")
+    return list(chosen.values())
+
+
+def select_one(target: str) -> Reference:
+    first, *others = select([target])
+    if others:
+        raise InvalidInput(f"{target} has several claims; name one, as in {target}::{first.id}")
+    return first
+
+
+def _named_by(target: str) -> list[Reference]:
+    file, _, id = target.partition("::")
+    if not file.endswith(".py"):
+        return [Reference(claims.find(target).id)]
+    path = Path(file).absolute()
+    found = claims_of_file(path)
+    return [Reference(claims.find(name, found).id, path) for name in ([id] if id else found)]
+
+
+@cache
+def claims_of_file(path: Path) -> dict[str, Statement]:
+    """Runs the file, as pytest would: its folder is importable, and its output is kept apart."""
+    if not path.is_file():
+        raise InvalidInput(f"cannot read {path}: there is no such file")
+    name = f"margincheck_claims_{zlib.crc32(bytes(path)):08x}"
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec is not None
+    assert spec.loader is not None
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    sys.path.insert(0, str(path.parent))
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            spec.loader.exec_module(module)
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [f", line {frame.lineno}" for frame in frames if frame.filename == str(path)]
+        place = path.name + "".join(lines[-1:])
+        raise InvalidInput(f"{place}: {type(error).__name__}: {error}") from None
+    found: dict[str, Statement] = {}
+    for claim in claims.claims_in(module):
+        if found.setdefault(claim.id, claim) is not claim:
+            raise InvalidInput(f"{path.name}: two claims have the id {claim.id!r}; rename one")
+    if not found:
+        raise InvalidInput(f"{path.name} has no claims; give each a name at the top level")
+    return found
