@@ -3,6 +3,7 @@
 import math
 import numbers
 import re
+from collections.abc import Iterator, Sequence, Sized
 from decimal import Decimal
 from fractions import Fraction
 from functools import reduce
@@ -56,6 +57,13 @@ def margin_squared(gamma: Any) -> Exact:
     return value**2
 
 
+def nearest_float(value: Exact) -> float:
+    try:
+        return float(value)
+    except OverflowError:
+        return math.inf if value > 0 else -math.inf
+
+
 def rounding_unit(value: Any) -> float:
     """The relative error that storing `value` may have made: 0 unless it is a binary float."""
     if isinstance(value, float | np.floating):
@@ -69,15 +77,20 @@ def entries(values: Any, ndim: int, name: str) -> np.ndarray:
         values = values.toarray()
     elif hasattr(values, "to_numpy"):
         values = values.to_numpy()
+    elif isinstance(values, Iterator):
+        values = list(values)
+    if np.ma.is_masked(values):
+        raise InvalidInput(f"{name} has masked entries; fill or remove them")
     array = np.asarray(values, dtype=None if isinstance(values, np.ndarray) else object)
     if array.size == 0:
         raise InvalidInput(f"{name} is empty")
-    if array.ndim == 1 and ndim == 2 and all(np.ndim(row) == 1 for row in array):
-        row = next(i for i, row in enumerate(array) if len(row) != len(array[0]))
-        raise InvalidInput(
-            f"{name} is ragged: row {row + 1} has {len(array[row])} entries"
-            f" and row 1 has {len(array[0])}"
-        )
+    if array.ndim == 1 and ndim == 2 and all(isinstance(row, Sized) for row in array):
+        for number, row in enumerate(array, 1):
+            if len(row) != len(array[0]) and not isinstance(row, str):
+                raise InvalidInput(
+                    f"{name} is ragged: row {number} has {len(row)} entries"
+                    f" and row 1 has {len(array[0])}"
+                )
     if array.ndim != ndim:
         wanted = "a list of numbers" if ndim == 1 else "a matrix: a list of rows"
         raise InvalidInput(f"{name} has shape {array.shape}; it must be {wanted}")
@@ -98,11 +111,16 @@ def rational_matrix(values: Any, name: str) -> Matrix:
     )
 
 
-def require_finite(rows: np.ndarray, first_row: int = 1) -> None:
-    if not np.isfinite(rows).all():
+def require_finite(rows: np.ndarray, first_row: int = 1, columns: Sequence[int] = ()) -> None:
+    flat = rows.ravel(order="K")
+    with np.errstate(all="ignore"):
+        # One BLAS call clears a clean chunk several times faster than a test of each entry.
+        suspect = not np.isfinite(flat @ flat)
+    if suspect and not np.isfinite(rows).all():
         i, j = np.argwhere(~np.isfinite(rows))[0]
+        column = (columns[j] if columns else j) + 1
         raise InvalidInput(
-            f"row {i + first_row}, column {j + 1} is {rows[i, j]}; it must be a finite number"
+            f"row {i + first_row}, column {column} is {rows[i, j]}; it must be a finite number"
         )
 
 

@@ -54,6 +54,7 @@ def parser() -> argparse.ArgumentParser:
     _try(command("try", "conjecture:run", "hunt a counterexample to a conjecture", _LANGUAGE))
     _replay(command("replay", "replay:run", "confirm a saved counterexample or certificate"))
     _sharpen(command("sharpen", "sharpen:run", "test a claim's premises and constants", _LANGUAGE))
+    _dimension(command("dimension", "dimension:run", "give kγ of your data"))
     return root
 
 
@@ -95,6 +96,58 @@ def _sharpen(sub: argparse.ArgumentParser) -> None:
     _profile(sub, "ci")
     _seed(sub)
     sub.add_argument("--seconds", type=_seconds, metavar="S", help="cap the whole search")
+
+
+def _dimension(sub: argparse.ArgumentParser) -> None:
+    sub.add_argument("file", metavar="FILE", help="the data, or - for standard input")
+    sub.add_argument(
+        "--gamma",
+        action="append",
+        default=[],
+        metavar="G",
+        help="a margin; may be repeated (default: the whole staircase)",
+    )
+    kinds = ["rows", "spectrum", "covariance", "kernel"]
+    sub.add_argument("--input", choices=kinds, default="rows", help="default rows")
+    sub.add_argument("--center", action="store_true", help="subtract each column's mean")
+    sub.add_argument("--standardize", action="store_true", help="centre, and make variances 1")
+    sub.add_argument("--normalize", action="store_true", help="last, make each row's length 1")
+    sub.add_argument("--no-range", action="store_true", help="give the rows' own kγ alone")
+    sub.add_argument("--plot", type=Path, metavar="FILE", help="draw to a .png, .svg or .pdf")
+    _seed(sub)
+    _reading(sub)
+
+
+def _reading(sub: argparse.ArgumentParser) -> None:
+    group = sub.add_argument_group("reading the file")
+    column = "by name, or by number from 1 (-1 is the last)"
+    group.add_argument("--label", metavar="COLUMN", help=f"the column of labels, {column}")
+    group.add_argument(
+        "--drop", action="append", default=[], metavar="COLUMN", help="a column to leave out"
+    )
+    formats = ["csv", "parquet", "npy", "npz", "libsvm"]
+    group.add_argument("--format", choices=formats, help="default: by the file's name")
+    group.add_argument("--delimiter", type=_delimiter, metavar="CHARACTER", help="or tab, or space")
+    group.add_argument("--decimal", choices=[".", ","], metavar="MARK", help=". or ,")
+    group.add_argument("--header", type=_yes_or_no, metavar="yes|no", help="is there a header?")
+    group.add_argument(
+        "--skip-rows", type=_natural, default=0, metavar="N", help="lines to pass over first"
+    )
+    group.add_argument("--encoding", metavar="NAME", help="default utf-8")
+    group.add_argument("--array", metavar="NAME", help="which array of an .npz")
+
+
+def _delimiter(text: str) -> str:
+    character = {"tab": "\t", "\\t": "\t", "space": " "}.get(text, text)
+    if len(character) != 1 or not character.isascii() or character in '"\r\n':
+        raise argparse.ArgumentTypeError(f"{text!r} is not one character, tab or space")
+    return character
+
+
+def _yes_or_no(text: str) -> bool:
+    if text not in ("yes", "no"):
+        raise argparse.ArgumentTypeError(f"{text!r} is neither yes nor no")
+    return text == "yes"
 
 
 def _conjecture(sub: argparse.ArgumentParser, *, required: bool) -> None:

@@ -42,7 +42,7 @@ class Rounder:
                 if not _is_small(exact[magnitude]):
                     break
             else:
-                return _nested([exact[abs(x)] * int(np.sign(x)) for x in array.flat], array.shape)
+                return _nested([exact[abs(x)] * int(np.sign(x)) for x in array.ravel().tolist()], array.shape)
         return None
 
     def decimal(self, array: Floats, count: int) -> Any:

@@ -52,6 +52,14 @@ class Tails:
     lower: Floats
     upper: Floats
 
+    def widened(self, distance: float) -> "Tails":
+        """For rows that may have moved by `distance` in root mean square, as √tail then may."""
+        if not distance:
+            return self
+        lower = np.maximum(np.sqrt(np.maximum(self.lower, 0)) - distance, 0) ** 2
+        upper = (np.sqrt(np.maximum(self.upper, 0)) + distance) ** 2
+        return Tails(self.spectrum, lower, np.append(upper[:-1], 0))
+
     def bracket(self, gamma2: float) -> tuple[int, int]:
         """The least and the greatest kγ that the bounds allow."""
         return (

@@ -1,0 +1,38 @@
+"""`margincheck dimension`."""
+
+from argparse import Namespace
+
+from margincheck.checks.cli.reading import table_of
+from margincheck.checks.cli.status import Exit, print_json
+from margincheck.checks.render import dimension, terminal
+from margincheck.theory import inputs
+from margincheck.theory.dimension.analysis import adapted_dimension
+
+
+def run(options: Namespace) -> Exit:
+    for gamma in options.gamma:
+        inputs.margin_squared(gamma)
+    if options.plot:
+        from margincheck.checks.render import figures
+
+        figures.require_drawable(options.plot)
+    steps = {name: getattr(options, name) for name in ("center", "standardize", "normalize")}
+    of_rows = options.input == "rows"
+    with table_of(options, of_rows=of_rows) as table, terminal.progress(None, "reading"):
+        analysis = adapted_dimension(
+            table.rows,
+            options.gamma,
+            input=options.input,
+            with_range=not options.no_range,
+            seed=options.seed,
+            **steps,
+        )
+    if options.json:
+        found = dimension.as_json(analysis)
+        print_json("dimension", input=options.input, **steps, **found, warnings=table.notes)
+    else:
+        dimension.show(analysis, options.input, steps, with_range=not options.no_range)
+    if options.plot:
+        figures.save(figures.dimension_figure(analysis), options.plot)
+    decided = all(result.k_gamma is not None for result in analysis.results)
+    return Exit.AS_EXPECTED if decided else Exit.INCONCLUSIVE

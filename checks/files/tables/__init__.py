@@ -1,0 +1,1 @@
+"""Users' numbers from their files, shared by `dimension`, `shatter` and `complexity`."""

@@ -1,0 +1,157 @@
+"""CSV and TSV. Arrow reads the bulk; the csv module reads exactly, and says where a fault is."""
+
+import codecs
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import IO, TypeVar
+
+import numpy as np
+from xopen import xopen
+
+from margincheck.checks.files.tables import cells
+from margincheck.checks.files.tables.layout import Record, layout_of, records
+from margincheck.checks.files.tables.table import Reading, Table
+from margincheck.theory.errors import InvalidInput
+from margincheck.theory.rational import Floats
+from margincheck.theory.rows import Rows, chunk_length
+
+_SAMPLE_LINES = 200
+_SAMPLE_CHARACTERS = 1 << 16
+_LEAST_LINES = 12
+_ARROW_FROM_BYTES = 1 << 17
+_ARROW_BLOCK_BYTES = 1 << 22
+_Value = TypeVar("_Value")
+
+
+def read(path: Path, reading: Reading) -> Table:
+    file = _File(path, reading)
+    columns = file.layout.columns
+    head = np.array(list(islice(file.rows(cells.as_float), file.sampled)))
+    exact = cache(lambda: tuple(map(tuple, file.rows(cells.as_fraction))))
+    rows = Rows(len(columns.kept), file.chunks, exact, head)
+    return Table(rows, columns, None if columns.label is None else file.labels, file.layout.notes)
+
+
+class _File:
+    def __init__(self, path: Path, reading: Reading) -> None:
+        self._path = path
+        self._encoding = reading.encoding or "utf-8"
+        with self._lines(reading.skip_rows) as lines:
+            sample, size = [], 0
+            for line in islice(lines, _SAMPLE_LINES):
+                sample.append(line)
+                if (size := size + len(line)) > _SAMPLE_CHARACTERS and len(sample) >= _LEAST_LINES:
+                    break
+        self.sampled = len(sample)
+        self.layout = layout_of(sample, reading)
+
+    @contextmanager
+    def _lines(self, skipped: int) -> Iterator[Iterator[str]]:
+        try:
+            name = codecs.lookup(self._encoding).name
+            file: IO[str]
+            with xopen(
+                self._path, encoding="utf-8-sig" if name == "utf-8" else name, threads=0
+            ) as file:
+                yield islice(file, skipped, None)
+        except UnicodeError:
+            raise InvalidInput(
+                f"it is not {self._encoding} text; name its encoding, as in --encoding cp1252"
+                " or --encoding utf-16, or its kind with --format"
+            ) from None
+
+    def _records(self) -> Iterator[Record]:
+        layout, blank = self.layout, 0
+        width = len(layout.columns.names)
+        with self._lines(layout.first_line - 1) as lines:
+            for record in records(lines, layout.delimiter, layout.first_line):
+                # In a single column, "" is how a missing value is written.
+                if not record.filled and not (width == 1 == len(record.cells)):
+                    blank += bool(record.cells)
+                    continue
+                self._require_shape(record)
+                yield record
+        note = f"{blank} row{'s' * (blank > 1)} with only empty cells left out"
+        if blank and note not in layout.notes:
+            layout.notes.append(note)
+
+    def _require_shape(self, record: Record) -> None:
+        layout = self.layout
+        width, found = len(layout.columns.names), len(record.cells)
+        needed = (
+            max(j for j in range(width) if j not in layout.empty) + 1 if layout.empty else width
+        )
+        strays = [j for j in (*layout.empty, *range(width, found)) if j < found and record.cells[j]]
+        if found < needed or (strays and strays[0] >= width):
+            raise InvalidInput(
+                f"it is ragged: line {record.line} has {found} cell{'s' * (found > 1)}"
+                f" and line {layout.first_line} has {width}"
+            )
+        if strays:
+            raise InvalidInput(f"column {strays[0] + 1} is empty down to line {record.line}")
+
+    def rows(self, value: Callable[[str, str], _Value], start: int = 0) -> Iterator[list[_Value]]:
+        columns, decimal = self.layout.columns, self.layout.decimal
+        for number, record in enumerate(islice(self._records(), start, None), start + 1):
+            row: list[_Value] = []
+            try:
+                row.extend(value(record.cells[j], decimal) for j in columns.kept)
+            except InvalidInput as error:
+                line = f" (line {record.line})" if record.line != number else ""
+                place = f"row {number}{line}, {columns.describe(columns.kept[len(row)])}"
+                raise InvalidInput(f"{place} {error}") from None
+            yield row
+
+    def labels(self) -> list[str]:
+        assert self.layout.columns.label is not None
+        return [record.cells[self.layout.columns.label] for record in self._records()]
+
+    def chunks(self) -> Iterator[Floats]:
+        done = 0
+        if self._path.stat().st_size >= _ARROW_FROM_BYTES:
+            for chunk in self._arrow_chunks():
+                if chunk is None:
+                    break
+                done += len(chunk)
+                yield chunk
+            else:
+                return
+        rows = self.rows(cells.as_float, done)
+        while block := list(islice(rows, chunk_length(len(self.layout.columns.kept)))):
+            yield np.array(block)
+
+    def _arrow_chunks(self) -> Iterator[Floats | None]:
+        """Ends with None where Arrow meets what is not a plain finite number."""
+        import pyarrow as pa
+        from pyarrow import csv as arrow_csv
+
+        layout = self.layout
+        names = [str(j) for j in range(len(layout.columns.names))]
+        kept, empty = ([names[j] for j in part] for part in (layout.columns.kept, layout.empty))
+        try:
+            with xopen(self._path, "rb", threads=0) as file:
+                for batch in arrow_csv.open_csv(
+                    file,
+                    arrow_csv.ReadOptions(
+                        column_names=names,
+                        skip_rows=layout.first_line - 1,
+                        encoding=self._encoding,
+                        block_size=max(_ARROW_BLOCK_BYTES, len(names) << 12),
+                    ),
+                    arrow_csv.ParseOptions(delimiter=layout.delimiter),
+                    arrow_csv.ConvertOptions(
+                        column_types=dict.fromkeys(kept, pa.float64())
+                        | dict.fromkeys(empty, pa.null()),
+                        include_columns=kept + empty,
+                        null_values=[""],
+                        decimal_point=layout.decimal,
+                    ),
+                ):
+                    numbers = batch.select(kept) if empty else batch
+                    chunk = numbers.to_tensor(null_to_nan=True, row_major=False).to_numpy()
+                    yield chunk if np.isfinite(chunk).all() else None
+        except (pa.ArrowInvalid, UnicodeError):
+            yield None

@@ -1,0 +1,143 @@
+"""kγ of a spectrum, a covariance, a kernel matrix or rows of data."""
+
+import math
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from margincheck.theory import algebraic, inputs
+from margincheck.theory.algebraic import Exact
+from margincheck.theory.dimension import given, sources
+from margincheck.theory.dimension.numeric import Tails
+from margincheck.theory.dimension.preparation import Preparation
+from margincheck.theory.dimension.sampling import HeldOut, Range
+from margincheck.theory.dimension.sources import Source
+from margincheck.theory.dimension.staircase import Step, best_tails, staircase
+from margincheck.theory.errors import InvalidInput, Undecided
+from margincheck.theory.rational import Floats
+from margincheck.theory.rows import Rows, rows_of
+
+INPUTS = ("rows", "spectrum", "covariance", "kernel")
+
+
+@dataclass(frozen=True)
+class DimensionResult:
+    """kγ of the input at one margin: None, with a `reason`, if only a bracket is known.
+
+    `distribution` is a range for the distribution behind independent rows, where there is one.
+    """
+
+    gamma: Exact
+    k_gamma: int | None
+    k_lower: int
+    k_upper: int
+    near_tie: bool
+    norm_bound: int
+    distribution: Range | None = None
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class DimensionAnalysis:
+    """A result for each margin asked for, or the whole `staircase` if none was."""
+
+    rows: int | None
+    columns: int | None
+    results: tuple[DimensionResult, ...]
+    staircase: tuple[Step, ...]
+    tails: Floats = field(repr=False, compare=False)  # tail(0), tail(1), …
+
+
+def k_gamma(spectrum: Any, gamma: Any) -> int:
+    """The γ-adapted dimension: the least k ≥ 1 whose tail of the spectrum is at most γ²k.
+
+    Integers, Fractions, SymPy numbers and decimal strings are exact. With binary floats, a tail
+    within rounding error of γ²k counts as a tie. Raises `Undecided`, which carries a bracket,
+    if exact arithmetic cannot settle it.
+
+    >>> k_gamma([1000] + [0.001] * 1000, 1)
+    1
+    >>> k_gamma(["0.01"] * 10, "0.1")
+    5
+    """
+    found = given.of_spectrum(rows_of(spectrum, "the spectrum", vector=True)).settle(gamma)
+    if found.lower != found.upper:
+        message = f"kγ lies from {found.lower} to {found.upper}: {found.reason}"
+        raise Undecided(message, found.lower, found.upper)
+    return found.lower
+
+
+def adapted_dimension(
+    data: Any,
+    gamma: Any = (),
+    *,
+    input: str = "rows",
+    center: bool = False,
+    standardize: bool = False,
+    normalize: bool = False,
+    with_range: bool = True,
+    seed: int = 0,
+) -> DimensionAnalysis:
+    """kγ of data at one margin or several. Rows are not centred unless asked.
+
+    `data` is a list, array, sparse matrix or data frame, and `input` says whether it holds
+    "rows", a "spectrum", a "covariance" or a "kernel" matrix. `seed` picks the rows that the
+    range holds out.
+
+    >>> adapted_dimension([[3, 0], [3, 1], [3, -1]], "0.5").results[0].k_gamma
+    2
+    """
+    gammas = list(gamma) if np.iterable(gamma) and not isinstance(gamma, str) else [gamma]
+    for each in gammas:
+        inputs.margin_squared(each)
+    preparation = Preparation(center, standardize, normalize)
+    if input not in INPUTS:
+        raise InvalidInput(f"input is {input!r}; it must be one of {', '.join(INPUTS)}")
+    if input != "rows" and preparation != Preparation():
+        raise InvalidInput(f"only rows can be centred, standardised or normalised, not a {input}")
+    vector = input == "spectrum" and not isinstance(data, Rows)
+    rows = rows_of(data, f"the {'data' if input == 'rows' else input}", vector=vector)
+    if input == "rows":
+        source = sources.of_rows(rows, preparation, seed if with_range and gammas else None)
+    elif input == "kernel":
+        source = sources.of_kernel(rows, seed)
+    else:
+        source = (sources.of_spectrum if input == "spectrum" else sources.of_covariance)(rows)
+    return analyse(source, gammas, with_range=with_range)
+
+
+def analyse(source: Source, gammas: list[Any], *, with_range: bool) -> DimensionAnalysis:
+    estimates = source.estimates
+    settled = [estimates.settle(gamma) for gamma in gammas]
+    tails = estimates.latest() if gammas else best_tails(source)
+    held_out = None
+    if with_range and gammas:
+        held_out = source.held_out(max(found.upper for found in settled))
+    results = []
+    for gamma, found in zip(gammas, settled, strict=True):
+        gamma2 = algebraic.approximation(inputs.margin_squared(gamma), 128)
+        norm_bound = math.ceil(Fraction(max(tails.lower[0], 0)) * estimates.scale / gamma2)
+        results.append(
+            DimensionResult(
+                inputs.exact_number(gamma),
+                found.lower if found.lower == found.upper else None,
+                found.lower,
+                found.upper,
+                found.near_tie,
+                max(norm_bound, found.lower),
+                _range(source, held_out, tails, gamma2),
+                found.reason,
+            )
+        )
+    steps = () if gammas else staircase(source, tails)
+    with np.errstate(all="ignore"):
+        middles = (tails.lower + tails.upper) / 2 * inputs.nearest_float(estimates.scale)
+    return DimensionAnalysis(source.rows, source.columns, tuple(results), steps, middles)
+
+
+def _range(source: Source, held_out: HeldOut | None, tails: Tails, gamma2: Exact) -> Range | None:
+    if held_out is None or source.rows is None:
+        return None
+    return held_out.range(tails, source.rows, source.estimates.level(gamma2))

@@ -1,0 +1,76 @@
+"""kγ as a scikit-learn estimator."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import validate_data
+
+from margincheck.theory import inputs
+from margincheck.theory.dimension import sources
+from margincheck.theory.dimension.accumulation import Accumulator
+from margincheck.theory.dimension.analysis import analyse
+from margincheck.theory.dimension.preparation import Preparation
+from margincheck.theory.errors import InvalidInput
+from margincheck.theory.rows import rows_of
+
+_DTYPES = [np.float64, np.float32, np.int64]
+
+
+class AdaptedDimension(BaseEstimator):
+    """The γ-adapted dimension of rows. They are not centred: put a scaler before it for that.
+
+    After `fit` or `partial_fit`, `dimension_` is the rows' own kγ, or None if only `bracket_` is
+    known, and `range_` is the range for their distribution, or None if the rows are too few.
+    `partial_fit` sees each row once, so it cannot go on by QR or exactly where `fit` would.
+
+    >>> AdaptedDimension(gamma=0.5).fit([[3, 0], [3, 1], [3, -1]]).dimension_
+    2
+    """
+
+    def __init__(self, gamma: Any = 1.0, *, random_state: Any = 0) -> None:
+        self.gamma = gamma
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None) -> "AdaptedDimension":
+        inputs.margin_squared(self.gamma)
+        rows = rows_of(validate_data(self, X, accept_sparse="csr", dtype=_DTYPES), "X")
+        source = sources.of_rows(rows, Preparation(), self._seed())
+        self._streamed, self._unit = source.accumulator, rows.unit
+        return self._fitted_to(source)
+
+    def partial_fit(self, X: Any, y: Any = None) -> "AdaptedDimension":
+        """Adds rows to those of earlier calls, in memory that does not grow with them."""
+        inputs.margin_squared(self.gamma)
+        first = not hasattr(self, "dimension_")
+        array = validate_data(self, X, accept_sparse="csr", dtype=_DTYPES, reset=first)
+        rows = rows_of(array, "X")
+        if first:
+            self._streamed, self._unit = Accumulator(rows.columns, self._seed()), 0.0
+        if self._streamed is None:
+            raise InvalidInput("large sparse or extreme rows given to `fit` cannot be added to")
+        self._unit = max(self._unit, rows.unit)
+        for chunk in rows.chunks():
+            self._streamed.add(chunk)
+        return self._fitted_to(sources.of_stream(self._streamed, self._unit))
+
+    def _seed(self) -> int:
+        if isinstance(self.random_state, int):
+            return self.random_state
+        return int(check_random_state(self.random_state).randint(2**31))
+
+    def _fitted_to(self, source: sources.Source) -> "AdaptedDimension":
+        (result,) = analyse(source, [self.gamma], with_range=True).results
+        found = result.distribution
+        self.dimension_ = result.k_gamma
+        self.bracket_ = result.k_lower, result.k_upper
+        self.range_ = found and (found.lower, found.upper)
+        self.near_tie_ = result.near_tie
+        self.n_samples_seen_ = source.rows
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
