@@ -42,7 +42,9 @@ class Rounder:
                 if not _is_small(exact[magnitude]):
                     break
             else:
-                return _nested([exact[abs(x)] * int(np.sign(x)) for x in array.ravel().tolist()], array.shape)
+                return _nested(
+                    [exact[abs(x)] * int(np.sign(x)) for x in array.ravel().tolist()], array.shape
+                )
         return None
 
     def decimal(self, array: Floats, count: int) -> Any:

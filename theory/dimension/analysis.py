@@ -133,7 +133,8 @@ def analyse(source: Source, gammas: list[Any], *, with_range: bool) -> Dimension
         )
     steps = () if gammas else staircase(source, tails)
     with np.errstate(all="ignore"):
-        middles = (tails.lower + tails.upper) / 2 * inputs.nearest_float(estimates.scale)
+        middles = np.where(tails.lower > 0, (tails.lower + tails.upper) / 2, 0)
+        middles *= inputs.nearest_float(estimates.scale)
     return DimensionAnalysis(source.rows, source.columns, tuple(results), steps, middles)
 
 

@@ -82,7 +82,10 @@ def _rereadable(name: str, stack: ExitStack) -> Path:
     if name != "-" and Path(name).is_file():
         return Path(name)
     copy = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "input"
-    opened = nullcontext(sys.stdin.buffer) if name == "-" else Path(name).open("rb")
-    with opened as source, copy.open("wb") as target:
+
+    with (
+        nullcontext(sys.stdin.buffer) if name == "-" else Path(name).open("rb") as source,
+        copy.open("wb") as target,
+    ):
         shutil.copyfileobj(source, target)
     return copy
