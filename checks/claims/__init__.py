@@ -16,7 +16,12 @@ _TOPICS = {
     "Fat-shattering bounds": ["fat_shattering"],
     "Shattering": ["shattering"],
     "False variants": ["false_variants"],
-    "Cross-checks": ["dimension_cross_checks", "shattering_cross_checks", "loss_cross_checks"],
+    "Cross-checks": [
+        "dimension_cross_checks",
+        "shattering_cross_checks",
+        "engine_cross_checks",
+        "loss_cross_checks",
+    ],
 }
 
 

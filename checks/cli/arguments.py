@@ -55,6 +55,7 @@ def parser() -> argparse.ArgumentParser:
     _replay(command("replay", "replay:run", "confirm a saved counterexample or certificate"))
     _sharpen(command("sharpen", "sharpen:run", "test a claim's premises and constants", _LANGUAGE))
     _dimension(command("dimension", "dimension:run", "give kγ of your data"))
+    _shatter(command("shatter", "shatter:run", "give the margin at which points are shattered"))
     return root
 
 
@@ -80,6 +81,13 @@ def _try(sub: argparse.ArgumentParser) -> None:
 def _replay(sub: argparse.ArgumentParser) -> None:
     sub.add_argument("file", type=Path, metavar="FILE")
     sub.add_argument("--claims", metavar="FILE.py", help="where the claim is, if it is your own")
+    sub.add_argument(
+        "--seconds",
+        type=_seconds,
+        default=600.0,
+        metavar="S",
+        help="time limit where a search must be run again (default 600)",
+    )
 
 
 def _sharpen(sub: argparse.ArgumentParser) -> None:
@@ -115,6 +123,19 @@ def _dimension(sub: argparse.ArgumentParser) -> None:
     sub.add_argument("--no-range", action="store_true", help="give the rows' own kγ alone")
     sub.add_argument("--plot", type=Path, metavar="FILE", help="draw to a .png, .svg or .pdf")
     _seed(sub)
+    _reading(sub)
+
+
+def _shatter(sub: argparse.ArgumentParser) -> None:
+    sub.add_argument("file", metavar="FILE", help="the points, or - for standard input")
+    sub.add_argument("--gamma", metavar="G", help="decide at this margin")
+    sub.add_argument("--input", choices=["rows", "kernel"], default="rows", help="default rows")
+    sub.add_argument(
+        "--seconds", type=_seconds, default=60.0, metavar="S", help="time limit (default 60)"
+    )
+    sub.add_argument("--jobs", type=_count, metavar="N", help="threads (default: all cores)")
+    sub.add_argument("--save", type=Path, metavar="FILE", help="save a certificate as JSON")
+    sub.add_argument("--fat", action="store_true", help="also find the largest shattered subset")
     _reading(sub)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from margincheck.checks import claims
 from margincheck.checks.cli.status import Exit, print_json
-from margincheck.checks.files import counterexamples, documents
+from margincheck.checks.files import certificates, counterexamples, documents
 from margincheck.checks.formula.exact import Outcome, Status, decide, witness
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.render import findings, terminal
@@ -29,6 +29,8 @@ def run(options: Namespace) -> Exit:
     try:
         if documents.is_a(found, counterexamples.FORMAT):
             return _counterexample(found, options)
+        if documents.is_a(found, certificates.FORMAT):
+            return _certificate(found, options)
     except InvalidInput as error:
         raise InvalidInput(f"cannot replay {options.file}: {error}") from None
     raise InvalidInput(f"{options.file} is no counterexample or certificate that --save wrote")
@@ -59,6 +61,20 @@ def _counterexample(found: Mapping[str, Any], options: Namespace) -> Exit:
         if shown:
             terminal.say(*findings.witness_lines(shown))
     return _STATUSES.get(outcome.status, Exit.UNEXPECTED)
+
+
+def _certificate(found: Mapping[str, Any], options: Namespace) -> Exit:
+    with terminal.progress(None, "checking"):
+        checked = certificates.check(found, options.seconds)
+    if options.json:
+        print_json("replay", **{**asdict(checked), "confirmed": bool(checked.confirmed)})
+    else:
+        word = "confirmed" if checked.confirmed else "not confirmed"
+        terminal.say(f"{word}: {checked.statement}", style="bold")
+        terminal.say(f"  {checked.reason}")
+    if checked.confirmed is None:
+        return Exit.INCONCLUSIVE
+    return Exit.AS_EXPECTED if checked.confirmed else Exit.UNEXPECTED
 
 
 def _claim(found: Mapping[str, Any], file: str | None) -> Claim:

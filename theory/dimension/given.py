@@ -14,7 +14,7 @@ from margincheck.theory.dimension.numeric import UNIT, Tails
 from margincheck.theory.dimension.settling import Estimates, ExactTail
 from margincheck.theory.errors import InvalidInput, LimitExceeded
 from margincheck.theory.rational import Floats, Matrix
-from margincheck.theory.rows import Rows
+from margincheck.theory.rows import ExactRows, Rows
 
 MAX_SIDE = 8192
 MAX_EXACT_SIDE = 100
@@ -48,13 +48,13 @@ def of_matrix(rows: Rows, name: str, *, per_row: bool) -> tuple[Estimates, Float
     matrix = symmetric_part(floats, rows, name)
     divisor = len(matrix) if per_row else 1
     if np.count_nonzero(matrix) == np.count_nonzero(np.diag(matrix)):
-        _require_semidefinite(np.diag(matrix), rows, name)
+        require_semidefinite(np.diag(matrix), rows, name)
         found = _of_eigenvalues(
             np.diag(matrix), rows, lambda: [row[i] for i, row in enumerate(rows.exact())]
         )
     else:
         tails = numeric.matrix_tails(matrix, rows.unit + 2 * UNIT)
-        _require_semidefinite(tails.spectrum, rows, name)
+        require_semidefinite(tails.spectrum, rows, name)
 
         @cache
         def exact() -> ExactTail:
@@ -72,7 +72,7 @@ def symmetric_part(floats: Floats, rows: Rows, name: str) -> Floats:
 
 
 def exact_symmetric_part(rows: Rows, name: str) -> Matrix:
-    matrix = rational.to_flint(require_rational(rows, name))
+    matrix = rational.to_flint(require_rational(rows.exact(), name))
     return rational.from_flint((matrix + matrix.transpose()) / 2)
 
 
@@ -81,8 +81,7 @@ def rounding_allowance(rows: Rows) -> float:
     return 16 * (rows.columns * UNIT + rows.columns**0.5 * rows.unit)
 
 
-def require_rational(rows: Rows, name: str) -> Matrix:
-    exact = rows.exact()
+def require_rational(exact: ExactRows, name: str) -> Matrix:
     if not all(isinstance(x, Fraction) for row in exact for x in row):
         raise LimitExceeded(f"exact arithmetic needs {name} to have rational entries")
     return exact  # type: ignore[return-value]
@@ -117,7 +116,7 @@ def _of_eigenvalues(values: Floats, rows: Rows, exact: Callable[[], list[Exact]]
     return Estimates([lambda: tails], exact_tail, rows.unit, rows.scale, diagonal=True)
 
 
-def _require_semidefinite(spectrum: Floats, rows: Rows, name: str) -> None:
+def require_semidefinite(spectrum: Floats, rows: Rows, name: str) -> None:
     if spectrum.min() < -rounding_allowance(rows) * np.abs(spectrum).max():
         least = float(Fraction(spectrum.min()) * rows.scale)
         raise InvalidInput(f"{name} is not positive semidefinite: it has the eigenvalue {least:g}")

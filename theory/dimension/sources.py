@@ -68,7 +68,7 @@ def of_rows(rows: Rows, preparation: Preparation, seed: int | None) -> Source:
     @cache
     def exact() -> ExactTail:
         given.require_exact_size(accumulator.gram(), accumulator.count * rows.columns)
-        moment = preparation.exact_moment(given.require_rational(rows, "the data"))
+        moment = preparation.exact_moment(given.require_rational(rows.exact(), "the data"))
         return partial(symbolic.matrix_tail, moment)
 
     floats = [lambda: accumulator.tails(unit).widened(prepared.error), by_singular_values]

@@ -5,9 +5,13 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import product
 
-from margincheck.theory import algebraic
+from margincheck.theory import algebraic, rational
 from margincheck.theory.rational import Matrix, Vector, dot, transpose
+from margincheck.theory.shattering.engine import precise
 from margincheck.theory.shattering.symbolic import Labelling, labellings
+
+# Past this many points a characteristic polynomial is too slow, and G ⪰ D⁻¹ must hold strictly.
+_TIES_CHECKED_UP_TO = 24
 
 
 def signed_combination(points: Matrix, labelling: Labelling, weights: Vector) -> Vector:
@@ -41,12 +45,32 @@ class Obstruction:
 
     def check(self, points: Matrix, gamma2: Fraction) -> bool:
         mean = signed_combination(points, self.labelling, self.weights)
-        return (
-            set(self.labelling) <= {1, -1}
-            and min(self.weights) >= 0
-            and sum(self.weights) == 1
-            and dot(mean, mean) < gamma2
-        )
+        return self._is_a_mixture() and dot(mean, mean) < gamma2
+
+    def check_kernel(self, kernel: Matrix, gamma2: Fraction) -> bool:
+        products = signed_combination(kernel, self.labelling, self.weights)
+        (norm2,) = signed_combination(transpose([products]), self.labelling, self.weights)
+        return self._is_a_mixture() and norm2 < gamma2
+
+    def _is_a_mixture(self) -> bool:
+        signed = set(self.labelling) <= {1, -1}
+        return signed and min(self.weights) >= 0 and sum(self.weights) == 1
+
+
+@dataclass(frozen=True)
+class DiagonalBound:
+    """Shattered: a positive diagonal D with G ⪰ D⁻¹, so that yᵀG⁻¹y ≤ tr D ≤ 1/γ² for every y."""
+
+    diagonal: Vector
+    shattered = True
+
+    def check_kernel(self, kernel: Matrix, gamma2: Fraction) -> bool:
+        if min(self.diagonal) <= 0 or gamma2 * sum(self.diagonal) > 1:
+            return False
+        gap = rational.added(kernel, rational.diagonal([-1 / x for x in self.diagonal]))
+        if len(gap) <= _TIES_CHECKED_UP_TO:
+            return rational.is_positive_semidefinite(gap)
+        return precise.dependence(rational.to_flint(gap)) is None
 
 
 @dataclass(frozen=True)

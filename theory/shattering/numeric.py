@@ -75,7 +75,7 @@ def largest_form(forms: Floats) -> Floats:
         raise LimitExceeded(f"{m} points: enumeration is limited to {MAX_ENUMERATED_POINTS}")
     flat = forms.reshape(-1, m, m)
     split = m // 2
-    first, second = _sign_rows(split), _sign_rows(m - split)[: 1 << (m - split - 1)]
+    first, second = sign_rows(split), sign_rows(m - split)[: 1 << (m - split - 1)]
     own_first = np.einsum("pai,ai->pa", first @ flat[:, :split, :split], first)
     own_second = np.einsum("pbi,bi->pb", second @ flat[:, split:, split:], second)
     coupling = 2 * flat[:, :split, split:] @ second.T
@@ -107,5 +107,5 @@ def achieved_margin(
 
 
 @cache
-def _sign_rows(count: int) -> Floats:
+def sign_rows(count: int) -> Floats:
     return 1.0 - 2.0 * (np.arange(1 << count)[:, None] >> np.arange(count) & 1)

@@ -1,0 +1,258 @@
+"""The Max-Cut engine behind `margincheck shatter`, against brute force and against cvxpy."""
+
+import math
+from fractions import Fraction
+from functools import lru_cache
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from hypothesis import strategies as st
+from sympy import And, Eq, Equivalent, Implies
+
+from margincheck.checks import strategies
+from margincheck.checks.claims.agreement import closed_form, cross_check
+from margincheck.checks.model.domain import Domain
+from margincheck.checks.model.quantity import quantity
+from margincheck.checks.model.variables import Integer, Real
+from margincheck.checks.quantities import points
+from margincheck.checks.quantities.definitions import shattered
+from margincheck.checks.quantities.points import gamma, margin, radius2
+from margincheck.checks.strategies.geometric import KINDS
+from margincheck.theory import rational
+from margincheck.theory.rational import Matrix
+from margincheck.theory.shattering import batches, closed_forms, symbolic
+from margincheck.theory.shattering.certificates import DiagonalBound, Obstruction
+from margincheck.theory.shattering.engine.gram import Gram
+from margincheck.theory.shattering.engine.relaxation import Sphere
+from margincheck.theory.shattering.engine.search import Effort
+from margincheck.theory.shattering.engine.solver import Solver
+from margincheck.theory.shattering.fat import fat_shattering_dimension
+from margincheck.theory.shattering.margin import ShatteringResult, result_of, shattering_margin
+
+_SEARCHING = Effort(math.inf, threads=1, enumerated=2)
+
+
+@lru_cache(maxsize=4)
+def _answers(points: Matrix, gamma: Fraction | None = None) -> list[ShatteringResult]:
+    """As users get it, and from the kernel with the search in place of enumeration."""
+    kernel = Gram.of(symbolic.gram(points), "kernel")
+    solver = Solver(kernel, gamma and gamma**2, _SEARCHING)
+    solver.solve()
+    return [
+        shattering_margin(points, gamma, threads=1, with_certificate=True),
+        result_of(solver, gamma, with_certificate=True),
+    ]
+
+
+def finds_hardest_labelling(points: Matrix) -> bool:
+    form = symbolic.inverse(symbolic.gram(points))
+    return all(
+        found.certified
+        and found.hardest_labelling[0] == 1
+        and found.margin_squared == symbolic.margin_squared(points)
+        and (
+            form is None
+            or symbolic.quadratic_form(form, found.hardest_labelling) == 1 / found.margin_squared
+        )
+        for found in _answers(points)
+    )
+
+
+def separator_reaches_margin(points: Matrix) -> bool:
+    """Up to its rounding to floats, w has length 1 and gives Xw = margin·y."""
+    found, of_kernel = _answers(points)
+    if found.separator is None or of_kernel.separator is None:
+        return found.margin == of_kernel.margin == 0
+    floats, separator = np.array(points, dtype=float), np.array(found.separator)
+    misses = floats @ separator - found.margin * np.array(found.hardest_labelling)
+    kernel, coefficients = floats @ floats.T, np.array(of_kernel.separator)
+    kernel_misses = kernel @ coefficients - found.margin * np.array(of_kernel.hardest_labelling)
+    return bool(
+        abs(separator @ separator - 1) < 1e-8
+        and (np.abs(misses) <= 1e-8 * np.linalg.norm(floats, axis=1)).all()
+        and (
+            np.abs(kernel_misses) <= 1e-8 * np.abs(kernel).max() * np.abs(coefficients).sum()
+        ).all()
+    )
+
+
+def _end(name: str, pick: Any) -> Any:
+    return quantity(
+        f"engine_{name}",
+        meaning=f"the engine's {name}, at the margin γ",
+        exact=lambda points, gamma: Fraction(
+            pick(getattr(a, name) for a in _answers(points, gamma))
+        ),
+    )
+
+
+engine_agrees_with_brute_force = cross_check(
+    "engine-agrees-with-brute-force",
+    says="The engine finds the margin and a hardest labelling, as trying every labelling does.",
+    rests_on=["gram-criterion"],
+    over=points.domain.drawn_from(
+        strategies.point_cases(
+            thresholds=["margin"], max_size=11, kinds=(*KINDS, "random", "random")
+        )
+    ),
+    then=And(
+        quantity("finds_hardest_labelling", exact=finds_hardest_labelling),
+        quantity("separator_reaches_margin", exact=separator_reaches_margin),
+        _end("margin_lower", max) <= margin,
+        margin <= _end("margin_upper", min),
+        Equivalent(_end("shattered", min) > 0, _end("shattered", max) > 0, margin >= gamma),
+    ),
+)
+
+
+def _all_give(kind: type) -> Any:
+    def exact(points: Matrix, gamma: Fraction) -> bool:
+        certificates = [found.certificate for found in _answers(points, gamma)]
+        return all(isinstance(certificate, kind) for certificate in certificates)
+
+    return quantity(f"gives_{kind.__name__}", meaning="it passed its exact check", exact=exact)
+
+
+engine_agrees_with_cvxpy = cross_check(
+    "engine-agrees-with-cvxpy",
+    says="The engine decides as the definition does, and has a short certificate where one is due.",
+    rests_on=["gram-criterion", "sdp-sandwich"],
+    over=points.domain.drawn_from(
+        strategies.point_cases(thresholds=["margin", "lemma"], max_size=5)
+    ),
+    then=And(
+        Equivalent(_end("shattered", min) > 0, _end("shattered", max) > 0, shattered),
+        Equivalent(_all_give(Obstruction), ~shattered),
+        Implies(_all_give(DiagonalBound), shattered),
+        Implies(
+            And(margin**2 > 2 * gamma**2, margin**2 > radius2 / 10**6), _all_give(DiagonalBound)
+        ),
+    ),
+)
+
+
+def _engine_with_offset(m: int, c: Fraction) -> Fraction | None:
+    rows = [(c, *row) for row in rational.diagonal([1] * m)]
+    return shattering_margin(rows, threads=1).margin_squared
+
+
+engine_settles_mass_ties = cross_check(
+    "engine-settles-mass-ties",
+    says="On the points (c, eᵢ), where every balanced labelling ties, it gives the closed form.",
+    rests_on=["margin-forms-agree"],
+    over=Domain(
+        "common offsets",
+        st.fixed_dictionaries(
+            {"m": st.integers(3, 33), "c": st.fractions(1, 9, max_denominator=9)}
+        ),
+        m=Integer(1, 64),
+        c=Real(),
+    ),
+    then=Eq(
+        quantity("engine_margin_squared", exact=_engine_with_offset),
+        quantity(
+            "closed_form",
+            exact=lambda m, c: closed_form(closed_forms.common_offset_margin, m, c**2) ** 2,
+        ),
+    ),
+)
+
+
+def _planted_factor(m: int, rng: np.random.Generator) -> np.ndarray:
+    """Sparse, with odd pivots, and such that one labelling costs nothing."""
+    planted = np.append(1, rng.choice([1, -1], m - 1))
+    factor = 2 * np.tril(rng.integers(-2, 3, (m, m)) * (rng.random((m, m)) < 4 / m), -1)
+    factor[np.arange(1, m), rng.integers(np.arange(1, m))] += 1
+    return np.asarray(factor - np.diag(planted * (factor @ planted)))
+
+
+def _cheapest(factor: np.ndarray, count: int) -> tuple[np.ndarray, int]:
+    """Breadth first, in whole numbers: all labellings up to a cost that leaves about so many."""
+    signs, costs, limit = np.ones((1, 1), dtype=int), np.zeros(1, dtype=int), 10**6
+    for row in range(1, len(factor)):
+        signs = np.block([[signs, np.full((len(signs), 1), sign)] for sign in (1, -1)])
+        costs = np.tile(costs, 2) + (signs @ factor[row, : row + 1]) ** 2
+        limit = min(limit, np.sort(costs)[count]) if len(costs) > count else limit
+        signs, costs = signs[costs <= limit], costs[costs <= limit]
+    return signs, int(costs.max())
+
+
+def decoder_lists_the_sphere(m: int, seed: int) -> bool:
+    from margincheck.theory.shattering.engine.decoder import Decoder
+
+    rng = np.random.default_rng(seed)
+    factor, order = _planted_factor(m, rng), rng.permutation(m)
+    inside, limit = _cheapest(factor, 1500)
+    # Sevenths do not fit float32, so some leaves on the limit are rounded past it.
+    sphere = Sphere(order, factor / 7, 0.0, 0.0)
+    for in_lanes in (True, False):
+        decoder = Decoder(sphere, threads=2, capacity=len(inside), in_lanes=in_lanes)
+        found = decoder.sweep(limit / 49 + 1e-11, -math.inf, -math.inf, math.inf)
+        listed = sorted(map(bytes, found.labellings[:, order].astype(np.int8, order="C")))
+        if not found.complete or listed != sorted(map(bytes, inside.astype(np.int8))):
+            return False
+    return True
+
+
+decoder_is_complete = cross_check(
+    "decoder-is-complete",
+    says="On up to 80 signs, the compiled decoder lists just what a plain exact search lists.",
+    over=Domain("planted lattices", m=Integer(2, 80), seed=Integer(0, 999)),
+    then=decoder_lists_the_sphere,
+)
+
+
+def _largest_shattered(points: Matrix, gamma: Fraction) -> int:
+    subsets = (s for size in range(len(points), 0, -1) for s in combinations(points, size))
+    return next((len(s) for s in subsets if symbolic.is_shattered(s, gamma**2)), 0)
+
+
+def fat_dimension_is_right(points: Matrix, gamma: Fraction) -> bool:
+    largest = _largest_shattered(points, gamma)
+    for data, input in ((points, "rows"), (symbolic.gram(points), "kernel")):
+        found = fat_shattering_dimension(data, gamma, input=input)
+        subset = tuple(points[i] for i in found.subset)
+        if not largest == found.dimension == len(subset):
+            return False
+        if subset and not symbolic.is_shattered(subset, gamma**2):
+            return False
+    return True
+
+
+@st.composite
+def _subset_cases(draw: st.DrawFn) -> dict[str, Any]:
+    """A margin at which some subset is only just shattered, or only just not."""
+    rows = draw(strategies.point_sets(min_size=2, max_size=6))
+    subset = tuple(draw(st.permutations(rows))[: draw(st.integers(1, len(rows)))])
+    return {"points": rows, "gamma": draw(strategies.margins(symbolic.margin_squared(subset)))}
+
+
+fat_dimension_agrees = cross_check(
+    "fat-dimension-agrees",
+    says="The fat-shattering dimension is what trying every subset gives.",
+    rests_on=["subsets-stay-shattered", "fat-limited-bound-sharp"],
+    over=points.domain.drawn_from(_subset_cases()),
+    then=fat_dimension_is_right,
+)
+
+
+def _batched(name: str, end: int) -> Any:
+    def exact(points: Matrix, gamma: Fraction) -> bool:
+        return bool(batches.shattered_bounds(np.array([points], float), float(gamma))[end][0])
+
+    return quantity(name, meaning="by the batched path, in floats", exact=exact)
+
+
+_surely, _possibly = _batched("surely_shattered", 0), _batched("possibly_shattered", 1)
+batches_agree = cross_check(
+    "batches-agree",
+    says="The batched path is never wrong, and is in doubt only within rounding of a tie.",
+    rests_on=["eigenvalue-lemma", "trace-condition"],
+    over=points.domain.drawn_from(strategies.point_cases(max_size=8)),
+    then=And(
+        Implies(_surely, margin >= gamma),
+        Implies(margin >= gamma, _possibly),
+        Implies((margin - gamma) ** 2 > radius2 / 10**22, Equivalent(_surely, _possibly)),
+    ),
+)

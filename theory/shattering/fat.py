@@ -1,0 +1,151 @@
+"""The fat-shattering dimension of a finite set: the size of its largest γ-shattered subset."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations, islice
+from typing import Any
+
+import numpy as np
+
+from margincheck.theory import algebraic, inputs
+from margincheck.theory.algebraic import Exact
+from margincheck.theory.dimension.numeric import LAPACK_FACTOR, UNIT, tails
+from margincheck.theory.rational import Floats
+from margincheck.theory.shattering import batches, bounds, numeric
+from margincheck.theory.shattering.engine.gram import Gram
+from margincheck.theory.shattering.engine.search import Effort
+from margincheck.theory.shattering.engine.solver import Solver
+from margincheck.theory.shattering.margin import DEFAULT_SECONDS, Interrupted, effort_of
+
+MAX_SUBSETS = 400_000
+_CELLS_AT_ONCE = 1 << 20
+_SHARE_OF_ONE_DECISION = 1 / 12
+
+
+@dataclass(frozen=True)
+class FatDimension:
+    """`subset` (row positions, from 0) is certified to be shattered, and none above `upper` is.
+
+    `dimension` is None unless the two meet.
+    """
+
+    dimension: int | None
+    lower: int
+    upper: int
+    subset: tuple[int, ...]
+
+
+def fat_shattering_dimension(
+    points: Any, gamma: Any, *, input: str = "rows", seconds: float = DEFAULT_SECONDS
+) -> FatDimension:
+    """Exact while the subsets of one size number at most 400,000, as for 21 points; else a bracket.
+
+    >>> fat_shattering_dimension([[1, 1], [1, -1], [1, 0]], 1).subset
+    (0, 1)
+    """
+    finder = _Finder(Gram.of(points, input), inputs.margin_squared(gamma), seconds)
+    try:
+        finder.grow_greedily()
+        finder.exhaust()
+    except KeyboardInterrupt:
+        raise Interrupted(finder.result()) from None
+    return finder.result()
+
+
+class _Finder:
+    def __init__(self, gram: Gram, gamma2: Exact, seconds: float) -> None:
+        self._gram, self._gamma2, self._seconds = gram, gamma2, seconds
+        self._effort = effort_of(seconds)
+        scaled = inputs.nearest_float(algebraic.sqrt(gamma2 / gram.scale))
+        self._gamma = min(max(scaled, 1e-140), 1e140)
+        self._coordinates, self._doubt = _principal_coordinates(gram)
+        if scaled < self._gamma:
+            self._doubt += 2 * self._gamma
+        self._subset: Sequence[int] = ()
+        radii = np.sqrt(tails(np.square(self._coordinates)).max(axis=0)) + self._doubt
+        with np.errstate(over="ignore"):
+            # At k = 0 this is the norm bound, and it is never above the bounds of Theorem 4.2.
+            sharp = bounds.sharp_bound(radii**2, self._gamma, np.arange(len(radii))).min()
+        usable = scaled >= self._gamma
+        self._upper = int(min(gram.dimension, sharp * (1 + 1e-12) if usable else math.inf))
+
+    def result(self) -> FatDimension:
+        size = len(self._subset)
+        known = size if size == self._upper else None
+        return FatDimension(known, size, self._upper, tuple(sorted(self._subset)))
+
+    def grow_greedily(self) -> None:
+        order = list(islice(_greedy_order(self._coordinates, self._gamma), self._upper))
+
+        def fails(size: int) -> bool:
+            if shattered := self._decide(order[:size]):
+                self._subset = order[:size]
+            return not shattered
+
+        bisect_left(range(1, len(order) + 1), True, key=fails)
+
+    def exhaust(self) -> None:
+        """Subsets of a shattered set are shattered, so the first size with none ends it."""
+        while (size := len(self._subset) + 1) <= self._upper:
+            if math.comb(len(self._gram), size) > MAX_SUBSETS:
+                return
+            decided = True
+            for subset in self._hopeful_subsets(size):
+                if self._effort.expired():
+                    return
+                shattered = self._decide(subset) if subset else False
+                decided &= shattered is not None
+                if shattered:
+                    self._subset = subset
+                    break
+            else:
+                self._upper = size - 1 if decided else self._upper
+                return
+
+    def _hopeful_subsets(self, size: int) -> Iterator[list[int]]:
+        """Those that floats do not rule out, and an empty one after each batch."""
+        subsets = combinations(range(len(self._gram)), size)
+        step = max(1, _CELLS_AT_ONCE // (size * self._coordinates.shape[1]))
+        while batch := list(islice(subsets, step)):
+            chosen = np.array(batch)
+            sure, possible = batches.shattered_bounds(
+                self._coordinates[chosen], self._gamma, self._doubt
+            )
+            yield from (*chosen[sure].tolist(), *chosen[possible & ~sure].tolist(), [])
+
+    def _decide(self, subset: Sequence[int]) -> bool | None:
+        own = effort_of(self._seconds * _SHARE_OF_ONE_DECISION)
+        effort = Effort(min(own.deadline, self._effort.deadline), own.threads)
+        solver = Solver(self._gram.subset(subset), self._gamma2, effort)
+        solver.solve()
+        return solver.shattered
+
+
+def _principal_coordinates(gram: Gram) -> tuple[Floats, float]:
+    """The points along their principal axes, and how far that may move a margin or a radius."""
+    if gram.is_kernel:
+        values, vectors = np.linalg.eigh(gram.floats)
+        error = LAPACK_FACTOR * (len(gram) + 1) * UNIT * values[-1] - min(values[0], 0)
+        return (vectors * np.sqrt(np.maximum(values, 0)))[:, ::-1], math.sqrt(error)
+    left, values, _ = np.linalg.svd(gram.floats, full_matrices=False)
+    return left * values, 2 * float(numeric.rounding_error(gram.floats))
+
+
+def _greedy_order(points: Floats, gamma: float) -> Iterator[int]:
+    """Each next point raises tr G⁻¹ least, for as long as the trace condition allows."""
+    residuals, inverse_trace = points.copy(), 0.0
+    coefficients = np.zeros((len(points), 0))
+    while True:
+        lengths2 = np.einsum("ij,ij->i", residuals, residuals)
+        gains = lengths2 / (1 + np.einsum("ij,ij->i", coefficients, coefficients))
+        chosen = int(gains.argmax())
+        if gains[chosen] < 1e-290 or (inverse_trace + 1 / gains[chosen]) * gamma**2 > 1.001:
+            return
+        yield chosen
+        inverse_trace += 1 / gains[chosen]
+        shares = residuals @ residuals[chosen] / lengths2[chosen]
+        residuals -= np.outer(shares, residuals[chosen])
+        residuals[chosen] = 0
+        coefficients = np.c_[coefficients - np.outer(shares, coefficients[chosen]), shares]
