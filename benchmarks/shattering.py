@@ -43,7 +43,7 @@ def by_labelling(points: np.ndarray) -> float:
 
 
 def by_scip(points: np.ndarray) -> float:
-    """As a binary quadratic program, which SCIP solves faster than a convexified one."""
+    """As a binary quadratic program, with the last sign fixed."""
     form, model = np.linalg.inv(points @ points.T), pyscipopt.Model()
     scale = 1 / np.abs(form).max()
     signs = [2 * model.addVar(vtype="B") - 1 for _ in points[1:]] + [1]

@@ -14,7 +14,7 @@ from flint import arb, ctx, fmpq_poly
 
 from margincheck.theory import algebraic
 from margincheck.theory.algebraic import Algebraic, Exact
-from margincheck.theory.errors import InvalidInput, LimitExceeded
+from margincheck.theory.errors import InvalidInput, LimitExceeded, Undecided
 from margincheck.theory.rational import Matrix
 
 MAX_EXPONENT = 1000
@@ -169,7 +169,10 @@ def _from_sympy(value: Any) -> Exact:
 
     def enclose() -> arb:
         digits = math.ceil(ctx.prec * math.log10(2))
-        centre = arb(str(value.evalf(digits + 10, strict=True)))
+        try:
+            centre = arb(str(value.evalf(digits + 10, strict=True, maxn=4 * digits + 100)))
+        except sympy.PrecisionExhausted:
+            raise Undecided(f"{value} cannot be told from 0") from None
         return centre * arb(1, f"1e-{digits}")
 
     return algebraic.from_balls(enclose)

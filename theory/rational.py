@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
-from flint import fmpq_mat, fmpq_poly
+from flint import fmpq, fmpq_mat, fmpq_poly
 from numpy.typing import NDArray
 
 from margincheck.theory.algebraic import Exact, real_roots, to_fmpq, to_fraction
@@ -24,6 +24,11 @@ def to_flint(rows: Iterable[Iterable[Fraction | int]]) -> fmpq_mat:
 
 def from_flint(matrix: fmpq_mat) -> Matrix:
     return tuple(tuple(to_fraction(entry) for entry in row) for row in matrix.tolist())
+
+
+def from_floats(floats: Floats) -> fmpq_mat:
+    """The exact values that the floats hold."""
+    return fmpq_mat([[fmpq(*x.as_integer_ratio()) for x in row] for row in floats.tolist()])
 
 
 def dot(left: Iterable[Fraction | int], right: Iterable[Fraction | int]) -> Fraction:

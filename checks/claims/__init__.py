@@ -12,15 +12,20 @@ from margincheck.theory.errors import InvalidInput
 
 SHIPPED_COUNTEREXAMPLES = Path(__file__).parent / "counterexamples"
 _TOPICS = {
+    "Sub-Gaussian families": ["sub_gaussian"],
     "Adapted dimension": ["dimension"],
-    "Fat-shattering bounds": ["fat_shattering"],
+    "Upper bounds": ["fat_shattering", "upper_bounds"],
     "Shattering": ["shattering"],
-    "False variants": ["false_variants"],
+    "Lower bounds": ["smallest_eigenvalue", "hardness"],
+    "The characterisation, and its gaps": ["characterisation", "gaps"],
+    "False variants": ["false_variants", "false_premises"],
     "Cross-checks": [
         "dimension_cross_checks",
         "shattering_cross_checks",
         "engine_cross_checks",
         "loss_cross_checks",
+        "learner_cross_checks",
+        "sampling_cross_checks",
     ],
 }
 

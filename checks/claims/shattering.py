@@ -1,5 +1,7 @@
 """Shattering and the Gram matrix: Section 5 of the paper."""
 
+from fractions import Fraction
+
 import numpy as np
 import sympy
 from sympy import And, Eq, Equivalent, pi
@@ -19,11 +21,13 @@ from margincheck.checks.quantities.definitions import (
     shattered,
     shattered_with_offsets,
 )
+from margincheck.checks.quantities.laws import moment_room
 from margincheck.checks.quantities.points import gamma, lambda_min, m, margin, trace_inverse
 from margincheck.checks.strategies.generic import cases_of
 from margincheck.checks.strategies.geometric import INDEPENDENT_KINDS
 from margincheck.theory import rational
 from margincheck.theory.dimension.symbolic import rescaled_variances
+from margincheck.theory.distributions.laws import Bernoulli
 from margincheck.theory.rational import Floats, Matrix, Vector
 from margincheck.theory.shattering import numeric, symbolic
 
@@ -170,12 +174,34 @@ rescaled_trace = quantity(
     meaning="the sum of the variances after that scaling",
     exact=lambda spectrum, gamma: sum(rescaled_variances(spectrum, gamma)),
 )
+
+
+def _rescaled_room(spectrum: Vector, gamma: Fraction) -> sympy.Expr:
+    law, variance = Bernoulli(Fraction(1, 5)), sympy.Rational(spectrum[0])
+    factor = sympy.Min(1 / sympy.Rational(gamma), 1 / sympy.sqrt(variance)) * sympy.sqrt(variance)
+    t = sympy.Rational(9, 8) / factor
+    mgf = sum(chance * sympy.exp(t * factor * value) for value, chance in law.atoms())
+    moment2 = law.relative_moment2() * sympy.Rational(rescaled_variances(spectrum[:1], gamma)[0])
+    return moment_room(mgf, moment2, t)
+
+
+rescaled_room = quantity(
+    "rescaled_room",
+    meaning="ρ²λ'₁t²/2 − ln E exp(tx') for a scaled Bernoulli(1/5) coordinate and its old ρ, near"
+    " the t where the definition is tightest",
+    exact=_rescaled_room,
+)
 rescaling_keeps_trace = Claim(
     "rescaling-keeps-trace",
-    says="Scaling coordinate i by min(1/γ, 1/√λi) gives Σ' ⪯ I with tr Σ' > kγ − 1.",
+    says="Scaling coordinate i by min(1/γ, 1/√λi) keeps ρ and gives Σ' ⪯ I with tr Σ' > kγ − 1.",
     origin=reconstructed("Section 6, proof of the lower bound"),
     rests_on=["k-as-sum"],
     over=spectra.domain,
     given=[spectra.trace > 0],
-    then=And(rescaled_largest <= 1, rescaled_trace > spectra.k_gamma(gamma) - 1),
+    then=And(
+        rescaled_largest <= 1,
+        rescaled_trace > spectra.k_gamma(gamma) - 1,
+        rescaled_room >= 0,
+        rescaled_room < sympy.Rational(1, 1000),
+    ),
 )

@@ -25,8 +25,9 @@ def show_claim(options: Namespace) -> Exit:
     if options.json:
         print_json("show", **findings.claim_json(claim), quantities=meanings)
         return Exit.AS_EXPECTED
-    facts = {"says": claim.says, "checked as": findings.statement(claim)}
+    facts = {"says": claim.says, **findings.method(claim)}
     if isinstance(claim, Claim):
+        facts["checked as"] = findings.statement(claim)
         facts["over"] = claim.over.name
         facts["constants"] = ", ".join(f"{name} = {c}" for name, c in claim.constants.items())
     facts |= {"origin": str(claim.origin), "expected": claim.expected}

@@ -34,7 +34,8 @@ def run(options: Namespace) -> Exit:
         sys.stderr.write(crash)
     if options.json:
         found = list(map(findings.result_json, claims, results))
-        print_json("verify", profile=settings.profile, seed=settings.seed, claims=found)
+        about = {"profile": settings.profile, "seed": settings.seed}
+        print_json("verify", **about, false_alarm=findings.false_alarm(results), claims=found)
     else:
         _print(claims, results, settings)
     return exit_status(results)
@@ -56,6 +57,8 @@ def _print(claims: list[Statement], results: list[Result], settings: runner.Sett
     for claim, result in zip(claims, results, strict=True):
         if not result.as_expected or len(results) <= _DETAILED_UP_TO:
             terminal.say("", findings.explanation(claim, result))
+    if chance := findings.false_alarm(results):
+        terminal.say("", f"The chance of a false alarm in this run is at most {chance:.2g}.")
     counts = Counter(result.verdict for result in results)
     tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
     amiss = sum(not result.as_expected for result in results)

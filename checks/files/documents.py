@@ -1,6 +1,7 @@
 """Writing files without losing the old ones, and reading versioned JSON documents."""
 
 import json
+import math
 import os
 import secrets
 from collections.abc import Mapping
@@ -21,7 +22,18 @@ def is_a(found: Any, format: str) -> bool:
 
 
 def as_text(found: Mapping[str, Any]) -> str:
-    return json.dumps(found, indent=1, allow_nan=False) + "\n"
+    return json.dumps(_finite(found), indent=1, allow_nan=False) + "\n"
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no infinity, so it is written "inf"."""
+    if isinstance(value, Mapping):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return value
 
 
 def require_writable(path: Path) -> None:

@@ -1,9 +1,12 @@
 """What checking a claim found."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+if TYPE_CHECKING:
+    from margincheck.theory.learning.intervals import Estimate
 
 
 class Verdict(StrEnum):
@@ -48,8 +51,42 @@ class Witness:
 
 
 @dataclass(frozen=True)
+class Test:
+    """A hypothesis, the frequency or mean observed, and the chance of so much doubt if it holds."""
+
+    __test__ = False  # its name would have pytest collect it
+
+    hypothesis: str
+    observed: float
+    trials: int
+    p_value: float
+
+
+Series: TypeAlias = Mapping[str, Sequence[Mapping[str, Any]]]
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """Each of the `tests` rejects at `level`, so that all together do with `false_alarm` at most.
+
+    `closest` and `twin` are the tests with the least p-value. `series` are the data of figures.
+    """
+
+    tests: int
+    false_alarm: float
+    level: float
+    closest: Test
+    twin: Test
+    measurements: Mapping[str, "Estimate"]
+    series: Series
+
+
+@dataclass(frozen=True)
 class Result:
-    """The verdict on one claim. `cases` counts distinct, decided cases that met the premises."""
+    """The verdict on one claim. `cases` counts distinct, decided cases that met the premises.
+
+    For a statistical claim it counts the trials of its tests.
+    """
 
     id: str
     verdict: Verdict
@@ -66,6 +103,7 @@ class Result:
     largest_violation: Witness | None = None
     closest: Witness | None = None
     undefined_example: Mapping[str, Any] | None = None
+    statistics: Statistics | None = None
     replayed: bool = False
     saved_as: str | None = None
     note: str = ""

@@ -1,6 +1,5 @@
 """kγ of data, for the terminal and as JSON."""
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -51,8 +50,7 @@ def _result_json(result: DimensionResult, analysis: DimensionAnalysis) -> dict[s
 def _step_json(step: Step) -> dict[str, Any]:
     ends = {name: getattr(step, name) for name in ("gamma", "gamma_lower", "gamma_upper")}
     square = None if step.gamma_squared is None else str(step.gamma_squared)
-    finite = {name: value if math.isfinite(value) else "inf" for name, value in ends.items()}
-    return {"k": step.k, **finite, "gamma_squared": square}
+    return {"k": step.k, **ends, "gamma_squared": square}
 
 
 def show(

@@ -1,5 +1,6 @@
 """Claims and their results as plain text, and as JSON."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from fractions import Fraction
@@ -9,7 +10,9 @@ from typing import Any
 from margincheck.checks.formula import printing
 from margincheck.checks.model.claim import Claim, Statement
 from margincheck.checks.model.domain import as_json
-from margincheck.checks.model.result import Result, Side, Verdict, Witness
+from margincheck.checks.model.result import Result, Side, Statistics, Verdict, Witness
+from margincheck.checks.model.statistical import StatisticalClaim
+from margincheck.theory.learning.intervals import Estimate
 
 _LONGEST_VALUE = 40
 
@@ -27,6 +30,11 @@ def claim_json(claim: Statement) -> dict[str, Any]:
         "expected": claim.expected,
         "rests_on": list(claim.rests_on),
         "constants": as_json(claim.constants) if isinstance(claim, Claim) else {},
+        **(
+            {"tested": claim.tested, "twin": claim.twin, "order_of_growth": claim.order_of_growth}
+            if isinstance(claim, StatisticalClaim)
+            else {}
+        ),
     }
 
 
@@ -39,11 +47,27 @@ def result_json(claim: Statement, result: Result) -> dict[str, Any]:
 
 def explanation(claim: Statement, result: Result) -> str:
     verdict = result.verdict + ("" if result.as_expected else f" (expected {result.expected})")
-    return "\n".join([f"{claim.id}: {verdict}", f"  {statement(claim)}", *details(result)])
+    tested = [f"  {name}: {text}" for name, text in method(claim).items()]
+    return "\n".join([f"{claim.id}: {verdict}", f"  {statement(claim)}", *tested, *details(result)])
+
+
+def false_alarm(results: Sequence[Result]) -> float:
+    """A bound on the chance that any true statistical claim of a run was rejected."""
+    return math.fsum(result.statistics.false_alarm for result in results if result.statistics)
+
+
+def method(claim: Statement) -> dict[str, str]:
+    if not isinstance(claim, StatisticalClaim):
+        return {}
+    twin = "true twin" if claim.expected is Verdict.REFUTED else "false twin"
+    return {"stand-in" if claim.order_of_growth else "tested": claim.tested, twin: claim.twin}
 
 
 def details(result: Result) -> list[str]:
     lines = [f"  {line}" for line in (effort(result), result.note) if line]
+    if found := result.statistics:
+        lines += [f"  {name}: {text}" for name, text in evidence(found).items()]
+        lines += [f"    {name}: {estimate(value)}" for name, value in found.measurements.items()]
     if result.undefined_example is not None:
         lines += ["  Undefined, for example, on:", *case_lines(result.undefined_example)]
     if result.failure:
@@ -58,7 +82,25 @@ def details(result: Result) -> list[str]:
     return lines
 
 
+def evidence(found: Statistics) -> dict[str, str]:
+    return {
+        name: f"{test.hypothesis}; observed {test.observed:.4g} in {test.trials} trials,"
+        f" p = {test.p_value:.2g}, {'rejected' if test.p_value <= found.level else 'not rejected'}"
+        for name, test in (("most doubted", found.closest), ("its twin", found.twin))
+    }
+
+
+def estimate(found: Estimate) -> str:
+    """With its 95% interval, where the trials give one."""
+    unbounded = math.isinf(found.lower) and math.isinf(found.upper)
+    ends = "" if unbounded else f" ({found.lower:.4g} to {found.upper:.4g})"
+    return f"{found.value:.4g}{ends}"
+
+
 def effort(result: Result) -> str:
+    if found := result.statistics:
+        tests = f"{found.tests} test{'s' * (found.tests != 1)}"
+        return f"{result.cases} trials in {tests}, each at level {found.level:.2g}"
     if not (result.cases or result.undecided or result.undefined or result.searched):
         return ""
     parts = [f"{result.cases} exact case{'s' * (result.cases != 1)}"]

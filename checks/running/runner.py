@@ -18,7 +18,8 @@ from margincheck.checks.files import counterexamples, documents
 from margincheck.checks.model.claim import Claim, Statement
 from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Result, Verdict
-from margincheck.checks.running import deterministic
+from margincheck.checks.model.statistical import StatisticalClaim
+from margincheck.checks.running import deterministic, statistical
 from margincheck.checks.running.profiles import profile_named
 from margincheck.checks.running.selection import Reference
 from margincheck.theory.errors import InvalidInput
@@ -31,6 +32,7 @@ class Settings:
     use_saved: bool = True
     folder: Path | None = None  # a project's own counterexamples: read, and added to
     seconds: float | None = None  # a cap for each claim
+    false_alarm: float = statistical.false_alarm_of_each(1)  # of each statistical claim
 
     def __post_init__(self) -> None:
         profile_named(self.profile)
@@ -70,6 +72,8 @@ def run(
     """A result for each claim, in order. After Ctrl-C the unfinished ones are inconclusive."""
     chosen = {reference.id: reference.claim for reference in references}
     project = _project_files(settings)
+    sampled = sum(isinstance(claim, StatisticalClaim) for claim in chosen.values())
+    settings = replace(settings, false_alarm=statistical.false_alarm_of_each(sampled))
     tasks = [(r, settings, _saved_cases(chosen[r.id], settings, project)) for r in references]
     finished: dict[str, Result] = {}
     note, crash = "interrupted before it finished", None
@@ -85,31 +89,48 @@ def run(
 
 
 def _results(tasks: list[tuple[Reference, Settings, list[Case]]]) -> Iterator[Result]:
-    if len(tasks) == 1:
-        yield _guarded(*tasks[0])
-        return
-    parallel = joblib.Parallel(return_as="generator_unordered", batch_size=1)
-    yield from parallel(joblib.delayed(_guarded)(*task) for task in tasks)
+    """A worker takes a whole claim, but a deep study stays here and shares out its trials."""
+    whole = [task for task in tasks if len(tasks) > 1 and not _is_deep_study(*task[:2])]
+    # The longest go first, so that no worker is left alone with one at the end.
+    whole.sort(key=lambda task: not isinstance(task[0].claim, StatisticalClaim))
+    if whole:
+        parallel = joblib.Parallel(return_as="generator_unordered", batch_size=1)
+        yield from parallel(joblib.delayed(_guarded)(*task) for task in whole)
+    for task in tasks:
+        if task not in whole:
+            yield _guarded(*task, parallel=task[0].path is None)
 
 
-def _guarded(reference: Reference, settings: Settings, saved: list[Case]) -> Result:
+def _is_deep_study(reference: Reference, settings: Settings) -> bool:
+    return settings.profile == "deep" and isinstance(reference.claim, StatisticalClaim)
+
+
+def _guarded(
+    reference: Reference, settings: Settings, saved: list[Case], *, parallel: bool = False
+) -> Result:
     """A crash in one claim must neither stop the others nor read as a verdict."""
     claim = reference.claim
     try:
         with contextlib.redirect_stdout(sys.stderr):
-            return _judge(claim, settings, saved)
+            return _judge(claim, settings, saved, parallel=parallel)
     except (Exception, SystemExit) as error:
         note = f"crashed with {type(error).__name__}: {error}"
         return _inconclusive(claim, note, traceback.format_exc())
 
 
-def _judge(claim: Statement, settings: Settings, saved: list[Case]) -> Result:
+def _judge(
+    claim: Statement, settings: Settings, saved: list[Case], *, parallel: bool = False
+) -> Result:
     started = time.monotonic()
-    profile = profile_named(settings.profile)
-    profile = replace(profile, budget=profile.budget.within(settings.seconds))
-    assert isinstance(claim, Claim)
     with threadpool_limits(1):
-        result = deterministic.judge(claim, profile, settings.seed, saved)
+        if isinstance(claim, StatisticalClaim):
+            options = settings.profile, settings.seed, settings.false_alarm, settings.seconds
+            result = statistical.judge(claim, *options, parallel=parallel)
+        else:
+            assert isinstance(claim, Claim)
+            profile = profile_named(settings.profile)
+            profile = replace(profile, budget=profile.budget.within(settings.seconds))
+            result = deterministic.judge(claim, profile, settings.seed, saved)
     return replace(result, seconds=time.monotonic() - started)
 
 

@@ -1,17 +1,13 @@
 """Breadth: Hypothesis draws cases from the claim's domain, and shrinks a failure."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Any
-from unittest import mock
 
-import hypothesis
-from hypothesis import HealthCheck, Phase, Verbosity, errors
-from hypothesis.internal.conjecture import providers
-from hypothesis.internal.constants_ast import Constants
+from hypothesis import errors
 
 from margincheck.checks.formula.exact import Status
 from margincheck.checks.search.budget import Budget
+from margincheck.checks.search.drawing import for_each_draw
 from margincheck.checks.search.tally import Tally
 from margincheck.theory.errors import InvalidInput
 
@@ -52,29 +48,7 @@ def draw_cases(tally: Tally, budget: Budget, seed: int) -> None:
         if tally.cases >= wanted and tally.simplest is None:
             raise _Stop
 
-    settings = hypothesis.settings(
-        hypothesis.settings.get_profile("default"),
-        max_examples=_DRAWS_PER_CASE * budget.cases,
-        database=None,
-        deadline=None,
-        phases=[Phase.generate, Phase.shrink],
-        suppress_health_check=list(HealthCheck),
-        report_multiple_bugs=False,
-        verbosity=Verbosity.quiet,
-    )
-    test = hypothesis.seed(seed)(settings(hypothesis.given(tally.domain.strategy)(check)))
-    with _without_local_constants(), suppress(_Stop, _Counterexample, errors.Unsatisfiable):
-        test()
+    with suppress(_Stop, _Counterexample, errors.Unsatisfiable):
+        for_each_draw(tally.domain.strategy, check, _DRAWS_PER_CASE * budget.cases, seed)
     if crashes:
         raise crashes[0]
-
-
-@contextmanager
-def _without_local_constants() -> Iterator[None]:
-    """Hypothesis mixes in literals from whichever local modules are imported, with no setting."""
-    providers.CONSTANTS_CACHE.cache.clear()
-    try:
-        with mock.patch.object(providers, "_get_local_constants", Constants):
-            yield
-    finally:
-        providers.CONSTANTS_CACHE.cache.clear()

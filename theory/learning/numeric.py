@@ -22,3 +22,10 @@ def margin_loss_bounds(
         float(np.average(values + doubt <= gamma, weights=weights)),
         float(np.average(values - doubt <= gamma, weights=weights)),
     )
+
+
+def into_ball(predictor: Floats) -> Floats:
+    """The same direction, as long as rounding allows without leaving the unit ball."""
+    predictor = predictor / (np.abs(predictor).max() or 1)
+    length = np.linalg.norm(predictor) * (1 + (len(predictor) + 4) * 2.0**-52)
+    return predictor / (length or 1)

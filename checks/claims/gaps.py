@@ -1,0 +1,190 @@
+"""Where large-margin learning is not the best that can be done: Section 7 of the paper."""
+
+import math
+from fractions import Fraction
+from itertools import chain
+from typing import Any
+
+import sympy
+from sympy import And, Eq, ceiling
+
+from margincheck.checks.claims.proofs import gap, identical
+from margincheck.checks.model.claim import Claim, derived, in_paper, reconstructed
+from margincheck.checks.model.domain import Domain
+from margincheck.checks.model.quantity import quantity
+from margincheck.checks.model.statistical import Findings, StatisticalClaim, Test
+from margincheck.checks.model.variables import Integer, Real
+from margincheck.checks.statistics.hypotheses import chance_at_least, chance_at_most
+from margincheck.checks.statistics.lab import Lab
+from margincheck.theory.distributions.laws import Sign
+from margincheck.theory.distributions.points import Product
+from margincheck.theory.distributions.tasks import GaussianMixture, Separated
+from margincheck.theory.learning import intervals
+from margincheck.theory.learning.curves import Experiment, sample_complexity
+from margincheck.theory.learning.intervals import Estimate
+from margincheck.theory.learning.learners import ADVERSARY, CLASS_MEAN, L1, SVM
+from margincheck.theory.learning.trials import Trials
+
+EPSILON = 0.1
+_TRIALS = 25
+_d, _v, _gamma, _first, _length = sympy.symbols("d v gamma w1 length")
+
+
+def sign_task(d: int) -> Separated:
+    """x is uniform on {±1}^d, and y = x1."""
+    return Separated(Product((Sign(),), (Fraction(1),) * d))
+
+
+example_dimensions = Claim(
+    "example-dimensions",
+    says="Signs have kγ = ⌈d/(1 + γ²)⌉, and the mixture at γ = v/2 has kγ = ⌈d/(1 + v²/4)⌉.",
+    origin=reconstructed("Section 7"),
+    rests_on=["k-isotropic"],
+    over=Domain("the two examples", d=Integer(2, 99), v=Real(), gamma=Real()),
+    then=And(
+        Eq(
+            quantity("sign_k", exact=lambda d, gamma: sign_task(d).distribution.k_gamma(gamma)),
+            ceiling(_d / (1 + _gamma**2)),
+        ),
+        Eq(
+            quantity(
+                "mixture_k", exact=lambda d, v: GaussianMixture(v, d).distribution.k_gamma(v / 2)
+            ),
+            ceiling(_d / (1 + _v**2 / 4)),
+        ),
+    ),
+)
+
+
+def _least_loss_proof() -> dict[str, bool]:
+    aligned, bounded = (gap(premise) for premise in mixture_least_loss.given)
+    combination = _v / _length * (aligned + bounded / 2)
+    return {
+        "the gap is v/‖w‖ times a positive combination of the premises' gaps": identical(
+            gap(mixture_least_loss.then), combination
+        ),
+        "w = e₁ attains it": gap(mixture_least_loss.then).subs({_first: 1, _length: 1}) == 0,
+    }
+
+
+mixture_least_loss = Claim(
+    "mixture-least-loss",
+    says="On the mixture at γ = v/2, w has the margin loss Φ((γ − v·w₁)/‖w‖); so ℓ*γ = Φ(−v/2).",
+    origin=derived(),
+    rests_on=["closed-forms-agree"],
+    over=Domain("predictors", v=Real(), w1=Real(-1, 1), length=Real(0, 2)),
+    given=[_first <= _length, _length <= 1],
+    then=(_v / 2 - _v * _first) / _length >= -_v / 2,
+    proof=_least_loss_proof,
+    expected="proved",
+)
+
+
+def _fails(experiment: Experiment, size: float, target: float, trials: Trials) -> tuple[str, Any]:
+    examples = math.ceil(size)
+    errors, minimisers = experiment.outcomes(examples, _TRIALS, trials.named("test")).T
+    counted = errors * minimisers if experiment.learner is ADVERSARY else errors
+    what = f"{experiment.learner.name} errs by over {target:.3g} at n = {examples}"
+    return f"{what} for {experiment.task}", counted > target
+
+
+def _contrast(
+    slow: tuple[Experiment, float],
+    fast: tuple[Experiment, float],
+    target: float,
+    count: int,
+    trials: Trials,
+) -> tuple[list[Test], Test, list[Estimate]]:
+    """The slow learner fails at its size and the fast one succeeds at its own; and their needs."""
+    tests = [
+        chance_at_least(*_fails(*slow, target, trials), 1 / 2),
+        chance_at_most(*_fails(*fast, target, trials), 1 / 2),
+    ]
+    twin = chance_at_most(*_fails(slow[0], fast[1], target, trials.named("twin")), 1 / 2)
+    sizes = [
+        sample_complexity(slow[0], target, count, trials, round(4 * slow[1]), 10_000).size,
+        sample_complexity(fast[0], target, 8 * count, trials, round(fast[1] / 2), 10_000).size,
+    ]
+    return tests, twin, sizes
+
+
+def _signs_at(d: int, count: int, trials: Trials) -> Any:
+    l2, l1 = (Experiment(sign_task(d), learner, Fraction(1, 2)) for learner in (SVM, L1))
+    return _contrast((l2, d / 4), (l1, 2 * math.log2(d)), EPSILON, count, trials.named(d))
+
+
+def _rows(name: str, values: Any, learners: Any, sizes: Any) -> list[dict[str, Any]]:
+    return [
+        {name: float(value), "learner": learner.name, **vars(size)}
+        for value, found in zip(values, sizes, strict=True)
+        for learner, size in zip(learners, found, strict=True)
+    ]
+
+
+def _l1_study(lab: Lab) -> Findings:
+    dimensions = lab.sized([32, 64], [32, 64, 128, 256], [32, 64, 128, 256, 512, 1024, 2048])
+    found = [_signs_at(d, lab.sized(3, 8, 16), lab.trials) for d in dimensions]
+    tests, twin, sizes = zip(*found, strict=True)
+    l2, l1 = ([size.value for size in column] for column in zip(*sizes, strict=True))
+    measured = {
+        "the exponent of d, for the SVM": intervals.exponent(dimensions, l2),
+        "the exponent of d, for L1": intervals.exponent(dimensions, l1),
+        "the exponent of log d, for L1": intervals.exponent(list(map(math.log, dimensions)), l1),
+    }
+    return Findings(
+        [*chain(*tests)], twin, measured, {"signs": _rows("d", dimensions, (SVM, L1), sizes)}
+    )
+
+
+l1_l2_gap = StatisticalClaim(
+    "l1-l2-gap",
+    says="On uniform signs with y = x1, L2 learning needs Ω(d) examples and L1 O(log d).",
+    origin=in_paper("Section 7; the example is reconstructed"),
+    rests_on=["lower-bound", "example-dimensions"],
+    study=_l1_study,
+    tested="at γ = ½ and ε = 1/10, in the median, the SVM fails at d/4 examples and the L1"
+    " learner succeeds at 2·log₂ d",
+    twin="the SVM succeeds at 2·log₂ d too",
+    order_of_growth=True,
+)
+
+
+def _mixture_at(v: Fraction, count: int, trials: Trials) -> Any:
+    # With d a fixed multiple of v⁴ the class mean needs the same few examples at every v.
+    task = GaussianMixture(v, round(3 * v**4))
+    worst, mean = (Experiment(task, learner, v / 2) for learner in (ADVERSARY, CLASS_MEAN))
+    target = task.least_margin_loss(v / 2) + EPSILON
+    return _contrast(
+        (worst, float(4 * task.d / v**2)),
+        (mean, float(4 * task.d / v**4)),
+        target,
+        count,
+        trials.named(v),
+    )
+
+
+def _generative_study(lab: Lab) -> Findings:
+    separations = lab.sized([3.0], [3, 3.5], [3, 3.5, 4, 4.5, 5])
+    found = [_mixture_at(Fraction(v), lab.sized(3, 6, 8), lab.trials) for v in separations]
+    tests, twin, sizes = zip(*found, strict=True)
+    gaps = [worst.over(mean) for worst, mean in sizes]
+    measured = {f"the adversary's m over the class mean's, at v = {separations[-1]}": gaps[-1]}
+    if len(gaps) > 1:
+        values = [ratio.value for ratio in gaps]
+        measured["the exponent of v in that gap"] = intervals.exponent(separations, values)
+    rows = _rows("v", separations, (ADVERSARY, CLASS_MEAN), sizes)
+    return Findings([*chain(*tests)], twin, measured, {"mixture": rows})
+
+
+generative_gap = StatisticalClaim(
+    "generative-gap",
+    says="On the Gaussian mixture the worst minimiser needs Θ̃(d/v²) examples, and the nearest"
+    " class mean O(d/v⁴).",
+    origin=in_paper("Section 7; the model is reconstructed"),
+    rests_on=["lower-bound", "example-dimensions", "mixture-least-loss"],
+    study=_generative_study,
+    tested="at d = 3v⁴ and ε = 1/10, in the median, the worst minimiser found fails at 4d/v²"
+    " examples and the class mean succeeds at 4d/v⁴",
+    twin="the worst minimiser succeeds at 4d/v⁴ too",
+    order_of_growth=True,
+)

@@ -1,0 +1,196 @@
+"""The learners in floats, against exact arithmetic on tiny samples. Rows are signed points y·x."""
+
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from hypothesis import strategies as st
+from sympy import And, Eq, Implies
+
+from margincheck.checks import strategies
+from margincheck.checks.claims.agreement import computed, cross_check, within
+from margincheck.checks.model.claim import derived
+from margincheck.checks.model.domain import Domain
+from margincheck.checks.model.quantity import quantity
+from margincheck.checks.model.statistical import Findings, StatisticalClaim
+from margincheck.checks.model.variables import Integer, PointSet, Real
+from margincheck.checks.quantities.points import gamma, k, m, radius2
+from margincheck.checks.statistics.hypotheses import chance_at_least
+from margincheck.checks.statistics.lab import Lab
+from margincheck.checks.strategies.numbers import vectors
+from margincheck.theory import algebraic, rational
+from margincheck.theory.learning import convex, exact, intervals, learners, thresholds
+from margincheck.theory.learning import symbolic as losses
+from margincheck.theory.rational import Floats, Matrix
+from margincheck.theory.shattering import symbolic
+from margincheck.theory.shattering.nearest_point import nearest_weights
+
+
+def _reach2(rows: Matrix) -> Fraction:
+    return nearest_weights(symbolic.gram(rows), [])[0]
+
+
+@st.composite
+def _samples(draw: st.DrawFn) -> dict[str, Any]:
+    """The first k rows train. γ is near the best margin of some of them, so one may sit on it."""
+    shift = draw(st.integers(0, 3))
+    drawn = draw(st.lists(vectors(draw(st.integers(2, 3)), 3), min_size=3, max_size=6))
+    rows = tuple((first + shift, *rest) for first, *rest in drawn)
+    size = draw(st.integers(2, len(rows) - 1))
+    level = _reach2(rows[: draw(st.integers(1, size))]) or Fraction(1)
+    nudges = [Fraction(0), Fraction(-1, 4), Fraction(-1, 2), Fraction(1, 4)]
+    return {"points": rows, "k": size, "gamma": draw(strategies.margins(level, nudges))}
+
+
+samples = Domain("signed samples", _samples(), points=PointSet(), k=Integer(1, "m"), gamma=Real())
+
+
+@lru_cache(maxsize=8)
+def _worst_case(points: Matrix, k: int, gamma: Fraction) -> tuple[int, int]:
+    return exact.worst_case(points[:k], points[k:], gamma)
+
+
+def _losses_of(w: Any, rows: Matrix, gamma: Fraction) -> Fraction | int:
+    """More than all of them, if w is outside the ball."""
+    predictor = tuple(map(Fraction, w))
+    lost = losses.margin_loss(rows, [1] * len(rows), predictor, gamma) * len(rows)
+    return lost if rational.dot(predictor, predictor) <= 1 else len(rows) + 1
+
+
+def minimiser_attains(points: Matrix, k: int, gamma: Fraction) -> bool:
+    """Also from no proposal and from a wrong one, since a solver is not to be trusted."""
+    rows, least = points[:k], _worst_case(points, k, gamma)[0]
+    proposed = convex.rows_to_keep(rows, gamma)
+    found = [exact.minimiser(rows, gamma, kept) for kept in (proposed, (), range(k))]
+    clear = _worst_case(points, k, gamma * Fraction(1001, 1000))[0] == least
+    on_a_tie = _worst_case(points, k, gamma * Fraction(999, 1000))[0] != least
+    return all(_losses_of(f.predictor, rows, gamma) == f.losses == least for f in found) and (
+        k - len(proposed) == least or on_a_tie or not clear
+    )
+
+
+minimiser_is_exact = cross_check(
+    "minimiser-is-exact",
+    says="The mixed-integer minimiser has the least margin loss, as trying every active set shows.",
+    rests_on=["losses-agree"],
+    over=samples,
+    given=[k < m],
+    then=minimiser_attains,
+)
+
+
+def _fit(learner: learners.Learner, points: Any, k: int, gamma: Any) -> learners.Fit:
+    floats = np.array(points, dtype=float)
+    return learner.fit(floats[:k], Fraction(gamma), floats[k:])
+
+
+def learners_are_honest(points: Matrix, k: int, gamma: Fraction) -> bool:
+    least, worst = _worst_case(points, k, gamma)
+    fits = [_fit(learner, points, k, gamma) for learner in learners.LEARNERS.values()]
+    return all(
+        _losses_of(fit.predictor, points[:k], gamma) == least
+        and _losses_of(fit.predictor, points[k:], Fraction(0)) <= worst
+        for fit in fits
+        if fit.is_minimiser
+    )
+
+
+_reach = quantity(
+    "reach",
+    meaning="the best margin of the first k rows",
+    exact=lambda points, k: algebraic.sqrt(_reach2(points[:k])),
+)
+_worst_errors = quantity(
+    "worst_errors", exact=lambda points, k, gamma: _worst_case(points[: k + 1], k, gamma)[1]
+)
+_covered = quantity(
+    "no_separator_errs",
+    meaning="the cone program's certificate for the first test row",
+    exact=lambda points, k, gamma: convex.no_separator_errs(
+        np.array(points[:k], dtype=float), np.array(points[k], dtype=float), gamma
+    ),
+)
+learners_are_minimisers = cross_check(
+    "learners-are-minimisers",
+    says="An output that is called a minimiser is one, and errs no more than the exact worst case.",
+    rests_on=["minimiser-is-exact"],
+    over=samples,
+    given=[k < m],
+    then=And(
+        quantity("learners_are_honest", exact=learners_are_honest),
+        Implies(
+            _reach**2 > radius2 / 10**6,
+            within(
+                computed(
+                    "svm_margin",
+                    lambda points, k, gamma: (
+                        points[:k] @ _fit(learners.SVM, points, k, float(gamma)).predictor
+                    ).min(),
+                ),
+                _reach,
+                _reach / 10**6,
+            ),
+        ),
+        Implies(And(_reach > gamma, _covered), Eq(_worst_errors, 0)),
+    ),
+)
+
+
+def _attack_trial(rng: np.random.Generator) -> tuple[int, ...]:
+    """The exact worst number of test errors, then the adversary's and the SVM's."""
+    rows: Floats = np.c_[np.full(7, 2.0), rng.integers(-12, 13, (7, 4)) / 4]
+    points = tuple(tuple(map(Fraction, row)) for row in rows)
+    fits = (_fit(learner, rows, 3, 1) for learner in (learners.ADVERSARY, learners.SVM))
+    errors = (fit.is_minimiser * int(np.sum(rows[3:] @ fit.predictor <= 0)) for fit in fits)
+    return exact.worst_case(points[:3], points[3:], Fraction(1))[1], *errors
+
+
+def _attack_study(lab: Lab) -> Findings:
+    worst, found, by_svm = lab.trials.repeat(_attack_trial, lab.sized(40, 200, 2000)).T
+    what = "the exact worst case is attained, on 3 training and 4 test points"
+    attained = intervals.proportion(int(np.sum(found == worst)), len(worst))
+    return Findings(
+        [chance_at_least(what, found == worst, 2 / 3)],
+        [chance_at_least(what, by_svm == worst, 2 / 3)],
+        {"the share of samples on which it is attained": attained},
+    )
+
+
+adversary_is_near_worst = StatisticalClaim(
+    "adversary-is-near-worst",
+    says="On tiny samples the adversary mostly errs as often as the exact worst minimiser.",
+    origin=derived("a cross-check of implementations"),
+    rests_on=["learners-are-minimisers"],
+    study=_attack_study,
+    tested="it attains the exact worst case on two samples in three, or more",
+    twin="so does the max-margin SVM",
+)
+
+
+def _first_failure(points: Matrix, gamma: Fraction) -> int:
+    sizes = range(1, len(points) + 1)
+    return next(
+        (n for n in sizes if not symbolic.eigenvalue_lemma_applies(points[:n], gamma**2)), 0
+    )
+
+
+prefixes_agree = cross_check(
+    "prefixes-agree",
+    says="Bisection by Cholesky finds the first prefix that fails the eigenvalue lemma.",
+    rests_on=["eigenvalue-lemma-agrees"],
+    over=samples.drawn_from(
+        st.builds(
+            lambda rows, level: {"points": tuple(rows), "gamma": Fraction(level, 2), "k": 1},
+            st.lists(vectors(9, 3), min_size=3, max_size=10),
+            st.integers(1, 8),
+        )
+    ),
+    then=Eq(
+        computed(
+            "float_first_failure",
+            lambda points, gamma: thresholds.first_failing_prefix(points @ points.T, gamma**2) or 0,
+        ),
+        quantity("first_failure", exact=_first_failure),
+    ),
+)

@@ -1,0 +1,306 @@
+"""Closed forms against quadrature and samplers, and intervals against known answers."""
+
+import math
+from fractions import Fraction
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import sympy
+from hypothesis import strategies as st
+from scipy.integrate import quad
+from sympy import And, Rational
+
+from margincheck.checks import strategies
+from margincheck.checks.claims.agreement import cross_check, within
+from margincheck.checks.model.claim import derived
+from margincheck.checks.model.quantity import quantity
+from margincheck.checks.model.statistical import Findings, StatisticalClaim, Test
+from margincheck.checks.quantities import laws as law_cases
+from margincheck.checks.quantities.laws import numbered_law
+from margincheck.checks.statistics.hypotheses import chance_at_least, chance_is, mean_is
+from margincheck.checks.statistics.lab import Lab
+from margincheck.checks.strategies import distributional
+from margincheck.theory import rational
+from margincheck.theory.dimension.analysis import adapted_dimension
+from margincheck.theory.distributions.laws import (
+    Bernoulli,
+    Gaussian,
+    HeavyTailed,
+    Law,
+    Sign,
+    Uniform,
+)
+from margincheck.theory.distributions.points import (
+    Collapsing,
+    Distribution,
+    Finite,
+    Product,
+    largest_norm,
+)
+from margincheck.theory.distributions.shapes import SHAPES, signal_task
+from margincheck.theory.distributions.tasks import GaussianMixture, Separated, Task
+from margincheck.theory.learning import intervals, numeric
+
+statistical_check = partial(StatisticalClaim, origin=derived("a cross-check of implementations"))
+_t = sympy.Symbol("t")
+
+
+def _expectation(law: Law, function: Any) -> float:
+    if atoms := law.atoms():
+        return sum(float(chance) * function(float(value)) for value, chance in atoms)
+    ends = np.linspace(-1, 1, 13) * min(law.reach, 24)
+    pieces = pairwise(ends)
+    return sum(
+        quad(lambda x: function(x) * law.density(x), *piece, epsrel=1e-11)[0] for piece in pieces
+    )
+
+
+def _integrated(law: int, p: Fraction, v: Fraction, t: Fraction) -> Fraction:
+    return Fraction(_expectation(numbered_law(law, p, v), lambda x: math.exp(float(t) * x)))
+
+
+_mgf = quantity("mgf", exact=lambda law, p, v, t: numbered_law(law, p, v).mgf(Rational(t)))
+_p = sympy.Symbol("p")
+mgf_agrees_with_quadrature = cross_check(
+    "mgf-agrees-with-quadrature",
+    says="Each law's density or atoms give its generating function, mean 0 and variance 1.",
+    over=law_cases.domain,
+    given=[_t**2 <= 10**5 * _p * (1 - _p)],
+    then=And(
+        within(quantity("integrated_mgf", exact=_integrated), _mgf, _mgf / 10**9),
+        *(
+            within(
+                quantity(
+                    f"integrated_moment_{order}",
+                    exact=partial(
+                        lambda law, p, v, n: Fraction(
+                            _expectation(numbered_law(law, p, v), lambda x: x**n)
+                        ),
+                        n=order,
+                    ),
+                ),
+                order - 1,
+                Rational(1, 10**9),
+            )
+            for order in (1, 2)
+        ),
+    ),
+)
+
+
+def _characteristic_tests(source: Product, drawn: Any, direction: Any, what: str) -> list[Test]:
+    """E exp(i⟨a,x⟩) is the moment generating function at i, and its parts are bounded."""
+    value = complex(source.mgf_along(direction, sympy.I).evalf())
+    angles = drawn @ np.array(direction, dtype=float)
+    return [
+        *mean_is(f"cos⟨a,x⟩ for {what}", np.cos(angles), value.real, -1, 1),
+        *mean_is(f"sin⟨a,x⟩ for {what}", np.sin(angles), value.imag, -1, 1),
+    ]
+
+
+def _moment_tests(source: Distribution, drawn: Any, direction: Any, reach: float) -> list[Test]:
+    image = rational.multiply((direction,), source.second_moment())[0]
+    squares = np.square(drawn @ np.array(direction, dtype=float))
+    most = reach**2 * float(rational.dot(direction, direction))
+    return mean_is(f"⟨a,x⟩² for {source}", squares, float(rational.dot(image, direction)), 0, most)
+
+
+def _sampler_study(lab: Lab) -> Findings:
+    rng, count, number = lab.trials.rng(), lab.sized(10_000, 50_000, 300_000), lab.sized(6, 20, 60)
+    tests, twin = [], []
+
+    def direction(source: Distribution) -> tuple[Fraction, ...]:
+        return tuple(Fraction(int(x), 4) for x in rng.choice([-4, -2, 1, 3], source.dimension))
+
+    singles = [
+        Product((numbered_law(i, Fraction(1, 5), Fraction(2)),), (Fraction(2),))
+        for i in range(law_cases.COUNT)
+    ]
+    for source in singles + lab.generated(distributional.products(), number):
+        drawn, along = source.sample(rng, count), direction(source)
+        tests += _characteristic_tests(source, drawn, along, str(source))
+        gaussian = Product((Gaussian(),), source.variances, source.rotation)
+        twin += _characteristic_tests(gaussian, drawn, along, str(source))
+    bounded = st.sampled_from([Sign(), Uniform(), Bernoulli(Fraction(1, 4))])
+    for product in lab.generated(distributional.products(coordinates=bounded), number):
+        plain = Product(product.laws, product.variances)
+        for other in (product, Collapsing(plain, Fraction(1, 3))):
+            tests += _moment_tests(
+                other, other.sample(rng, count), direction(other), largest_norm(plain)
+            )
+    for support, weights in lab.generated(
+        strategies.finite_distributions(kinds=["random"]), number
+    ):
+        finite = Finite(support, weights)
+        reach = float(np.linalg.norm(finite.floats, axis=1).max())
+        tests += _moment_tests(finite, finite.sample(rng, count), direction(finite), reach)
+    heavy = np.abs(HeavyTailed().sample(rng, (count,)))
+    for end in (0.5, 2):
+        tests += chance_is(
+            f"|x| ≤ {end}, heavy-tailed", heavy <= end, quad(HeavyTailed().density, -end, end)[0]
+        )
+    return Findings(tests, twin)
+
+
+samplers_agree = statistical_check(
+    "samplers-agree",
+    says="Draws follow their distribution's generating function and its exact second moment.",
+    rests_on=["mgf-agrees-with-quadrature"],
+    study=_sampler_study,
+    tested="means of cos⟨a,x⟩, sin⟨a,x⟩ and ⟨a,x⟩², on generated distributions",
+    twin="every product is the Gaussian with its variances",
+)
+
+
+def _closed_form_study(lab: Lab) -> Findings:
+    rng, count, number = lab.trials.rng(), lab.sized(5000, 40_000, 300_000), lab.sized(3, 10, 40)
+    gaussians = distributional.products(coordinates=st.just(Gaussian())).filter(
+        lambda p: not p.rotation
+    )
+    supports = st.builds(
+        lambda found: Finite(*found), strategies.finite_distributions(kinds=["random"])
+    )
+    mixtures = [GaussianMixture(Fraction(v, 2), 4) for v in (1, 2, 3)]
+    tasks: list[Any] = [signal_task(shape, Gaussian(), 4) for shape in ("flat", "power-law")]
+    for sources in (gaussians, supports):
+        tasks += lab.generated(sources.flatmap(distributional.labelled), number)
+    tests, twin = [], []
+    for task in tasks + mixtures:
+        points, labels, _ = task.draw(rng, count)
+        w = numeric.into_ball(rng.normal(size=points.shape[1]) + 2 * np.eye(points.shape[1])[0])
+        error, wrong = task.error(w), labels * (points @ w) <= 0
+        tests += chance_is(f"an error for {task}", wrong, error)
+        twin += chance_is(f"an error for {task}", wrong, 0.8 * error)
+    for task in mixtures:
+        points, labels, _ = task.draw(rng, count)
+        lost = labels * points[:, 0] <= float(task.v / 2)
+        tests += chance_is(f"e₁'s margin loss for {task}", lost, task.least_margin_loss(task.v / 2))
+        tests += _compact_tests(task, lab.sized(500, 4000, 30_000), rng)
+    gapped = Separated(
+        Product((Gaussian(),), (Fraction(4),) * 3),
+        (Fraction(3), Fraction(4)),
+        Fraction(1),
+        Fraction(1, 10),
+    )
+    points, labels, _ = gapped.draw(rng, count)
+    least = gapped.least_margin_loss(Fraction(1)) or 0
+    tests += chance_is(
+        "a margin loss, with a gap and noise", labels * (points @ [0.6, 0.8, 0]) <= 1, least
+    )
+    return Findings(tests, twin)
+
+
+def _compact_tests(task: Task, count: int, rng: np.random.Generator) -> list[Test]:
+    """A compact draw's inner products are as likely to be over a full draw's as under them."""
+    compact, full = (
+        np.array([(x := task.draw(rng, 3, compact=flag).points) @ x.T for _ in range(count)])
+        for flag in (True, False)
+    )
+    larger = np.abs(compact) > np.abs(full)
+    entries = ((0, 0), (2, 2), (1, 2))
+    return [
+        t
+        for i, j in entries
+        for t in chance_is(f"a compact |G{i}{j}| is the larger", larger[:, i, j], 1 / 2)
+    ]
+
+
+closed_forms_agree = statistical_check(
+    "closed-forms-agree",
+    says="Closed-form errors and margin losses are those of drawn points.",
+    rests_on=["samplers-agree"],
+    study=_closed_form_study,
+    tested="binomial tests of each closed form, on generated tasks and random predictors",
+    twin="errors are a fifth smaller than their closed forms",
+)
+
+
+def _range_trial(source: Product, rows: int, rng: np.random.Generator) -> tuple[int, int, int]:
+    (found,) = adapted_dimension(source.sample(rng, rows), 1, seed=int(rng.integers(2**31))).results
+    assert found.distribution is not None
+    return found.distribution.lower, found.distribution.upper, found.k_lower
+
+
+def _coverage_study(lab: Lab) -> Findings:
+    tests, twin, coverages = [], [], []
+    laws = [Gaussian(), *lab.generated(distributional.laws(), lab.sized(0, 2, 5))]
+    # Just under and just over a threshold, where a range is most likely to miss.
+    spectra = [(Fraction(9), *[x] * 3) for x in (Fraction(33, 100), Fraction(34, 100))]
+    spectra += [
+        SHAPES[shape](10)
+        for shape in lab.sized(["flat"], *[["flat", "spiked", "power-law", "faint"]] * 2)
+    ]
+    spectra += lab.sized([], [], [(Fraction(1),) * 200])
+    for law in dict.fromkeys(laws):
+        for number, variances in enumerate(spectra):
+            for rows in lab.sized([40], [20, 200], [20, 60, 200, 2000]):
+                source, count = Product((law,), variances), lab.sized(60, 100, 200)
+                trial = partial(_range_trial, source, rows)
+                lower, upper, own = lab.trials.named(law, number, rows).repeat(trial, count).T
+                k, what = source.k_gamma(Fraction(1)), f"{rows} rows of {source}"
+                covered = (lower <= k) & (k <= upper)
+                tests.append(chance_at_least(f"the range holds kγ, on {what}", covered, 0.95))
+                twin.append(
+                    chance_at_least(f"the rows' own kγ is right, on {what}", own == k, 0.95)
+                )
+                coverages.append(intervals.proportion(int(covered.sum()), count))
+    total = sum(round(found.value * count) for found in coverages)
+    measured = {
+        "the coverage over all": intervals.proportion(total, count * len(coverages)),
+        "the least coverage of one distribution": min(coverages, key=lambda found: found.value),
+    }
+    return Findings(tests, twin, measured)
+
+
+range_covers = statistical_check(
+    "range-covers",
+    says="The range that `dimension` gives holds the distribution's kγ 95 times in 100.",
+    rests_on=["row-tails-agree"],
+    study=_coverage_study,
+    tested="its coverage on known sub-Gaussian distributions, near thresholds too, from 20 rows up",
+    twin="the sample's own kγ is right as often",
+)
+
+
+def _interval_trial(rng: np.random.Generator) -> list[bool]:
+    sizes = np.arange(1, 9)
+    noisy = sizes**1.5 * np.exp(rng.normal(size=8) / 4)
+    found = [
+        (intervals.proportion(int(rng.binomial(60, 0.3)), 60), 0.3),
+        (intervals.median(rng.exponential(size=41)), math.log(2)),
+        (intervals.mean(0.5 + rng.normal(size=12) / 20), 0.5),
+        (intervals.exponent(sizes, noisy), 1.5),
+    ]
+    return [
+        estimate.value + share * (estimate.lower - estimate.value)
+        <= truth
+        <= estimate.value + share * (estimate.upper - estimate.value)
+        for share in (1, 0.6)
+        for estimate, truth in found
+    ]
+
+
+def _interval_study(lab: Lab) -> Findings:
+    covered = lab.trials.repeat(_interval_trial, lab.sized(1000, 4000, 20_000)).T
+    names = ["a proportion", "a median", "a mean", "an exponent"]
+    tests = [
+        chance_at_least(f"the interval holds {name}", row, 0.95)
+        for name, row in zip(2 * names, covered, strict=True)
+    ]
+    # An interval that always covers would pass as well, so a narrower one must sometimes miss.
+    wide = [
+        chance_at_least(f"a narrowed one misses {name}", ~row, 0.08)
+        for name, row in zip(names, covered[4:], strict=True)
+    ]
+    return Findings(tests[:4] + wide, tests[4:])
+
+
+intervals_cover = statistical_check(
+    "intervals-cover",
+    says="The confidence intervals hold the truth 95 times in 100, and are not needlessly wide.",
+    study=_interval_study,
+    tested="each kind of interval, on data with a known answer",
+    twin="so do intervals narrowed to three fifths",
+)

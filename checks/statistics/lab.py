@@ -1,0 +1,31 @@
+"""The means of one study: its random streams, its size, and distributions from Hypothesis."""
+
+from dataclasses import dataclass
+from typing import TypeVar
+
+from hypothesis.strategies import SearchStrategy
+
+from margincheck.checks.search.drawing import for_each_draw
+from margincheck.theory.learning.trials import Trials
+
+_Value = TypeVar("_Value")
+
+
+@dataclass(frozen=True)
+class Lab:
+    trials: Trials
+    profile: str
+
+    def sized(self, quick: _Value, ci: _Value, deep: _Value) -> _Value:
+        return {"quick": quick, "ci": ci, "deep": deep}[self.profile]
+
+    def generated(self, strategy: SearchStrategy[_Value], count: int) -> list[_Value]:
+        """Distinct draws. Hypothesis starts with its simplest, so they are picked from more."""
+        drawn: dict[_Value, None] = {}
+
+        def keep(value: _Value) -> None:
+            drawn[value] = None
+
+        for_each_draw(strategy, keep, 3 * count + 10, self.trials.seed)
+        order = self.trials.named("generated").rng().permutation(len(drawn))
+        return [list(drawn)[index] for index in order[:count]]

@@ -1,0 +1,81 @@
+"""Learners and bounds that are cone programs, through cvxpy. Rows are signed points y·x."""
+
+import warnings
+from fractions import Fraction
+from functools import cache
+
+import cvxpy as cp
+import numpy as np
+
+from margincheck.theory import rational
+from margincheck.theory.learning import exact
+from margincheck.theory.rational import Floats, Matrix
+from margincheck.theory.solving import propose
+
+# A point on the margin is a loss, so the program asks for a little more than γ.
+_STRICTLY = 1 + 1e-5
+
+
+def margin_error_minimiser(rows: Matrix, gamma: Fraction) -> exact.Minimiser:
+    """A mixed-integer cone program proposes the rows to keep, and rationals decide."""
+    return exact.minimiser(
+        rows, gamma, rows_to_keep(rows, gamma) if len(rows) <= exact.MAX_POINTS else ()
+    )
+
+
+def rows_to_keep(rows: Matrix, gamma: Fraction) -> list[int]:
+    """min Σ bi over binary b and ‖w‖ ≤ 1, with margin over γ wherever bi = 0. Only a candidate."""
+    floats, scale = rational.normalised(rows)
+    lengths = np.linalg.norm(floats, axis=1)
+    level = float(min(gamma / scale, Fraction(10**9))) * _STRICTLY
+    hopeful = np.flatnonzero(lengths > level)
+    if not len(hopeful):
+        return []
+    directions, levels = floats[hopeful] / lengths[hopeful, None], level / lengths[hopeful]
+    predictor, lost = cp.Variable(floats.shape[1]), cp.Variable(len(hopeful), boolean=True)
+    margins = directions @ predictor >= levels - 2 * lost
+    problem = cp.Problem(cp.Minimize(cp.sum(lost)), [margins, cp.norm(predictor) <= 1])
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            problem.solve(solver=cp.SCIP, scip_params={"limits/nodes": 20_000})
+    except cp.SolverError:
+        return []
+    return [] if lost.value is None else hopeful[lost.value < 0.5].tolist()
+
+
+def least_l1_separator(rows: Floats) -> Floats | None:
+    """The w of least ‖w‖₁ with every margin at least 1; None if the rows are not separable."""
+    predictor = cp.Variable(rows.shape[1])
+    problem = cp.Problem(cp.Minimize(cp.norm1(predictor)), [rows @ predictor >= 1])
+    return np.asarray(predictor.value) if propose(problem, 1e-7) else None
+
+
+class _LeastTestMargin:
+    def __init__(self, count: int, width: int) -> None:
+        self.training, self.test = cp.Parameter((count, width)), cp.Parameter(width)
+        self.gamma, predictor = cp.Parameter(), cp.Variable(width)
+        self.margins = self.training @ predictor >= self.gamma
+        constraints = [self.margins, cp.norm(predictor) <= 1]
+        self.problem = cp.Problem(cp.Minimize(self.test @ predictor), constraints)
+
+
+_program = cache(_LeastTestMargin)
+
+
+def no_separator_errs(training: Floats, test: Floats, gamma: Fraction) -> bool:
+    """Whether every w in the ball with training margins over γ surely gets `test` right.
+
+    The cone program's multipliers λ ≥ 0 give ⟨w,t⟩ ≥ γ·Σλ − ‖t − Σ λi·zi‖, checked in rationals.
+    """
+    rows = np.vstack([training, test])
+    in_span = np.transpose(np.linalg.qr(rows.T, mode="r"))
+    program = _program(len(training), in_span.shape[1])
+    program.training.value, program.test.value = in_span[:-1], in_span[-1]
+    program.gamma.value = float(gamma)
+    if not propose(program.problem, 1e-7):
+        return False
+    multipliers = [Fraction(max(x, 0)) for x in np.ravel(program.margins.dual_value)]
+    points = rational.from_floats(rows)
+    miss = rational.to_flint([[*multipliers, -1]]) * points
+    return bool((miss * miss.transpose())[0, 0] < rational.to_fmpq(gamma * sum(multipliers)) ** 2)

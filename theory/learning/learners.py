@@ -1,0 +1,133 @@
+"""Learners in floating point. Each sees signed points y·x, and returns a w in the unit ball."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+from scipy.optimize import nnls
+
+from margincheck.theory.learning import adversary, numeric
+from margincheck.theory.rational import Floats
+
+MAX_EXACT_POINTS = 10
+
+
+@dataclass(frozen=True)
+class Fit:
+    """`is_minimiser`: it was checked that no w has a smaller training margin loss."""
+
+    predictor: Floats
+    is_minimiser: bool
+
+
+@dataclass(frozen=True)
+class Learner:
+    """`fit` takes the training rows, γ, and the test points signed by their likely labels."""
+
+    name: str
+    description: str
+    fit: Callable[[Floats, Fraction, Floats], Fit]
+    sees_test_points: bool = False
+    rotation_invariant: bool = True
+
+
+def checked(predictor: Floats, rows: Floats, gamma: Fraction, losses: int = 0) -> Fit:
+    """As a unit vector, against the least number of `losses`, with rounding counted against it."""
+    unit = numeric.into_ball(predictor)
+    most = numeric.margin_loss_bounds(rows, np.ones(len(rows)), unit, float(gamma))[1]
+    return Fit(unit, round(most * len(rows)) <= losses)
+
+
+def max_margin(rows: Floats) -> Floats | None:
+    """The hard-margin SVM with no bias, which scikit-learn lacks: a least-distance program."""
+    system = np.vstack([rows.T / (np.abs(rows).max() or 1), np.ones(len(rows))])
+    try:
+        weights = nnls(system, np.eye(1, len(system), len(system) - 1)[0])[0]
+    except RuntimeError:
+        return None
+    predictor = weights @ rows
+    return numeric.into_ball(predictor) if (rows @ predictor).min() > 0 else None
+
+
+def soft_margin(rows: Floats, cost: float, penalty: str = "l2") -> Floats:
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.svm import LinearSVC
+
+    if len(rows) == 1:
+        return rows[0]
+    # With no bias the labels can be dealt out at will, and scikit-learn wants two classes.
+    labels = np.resize([1.0, -1.0], len(rows))
+    model = LinearSVC(C=cost, penalty=penalty, fit_intercept=False, random_state=0)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        return np.asarray(model.fit(rows * labels[:, None], labels).coef_[0])
+
+
+def least_margin_loss_found(rows: Floats, gamma: Fraction) -> float:
+    """The best of a few SVMs on these rows: an upper bound on their least margin loss."""
+    scaled = rows / float(gamma)
+    candidates = [
+        rows.mean(axis=0),
+        *(soft_margin(scaled, 10.0**e / len(rows)) for e in range(-1, 6)),
+    ]
+    if len(rows) <= 5000 and (widest := max_margin(rows)) is not None:
+        candidates.append(widest)
+    ones = np.ones(len(rows))
+    return min(numeric.margin_loss(scaled, ones, numeric.into_ball(w), 1.0) for w in candidates)
+
+
+def _svm(rows: Floats, gamma: Fraction, test: Floats) -> Fit:
+    widest = max_margin(rows)
+    return checked(soft_margin(rows / float(gamma), 1.0) if widest is None else widest, rows, gamma)
+
+
+def _l1(rows: Floats, gamma: Fraction, test: Floats) -> Fit:
+    from margincheck.theory.learning.convex import least_l1_separator
+
+    scaled = rows / (np.abs(rows).max() or 1)
+    sparse = least_l1_separator(scaled)
+    return checked(soft_margin(scaled, 10.0, "l1") if sparse is None else sparse, rows, gamma)
+
+
+def _class_mean(rows: Floats, gamma: Fraction, test: Floats) -> Fit:
+    return checked(rows.mean(axis=0), rows, gamma)
+
+
+def _construction(rows: Floats, gamma: Fraction, test: Floats) -> Fit:
+    hard = adversary.construction(rows, test, float(gamma))
+    if hard is not None and (found := checked(hard, rows, gamma)).is_minimiser:
+        return found
+    return _svm(rows, gamma, test)
+
+
+def _adversary(rows: Floats, gamma: Fraction, test: Floats) -> Fit:
+    best, kept, losses = _construction(rows, gamma, test), rows, 0
+    if not best.is_minimiser and len(rows) <= MAX_EXACT_POINTS:
+        best, kept, losses = _exact(rows, gamma)
+    if not best.is_minimiser or (test @ best.predictor <= 0).all():
+        return best
+    if not len(kept):
+        return Fit(0 * best.predictor, True)
+    attacks = adversary.attacks(kept / float(gamma), test / float(gamma), best.predictor)
+    fits = [best, *(checked(attack, rows, gamma, losses) for attack in attacks)]
+    return max(fits, key=lambda fit: fit.is_minimiser * np.sum(test @ fit.predictor <= 0))
+
+
+def _exact(rows: Floats, gamma: Fraction) -> tuple[Fit, Floats, int]:
+    from margincheck.theory.learning import exact
+
+    found = exact.minimiser(tuple(tuple(map(Fraction, row)) for row in rows.tolist()), gamma)
+    fit = checked(np.array(found.predictor, dtype=float), rows, gamma, found.losses)
+    return fit, rows[rows @ fit.predictor > float(gamma)], found.losses
+
+
+SVM = Learner("svm", "the max-margin SVM, or a soft one if the sample is not separable", _svm)
+L1 = Learner("l1", "the separator of least L1 norm", _l1, rotation_invariant=False)
+CLASS_MEAN = Learner("mean", "the nearest class mean", _class_mean)
+CONSTRUCTION = Learner(
+    "construction", "the paper's minimiser where it exists, else the SVM", _construction, True
+)
+ADVERSARY = Learner("adversary", "the worst minimiser found", _adversary, True)
+LEARNERS = {learner.name: learner for learner in (ADVERSARY, CONSTRUCTION, SVM, L1, CLASS_MEAN)}
