@@ -66,6 +66,7 @@ def _threshold_study(lab: Lab) -> Findings:
 threshold_follows_dimension = StatisticalClaim(
     "threshold-follows-dimension",
     says="The eigenvalue threshold mγ is proportional to kγ, whatever the spectrum and the law.",
+    latex=r"m_\gamma = \Theta(k_\gamma)",
     origin=derived("the lower bound's measurable core"),
     rests_on=["finite-sample-eigenvalue", "rescaling-keeps-trace"],
     study=_threshold_study,
@@ -112,6 +113,7 @@ tight_characterisation = StatisticalClaim(
     "tight-characterisation",
     says="For independently sub-Gaussian distributions, sample complexity lies between Ω(kγ) and"
     " Õ(kγ/ε²).",
+    latex=r"\Omega(k_\gamma) \leq m(\epsilon,\gamma,D) \leq \tilde{O}(k_\gamma/\epsilon^2)",
     origin=in_paper("the main result"),
     rests_on=["lower-bound", "upper-bound", "threshold-follows-dimension"],
     study=_complexity_study,

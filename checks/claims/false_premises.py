@@ -143,6 +143,7 @@ def _dependence_study(lab: Lab) -> Findings:
 lower_bound_without_independence = StatisticalClaim(
     "lower-bound-without-independence",
     says="Every distribution with ℓ*γ < 3/20 needs kγ/20 examples for error 1/10.",
+    latex=r"\ell^*_\gamma < 3/20 \Rightarrow m(1/10,\gamma,D) \geq k_\gamma/20",
     origin=derived("a tempting variant"),
     rests_on=["lower-bound"],
     study=_dependence_study,
@@ -175,6 +176,7 @@ svm_is_worst_minimiser = StatisticalClaim(
     "svm-is-worst-minimiser",
     says="On the Gaussian mixture with v = 8, γ = 4 and d = 8000, the max-margin SVM needs at least"
     " mγ examples for error 1/10.",
+    latex=r"m_{\mathrm{SVM}}(1/10) \geq m_\gamma",
     origin=derived("a tempting variant"),
     rests_on=["threshold-lower-bound"],
     study=_svm_study,

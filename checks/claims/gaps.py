@@ -16,9 +16,8 @@ from margincheck.checks.model.statistical import Findings, StatisticalClaim, Tes
 from margincheck.checks.model.variables import Integer, Real
 from margincheck.checks.statistics.hypotheses import chance_at_least, chance_at_most
 from margincheck.checks.statistics.lab import Lab
-from margincheck.theory.distributions.laws import Sign
-from margincheck.theory.distributions.points import Product
-from margincheck.theory.distributions.tasks import GaussianMixture, Separated
+from margincheck.theory.distributions.shapes import sign_task
+from margincheck.theory.distributions.tasks import GaussianMixture
 from margincheck.theory.learning import intervals
 from margincheck.theory.learning.curves import Experiment, sample_complexity
 from margincheck.theory.learning.intervals import Estimate
@@ -28,11 +27,6 @@ from margincheck.theory.learning.trials import Trials
 EPSILON = 0.1
 _TRIALS = 25
 _d, _v, _gamma, _first, _length = sympy.symbols("d v gamma w1 length")
-
-
-def sign_task(d: int) -> Separated:
-    """x is uniform on {±1}^d, and y = x1."""
-    return Separated(Product((Sign(),), (Fraction(1),) * d))
 
 
 example_dimensions = Claim(
@@ -139,6 +133,7 @@ def _l1_study(lab: Lab) -> Findings:
 l1_l2_gap = StatisticalClaim(
     "l1-l2-gap",
     says="On uniform signs with y = x1, L2 learning needs Ω(d) examples and L1 O(log d).",
+    latex=r"m_{L_2} = \Omega(d), \quad m_{L_1} = O(\log d)",
     origin=in_paper("Section 7; the example is reconstructed"),
     rests_on=["lower-bound", "example-dimensions"],
     study=_l1_study,
@@ -180,6 +175,7 @@ generative_gap = StatisticalClaim(
     "generative-gap",
     says="On the Gaussian mixture the worst minimiser needs Θ̃(d/v²) examples, and the nearest"
     " class mean O(d/v⁴).",
+    latex=r"m_{\mathrm{worst}} = \tilde{\Theta}(d/v^2), \quad m_{\mathrm{mean}} = O(d/v^4)",
     origin=in_paper("Section 7; the model is reconstructed"),
     rests_on=["lower-bound", "example-dimensions", "mixture-least-loss"],
     study=_generative_study,

@@ -202,6 +202,7 @@ def _sampled_study(lab: Lab) -> Findings:
 sampled_shattering_makes_hard = StatisticalClaim(
     "sampled-shattering-makes-hard",
     says="Both hold on continuous distributions too, where the expectation must be sampled.",
+    latex=r"\mathbb{E}\,\mathrm{error} \geq P[2n\ \mathrm{shattered}]/2",
     origin=reconstructed("Theorem 5.5"),
     rests_on=["shattering-makes-hard", "eigenvalue-makes-hard"],
     study=_sampled_study,
@@ -234,6 +235,7 @@ def _threshold_study(lab: Lab) -> Findings:
 threshold_lower_bound = StatisticalClaim(
     "threshold-lower-bound",
     says="For ε < ¼ − ℓ*γ, the sample complexity is at least the eigenvalue threshold mγ.",
+    latex=r"m(\epsilon,\gamma,D) \geq m_\gamma",
     origin=reconstructed("Section 5"),
     rests_on=["eigenvalue-makes-hard"],
     study=_threshold_study,
@@ -266,6 +268,7 @@ def _lower_bound_study(lab: Lab) -> Findings:
 lower_bound = StatisticalClaim(
     "lower-bound",
     says="Independently sub-Gaussian distributions need Ω(kγ) examples, whatever the labels.",
+    latex=r"m(\epsilon,\gamma,D) \geq \beta k_\gamma",
     origin=in_paper("Section 6"),
     rests_on=[
         "threshold-lower-bound",

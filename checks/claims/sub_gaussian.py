@@ -186,6 +186,7 @@ def _tail_study(lab: Lab) -> Findings:
 sub_gaussian_tail = StatisticalClaim(
     "sub-gaussian-tail",
     says="A variable with moment B has P[|x| ≥ t] ≤ 2 exp(−t²/(2B²)).",
+    latex=r"P[|x| \geq t] \leq 2\exp(-t^2/(2B^2))",
     origin=derived("used in Section 4"),
     rests_on=["relative-moments"],
     study=_tail_study,

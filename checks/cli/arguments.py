@@ -56,6 +56,10 @@ def parser() -> argparse.ArgumentParser:
     _sharpen(command("sharpen", "sharpen:run", "test a claim's premises and constants", _LANGUAGE))
     _dimension(command("dimension", "dimension:run", "give kγ of your data"))
     _shatter(command("shatter", "shatter:run", "give the margin at which points are shattered"))
+    _complexity(command("complexity", "complexity:run", "measure how many examples are needed"))
+    pages = command("report", "report:run", "write a stored report's pages again")
+    pages.add_argument("file", type=Path, metavar="report.json")
+    pages.add_argument("folder", type=Path, metavar="DIR")
     return root
 
 
@@ -66,6 +70,9 @@ def _verify(sub: argparse.ArgumentParser) -> None:
     _workers(sub)
     _saved(sub)
     sub.add_argument("--seconds", type=_seconds, metavar="S", help="cap each claim's search")
+    sub.add_argument(
+        "--report", type=Path, metavar="DIR", help="write HTML, Markdown, JSON and JUnit XML there"
+    )
 
 
 def _try(sub: argparse.ArgumentParser) -> None:
@@ -117,9 +124,7 @@ def _dimension(sub: argparse.ArgumentParser) -> None:
     )
     kinds = ["rows", "spectrum", "covariance", "kernel"]
     sub.add_argument("--input", choices=kinds, default="rows", help="default rows")
-    sub.add_argument("--center", action="store_true", help="subtract each column's mean")
-    sub.add_argument("--standardize", action="store_true", help="centre, and make variances 1")
-    sub.add_argument("--normalize", action="store_true", help="last, make each row's length 1")
+    _preparation(sub)
     sub.add_argument("--no-range", action="store_true", help="give the rows' own kγ alone")
     sub.add_argument("--plot", type=Path, metavar="FILE", help="draw to a .png, .svg or .pdf")
     _seed(sub)
@@ -137,6 +142,55 @@ def _shatter(sub: argparse.ArgumentParser) -> None:
     sub.add_argument("--save", type=Path, metavar="FILE", help="save a certificate as JSON")
     sub.add_argument("--fat", action="store_true", help="also find the largest shattered subset")
     _reading(sub)
+
+
+def _complexity(sub: argparse.ArgumentParser) -> None:
+    sub.add_argument(
+        "file", nargs="?", metavar="FILE", help="labelled rows, or - for standard input"
+    )
+    sub.add_argument("--positive", metavar="CLASS", help="the class to set against the rest")
+    sub.add_argument("--gamma", metavar="G", help="the margin; a named distribution has a default")
+    sub.add_argument("--epsilon", default="0.1", metavar="E", help="the excess error (default 0.1)")
+    sub.add_argument(
+        "--learner",
+        action="append",
+        choices=["adversary", "construction", "svm", "l1", "mean"],
+        help="may be repeated (default: adversary and svm)",
+    )
+    sub.add_argument(
+        "--trials", type=_count, default=12, metavar="N", help="at each size (default 12)"
+    )
+    sub.add_argument(
+        "--max-size",
+        type=_count,
+        default=2000,
+        metavar="N",
+        help="the largest sample (default 2000)",
+    )
+    sub.add_argument("--plot", type=Path, metavar="FILE", help="draw to a .png, .svg or .pdf")
+    _seed(sub)
+    _workers(sub)
+    _preparation(sub)
+    named = sub.add_argument_group("a named distribution, in place of a file")
+    shapes = ["flat", "spiked", "power-law", "exponential", "faint", "padded"]
+    named.add_argument("--distribution", choices=[*shapes, "signs", "mixture"])
+    named.add_argument(
+        "--k", type=_count, metavar="K", help="a spectrum's kγ at γ = 1 (default 16)"
+    )
+    laws = ["gaussian", "sign", "uniform", "bernoulli", "heavy-tailed"]
+    named.add_argument("--law", choices=laws, help="of a spectrum's coordinates (default gaussian)")
+    named.add_argument(
+        "--dimension", type=_count, metavar="D", help="of signs or the mixture (default 100)"
+    )
+    named.add_argument("--separation", metavar="V", help="the mixture's v (default 4)")
+    named.add_argument("--noise", metavar="P", help="the chance that a label is flipped")
+    _reading(sub)
+
+
+def _preparation(sub: argparse.ArgumentParser) -> None:
+    sub.add_argument("--center", action="store_true", help="subtract each column's mean")
+    sub.add_argument("--standardize", action="store_true", help="centre, and make variances 1")
+    sub.add_argument("--normalize", action="store_true", help="last, make each row's length 1")
 
 
 def _reading(sub: argparse.ArgumentParser) -> None:

@@ -25,7 +25,7 @@ def show_claim(options: Namespace) -> Exit:
     if options.json:
         print_json("show", **findings.claim_json(claim), quantities=meanings)
         return Exit.AS_EXPECTED
-    facts = {"says": claim.says, **findings.method(claim)}
+    facts = {"says": claim.says, **findings.method(findings.claim_json(claim))}
     if isinstance(claim, Claim):
         facts["checked as"] = findings.statement(claim)
         facts["over"] = claim.over.name

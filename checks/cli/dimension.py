@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from margincheck.checks.cli.reading import table_of
+from margincheck.checks.cli.reading import preparation_of, table_of
 from margincheck.checks.cli.status import Exit, print_json
 from margincheck.checks.render import dimension, terminal
 from margincheck.theory import inputs
@@ -16,7 +16,7 @@ def run(options: Namespace) -> Exit:
         from margincheck.checks.render import figures
 
         figures.require_drawable(options.plot)
-    steps = {name: getattr(options, name) for name in ("center", "standardize", "normalize")}
+    steps = preparation_of(options)
     of_rows = options.input == "rows"
     with table_of(options, of_rows=of_rows) as table, terminal.progress(None, "reading"):
         analysis = adapted_dimension(

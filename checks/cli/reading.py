@@ -4,6 +4,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import fields
+from typing import Any
 
 from margincheck.checks.files.tables.opening import open_table
 from margincheck.checks.files.tables.suspects import warnings_for
@@ -20,3 +21,7 @@ def table_of(options: Namespace, *, of_rows: bool) -> Iterator[Table]:
         yield table
     for note in table.notes:
         terminal.warn(note)
+
+
+def preparation_of(options: Namespace) -> dict[str, Any]:
+    return {name: getattr(options, name) for name in ("center", "standardize", "normalize")}

@@ -10,6 +10,7 @@ from margincheck.checks.model.claim import Statement
 from margincheck.checks.model.result import Result, Verdict
 from margincheck.checks.render import findings, terminal
 from margincheck.checks.running import runner
+from margincheck.checks.running.probing import probe
 from margincheck.checks.running.selection import select
 from margincheck.checks.running.workers import workers
 
@@ -25,10 +26,19 @@ def run(options: Namespace) -> Exit:
         options.counterexamples,
         options.seconds,
     )
-    with workers(options.jobs, options.scheduler), terminal.progress(len(references)) as step:
-        results = runner.run(
-            references, settings, lambda r: step(f"{r.id}: {r.verdict} in {r.seconds:.1f} s")
-        )
+    if options.report:
+        from margincheck.checks.render.report import document, pages
+
+        pages.require_folder(options.report)
+    with workers(options.jobs, options.scheduler):
+        with terminal.progress(len(references)) as step:
+            results = runner.run(
+                references, settings, lambda r: step(f"{r.id}: {r.verdict} in {r.seconds:.1f} s")
+            )
+        probes = {}
+        if options.report and runner.all_finished(results):
+            with terminal.progress(None, "premises and constants") as step:
+                probes = probe(references, results, settings, lambda id: step(f"{id}: probed"))
     claims = [reference.claim for reference in references]
     for crash in dict.fromkeys(result.crash for result in results if result.crash):
         sys.stderr.write(crash)
@@ -38,6 +48,9 @@ def run(options: Namespace) -> Exit:
         print_json("verify", **about, false_alarm=findings.false_alarm(results), claims=found)
     else:
         _print(claims, results, settings)
+    if options.report:
+        pages.save(document.of(references, results, probes, settings), options.report)
+        terminal.say(f"The report is {options.report / 'report.html'}", to_stderr=True)
     return exit_status(results)
 
 

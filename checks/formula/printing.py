@@ -20,18 +20,21 @@ def text(formula: sympy.Basic, constants: Mapping[str, Fraction] | None = None) 
     return _print(_with_values(formula, constants))[0]
 
 
-def statement(claim: Claim) -> str:
-    conclusion = text(claim.then, claim.constants)
-    premises = [_inside(_with_values(premise, claim.constants), _AND) for premise in claim.given]
+def statement(claim: Claim, *, with_values: bool = True) -> str:
+    constants = claim.constants if with_values else None
+    conclusion = text(claim.then, constants)
+    premises = [_inside(_with_values(premise, constants), _AND) for premise in claim.given]
     return f"if {' and '.join(premises)}, then {conclusion}" if premises else conclusion
 
 
-def statement_latex(claim: Claim) -> str:
-    printer = _Latex()
-    *premises, conclusion = (
-        printer.doprint(_with_values(part, claim.constants)) for part in (*claim.given, claim.then)
+def latex_parts(claim: Claim) -> tuple[list[str], list[str]]:
+    """The premises, and the parts of the conclusion, so that a page can give each a line."""
+    conclusions = claim.then.args if isinstance(claim.then, CONJUNCTIONS) else [claim.then]
+    given, then = (
+        [_Latex().doprint(_with_values(part, claim.constants)) for part in parts]
+        for parts in (claim.given, conclusions)
     )
-    return r",\;\; ".join(premises) + (r" \;\Rightarrow\; " if premises else "") + conclusion
+    return given, then
 
 
 def _with_values(formula: sympy.Basic, constants: Mapping[str, Fraction] | None) -> sympy.Basic:

@@ -32,6 +32,7 @@ class StatisticalClaim(Statement):
     study: Callable[[Any], Findings]
     tested: str
     twin: str
+    latex: str = ""
     order_of_growth: bool = False
     expected: Any = Verdict.CONSISTENT
 

@@ -78,12 +78,12 @@ def _show_results(analysis: DimensionAnalysis, *, with_range: bool) -> None:
         gamma = f"{inputs.nearest_float(result.gamma):.12g}"
         found = result.distribution
         norm = str(result.norm_bound)
-        cells = [gamma, _span(result.k_lower, result.k_upper), str(analysis.columns or "-")]
+        cells = [gamma, span(result.k_lower, result.k_upper), str(analysis.columns or "-")]
         cells += [
             norm if len(norm) < 13 else f"1e{len(norm) - 1}+",
             f"{gain(result, analysis):.3g}×",
         ]
-        rows.append([*cells, _span(found.lower, found.upper) if found else "-"][: 5 + with_range])
+        rows.append([*cells, span(found.lower, found.upper) if found else "-"][: 5 + with_range])
         if result.k_gamma is None:
             remarks.append(f"At γ = {gamma}, kγ is undecided: {result.reason}.")
         elif result.near_tie:
@@ -121,5 +121,5 @@ def _breakpoint(step: Step) -> str:
     return f"between {step.gamma_lower:.7g} and {step.gamma_upper:.7g}"
 
 
-def _span(lower: int, upper: int) -> str:
+def span(lower: int, upper: int) -> str:
     return str(lower) if lower == upper else f"{lower} to {upper}"

@@ -1,8 +1,9 @@
 """Drawing and saving figures, without pyplot's global state or a screen."""
 
 import io
+from dataclasses import astuple
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import matplotlib
 import numpy as np
@@ -13,6 +14,9 @@ from margincheck.theory import inputs
 from margincheck.theory.dimension.analysis import DimensionAnalysis
 from margincheck.theory.errors import InvalidInput
 from margincheck.theory.rational import Floats
+
+if TYPE_CHECKING:
+    from margincheck.theory.learning.assessment import Assessment
 
 _FORMATS = ("png", "svg", "pdf")
 _MOST_LINES = 6
@@ -75,4 +79,21 @@ def crossing_figure(tails: Floats, marks: list[tuple[float, int]]) -> Figure:
         left.set_xscale("log")
         right.set_yscale("log")
     left.legend(frameon=False, fontsize="small")
+    return figure
+
+
+def curves_figure(found: "Assessment") -> Figure:
+    """Each learner's error against the sample size, with kγ and the target marked."""
+    figure, (axes,) = new_figure()
+    for name, complexity in found.complexities.items():
+        sizes = [point.size for point in complexity.curve]
+        value, lower, upper = np.array([astuple(point.error) for point in complexity.curve]).T
+        axes.plot(sizes, value, ".-", label=name)
+        axes.fill_between(sizes, lower, upper, alpha=0.2)
+    axes.axhline(
+        (found.least_loss or 0) + found.epsilon, color="black", ls="--", label="the target"
+    )
+    axes.axvline(found.k_gamma, color="grey", ls=":", label="kγ")
+    axes.set(xlabel="examples", ylabel="test error", xscale="log")
+    axes.legend(frameon=False, fontsize="small")
     return figure

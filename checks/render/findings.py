@@ -47,7 +47,7 @@ def result_json(claim: Statement, result: Result) -> dict[str, Any]:
 
 def explanation(claim: Statement, result: Result) -> str:
     verdict = result.verdict + ("" if result.as_expected else f" (expected {result.expected})")
-    tested = [f"  {name}: {text}" for name, text in method(claim).items()]
+    tested = [f"  {name}: {text}" for name, text in method(claim_json(claim)).items()]
     return "\n".join([f"{claim.id}: {verdict}", f"  {statement(claim)}", *tested, *details(result)])
 
 
@@ -56,11 +56,13 @@ def false_alarm(results: Sequence[Result]) -> float:
     return math.fsum(result.statistics.false_alarm for result in results if result.statistics)
 
 
-def method(claim: Statement) -> dict[str, str]:
-    if not isinstance(claim, StatisticalClaim):
+def method(about: Mapping[str, Any]) -> dict[str, str]:
+    """How a statistical claim is tested, from its `claim_json`."""
+    if "tested" not in about:
         return {}
-    twin = "true twin" if claim.expected is Verdict.REFUTED else "false twin"
-    return {"stand-in" if claim.order_of_growth else "tested": claim.tested, twin: claim.twin}
+    tested = "stand-in" if about["order_of_growth"] else "tested"
+    twin = "true twin" if about["expected"] == Verdict.REFUTED else "false twin"
+    return {tested: about["tested"], twin: about["twin"]}
 
 
 def details(result: Result) -> list[str]:

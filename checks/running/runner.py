@@ -24,6 +24,8 @@ from margincheck.checks.running.profiles import profile_named
 from margincheck.checks.running.selection import Reference
 from margincheck.theory.errors import InvalidInput
 
+_INTERRUPTED = "interrupted before it finished"
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -76,7 +78,7 @@ def run(
     settings = replace(settings, false_alarm=statistical.false_alarm_of_each(sampled))
     tasks = [(r, settings, _saved_cases(chosen[r.id], settings, project)) for r in references]
     finished: dict[str, Result] = {}
-    note, crash = "interrupted before it finished", None
+    note, crash = _INTERRUPTED, None
     try:
         for result in _results(tasks):
             finished[result.id] = _kept(chosen[result.id], result, settings)
@@ -86,6 +88,10 @@ def run(
     except Exception as error:
         note, crash = f"the workers failed: {type(error).__name__}", traceback.format_exc()
     return [finished.get(id) or _inconclusive(claim, note, crash) for id, claim in chosen.items()]
+
+
+def all_finished(results: Sequence[Result]) -> bool:
+    return not any(result.crash or result.note == _INTERRUPTED for result in results)
 
 
 def _results(tasks: list[tuple[Reference, Settings, list[Case]]]) -> Iterator[Result]:

@@ -1,4 +1,4 @@
-"""Spectra of several shapes with a chosen kγ at γ = 1, and the task that the headline uses."""
+"""Spectra of several shapes with a chosen kγ at γ = 1, and the tasks of the experiments."""
 
 from collections.abc import Callable
 from fractions import Fraction
@@ -35,3 +35,8 @@ SHAPES: dict[str, Callable[[int], Vector]] = {
 def signal_task(shape: str, law: Law, k: int) -> Separated:
     """Coordinate 1 is ±2 and the label its sign, so that ℓ*γ = 0 at γ = 1; the others follow."""
     return Separated(Product((Sign(), law), (_SIGNAL, *SHAPES[shape](k))))
+
+
+def sign_task(d: int) -> Separated:
+    """x is uniform on {±1}^d, and y = x1."""
+    return Separated(Product((Sign(),), (Fraction(1),) * d))

@@ -1,0 +1,27 @@
+"""LaTeX as MathML, which browsers draw offline. Users may write it, so none is trusted."""
+
+import html
+from xml.etree.ElementTree import Element
+
+from latex2mathml.converter import convert_to_element
+from markupsafe import Markup
+
+_TAGS = {"math", "mi", "mn", "mo", "mtext", "mspace", "mfrac", "msqrt", "mroot", "mstyle"}
+_TAGS |= {"msub", "msup", "msubsup", "munder", "mover", "munderover", "mtable", "mtr", "mtd"}
+_ATTRIBUTES = {"mathvariant", "stretchy", "fence", "form", "width", "accent", "linethickness"}
+
+
+def mathml(latex: str) -> Markup:
+    try:
+        return _serialised(convert_to_element(latex))
+    except Exception:  # the converter's errors share no base class
+        return Markup("<code>{}</code>").format(latex)
+
+
+def _serialised(element: Element) -> Markup:
+    tag = element.tag if element.tag in _TAGS else "mrow"
+    attributes = (
+        Markup(' {}="{}"').format(*pair) for pair in element.items() if pair[0] in _ATTRIBUTES
+    )
+    inside = Markup().join([html.unescape(element.text or ""), *map(_serialised, element)])
+    return Markup("<{0}{1}>{2}</{0}>").format(tag, Markup().join(attributes), inside)

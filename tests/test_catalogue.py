@@ -1,0 +1,37 @@
+"""The plugin makes each claim of the list below a test, at the quick profile."""
+
+import pytest
+
+from margincheck.checks import Claim, Verdict, catalogue, check
+from margincheck.checks.model.statistical import StatisticalClaim
+from margincheck.checks.running.statistical import LEAST_SHARES
+
+CLAIMS = list(catalogue().values())
+FALSE = [c.id for c in CLAIMS if isinstance(c, Claim) and c.expected is Verdict.REFUTED]
+HARD = "fat-plain-sum-plus-one"
+
+
+@pytest.mark.parametrize("id", FALSE)
+def test_a_false_claim_ships_with_a_counterexample(id):
+    result = check(id)
+    assert (result.verdict, result.replayed) == (Verdict.REFUTED, True)
+
+
+@pytest.mark.parametrize("id", [id for id in FALSE if id != HARD])
+def test_the_search_alone_refutes_a_false_claim(id):
+    result = check(id, profile="ci", use_saved=False)
+    assert (result.verdict, result.replayed) == (Verdict.REFUTED, False)
+
+
+def test_claims_rest_on_claims_that_exist():
+    assert {base for claim in CLAIMS for base in claim.rests_on} <= set(catalogue())
+
+
+def test_a_statistical_claims_level_does_not_depend_on_the_selection():
+    assert sum(isinstance(claim, StatisticalClaim) for claim in CLAIMS) <= LEAST_SHARES
+
+
+def test_an_order_of_growth_is_consistent_at_best():
+    growths = [claim for claim in CLAIMS if getattr(claim, "order_of_growth", False)]
+    assert len(growths) > 10
+    assert {claim.expected for claim in growths} == {Verdict.CONSISTENT}

@@ -1,0 +1,60 @@
+"""Every example in the docstrings and in the manual runs."""
+
+import doctest
+import importlib
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SOURCES = [
+    path.relative_to(ROOT)
+    for part in ("theory", "checks")
+    for path in sorted((ROOT / part).rglob("*.py"))
+    if ">>>" in path.read_text(encoding="utf-8")
+]
+
+
+def blocks(language):
+    pattern = re.compile(rf"^```{language}\n(.*?)^```", re.MULTILINE | re.DOTALL)
+    return [
+        pytest.param(block, id=f"{page.name}-{number}")
+        for page in PAGES
+        for number, block in enumerate(pattern.findall(page.read_text(encoding="utf-8")))
+    ]
+
+
+@pytest.mark.parametrize("path", SOURCES, ids=str)
+def test_docstrings(path):
+    module = importlib.import_module(".".join(["margincheck", *path.with_suffix("").parts]))
+    failed, attempted = doctest.testmod(module)
+    assert (failed, attempted > 0) == (0, True)
+
+
+@pytest.mark.parametrize("block", blocks("pycon"))
+def test_python_examples(block, folder):
+    example = doctest.DocTestParser().get_doctest(block, {}, "example", None, 0)
+    failed, attempted = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(example)
+    assert (failed, attempted > 0) == (0, True)
+
+
+@pytest.mark.parametrize("block", blocks("console"))
+def test_command_examples(block, folder, run):
+    """In an example's output, ... stands for anything."""
+    shutil.copytree(ROOT / "examples", folder / "examples")
+    for example in block.replace("\\\n", "").split("$ margincheck ")[1:]:
+        line, _, shown = example.partition("\n")
+        flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+        ran = run(*shlex.split(line))
+        assert ran.status in (0, 1), ran.err
+        assert doctest.OutputChecker().check_output(shown, ran.out, flags), ran.out
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
