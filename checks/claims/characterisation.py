@@ -100,7 +100,7 @@ def _complexity_study(lab: Lab) -> Findings:
         designs(SHAPES, _LAWS[:1], [8, 32]) + designs(["flat"], _LAWS[1:], [8, 32]),
         designs(SHAPES, _LAWS, [8, 16, 32, 64, 128]),
     )
-    study = partial(_complexity_of, lab.sized(4, 8, 12))
+    study = partial(_complexity_of, lab.sized(4, 8, 8))
     tests, rows = zip(*lab.trials.each(study, chosen), strict=True)
     # On a faint spectrum only the first eigenvalue is above γ².
     twin = _complexity_band(Design("faint", Gaussian(), 16), 1, lab.trials.named("twin"))

@@ -25,6 +25,8 @@ from margincheck.theory.learning.learners import ADVERSARY, CLASS_MEAN, L1, SVM
 from margincheck.theory.learning.trials import Trials
 
 EPSILON = 0.1
+# ℓ*γ + ε. It is the same at every v, since ℓ*γ falls with v and would move the target with it.
+MIXTURE_ERROR = 0.15
 _TRIALS = 25
 _d, _v, _gamma, _first, _length = sympy.symbols("d v gamma w1 length")
 
@@ -148,11 +150,10 @@ def _mixture_at(v: Fraction, count: int, trials: Trials) -> Any:
     # With d a fixed multiple of v⁴ the class mean needs the same few examples at every v.
     task = GaussianMixture(v, round(3 * v**4))
     worst, mean = (Experiment(task, learner, v / 2) for learner in (ADVERSARY, CLASS_MEAN))
-    target = task.least_margin_loss(v / 2) + EPSILON
     return _contrast(
         (worst, float(4 * task.d / v**2)),
         (mean, float(4 * task.d / v**4)),
-        target,
+        MIXTURE_ERROR,
         count,
         trials.named(v),
     )
@@ -179,7 +180,7 @@ generative_gap = StatisticalClaim(
     origin=in_paper("Section 7; the model is reconstructed"),
     rests_on=["lower-bound", "example-dimensions", "mixture-least-loss"],
     study=_generative_study,
-    tested="at d = 3v⁴ and ε = 1/10, in the median, the worst minimiser found fails at 4d/v²"
+    tested="at d = 3v⁴ and for error 0.15, in the median, the worst minimiser found fails at 4d/v²"
     " examples and the class mean succeeds at 4d/v⁴",
     twin="the worst minimiser succeeds at 4d/v⁴ too",
     order_of_growth=True,

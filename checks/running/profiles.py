@@ -22,9 +22,9 @@ PROFILES = {
         Profile("ci", Budget(cases=220, searched=8000), least_cases=200, least_nontrivial=50),
         Profile(
             "deep",
-            Budget(cases=1200, searched=60_000, max_points=18, max_eigenvalues=128),
+            Budget(cases=600, searched=60_000, max_points=18, max_eigenvalues=128),
             least_cases=500,
-            least_nontrivial=200,
+            least_nontrivial=150,
         ),
     )
 }

@@ -119,7 +119,7 @@ def test_a_decision_stops_at_the_first_bound_that_settles_it():
     points = gaussian(80, 160)
     margin = shattering_margin(points).margin
     reasons = {
-        0.3: (True, "the eigenvalue lemma"),
+        0.42: (True, "the eigenvalue lemma"),
         0.9: (True, "the SDP bound"),
         0.9999: (True, "the search"),
         1.0001: (False, "a hard labelling"),

@@ -26,7 +26,12 @@ def read(path: Path, reading: Reading) -> Table:
         raise InvalidInput("it is empty")
     saved_index = (schema.pandas_metadata or {}).get("index_columns", [])
     index = [j for j, name in enumerate(schema.names) if name in saved_index]
-    columns = Columns.chosen(schema.names, reading, index)
+    # pandas stores its index last, where a user who asks for the last column does not mean it.
+    named = {reading.label, *reading.drop}
+    names = schema.names
+    while len(names) - 1 in index and names[-1] not in named:
+        names.pop()
+    columns = Columns.chosen(names, reading, index)
     units = [_unit(schema.field(j).type, columns.describe(j)) for j in columns.kept]
     widths: dict[int, int] = {}
 
@@ -49,7 +54,7 @@ def read(path: Path, reading: Reading) -> Table:
 
     head = next(chunks())
     rows = Rows(head.shape[1], chunks, exact, head, max(units), file.metadata.num_rows)
-    notes = [f"{columns.describe(j)} is the data frame's index, and was left out" for j in index]
+    notes = [f"{schema.names[j]} is the data frame's index, and was left out" for j in index]
     return Table(rows, columns, None if columns.label is None else labels, notes)
 
 

@@ -178,7 +178,7 @@ def _counterexamples(entries: Sequence[Entry]) -> Figure:
 _OF_SERIES: list[tuple[str, str, Callable[[Rows], Figure]]] = [
     (
         "shattering",
-        "The chance that m drawn points are shattered falls from 1 to 0 near m = kγ.",
+        "The chance that m drawn points are shattered falls from 1 to 0 at about two thirds of kγ.",
         _chances,
     ),
     (

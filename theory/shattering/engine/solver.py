@@ -7,6 +7,7 @@ import numpy as np
 
 from margincheck.theory import algebraic, rational
 from margincheck.theory.algebraic import Exact
+from margincheck.theory.dimension.numeric import UNIT
 from margincheck.theory.errors import LimitExceeded, Undecided
 from margincheck.theory.rational import Floats, Vector
 from margincheck.theory.shattering.engine import inversion, precise, ties
@@ -110,7 +111,9 @@ class Solver:
     def _invert(self) -> None:
         gram = self.gram
         form = self.form = inversion.float_inverse(gram)
-        if form and form.error <= _ACCURATE * np.trace(form.matrix):
+        # The error bound of well-conditioned points grows with their number too.
+        accurate = max(_ACCURATE, 16 * len(gram) * gram.floats.size * UNIT)
+        if form and form.error <= accurate * np.trace(form.matrix):
             return
         suspects = list(range(min(len(gram), gram.dimension + 1)))
         if not form:

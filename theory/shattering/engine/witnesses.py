@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -22,10 +23,8 @@ def separator(solver: Solver) -> tuple[float, ...] | None:
     if solver.is_precise:
         (solution,) = gram.solved(signs[None])
         length = algebraic.sqrt(rational.dot(signs.astype(int).tolist(), solution))
-        if not gram.is_kernel:
-            columns = zip(*gram.exact_rows(), strict=True)
-            solution = tuple(sum(x * z for x, z in zip(c, solution, strict=True)) for c in columns)  # type: ignore[misc]
-        return tuple(inputs.nearest_float(x / length) for x in solution)
+        vector = solution if gram.is_kernel else _combination(solution, gram.exact_rows())
+        return tuple(inputs.nearest_float(x / length) for x in vector)
     coefficients = solver.form.matrix @ signs
     coefficients /= np.sqrt(signs @ coefficients)
     if gram.is_kernel:
@@ -58,6 +57,12 @@ def confirms(found: Obstruction | DiagonalBound, gram: Gram, gamma2: Fraction) -
     if isinstance(found, Obstruction) and not gram.is_kernel:
         return found.check(given.require_rational(gram.exact_rows(), "the points"), gamma2)
     return found.check_kernel(rational.from_flint(gram.exact), gamma2)
+
+
+def _combination(coefficients: Vector, rows: Any) -> Any:
+    if all(type(x) is Fraction for row in rows for x in row):
+        return rational.multiply((coefficients,), rows)[0]
+    return np.array(coefficients) @ np.array(rows)
 
 
 def _coefficients(solver: Solver) -> Vector:
