@@ -4,7 +4,7 @@ import subprocess
 import sys
 import time
 
-COMMAND = "complexity --distribution flat --k 96 --learner adversary --trials 96 --json"
+COMMAND = "complexity --distribution flat --k 96 --learner adversary --trials 256 --json"
 
 
 def timed(jobs: int) -> tuple[float, bytes]:

@@ -20,12 +20,15 @@ _TOPICS = {
     "The characterisation, and its gaps": ["characterisation", "gaps"],
     "False variants": ["false_variants", "false_premises"],
     "Cross-checks": [
+        "exactness_cross_checks",
         "dimension_cross_checks",
+        "data_cross_checks",
         "shattering_cross_checks",
         "engine_cross_checks",
         "loss_cross_checks",
         "learner_cross_checks",
         "sampling_cross_checks",
+        "measurement_cross_checks",
     ],
 }
 

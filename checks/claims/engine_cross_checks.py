@@ -24,13 +24,14 @@ from margincheck.theory.rational import Matrix
 from margincheck.theory.shattering import batches, closed_forms, symbolic
 from margincheck.theory.shattering.certificates import DiagonalBound, Obstruction
 from margincheck.theory.shattering.engine.gram import Gram
+from margincheck.theory.shattering.engine.inversion import near_dependence
 from margincheck.theory.shattering.engine.relaxation import Sphere
 from margincheck.theory.shattering.engine.search import Effort
 from margincheck.theory.shattering.engine.solver import Solver
 from margincheck.theory.shattering.fat import fat_shattering_dimension
 from margincheck.theory.shattering.margin import ShatteringResult, result_of, shattering_margin
 
-_SEARCHING = Effort(math.inf, threads=1, enumerated=2)
+_SEARCHING = Effort(math.inf, threads=1, bare=True)
 
 
 @lru_cache(maxsize=4)
@@ -255,4 +256,53 @@ batches_agree = cross_check(
         Implies(margin >= gamma, _possibly),
         Implies((margin - gamma) ** 2 > radius2 / 10**22, Equivalent(_surely, _possibly)),
     ),
+)
+
+
+def float_bounds_enclose(m: int, seed: int) -> bool:
+    """Too many floats for the engine to go exact unasked, so its error bounds are on trial."""
+    rng = np.random.default_rng(seed)
+    floats = rng.integers(-999, 1000, (m, 26)) / 1024
+    floats[1] = floats[0] + floats[1] * 2.0 ** -(seed % 4 * 8)
+    exact = rational.from_flint(rational.from_floats(floats))
+    truth = symbolic.margin_squared(exact)
+    for share in (None, Fraction(9, 10), 1 - Fraction(1, 10**6), 1 + Fraction(1, 10**6)):
+        solver = Solver(Gram.of(floats), share and share * truth, _SEARCHING)
+        solver.solve()
+        lower, own, upper = solver.bracket()
+        narrow = share is not None or upper - lower <= truth / 10**8
+        if not (solver.is_settled and lower <= truth <= upper and lower <= own <= upper and narrow):
+            return False
+        if solver.shattered != (share and share < 1):
+            return False
+    vector, norm2 = near_dependence(Gram.of(floats))
+    combined = rational.multiply((tuple(map(Fraction, vector)),), exact)[0]
+    return math.isclose(np.abs(vector).sum(), 1) and rational.dot(combined, combined) <= norm2
+
+
+engine_bounds_hold = cross_check(
+    "engine-bounds-hold",
+    says="On floats, well or badly conditioned, the engine's bracket holds the exact margin.",
+    rests_on=["gram-criterion"],
+    over=Domain("random floats", m=Integer(4, 13), seed=Integer(0, 999)),
+    then=float_bounds_enclose,
+)
+
+
+def near_ties_are_resolved(m: int, seed: int) -> bool:
+    """Nearly orthogonal points, with couplings of one size or of vastly different ones."""
+    rng = np.random.default_rng(seed)
+    tilts = rng.integers(-9, 10, (m, m)) * (rng.random((m, m)) < 0.7)
+    sizes = [Fraction(1, 10 ** (20 + 30 * (seed % 2) * (i < m // 2))) for i in range(m)]
+    scaled = rational.multiply(rational.diagonal(sizes), tuple(map(tuple, tilts.tolist())))
+    rows = rational.shifted(rational.multiply(scaled, rational.diagonal(sizes)), Fraction(1))
+    return finds_hardest_labelling(rows)
+
+
+engine_resolves_near_ties = cross_check(
+    "engine-resolves-near-ties",
+    says="Where floats see all labellings as tied, the search in whole numbers finds the hardest.",
+    rests_on=["gram-criterion"],
+    over=Domain("nearly orthogonal points", m=Integer(8, 10), seed=Integer(0, 999)),
+    then=near_ties_are_resolved,
 )

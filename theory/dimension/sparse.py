@@ -39,11 +39,11 @@ def compacted(matrix: Any, *, normalize: bool) -> Any:
     return diags_array(1 / np.where(lengths > 0, lengths, 1)) @ compact
 
 
-def estimates(matrix: Any, unit: float) -> Estimates:
+def estimates(matrix: Any, unit: float, small_side: int = _SMALL_SIDE) -> Estimates:
     count = matrix.shape[0]
     tall = csr_array(matrix if count >= matrix.shape[1] else matrix.T) / math.sqrt(count)
     rounding = 2 * unit + (max(matrix.shape) + 8) * UNIT
-    if tall.shape[1] <= _SMALL_SIDE:
+    if tall.shape[1] <= small_side:
         tails = numeric.matrix_tails((tall.T @ tall).toarray(), rounding)
         return Estimates([lambda: tails], _not_exactly, unit)
     leading = _Leading(tall, rounding)

@@ -1,7 +1,10 @@
 """CSV and TSV. Arrow reads the bulk; the csv module reads exactly, and says where a fault is."""
 
 import codecs
+import os
+from collections import deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from itertools import islice
@@ -22,7 +25,8 @@ _SAMPLE_LINES = 200
 _SAMPLE_CHARACTERS = 1 << 16
 _LEAST_LINES = 12
 _ARROW_FROM_BYTES = 1 << 17
-_ARROW_BLOCK_BYTES = 1 << 22
+_ARROW_PIECE_CHARACTERS = 1 << 21
+_PARSERS = min(os.cpu_count() or 1, 8)
 _Value = TypeVar("_Value")
 
 
@@ -39,7 +43,7 @@ class _File:
     def __init__(self, path: Path, reading: Reading) -> None:
         self._path = path
         self._encoding = reading.encoding or "utf-8"
-        with self._lines(reading.skip_rows) as lines:
+        with self._text(reading.skip_rows) as lines:
             sample, size = [], 0
             for line in islice(lines, _SAMPLE_LINES):
                 sample.append(line)
@@ -49,14 +53,15 @@ class _File:
         self.layout = layout_of(sample, reading)
 
     @contextmanager
-    def _lines(self, skipped: int) -> Iterator[Iterator[str]]:
+    def _text(self, skipped: int) -> Iterator[IO[str]]:
         try:
             name = codecs.lookup(self._encoding).name
             file: IO[str]
             with xopen(
                 self._path, encoding="utf-8-sig" if name == "utf-8" else name, threads=0
             ) as file:
-                yield islice(file, skipped, None)
+                deque(islice(file, skipped), maxlen=0)
+                yield file
         except UnicodeError:
             raise InvalidInput(
                 f"it is not {self._encoding} text; name its encoding, as in --encoding cp1252"
@@ -66,7 +71,7 @@ class _File:
     def _records(self) -> Iterator[Record]:
         layout, blank = self.layout, 0
         width = len(layout.columns.names)
-        with self._lines(layout.first_line - 1) as lines:
+        with self._text(layout.first_line - 1) as lines:
             for record in records(lines, layout.delimiter, layout.first_line):
                 # In a single column, "" is how a missing value is written.
                 if not record.filled and not (width == 1 == len(record.cells)):
@@ -124,34 +129,48 @@ class _File:
             yield np.array(block)
 
     def _arrow_chunks(self) -> Iterator[Floats | None]:
-        """Ends with None where Arrow meets what is not a plain finite number."""
+        """Ends with None where Arrow meets what is not a plain finite number.
+
+        Arrow's own streaming reader parses on one core, so pieces of whole lines go to a pool.
+        """
+        size = max(_ARROW_PIECE_CHARACTERS, len(self.layout.columns.names) << 12)
+        pending: deque[Future[Floats | None]] = deque()
+        with self._text(self.layout.first_line - 1) as file, ThreadPoolExecutor(_PARSERS) as pool:
+            while piece := file.read(size):
+                pending.append(pool.submit(self._parsed, (piece + file.readline()).encode()))
+                if len(pending) > _PARSERS:
+                    yield pending.popleft().result()
+            yield from (parsed.result() for parsed in pending)
+
+    def _parsed(self, piece: bytes) -> Floats | None:
         import pyarrow as pa
         from pyarrow import csv as arrow_csv
 
         layout = self.layout
         names = [str(j) for j in range(len(layout.columns.names))]
         kept, empty = ([names[j] for j in part] for part in (layout.columns.kept, layout.empty))
+        # A cut inside a quoted cell would leave both pieces readable, and wrong.
+        if b'"' in piece and piece.count(b'"') % 2:
+            return None
         try:
-            with xopen(self._path, "rb", threads=0) as file:
-                for batch in arrow_csv.open_csv(
-                    file,
-                    arrow_csv.ReadOptions(
-                        column_names=names,
-                        skip_rows=layout.first_line - 1,
-                        encoding=self._encoding,
-                        block_size=max(_ARROW_BLOCK_BYTES, len(names) << 12),
-                    ),
-                    arrow_csv.ParseOptions(delimiter=layout.delimiter),
-                    arrow_csv.ConvertOptions(
-                        column_types=dict.fromkeys(kept, pa.float64())
-                        | dict.fromkeys(empty, pa.null()),
-                        include_columns=kept + empty,
-                        null_values=[""],
-                        decimal_point=layout.decimal,
-                    ),
-                ):
-                    numbers = batch.select(kept) if empty else batch
-                    chunk = numbers.to_tensor(null_to_nan=True, row_major=False).to_numpy()
-                    yield chunk if np.isfinite(chunk).all() else None
-        except (pa.ArrowInvalid, UnicodeError):
-            yield None
+            table = arrow_csv.read_csv(
+                pa.BufferReader(piece),
+                arrow_csv.ReadOptions(
+                    use_threads=False, block_size=len(piece) + 1, column_names=names
+                ),
+                arrow_csv.ParseOptions(delimiter=layout.delimiter),
+                arrow_csv.ConvertOptions(
+                    column_types=dict.fromkeys(kept, pa.float64())
+                    | dict.fromkeys(empty, pa.null()),
+                    include_columns=kept + empty,
+                    null_values=[""],
+                    decimal_point=layout.decimal,
+                ),
+            )
+        except pa.ArrowInvalid:
+            return None
+        if not table.num_rows:
+            return None
+        (batch,) = table.select(kept).combine_chunks().to_batches()
+        chunk = batch.to_tensor(null_to_nan=True, row_major=False).to_numpy()
+        return chunk if np.isfinite(chunk).all() else None

@@ -18,6 +18,7 @@ from margincheck.theory.shattering.engine.inversion import Form
 MAX_SEARCHED = 200
 _BRIEF_SEARCH_SECONDS = 2.0
 _MAX_BRIEFLY_SEARCHED = 1000
+_ENUMERATED_UP_TO = 15
 _MOST_RIVALS = 64
 _IN_ONE_SWEEP_UP_TO = 90
 _SWEEP_GROWTH = 1.14
@@ -27,7 +28,8 @@ _SWEEP_GROWTH = 1.14
 class Effort:
     deadline: float
     threads: int
-    enumerated: int = 15  # up to this many points, trying every labelling is quickest
+    # With no enumeration and no tabu search, a small set meets all that a large one does.
+    bare: bool = False
 
     def expired(self) -> bool:
         return time.monotonic() >= self.deadline
@@ -85,7 +87,7 @@ class Search:
             self._floor = self._in_units(floor) - self._error
         if ceiling is not None:
             self._ceiling = self._in_units(ceiling) + self._error
-        if len(self.best) <= self._effort.enumerated:
+        if len(self.best) <= (2 if self._effort.bare else _ENUMERATED_UP_TO):
             self._enumerate()
             return
         self.crowded = self._upper < 100 * self._error
@@ -155,24 +157,28 @@ class Search:
 
     def _relax(self) -> Floats:
         """Solves the SDP until what it could still gain is small beside the gap that is left."""
-        m, rng, rounded = len(self.best), np.random.default_rng(0), False
+        m, rounded = len(self.best), False
         for found in relaxation.iterates(self._couplings):
             bound = found.dual.sum()
             if m > MAX_SEARCHED or bound < self._floor:
                 self._verify(found.dual, "the SDP bound")
             if not rounded and found.gap < 0.02:
                 rounded = True
-                starts = local_search.roundings(found.primal, rng)
-                # Missing the optimum costs the search far more than these steps do.
-                steps = m if m <= 64 else 4 * m if not 100 < m <= MAX_SEARCHED else 40 * m
-                done = self._effort.expired
-                self._offer(local_search.tabu_search(self._couplings, starts, steps, rng, done))
+                self._search_locally(found.primal)
             left = bound - self._value - self._step
             converged = found.gap * bound < abs(left) / 20 or found.gap < 1e-11
             if (rounded and (converged or left < -self._step / 2)) or not self._is_open():
                 break
         self._verify(found.dual, "the SDP bound")
         return found.dual
+
+    def _search_locally(self, primal: Floats) -> None:
+        m, rng = len(primal), np.random.default_rng(0)
+        # Missing the optimum costs the full search far more than these steps do.
+        steps = m if m <= 64 else 40 * m if 100 < m <= MAX_SEARCHED else 4 * m
+        if not self._effort.bare:
+            starts, expired = local_search.roundings(primal, rng), self._effort.expired
+            self._offer(local_search.tabu_search(self._couplings, starts, steps, rng, expired))
 
     def _decode(self, dual: Floats) -> None:
         """Sweeps a growing sphere: each sweep costs little beside the next, and lowers `upper`."""
@@ -191,7 +197,8 @@ class Search:
         deadline = self._effort.deadline
         if m > MAX_SEARCHED:
             deadline = min(deadline, time.monotonic() + _BRIEF_SEARCH_SECONDS)
-        swept, share = -math.inf, 1.0 if m <= _IN_ONE_SWEEP_UP_TO else min(0.6, 60 / m)
+        at_once = m <= _IN_ONE_SWEEP_UP_TO and not self._effort.bare
+        swept, share = -math.inf, 1.0 if at_once else min(0.6, 60 / m)
         while self._is_open():
             whole = sphere.radius - self._value + doubt - gain
             to_floor = sphere.radius - self._floor + 2 * doubt

@@ -1,0 +1,91 @@
+"""The measuring instruments, on cases whose answer is known."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from margincheck.checks.claims.agreement import cross_check
+from margincheck.checks.model.domain import Domain
+from margincheck.checks.model.variables import Integer
+from margincheck.theory.distributions.laws import Sign
+from margincheck.theory.distributions.shapes import SHAPES, signal_task
+from margincheck.theory.distributions.tasks import DataSet
+from margincheck.theory.learning.assessment import Assessment
+from margincheck.theory.learning.curves import sample_complexity
+from margincheck.theory.learning.trials import Trials
+
+_ONE = Fraction(1)
+
+
+@dataclass(frozen=True)
+class _KnownCurve:
+    """An experiment whose mean error is 0.1·√(crossing/n), and whose 4 trials are 5% off it."""
+
+    crossing: int
+
+    def outcomes(self, size: int, count: int, trials: Trials) -> np.ndarray:
+        error = min(0.1 * math.sqrt(self.crossing / size), 0.9)
+        return np.c_[error * (1 + np.resize([0.05, -0.05], count)), np.ones(count)]
+
+
+def finds_the_crossing(m: int, start: int) -> bool:
+    """The mean's interval is ±9.19%, which moves the crossing by the square of that."""
+    curve: Any = _KnownCurve(m)
+    found, cut = (
+        sample_complexity(curve, 0.1, 4, Trials(0), start, most) for most in (4000, m // 2)
+    )
+    expected = [m * share**2 for share in (1, 1 - 0.0919, 1 + 0.0919)]
+    measured = [found.size.value, found.size.lower, found.size.upper]
+    near = np.allclose(measured, expected, rtol=0.01, atol=1)
+    return bool(
+        near and len(found.curve) <= 5 and (cut.size.value, cut.size.lower) == (math.inf, m // 2)
+    )
+
+
+complexity_finds_crossing = cross_check(
+    "complexity-finds-crossing",
+    says="On a known learning curve, the measured sample complexity and its interval are right.",
+    over=Domain("known curves", m=Integer(8, 2000), start=Integer(1, 3000)),
+    then=finds_the_crossing,
+)
+
+
+def measures_orthogonal_points(m: int, k: int) -> bool:
+    """Orthogonal points of squared length m + ½ are shattered, by the lemma too, up to m."""
+    task = DataSet(math.sqrt(m + 0.5) * np.eye(40), np.resize([1.0, -1.0], 40))
+    found = Assessment(task, _ONE, 0.1, k, largest=99)
+    found.measure_loss(Trials(0))
+    found.measure_shattering(2, Trials(0))
+    chances = [(each.probability.value, each.undecided) for each in found.shattering]
+    return (
+        found.threshold is not None
+        and vars(found.threshold) == dict.fromkeys(("value", "lower", "upper"), (m + 1) / 2)
+        and chances == [(each.size <= m, 0) for each in found.shattering] != []
+        and (found.least_loss or 0) >= 1 - m / 40
+        and not found.lower_bound_applies
+    )
+
+
+thresholds_are_measured = cross_check(
+    "thresholds-are-measured",
+    says="On orthogonal points, mγ and the chance of shattering come out as their closed forms.",
+    over=Domain("orthogonal data", m=Integer(3, 15), k=Integer(4, 24)),
+    then=measures_orthogonal_points,
+)
+
+
+def has_its_k(shape: int, k: int) -> bool:
+    task = signal_task(list(SHAPES)[shape], Sign(), k)
+    losses = [task.least_margin_loss(gamma) for gamma in (_ONE, 2 * _ONE)]
+    return task.distribution.k_gamma(_ONE) == k and losses == [0, None]
+
+
+designs_have_their_k = cross_check(
+    "designs-have-their-k",
+    says="Each spectrum of the experiments has the kγ that it is built for, and ℓ*γ = 0.",
+    over=Domain("designs", shape=Integer(0, len(SHAPES) - 1), k=Integer(8, 64)),
+    then=has_its_k,
+)
