@@ -104,9 +104,7 @@ def _complexity_study(lab: Lab) -> Findings:
     tests, rows = zip(*lab.trials.each(study, chosen), strict=True)
     # On a faint spectrum only the first eigenvalue is above γ².
     twin = _complexity_band(Design("faint", Gaussian(), 16), 1, lab.trials.named("twin"))
-    return Findings(
-        [*chain(*tests)], twin, summary("the adversary's m", rows), {"complexities": rows}
-    )
+    return Findings([*chain(*tests)], twin, summary("m(adversary)", rows), {"complexities": rows})
 
 
 tight_characterisation = StatisticalClaim(

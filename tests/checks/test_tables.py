@@ -148,7 +148,7 @@ def test_other_refusals(run, saved):
 def test_the_output_says_what_was_done(run, folder, digits):
     digits.head(100).to_csv("x.csv", index=False)
     ran = run(
-        "dimension", "x.csv", "--label", "label", "--gamma", 1, "--standardize", "--plot", "k.svg"
+        "dimension", "x.csv", "--label", "Label", "--gamma", 1, "--standardize", "--plot", "k.svg"
     )
     assert "100 rows and 64 columns used; columns standardised" in ran.out
     assert "too few" in ran.out

@@ -72,6 +72,8 @@ def _split(text: str, names: Sequence[str]) -> list[str]:
 def _position(reference: str, names: Sequence[str]) -> int:
     """A column by name, or by number from 1; -1 is the last."""
     named = [j for j, name in enumerate(names) if name and name == reference]
+    folded = reference.casefold()
+    named = named or [j for j, name in enumerate(names) if name and name.casefold() == folded]
     if len(named) > 1:
         numbers = " and ".join(str(j + 1) for j in named[:2])
         raise InvalidInput(f"columns {numbers} are both named {reference!r}; give the number")

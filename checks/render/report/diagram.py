@@ -3,14 +3,16 @@
 import textwrap
 from collections.abc import Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 from statistics import fmean
-from typing import Any
+from typing import Any, TypeAlias
 
 from margincheck.checks.model.result import Verdict
 from margincheck.checks.render.report.content import numbered
 from margincheck.checks.render.report.document import Entry
 
-_BOX, _PITCH = (108, 44), (118, 78)
+_Stop: TypeAlias = tuple[str, int]  # a result, or an edge from it, in one layer
+_BOX, _PITCH, _LANE = (120, 44), (128, 88), 16
 _SWEEPS = 6
 
 
@@ -41,17 +43,27 @@ def of(entries: Sequence[Entry]) -> dict[str, Any] | None:
     edges = [(base, id) for id, found in direct.items() for base in found]
     if not edges:
         return None
-    places = _places([id for id in direct if any(id in edge for edge in edges)], edges)
+    depth = _depths([id for id in direct if any(id in edge for edge in edges)], edges)
+    # An edge that skips layers takes a narrow place in each, so that it passes behind no box.
+    routes: list[list[_Stop]] = [
+        [
+            (base, depth[base]),
+            *((base, level) for level in range(depth[base] + 1, depth[id])),
+            (id, depth[id]),
+        ]
+        for base, id in edges
+    ]
+    places = _places(routes, depth)
     return {
         "box": _BOX,
         "width": round(max(x for x, _ in places.values()) + _PITCH[0] / 2),
         "height": round(max(y for _, y in places.values()) + _PITCH[1] / 2),
-        "nodes": [_node(*by_id[id], place) for id, place in places.items()],
-        "edges": [(*places[base], *places[id]) for base, id in edges],
+        "nodes": [_node(*by_id[id], places[id, level]) for id, level in depth.items()],
+        "edges": [[places[stop] for stop in route] for route in routes],
     }
 
 
-def _places(ids: list[str], edges: list[tuple[str, str]]) -> Mapping[str, tuple[float, float]]:
+def _depths(ids: list[str], edges: list[tuple[str, str]]) -> dict[str, int]:
     depth: dict[str, int] = {}
     for id in ids:
         depth[id] = 1 + max((depth[base] for base, above in edges if above == id), default=-1)
@@ -60,22 +72,28 @@ def _places(ids: list[str], edges: list[tuple[str, str]]) -> Mapping[str, tuple[
         depth[id] = min(
             (depth[above] - 1 for base, above in edges if base == id), default=depth[id]
         )
-    layers = [[id for id in ids if depth[id] == level] for level in sorted(set(depth.values()))]
-    widest = max(map(len, layers))
-    column = {id: float(index) for layer in layers for index, id in enumerate(layer)}
+    return depth
+
+
+def _places(
+    routes: list[list[_Stop]], depth: Mapping[str, int]
+) -> Mapping[_Stop, tuple[float, float]]:
+    """Each stop moves, again and again, towards the middle of those that it is joined to."""
+    links = [link for route in routes for link in pairwise(route)]
+    stops = list(dict.fromkeys(stop for link in links for stop in link))
+    layers = [[stop for stop in stops if stop[1] == level] for level in sorted(set(depth.values()))]
+    width = {(id, level): _PITCH[0] if depth[id] == level else _LANE for id, level in stops}
+    widest = max(sum(width[stop] for stop in layer) for layer in layers)
+    x = {stop: widest * (i + 0.5) / len(layer) for layer in layers for i, stop in enumerate(layer)}
     for _ in range(_SWEEPS):
         for layer in (*reversed(layers), *layers):
-            wish = {
-                id: fmean(column[a if b == id else b] for a, b in edges if id in (a, b))
-                for id in layer
-            }
-            least = 0.0
-            for index, id in enumerate(sorted(layer, key=wish.__getitem__)):
-                column[id] = min(max(wish[id], least), widest - len(layer) + index)
-                least = column[id] + 1
-    return {
-        id: (round((column[id] + 0.5) * _PITCH[0]), (depth[id] + 0.5) * _PITCH[1]) for id in ids
-    }
+            wish = {s: fmean(x[a if b == s else b] for a, b in links if s in (a, b)) for s in layer}
+            left, waiting = 0.0, sum(width[stop] for stop in layer)
+            for stop in sorted(layer, key=wish.__getitem__):
+                left = min(max(wish[stop] - width[stop] / 2, left), widest - waiting)
+                x[stop] = left + width[stop] / 2
+                left, waiting = left + width[stop], waiting - width[stop]
+    return {stop: (round(x[stop]), (stop[1] + 0.5) * _PITCH[1]) for stop in stops}
 
 
 def _node(anchor: str, entry: Entry, place: tuple[float, float]) -> dict[str, Any]:
@@ -83,7 +101,7 @@ def _node(anchor: str, entry: Entry, place: tuple[float, float]) -> dict[str, An
     return {
         "anchor": anchor,
         "place": place,
-        "lines": textwrap.wrap(result.id, 17, max_lines=2, placeholder="…"),
+        "lines": textwrap.wrap(result.id, 20, max_lines=2, placeholder="…"),
         "verdict": result.verdict,
         "as_expected": result.as_expected,
         "in_paper": entry.about["origin"]["source"] == "paper",

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
 
 from margincheck.checks.render.figures import crossing_figure, new_figure, rendered
 from margincheck.checks.render.report.document import OWN_TOPIC, Entry
@@ -47,7 +48,7 @@ def _drawn(entries: Sequence[Entry]) -> Iterator[tuple[str, str, Figure]]:
         yield "crossing", caption, _crossing()
     if "eigenvalue-lemma" in ours:
         caption = "The true margin of 12 Gaussian points, against the lemma's bound √(λmin/m)."
-        yield "lemma", f"{caption} It is never under the bound, and nears it as d grows.", _lemma()
+        yield "lemma", f"{caption} The line is where the two are equal.", _lemma()
     for name, caption, draw in _OF_SERIES:
         if series.get(name):
             yield name, caption, draw(series[name])
@@ -127,6 +128,8 @@ def _isotropic(rows: Rows) -> Figure:
         _plot(axes, _column(group, "d"), group, number, label)
         axes.axhline(float(group[0]["limit"]), color="grey", linestyle=":", linewidth=1)
     axes.set(xlabel="d", ylabel="mγ/kγ", xscale="log")
+    axes.xaxis.set_minor_locator(NullLocator())
+    axes.set_xticks(sizes := sorted(set(_column(rows, "d"))), [f"{d:.0f}" for d in sizes])
     axes.legend(frameon=False, fontsize="small")
     return figure
 
