@@ -217,18 +217,23 @@ def traced(id: str) -> tuple[str, Any]:
     return id, trace
 
 
-def summarise(results: list[dict[str, Any]], total: int) -> None:
+def summarise(results: list[dict[str, Any]], total: int, *, with_tests: bool) -> None:
     explained = tomllib.loads(EXPLAINED.read_text(encoding="utf-8"))
     kinds = {key: kind for kind, reasons in explained.items() for key in reasons}
-    missed = [found for found in results if found["outcome"] != "verify"]
+    missed = [
+        {**f, "name": "{file}: {after}".format(**f)} for f in results if f["outcome"] != "verify"
+    ]
     for found in sorted(missed, key=lambda found: (found["file"], found["line"])):
-        if found["key"] not in kinds:
-            print("{key} {outcome} {file}:{line}\n  - {before}\n  + {after}".format(**found))
+        if found["name"] not in kinds:
+            print("{outcome} {file}:{line}\n  - {before}\n  + {after}".format(**found))
     counts, size = Counter(found["outcome"] for found in results), len(results)
     caught = counts["verify"]
     print(f"{size} of {total} mutants: verify caught {caught} ({caught / size:.0%}),")
-    print(f"and with the tests {size - counts['survived']} ({1 - counts['survived'] / size:.0%}).")
-    print("Missed by verify:", dict(Counter(kinds.get(f["key"], "unexplained") for f in missed)))
+    if with_tests:
+        print(
+            f"and with the tests {size - counts['survived']} ({1 - counts['survived'] / size:.0%})."
+        )
+    print("Missed by verify:", dict(Counter(kinds.get(f["name"], "unexplained") for f in missed)))
 
 
 def main() -> None:
@@ -256,7 +261,9 @@ def main() -> None:
         for found in pool.imap_unordered(try_mutant, tasks):
             results[found["key"]] = found
             print(json.dumps(found), file=log, flush=True)
-    summarise([results[mutant.key] for mutant in sample], len(everything))
+    summarise(
+        [results[mutant.key] for mutant in sample], len(everything), with_tests=not options.no_tests
+    )
 
 
 PACKAGE = ROOT

@@ -25,6 +25,7 @@ _TOPICS = {
         "data_cross_checks",
         "shattering_cross_checks",
         "engine_cross_checks",
+        "engine_part_cross_checks",
         "loss_cross_checks",
         "learner_cross_checks",
         "sampling_cross_checks",

@@ -15,7 +15,7 @@ from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.variables import Integer, PointSet, Real
 from margincheck.checks.quantities import points, spectra
 from margincheck.checks.strategies.numbers import vectors
-from margincheck.theory import rational
+from margincheck.theory import algebraic, rational
 from margincheck.theory.dimension import numeric, sparse, symbolic
 from margincheck.theory.dimension.analysis import adapted_dimension, k_gamma
 from margincheck.theory.dimension.preparation import Preparation, Prepared
@@ -109,12 +109,23 @@ def spectrum_gives_k(spectrum: Vector, gamma: Fraction) -> bool:
     )
 
 
+def near_ties_are_flagged(spectrum: Vector, k: int) -> bool:
+    """A hair to either side of a breakpoint, and not a billionth past it."""
+    if not (square := symbolic.tail(spectrum, k) / k):
+        return True
+    shares = [1 - Fraction(1, 10**20), 1 + Fraction(1, 10**20), 1 + Fraction(1, 10**9)]
+    results = adapted_dimension(
+        spectrum, [algebraic.sqrt(square * x) for x in shares], input="spectrum"
+    ).results
+    return [(r.k_gamma, r.near_tie) for r in results] == [(k + 1, True), (k, True), (k, False)]
+
+
 spectrum_route_agrees = cross_check(
     "spectrum-route-agrees",
     says="`k_gamma` gives the exact kγ, and from floats it keeps a tie.",
     rests_on=["spectrum-tails-agree"],
     over=spectra.domain,
-    then=spectrum_gives_k,
+    then=all_hold(spectrum_gives_k, near_ties_are_flagged),
 )
 
 

@@ -25,7 +25,6 @@ from margincheck.theory.shattering import batches, closed_forms, symbolic
 from margincheck.theory.shattering.certificates import DiagonalBound, Obstruction
 from margincheck.theory.shattering.engine.gram import Gram
 from margincheck.theory.shattering.engine.inversion import near_dependence
-from margincheck.theory.shattering.engine.relaxation import Sphere
 from margincheck.theory.shattering.engine.search import Effort
 from margincheck.theory.shattering.engine.solver import Solver
 from margincheck.theory.shattering.fat import fat_shattering_dimension
@@ -160,50 +159,6 @@ engine_settles_mass_ties = cross_check(
 )
 
 
-def _planted_factor(m: int, rng: np.random.Generator) -> np.ndarray:
-    """Sparse, with odd pivots, and such that one labelling costs nothing."""
-    planted = np.append(1, rng.choice([1, -1], m - 1))
-    factor = 2 * np.tril(rng.integers(-2, 3, (m, m)) * (rng.random((m, m)) < 4 / m), -1)
-    factor[np.arange(1, m), rng.integers(np.arange(1, m))] += 1
-    return np.asarray(factor - np.diag(planted * (factor @ planted)))
-
-
-def _cheapest(factor: np.ndarray, count: int) -> tuple[np.ndarray, int]:
-    """Breadth first, in whole numbers: all labellings up to a cost that leaves about so many."""
-    signs, costs, limit = np.ones((1, 1), dtype=int), np.zeros(1, dtype=int), 10**6
-    for row in range(1, len(factor)):
-        signs = np.block([[signs, np.full((len(signs), 1), sign)] for sign in (1, -1)])
-        costs = np.tile(costs, 2) + (signs @ factor[row, : row + 1]) ** 2
-        limit = min(limit, np.sort(costs)[count]) if len(costs) > count else limit
-        signs, costs = signs[costs <= limit], costs[costs <= limit]
-    return signs, int(costs.max())
-
-
-def decoder_lists_the_sphere(m: int, seed: int) -> bool:
-    from margincheck.theory.shattering.engine.decoder import Decoder
-
-    rng = np.random.default_rng(seed)
-    factor, order = _planted_factor(m, rng), rng.permutation(m)
-    inside, limit = _cheapest(factor, 1500)
-    # Sevenths do not fit float32, so some leaves on the limit are rounded past it.
-    sphere = Sphere(order, factor / 7, 0.0, 0.0)
-    for in_lanes in (True, False):
-        decoder = Decoder(sphere, threads=2, capacity=len(inside), in_lanes=in_lanes)
-        found = decoder.sweep(limit / 49 + 1e-11, -math.inf, -math.inf, math.inf)
-        listed = sorted(map(bytes, found.labellings[:, order].astype(np.int8, order="C")))
-        if not found.complete or listed != sorted(map(bytes, inside.astype(np.int8))):
-            return False
-    return True
-
-
-decoder_is_complete = cross_check(
-    "decoder-is-complete",
-    says="On up to 80 signs, the compiled decoder lists just what a plain exact search lists.",
-    over=Domain("planted lattices", m=Integer(2, 80), seed=Integer(0, 999)),
-    then=decoder_lists_the_sphere,
-)
-
-
 def _largest_shattered(points: Matrix, gamma: Fraction) -> int:
     subsets = (s for size in range(len(points), 0, -1) for s in combinations(points, size))
     return next((len(s) for s in subsets if symbolic.is_shattered(s, gamma**2)), 0)
@@ -273,7 +228,10 @@ def float_bounds_enclose(m: int, seed: int) -> bool:
         narrow = share is not None or upper - lower <= truth / 10**8
         if not (solver.is_settled and lower <= truth <= upper and lower <= own <= upper and narrow):
             return False
-        if solver.shattered != (share and share < 1):
+        # Floats alone must do for well-conditioned points, and must not be trusted on the worst.
+        if seed % 4 == 0 and (solver.is_precise or solver.exact_margin2 is not None):
+            return False
+        if solver.shattered != (share and share < 1) or (seed % 4 == 3 and not solver.is_precise):
             return False
     vector, norm2 = near_dependence(Gram.of(floats))
     combined = rational.multiply((tuple(map(Fraction, vector)),), exact)[0]

@@ -17,6 +17,7 @@ from margincheck.checks.quantities import points
 from margincheck.checks.strategies.numbers import positive_rationals
 from margincheck.theory import algebraic, rational
 from margincheck.theory.algebraic import Algebraic, Exact
+from margincheck.theory.bracket import Bracket
 from margincheck.theory.rational import Matrix
 from margincheck.theory.shattering import convex, offsets, symbolic
 from margincheck.theory.shattering.certificates import (
@@ -86,6 +87,12 @@ def simplest_has_least_denominator(a: Fraction, b: Fraction) -> bool:
     return lower <= found <= upper and found.denominator == least and close
 
 
+def brackets_are_the_ranges(a: Fraction, b: Fraction) -> bool:
+    found = Bracket(a - 2, a) * Bracket(-1, b) + Bracket(0, b)
+    corners = [x * y + z for x in (a - 2, a) for y in (Fraction(-1), b) for z in (0, b)]
+    return (found.lower, found.upper) == (min(corners), max(corners))
+
+
 exact_reals_agree = cross_check(
     "exact-reals-agree",
     says="Arithmetic on roots gives SymPy's values, and tells a tie from a difference of 10⁻⁹⁰.",
@@ -95,7 +102,12 @@ exact_reals_agree = cross_check(
         a=Real(),
         b=Real(),
     ),
-    then=all_hold(values_are_sympys, ties_are_told_from_near_ties, simplest_has_least_denominator),
+    then=all_hold(
+        values_are_sympys,
+        brackets_are_the_ranges,
+        ties_are_told_from_near_ties,
+        simplest_has_least_denominator,
+    ),
 )
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sympy import And, Eq, Implies
 
 from margincheck.checks import strategies
-from margincheck.checks.claims.agreement import computed, cross_check, within
+from margincheck.checks.claims.agreement import all_hold, computed, cross_check, within
 from margincheck.checks.model.claim import derived
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.quantity import quantity
@@ -20,7 +20,15 @@ from margincheck.checks.statistics.hypotheses import chance_at_least
 from margincheck.checks.statistics.lab import Lab
 from margincheck.checks.strategies.numbers import vectors
 from margincheck.theory import algebraic, rational
-from margincheck.theory.learning import convex, exact, intervals, learners, thresholds
+from margincheck.theory.learning import (
+    adversary,
+    convex,
+    exact,
+    intervals,
+    learners,
+    numeric,
+    thresholds,
+)
 from margincheck.theory.learning import symbolic as losses
 from margincheck.theory.rational import Floats, Matrix
 from margincheck.theory.shattering import symbolic
@@ -96,6 +104,21 @@ def learners_are_honest(points: Matrix, k: int, gamma: Fraction) -> bool:
     )
 
 
+def constructions_agree(points: Matrix, k: int, gamma: Fraction) -> bool:
+    """On the rows made independent by a coordinate of their own each."""
+    floats = np.c_[np.array(points, dtype=float), 4 * np.eye(len(points))]
+    rows = rational.from_flint(rational.from_floats(floats))
+    exactly = exact.hard_predictor(rows[:k], rows[k:], gamma)
+    found = adversary.construction(floats[:k], floats[k:], float(gamma))
+    if exactly is None or found is None:
+        # They may differ only where ‖w‖ is within rounding of 1.
+        lengths = [
+            np.linalg.norm(np.array(w, dtype=float)) for w in (exactly, found) if w is not None
+        ]
+        return all(length > 1 - 1e-12 for length in lengths)
+    return np.allclose(numeric.into_ball(found), numeric.into_ball(np.array(exactly, dtype=float)))
+
+
 _reach = quantity(
     "reach",
     meaning="the best margin of the first k rows",
@@ -118,7 +141,7 @@ learners_are_minimisers = cross_check(
     over=samples,
     given=[k < m],
     then=And(
-        quantity("learners_are_honest", exact=learners_are_honest),
+        all_hold(learners_are_honest, constructions_agree),
         Implies(
             _reach**2 > radius2 / 10**6,
             within(

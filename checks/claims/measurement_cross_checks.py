@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
+from scipy import stats
 
 from margincheck.checks.claims.agreement import cross_check
 from margincheck.checks.model.domain import Domain
@@ -13,9 +14,12 @@ from margincheck.checks.model.variables import Integer
 from margincheck.theory.distributions.laws import Sign
 from margincheck.theory.distributions.shapes import SHAPES, signal_task
 from margincheck.theory.distributions.tasks import DataSet
+from margincheck.theory.learning import intervals
 from margincheck.theory.learning.assessment import Assessment
 from margincheck.theory.learning.curves import sample_complexity
+from margincheck.theory.learning.thresholds import shattering_chance
 from margincheck.theory.learning.trials import Trials
+from margincheck.theory.shattering import numeric
 
 _ONE = Fraction(1)
 
@@ -79,7 +83,7 @@ thresholds_are_measured = cross_check(
 
 def has_its_k(shape: int, k: int) -> bool:
     task = signal_task(list(SHAPES)[shape], Sign(), k)
-    losses = [task.least_margin_loss(gamma) for gamma in (_ONE, 2 * _ONE)]
+    losses = [task.least_margin_loss(gamma) for gamma in (Fraction(199, 100), 2 * _ONE)]
     return task.distribution.k_gamma(_ONE) == k and losses == [0, None]
 
 
@@ -88,4 +92,51 @@ designs_have_their_k = cross_check(
     says="Each spectrum of the experiments has the kγ that it is built for, and ℓ*γ = 0.",
     over=Domain("designs", shape=Integer(0, len(SHAPES) - 1), k=Integer(8, 64)),
     then=has_its_k,
+)
+
+
+def chance_follows_the_engine(m: int, seed: int) -> bool:
+    """Every draw is the whole set, and γ is too near its margin for the cheap bounds."""
+    rows = np.random.default_rng(seed).normal(size=(m, 2 * m))
+    task, margin, count = DataSet(rows, np.ones(m)), float(numeric.margin(rows)), 2 + seed % 23
+    found = [
+        shattering_chance(task, Fraction(margin * share), m, count, Trials(0))
+        for share in (0.999, 1.001)
+    ]
+    return [(each.probability, each.undecided) for each in found] == [
+        (intervals.proportion(successes, count), 0) for successes in (count, 0)
+    ]
+
+
+shattering_chance_agrees = cross_check(
+    "shattering-chance-agrees",
+    says="The chance of shattering counts each draw once, and decides it as enumeration does.",
+    over=Domain("random sets", m=Integer(3, 17), seed=Integer(0, 999)),
+    then=chance_follows_the_engine,
+)
+
+
+def intervals_are_scipys(m: int, seed: int) -> bool:
+    rng = np.random.default_rng(seed)
+    sizes, values, successes = np.arange(1, m + 1), rng.uniform(0.4, 0.6, m), seed % (m + 1)
+    line = stats.linregress(np.log(sizes), np.log(values))
+    pairs = [
+        (intervals.proportion(successes, m), stats.binomtest(successes, m).proportion_ci()),
+        (intervals.mean(values), stats.ttest_1samp(values, 0).confidence_interval()),
+        (intervals.median(values), stats.quantile_test(values).confidence_interval()),
+        (intervals.exponent(sizes, values), stats.t.interval(0.95, m - 2, line.slope, line.stderr)),
+    ]
+    ratio = intervals.Estimate(4, 2, 6).scaled(m).over(intervals.Estimate(2, 1, 4))
+    return ratio == intervals.Estimate(2 * m, m / 2, 6 * m) and all(
+        np.allclose([ours.lower, ours.upper], tuple(theirs))
+        and ours.lower <= ours.value <= ours.upper
+        for ours, theirs in pairs
+    )
+
+
+intervals_agree = cross_check(
+    "intervals-agree",
+    says="The confidence intervals are those of SciPy's own tests.",
+    over=Domain("samples", m=Integer(6, 60), seed=Integer(0, 999)),
+    then=intervals_are_scipys,
 )

@@ -46,7 +46,8 @@ def lines(
     lower, upper = f"{result.margin_lower:.7g}", f"{result.margin_upper:.7g}"
     margin = f"{result.margin:.10g}" if lower == upper else f"between {lower} and {upper}"
     square = _exact_square(result)
-    exactly = f" (its square is {square})" if square and len(square) <= _READABLE_FRACTION else ""
+    readable = square and square != "0" and len(square) <= _READABLE_FRACTION
+    exactly = f" (its square is {square})" if readable else ""
     signs = "".join("+" if sign > 0 else "-" for sign in result.hardest_labelling)
     text += [
         f"margin: {margin}{exactly}",
