@@ -159,6 +159,14 @@ def test_a_duplicate_among_hundreds_is_found_exactly():
     assert found.hardest_labelling[7] == -found.hardest_labelling[200]
 
 
+def test_more_points_than_hundreds_of_dimensions():
+    points = gaussian(400, 250)
+    found = shattering_margin(points)
+    null = np.linalg.svd(points[:251].T)[2][-1]
+    assert (found.margin_upper, found.certified) == (0, True)
+    assert abs(np.sign(null) @ found.hardest_labelling[:251]) == 251
+
+
 def test_sympy_numbers():
     root = sympy.sqrt(2)
     assert shattering_margin([[root, 0], [0, 1]]).margin_squared == Fraction(2, 3)

@@ -72,6 +72,18 @@ def near_dependence(gram: Gram) -> tuple[Floats, float]:
     return vector, float(norm2) * (1 + _rounding(gram.floats.size)) + 1e-300
 
 
+def has_exact_signs(gram: Gram, vector: Floats, norm2: float) -> bool:
+    """Whether a near dependence of the first d + 1 points in d dimensions has a true one's signs.
+
+    Mending its first d coefficients moves them by at most √(norm2/λmin), and 1/λmin ≤ tr G⁻¹.
+    """
+    d = gram.dimension
+    form = float_inverse(gram.subset(range(d))) if len(gram) > d and vector[d] else None
+    if form is None:
+        return False
+    return bool(np.square(vector[:d]).min() > 2 * norm2 * (np.trace(form.matrix) + form.error))
+
+
 def _of_points(points: Floats) -> tuple[Floats, float]:
     m, d = points.shape
     whitener = np.linalg.inv(np.linalg.qr(points.T, mode="r")).T

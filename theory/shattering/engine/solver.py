@@ -120,6 +120,9 @@ class Solver:
             vector, norm2 = inversion.near_dependence(gram)
             self.dependence = tuple(map(Fraction, vector)), Fraction(norm2) * gram.scale
             if len(suspects) > MAX_EXACT_POINTS:
+                if inversion.has_exact_signs(gram, vector, norm2):
+                    self.dependence = self.dependence[0], Fraction(0)
+                    return
                 suspects = np.flatnonzero(np.abs(vector) > 1e-9).tolist()
         with suppress(*([LimitExceeded] if form else [])):
             if len(suspects) <= MAX_EXACT_POINTS and self._is_dependent(suspects):
