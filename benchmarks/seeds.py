@@ -1,4 +1,4 @@
-"""No true row may be refuted, whatever the seed. Usage: python benchmarks/seeds.py [SEEDS]"""
+"""No true row may be refuted, whatever the seed. Usage: python benchmarks/seeds.py [ID ...]"""
 
 import sys
 from collections import Counter
@@ -7,10 +7,9 @@ from margincheck.checks import Claim, Verdict, catalogue, check
 
 
 def main() -> int:
-    seeds = int(sys.argv[1]) if len(sys.argv) > 1 else 20
-    true_rows = [
-        c for c in catalogue().values() if isinstance(c, Claim) and c.expected != "refuted"
-    ]
+    seeds = 20
+    chosen = [catalogue()[id] for id in sys.argv[1:] or catalogue()]
+    true_rows = [c for c in chosen if isinstance(c, Claim) and c.expected != "refuted"]
     verdicts: Counter[str] = Counter()
     for seed in range(seeds):
         for claim in true_rows:
