@@ -180,7 +180,10 @@ preparations_agree = cross_check(
 
 
 def lanczos_encloses_the_tails(seed: int, decay: Fraction) -> bool:
-    """Every matrix comes as two copies of a block, so each eigenvalue is repeated."""
+    """Every matrix comes as two copies of a block, so each eigenvalue is repeated.
+
+    A batch may miss a copy, and then must leave that tail open. The next batch finds it.
+    """
     rng = np.random.default_rng(seed)
     block = rng.normal(size=(60, 45)) * (rng.random((60, 45)) < 0.2)
     dense = np.kron(np.eye(2), block * np.arange(1, 46) ** -float(decay))
@@ -192,8 +195,8 @@ def lanczos_encloses_the_tails(seed: int, decay: Fraction) -> bool:
     leading, whole = sparse.estimates(matrix, 0.0, small_side=0), sparse.estimates(matrix, 0.0)
     for tails, resolved in (
         (leading.attempt(0), 0),
-        (leading.attempt(1), 2),
-        (leading.attempt(2), 12),
+        (leading.attempt(1), 1),
+        (leading.attempt(2), 8),
         (whole.attempt(0), 80),
     ):
         lower, upper, tail = tails.lower[:80], tails.upper[:80], truth[:80]

@@ -76,7 +76,7 @@ def measures_orthogonal_points(m: int, k: int) -> bool:
 thresholds_are_measured = cross_check(
     "thresholds-are-measured",
     says="On orthogonal points, mγ and the chance of shattering come out as their closed forms.",
-    over=Domain("orthogonal data", m=Integer(3, 15), k=Integer(4, 24)),
+    over=Domain("orthogonal data", m=Integer(3, 15), k=Integer(4, 60)),
     then=measures_orthogonal_points,
 )
 
@@ -90,7 +90,7 @@ def has_its_k(shape: int, k: int) -> bool:
 designs_have_their_k = cross_check(
     "designs-have-their-k",
     says="Each spectrum of the experiments has the kγ that it is built for, and ℓ*γ = 0.",
-    over=Domain("designs", shape=Integer(0, len(SHAPES) - 1), k=Integer(8, 64)),
+    over=Domain("designs", shape=Integer(0, len(SHAPES) - 1), k=Integer(8, 128)),
     then=has_its_k,
 )
 
