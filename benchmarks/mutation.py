@@ -1,8 +1,8 @@
 """How many faults in theory/ the gate catches, by mutation testing with cosmic-ray's operators.
 
 A seeded sample of mutants is tried on copies of the package. Each faces the claims that execute
-its line, at the quick profile, and if it survives those, the unit tests of its topic. Leaving out
-the other claims and tests can only lower the figures. Needs a system that can fork.
+its line, at the quick profile, and if it survives those and is not a recorded survivor, the unit
+tests of its topic. Leaving out the rest can only lower the figures. Needs a system that can fork.
 """
 
 import argparse
@@ -187,11 +187,18 @@ def claims_for(mutant: Mutant, traces: dict[str, Any]) -> list[tuple[str, float]
     return sorted(chosen, key=lambda claim: claim[1])
 
 
+def explained() -> dict[str, str]:
+    """The kind of each recorded survivor."""
+    recorded = tomllib.loads(EXPLAINED.read_text(encoding="utf-8"))
+    return {name: kind for kind, reasons in recorded.items() for name in reasons}
+
+
 def try_mutant(task: tuple[Mutant, list[tuple[str, float]], bool]) -> dict[str, Any]:
     mutant, claims, with_tests = task
     path, backup = PACKAGE / mutant.file, PACKAGE.parent / "original"
     source = path.read_text(encoding="utf-8")
     changed = mutate_code(source, plugins.get_operator(mutant.operator)(), mutant.occurrence)
+    before, after = (text.splitlines()[mutant.line - 1].strip() for text in (source, changed))
     path.rename(backup)
     path.write_text(changed, encoding="utf-8")
     with tempfile.TemporaryDirectory() as cache:
@@ -199,10 +206,10 @@ def try_mutant(task: tuple[Mutant, list[tuple[str, float]], bool]) -> dict[str, 
         numba.config.CACHE_DIR = cache if path.stem in COMPILED else ""
         amiss = forked(lambda: first_amiss(claims))
         outcome = "verify" if amiss != "" else "survived"
-        if outcome == "survived" and with_tests and not forked(lambda: tests_pass(mutant.file)):
+        untried = outcome == "survived" and f"{mutant.file}: {after}" not in explained()
+        if untried and with_tests and not forked(lambda: tests_pass(mutant.file)):
             outcome = "tests"
     backup.replace(path)
-    before, after = (text.splitlines()[mutant.line - 1].strip() for text in (source, changed))
     return {**mutant._asdict(), "outcome": outcome, "by": amiss, "before": before, "after": after}
 
 
@@ -218,8 +225,7 @@ def traced(id: str) -> tuple[str, Any]:
 
 
 def summarise(results: list[dict[str, Any]], total: int, *, with_tests: bool) -> None:
-    explained = tomllib.loads(EXPLAINED.read_text(encoding="utf-8"))
-    kinds = {key: kind for kind, reasons in explained.items() for key in reasons}
+    kinds = explained()
     missed = [
         {**f, "name": "{file}: {after}".format(**f)} for f in results if f["outcome"] != "verify"
     ]
