@@ -161,7 +161,7 @@ def tests_pass(file: str) -> bool:
     import pytest
 
     signal.alarm(300)
-    names = TESTS.get(Path(file).parts[1], ["theory/test_algebraic.py", "theory/test_dimension.py"])
+    names = TESTS.get(file.split("/")[1], ["theory/test_algebraic.py", "theory/test_dimension.py"])
     return (
         pytest.main(["-x", "-p", "no:cacheprovider", *(str(ROOT / "tests" / n) for n in names)])
         == 0
@@ -224,6 +224,11 @@ def traced(id: str) -> tuple[str, Any]:
     return id, trace
 
 
+def passes_unmutated(topic: str) -> None:
+    """A test that fails anyway would seem to catch every mutant."""
+    assert forked(lambda: tests_pass(f"theory/{topic}")), f"tests fail before any mutation: {topic}"
+
+
 def summarise(results: list[dict[str, Any]], total: int, *, with_tests: bool) -> None:
     kinds = explained()
     missed = [
@@ -261,6 +266,8 @@ def main() -> None:
         multiprocessing.get_context("fork").Pool(None, start_worker, [Path(folder)]) as pool,
     ):
         traces = dict(pool.imap_unordered(traced, ["", *forked(claim_ids)]))
+        if not options.no_tests:
+            pool.map(passes_unmutated, ["", *TESTS], chunksize=1)
         tasks = [
             (m, claims_for(m, traces), not options.no_tests) for m in sample if m.key not in results
         ]
