@@ -23,6 +23,7 @@ _TOPICS = {
         "exactness_cross_checks",
         "dimension_cross_checks",
         "data_cross_checks",
+        "range_cross_checks",
         "shattering_cross_checks",
         "engine_cross_checks",
         "engine_part_cross_checks",

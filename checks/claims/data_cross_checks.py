@@ -19,7 +19,6 @@ from margincheck.theory import algebraic, rational
 from margincheck.theory.dimension import numeric, sparse, symbolic
 from margincheck.theory.dimension.analysis import adapted_dimension, k_gamma
 from margincheck.theory.dimension.preparation import Preparation, Prepared
-from margincheck.theory.dimension.sampling import Reservoir
 from margincheck.theory.rational import Floats, Matrix, Vector
 from margincheck.theory.rows import Rows, rows_of
 from margincheck.theory.shattering.symbolic import gram
@@ -109,6 +108,19 @@ def spectrum_gives_k(spectrum: Vector, gamma: Fraction) -> bool:
     )
 
 
+def rounded_rows_keep_a_tie(spectrum: Vector, k: int) -> bool:
+    """Orthogonal rows with this spectrum, in single and double precision, at a breakpoint."""
+    if (tail := symbolic.tail(spectrum, k)) <= k * spectrum[0] / 10**6:
+        return True
+    gamma = algebraic.sqrt(tail / k / spectrum[0])
+    rows = np.diag([math.sqrt(x / spectrum[0] * len(spectrum)) for x in spectrum])
+    return all(
+        (found.k_gamma, found.near_tie) == (k, True)
+        for dtype in (np.float32, np.float64)
+        for found in adapted_dimension(rows.astype(dtype), gamma).results
+    )
+
+
 def near_ties_are_flagged(spectrum: Vector, k: int) -> bool:
     """A hair to either side of a breakpoint, and not a billionth past it."""
     if not (square := symbolic.tail(spectrum, k) / k):
@@ -125,7 +137,7 @@ spectrum_route_agrees = cross_check(
     says="`k_gamma` gives the exact kγ, and from floats it keeps a tie.",
     rests_on=["spectrum-tails-agree"],
     over=spectra.domain,
-    then=all_hold(spectrum_gives_k, near_ties_are_flagged),
+    then=all_hold(spectrum_gives_k, rounded_rows_keep_a_tie, near_ties_are_flagged),
 )
 
 
@@ -223,22 +235,4 @@ sparse_route_agrees = cross_check(
         decay=Real(),
     ),
     then=lanczos_encloses_the_tails,
-)
-
-
-def reservoir_keeps_the_least_keys(m: int, seed: int) -> bool:
-    """Rows so wide that only 64 are kept. Their keys are the generator's first m numbers."""
-    reservoir, numbered = Reservoir(1 << 15, seed), np.arange(m)[:, None] + np.zeros((1, 1 << 15))
-    for chunk in np.array_split(numbered, 1 + seed % 7):
-        reservoir.offer(chunk)
-    positions, held = reservoir.chosen()
-    least = np.argsort(np.random.default_rng(seed).random(m))[: min(64, m // 2)]
-    return positions.tolist() == held[:, 0].tolist() == least.tolist()
-
-
-held_out_rows_are_random = cross_check(
-    "held-out-rows-are-random",
-    says="The rows held out for the range are a uniform choice, however the stream is cut.",
-    over=Domain("streams", m=Integer(8, 160), seed=Integer(0, 999)),
-    then=reservoir_keeps_the_least_keys,
 )

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from sympy import And, Eq, Equivalent, Implies
 
 from margincheck.checks import strategies
-from margincheck.checks.claims.agreement import closed_form, cross_check
+from margincheck.checks.claims.agreement import all_hold, closed_form, cross_check
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.quantity import quantity
 from margincheck.checks.model.variables import Integer, Real
@@ -257,10 +257,17 @@ def near_ties_are_resolved(m: int, seed: int) -> bool:
     return finds_hardest_labelling(rows)
 
 
+def near_dependence_is_resolved(m: int, seed: int) -> bool:
+    """Two points so close that the first precisions tried cannot invert G."""
+    near = 1 + Fraction(1, 10 ** (10 * m))
+    rows: list[list[int | Fraction]] = [[3, 1, 0], [3, near, 0], [1, seed, 1]]
+    return finds_hardest_labelling(tuple(tuple(map(Fraction, row)) for row in rows))
+
+
 engine_resolves_near_ties = cross_check(
     "engine-resolves-near-ties",
-    says="Where floats see all labellings as tied, the search in whole numbers finds the hardest.",
+    says="Where floats see all labellings as tied, or two points as one, it finds the hardest.",
     rests_on=["gram-criterion"],
     over=Domain("nearly orthogonal points", m=Integer(8, 10), seed=Integer(0, 999)),
-    then=near_ties_are_resolved,
+    then=all_hold(near_ties_are_resolved, near_dependence_is_resolved),
 )

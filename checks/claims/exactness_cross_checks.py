@@ -88,9 +88,10 @@ def simplest_has_least_denominator(a: Fraction, b: Fraction) -> bool:
 
 
 def brackets_are_the_ranges(a: Fraction, b: Fraction) -> bool:
-    found = Bracket(a - 2, a) * Bracket(-1, b) + Bracket(0, b)
-    corners = [x * y + z for x in (a - 2, a) for y in (Fraction(-1), b) for z in (0, b)]
-    return (found.lower, found.upper) == (min(corners), max(corners))
+    found = Bracket(a - 2, a) * Bracket(-1, b) + Bracket(-a, b)
+    corners = [x * y + z for x in (a - 2, a) for y in (Fraction(-1), b) for z in (-a, b)]
+    middle = math.isclose(float(Bracket(a, a + 2 * b)), a + b)
+    return middle and (found.lower, found.upper) == (min(corners), max(corners))
 
 
 exact_reals_agree = cross_check(

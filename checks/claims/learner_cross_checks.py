@@ -160,6 +160,22 @@ learners_are_minimisers = cross_check(
 )
 
 
+def attacks_keep_the_margin(m: int, seed: int) -> bool:
+    """On samples too large to be shattered. The last attack also errs, as the safe w does not."""
+    rows = np.c_[np.full(2 * m, 2.0), np.random.default_rng(seed).normal(size=(2 * m, m))]
+    found = np.array(list(adversary.attacks(rows[:m], rows[m:], np.eye(m + 1)[0])))
+    margins = rows @ found.T / np.linalg.norm(found, axis=1)
+    return bool(margins[:m].min() > 1 and np.mean(margins[m:] <= 0, axis=0).max() >= 1 / 4)
+
+
+attacks_are_minimisers = cross_check(
+    "attacks-are-minimisers",
+    says="No attack has a training loss, and one errs on a quarter of the test points.",
+    over=Domain("random samples", m=Integer(16, 40), seed=Integer(0, 999)),
+    then=attacks_keep_the_margin,
+)
+
+
 def _attack_trial(rng: np.random.Generator) -> tuple[int, ...]:
     """The exact worst number of test errors, then the adversary's and the SVM's."""
     rows: Floats = np.c_[np.full(7, 2.0), rng.integers(-12, 13, (7, 4)) / 4]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from margincheck.checks.claims.agreement import cross_check
+from margincheck.checks.claims.agreement import all_hold, cross_check
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.variables import Integer
 from margincheck.theory.distributions.laws import Sign
@@ -70,14 +70,25 @@ def measures_orthogonal_points(m: int, k: int) -> bool:
         and chances == [(each.size <= m, 0) for each in found.shattering] != []
         and (found.least_loss or 0) >= 1 - m / 40
         and not found.lower_bound_applies
+        and found.largest == 20
     )
+
+
+def aims_at_the_loss_plus_epsilon(m: int, k: int) -> bool:
+    """A learner errs on every orthogonal point that it has not seen, so only error 1 is reached."""
+    task, least_loss, sizes = DataSet(np.eye(2 * m), np.ones(2 * m)), k / 100, []
+    for target in (0.99, 1.01):
+        found = Assessment(task, _ONE, target - least_loss, 2, largest=99, least_loss=least_loss)
+        found.measure_learner("mean", 2, Trials(0, parallel=False))
+        sizes.append(found.complexities["mean"].size.value)
+    return sizes == [math.inf, 1]
 
 
 thresholds_are_measured = cross_check(
     "thresholds-are-measured",
-    says="On orthogonal points, mγ and the chance of shattering come out as their closed forms.",
+    says="On orthogonal points, mγ, shattering and sample size come out as their closed forms.",
     over=Domain("orthogonal data", m=Integer(3, 15), k=Integer(4, 60)),
-    then=measures_orthogonal_points,
+    then=all_hold(measures_orthogonal_points, aims_at_the_loss_plus_epsilon),
 )
 
 

@@ -136,7 +136,7 @@ def _sampler_study(lab: Lab) -> Findings:
         finite = Finite(support, weights)
         reach = float(np.linalg.norm(finite.floats, axis=1).max())
         tests += _moment_tests(finite, finite.sample(rng, count), direction(finite), reach)
-    heavy = np.abs(HeavyTailed().sample(rng, (count,)))
+    heavy = np.abs(HeavyTailed().sample(rng, (10 * count,)))
     for end in (0.5, 2):
         tests += chance_is(
             f"|x| ≤ {end}, heavy-tailed", heavy <= end, quad(HeavyTailed().density, -end, end)[0]
@@ -174,7 +174,9 @@ def _closed_form_study(lab: Lab) -> Findings:
         tests += chance_is(f"an error for {task}", wrong, error)
         twin += chance_is(f"an error for {task}", wrong, 0.8 * error)
     for task in mixtures:
-        points, labels, _ = task.draw(rng, count)
+        points, labels, likely = task.draw(rng, count)
+        bayes = task.error(np.eye(task.d)[0])
+        tests += chance_is(f"an unlikely label for {task}", labels != likely, bayes)
         lost = labels * points[:, 0] <= float(task.v / 2)
         tests += chance_is(f"e₁'s margin loss for {task}", lost, task.least_margin_loss(task.v / 2))
         tests += _compact_tests(task, lab.sized(500, 4000, 30_000), rng)
@@ -184,7 +186,8 @@ def _closed_form_study(lab: Lab) -> Findings:
         Fraction(1),
         Fraction(1, 10),
     )
-    points, labels, _ = gapped.draw(rng, count)
+    points, labels, likely = gapped.draw(rng, count)
+    tests += chance_is("an unlikely label, with noise", labels != likely, float(gapped.noise))
     least = gapped.least_margin_loss(Fraction(1)) or 0
     tests += chance_is(
         "a margin loss, with a gap and noise", labels * (points @ [0.6, 0.8, 0]) <= 1, least
@@ -257,7 +260,7 @@ def _coverage_study(lab: Lab) -> Findings:
 range_covers = statistical_check(
     "range-covers",
     says="The range that `dimension` gives holds the distribution's kγ 95 times in 100.",
-    rests_on=["row-tails-agree"],
+    rests_on=["range-agrees"],
     study=_coverage_study,
     tested="its coverage on known sub-Gaussian distributions, near thresholds too, from 20 rows up",
     twin="the sample's own kγ is right as often",

@@ -1,5 +1,6 @@
 """The symbolic, numeric and convex implementations of shattering, against each other."""
 
+import math
 from fractions import Fraction
 from typing import Any
 
@@ -11,6 +12,7 @@ from sympy import And, Eq, Equivalent, Implies, sqrt
 from margincheck.checks import strategies
 from margincheck.checks.claims.agreement import (
     FEW_ROUNDINGS,
+    all_hold,
     closed_form,
     computed,
     cross_check,
@@ -38,7 +40,7 @@ from margincheck.theory import rational
 from margincheck.theory.dimension import numeric as float_dimension
 from margincheck.theory.dimension import symbolic as exact_dimension
 from margincheck.theory.rational import Matrix, Vector
-from margincheck.theory.shattering import bounds, closed_forms, numeric, offsets, symbolic
+from margincheck.theory.shattering import bounds, closed_forms, convex, numeric, offsets, symbolic
 from margincheck.theory.shattering.certificates import OffsetSeparators
 
 _error = 2 * computed("rounding_error", numeric.rounding_error, "the numeric route's error bound")
@@ -89,6 +91,45 @@ eigenvalue_lemma_agrees = cross_check(
             _error,
         ),
     ),
+)
+
+
+def solver_reaches_each_optimum(points: Matrix) -> bool:
+    """The exact step that follows would make up for a wrong program."""
+    floats = np.array(points, dtype=float)
+    program = convex.LabellingProgram(*floats.shape)
+    for labelling in symbolic.labellings(len(points)):
+        program.active_points(floats * np.array(labelling)[:, None])
+        if abs(program.problem.value - math.sqrt(convex.reach(points, labelling)[0])) > 1e-5:
+            return False
+    return True
+
+
+def weakest_direction_is_numpys(points: Matrix) -> bool:
+    floats = np.array(points, dtype=float)
+    values, vectors = np.linalg.eigh(floats @ floats.T)
+    found = symbolic.weakest_direction_signs(points)
+    if values[1] - values[0] < 1e-9:
+        return found is None
+    signs = np.sign(vectors[:, 0].round(9))
+    return found in (tuple(signs), tuple(-signs))
+
+
+small_points_agree = cross_check(
+    "small-points-agree",
+    says="On small whole numbers, cvxpy's own optima and NumPy's weakest direction are right.",
+    over=Domain(
+        "small points",
+        st.fixed_dictionaries(
+            {
+                "points": st.lists(
+                    st.tuples(*[st.integers(-2, 2).map(Fraction)] * 3), min_size=3, max_size=5
+                ).map(tuple)
+            }
+        ),
+        points=PointSet(),
+    ),
+    then=all_hold(solver_reaches_each_optimum, weakest_direction_is_numpys),
 )
 
 

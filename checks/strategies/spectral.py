@@ -94,10 +94,16 @@ def rotated(matrix: Matrix, rotation: Matrix) -> Matrix:
 
 @st.composite
 def covariances(draw: st.DrawFn, *, min_size: int = 1, max_size: int = 6) -> Matrix:
-    """Rational spectra under exact rotations, and products FᵀF with irrational eigenvalues."""
+    """Rational spectra under exact rotations, and products FᵀF with irrational eigenvalues.
+
+    Some of those have a spike apart, so that irrational eigenvalues add up to a rational tail.
+    """
     if draw(st.booleans()):
         d = draw(lengths(min_size, max_size))
         factor = tuple(draw(st.lists(vectors(d), min_size=max(1, d - 2), max_size=d + 1)))
+        if draw(st.booleans()):
+            zero = Fraction(0)
+            factor = ((Fraction(30), *[zero] * (d - 1)), *((zero, *row[1:]) for row in factor))
         return rational.multiply(rational.transpose(factor), factor)
     spectrum = draw(spectra(min_size=min_size, max_size=max_size))
     return rotated(rational.diagonal(spectrum), draw(rotations(len(spectrum))))

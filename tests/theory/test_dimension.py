@@ -85,6 +85,7 @@ def test_a_large_singular_covariance_is_accepted():
         ([[1, 2], [3]], "rows", "ragged"),
         ([], "rows", "empty"),
         ([1, -1], "spectrum", "negative"),
+        ([1.0, -1e-9], "spectrum", "negative"),
         ([[1, 2j]], "rows", "real number"),
     ],
 )
@@ -152,6 +153,14 @@ def test_large_sparse_data_has_the_k_of_its_known_spectrum(repeated):
     order = np.random.default_rng(0).permutation(size)
     matrix = sparse.csr_array((np.sqrt(variances * size), (np.arange(size), order)))
     assert k_of(matrix, 1.01, with_range=False) == k_gamma(variances, 1.01)
+
+
+def test_the_staircase_of_large_sparse_data_has_its_known_breakpoints():
+    variances = np.full(5000, 1e-3)
+    variances[:300] = 0.98 ** np.arange(300)
+    steps = adapted_dimension(sparse.diags_array(np.sqrt(variances * 5000))).staircase
+    known = [(variances[k:].sum() / k) ** 0.5 for k in range(1, 257)]
+    assert [step.gamma for step in steps] == pytest.approx(known, rel=1e-4)
 
 
 def test_sparse_data_past_the_limit_gets_a_bracket():

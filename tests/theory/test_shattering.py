@@ -118,8 +118,13 @@ def test_a_hundred_points_are_certified_whatever_their_order(d):
 def test_a_decision_stops_at_the_first_bound_that_settles_it():
     points = gaussian(80, 160)
     margin = shattering_margin(points).margin
+    kernel = points @ points.T
+    by_size = np.abs(np.linalg.inv(kernel)).sum() ** -0.5
+    by_lemma = (np.linalg.eigvalsh(kernel)[0] / 80) ** 0.5
+    assert by_size < 0.99 * by_lemma < 0.9 * margin
     reasons = {
-        0.42: (True, "the eigenvalue lemma"),
+        0.99 * by_size / margin: (True, "the size of G⁻¹"),
+        0.99 * by_lemma / margin: (True, "the eigenvalue lemma"),
         0.9: (True, "the SDP bound"),
         0.9999: (True, "the search"),
         1.0001: (False, "a hard labelling"),
@@ -129,6 +134,13 @@ def test_a_decision_stops_at_the_first_bound_that_settles_it():
         found = shattering_margin(points, share * margin)
         assert (found.shattered, found.reason) == expected
         assert found.margin_lower <= margin <= found.margin_upper
+
+
+def test_one_dependence_is_found_among_more_points_than_exact_arithmetic_takes():
+    points = np.random.default_rng(0).integers(-9, 10, (201, 230))
+    points[-1] = points[0] + 3 * points[7]
+    found = shattering_margin(points)
+    assert (found.certified, found.margin_upper) == (True, 0)
 
 
 def test_a_time_limit_gives_a_bracket():
