@@ -1,5 +1,6 @@
 """Two workers against one, on the same trials, each as a whole command with its start-up."""
 
+import statistics
 import subprocess
 import sys
 import time
@@ -15,6 +16,11 @@ def timed(jobs: int) -> tuple[float, bytes]:
 
 
 if __name__ == "__main__":
-    (one, alone), (two, shared) = timed(1), timed(2)
-    print(f"one worker {one:.1f} s, two {two:.1f} s: {one / two:.2f} times as fast")
-    print("the results are", "identical" if alone == shared else "DIFFERENT")
+    ratios, outputs = [], set()
+    for _ in range(3):
+        (one, alone), (two, shared) = timed(1), timed(2)
+        print(f"one worker {one:.1f} s, two {two:.1f} s", flush=True)
+        ratios.append(one / two)
+        outputs |= {alone, shared}
+    print(f"two workers are {statistics.median(ratios):.2f} times as fast, at the median")
+    print("the results are", "identical" if len(outputs) == 1 else "DIFFERENT")
