@@ -1,6 +1,7 @@
 """Where work runs: in this process, on local cores, or on a Dask cluster."""
 
 import signal
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -21,14 +22,19 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[N
         yield
 
 
-def _local(jobs: int | None) -> joblib.parallel_config:
+@contextmanager
+def _local(jobs: int | None) -> Iterator[None]:
     # Ctrl-C reaches every process of the terminal, and only the parent is to act on it.
-    return joblib.parallel_config(
+    backend = joblib.parallel_config(
         "loky",
         n_jobs=jobs or joblib.cpu_count(),
         inner_max_num_threads=1,
         initializer=_ignore_interrupts,
     )
+    with backend, warnings.catch_warnings():
+        # Between tasks joblib replaces a worker that has grown by 300 MB, which loses no work.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
+        yield
 
 
 def _ignore_interrupts() -> None:
