@@ -1,4 +1,5 @@
 import json
+import signal
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -18,6 +19,9 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+# A shell's background jobs inherit an ignored SIGINT, which the tests of Ctrl-C could not send.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @dataclass

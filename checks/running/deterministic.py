@@ -1,5 +1,6 @@
 """The verdict on a deterministic claim."""
 
+import traceback
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -36,7 +37,11 @@ def judge(
         if not replayed and investigation.refute():
             investigation.simplify()
     tally = investigation.tally
+    tally.raise_unless_refuted()
     verdict, note = _verdict(tally, profile, had_saved=bool(saved))
+    crash = tally.crashes[0] if tally.crashes else None
+    if crash:
+        note = f"another case crashed with {type(crash).__name__}: {crash}"
     undefined = tally.examples.get(Status.UNDEFINED)
     if undefined and not note:
         note = f"undefined cases: {undefined[1].reason}"
@@ -60,6 +65,7 @@ def judge(
         undefined_example=as_json(undefined[0]) if undefined else None,
         replayed=replayed,
         note=note,
+        crash="".join(traceback.format_exception(crash)) if crash else None,
     )
 
 

@@ -47,6 +47,7 @@ class Investigation:
             breadth.draw_cases(self.tally, self._budget.within(share), self._seed)
         if self.tally.simplest is None and self.hunter:
             self.hunter.hunt(self._budget.searched)
+        self.tally.raise_unless_refuted()
         return self.tally.simplest is not None
 
     def simplify(self) -> None:

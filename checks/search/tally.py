@@ -10,6 +10,8 @@ from margincheck.checks.formula.exact import Outcome, Status
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
 
+_MOST_CRASHES = 40
+
 
 class Tally:
     def __init__(self, claim: Claim) -> None:
@@ -24,6 +26,7 @@ class Tally:
         self.closest: Case | None = None
         self.simplest: Case | None = None
         self.worst: Case | None = None
+        self.crashes: list[Exception] = []
         self._outcomes: dict[Hashable, Outcome] = {}
 
     @property
@@ -43,7 +46,7 @@ class Tally:
         case = {name: case[name] for name in self.variables}
         if self.domain.misfit(case):
             return Outcome(Status.PREMISE_UNMET)
-        outcome = self._outcomes[self._key(case)] = exact.decide(self.claim, case)
+        outcome = self._outcomes[self._key(case)] = self._decide(case)
         self.counts[outcome.status] += 1
         self.examples.setdefault(outcome.status, (case, outcome))
         if outcome.status in (Status.HOLDS, Status.FAILS):
@@ -53,9 +56,23 @@ class Tally:
     def fails(self, case: Case) -> bool:
         return self.check(case).status is Status.FAILS
 
+    def raise_unless_refuted(self) -> None:
+        """A crash on one case leaves a counterexample standing, and voids any other verdict."""
+        if self.crashes and self.simplest is None:
+            raise self.crashes[0]
+
     def complexity(self, case: Case) -> tuple[int, ...]:
         """Fewest points, then fewest dimensions, then smallest numbers."""
         return (*self.domain.sizes(case).values(), sum(digits(case[n]) for n in self.variables))
+
+    def _decide(self, case: Case) -> Outcome:
+        try:
+            return exact.decide(self.claim, case)
+        except Exception as error:
+            self.crashes.append(error)
+        if len(self.crashes) >= _MOST_CRASHES:
+            self.raise_unless_refuted()
+        return Outcome(Status.UNDECIDED, reason="it crashed")
 
     def _record(self, case: Case, outcome: Outcome) -> None:
         self.nontrivial += self.domain.is_nontrivial(case)

@@ -57,6 +57,8 @@ def test_results_do_not_depend_on_the_workers(spawn):
         ('Claim("c", over=numbers, given=[n > 9999], then=n < 0)', 3, "inconclusive"),
         ('Claim("c", over=numbers, then=n > 0, expected="proved")', 1, "held"),
         ('Claim("c", over=numbers, then=lambda n: [][n])', 4, "inconclusive"),
+        ('Claim("c", over=numbers, then=lambda n: n > 9 or [][n])', 4, "inconclusive"),
+        ('Claim("c", over=numbers, then=lambda n: n < 100 if n > 9 else [][n])', 1, "refuted"),
         ('Claim("c", over=numbers, then=lambda n: print("noise") is None)', 0, "held"),
     ],
 )
