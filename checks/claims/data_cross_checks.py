@@ -23,6 +23,9 @@ from margincheck.theory.rational import Floats, Matrix, Vector
 from margincheck.theory.rows import Rows, rows_of
 from margincheck.theory.shattering.symbolic import gram
 
+# A γ² this far from every breakpoint, as a share, is no near tie.
+_CLEAR = Fraction(1, 10**5)
+
 
 def _in_pairs(points: Any) -> Rows:
     """Two rows to a chunk, so that small cases cross the seams that large files have."""
@@ -55,7 +58,9 @@ def every_input_gives_k(points: Matrix, gamma: Fraction) -> bool:
             bound - 1 - ratio / 10**9 <= found.norm_bound <= bound < max(ratio, Fraction(1)) + 1
         ):
             return False
-    return True
+    around = {symbolic.matrix_k_gamma(moment, gamma**2 * f) for f in (1 - _CLEAR, 1 + _CLEAR)}
+    (found,) = adapted_dimension(moment, gamma, input="covariance").results
+    return not found.near_tie or around != {k}
 
 
 def floats_give_k_or_flag_a_tie(points: Matrix, gamma: Fraction) -> bool:
@@ -70,8 +75,9 @@ def floats_give_k_or_flag_a_tie(points: Matrix, gamma: Fraction) -> bool:
 
 def staircase_holds_the_breakpoints(points: Matrix) -> bool:
     moment = symbolic.second_moment(points)
-    for data in (points, np.array(points, dtype=float)):
-        steps = adapted_dimension(data).staircase
+    floats = np.array(points, dtype=float)
+    for data, input in ((points, "rows"), (floats, "rows"), (moment, "covariance")):
+        steps = adapted_dimension(data, input=input).staircase
         widest = 1e-6 * math.sqrt(rational.trace(moment))
         for k, step in enumerate(steps, 1):
             square = symbolic.matrix_tail(moment, k) / k
@@ -84,13 +90,25 @@ def staircase_holds_the_breakpoints(points: Matrix) -> bool:
     return True
 
 
+def staircase_resolves_faint_axes(points: Matrix) -> bool:
+    """Forming XᵀX would lose an axis 10⁻⁷ times as long as the others."""
+    size = len(points) + 1
+    turn = np.linalg.qr(np.random.default_rng(size).normal(size=(size, size)))[0]
+    rows = np.tile(np.append(np.ones(size - 1), 1e-7)[:, None] * turn, (2, 1))
+    step, breakpoint = adapted_dimension(rows).staircase[size - 2], 1e-7 / math.sqrt(size**2 - size)
+    return 0.999 * breakpoint < step.gamma_lower <= step.gamma_upper < 1.001 * breakpoint
+
+
 data_routes_agree = cross_check(
     "data-routes-agree",
     says="Rows in chunks, floats, a covariance and a kernel give the exact kγ and breakpoints.",
     rests_on=["row-tails-agree", "matrix-tails-agree"],
     over=points.domain.drawn_from(_near_a_breakpoint()),
     then=all_hold(
-        every_input_gives_k, floats_give_k_or_flag_a_tie, staircase_holds_the_breakpoints
+        every_input_gives_k,
+        floats_give_k_or_flag_a_tie,
+        staircase_holds_the_breakpoints,
+        staircase_resolves_faint_axes,
     ),
 )
 

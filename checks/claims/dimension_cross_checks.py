@@ -177,11 +177,22 @@ def _level_error(covariance: Matrix, k: int) -> Fraction:
     return max(abs(bracket.lower - tail), abs(bracket.upper - tail))
 
 
+def certificates_pin_k(covariance: Matrix) -> bool:
+    """As closely as a hundredth of γ² does, so that no claim passes for a bracket's being wide."""
+    gamma2 = rational.trace(covariance) / 7 or Fraction(1)
+    found = convex.distribution_k_gamma(covariance, gamma2)
+    least, most = (symbolic.matrix_k_gamma(covariance, gamma2 * f / 100) for f in (101, 99))
+    return bool(least <= found.lower <= found.upper <= most)
+
+
 relaxation_reaches_tail = cross_check(
     "relaxation-reaches-tail",
     says="Both certificates of the limitedness SDP come within a millionth of tr Σ of tail(k).",
     over=moments.covariances,
-    then=quantity("certificate_error", exact=_level_error) <= moments.trace / 10**6,
+    then=And(
+        quantity("certificate_error", exact=_level_error) <= moments.trace / 10**6,
+        quantity("certificates_pin_k", exact=certificates_pin_k),
+    ),
 )
 
 

@@ -11,10 +11,11 @@ from margincheck.checks.model.variables import Integer
 from margincheck.theory import rational
 from margincheck.theory.rational import Floats
 from margincheck.theory.shattering import numeric, relaxation, symbolic
-from margincheck.theory.shattering.engine import inversion, local_search, precise
+from margincheck.theory.shattering.engine import inversion, local_search, precise, ties
 from margincheck.theory.shattering.engine.gram import Gram
 from margincheck.theory.shattering.engine.relaxation import Sphere, iterates, sphere
 from margincheck.theory.shattering.fat import fat_shattering_dimension
+from margincheck.theory.shattering.margin import effort_of
 
 
 def _couplings(m: int, seed: int) -> Floats:
@@ -73,6 +74,18 @@ def inverses_are_enclosed(m: int, seed: int) -> bool:
     return True
 
 
+def branching_breaks_hidden_ties(seed: int) -> bool:
+    """On ten points, 126 balanced labellings differ by far less than floats can see."""
+    rng = np.random.default_rng(seed)
+    upper, flips = np.triu(rng.integers(-99, 100, (10, 10)), 1), rng.choice([1, -1], 10)
+    coarse, fine = 20 * np.eye(10, dtype=int) - np.outer(flips, flips), upper + upper.T
+    form = coarse.astype(object) * 10**20 + fine
+    kernel = symbolic.inverse(tuple(tuple(map(Fraction, row)) for row in form))
+    labelling, value = ties.hardest_exactly(Gram.of(kernel, "kernel"), effort_of(math.inf, 1))
+    signs, found = numeric.sign_rows(10).astype(int), labelling.astype(int)
+    return bool(value == found @ form @ found == (signs @ form * signs).sum(axis=1).max())
+
+
 def greedy_subset_is_largest(m: int, seed: int) -> bool:
     """Among 40 orthogonal points the longest are best, and there are too many subsets to try."""
     lengths2 = np.random.default_rng(seed).permutation(np.where(np.arange(40) < m + 2, m + 0.5, 1))
@@ -83,13 +96,14 @@ def greedy_subset_is_largest(m: int, seed: int) -> bool:
 
 engine_parts_agree = cross_check(
     "engine-parts-agree",
-    says="The inverse, the SDP, tabu search and the greedy subset each do their own part.",
+    says="The inverse, the SDP, tabu search, branching and the greedy subset each do their part.",
     rests_on=["sdp-sandwich"],
     over=Domain("random problems", m=Integer(6, 14), seed=Integer(0, 999)),
     then=all_hold(
         inverses_are_enclosed,
         interior_point_reaches_cvxpys_value,
         tabu_search_reaches_the_optimum,
+        branching_breaks_hidden_ties,
         greedy_subset_is_largest,
     ),
 )

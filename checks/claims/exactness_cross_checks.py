@@ -84,7 +84,8 @@ def simplest_has_least_denominator(a: Fraction, b: Fraction) -> bool:
     found = rational.simplest_between(lower, upper)
     least = next(q for q in range(1, 10**6) if math.ceil(lower * q) <= upper * q)
     close = abs(rational.simplest_near(a, 0.01) - a) <= a / 99
-    return lower <= found <= upper and found.denominator == least and close
+    nearest_zero = rational.simplest_between(-a - b - 2, -a) == -math.ceil(a)
+    return lower <= found <= upper and found.denominator == least and close and nearest_zero
 
 
 def brackets_are_the_ranges(a: Fraction, b: Fraction) -> bool:

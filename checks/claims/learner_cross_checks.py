@@ -104,6 +104,14 @@ def learners_are_honest(points: Matrix, k: int, gamma: Fraction) -> bool:
     )
 
 
+def least_loss_is_bounded(points: Matrix, k: int, gamma: Fraction) -> bool:
+    """The loss found is never below the least, and is 0 where that is, a thousandth of γ aside."""
+    rows, wider, narrower = points[:k], gamma * Fraction(1001, 1000), gamma * Fraction(999, 1000)
+    found = learners.least_margin_loss_found(np.array(rows, dtype=float), gamma)
+    separable = _reach2(rows) > wider**2
+    return round(found * k) >= _worst_case(points, k, narrower)[0] and not (separable and found)
+
+
 def constructions_agree(points: Matrix, k: int, gamma: Fraction) -> bool:
     """On the rows made independent by a coordinate of their own each."""
     floats = np.c_[np.array(points, dtype=float), 4 * np.eye(len(points))]
@@ -141,7 +149,7 @@ learners_are_minimisers = cross_check(
     over=samples,
     given=[k < m],
     then=And(
-        all_hold(learners_are_honest, constructions_agree),
+        all_hold(learners_are_honest, least_loss_is_bounded, constructions_agree),
         Implies(
             _reach**2 > radius2 / 10**6,
             within(

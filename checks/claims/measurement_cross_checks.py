@@ -44,6 +44,9 @@ def finds_the_crossing(m: int, start: int) -> bool:
     expected = [m * share**2 for share in (1, 1 - 0.0919, 1 + 0.0919)]
     measured = [found.size.value, found.size.lower, found.size.upper]
     near = np.allclose(measured, expected, rtol=0.01, atol=1)
+    # The crossing may lie in the grid's last step.
+    last = sample_complexity(curve, 0.1, 4, Trials(0), start, m + 1).size.value
+    near = near and math.isclose(last, m, rel_tol=0.01, abs_tol=1)
     return bool(
         near and len(found.curve) <= 5 and (cut.size.value, cut.size.lower) == (math.inf, m // 2)
     )
