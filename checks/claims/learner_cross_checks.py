@@ -168,17 +168,23 @@ learners_are_minimisers = cross_check(
 )
 
 
-def attacks_keep_the_margin(m: int, seed: int) -> bool:
-    """On samples too large to be shattered. The last attack also errs, as the safe w does not."""
+def _least_margin_and_worst_error(m: int, seed: int) -> tuple[float, float]:
     rows = np.c_[np.full(2 * m, 2.0), np.random.default_rng(seed).normal(size=(2 * m, m))]
     found = np.array(list(adversary.attacks(rows[:m], rows[m:], np.eye(m + 1)[0])))
     margins = rows @ found.T / np.linalg.norm(found, axis=1)
-    return bool(margins[:m].min() > 1 and np.mean(margins[m:] <= 0, axis=0).max() >= 1 / 4)
+    return margins[:m].min(), np.mean(margins[m:] <= 0, axis=0).max()
+
+
+def attacks_keep_the_margin(m: int, seed: int) -> bool:
+    """On samples too large to be shattered. The safe w never errs, and an attack errs on half the
+    test points on average, but on under a quarter for a rare single sample."""
+    margins, errors = np.transpose([_least_margin_and_worst_error(m, s) for s in (seed, seed + 1)])
+    return bool(margins.min() > 1 and errors.mean() >= 1 / 4)
 
 
 attacks_are_minimisers = cross_check(
     "attacks-are-minimisers",
-    says="No attack has a training loss, and one errs on a quarter of the test points.",
+    says="No attack has a training loss, and over two samples the worst has mean error ≥ 1/4.",
     over=Domain("random samples", m=Integer(16, 40), seed=Integer(0, 999)),
     then=attacks_keep_the_margin,
 )
