@@ -73,6 +73,15 @@ def floats_give_k_or_flag_a_tie(points: Matrix, gamma: Fraction) -> bool:
     return found.k_gamma == k or (found.near_tie and loose <= found.k_lower == found.k_upper < k)
 
 
+def faint_axis_is_no_tie(points: Matrix) -> bool:
+    """Floats cannot see an eigenvalue of about 10⁻³⁰, but a γ² a tenth away from it is no tie."""
+    faint, one = Fraction(len(points), 10**30), Fraction(1)
+    covariance = ((one, one), (one, 1 + 2 * faint))
+    margins = [algebraic.sqrt(faint * tenths / 10) for tenths in (9, 11)]
+    found = (adapted_dimension(covariance, g, input="covariance").results[0] for g in margins)
+    return [(each.k_gamma, each.near_tie) for each in found] == [(2, False), (1, False)]
+
+
 def staircase_holds_the_breakpoints(points: Matrix) -> bool:
     moment = symbolic.second_moment(points)
     floats = np.array(points, dtype=float)
@@ -107,6 +116,7 @@ data_routes_agree = cross_check(
     then=all_hold(
         every_input_gives_k,
         floats_give_k_or_flag_a_tie,
+        faint_axis_is_no_tie,
         staircase_holds_the_breakpoints,
         staircase_resolves_faint_axes,
     ),

@@ -179,9 +179,11 @@ def _level_error(covariance: Matrix, k: int) -> Fraction:
 
 def certificates_pin_k(covariance: Matrix) -> bool:
     """As closely as a hundredth of γ² does, so that no claim passes for a bracket's being wide."""
-    gamma2 = rational.trace(covariance) / 7 or Fraction(1)
-    found = convex.distribution_k_gamma(covariance, gamma2)
-    least, most = (symbolic.matrix_k_gamma(covariance, gamma2 * f / 100) for f in (101, 99))
+    # Adding a multiple of the identity makes kγ large enough for every step of the search.
+    moment = rational.shifted(covariance, rational.trace(covariance) + 100)
+    gamma2 = rational.trace(moment) / (4 * len(moment))
+    found = convex.distribution_k_gamma(moment, gamma2)
+    least, most = (symbolic.matrix_k_gamma(moment, gamma2 * f / 100) for f in (101, 99))
     return bool(least <= found.lower <= found.upper <= most)
 
 
