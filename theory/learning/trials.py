@@ -16,7 +16,7 @@ from margincheck.theory.errors import Undecided
 
 _Item = TypeVar("_Item")
 _Value = TypeVar("_Value")
-_BATCHES_PER_WORKER = 4
+_BATCHES_PER_WORKER = 16
 
 
 @dataclass(frozen=True)
