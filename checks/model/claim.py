@@ -115,7 +115,9 @@ class Claim(Statement):
 
     @cached_property
     def definitions(self) -> list[Definition]:
-        return [found for formula in (*self.given, self.then) for found in definitions_in(formula)]
+        used = [found for formula in (*self.given, self.then) for found in definitions_in(formula)]
+        # SymPy walks a conjunction in hash order, which differs from run to run.
+        return sorted(used, key=lambda definition: definition.name)
 
     @cached_property
     def variable_names(self) -> set[str]:

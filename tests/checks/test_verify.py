@@ -113,3 +113,12 @@ def test_light_commands_import_nothing_heavy(command, saved, arguments):
     imported = {line.split("|")[-1].strip().split(".")[0] for line in lines}
     assert "margincheck" in imported
     assert not imported & {"cvxpy", "sympy", "sklearn", "hypothesis", "numba", "matplotlib"}
+
+
+def test_a_claim_is_shown_alike_whatever_the_hash_seed(command, monkeypatch):
+    shown = set()
+    for seed in "123":
+        monkeypatch.setenv("PYTHONHASHSEED", seed)
+        arguments = [*command, "show", "gram-criterion"]
+        shown.add(subprocess.run(arguments, capture_output=True, check=True).stdout)
+    assert len(shown) == 1
