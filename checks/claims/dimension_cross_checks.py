@@ -177,14 +177,20 @@ def _level_error(covariance: Matrix, k: int) -> Fraction:
     return max(abs(bracket.lower - tail), abs(bracket.upper - tail))
 
 
-def certificates_pin_k(covariance: Matrix) -> bool:
-    """As closely as a hundredth of γ² does, so that no claim passes for a bracket's being wide."""
-    # Adding a multiple of the identity makes kγ large enough for every step of the search.
-    moment = rational.shifted(covariance, rational.trace(covariance) + 100)
-    gamma2 = rational.trace(moment) / (4 * len(moment))
+def _bracket_is_narrow(moment: Matrix, gamma2: Fraction) -> bool:
     found = convex.distribution_k_gamma(moment, gamma2)
     least, most = (symbolic.matrix_k_gamma(moment, gamma2 * f / 100) for f in (101, 99))
     return bool(least <= found.lower <= found.upper <= most)
+
+
+def certificates_pin_k(covariance: Matrix) -> bool:
+    """As closely as a hundredth of γ² does, so that no claim passes for a bracket's being wide."""
+    trace = rational.trace(covariance)
+    # Adding a multiple of the identity makes kγ large enough for every step of the search.
+    lifted = rational.shifted(covariance, trace + 100)
+    return _bracket_is_narrow(covariance, trace / 7 or Fraction(1)) and _bracket_is_narrow(
+        lifted, rational.trace(lifted) / (4 * len(lifted))
+    )
 
 
 relaxation_reaches_tail = cross_check(
