@@ -168,18 +168,22 @@ learners_are_minimisers = cross_check(
 )
 
 
-def _least_margin_and_worst_error(m: int, seed: int) -> tuple[float, float]:
+def _margin_kept_and_worst_error(m: int, seed: int) -> tuple[bool, Fraction]:
     rows = np.c_[np.full(2 * m, 2.0), np.random.default_rng(seed).normal(size=(2 * m, m))]
     found = np.array(list(adversary.attacks(rows[:m], rows[m:], np.eye(m + 1)[0])))
-    margins = rows @ found.T / np.linalg.norm(found, axis=1)
-    return margins[:m].min(), np.mean(margins[m:] <= 0, axis=0).max()
+    attacks = rational.from_floats(found)
+    values = (attacks * rational.from_floats(rows.T)).tolist()
+    lengths2 = [sum(x * x for x in attack) for attack in attacks.tolist()]
+    least = [min(row[:m]) for row in values]
+    kept = all(x > 0 and x * x > length2 for x, length2 in zip(least, lengths2, strict=True))
+    return kept, Fraction(max(sum(x <= 0 for x in row[m:]) for row in values), m)
 
 
 def attacks_keep_the_margin(m: int, seed: int) -> bool:
     """On samples too large to be shattered. The safe w never errs, and an attack errs on half the
     test points on average, but on under a quarter for a rare single sample."""
-    margins, errors = np.transpose([_least_margin_and_worst_error(m, s) for s in (seed, seed + 1)])
-    return bool(margins.min() > 1 and errors.mean() >= 1 / 4)
+    kept, errors = zip(*(_margin_kept_and_worst_error(m, s) for s in (seed, seed + 1)), strict=True)
+    return all(kept) and sum(errors) / len(errors) >= Fraction(1, 4)
 
 
 attacks_are_minimisers = cross_check(
