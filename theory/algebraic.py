@@ -7,18 +7,28 @@ computed, which settle that too.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from fractions import Fraction
 from functools import cache, cached_property
 from typing import Any, TypeAlias
 
 from flint import arb, ctx, fmpq, fmpq_mpoly_ctx, fmpq_poly
 
-from margincheck.theory.errors import Undecided
+from margincheck.theory.errors import TooClose, Undecided
 
 MAX_DEGREE = 200
 PRECISIONS = tuple(64 << step for step in range(10))
 _BALLS_ALONE_UP_TO = 256
+_PRECISION_LOCK = threading.RLock()
+
+
+@contextmanager
+def at_precision(bits: int) -> Iterator[None]:
+    """FLINT has one working precision for all threads, so they take turns."""
+    with _PRECISION_LOCK, ctx.workprec(bits):
+        yield
 
 
 def to_fmpq(value: Fraction | int) -> fmpq:
@@ -63,9 +73,9 @@ class Algebraic:
         for precision in PRECISIONS:
             if len(factors) == 1:
                 return factors[0] / factors[0].leading_coefficient()
-            with ctx.workprec(precision):
+            with at_precision(precision):
                 factors = [f for f in factors if _horner(f, self.ball()).contains(0)]
-        raise Undecided("two algebraic numbers are too close to tell apart")
+        raise TooClose("two algebraic numbers are too close to tell apart")
 
     def simplified(self) -> Exact:
         """The same number, as a Fraction if it is rational."""
@@ -75,14 +85,14 @@ class Algebraic:
 
     def __float__(self) -> float:
         for precision in PRECISIONS[:6]:
-            with ctx.workprec(precision):
+            with at_precision(precision):
                 if self.ball().rel_accuracy_bits() >= 55:
                     return float(self.ball())
         return 0.0
 
     def __floor__(self) -> int:
         for precision in PRECISIONS:
-            with ctx.workprec(precision):
+            with at_precision(precision):
                 if self.ball().rad() < 0.25:
                     nearest = round(_midpoint(self.ball()))
                     return nearest if self >= nearest else nearest - 1
@@ -173,7 +183,7 @@ class Algebraic:
 
     def __repr__(self) -> str:
         if isinstance(self.square, Fraction):
-            return f"sqrt({self.square})"
+            return f"sqrt({to_fmpq(self.square)})"
         return f"{float(self):.15g}..."
 
 
@@ -192,7 +202,7 @@ def compare(left: Operand, right: Operand) -> int:
         return 0
     tie_possible = not _one_is_irrational(left, right)
     for precision in PRECISIONS:
-        with ctx.workprec(precision):
+        with at_precision(precision):
             a, b = ball(left), ball(right)
             if a < b:
                 return -1
@@ -204,7 +214,7 @@ def compare(left: Operand, right: Operand) -> int:
                 # Where the derivative keeps its sign there is room for one root only.
                 if tie_possible and not _horner(polynomial.derivative(), a.union(b)).contains(0):
                     return 0
-    raise Undecided("two algebraic numbers are too close to tell apart")
+    raise TooClose("two algebraic numbers are too close to tell apart")
 
 
 def root(value: Exact, degree: int) -> Exact:
@@ -237,7 +247,7 @@ def real_roots(irreducible: fmpq_poly) -> list[Exact]:
 
     @cache
     def balls(precision: int) -> list[arb]:
-        with ctx.workprec(precision):
+        with at_precision(precision):
             roots = irreducible.numer().complex_roots()
         return sorted((z.real for z, _ in roots if z.imag.is_zero()), key=_midpoint)
 
@@ -251,7 +261,7 @@ def from_balls(enclose: Callable[[], arb]) -> Algebraic:
     """A number such as π: comparisons are rigorous, but a tie is undecided."""
 
     def unknown() -> fmpq_poly:
-        raise Undecided("a tie that involves a transcendental function cannot be decided")
+        raise TooClose("a tie that involves a transcendental function cannot be decided")
 
     return Algebraic(enclose, unknown)
 
@@ -260,7 +270,7 @@ def approximation(value: Exact, bits: int) -> Fraction:
     """A rational that agrees with `value` to about `bits` binary digits."""
     if isinstance(value, Fraction):
         return value
-    with ctx.workprec(bits):
+    with at_precision(bits):
         return _midpoint(value.ball())
 
 
@@ -291,7 +301,7 @@ def _eliminate(left: Operand, right: Operand, *, product: bool) -> fmpq_poly:
     """A polynomial that vanishes at the sum, or the product, of two numbers."""
     first, second = _minimal(left), _minimal(right)
     if first.degree() * second.degree() > MAX_DEGREE:
-        raise Undecided(f"a tie between algebraic numbers of degree above {MAX_DEGREE}")
+        raise TooClose(f"a tie between algebraic numbers of degree above {MAX_DEGREE}")
     x, y = _RING.gens()
     if product:
         terms = {(i, second.degree() - i): c for i, c in enumerate(second.coeffs())}

@@ -22,3 +22,14 @@ class Undecided(MargincheckError):
         super().__init__(message)
         self.lower = lower
         self.upper = upper
+
+
+class TooClose(Undecided):
+    """Two values could not be told apart. No limit of size was in the way."""
+
+
+class SolverFailed(Undecided):
+    """A numeric solver gave no candidate, which says nothing about the answer."""
+
+    def __init__(self, message: str = "a solver gave no candidate", *ends: Any) -> None:
+        super().__init__(message, *ends)

@@ -10,14 +10,15 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
-from flint import arb, ctx, fmpq_poly
+from flint import arb, ctx, fmpq, fmpq_poly
 
 from margincheck.theory import algebraic
 from margincheck.theory.algebraic import Algebraic, Exact
-from margincheck.theory.errors import InvalidInput, LimitExceeded, Undecided
+from margincheck.theory.errors import InvalidInput, LimitExceeded, TooClose
 from margincheck.theory.rational import Matrix
 
 MAX_EXPONENT = 1000
+_LONG_RATIO = re.compile(r"(?=.{4000})-?\d{1,100000}(/[1-9]\d{0,100000})?", re.ASCII)
 _EXPONENT = re.compile(r"[eE]([-+]?[\d_]+)\s*$")
 
 
@@ -57,6 +58,11 @@ def margin_squared(gamma: Any) -> Exact:
     return value**2
 
 
+def as_text(value: Exact | int) -> str:
+    """As `str`, at any length: Python refuses to print more than 4,300 digits."""
+    return str(algebraic.to_fmpq(value) if isinstance(value, Fraction | int) else value)
+
+
 def nearest_float(value: Exact) -> float:
     try:
         return float(value)
@@ -76,7 +82,11 @@ def entries(values: Any, ndim: int, name: str) -> np.ndarray:
     if hasattr(values, "toarray"):
         values = values.toarray()
     elif hasattr(values, "to_numpy"):
-        values = values.to_numpy()
+        frame, values = values, values.to_numpy()
+        # Beside a column of floats, long integers have been rounded.
+        kinds = {getattr(each, "kind", "") for each in np.ravel(getattr(frame, "dtypes", ()))}
+        if kinds & {"i", "u"} and values.dtype.kind == "f" and (np.abs(values) >= 2**53).any():
+            values = frame.astype(object).to_numpy()
     elif isinstance(values, Iterator):
         values = list(values)
     if np.ma.is_masked(values):
@@ -139,6 +149,8 @@ def require_symmetric(matrix: np.ndarray, name: str, tolerance: float = 0.0) -> 
 
 def _from_text(text: str, name: str) -> Fraction:
     try:
+        if _LONG_RATIO.fullmatch(text):
+            return algebraic.to_fraction(fmpq(text))
         exponent = _EXPONENT.search(text)
         if exponent is None or abs(int(exponent[1])) <= MAX_EXPONENT:
             return Fraction(text)
@@ -172,7 +184,7 @@ def _from_sympy(value: Any) -> Exact:
         try:
             centre = arb(str(value.evalf(digits + 10, strict=True, maxn=4 * digits + 100)))
         except sympy.PrecisionExhausted:
-            raise Undecided(f"{value} cannot be told from 0") from None
+            raise TooClose(f"{value} cannot be told from 0") from None
         return centre * arb(1, f"1e-{digits}")
 
     return algebraic.from_balls(enclose)

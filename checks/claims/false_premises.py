@@ -29,7 +29,7 @@ from margincheck.theory import algebraic
 from margincheck.theory.distributions.laws import Bernoulli, Sign
 from margincheck.theory.distributions.points import Collapsing, Product
 from margincheck.theory.distributions.tasks import GaussianMixture, Separated
-from margincheck.theory.learning import convex, intervals, thresholds
+from margincheck.theory.learning import convex, exact, intervals, thresholds
 from margincheck.theory.learning.curves import Experiment
 from margincheck.theory.learning.learners import CONSTRUCTION, SVM
 
@@ -60,7 +60,7 @@ bernoulli_moment_bounded = false_claim(
 def _least_sign_loss(d: int) -> Fraction:
     # The signed points y·x are (1, ±1, …), each twice.
     rows = tuple(tuple(map(Fraction, (1, *rest))) for rest in product((1, -1), repeat=d - 1))
-    return Fraction(convex.margin_error_minimiser(rows, Fraction(1)).losses, len(rows))
+    return Fraction(exact.minimiser(rows, Fraction(1)).losses, len(rows))
 
 
 sign_example_at_margin_one = false_claim(

@@ -1,15 +1,18 @@
 """Drawing from a Hypothesis strategy so that the seed alone decides what is drawn."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from pkgutil import resolve_name
 from typing import Any
 from unittest import mock
 
 import hypothesis
 from hypothesis import HealthCheck, Phase, Verbosity
-from hypothesis.internal.conjecture import providers
-from hypothesis.internal.constants_ast import Constants
 from hypothesis.strategies import SearchStrategy
+
+from margincheck.theory.threads import shared
+
+_PROVIDERS = "hypothesis.internal.conjecture.providers"
 
 
 def for_each_draw(
@@ -32,10 +35,28 @@ def for_each_draw(
 
 @contextmanager
 def _without_local_constants() -> Iterator[None]:
-    """Hypothesis mixes in literals from whichever local modules are imported, with no setting."""
-    providers.CONSTANTS_CACHE.cache.clear()
+    """Hypothesis mixes in literals from whichever local modules are imported, with no setting.
+
+    If its private names change, draws stay valid, and only depend on those modules too.
+    """
+    _forget_constants()
     try:
-        with mock.patch.object(providers, "_get_local_constants", Constants):
+        with _no_module_is_read():
             yield
     finally:
-        providers.CONSTANTS_CACHE.cache.clear()
+        _forget_constants()
+
+
+def _forget_constants() -> None:
+    with suppress(ImportError, AttributeError):
+        resolve_name(f"{_PROVIDERS}:CONSTANTS_CACHE").cache.clear()
+
+
+@shared
+def _no_module_is_read() -> AbstractContextManager[Any]:
+    try:
+        resolve_name(f"{_PROVIDERS}:_get_local_constants")
+        empty = resolve_name("hypothesis.internal.constants_ast:Constants")
+    except (ImportError, AttributeError):
+        return nullcontext()
+    return mock.patch(f"{_PROVIDERS}._get_local_constants", empty)

@@ -10,7 +10,7 @@ from margincheck.theory.distributions.laws import Bernoulli, Gaussian, HeavyTail
 from margincheck.theory.distributions.points import Collapsing, Product
 from margincheck.theory.distributions.shapes import SHAPES, sign_task, signal_task
 from margincheck.theory.distributions.tasks import DataSet, GaussianMixture, Separated
-from margincheck.theory.learning import convex, curves, exact, intervals, learners, thresholds
+from margincheck.theory.learning import curves, exact, intervals, learners, thresholds
 from margincheck.theory.learning.trials import Trials
 
 ONE = Fraction(1)
@@ -49,14 +49,7 @@ def test_the_least_loss_of_signs_is_known_only_under_margin_one():
 
 @pytest.mark.parametrize(("gamma", "losses"), [("0.999999999999", 0), ("1", 1), ("2", 2)])
 def test_a_point_on_the_margin_is_a_loss(gamma, losses):
-    assert (
-        convex.margin_error_minimiser(matrix([[1, 1], [1, -1]]), Fraction(gamma)).losses == losses
-    )
-
-
-def test_the_mixed_integer_program_finds_the_optimum_by_itself():
-    rows = matrix(np.random.default_rng(0).integers(-5, 9, (16, 3)))
-    assert 0 < len(rows) - len(convex.rows_to_keep(rows, ONE)) == exact.minimiser(rows, ONE).losses
+    assert exact.minimiser(matrix([[1, 1], [1, -1]]), Fraction(gamma)).losses == losses
 
 
 def test_the_worst_case_of_a_tiny_sample():

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from fractions import Fraction
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from itertools import combinations, islice
 
 import cvxpy as cp
@@ -13,6 +13,7 @@ from margincheck.theory.bracket import Bracket
 from margincheck.theory.dimension import symbolic
 from margincheck.theory.rational import Floats, Matrix
 from margincheck.theory.solving import propose
+from margincheck.theory.threads import cached_per_thread
 
 _SPANS_TRIED = 20
 
@@ -40,7 +41,7 @@ class _RelaxedProjection:
         return rational.rounded(np.linalg.eigh(np.asarray(self.projection.value))[1].T[:k])
 
 
-_relaxation = cache(_RelaxedProjection)
+_relaxation = cached_per_thread(_RelaxedProjection)
 
 
 @lru_cache(maxsize=256)

@@ -1,47 +1,14 @@
 """Learners and bounds that are cone programs, through cvxpy. Rows are signed points y·x."""
 
-import warnings
 from fractions import Fraction
-from functools import cache
 
 import cvxpy as cp
 import numpy as np
 
 from margincheck.theory import rational
-from margincheck.theory.learning import exact
-from margincheck.theory.rational import Floats, Matrix
+from margincheck.theory.rational import Floats
 from margincheck.theory.solving import propose
-
-# A point on the margin is a loss, so the program asks for a little more than γ.
-_STRICTLY = 1 + 1e-5
-
-
-def margin_error_minimiser(rows: Matrix, gamma: Fraction) -> exact.Minimiser:
-    """A mixed-integer cone program proposes the rows to keep, and rationals decide."""
-    return exact.minimiser(
-        rows, gamma, rows_to_keep(rows, gamma) if len(rows) <= exact.MAX_POINTS else ()
-    )
-
-
-def rows_to_keep(rows: Matrix, gamma: Fraction) -> list[int]:
-    """min Σ bi over binary b and ‖w‖ ≤ 1, with margin over γ wherever bi = 0. Only a candidate."""
-    floats, scale = rational.normalised(rows)
-    lengths = np.linalg.norm(floats, axis=1)
-    level = float(min(gamma / scale, Fraction(10**9))) * _STRICTLY
-    hopeful = np.flatnonzero(lengths > level)
-    if not len(hopeful):
-        return []
-    directions, levels = floats[hopeful] / lengths[hopeful, None], level / lengths[hopeful]
-    predictor, lost = cp.Variable(floats.shape[1]), cp.Variable(len(hopeful), boolean=True)
-    margins = directions @ predictor >= levels - 2 * lost
-    problem = cp.Problem(cp.Minimize(cp.sum(lost)), [margins, cp.norm(predictor) <= 1])
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            problem.solve(solver=cp.SCIP, scip_params={"limits/nodes": 20_000})
-    except cp.SolverError:
-        return []
-    return [] if lost.value is None else hopeful[lost.value < 0.5].tolist()
+from margincheck.theory.threads import cached_per_thread
 
 
 def least_l1_separator(rows: Floats) -> Floats | None:
@@ -60,7 +27,7 @@ class _LeastTestMargin:
         self.problem = cp.Problem(cp.Minimize(self.test @ predictor), constraints)
 
 
-_program = cache(_LeastTestMargin)
+_program = cached_per_thread(_LeastTestMargin)
 
 
 def no_separator_errs(training: Floats, test: Floats, gamma: Fraction) -> bool:

@@ -27,14 +27,11 @@ def signed(points: Matrix, labels: Sequence[int | Fraction]) -> Matrix:
     return tuple(tuple(y * x for x in row) for y, row in zip(labels, points, strict=True))
 
 
-def minimiser(rows: Matrix, gamma: Fraction, proposed: Sequence[int] = ()) -> Minimiser:
-    """`proposed`, the rows that a solver would keep, is checked, and bettered if it can be."""
+def minimiser(rows: Matrix, gamma: Fraction) -> Minimiser:
     if len(rows) > MAX_POINTS:
         raise LimitExceeded(f"{len(rows)} points: the exact minimiser is limited to {MAX_POINTS}")
     subsets = _Subsets(rows, gamma)
-    everything, best = frozenset(range(len(rows))), frozenset(proposed)
-    while core := subsets.core(best):
-        best -= {max(core)}
+    everything, best = frozenset(range(len(rows))), frozenset[int]()
     while (better := subsets.feasible_within(everything, len(everything - best) - 1)) is not None:
         best = better
     return Minimiser(subsets.predictor(best), len(everything - best))

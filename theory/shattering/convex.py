@@ -1,7 +1,7 @@
 """Shattering at the origin straight from the definition: one cone program a labelling."""
 
 from fractions import Fraction
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import cvxpy as cp
 import numpy as np
@@ -13,6 +13,7 @@ from margincheck.theory.shattering.certificates import Obstruction, Separators, 
 from margincheck.theory.shattering.nearest_point import nearest_weights
 from margincheck.theory.shattering.symbolic import Labelling, labellings
 from margincheck.theory.solving import propose
+from margincheck.theory.threads import cached_per_thread
 
 MAX_POINTS = 16
 
@@ -35,7 +36,7 @@ class LabellingProgram:
         return [int(i) for i in np.argsort(-weights) if weights[i] > 1e-6]
 
 
-_program = cache(LabellingProgram)
+_program = cached_per_thread(LabellingProgram)
 
 
 @lru_cache(maxsize=4096)

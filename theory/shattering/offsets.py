@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
-from functools import cache
 from itertools import product
 
 import cvxpy as cp
@@ -18,6 +17,7 @@ from margincheck.theory.shattering.certificates import (
     OffsetSeparators,
 )
 from margincheck.theory.solving import propose
+from margincheck.theory.threads import cached_per_thread
 
 MAX_POINTS = 6
 
@@ -41,7 +41,7 @@ class _JointProgram:
         return propose(self.problem)
 
 
-_program = cache(_JointProgram)
+_program = cached_per_thread(_JointProgram)
 
 
 def decide(points: Matrix, gamma2: Fraction) -> OffsetSeparators | OffsetObstruction:

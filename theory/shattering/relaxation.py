@@ -1,16 +1,16 @@
 """The SDP relaxation of max yᵀAy through cvxpy, bracketed by rational certificates."""
 
 from fractions import Fraction
-from functools import cache
 
 import cvxpy as cp
 import numpy as np
 
 from margincheck.theory import rational
 from margincheck.theory.bracket import Bracket
-from margincheck.theory.errors import Undecided
+from margincheck.theory.errors import SolverFailed
 from margincheck.theory.rational import Matrix
 from margincheck.theory.solving import propose
+from margincheck.theory.threads import cached_per_thread
 
 
 class _Relaxation:
@@ -22,7 +22,7 @@ class _Relaxation:
         self.problem = cp.Problem(cp.Maximize(value), [self.unit_diagonal])
 
 
-_program = cache(_Relaxation)
+_program = cached_per_thread(_Relaxation)
 
 
 def relaxation_value(form: Matrix) -> Bracket:
@@ -31,7 +31,7 @@ def relaxation_value(form: Matrix) -> Bracket:
     program = _program(len(form))
     program.form.value = floats
     if not propose(program.problem):
-        raise Undecided("the SDP solver returned no candidate")
+        raise SolverFailed
 
     proposed = np.array(program.correlation.value)
     np.fill_diagonal(proposed, 1)
