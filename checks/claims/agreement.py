@@ -1,6 +1,7 @@
 """How a cross-check compares a float with the exact value."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial, wraps
 from typing import Any
@@ -27,7 +28,14 @@ def computed(name: str, function: Callable[..., Any], meaning: str = "") -> Any:
         result = np.asarray(function(*floats)).item()
         return result if result == np.inf else inputs.exact_number(result, name)
 
-    return quantity(name, exact=exact, meaning=meaning or "computed in floats")
+    return under_test(name, exact, meaning or "computed in floats")
+
+
+def under_test(name: str, exact: Callable[..., Any], meaning: str = "") -> Any:
+    """A float result whose own digits are compared, with no allowance for rounding."""
+    symbol = quantity(name, exact=exact, meaning=meaning)
+    symbol.definition = replace(symbol.definition, tests_floats=True)
+    return symbol
 
 
 def within(approximate: Any, exact: Any, bound: Any) -> sympy.Basic:

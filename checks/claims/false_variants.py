@@ -43,7 +43,7 @@ k_margin_change_without_ceiling = false_claim(
 
 k_margin_change_linear = false_claim(
     "k-margin-change-linear",
-    says="kγ grows only like 1/α as the margin shrinks. It does up to 15 dimensions.",
+    says="kγ grows only like 1/α as the margin shrinks.",
     rests_on=["k-margin-change"],
     over=spectra.domain,
     then=k_gamma(alpha * gamma) <= 2 * k_gamma(gamma) / alpha + 1,
@@ -51,7 +51,7 @@ k_margin_change_linear = false_claim(
 
 k_strict_tail = false_claim(
     "k-strict-tail",
-    says="At kγ the tail is strictly below the line. It fails only at an exact tie.",
+    says="At kγ the tail is strictly below the line.",
     rests_on=["k-from-spectrum"],
     over=spectra.domain,
     then=tail(k_gamma(gamma)) < gamma**2 * k_gamma(gamma),

@@ -65,7 +65,7 @@ def _least_loss_proof() -> dict[str, bool]:
 
 mixture_least_loss = Claim(
     "mixture-least-loss",
-    says="On the mixture at γ = v/2, w has the margin loss Φ((γ − v·w₁)/‖w‖); so ℓ*γ = Φ(−v/2).",
+    says="At γ = v/2, (γ − v·w₁)/‖w‖ is at least −v/2 for every w in the unit ball.",
     origin=derived(),
     rests_on=["closed-forms-agree"],
     over=Domain("predictors", v=Real(), w1=Real(-1, 1), length=Real(0, 2)),

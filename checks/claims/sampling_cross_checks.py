@@ -13,7 +13,7 @@ from scipy.integrate import quad
 from sympy import And, Rational
 
 from margincheck.checks import strategies
-from margincheck.checks.claims.agreement import cross_check, within
+from margincheck.checks.claims.agreement import cross_check, under_test, within
 from margincheck.checks.model.claim import derived
 from margincheck.checks.model.quantity import quantity
 from margincheck.checks.model.statistical import Findings, StatisticalClaim, Test
@@ -69,12 +69,12 @@ mgf_agrees_with_quadrature = cross_check(
     over=law_cases.domain,
     given=[_t**2 <= 10**5 * _p * (1 - _p)],
     then=And(
-        within(quantity("integrated_mgf", exact=_integrated), _mgf, _mgf / 10**9),
+        within(under_test("integrated_mgf", _integrated), _mgf, _mgf / 10**9),
         *(
             within(
-                quantity(
+                under_test(
                     f"integrated_moment_{order}",
-                    exact=partial(
+                    partial(
                         lambda law, p, v, n: Fraction(
                             _expectation(numbered_law(law, p, v), lambda x: x**n)
                         ),

@@ -72,7 +72,7 @@ gram_criterion = Claim(
 
 eigenvalue_lemma = Claim(
     "eigenvalue-lemma",
-    says="λmin ≥ mγ² implies shattered. It is tight for orthogonal points of equal norm.",
+    says="λmin ≥ mγ² implies shattered.",
     origin=reconstructed("Lemma 5.4"),
     rests_on=["gram-criterion"],
     over=points.domain.drawn_from(

@@ -16,6 +16,7 @@ from margincheck.checks.claims.agreement import (
     closed_form,
     computed,
     cross_check,
+    under_test,
     within,
 )
 from margincheck.checks.model.domain import Domain
@@ -39,6 +40,7 @@ from margincheck.checks.strategies.numbers import positive_rationals
 from margincheck.theory import rational
 from margincheck.theory.dimension import numeric as float_dimension
 from margincheck.theory.dimension import symbolic as exact_dimension
+from margincheck.theory.errors import SolverFailed
 from margincheck.theory.rational import Matrix, Vector
 from margincheck.theory.shattering import bounds, closed_forms, convex, numeric, offsets, symbolic
 from margincheck.theory.shattering.certificates import OffsetSeparators
@@ -99,7 +101,8 @@ def solver_reaches_each_optimum(points: Matrix) -> bool:
     floats = np.array(points, dtype=float)
     program = convex.LabellingProgram(*floats.shape)
     for labelling in symbolic.labellings(len(points)):
-        program.active_points(floats * np.array(labelling)[:, None])
+        if not program.active_points(floats * np.array(labelling)[:, None]):
+            raise SolverFailed
         if abs(program.problem.value - math.sqrt(convex.reach(points, labelling)[0])) > 1e-5:
             return False
     return True
@@ -133,9 +136,15 @@ small_points_agree = cross_check(
 )
 
 
+def _joint_candidates(points: Matrix) -> list[Any]:
+    if not (candidates := list(offsets.solver_candidates(points))):
+        raise SolverFailed
+    return candidates
+
+
 def _joint_program_margin(points: Matrix) -> Fraction:
     """The margin that the joint program's own separators reach, measured in floats."""
-    for found in offsets.solver_candidates(points):
+    for found in _joint_candidates(points):
         if isinstance(found, OffsetSeparators):
             separators = np.array(list(found.by_labelling.values()), dtype=float)
             labellings = np.array(list(found.by_labelling), dtype=float)
@@ -148,7 +157,7 @@ def _joint_program_margin(points: Matrix) -> Fraction:
 def joint_program_decides(points: Matrix) -> bool:
     """Away from the tie, the joint program needs no help from the solution at the origin."""
     margin2 = symbolic.margin_squared(points)
-    candidates = list(offsets.solver_candidates(points))
+    candidates = _joint_candidates(points)
     verdicts = [
         [found.shattered for found in candidates if found.check(points, margin2 * factor)]
         for factor in (Fraction(99, 100), Fraction(101, 100))
@@ -164,7 +173,7 @@ offsets_agree = cross_check(
     ),
     given=[margin**2 > radius2 / 10**6],
     then=And(
-        within(quantity("joint_margin", exact=_joint_program_margin), margin, margin / 10**4),
+        within(under_test("joint_margin", _joint_program_margin), margin, margin / 10**4),
         quantity("joint_program_decides", exact=joint_program_decides),
     ),
 )

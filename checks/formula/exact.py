@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 from fractions import Fraction
-from functools import cmp_to_key, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,17 +14,18 @@ from sympy.core.relational import Relational
 from sympy.logic.boolalg import BooleanAtom
 
 from margincheck.checks.formula import extended
-from margincheck.checks.formula.extended import Value
+from margincheck.checks.formula.extended import BY_SIZE, Value
 from margincheck.checks.formula.logic import CONJUNCTIONS, DISJUNCTIONS, AndThen, OrElse
 from margincheck.checks.formula.printing import text
 from margincheck.checks.model.claim import Claim
+from margincheck.checks.model.decimals import FromFloat
 from margincheck.checks.model.domain import Case, as_json
 from margincheck.checks.model.quantity import Quantity, QuantityCall, Undefined
-from margincheck.checks.model.result import Comparison, Side, Witness
-from margincheck.theory.errors import InvalidInput, LimitExceeded, Undecided
+from margincheck.checks.model.result import Comparison, Evidence, Side, Witness
+from margincheck.theory.bracket import Bracket
+from margincheck.theory.errors import InvalidInput, LimitExceeded, TooClose, Undecided
 
 _SATISFIED_BY = {"<": {-1}, "<=": {-1, 0}, "==": {0}, "!=": {-1, 1}, ">=": {0, 1}, ">": {1}}
-_BY_SIZE = cmp_to_key(extended.order)
 
 
 class Status(Enum):
@@ -32,7 +33,8 @@ class Status(Enum):
     FAILS = auto()
     PREMISE_UNMET = auto()
     UNDEFINED = auto()
-    UNDECIDED = auto()
+    TOO_CLOSE = auto()  # a tie, or so near one that rounding or a bracket hides the answer
+    UNDECIDED = auto()  # past a limit, so that a whole region may have gone unseen
 
 
 @dataclass(frozen=True)
@@ -115,7 +117,7 @@ class Evaluation:
         orders = extended.possible_orders(left, right)
         answers = {sign in _SATISFIED_BY[node.rel_op] for sign in orders}
         if len(answers) > 1:
-            raise Undecided(f"a bracket is too wide to decide {text(node)}")
+            raise TooClose(f"the sides of {text(node)} are within rounding, or a bracket, of a tie")
         self.compared[node] = answers.pop()
         room = 0.0 if 0 in orders else extended.relative_gap(left, right)
         return Truth(self.compared[node], room)
@@ -123,8 +125,10 @@ class Evaluation:
     def _call(self, node: Any) -> Any:
         definition = node.definition
         arguments = [self.value(argument) for argument in node.args]
+        if any(isinstance(argument, Bracket) for argument in arguments):
+            raise Undecided(f"an argument of {definition.name} is only known to within a bracket")
         try:
-            return definition.exact(*(self._values[n] for n in definition.inputs), *arguments)
+            return definition.call(*(self._values[n] for n in definition.inputs), *arguments)
         except ZeroDivisionError:
             raise Undefined("division by zero") from None
         except LimitExceeded as error:
@@ -132,9 +136,14 @@ class Evaluation:
 
     def _compute(self, node: Any) -> Value:
         if isinstance(node, Quantity | QuantityCall):
-            return extended.as_value(self._call(node), node.definition.name)
+            returned, definition = self._call(node), node.definition
+            rounded = definition.in_floats and not definition.tests_floats
+            read = extended.within_rounding if rounded else extended.as_value
+            return read(returned, definition.name)
         if node.is_Symbol:
-            return Fraction(self._values[node.name])
+            value = self._values[node.name]
+            rounded = isinstance(value, FromFloat)
+            return extended.within_rounding(value, node.name) if rounded else Fraction(value)
         if node is sympy.zoo or node is sympy.nan:
             raise Undefined("division by zero")
         if node.is_Atom:
@@ -150,9 +159,9 @@ class Evaluation:
             case sympy.Abs():
                 return extended.absolute(*arguments)
             case sympy.Min():
-                return extended.monotone(lambda *xs: min(xs, key=_BY_SIZE), *arguments)
+                return extended.monotone(lambda *xs: min(xs, key=BY_SIZE), *arguments)
             case sympy.Max():
-                return extended.monotone(lambda *xs: max(xs, key=_BY_SIZE), *arguments)
+                return extended.monotone(lambda *xs: max(xs, key=BY_SIZE), *arguments)
             case sympy.ceiling():
                 return extended.monotone(partial(extended.rounded, math.ceil), *arguments)
             case sympy.floor():
@@ -169,7 +178,8 @@ def decide(claim: Claim, case: Case) -> Outcome:
     except Undefined as error:
         return Outcome(Status.UNDEFINED, reason=str(error))
     except Undecided as error:
-        return Outcome(Status.UNDECIDED, reason=str(error))
+        status = Status.TOO_CLOSE if isinstance(error, TooClose) else Status.UNDECIDED
+        return Outcome(status, reason=str(error))
     return Outcome(Status.HOLDS, room) if holds else Outcome(Status.FAILS, -room or 0.0)
 
 
@@ -179,7 +189,10 @@ def witness(claim: Claim, case: Case) -> Witness:
     holds, room = evaluation.truth(claim.then)
 
     def side(node: sympy.Basic) -> Side:
-        return Side(text(node, claim.constants), extended.describe(evaluation.value(node)))
+        value = extended.describe(
+            evaluation.value(node), in_floats=claim.evidence is Evidence.FLOAT
+        )
+        return Side(text(node, claim.constants), value)
 
     comparisons = tuple(
         Comparison(text(node, claim.constants), answer, tuple(map(side, node.args)))

@@ -4,7 +4,7 @@ import math
 import numbers
 from collections.abc import Callable
 from fractions import Fraction
-from functools import reduce
+from functools import cmp_to_key, reduce
 from operator import add, mul
 from typing import Any, TypeAlias
 
@@ -12,12 +12,16 @@ from margincheck.checks.model.quantity import Undefined
 from margincheck.theory import algebraic, inputs
 from margincheck.theory.algebraic import Algebraic
 from margincheck.theory.bracket import Bracket
-from margincheck.theory.errors import Undecided
+from margincheck.theory.errors import TooClose, Undecided
 
 # The only floats are the two infinities.
 Value: TypeAlias = Fraction | Algebraic | Bracket | float
 MAX_BITS = 100_000
 _MAX_ROOT = 24
+# A computed float is taken to be right to this share of its size: about half of its digits.
+_FLOAT_ERROR = Fraction(1, 10**9)
+_SINGLE_ERROR = Fraction(1, 10**4)
+_MOST_DIGITS_SHOWN = 4000
 
 
 class TooLarge(Undecided):
@@ -25,7 +29,7 @@ class TooLarge(Undecided):
 
 
 def as_value(returned: Any, name: str) -> Value:
-    """What a quantity returned, as a value. A finite float is refused, since it is not exact."""
+    """What a quantity returned, as a value."""
     if isinstance(returned, Bracket):
         lower, upper = as_value(returned.lower, name), as_value(returned.upper, name)
         if order(lower, upper) > 0:
@@ -34,8 +38,19 @@ def as_value(returned: Any, name: str) -> Value:
     if not isinstance(returned, Fraction | Algebraic) and returned in (math.inf, -math.inf):
         return float(returned)
     if isinstance(returned, numbers.Real) and not isinstance(returned, numbers.Rational):
-        raise TypeError(f"`exact` of {name} returned the float {returned}; return a Fraction")
+        return within_rounding(returned, name)
     return inputs.exact_number(returned, name)
+
+
+def within_rounding(returned: Any, name: str) -> Value:
+    """A number that passed through floats, as the range that rounding leaves open."""
+    if returned != returned:
+        raise Undefined(f"{name} is NaN")
+    if isinstance(returned, numbers.Integral | Bracket) or returned in (math.inf, -math.inf):
+        return as_value(returned, name)
+    value = algebraic.approximation(inputs.exact_number(returned, name), 128)
+    error = _SINGLE_ERROR if inputs.rounding_unit(returned) > _FLOAT_ERROR else _FLOAT_ERROR
+    return as_value(Bracket(value - abs(value) * error, value + abs(value) * error), name)
 
 
 def total(terms: list[Value]) -> Value:
@@ -56,7 +71,7 @@ def product(factors: list[Value]) -> Value:
 
 def power(base: Any, exponent: Any) -> Value:
     if isinstance(base, Bracket) or isinstance(exponent, Bracket):
-        raise Undecided("a power of a value that is only bracketed")
+        return _power_of_brackets(Bracket.of(base), Bracket.of(exponent))
     if isinstance(exponent, float):
         raise Undefined("an infinite exponent")
     if not isinstance(base, float) and exponent < 0 and base == 0:
@@ -83,6 +98,17 @@ def power(base: Any, exponent: Any) -> Value:
     return algebraic.from_balls(lambda: algebraic.ball(base) ** algebraic.ball(exponent))
 
 
+def _power_of_brackets(base: Bracket, exponent: Bracket) -> Value:
+    """Away from a base of 0 a power is monotone in each operand, so its corners enclose it."""
+    is_whole = exponent.lower is exponent.upper and exponent.lower == math.floor(exponent.lower)
+    near_zero = order(base.lower, Fraction(0)) <= 0 <= order(base.upper, Fraction(0))
+    if near_zero and (exponent.lower <= 0 or (base.lower < 0 and not is_whole)):
+        raise TooClose("a bracket is too wide to decide whether a power is defined")
+    bases = [base.lower, base.upper, *[Fraction(0)] * near_zero]
+    corners = [power(b, e) for b in bases for e in (exponent.lower, exponent.upper)]
+    return as_value(Bracket(min(corners, key=BY_SIZE), max(corners, key=BY_SIZE)), "a power")
+
+
 def monotone(function: Callable[..., Any], *values: Value) -> Value:
     """A non-decreasing function, applied to each end where a value is a bracket."""
     if not any(isinstance(value, Bracket) for value in values):
@@ -96,6 +122,8 @@ def rounded(direction: Callable[[Any], int], value: Any) -> Value:
 
 
 def absolute(value: Any) -> Value:
+    if isinstance(value, Bracket) and 0 in possible_orders(value, Fraction(0)):
+        return Bracket(Fraction(0), max(-value.lower, value.upper, key=BY_SIZE))
     return product([Fraction(-1), value]) if order(value, Fraction(0)) < 0 else value
 
 
@@ -103,8 +131,11 @@ def order(left: Any, right: Any) -> int:
     """-1, 0 or 1, as `left` is below, at or above `right`."""
     signs = possible_orders(left, right)
     if len(signs) > 1:
-        raise Undecided("a bracket is too wide to decide a comparison")
+        raise TooClose("a bracket is too wide to decide a comparison")
     return signs[0]
+
+
+BY_SIZE = cmp_to_key(order)
 
 
 def possible_orders(left: Any, right: Any) -> range:
@@ -127,15 +158,20 @@ def relative_gap(left: Value, right: Value) -> float:
     return float(abs(a - b) / (abs(a) + abs(b))) if a != b else 0.0
 
 
-def describe(value: Value) -> str:
+def describe(value: Value, *, in_floats: bool = False) -> str:
+    """Exactly, or as a decimal that ends in "..."."""
+    if isinstance(value, Bracket) and in_floats:
+        return f"{inputs.nearest_float(value.lower / 2 + value.upper / 2):.15g}..."
     if isinstance(value, Bracket):
         return f"between {describe(value.lower)} and {describe(value.upper)}"
     if isinstance(value, Algebraic) and value.square is None:
         try:
-            return str(value.simplified())
+            value = value.simplified()
         except Undecided:
-            pass
-    return str(value)
+            return str(value)
+    if isinstance(value, float) or len(text := inputs.as_text(value)) <= _MOST_DIGITS_SHOWN:
+        return str(value) if isinstance(value, float) else text
+    return f"{algebraic.ball(value).mid().str(15, radius=False)}..."
 
 
 def _bits(value: Any) -> int:

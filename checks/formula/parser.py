@@ -2,6 +2,7 @@
 
 import ast
 import difflib
+import re
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
@@ -15,6 +16,7 @@ from margincheck.checks.formula.logic import AndThen, OrElse
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.quantity import Undefined
+from margincheck.checks.model.written import negated
 from margincheck.checks.quantities import points, spectra
 from margincheck.theory import inputs
 from margincheck.theory.errors import InvalidInput, LimitExceeded, Undecided
@@ -25,6 +27,9 @@ MAX_DEGREE = 1000
 LANGUAGES = {"points": points, "spectra": spectra}
 
 _RELATIONS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
+_CHAINS: dict[type, Any] = {
+    op: kin for kin in ((ast.Add, ast.Sub), (ast.Mult, ast.Div)) for op in kin
+}
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "ceil": sympy.ceiling,
     "floor": sympy.floor,
@@ -86,10 +91,15 @@ def parse(expression: str, names: Mapping[str, Any]) -> sympy.Basic:
         raise LimitExceeded(f"an expression may be nested at most {MAX_DEPTH} deep") from None
     except (SyntaxError, ValueError) as error:
         raise InvalidInput(
-            f"cannot read {expression[:80]!r}: {getattr(error, 'msg', error)}."
-            " Write products with *, and equality with =="
+            f"cannot read {expression[:80]!r}: {getattr(error, 'msg', error)}. {_hint(source)}"
         ) from None
     return _Reader(source, names).condition(tree, 0)
+
+
+def _hint(source: str) -> str:
+    if re.search(r"->|=>|[→⇒⟹]|\b(implies|if|then)\b", source):
+        return "Give each premise with --if (`given` in Python), and the conclusion with --then"
+    return "Write products with *, and equality with =="
 
 
 class _Reader:
@@ -127,9 +137,9 @@ class _Reader:
             case ast.UnaryOp(ast.UAdd(), operand):
                 return self.number(operand, depth + 1)
             case ast.UnaryOp(ast.USub(), operand):
-                return _negated(self.number(operand, depth + 1))
-            case ast.BinOp(left, ast.Add() | ast.Sub() | ast.Mult() | ast.Div() | ast.Pow(), right):
-                return self._arithmetic(node, *(self.number(x, depth + 1) for x in (left, right)))
+                return negated(self.number(operand, depth + 1))
+            case ast.BinOp(_, ast.Add() | ast.Sub() | ast.Mult() | ast.Div() | ast.Pow()):
+                return self._chain(node, depth)
             case ast.Call(ast.Name(name), arguments, []):
                 return self._call(name, [self.number(x, depth + 1) for x in arguments])
             case ast.Compare() | ast.BoolOp() | ast.UnaryOp(ast.Not()):
@@ -139,11 +149,22 @@ class _Reader:
             f" comparisons, and, or, not, {', '.join(_FUNCTIONS)}"
         )
 
+    def _chain(self, node: ast.BinOp, depth: int) -> Any:
+        """Python nests `a + b - c` to the left, though to a reader it is flat."""
+        links = [node]
+        kin = _CHAINS.get(type(node.op))
+        while kin and isinstance(left := links[-1].left, ast.BinOp) and type(left.op) in kin:
+            links.append(left)
+        value = self.number(links[-1].left, depth + 1)
+        for link in reversed(links):
+            value = self._arithmetic(link, value, self.number(link.right, depth + 1))
+        return value
+
     def _arithmetic(self, node: ast.BinOp, left: Any, right: Any) -> Any:
         if isinstance(node.op, ast.Pow):
             return self._power(node, sympy.Pow(left, right, evaluate=False))
         if isinstance(node.op, ast.Add | ast.Sub):
-            term = right if isinstance(node.op, ast.Add) else _negated(right)
+            term = right if isinstance(node.op, ast.Add) else negated(right)
             return sympy.Add(*sympy.Add.make_args(left), term, evaluate=False)
         if isinstance(node.op, ast.Div):
             if left.is_Rational and right.is_Rational and right != 0:
@@ -186,10 +207,6 @@ class _Reader:
 def _require_shallow(depth: int) -> None:
     if depth > MAX_DEPTH:
         raise LimitExceeded(f"an expression may be nested at most {MAX_DEPTH} deep")
-
-
-def _negated(term: Any) -> Any:
-    return -term if term.is_Rational else sympy.Mul(-1, term, evaluate=False)
 
 
 def _constant(node: Any) -> Any:

@@ -10,7 +10,9 @@ from sympy.printing.latex import LatexPrinter
 
 from margincheck.checks.formula.logic import CONJUNCTIONS, DISJUNCTIONS
 from margincheck.checks.model.claim import Claim
+from margincheck.checks.model.decimals import rewritten
 from margincheck.checks.model.quantity import Quantity, QuantityCall
+from margincheck.theory import inputs
 
 _IFF, _OR, _AND, _NOT, _RELATION, _SUM, _PRODUCT, _POWER, _ATOM = range(9)
 _CALLS = {"ceiling": "ceil", "Min": "min", "Max": "max", "Abs": "abs"}
@@ -40,8 +42,12 @@ def latex_parts(claim: Claim) -> tuple[list[str], list[str]]:
 def _with_values(formula: sympy.Basic, constants: Mapping[str, Fraction] | None) -> sympy.Basic:
     if not constants:
         return formula
-    values = {sympy.Symbol(name): sympy.Rational(value) for name, value in constants.items()}
-    return formula.xreplace(values)
+
+    def valued(node: Any) -> Any:
+        is_constant = node.is_Symbol and not isinstance(node, Quantity) and node.name in constants
+        return sympy.Rational(constants[node.name]) if is_constant else node
+
+    return rewritten(formula, valued)
 
 
 def _inside(node: sympy.Basic, level: int) -> str:
@@ -57,7 +63,8 @@ def _print(node: Any) -> tuple[str, int]:
     if node.is_Symbol:
         return node.name, _ATOM
     if node.is_Atom:
-        return str(node), _SUM if str(node)[0] == "-" else _PRODUCT if "/" in str(node) else _ATOM
+        atom = inputs.as_text(Fraction(node.p, node.q)) if node.is_Rational else str(node)
+        return atom, _SUM if atom[0] == "-" else _PRODUCT if "/" in atom else _ATOM
     if isinstance(node, Relational):
         return f"{_inside(node.lhs, _SUM)} {node.rel_op} {_inside(node.rhs, _SUM)}", _RELATION
     for kinds, word, level in (
@@ -90,6 +97,7 @@ def _sum(node: sympy.Add) -> str:
 
 
 def _product(factors: tuple[Any, ...]) -> tuple[str, int]:
+    factors = tuple(factor for factor in factors if factor is not sympy.S.One) or factors[:1]
     if factors[0].is_Number and factors[0] < 0 and len(factors) > 1:
         rest = factors[1:] if factors[0] == -1 else (-factors[0], *factors[1:])
         printed, level = _product(rest)

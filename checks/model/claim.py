@@ -8,18 +8,18 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 import sympy
-from sympy.logic.boolalg import Boolean
 
+from margincheck.checks.model.creation import Creation, maker_frame, record
+from margincheck.checks.model.decimals import FromFloat, meant_constant
 from margincheck.checks.model.domain import Domain
+from margincheck.checks.model.formulas import as_formula
+from margincheck.checks.model.proofreading import proofread
 from margincheck.checks.model.quantity import (
     Definition,
-    Quantity,
     definitions_in,
-    quantity,
     symbols_in,
 )
 from margincheck.checks.model.result import Evidence, Verdict
-from margincheck.theory import inputs
 from margincheck.theory.errors import InvalidInput
 
 
@@ -53,7 +53,7 @@ def derived(reference: str = "") -> Origin:
     return Origin(Source.DERIVED, reference)
 
 
-# Each step is described, and is True only if SymPy established it for all values of its symbols.
+# Each step is described, and is True if it holds for all values. The steps are taken on trust.
 Proof: TypeAlias = Callable[[], Mapping[str, Any]]
 
 
@@ -67,8 +67,13 @@ class Statement:
     origin: Origin = Origin()
     expected: Any = Verdict.HELD
     rests_on: Sequence[str] = ()
+    creation: Creation = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
+        self._validate()
+        object.__setattr__(self, "creation", record(self))
+
+    def _validate(self) -> None:
         if not isinstance(self.id, str) or not self.id.strip() or not self.id.isprintable():
             raise InvalidInput(f"a claim's id must be one line of text, not {self.id!r}")
         choices = [verdict for verdict in Verdict if verdict is not Verdict.INCONCLUSIVE]
@@ -89,7 +94,7 @@ class Claim(Statement):
 
     Premises and conclusion are SymPy relations over quantities, or plain functions whose
     parameters name the domain's variables. A plain SymPy symbol stands for the variable or the
-    entry of `constants` with its name. A `proof` must cover the whole statement.
+    entry of `constants` with its name. A `proof` must cover the whole statement, and is trusted.
     """
 
     over: Domain
@@ -98,14 +103,21 @@ class Claim(Statement):
     constants: Mapping[str, Any] = field(default_factory=dict)
     proof: Proof | None = None
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def _validate(self) -> None:
+        super()._validate()
         if not isinstance(self.over, Domain):
             raise InvalidInput(f"{self.id}: `over` must be a Domain, not {self.over!r:.60}")
         given = self.given if isinstance(self.given, list | tuple) else [self.given]
-        constants = {name: inputs.rational_number(c, name) for name, c in self.constants.items()}
-        object.__setattr__(self, "given", tuple(self._as_formula(premise) for premise in given))
-        object.__setattr__(self, "then", self._as_formula(self.then))
+        constants = {name: meant_constant(c, name) for name, c in self.constants.items()}
+        try:
+            *given, then = (
+                as_formula(part, self.over.variables, constants) for part in (*given, self.then)
+            )
+            proofread(maker_frame())
+        except InvalidInput as error:
+            raise InvalidInput(f"{self.id}: {error}") from None
+        object.__setattr__(self, "given", tuple(given))
+        object.__setattr__(self, "then", then)
         object.__setattr__(self, "constants", constants)
         if unknown := self.variable_names - set(self.over.variables):
             raise InvalidInput(
@@ -127,24 +139,15 @@ class Claim(Statement):
 
     @property
     def evidence(self) -> Evidence:
+        """It can turn to `float` in a run, when a function is first seen to use floats."""
+        if (
+            any(definition.in_floats for definition in self.definitions)
+            or any(isinstance(value, FromFloat) for value in self.constants.values())
+            or any(formula.atoms(sympy.Float) for formula in (*self.given, self.then))
+        ):
+            return Evidence.FLOAT
         bracketed = any(definition.bracketed for definition in self.definitions)
         return Evidence.INTERVAL if bracketed else Evidence.EXACT
 
     def with_constant(self, name: str, value: Fraction) -> "Claim":
         return replace(self, constants={**self.constants, name: value}, proof=None)
-
-    def _as_formula(self, part: Any) -> sympy.Basic:
-        if isinstance(part, bool):
-            raise InvalidInput(
-                f"{self.id}: a premise or conclusion is already {part}; write Eq(a, b) for a == b"
-            )
-        if isinstance(part, Quantity | Boolean):
-            # A decimal that was typed means that decimal, not the float nearest to it.
-            return part.xreplace({x: _typed_decimal(x) for x in part.atoms(sympy.Float)})
-        if callable(part) and not isinstance(part, sympy.Basic):
-            return quantity(getattr(part, "__name__", "").strip("<>") or "predicate", exact=part)
-        raise InvalidInput(f"{self.id}: {part!r:.60} is neither a relation nor a function")
-
-
-def _typed_decimal(number: sympy.Float) -> sympy.Rational:
-    return sympy.Rational(f"{float(number):.15g}")

@@ -7,6 +7,7 @@ from hypothesis.strategies import SearchStrategy
 
 from margincheck.checks.model.variables import Array, Integer, Real, Variable
 from margincheck.checks.strategies.generic import cases_of
+from margincheck.theory import inputs
 from margincheck.theory.errors import InvalidInput
 
 Case: TypeAlias = Mapping[str, Any]
@@ -84,4 +85,4 @@ def as_json(value: Any) -> Any:
         return {name: as_json(item) for name, item in value.items()}
     if isinstance(value, tuple | list):
         return [as_json(item) for item in value]
-    return value if isinstance(value, int) else str(value)
+    return value if isinstance(value, int) else inputs.as_text(value)

@@ -1,12 +1,17 @@
 """Named quantities: the words that a claim's formula is written in."""
 
 import inspect
+import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
+import numpy as np
 import sympy
 
+from margincheck.checks.model import float_watch
+from margincheck.checks.model.written import KeepsWriting
 from margincheck.theory.errors import InvalidInput
 
 
@@ -26,15 +31,39 @@ class Definition:
     batched: bool
     integer: bool
     bracketed: bool
+    # Its value is a float that is itself under test, and so counts as the number that it holds.
+    tests_floats: bool = False
+    _met_floats: set[bool] = field(default_factory=set, init=False, compare=False, repr=False)
+
+    @property
+    def in_floats(self) -> bool:
+        """Whether `exact` passes through floats, as far as its code and its calls have shown."""
+        return self.tests_floats or bool(self._met_floats) or self._mentions_floats
+
+    def call(self, *arguments: Any) -> Any:
+        if self._is_ours:
+            return self.exact(*arguments)
+        returned, met_floats = float_watch.watched_call(self.exact, arguments)
+        if met_floats or (isinstance(returned, float | np.floating) and math.isfinite(returned)):
+            self._met_floats.add(True)
+        return returned
+
+    @cached_property
+    def _is_ours(self) -> bool:
+        return float_watch.is_ours(self.exact)
+
+    @cached_property
+    def _mentions_floats(self) -> bool:
+        return float_watch.mentions_floats(self.exact)
 
 
-class Quantity(sympy.Dummy):
+class Quantity(KeepsWriting, sympy.Dummy):
     """A quantity that takes no argument, such as `margin`."""
 
     definition: Definition
 
 
-class QuantityCall(sympy.Function):
+class QuantityCall(KeepsWriting, sympy.Function):
     """A quantity applied to arguments, such as `tail(k)`."""
 
     definition: Definition
@@ -58,6 +87,7 @@ def quantity(
     parameters take the formula's arguments. It gets Fractions in tuples, and returns an exact
     number, a bool, or (if `bracketed`) a Bracket. `numeric` gets the same values as floats and
     arrays, with leading axes to broadcast over if `batched`; without it there is no optimisation.
+    If `exact` passes through floats, the claim's evidence is `float`.
 
     >>> corner = quantity("corner", exact=lambda points: points[0][0])
     >>> corner.definition.inputs

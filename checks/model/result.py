@@ -20,6 +20,7 @@ class Verdict(StrEnum):
 class Evidence(StrEnum):
     EXACT = "exact"
     INTERVAL = "interval"
+    FLOAT = "float"
     STATISTICAL = "statistical"
 
 
@@ -109,6 +110,10 @@ class Result:
     note: str = ""
     crash: str | None = None
     seconds: float = field(default=0.0, compare=False)
+
+    def __bool__(self) -> bool:
+        """So that `assert check(claim)` fails unless the verdict is the expected one."""
+        return self.as_expected
 
     @property
     def as_expected(self) -> bool:

@@ -1,12 +1,12 @@
 """Point sets with a margin γ and a number k of coordinates: `margincheck try --over points`."""
 
 import numpy as np
-import sympy
 
 from margincheck.checks import strategies
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.quantity import quantity
 from margincheck.checks.model.variables import Integer, PointSet, Real
+from margincheck.checks.model.written import symbols
 from margincheck.checks.quantities.indexing import index, look_up
 from margincheck.theory import rational
 from margincheck.theory.shattering import numeric, symbolic
@@ -15,7 +15,7 @@ domain = Domain(
     "points", strategies.point_cases(), points=PointSet(), gamma=Real(), k=Integer(1, "d")
 )
 
-gamma, k = sympy.symbols("gamma k")
+gamma, k = symbols("gamma k")
 m = quantity(
     "m",
     latex="m",

@@ -4,12 +4,12 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-import sympy
 
 from margincheck.checks import strategies
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.quantity import Undefined, quantity
 from margincheck.checks.model.variables import Integer, Real, Spectrum
+from margincheck.checks.model.written import symbols
 from margincheck.checks.quantities.indexing import index, look_up
 from margincheck.theory.dimension import numeric, symbolic
 from margincheck.theory.rational import Floats, Vector
@@ -39,7 +39,7 @@ def _float_eigenvalue(spectrum: Floats, j: Any) -> Floats:
     return look_up(np.concatenate([spectrum, 0 * spectrum[..., :1]], axis=-1), j - 1)
 
 
-gamma, alpha, k = sympy.symbols("gamma alpha k")
+gamma, alpha, k = symbols("gamma alpha k")
 d = quantity(
     "d",
     latex="d",

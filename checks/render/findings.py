@@ -10,7 +10,7 @@ from typing import Any
 from margincheck.checks.formula import printing
 from margincheck.checks.model.claim import Claim, Statement
 from margincheck.checks.model.domain import as_json
-from margincheck.checks.model.result import Result, Side, Statistics, Verdict, Witness
+from margincheck.checks.model.result import Evidence, Result, Side, Statistics, Verdict, Witness
 from margincheck.checks.model.statistical import StatisticalClaim
 from margincheck.theory.learning.intervals import Estimate
 
@@ -74,7 +74,8 @@ def details(result: Result) -> list[str]:
         lines += ["  Undefined, for example, on:", *case_lines(result.undefined_example)]
     if result.failure:
         saved = " (saved earlier)" if result.replayed else ""
-        lines += [f"  Counterexample{saved}, confirmed exactly:", *witness_lines(result.failure)]
+        lines += [f"  Counterexample{saved}, {confirmation(result.evidence)}:"]
+        lines += witness_lines(result.failure)
     if result.largest_violation and result.largest_violation != result.failure:
         lines += ["  Largest violation seen:", *comparison_lines(result.largest_violation)]
     if result.closest and result.verdict is Verdict.HELD:
@@ -82,6 +83,10 @@ def details(result: Result) -> list[str]:
     if result.saved_as:
         lines.append(f"  Saved as {result.saved_as}")
     return lines
+
+
+def confirmation(evidence: Evidence) -> str:
+    return "which failed in floating point" if evidence is Evidence.FLOAT else "confirmed exactly"
 
 
 def evidence(found: Statistics) -> dict[str, str]:
@@ -105,7 +110,8 @@ def effort(result: Result) -> str:
         return f"{result.cases} trials in {tests}, each at level {found.level:.2g}"
     if not (result.cases or result.undecided or result.undefined or result.searched):
         return ""
-    parts = [f"{result.cases} exact case{'s' * (result.cases != 1)}"]
+    kind = "floating-point" if result.evidence is Evidence.FLOAT else "exact"
+    parts = [f"{result.cases} {kind} case{'s' * (result.cases != 1)}"]
     counts = {
         "non-trivial": result.nontrivial,
         "undecided": result.undecided,

@@ -1,14 +1,15 @@
 """The verdict on a deterministic claim."""
 
+import time
 import traceback
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from margincheck.checks.formula.exact import Status, witness
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case, as_json
-from margincheck.checks.model.result import Result, Verdict
+from margincheck.checks.model.float_watch import is_ours
+from margincheck.checks.model.result import Evidence, Result, Verdict
 from margincheck.checks.running.profiles import Profile
 from margincheck.checks.search.hunter import can_hunt
 from margincheck.checks.search.investigation import Investigation
@@ -16,6 +17,7 @@ from margincheck.checks.search.tally import Tally
 
 # A search that is expected to succeed stops when it does, so it can afford to go on for longer.
 _PERSISTENCE = 10
+_SECONDS_BETWEEN_DRAFTS = 0.5
 
 
 def judge(
@@ -23,26 +25,72 @@ def judge(
     profile: Profile,
     seed: int,
     saved: Sequence[Case] = (),
-    *,
-    keep_on_interrupt: bool = False,
+    keep: Callable[[Result], object] | None = None,
 ) -> Result:
+    """`keep` is given the result so far, now and then, in case the search is stopped."""
     budget = profile.budget
     if claim.expected is Verdict.REFUTED:
         budget = replace(budget, searched=budget.searched * _PERSISTENCE)
         if not can_hunt(Tally(claim)):
             budget = replace(budget, cases=budget.cases * _PERSISTENCE)
     investigation = Investigation(claim, budget, seed)
-    replayed = investigation.replay(saved)
-    with suppress(*((KeyboardInterrupt,) if keep_on_interrupt else ())):
-        if not replayed and investigation.refute():
-            investigation.simplify()
     tally = investigation.tally
+    replayed = investigation.replay(saved)
+    if keep:
+        tally.on_check = _drafting(investigation, keep)
+    if not replayed and investigation.refute():
+        investigation.simplify()
     tally.raise_unless_refuted()
     verdict, note = _verdict(tally, profile, had_saved=bool(saved))
+    result = _result(investigation, verdict, note)
+    has_closest = tally.closest is not None and verdict is not Verdict.REFUTED
+    return replace(
+        result,
+        largest_violation=None if tally.worst is None else witness(claim, tally.worst),
+        closest=witness(claim, tally.closest or {}) if has_closest else None,
+        replayed=replayed,
+    )
+
+
+def why_too_weak(tally: Tally, profile: Profile) -> str:
+    """What keeps cases of which none failed from counting as `held`, if anything."""
+    if tally.counts[Status.UNDECIDED]:
+        # A limit hides a whole region, such as all large sizes, and a counterexample may lie there.
+        reason = tally.examples[Status.UNDECIDED][1].reason
+        return f"{tally.counts[Status.UNDECIDED]} cases were undecided: {reason}"
+    if tally.counts[Status.TOO_CLOSE] > tally.cases:
+        return f"most cases were undecided: {tally.examples[Status.TOO_CLOSE][1].reason}"
+    if tally.cases and tally.is_exhausted and (tally.claim.proof or not tally.variables):
+        return ""
+    if tally.cases < profile.least_cases or tally.nontrivial < profile.least_nontrivial:
+        return (
+            f"{tally.cases} cases met the premises, {tally.nontrivial} of them non-trivial;"
+            f" `held` needs {profile.least_cases} and {profile.least_nontrivial}"
+        )
+    return ""
+
+
+def _drafting(investigation: Investigation, keep: Callable[[Result], object]) -> Callable[[], None]:
+    due, verdict = 0.0, Verdict.INCONCLUSIVE
+
+    def draft() -> None:
+        nonlocal due, verdict
+        latest = Verdict.REFUTED if investigation.tally.failures else Verdict.INCONCLUSIVE
+        if latest is not verdict or time.monotonic() > due:
+            keep(_result(investigation, latest, ""))
+            due, verdict = time.monotonic() + _SECONDS_BETWEEN_DRAFTS, latest
+
+    return draft
+
+
+def _result(investigation: Investigation, verdict: Verdict, note: str) -> Result:
+    tally, claim = investigation.tally, investigation.tally.claim
     crash = tally.crashes[0] if tally.crashes else None
     if crash:
         note = f"another case crashed with {type(crash).__name__}: {crash}"
     undefined = tally.examples.get(Status.UNDEFINED)
+    if (too_close := tally.examples.get(Status.TOO_CLOSE)) and not note:
+        note = f"undecided cases: {too_close[1].reason}"
     if undefined and not note:
         note = f"undefined cases: {undefined[1].reason}"
     return Result(
@@ -52,18 +100,13 @@ def judge(
         claim.evidence,
         cases=tally.cases,
         nontrivial=tally.nontrivial,
-        undecided=tally.counts[Status.UNDECIDED],
+        undecided=tally.counts[Status.UNDECIDED] + tally.counts[Status.TOO_CLOSE],
         undefined=tally.counts[Status.UNDEFINED],
         searched=investigation.searched,
         sizes=tally.sizes,
         counterexample=None if tally.simplest is None else as_json(tally.simplest),
         failure=None if tally.simplest is None else witness(claim, tally.simplest),
-        largest_violation=None if tally.worst is None else witness(claim, tally.worst),
-        closest=None
-        if tally.closest is None or verdict is Verdict.REFUTED
-        else witness(claim, tally.closest),
         undefined_example=as_json(undefined[0]) if undefined else None,
-        replayed=replayed,
         note=note,
         crash="".join(traceback.format_exception(crash)) if crash else None,
     )
@@ -73,23 +116,22 @@ def _verdict(tally: Tally, profile: Profile, *, had_saved: bool) -> tuple[Verdic
     claim = tally.claim
     if tally.simplest is not None:
         return Verdict.REFUTED, ""
-    if not tally.variables and tally.cases:
+    in_floats = claim.evidence is Evidence.FLOAT
+    if not tally.variables and tally.cases and not in_floats:
         return Verdict.PROVED, "it has no variables, and was decided exactly"
     steps = claim.proof() if claim.proof else {}
     unproved = [step for step, established in steps.items() if established is not True]
-    if steps and not unproved:
-        return Verdict.PROVED, "; ".join(steps)
+    weakness = why_too_weak(tally, profile)
+    if steps and not (unproved or weakness or in_floats):
+        basis = "by SymPy" if is_ours(claim.proof) else "by the claim's own steps, taken on trust"
+        return Verdict.PROVED, f"{basis}: {'; '.join(steps)}"
     if claim.expected is Verdict.REFUTED and not had_saved:
         return Verdict.INCONCLUSIVE, "the search found no counterexample; try a deeper profile"
-    if tally.counts[Status.UNDECIDED] > tally.cases:
-        reason = tally.examples[Status.UNDECIDED][1].reason
-        return Verdict.INCONCLUSIVE, f"most cases were undecided: {reason}"
-    if tally.cases < profile.least_cases or tally.nontrivial < profile.least_nontrivial:
-        return Verdict.INCONCLUSIVE, (
-            f"{tally.cases} cases met the premises, {tally.nontrivial} of them non-trivial;"
-            f" `held` needs {profile.least_cases} and {profile.least_nontrivial}"
-        )
+    if weakness:
+        return Verdict.INCONCLUSIVE, weakness
     if unproved:
-        return Verdict.HELD, f"SymPy did not establish: {unproved[0]}"
+        return Verdict.HELD, f"this step of its proof was not established: {unproved[0]}"
+    if steps:
+        return Verdict.HELD, "it passes through floats, which no proof covers"
     stale = had_saved and claim.expected is Verdict.REFUTED
     return Verdict.HELD, "its saved counterexample no longer stands" if stale else ""

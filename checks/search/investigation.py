@@ -15,7 +15,7 @@ from margincheck.checks.search.hunter import Hunter, can_hunt
 from margincheck.checks.search.shrink import Shrinker
 from margincheck.checks.search.tally import Tally
 
-_SHRINK_SECONDS = 3.0  # allowed past a deadline, so that a late find is still readable
+_SHRINK_SECONDS = 1.5  # allowed past a deadline, so that a late find is still readable
 _SMALLER_SEARCH = 3000
 
 

@@ -1,7 +1,8 @@
 """The record of one claim's exact checks. Every verdict is read from it."""
 
+import math
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from fractions import Fraction
 from typing import Any
 
@@ -9,6 +10,7 @@ from margincheck.checks.formula import exact
 from margincheck.checks.formula.exact import Outcome, Status
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
+from margincheck.checks.model.variables import Integer
 
 _MOST_CRASHES = 40
 
@@ -16,6 +18,7 @@ _MOST_CRASHES = 40
 class Tally:
     def __init__(self, claim: Claim) -> None:
         self.claim = claim
+        self.on_check: Callable[[], object] = lambda: None
         self.domain = claim.over
         # Cases that differ only in a variable that the claim never reads are the same case.
         self.variables = claim.over.restricted_to(claim.variable_names)
@@ -26,6 +29,7 @@ class Tally:
         self.closest: Case | None = None
         self.simplest: Case | None = None
         self.worst: Case | None = None
+        self.failures: list[Case] = []
         self.crashes: list[Exception] = []
         self._outcomes: dict[Hashable, Outcome] = {}
 
@@ -36,6 +40,13 @@ class Tally:
     @property
     def checked(self) -> int:
         return len(self._outcomes)
+
+    @property
+    def is_exhausted(self) -> bool:
+        """Whether the domain is finite, and all of its cases were checked."""
+        kinds: Any = self.variables.values()
+        finite = all(isinstance(kind, Integer) and isinstance(kind.high, int) for kind in kinds)
+        return finite and self.checked == math.prod(kind.high - kind.low + 1 for kind in kinds)
 
     def recall(self, case: Case) -> Outcome | None:
         return self._outcomes.get(self._key(case))
@@ -51,6 +62,7 @@ class Tally:
         self.examples.setdefault(outcome.status, (case, outcome))
         if outcome.status in (Status.HOLDS, Status.FAILS):
             self._record(case, outcome)
+        self.on_check()
         return outcome
 
     def fails(self, case: Case) -> bool:
@@ -83,6 +95,7 @@ class Tally:
                 filter(None, [self.closest, case]), key=self._closeness, default=case
             )
         else:
+            self.failures.append(case)
             self.simplest = min(self.simplest or case, case, key=self.complexity)
             self.worst = min(self.worst or case, case, key=self._slack)
 

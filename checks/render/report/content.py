@@ -7,21 +7,24 @@ from itertools import groupby
 from typing import Any
 
 from margincheck.checks.model.claim import Origin, Source
-from margincheck.checks.model.result import Result, Verdict
+from margincheck.checks.model.result import Evidence, Result, Verdict
 from margincheck.checks.render import findings, sharpened
 from margincheck.checks.render.report.document import Entry
 from margincheck.checks.running.sharpening import ConstantFinding
 
 MEANINGS = {
-    Verdict.PROVED: "SymPy established it for all values of its symbols, or it has none and was"
-    " decided exactly.",
-    Verdict.HELD: "No generated case failed, each being decided exactly. That is evidence, and not"
-    " a proof.",
+    Verdict.PROVED: "It holds for all values of its variables, given what its note names.",
+    Verdict.HELD: "No generated case failed. That is evidence, and not a proof.",
     Verdict.CONSISTENT: "It survived a test that rejects its planted false twin. That is not a"
     " proof, and says nothing of other distributions or sizes.",
-    Verdict.REFUTED: "There is a counterexample, confirmed in exact arithmetic or at the stated"
-    " error rate.",
+    Verdict.REFUTED: "There is a counterexample.",
     Verdict.INCONCLUSIVE: "Nothing was established, either way. It is not a pass.",
+}
+_EVIDENCE = {
+    Evidence.EXACT: "each case was decided exactly",
+    Evidence.INTERVAL: "each case was decided between exact bounds",
+    Evidence.FLOAT: "values passed through floating point, so no case is exact",
+    Evidence.STATISTICAL: "a test at the stated error rate",
 }
 
 
@@ -62,6 +65,7 @@ def _view(entry: Entry, anchor: str, anchors: Mapping[str, str]) -> dict[str, An
         "Origin": str(origin),
         **{name.capitalize(): text for name, text in findings.method(about).items()},
         "The verdict": _meaning(about, result, origin.source),
+        "Evidence": f"{result.evidence}: {_EVIDENCE[result.evidence]}",
         "Checked": findings.effort(result),
         "Note": result.note,
     }
