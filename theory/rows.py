@@ -1,7 +1,7 @@
 """A matrix of any size and source, read a chunk at a time."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache
@@ -19,6 +19,7 @@ MAX_CELLS_IN_MEMORY = 250_000_000
 _CELLS_PER_CHUNK = 1 << 20
 # Within 2^±this, squares and their sums neither overflow nor vanish.
 _SAFE_EXPONENT = 200
+_LEAST_FLOAT = np.finfo(float).smallest_normal
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,9 @@ class Rows:
     count: int | None = None  # if it is known without reading
     scale: Fraction = Fraction(1)
     sparse: Any = None  # the same rows as a SciPy matrix, if they came as one
+    # The exact entries of some columns, row by row, where floats may not hold them.
+    cells: Callable[[Sequence[int]], Iterable[Iterable[Any]]] | None = None
+    has_vanished: bool = False  # an entry is too small beside the largest for its float to hold it
 
     def gathered(self, most_rows: float = math.inf, purpose: str = "this") -> Floats:
         limit = int(min(most_rows, MAX_CELLS_IN_MEMORY // self.columns))
@@ -77,7 +81,8 @@ def rows_of(values: Any, name: str, *, vector: bool = False) -> Rows:
         return _from_sparse(values, name)
     array = inputs.entries(values, 1, name)[:, None] if vector else inputs.entries(values, 2, name)
     if array.dtype.kind in "fiub" and array.dtype.itemsize <= 8:
-        return _from_floats(array, array, name, unit_of(array.dtype))
+        rows = _from_floats(array, array, name, unit_of(array.dtype))
+        return rows if rows.unit else replace(rows, cells=lambda chosen: array[:, chosen])
     if array.dtype == object and set(map(type, array.flat)) <= {float, np.float64}:
         return _from_floats(array.astype(float), array, name, unit_of(np.dtype(float)))
     exact = inputs.exact_rows(array, name)
@@ -87,7 +92,13 @@ def rows_of(values: Any, name: str, *, vector: bool = False) -> Rows:
     scale = Fraction(2) ** (exponent if abs(exponent) > _SAFE_EXPONENT else 0)
     floats = np.array(near if scale == 1 else [[x / scale for x in row] for row in near], float)
     unit = max(map(inputs.rounding_unit, array.flat))
-    return replace(_from_floats(floats, array, name, unit), exact=lambda: exact, scale=scale)
+    return replace(
+        _from_floats(floats, array, name, unit),
+        exact=lambda: exact,
+        scale=scale,
+        cells=lambda chosen: ([row[j] for j in chosen] for row in exact),
+        has_vanished=bool(((np.abs(floats) < _LEAST_FLOAT) & (np.array(near) != 0)).any()),
+    )
 
 
 def unit_of(dtype: np.dtype) -> float:
@@ -131,4 +142,5 @@ def _from_sparse(values: Any, name: str) -> Rows:
         unit_of(values.dtype),
         count,
         sparse=matrix,
+        cells=None if values.dtype.kind == "f" else lambda js: values.tocsr()[:, js].toarray(),
     )

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from fractions import Fraction
 
 import numpy as np
@@ -182,3 +183,28 @@ def test_partial_fit_is_fit_in_pieces():
         pieces.partial_fit(part)
     whole = theory.AdaptedDimension().fit(pixels)
     assert (pieces.dimension_, pieces.range_) == (34, whole.range_)
+
+
+def test_tiny_sparse_rows_are_normalised():
+    rows = sparse.diags_array([1.0] + [1e-170] * 3999).tocsr()
+    assert adapted_dimension(rows, "0.1", normalize=True).results[0].k_gamma == 98
+
+
+@pytest.mark.parametrize("step", ["normalize", "standardize"])
+@pytest.mark.parametrize("sizes", [(1e200, 1e-200), (1, Fraction(1, 10**400))])
+def test_an_entry_that_would_vanish_gives_the_answer_or_a_refusal(step, sizes):
+    large, small = sizes
+    rows = [[large, 0], [-large, 0], [0, small], [0, -small]]
+    with suppress(InvalidInput):
+        assert adapted_dimension(rows, "0.1", **{step: True}).results[0].k_gamma == 2
+
+
+def test_long_integers_beside_floats_keep_their_digits():
+    frame = pd.DataFrame({"t": 17 * 10**17 + np.array([10, -10] * 2), "v": [5.0, 5, -5, -5]})
+    (found,) = adapted_dimension(frame, 1, center=True).results
+    assert (found.k_gamma, found.norm_bound) == (2, 125)
+
+
+def test_the_estimator_keeps_fractions():
+    entry = 1 + Fraction(1, 10**20)
+    assert theory.AdaptedDimension(gamma=1).fit([[3, entry], [3, -entry]]).dimension_ == 2

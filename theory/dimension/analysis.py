@@ -13,13 +13,15 @@ from margincheck.theory.dimension import given, sources
 from margincheck.theory.dimension.numeric import Tails
 from margincheck.theory.dimension.preparation import Preparation
 from margincheck.theory.dimension.sampling import HeldOut, Range
+from margincheck.theory.dimension.settling import Estimates
 from margincheck.theory.dimension.sources import Source
 from margincheck.theory.dimension.staircase import Step, best_tails, staircase
-from margincheck.theory.errors import InvalidInput, Undecided
+from margincheck.theory.errors import InvalidInput, LimitExceeded, Undecided
 from margincheck.theory.rational import Floats
 from margincheck.theory.rows import Rows, rows_of
 
 INPUTS = ("rows", "spectrum", "covariance", "kernel")
+_ROUNDING_ALONE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -118,7 +120,7 @@ def analyse(source: Source, gammas: list[Any], *, with_range: bool) -> Dimension
     results = []
     for gamma, found in zip(gammas, settled, strict=True):
         gamma2 = algebraic.approximation(inputs.margin_squared(gamma), 128)
-        norm_bound = math.ceil(Fraction(max(tails.lower[0], 0)) * estimates.scale / gamma2)
+        norm_bound = math.ceil(_trace(estimates, tails) / gamma2)
         results.append(
             DimensionResult(
                 inputs.exact_number(gamma),
@@ -136,6 +138,17 @@ def analyse(source: Source, gammas: list[Any], *, with_range: bool) -> Dimension
         middles = np.where(tails.lower > 0, (tails.lower + tails.upper) / 2, 0)
         middles *= inputs.nearest_float(estimates.scale)
     return DimensionAnalysis(source.rows, source.columns, tuple(results), steps, middles)
+
+
+def _trace(estimates: Estimates, tails: Tails) -> Exact:
+    """Its lower end if only rounding is in doubt, so that a whole ratio is not rounded up."""
+    lower, upper = (Fraction(max(x[0], 0)) * estimates.scale for x in (tails.lower, tails.upper))
+    if upper - lower <= upper * Fraction(max(_ROUNDING_ALONE, 100 * estimates.unit)):
+        return lower
+    try:
+        return estimates.exact()(0)
+    except (LimitExceeded, Undecided):
+        return upper
 
 
 def _range(source: Source, held_out: HeldOut | None, tails: Tails, gamma2: Exact) -> Range | None:

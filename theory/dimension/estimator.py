@@ -13,7 +13,7 @@ from margincheck.theory.dimension.accumulation import Accumulator
 from margincheck.theory.dimension.analysis import analyse
 from margincheck.theory.dimension.preparation import Preparation
 from margincheck.theory.errors import InvalidInput
-from margincheck.theory.rows import rows_of
+from margincheck.theory.rows import Rows, rows_of
 
 _DTYPES = [np.float64, np.float32, np.int64]
 
@@ -35,7 +35,7 @@ class AdaptedDimension(BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> "AdaptedDimension":
         inputs.margin_squared(self.gamma)
-        rows = rows_of(validate_data(self, X, accept_sparse="csr", dtype=_DTYPES), "X")
+        rows = self._rows(X, reset=True)
         source = sources.of_rows(rows, Preparation(), self._seed())
         self._streamed, self._unit = source.accumulator, rows.unit
         return self._fitted_to(source)
@@ -44,16 +44,25 @@ class AdaptedDimension(BaseEstimator):
         """Adds rows to those of earlier calls, in memory that does not grow with them."""
         inputs.margin_squared(self.gamma)
         first = not hasattr(self, "dimension_")
-        array = validate_data(self, X, accept_sparse="csr", dtype=_DTYPES, reset=first)
-        rows = rows_of(array, "X")
+        rows = self._rows(X, reset=first)
         if first:
             self._streamed, self._unit = Accumulator(rows.columns, self._seed()), 0.0
         if self._streamed is None:
             raise InvalidInput("large sparse or extreme rows given to `fit` cannot be added to")
         self._unit = max(self._unit, rows.unit)
         for chunk in rows.chunks():
-            self._streamed.add(chunk)
+            self._streamed.add(chunk if rows.scale == 1 else chunk * float(rows.scale))
         return self._fitted_to(sources.of_stream(self._streamed, self._unit))
+
+    def _rows(self, X: Any, *, reset: bool) -> Rows:
+        """scikit-learn's conversion, unless it rounded a Fraction or a long integer."""
+        array = validate_data(self, X, accept_sparse="csr", dtype=_DTYPES, reset=reset)
+        if (
+            isinstance(array, np.ndarray)
+            and (given := inputs.entries(X, 2, "X")).dtype.kind in "Ou"
+        ):
+            array = array if (given == array.astype(object)).all() else given
+        return rows_of(array, "X")
 
     def _seed(self) -> int:
         if isinstance(self.random_state, int):

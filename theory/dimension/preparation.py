@@ -1,12 +1,14 @@
 """Centring, standardising and normalising, in floats and exactly. None is done unless asked."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import chain
 
 import numpy as np
 
-from margincheck.theory import rational
+from margincheck.theory import inputs, rational
+from margincheck.theory.algebraic import Exact
 from margincheck.theory.dimension.numeric import UNIT
 from margincheck.theory.errors import InvalidInput
 from margincheck.theory.rational import Floats, Matrix
@@ -56,13 +58,20 @@ class Prepared:
     """Prepared rows. After a pass, `error` bounds the root mean square of their rounding."""
 
     def __init__(self, rows: Rows, preparation: Preparation) -> None:
+        unitless = preparation.standardize or preparation.normalize
+        if unitless and rows.has_vanished:
+            raise InvalidInput(TOO_UNEVEN)
+        if preparation.centres:
+            rows = _with_blurred_columns_moved(rows)
+        if preparation.centres or not unitless:
+            rows = _at_safe_scale(rows) if unitless else rows.at_safe_scale()
         self._source, self._preparation = rows, preparation
         self._means: Floats | float = 0.0
         self._factors: Floats | float = 1.0
         self._row_error = self.error = 0.0
         if preparation.centres:
-            self._measure_columns()
-        unitless = preparation.standardize or preparation.normalize
+            with np.errstate(all="ignore"):
+                self._measure_columns()
         self.rows = replace(rows, scale=Fraction(1)) if unitless else rows
         if preparation != Preparation():
             self.rows = replace(self.rows, chunks=self._chunks, sparse=None)
@@ -109,4 +118,58 @@ class Prepared:
             yield chunk
 
 
+def _at_safe_scale(rows: Rows) -> Rows:
+    """Refuses if an entry would vanish, since a step that removes units makes it count again."""
+    safe = rows.at_safe_scale()
+    if safe is not rows:
+        for before, after in zip(rows.chunks(), safe.chunks(), strict=True):
+            if ((before != 0) & (np.abs(after) < 1e-300)).any():
+                raise InvalidInput(TOO_UNEVEN)
+    return safe
+
+
+def _with_blurred_columns_moved(rows: Rows) -> Rows:
+    """Floats blur a column that varies little beside its size, as timestamps do.
+
+    Such a column loses its first entry exactly, before it is rounded. Centring undoes that.
+    """
+    if rows.cells is None:
+        return rows
+    origin = rows.head[0]
+    is_blurred = origin != 0
+    for chunk in chain([rows.head], rows.chunks()):
+        is_blurred &= np.abs(chunk / 2 - origin / 2).max(axis=0) <= _BLURRED * np.abs(origin)
+        if not is_blurred.any():
+            return rows
+    chosen = np.flatnonzero(is_blurred).tolist()
+    exact = ([inputs.exact_number(x) for x in row] for row in rows.cells(chosen))
+    first = next(exact)
+    moved = np.fromiter(
+        (
+            _difference(x, y, rows.scale)
+            for row in chain([first], exact)
+            for x, y in zip(row, first, strict=True)
+        ),
+        float,
+    ).reshape(-1, len(chosen))
+
+    def patched(chunks: Iterable[Floats]) -> Iterator[Floats]:
+        start = 0
+        for chunk in map(np.array, chunks):
+            chunk[:, chosen] = moved[start : (start := start + len(chunk))]
+            yield chunk
+
+    return replace(rows, chunks=lambda: patched(rows.chunks()), head=next(patched([rows.head])))
+
+
+def _difference(entry: Exact, origin: Exact, scale: Fraction) -> float:
+    if entry == origin:
+        return 0.0
+    if abs(difference := float((entry - origin) / scale)) < 1e-300:
+        raise InvalidInput(TOO_UNEVEN)
+    return difference
+
+
+# A column that varies by less than this share of its size keeps under ten digits as floats.
+_BLURRED = 1e-6
 TOO_UNEVEN = "the numbers differ in size by more than about 1e90, which floats cannot square"

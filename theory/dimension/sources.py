@@ -52,7 +52,7 @@ def of_rows(rows: Rows, preparation: Preparation, seed: int | None) -> Source:
                 f"centring makes sparse data dense, so it is limited to {given.MAX_SIDE:,} columns"
             )
     require_size(rows.count or 1, rows.columns)
-    prepared = Prepared(rows.at_safe_scale(), preparation)
+    prepared = Prepared(rows, preparation)
     accumulator = Accumulator(rows.columns, seed)
     for chunk in prepared.rows.chunks():
         accumulator.add(chunk)

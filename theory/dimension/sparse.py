@@ -30,11 +30,14 @@ def compacted(matrix: Any, *, normalize: bool) -> Any:
     shape = matrix.shape[0], max(1, len(used))
     if min(shape) > MAX_SIDE:
         raise LimitExceeded(f"sparse data is limited to {MAX_SIDE:,} on its shorter side")
-    if matrix.data.any() and not 1e-90 < np.abs(matrix.data).max() < 1e90:
-        raise InvalidInput(TOO_UNEVEN)
     compact = csr_array((matrix.data, indices, matrix.indptr), shape=shape)
     if not normalize:
+        if matrix.data.any() and not 1e-90 < np.abs(matrix.data).max() < 1e90:
+            raise InvalidInput(TOO_UNEVEN)
         return compact
+    # Each row's largest entry becomes 1 first, since its square may not fit a float.
+    largest = np.repeat(abs(compact).max(axis=1).toarray().ravel(), np.diff(compact.indptr))
+    compact.data = compact.data / np.where(largest > 0, largest, 1)
     lengths = np.sqrt(compact.power(2).sum(axis=1))
     return diags_array(1 / np.where(lengths > 0, lengths, 1)) @ compact
 

@@ -61,7 +61,9 @@ def staircase(source: Source, tails: Tails) -> tuple[Step, ...]:
             square = max(exact(k) / k, Fraction(0))
             gamma = inputs.nearest_float(algebraic.sqrt(square))
             lower, upper = (math.nextafter(gamma, end) if gamma else 0.0 for end in (0, math.inf))
-            steps.append(Step(k, gamma, lower, upper, square if type(square) is Fraction else None))
+            steps.append(
+                Step(k, gamma, lower, upper, square if isinstance(square, Fraction) else None)
+            )
         if lower == 0:
             break
     return tuple(steps)

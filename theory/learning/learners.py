@@ -12,6 +12,7 @@ from margincheck.theory.learning import adversary, numeric
 from margincheck.theory.rational import Floats
 
 MAX_EXACT_POINTS = 10
+_THIN = 1e-4  # of the widest column; its square is about the solvers' accuracy
 
 
 @dataclass(frozen=True)
@@ -42,13 +43,27 @@ def checked(predictor: Floats, rows: Floats, gamma: Fraction, losses: int = 0) -
 
 def max_margin(rows: Floats) -> Floats | None:
     """The hard-margin SVM with no bias, which scikit-learn lacks: a least-distance program."""
+    return _separator(_least_distance, rows)
+
+
+def _separator(solve: Callable[[Floats], Floats | None], rows: Floats) -> Floats | None:
+    """Solvers lose columns far thinner than the rest, so a second try widens those."""
+    sizes = np.abs(rows).max(axis=0)
+    widths = np.clip(sizes / (_THIN * sizes.max() or 1), 1e-150, 1)
+    for scales in [1.0, *[widths] * bool((widths[sizes > 0] < 1).any())]:
+        found = solve(rows / scales)
+        if found is not None and (rows @ (found := found / scales)).min() > 0:
+            return numeric.into_ball(found)
+    return None
+
+
+def _least_distance(rows: Floats) -> Floats | None:
     system = np.vstack([rows.T / (np.abs(rows).max() or 1), np.ones(len(rows))])
     try:
         weights = nnls(system, np.eye(1, len(system), len(system) - 1)[0])[0]
     except RuntimeError:
         return None
-    predictor = weights @ rows
-    return numeric.into_ball(predictor) if (rows @ predictor).min() > 0 else None
+    return weights @ rows
 
 
 def soft_margin(rows: Floats, cost: float, penalty: str = "l2") -> Floats:
@@ -87,7 +102,7 @@ def _l1(rows: Floats, gamma: Fraction, test: Floats) -> Fit:
     from margincheck.theory.learning.convex import least_l1_separator
 
     scaled = rows / (np.abs(rows).max() or 1)
-    sparse = least_l1_separator(scaled)
+    sparse = _separator(least_l1_separator, scaled)
     return checked(soft_margin(scaled, 10.0, "l1") if sparse is None else sparse, rows, gamma)
 
 
