@@ -1,17 +1,15 @@
-"""NumPy's .npy and .npz, SciPy's sparse .npz, and LIBSVM text. Nothing is unpickled."""
+"""NumPy's .npy and .npz, and SciPy's sparse .npz. Nothing is unpickled."""
 
 import math
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
-from fractions import Fraction
 from functools import cache
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
-from xopen import xopen
 
 from margincheck.checks.files.tables.table import Columns, Reading, Table
 from margincheck.theory import inputs
@@ -36,7 +34,7 @@ def read_npz(path: Path, reading: Reading) -> Table:
         matrix = load_npz(path)
         if hasattr(matrix, "check_format"):
             matrix.check_format(full_check=True)
-        return _sparse_table(matrix, reading)
+        return sparse_table(matrix, reading)
     name = reading.array or (next(iter(members)) if len(members) == 1 else None)
     if name not in members:
         raise InvalidInput(f"name one of its arrays with --array: {', '.join(members) or 'none'}")
@@ -49,24 +47,7 @@ def read_npz(path: Path, reading: Reading) -> Table:
     return _Stored(opened, members[name].file_size).table(reading)
 
 
-def read_libsvm(path: Path, reading: Reading) -> Table:
-    from sklearn.datasets import load_svmlight_file
-
-    if reading.label is not None:
-        raise InvalidInput("LIBSVM text has its own labels, so --label is not needed")
-    with xopen(path, "rb", threads=0) as file:
-        matrix, labels = load_svmlight_file(file)
-    table = _sparse_table(matrix, reading)
-    # The shortest decimal that gives a float is the one that was written, up to 15 digits.
-    decimals = cache(
-        lambda: tuple(
-            tuple(Fraction(repr(x)) for x in row) for row in table.rows.gathered().tolist()
-        )
-    )
-    return replace(table, rows=replace(table.rows, exact=decimals, unit=0.0), labels=lambda: labels)
-
-
-def _sparse_table(matrix: Any, reading: Reading) -> Table:
+def sparse_table(matrix: Any, reading: Reading) -> Table:
     if matrix.ndim != 2 or matrix.shape[1] > _MAX_SPARSE_COLUMNS:
         raise LimitExceeded(f"a sparse matrix is limited to {_MAX_SPARSE_COLUMNS:,} columns")
     columns = Columns.chosen([""] * matrix.shape[1], reading)
@@ -117,6 +98,8 @@ class _Stored:
         exact = cache(lambda: inputs.exact_rows(gathered(kept), "it"))
         head = next(chunks())[:_HEAD_ROWS].copy()
         rows = Rows(len(columns.kept), chunks, exact, head, unit_of(self._dtype), self._count)
+        if self._dtype.kind in "iu":
+            rows = replace(rows, cells=lambda chosen: gathered([columns.kept[j] for j in chosen]))
         labelled = columns.label is not None
         return Table(rows, columns, (lambda: gathered(columns.label)) if labelled else None)
 

@@ -2,11 +2,13 @@
 
 import codecs
 import os
+import re
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
+from fractions import Fraction
+from functools import cache, lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import IO, TypeVar
@@ -35,8 +37,9 @@ def read(path: Path, reading: Reading) -> Table:
     columns = file.layout.columns
     head = np.array(list(islice(file.rows(cells.as_float), file.sampled)))
     exact = cache(lambda: tuple(map(tuple, file.rows(cells.as_fraction))))
-    rows = Rows(len(columns.kept), file.chunks, exact, head)
-    return Table(rows, columns, None if columns.label is None else file.labels, file.layout.notes)
+    rows = Rows(len(columns.kept), file.chunks, exact, head, cells=file.cells)
+    labels = None if columns.label is None else file.labels
+    return Table(rows, columns, labels, file.layout.notes, file.layout.has_header)
 
 
 class _File:
@@ -69,7 +72,7 @@ class _File:
             ) from None
 
     def _records(self) -> Iterator[Record]:
-        layout, blank = self.layout, 0
+        layout, blank, comments = self.layout, 0, 0
         width = len(layout.columns.names)
         with self._text(layout.first_line - 1) as lines:
             for record in records(lines, layout.delimiter, layout.first_line):
@@ -77,20 +80,21 @@ class _File:
                 if not record.filled and not (width == 1 == len(record.cells)):
                     blank += bool(record.cells)
                     continue
+                if record.is_comment:
+                    comments += 1
+                    continue
                 self._require_shape(record)
                 yield record
-        note = f"{blank} row{'s' * (blank > 1)} with only empty cells left out"
-        if blank and note not in layout.notes:
-            layout.notes.append(note)
+        for count, kind in ((blank, "with only empty cells"), (comments, "of comment")):
+            note = f"{count} row{'s' * (count > 1)} {kind} left out"
+            if count and note not in layout.notes:
+                layout.notes.append(note)
 
     def _require_shape(self, record: Record) -> None:
         layout = self.layout
         width, found = len(layout.columns.names), len(record.cells)
-        needed = (
-            max(j for j in range(width) if j not in layout.empty) + 1 if layout.empty else width
-        )
         strays = [j for j in (*layout.empty, *range(width, found)) if j < found and record.cells[j]]
-        if found < needed or (strays and strays[0] >= width):
+        if found < layout.end or (strays and strays[0] >= width):
             raise InvalidInput(
                 f"it is ragged: line {record.line} has {found} cell{'s' * (found > 1)}"
                 f" and line {layout.first_line} has {width}"
@@ -109,6 +113,13 @@ class _File:
                 place = f"row {number}{line}, {columns.describe(columns.kept[len(row)])}"
                 raise InvalidInput(f"{place} {error}") from None
             yield row
+
+    def cells(self, chosen: Sequence[int]) -> Iterator[list[Fraction]]:
+        positions = [self.layout.columns.kept[j] for j in chosen]
+        value = lru_cache(len(chosen) * 4)(cells.as_fraction)
+        return (
+            [value(r.cells[j], self.layout.decimal) for j in positions] for r in self._records()
+        )
 
     def labels(self) -> list[str]:
         assert self.layout.columns.label is not None
@@ -151,6 +162,8 @@ class _File:
         kept, empty = ([names[j] for j in part] for part in (layout.columns.kept, layout.empty))
         # A cut inside a quoted cell would leave both pieces readable, and wrong.
         if b'"' in piece and piece.count(b'"') % 2:
+            return None
+        if (b"#" in piece or b"%" in piece) and re.search(rb"(?m)^[ \t\"]*[#%]", piece):
             return None
         try:
             table = arrow_csv.read_csv(

@@ -14,6 +14,12 @@ from margincheck.theory.errors import InvalidInput
 _DELIMITERS = (",", ";", "\t", "|", " ")
 _SNIFFED_LINES = 8
 _SNIFFED_WIDTH = 2000
+_COMMENT = re.compile(r"\s*[#%]+(\s|$)")
+_OTHER_FORMATS = {
+    "mtx": re.compile(r"%%MatrixMarket", re.IGNORECASE),
+    "arff": re.compile(r"@relation\s", re.IGNORECASE),
+    "libsvm": re.compile(r"[-+\d.]+(\s+\d+:[-+\d.eE]+)+\s*$"),
+}
 
 
 class Record(NamedTuple):
@@ -29,6 +35,13 @@ class Record(NamedTuple):
         return any(map(cells.is_number_like, self.cells))
 
     @property
+    def is_comment(self) -> bool:
+        """After # or %, a space or no number. `#N/A` and `#7` are cells."""
+        first = self.cells[0] if self.cells else ""
+        marked = first.startswith(("#", "%")) and (cells.is_text(first) or first.islower())
+        return marked and (bool(_COMMENT.match(first)) or not self.has_number)
+
+    @property
     def has_data(self) -> bool:
         return self.has_number or not any(map(cells.is_text, self.cells))
 
@@ -40,10 +53,14 @@ class Layout:
     first_line: int
     columns: Columns
     empty: Sequence[int]  # columns that are left out only so long as they stay empty
+    end: int  # a row has at least so many cells
+    has_header: bool
     notes: list[str]
 
 
 def records(lines: Iterable[str], delimiter: str, first_line: int = 1) -> Iterator[Record]:
+    # A quotation mark in a comment must not open a cell.
+    lines = (line.replace('"', "") if _COMMENT.match(line) else line for line in lines)
     if delimiter == " ":
         lines = (line.strip() + "\n" for line in lines)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != "\t")
@@ -58,8 +75,13 @@ def records(lines: Iterable[str], delimiter: str, first_line: int = 1) -> Iterat
 
 def layout_of(lines: list[str], reading: Reading) -> Layout:
     """From the first lines of a file, after those that --skip-rows passes over."""
-    delimiter = reading.delimiter or _sniffed(lines, reading.decimal)
-    sample = [r for r in records(lines, delimiter, reading.skip_rows + 1) if r.filled]
+    for format, pattern in _OTHER_FORMATS.items():
+        if not reading.format and any(map(pattern.match, lines)):
+            raise InvalidInput(f"it does not look like a table; give --format {format}, or csv")
+    uncommented = [line for line in lines if not _COMMENT.match(line)]
+    delimiter = reading.delimiter or _sniffed(uncommented, reading.decimal)
+    filled = [r for r in records(lines, delimiter, reading.skip_rows + 1) if r.filled]
+    sample = _without_comments(filled, delimiter, reading)
     if not any(record.has_data for record in sample):
         raise InvalidInput("it is empty" if not sample else "it has no row of numbers")
     first = _first_data(sample, reading.header)
@@ -72,14 +94,34 @@ def layout_of(lines: list[str], reading: Reading) -> Layout:
     notes = [
         f"line {r.line} was taken for a title: {' '.join(r.cells).strip()[:60]}" for r in titles
     ]
-    names = names or [""] * len(data[0].cells)
-    empty = [j for j, name in enumerate(names) if not name and _is_margin(j, data)]
+    has_header, names = bool(names), names or [""] * len(data[0].cells)
+    used = {j for record in data for j, cell in enumerate(record.cells) if cell}
+    table = range(min(used), max(used) + 1)
+    empty = [j for j, name in enumerate(names) if not name and j not in table]
     notes += [f"column {j + 1} is empty, and was left out" for j in empty]
     index = _index_columns(names, empty)
-    columns = Columns.chosen(names, reading, [*empty, *index])
+    end = max(set(range(len(names))).difference(empty)) + 1
+    columns = Columns.chosen(names, reading, [*empty, *index], end)
     notes += [f"column {j + 1} has no name, and was left out as an index" for j in index]
     decimal = reading.decimal or _decimal_mark(data, columns, delimiter)
-    return Layout(delimiter, decimal, data[0].line, columns, empty, notes)
+    return Layout(delimiter, decimal, data[0].line, columns, empty, end, has_header, notes)
+
+
+def _without_comments(sample: list[Record], delimiter: str, reading: Reading) -> list[Record]:
+    """One that names each column stays, as from NumPy's savetxt, if it is alone or asked for."""
+    kept = [record for record in sample if not record.is_comment]
+    place = next((i for i, record in enumerate(kept) if record.has_data), None)
+    if place is None:
+        return kept
+    first = kept[place]
+    above = [record for record in sample if record.is_comment and record.line < first.line]
+    by_name = re.search(r"[^-\d, ]", "".join([reading.label or "", *reading.drop]))
+    for heading in above[-1:] if len(above) == 1 or by_name or reading.header else []:
+        mark = delimiter == " " and heading.cells[0] == "#"
+        has_other = place and kept[place - 1].filled >= heading.filled - mark
+        if heading.filled - mark == first.filled and not (heading.has_number or has_other):
+            kept.insert(place, heading)
+    return kept
 
 
 def _sniffed(lines: list[str], decimal: str | None) -> str:
@@ -178,16 +220,8 @@ def _names(above: list[Record], data: list[Record], header: bool | None) -> list
     return None
 
 
-def _is_margin(position: int, data: list[Record]) -> bool:
-    """Whether a column is part of an empty border, left or right of the table."""
-    return any(
-        not any(any(record.cells[side]) for record in data)
-        for side in (slice(position + 1), slice(position, None))
-    )
-
-
 def _index_columns(names: Sequence[str], empty: Sequence[int]) -> list[int]:
-    first, *others = (j for j in range(len(names)) if j not in empty)
+    first, *others = sorted(set(range(len(names))).difference(empty))
     unnamed = not names[first] and others and all(names[j] for j in others)
     read_back = [j for j, name in enumerate(names) if re.fullmatch(r"Unnamed: 0(\.\d+)?", name)]
     return ([first] if unnamed else []) + read_back

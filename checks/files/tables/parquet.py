@@ -1,7 +1,8 @@
 """Parquet, a batch at a time. A column of lists, as embeddings are stored, gives many features."""
 
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -20,9 +21,8 @@ _BATCH_ROWS = 4096
 
 
 def read(path: Path, reading: Reading) -> Table:
-    file = ParquetFile(path, buffer_size=1 << 20, pre_buffer=False)
-    schema = file.schema_arrow
-    if not file.metadata.num_rows:
+    schema, count, batches = _opened(path)
+    if not count:
         raise InvalidInput("it is empty")
     saved_index = (schema.pandas_metadata or {}).get("index_columns", [])
     index = [j for j, name in enumerate(schema.names) if name in saved_index]
@@ -37,7 +37,7 @@ def read(path: Path, reading: Reading) -> Table:
 
     def blocks() -> Iterator[list[np.ndarray]]:
         done = 0
-        for batch in file.iter_batches(_BATCH_ROWS):
+        for batch in filter(len, batches()):
             yield [_numbers(batch.column(j), j, columns, widths, done) for j in columns.kept]
             done += len(batch)
 
@@ -49,13 +49,30 @@ def read(path: Path, reading: Reading) -> Table:
         joined = [np.hstack([part.astype(object) for part in parts]) for parts in blocks()]
         return inputs.exact_rows(np.concatenate(joined), "it")
 
+    def cells(chosen: Sequence[int]) -> Iterator[Any]:
+        for parts in blocks():
+            features = [feature for part in parts for feature in part.T]
+            yield from zip(*(features[j] for j in chosen), strict=True)
+
     def labels() -> list[Any]:
-        return [x for batch in file.iter_batches() for x in batch.column(columns.label).to_pylist()]
+        return [x for batch in batches() for x in batch.column(columns.label).to_pylist()]
 
     head = next(chunks())
-    rows = Rows(head.shape[1], chunks, exact, head, max(units), file.metadata.num_rows)
+    rows = Rows(head.shape[1], chunks, exact, head, max(units), count)
+    rows = rows if all(units) else replace(rows, cells=cells)
     notes = [f"{schema.names[j]} is the data frame's index, and was left out" for j in index]
     return Table(rows, columns, None if columns.label is None else labels, notes)
+
+
+def _opened(path: Path) -> tuple[Any, int, Callable[[], Iterator[Any]]]:
+    """The schema, the number of rows, and their batches."""
+    if path.is_dir():
+        from pyarrow.dataset import dataset
+
+        parts = dataset(path, format="parquet", partitioning="hive")
+        return parts.schema, parts.count_rows(), partial(parts.to_batches, batch_size=_BATCH_ROWS)
+    file = ParquetFile(path, buffer_size=1 << 20, pre_buffer=False)
+    return file.schema_arrow, file.metadata.num_rows, partial(file.iter_batches, _BATCH_ROWS)
 
 
 def _is_list(kind: Any) -> bool:

@@ -3,10 +3,13 @@
 import difflib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from margincheck.theory.errors import InvalidInput
 from margincheck.theory.rows import Rows
+
+HEADER_WORDS = {True: "; a header was read", False: "; no header was read", None: ""}
 
 
 @dataclass(frozen=True)
@@ -34,10 +37,12 @@ class Columns:
 
     @classmethod
     def chosen(
-        cls, names: Sequence[str], reading: Reading, unused: Sequence[int] = ()
+        cls, names: Sequence[str], reading: Reading, unused: Sequence[int] = (), end: int = 0
     ) -> "Columns":
-        label = None if reading.label is None else _position(reading.label, names)
-        dropped = {_position(name, names) for text in reading.drop for name in _split(text, names)}
+        """Negative numbers count back from `end`, if the columns from there on are empty."""
+        place = partial(_position, names=names, end=end or len(names))
+        label = None if reading.label is None else place(reading.label)
+        dropped = {place(name) for text in reading.drop for name in _split(text, names)}
         left_out = {label, *dropped, *unused}
         kept: Sequence[int] = range(len(names))
         if left_out != {None}:
@@ -63,13 +68,14 @@ class Table:
     columns: Columns
     labels: Callable[[], Sequence[Any]] | None = None
     notes: list[str] = field(default_factory=list)
+    header: bool | None = None  # whether one was read, where the format leaves that open
 
 
 def _split(text: str, names: Sequence[str]) -> list[str]:
     return [text] if text in names else [part.strip() for part in text.split(",")]
 
 
-def _position(reference: str, names: Sequence[str]) -> int:
+def _position(reference: str, names: Sequence[str], end: int) -> int:
     """A column by name, or by number from 1; -1 is the last."""
     named = [j for j, name in enumerate(names) if name and name == reference]
     folded = reference.casefold()
@@ -79,8 +85,12 @@ def _position(reference: str, names: Sequence[str]) -> int:
         raise InvalidInput(f"columns {numbers} are both named {reference!r}; give the number")
     if named:
         return named[0]
-    if reference.removeprefix("-").isdecimal() and 1 <= abs(int(reference)) <= len(names):
-        return int(reference) - 1 if int(reference) > 0 else len(names) + int(reference)
+    if (
+        reference.removeprefix("-").isdecimal()
+        and -end <= (number := int(reference)) <= len(names)
+        and number
+    ):
+        return number - 1 if number > 0 else end + number
     nearest = difflib.get_close_matches(reference, [name for name in names if name], n=1)
     hint = f"did you mean {nearest[0]!r}? " if nearest else ""
     raise InvalidInput(
