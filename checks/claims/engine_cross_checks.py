@@ -229,9 +229,9 @@ def float_bounds_enclose(m: int, seed: int) -> bool:
         if not (solver.is_settled and lower <= truth <= upper and lower <= own <= upper and narrow):
             return False
         # Floats alone must do for well-conditioned points, and must not be trusted on the worst.
-        if seed % 4 == 0 and (solver.is_precise or solver.exact_margin2 is not None):
+        if seed % 4 == 0 and (solver.precision or solver.exact_margin2 is not None):
             return False
-        if solver.shattered != (share and share < 1) or (seed % 4 == 3 and not solver.is_precise):
+        if solver.shattered != (share and share < 1) or (seed % 4 == 3 and not solver.precision):
             return False
     vector, norm2 = near_dependence(Gram.of(floats))
     combined = rational.multiply((tuple(map(Fraction, vector)),), exact)[0]

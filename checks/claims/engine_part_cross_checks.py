@@ -14,6 +14,7 @@ from margincheck.theory.shattering import numeric, relaxation, symbolic
 from margincheck.theory.shattering.engine import inversion, local_search, precise, ties
 from margincheck.theory.shattering.engine.gram import Gram
 from margincheck.theory.shattering.engine.relaxation import Sphere, iterates, sphere
+from margincheck.theory.shattering.engine.search import Effort
 from margincheck.theory.shattering.fat import fat_shattering_dimension
 from margincheck.theory.shattering.margin import effort_of
 
@@ -67,7 +68,10 @@ def inverses_are_enclosed(m: int, seed: int) -> bool:
     dependent = np.insert(rows, 2 + seed % (size - 1), rows[0] - 2 * rows[1], axis=0)
     for input, matrix in (("rows", lambda x: x), ("kernel", lambda x: x @ x.T)):
         gram = Gram.of(matrix(rows), input)
-        for form in (inversion.float_inverse(gram), precise.inverse(gram.exact)):
+        for form in (
+            inversion.float_inverse(gram),
+            precise.inverse(gram.exact, Effort(math.inf, 1))[0],
+        ):
             if form is None:
                 return False
             exact = np.array(rational.scaled(truth, 1 / form.scale))

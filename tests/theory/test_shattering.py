@@ -205,3 +205,8 @@ def test_limits_and_bad_input():
         shattering_margin([[1.0, math.nan]])
     with pytest.raises(InvalidInput, match="seconds"):
         shattering_margin([[1]], seconds=0)
+
+
+def test_a_result_with_a_very_long_square_has_a_short_repr():
+    result = shattering_margin([[Fraction(3**5000, 2**7900)]])
+    assert (result.margin_squared.numerator, len(repr(result)) < 200) == (3**10000, True)

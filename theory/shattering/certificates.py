@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import product
 
+from flint import arb_mat
+
 from margincheck.theory import algebraic, rational
 from margincheck.theory.rational import Matrix, Vector, dot, transpose
-from margincheck.theory.shattering.engine import precise
 from margincheck.theory.shattering.symbolic import Labelling, labellings
 
 # Past this many points a characteristic polynomial is too slow, and G ⪰ D⁻¹ must hold strictly.
@@ -70,7 +71,23 @@ class DiagonalBound:
         gap = rational.added(kernel, rational.diagonal([-1 / x for x in self.diagonal]))
         if len(gap) <= _TIES_CHECKED_UP_TO:
             return rational.is_positive_semidefinite(gap)
-        return precise.dependence(rational.to_flint(gap)) is None
+        for precision in algebraic.PRECISIONS[2:7]:
+            with algebraic.at_precision(precision):
+                if _is_surely_definite(arb_mat(rational.to_flint(gap))):
+                    return True
+        return False
+
+
+def _is_surely_definite(matrix: arb_mat) -> bool:
+    """In rigorous balls: a leading block is positive definite, and so is its Schur complement."""
+    if matrix.nrows() == 1:
+        return bool(matrix[0, 0] > 0)
+    rows, half = matrix.tolist(), matrix.nrows() // 2
+    leading, corner = (arb_mat([row[:half] for row in part]) for part in (rows[:half], rows[half:]))
+    trailing = arb_mat([row[half:] for row in rows[half:]])
+    return _is_surely_definite(leading) and _is_surely_definite(
+        trailing - corner * leading.solve(corner.transpose(), nonstop=True)
+    )
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,10 @@
 """The fat-shattering dimension of a finite set: the size of its largest γ-shattered subset."""
 
 import math
+import time
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations, islice
 from typing import Any
 
@@ -38,14 +39,20 @@ class FatDimension:
 
 
 def fat_shattering_dimension(
-    points: Any, gamma: Any, *, input: str = "rows", seconds: float = DEFAULT_SECONDS
+    points: Any,
+    gamma: Any,
+    *,
+    input: str = "rows",
+    seconds: float = DEFAULT_SECONDS,
+    on_progress: Callable[[FatDimension], object] = lambda result: None,
 ) -> FatDimension:
     """Exact while the subsets of one size number at most 400,000, as for 21 points; else a bracket.
 
     >>> fat_shattering_dimension([[1, 1], [1, -1], [1, 0]], 1).subset
     (0, 1)
     """
-    finder = _Finder(Gram.of(points, input), inputs.margin_squared(gamma), seconds)
+    effort = replace(effort_of(seconds), between_steps=lambda: on_progress(finder.result()))
+    finder = _Finder(Gram.of(points, input), inputs.margin_squared(gamma), effort)
     try:
         finder.grow_greedily()
         finder.exhaust()
@@ -55,9 +62,9 @@ def fat_shattering_dimension(
 
 
 class _Finder:
-    def __init__(self, gram: Gram, gamma2: Exact, seconds: float) -> None:
-        self._gram, self._gamma2, self._seconds = gram, gamma2, seconds
-        self._effort = effort_of(seconds)
+    def __init__(self, gram: Gram, gamma2: Exact, effort: Effort) -> None:
+        self._gram, self._gamma2, self._effort = gram, gamma2, effort
+        self._seconds = max(effort.deadline - time.monotonic(), 1e-9)
         scaled = inputs.nearest_float(algebraic.sqrt(gamma2 / gram.scale))
         self._gamma = min(max(scaled, 1e-140), 1e140)
         self._coordinates, self._doubt = _principal_coordinates(gram)
@@ -77,7 +84,13 @@ class _Finder:
         return FatDimension(known, size, self._upper, tuple(sorted(self._subset)))
 
     def grow_greedily(self) -> None:
-        order = list(islice(_greedy_order(self._coordinates, self._gamma), self._upper))
+        # Half of the time that is left, so that some remains to certify what is chosen.
+        choosing = replace(self._effort, deadline=(self._effort.deadline + time.monotonic()) / 2)
+        order: list[int] = []
+        for chosen in islice(_greedy_order(self._coordinates, self._gamma), self._upper):
+            order.append(chosen)
+            if choosing.expired():
+                break
 
         def fails(size: int) -> bool:
             if shattered := self._decide(order[:size]):
@@ -116,6 +129,8 @@ class _Finder:
             yield from (*chosen[sure].tolist(), *chosen[possible & ~sure].tolist(), [])
 
     def _decide(self, subset: Sequence[int]) -> bool | None:
+        if self._effort.expired() and len(subset) > 1:
+            return None
         own = effort_of(self._seconds * _SHARE_OF_ONE_DECISION)
         effort = Effort(min(own.deadline, self._effort.deadline), own.threads)
         solver = Solver(self._gram.subset(subset), self._gamma2, effort)

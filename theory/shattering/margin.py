@@ -4,7 +4,8 @@ import math
 import os
 import sys
 import time
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
 
@@ -41,6 +42,11 @@ class ShatteringResult:
     separator: tuple[float, ...] | None = field(default=None, repr=False)
     certificate: Obstruction | DiagonalBound | None = field(default=None, repr=False)
 
+    def __repr__(self) -> str:
+        """Without the exact square, which can have many thousands of digits."""
+        names = ["margin", "margin_lower", "margin_upper", "certified", "shattered", "reason"]
+        return f"ShatteringResult({', '.join(f'{n}={getattr(self, n)!r}' for n in names)})"
+
 
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C, carrying the `result` that had been reached."""
@@ -58,12 +64,14 @@ def shattering_margin(
     seconds: float = DEFAULT_SECONDS,
     threads: int | None = None,
     with_certificate: bool = False,
+    on_progress: Callable[[ShatteringResult], object] | None = None,
 ) -> ShatteringResult:
     """The largest γ at which the points are shattered, or a decision at the given `gamma`.
 
     `points` is a list, array or data frame of "rows", or with `input="kernel"` their Gram matrix.
     Every number counts at its exact value, a binary float too. With `gamma`, the work stops as soon
     as a bound settles it. After `seconds` the result is a bracket, and not `certified`.
+    `on_progress` is given each better bracket.
 
     >>> shattering_margin([[1, 1], [1, -1]]).margin
     1.0
@@ -71,14 +79,23 @@ def shattering_margin(
     False
     """
     gamma2 = None if gamma is None else inputs.margin_squared(gamma)
-    effort = effort_of(seconds, threads)
+    reported = None
+
+    def report() -> None:
+        nonlocal reported
+        if on_progress and reported != (state := (solver.bracket(), solver.is_settled)):
+            reported = state
+            on_progress(_bare_result(solver, gamma))
+
+    effort = replace(effort_of(seconds, threads), between_steps=report)
     solver = Solver(Gram.of(points, input), gamma2, effort)
     try:
         solver.solve()
+        report()
+        return result_of(solver, gamma, with_certificate=with_certificate)
     except KeyboardInterrupt:
         solver.obstacle = "it was interrupted"
-        raise Interrupted(result_of(solver, gamma, with_certificate=False)) from None
-    return result_of(solver, gamma, with_certificate=with_certificate)
+        raise Interrupted(_bare_result(solver, gamma)) from None
 
 
 def effort_of(seconds: float, threads: int | None = None) -> Effort:
@@ -90,6 +107,14 @@ def effort_of(seconds: float, threads: int | None = None) -> Effort:
 
 
 def result_of(solver: Solver, gamma: Any, *, with_certificate: bool) -> ShatteringResult:
+    return replace(
+        _bare_result(solver, gamma),
+        separator=witnesses.separator(solver),
+        certificate=witnesses.certificate(solver) if with_certificate else None,
+    )
+
+
+def _bare_result(solver: Solver, gamma: Any) -> ShatteringResult:
     lower, own, upper = solver.bracket()
     return ShatteringResult(
         _root(own),
@@ -101,8 +126,6 @@ def result_of(solver: Solver, gamma: Any, *, with_certificate: bool) -> Shatteri
         None if gamma is None else inputs.exact_number(gamma),
         solver.shattered,
         solver.exact_margin2,
-        witnesses.separator(solver),
-        witnesses.certificate(solver) if with_certificate else None,
     )
 
 

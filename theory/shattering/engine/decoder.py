@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+from numba import config
 from numba.core.codegen import get_host_cpu_features
 
 from margincheck.theory.rational import Floats
@@ -70,7 +71,8 @@ class Decoder:
 
 @cache
 def _has_wide_vectors() -> bool:
-    return "+avx512f" in get_host_cpu_features().split(",")
+    """Lanes exist only in compiled code."""
+    return not config.DISABLE_JIT and "+avx512f" in get_host_cpu_features().split(",")
 
 
 def _tables(factor: Floats, bits: int) -> Floats:

@@ -31,6 +31,7 @@ class Gram:
     scale: Fraction
     exact_rows: Callable[[], ExactRows]
     binary: bool  # the numbers came as binary floats
+    rounding: float  # how far making and printing may have moved an entry, relative to the largest
 
     @classmethod
     def of(cls, data: Any, input: str = "rows") -> "Gram":
@@ -49,7 +50,8 @@ class Gram:
             return rows.exact()
 
         scale = rows.scale if input == "kernel" else rows.scale**2
-        return cls(floats, input == "kernel", scale, exact_rows, bool(rows.unit))
+        rounding = given.rounding_allowance(rows)
+        return cls(floats, input == "kernel", scale, exact_rows, bool(rows.unit), rounding)
 
     def __len__(self) -> int:
         return len(self.floats)
@@ -73,7 +75,7 @@ class Gram:
     @cached_property
     def exact(self) -> fmpq_mat:
         rows = self.exact_rows()
-        if all(type(x) is Fraction for row in rows for x in row):
+        if all(isinstance(x, Fraction) for row in rows for x in row):
             matrix = rational.to_flint(rows)  # type: ignore[arg-type]
             if self.is_kernel:
                 return (matrix + matrix.transpose()) / 2

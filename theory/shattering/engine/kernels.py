@@ -9,6 +9,8 @@ Pruning allows for float32's rounding, and a leaf's cost is computed again in fl
 costs time and loses nothing.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -30,8 +32,14 @@ BLOCK = 512
 STACK = 3 * BLOCK + 2 * LANES
 # Leaves that float32 cannot tell from the limit, past which the ties count as a crowd.
 _MOST_LEAVES = 1 << 18
-_compiled = njit(cache=True, nogil=True, error_model="numpy")
 _inlined = njit(inline="always")
+
+
+def _compiled(function: Any) -> Any:
+    try:
+        return njit(function, cache=True, nogil=True, error_model="numpy")
+    except RuntimeError:  # Numba has nowhere to write its cache
+        return njit(function, nogil=True, error_model="numpy")
 
 
 @_compiled

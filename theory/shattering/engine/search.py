@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from margincheck.theory import inputs
 from margincheck.theory.dimension.numeric import UNIT
+from margincheck.theory.errors import Undecided
 from margincheck.theory.rational import Floats
 from margincheck.theory.shattering import numeric
 from margincheck.theory.shattering.engine import local_search, relaxation
@@ -30,9 +32,16 @@ class Effort:
     threads: int
     # With no enumeration and no tabu search, a small set meets all that a large one does.
     bare: bool = False
+    # Called whenever the clock is read, which is between the steps of the work.
+    between_steps: Callable[[], object] = lambda: None
 
     def expired(self) -> bool:
+        self.between_steps()
         return time.monotonic() >= self.deadline
+
+    def require_time(self) -> None:
+        if self.expired():
+            raise Undecided("the time ran out")
 
 
 class Search:

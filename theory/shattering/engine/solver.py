@@ -20,6 +20,7 @@ _ACCURATE = 1e-9
 _FEW_DECIMALS = 20_000
 _FEW_FLOATS = 100
 DEPENDENT = "the points are linearly dependent"
+_INDEFINITE = "the kernel matrix is singular or indefinite to within rounding"
 
 
 class Solver:
@@ -29,7 +30,7 @@ class Solver:
         self.gram, self.gamma2, self._effort = gram, gamma2, effort
         self.form: Form | None = None
         self.search: Search | None = None
-        self.is_precise = False
+        self.precision = 0  # the bits that G⁻¹ needed, if floats were not enough
         self.obstacle = ""
         # Set together, where the points are dependent or nearly so: v, and ‖Σ vi·xi‖²/‖v‖₁².
         self.dependence: tuple[Vector, Fraction] | None = None
@@ -101,6 +102,8 @@ class Solver:
                 return f"past {MAX_SEARCHED} points the search ends only if the SDP is nearly tight"
             return "the time ran out"
         if not self.search:
+            if self.obstacle == _INDEFINITE:
+                return _INDEFINITE
             return DEPENDENT if self.exact_margin2 == 0 else "the points are nearly dependent"
         if self.gamma2 is not None and not self.shattered:
             return "the trace" if self.search.mean * self.gamma2 > 1 else "a hard labelling"
@@ -110,6 +113,7 @@ class Solver:
 
     def _invert(self) -> None:
         gram = self.gram
+        self._effort.between_steps()
         form = self.form = inversion.float_inverse(gram)
         # The error bound of well-conditioned points grows with their number too.
         accurate = max(_ACCURATE, 16 * len(gram) * gram.floats.size * UNIT)
@@ -124,7 +128,8 @@ class Solver:
                     self.dependence = self.dependence[0], Fraction(0)
                     return
                 suspects = np.flatnonzero(np.abs(vector) > 1e-9).tolist()
-        with suppress(*([LimitExceeded] if form else [])):
+        with suppress(*([LimitExceeded, Undecided] if form else [])):
+            self._effort.require_time()
             if len(suspects) <= MAX_EXACT_POINTS and self._is_dependent(suspects):
                 return
             if len(gram) > MAX_EXACT_POINTS:
@@ -132,15 +137,19 @@ class Solver:
                     "the points are too nearly dependent for floats, and higher precision is"
                     f" limited to {MAX_EXACT_POINTS} points"
                 )
-            self.form, self.is_precise = precise.inverse(gram.exact), True
+            self.form, self.precision = precise.inverse(gram.exact, self._effort)
 
     def _is_dependent(self, suspects: list[int]) -> bool:
         part = self.gram if len(suspects) == len(self.gram) else self.gram.subset(suspects)
-        if found := precise.dependence(part.exact):
-            by_point = dict(zip(suspects, found, strict=True))
-            zero = Fraction(0)
-            self.dependence = tuple(by_point.get(i, zero) for i in range(len(self.gram))), zero
-        return found is not None
+        if not (found := precise.dependence(part.exact, self._effort)):
+            return False
+        by_point = dict(zip(suspects, found, strict=True))
+        vector, norm2 = tuple(by_point.get(i, Fraction(0)) for i in range(len(self.gram))), 0.0
+        if part.is_kernel and any((rational.to_flint([found]) * part.exact).entries()):
+            # No points have these inner products, so rounding hides whether theirs are dependent.
+            self.obstacle, norm2 = _INDEFINITE, self.gram.rounding * np.abs(self.gram.floats).max()
+        self.dependence = vector, Fraction(norm2) * self.gram.scale
+        return True
 
     def _maximise(self, form: Form) -> None:
         search = self.search = Search(form, self._effort)
@@ -151,11 +160,13 @@ class Solver:
         elif search.crowded and not self.is_settled:
             self._exact = ties.hardest_exactly(self.gram, self._effort)
         elif search.rivals is not None:
-            with suppress(LimitExceeded):
-                if self.gram.floats.size <= (_FEW_FLOATS if self.gram.binary else _FEW_DECIMALS):
+            is_small = self.gram.floats.size <= (_FEW_FLOATS if self.gram.binary else _FEW_DECIMALS)
+            with suppress(LimitExceeded, Undecided):
+                if is_small and precise.is_cheap_to_solve(self.gram.exact):
                     self._settle_rivals(search.rivals)
 
     def _settle_rivals(self, rivals: Floats) -> None:
+        self._effort.require_time()
         solutions = zip(rivals.astype(int).tolist(), self.gram.solved(rivals), strict=True)
         values = [rational.dot(signs, solution) for signs, solution in solutions]
         self._exact = rivals[values.index(max(values))], max(values)

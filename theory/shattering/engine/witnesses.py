@@ -2,15 +2,15 @@
 
 from contextlib import suppress
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
-from margincheck.theory import algebraic, inputs, rational
+from margincheck.theory import algebraic, rational
 from margincheck.theory.dimension import given
 from margincheck.theory.errors import LimitExceeded
 from margincheck.theory.rational import Floats, Vector
 from margincheck.theory.shattering.certificates import DiagonalBound, Obstruction
+from margincheck.theory.shattering.engine import precise
 from margincheck.theory.shattering.engine.gram import MAX_EXACT_POINTS, Gram
 from margincheck.theory.shattering.engine.solver import Solver
 
@@ -20,11 +20,8 @@ def separator(solver: Solver) -> tuple[float, ...] | None:
     gram, signs = solver.gram, solver.labelling
     if solver.form is None or solver.search is None:
         return None
-    if solver.is_precise:
-        (solution,) = gram.solved(signs[None])
-        length = algebraic.sqrt(rational.dot(signs.astype(int).tolist(), solution))
-        vector = solution if gram.is_kernel else _combination(solution, gram.exact_rows())
-        return tuple(inputs.nearest_float(x / length) for x in vector)
+    if solver.precision:
+        return precise.separator(gram, signs, solver.precision)
     coefficients = solver.form.matrix @ signs
     coefficients /= np.sqrt(signs @ coefficients)
     if gram.is_kernel:
@@ -57,12 +54,6 @@ def confirms(found: Obstruction | DiagonalBound, gram: Gram, gamma2: Fraction) -
     if isinstance(found, Obstruction) and not gram.is_kernel:
         return found.check(given.require_rational(gram.exact_rows(), "the points"), gamma2)
     return found.check_kernel(rational.from_flint(gram.exact), gamma2)
-
-
-def _combination(coefficients: Vector, rows: Any) -> Any:
-    if all(type(x) is Fraction for row in rows for x in row):
-        return rational.multiply((coefficients,), rows)[0]
-    return np.array(coefficients) @ np.array(rows)
 
 
 def _coefficients(solver: Solver) -> Vector:
