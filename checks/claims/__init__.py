@@ -1,13 +1,12 @@
 """The catalogue: a file a topic, in the order of the paper."""
 
 import difflib
-from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 
 from margincheck.checks.model.claim import Statement
+from margincheck.checks.model.creation import claims_of
 from margincheck.theory.errors import InvalidInput
 
 SHIPPED_COUNTEREXAMPLES = Path(__file__).parent / "counterexamples"
@@ -35,18 +34,14 @@ _TOPICS = {
 }
 
 
-def claims_in(module: ModuleType) -> Iterator[Statement]:
-    """The claims that a module names at its top level, singly or in a list."""
-    for value in vars(module).values():
-        for item in value if isinstance(value, list | tuple) else [value]:
-            if isinstance(item, Statement):
-                yield item
-
-
 @cache
 def topics() -> dict[str, list[Statement]]:
     return {
-        title: [claim for name in names for claim in claims_in(import_module(f"{__name__}.{name}"))]
+        title: [
+            claim
+            for name in names
+            for claim in claims_of(import_module(f"{__name__}.{name}"), Statement)
+        ]
         for title, names in _TOPICS.items()
     }
 

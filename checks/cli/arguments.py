@@ -15,7 +15,27 @@ trace, trace_inverse. Over spectra: d, k, gamma, alpha, trace, tail(j), eigenval
 k_gamma(g)."""
 
 
+# These set the effort or the place, and a wrapper script may override them by repeating them.
+_LAST_ONE_COUNTS = {"profile", "seed", "jobs", "scheduler", "seconds", "trials", "steps"}
+
+
+class _Once(argparse.Action):
+    def __call__(self, parser: Any, options: Any, value: Any, flag: str | None = None) -> None:
+        given = vars(options).setdefault("given_flags", {})
+        if (
+            flag
+            and given.setdefault(self.dest, value) != value
+            and self.dest not in _LAST_ONE_COUNTS
+        ):
+            parser.error(f"{flag} is given twice, and takes one value; run the command for each")
+        setattr(options, self.dest, value)
+
+
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.register("action", None, _Once)
+
     def error(self, message: str) -> NoReturn:
         raise InvalidInput(f"{message} (see `{self.prog} --help`)")
 
@@ -200,7 +220,7 @@ def _reading(sub: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--drop", action="append", default=[], metavar="COLUMN", help="a column to leave out"
     )
-    formats = ["csv", "parquet", "npy", "npz", "libsvm"]
+    formats = ["csv", "parquet", "npy", "npz", "libsvm", "mtx", "arff"]
     group.add_argument("--format", choices=formats, help="default: by the file's name")
     group.add_argument("--delimiter", type=_delimiter, metavar="CHARACTER", help="or tab, or space")
     group.add_argument("--decimal", choices=[".", ","], metavar="MARK", help=". or ,")

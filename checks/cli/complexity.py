@@ -10,6 +10,7 @@ from typing import Any
 from margincheck.checks.cli.reading import preparation_of, table_of
 from margincheck.checks.cli.status import Exit, print_json
 from margincheck.checks.files.tables.labels import as_signs
+from margincheck.checks.files.tables.table import HEADER_WORDS
 from margincheck.checks.render import complexity, terminal
 from margincheck.checks.running.workers import workers
 from margincheck.theory import inputs
@@ -49,18 +50,16 @@ def run(options: Namespace) -> Exit:
     if options.plot:
         from margincheck.checks.render import figures
 
-        figures.require_drawable(options.plot)
+        figures.require_drawable(options.plot, options.file)
     task, gamma, about = _of_file(options) if options.file else _named(options)
     found = Assessment(task, gamma, float(epsilon), about["k_upper"], options.max_size)
-    names, trials = (
-        list(dict.fromkeys(options.learner or ["adversary", "svm"])),
-        Trials(options.seed),
-    )
+    names = list(dict.fromkeys(options.learner or ["adversary", "svm"]))
     with (
         suppress(KeyboardInterrupt),
-        workers(options.jobs, options.scheduler),
+        workers(options.jobs, options.scheduler) as pool,
         terminal.progress(len(names) + 2) as step,
     ):
+        trials = Trials(options.seed, pool=pool)
         found.measure_loss(trials)
         step("the least margin loss")
         found.measure_shattering(options.trials, trials)
@@ -127,7 +126,9 @@ def _of_file(options: Namespace) -> tuple[Task, Fraction, dict[str, Any]]:
         points = rows.gathered(MAX_CELLS // rows.columns, "`complexity`") * float(rows.scale)
         labels, positive = as_signs(table.labels(), options.positive)
         (found,) = adapted_dimension(table.rows, gamma, with_range=False, **steps).results
-    used = f"{len(points)} rows and {rows.columns} columns used"
+    for note in table.notes:
+        terminal.warn(note)
+    used = f"{len(points)} rows and {rows.columns} columns used{HEADER_WORDS[table.header]}"
     return (
         DataSet(points, labels),
         gamma,
@@ -139,6 +140,7 @@ def _of_file(options: Namespace) -> tuple[Task, Fraction, dict[str, Any]]:
             },
             "d": rows.columns,
             **steps,
+            "header": table.header,
             "warnings": table.notes,
         },
     )

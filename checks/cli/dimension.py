@@ -15,7 +15,7 @@ def run(options: Namespace) -> Exit:
     if options.plot:
         from margincheck.checks.render import figures
 
-        figures.require_drawable(options.plot)
+        figures.require_drawable(options.plot, options.file)
     steps = preparation_of(options)
     of_rows = options.input == "rows"
     with table_of(options, of_rows=of_rows) as table, terminal.progress(None, "reading"):
@@ -27,11 +27,16 @@ def run(options: Namespace) -> Exit:
             seed=options.seed,
             **steps,
         )
+    for note in table.notes:
+        terminal.warn(note)
     if options.json:
         found = dimension.as_json(analysis)
-        print_json("dimension", input=options.input, **steps, **found, warnings=table.notes)
+        about = {"header": table.header, "warnings": table.notes}
+        print_json("dimension", input=options.input, **steps, **found, **about)
     else:
-        dimension.show(analysis, options.input, steps, with_range=not options.no_range)
+        dimension.show(
+            analysis, options.input, steps, table.header, with_range=not options.no_range
+        )
     if options.plot:
         figures.save(figures.dimension_figure(analysis), options.plot)
     decided = all(result.k_gamma is not None for result in analysis.results)

@@ -1,46 +1,64 @@
-"""The `margincheck` command. Each subcommand is imported only when it runs."""
+"""The `margincheck` command. Little is imported until signals are in hand."""
 
-import io
-import os
 import sys
-import traceback
+import time
 from collections.abc import Sequence
 from importlib import import_module
 
-from margincheck.checks.cli.arguments import parser
+from margincheck.checks.cli import streams
 from margincheck.checks.cli.status import Exit
-from margincheck.theory.errors import InvalidInput, Undecided
+from margincheck.checks.running import stopping
+from margincheck.theory.errors import InvalidInput, MargincheckError, Undecided
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    try:
-        options = parser().parse_args(arguments)
-        module, function = options.run.split(":")
-        status = getattr(import_module(f"margincheck.checks.cli.{module}"), function)(options)
-        sys.stdout.flush()
-    except InvalidInput as error:
-        return _stop(f"error: {error}", Exit.BAD_INPUT)
-    except Undecided as error:
-        return _stop(f"undecided: {error}", Exit.INCONCLUSIVE)
-    except KeyboardInterrupt:
+    with stopping.interruptible(Exit.INCONCLUSIVE, until_exit=arguments is None):
+        try:
+            status = _run(arguments)
+            if not stopping.was_interrupted():
+                return status
+        except KeyboardInterrupt:
+            pass
         return _stop("interrupted", Exit.INCONCLUSIVE)
-    except BrokenPipeError:
-        # The reader left, as `head` does. Python would fail again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return Exit.INCONCLUSIVE
-    except Exception:
-        traceback.print_exc()
-        return _stop("internal error; this is a fault in margincheck", Exit.INTERNAL_ERROR)
-    return int(status)
+
+
+def _run(arguments: Sequence[str] | None) -> int:
+    started = time.monotonic()
+    try:
+        with streams.forgiving():
+            options = (
+                import_module("margincheck.checks.cli.arguments").parser().parse_args(arguments)
+            )
+            options.started = started
+            module, function = options.run.split(":")
+            return int(
+                getattr(import_module(f"margincheck.checks.cli.{module}"), function)(options)
+            )
+    except Exception as error:
+        # An import that is interrupted may fail in any way.
+        return Exit.INCONCLUSIVE if stopping.was_interrupted() else _failed(error)
+
+
+def _failed(error: Exception) -> int:
+    if isinstance(error, InvalidInput):
+        return _stop(f"error: {error}", Exit.BAD_INPUT)
+    if isinstance(error, Undecided):
+        return _stop(f"undecided: {error}", Exit.INCONCLUSIVE)
+    if isinstance(error, MargincheckError):
+        return _stop(str(error), Exit.INTERNAL_ERROR)
+    import traceback
+
+    with streams.forgiving():
+        traceback.print_exception(error)
+    return _stop("internal error; this is a fault in margincheck", Exit.INTERNAL_ERROR)
 
 
 def _stop(message: str, status: Exit) -> int:
     from margincheck.checks.render.terminal import say
 
-    say(f"margincheck: {message}", to_stderr=True)
-    return status
+    with streams.forgiving():
+        say(f"margincheck: {message}", to_stderr=True)
+    return int(status)
 
 
 if __name__ == "__main__":

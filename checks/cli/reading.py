@@ -1,26 +1,24 @@
-"""The data file of a command, with everything that was left out of it said aloud."""
+"""The data file of a command, with notes on everything that was left out of it."""
 
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
 from margincheck.checks.files.tables.opening import open_table
 from margincheck.checks.files.tables.suspects import warnings_for
 from margincheck.checks.files.tables.table import Reading, Table
-from margincheck.checks.render import terminal
 
 
 @contextmanager
-def table_of(options: Namespace, *, of_rows: bool) -> Iterator[Table]:
+def table_of(options: Namespace, *, of_rows: bool, path: Path | None = None) -> Iterator[Table]:
     reading = Reading(**{field.name: getattr(options, field.name) for field in fields(Reading)})
-    with open_table(options.file, reading) as table:
+    with open_table(options.file, reading, path) as table:
         if of_rows:
-            table.notes.extend(warnings_for(table))
+            table.notes.extend(warnings_for(table, reading))
         yield table
-    for note in table.notes:
-        terminal.warn(note)
 
 
 def preparation_of(options: Namespace) -> dict[str, Any]:

@@ -3,15 +3,19 @@
 from argparse import Namespace
 from collections.abc import Mapping
 from dataclasses import asdict
-from typing import Any
+from typing import Any, NamedTuple
 
 from margincheck.checks import claims
 from margincheck.checks.cli.status import Exit, print_json
 from margincheck.checks.files import certificates, counterexamples, documents
 from margincheck.checks.formula.exact import Outcome, Status, decide, witness
 from margincheck.checks.model.claim import Claim
+from margincheck.checks.model.result import Evidence
 from margincheck.checks.render import findings, terminal
+from margincheck.checks.running.jobs import Stopped
 from margincheck.checks.running.selection import select_one
+from margincheck.checks.running.stopping import time_limit
+from margincheck.checks.running.workers import Limit, alone
 from margincheck.theory.errors import InvalidInput
 
 _REASONS = {
@@ -19,62 +23,66 @@ _REASONS = {
     Status.HOLDS: "the conclusion holds on this case",
     Status.PREMISE_UNMET: "the case does not meet the premises",
     Status.UNDEFINED: "the statement is undefined on this case",
-    Status.UNDECIDED: "exact arithmetic could not decide this case",
+    Status.TOO_CLOSE: "this case could not be decided",
+    Status.UNDECIDED: "this case could not be decided",
 }
-_STATUSES = {Status.FAILS: Exit.AS_EXPECTED, Status.UNDECIDED: Exit.INCONCLUSIVE}
+_STATUSES = {True: Exit.AS_EXPECTED, False: Exit.UNEXPECTED, None: Exit.INCONCLUSIVE}
+
+
+class _Replayed(NamedTuple):
+    confirmed: bool | None
+    fields: dict[str, Any]
+    lines: list[str]
 
 
 def run(options: Namespace) -> Exit:
-    found = documents.read(options.file)
+    limit = Limit(options.seconds, options.started)
+    with time_limit(limit.left(), "reading the file"):
+        found = documents.read(options.file)
+    checks = {counterexamples.FORMAT: _counterexample, certificates.FORMAT: _certificate}
+    check = next((checks[format] for format in checks if documents.is_a(found, format)), None)
+    if check is None:
+        raise InvalidInput(f"{options.file} is no counterexample or certificate that --save wrote")
     try:
-        if documents.is_a(found, counterexamples.FORMAT):
-            return _counterexample(found, options)
-        if documents.is_a(found, certificates.FORMAT):
-            return _certificate(found, options)
+        with terminal.progress(None, "checking"):
+            answer = alone(lambda keep: check(found, options, limit), limit)
     except InvalidInput as error:
         raise InvalidInput(f"cannot replay {options.file}: {error}") from None
-    raise InvalidInput(f"{options.file} is no counterexample or certificate that --save wrote")
+    if isinstance(answer, Stopped):
+        answer = _Replayed(None, {"reason": answer.cause.value}, [answer.cause.value])
+    if options.json:
+        print_json("replay", **{**answer.fields, "confirmed": bool(answer.confirmed)})
+    else:
+        first, *rest = answer.lines
+        terminal.say(
+            f"{'confirmed' if answer.confirmed else 'not confirmed'}: {first}", style="bold"
+        )
+        terminal.say(*rest)
+    return _STATUSES[answer.confirmed]
 
 
-def _counterexample(found: Mapping[str, Any], options: Namespace) -> Exit:
+def _counterexample(found: Mapping[str, Any], options: Namespace, limit: Limit) -> _Replayed:
     claim = _claim(found, options.claims)
     case = counterexamples.case_of(found, claim)
     if misfit := claim.over.misfit(case):
         outcome = Outcome(Status.PREMISE_UNMET, reason=f"its {misfit} is outside the domain")
     else:
         outcome = decide(claim, case)
-    confirmed = outcome.status is Status.FAILS
-    reason = _REASONS[outcome.status] + (f": {outcome.reason}" if outcome.reason else "")
+    is_open = outcome.status in (Status.TOO_CLOSE, Status.UNDECIDED)
+    confirmed = None if is_open else outcome.status is Status.FAILS
+    reason = _REASONS[outcome.status] + ", in floating point" * (claim.evidence is Evidence.FLOAT)
+    reason += f": {outcome.reason}" if outcome.reason else ""
     shown = witness(claim, case) if outcome.status in (Status.FAILS, Status.HOLDS) else None
-    if options.json:
-        print_json(
-            "replay",
-            confirmed=confirmed,
-            reason=reason,
-            id=claim.id,
-            statement=findings.statement(claim),
-            comparisons=asdict(shown)["comparisons"] if shown else [],
-        )
-    else:
-        terminal.say(f"{'confirmed' if confirmed else 'not confirmed'}: {reason}", style="bold")
-        terminal.say(f"  {findings.statement(claim)}")
-        if shown:
-            terminal.say(*findings.witness_lines(shown))
-    return _STATUSES.get(outcome.status, Exit.UNEXPECTED)
+    statement = findings.statement(claim)
+    fields = {"reason": reason, "id": claim.id, "evidence": claim.evidence, "statement": statement}
+    fields["comparisons"] = asdict(shown)["comparisons"] if shown else []  # type: ignore[assignment]
+    lines = [reason, f"  {statement}", *(findings.witness_lines(shown) if shown else [])]
+    return _Replayed(confirmed, fields, lines)
 
 
-def _certificate(found: Mapping[str, Any], options: Namespace) -> Exit:
-    with terminal.progress(None, "checking"):
-        checked = certificates.check(found, options.seconds)
-    if options.json:
-        print_json("replay", **{**asdict(checked), "confirmed": bool(checked.confirmed)})
-    else:
-        word = "confirmed" if checked.confirmed else "not confirmed"
-        terminal.say(f"{word}: {checked.statement}", style="bold")
-        terminal.say(f"  {checked.reason}")
-    if checked.confirmed is None:
-        return Exit.INCONCLUSIVE
-    return Exit.AS_EXPECTED if checked.confirmed else Exit.UNEXPECTED
+def _certificate(found: Mapping[str, Any], options: Namespace, limit: Limit) -> _Replayed:
+    checked = certificates.check(found, limit.for_search() or 0)
+    return _Replayed(checked.confirmed, asdict(checked), [checked.statement, f"  {checked.reason}"])
 
 
 def _claim(found: Mapping[str, Any], file: str | None) -> Claim:

@@ -14,7 +14,7 @@ def run(options: Namespace) -> Exit:
     if not documents.is_a(found, document.FORMAT):
         raise InvalidInput(f"{options.file} is no report.json that `verify --report` wrote")
     pages.require_folder(options.folder)
-    written = [str(path) for path in pages.write(found, options.folder)]
+    written = [str(path) for path in pages.write_again(found, options.folder)]
     if options.json:
         print_json("pages", written=written)
     else:

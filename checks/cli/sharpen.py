@@ -1,62 +1,70 @@
 """`margincheck sharpen`."""
 
 from argparse import Namespace
-from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from threadpoolctl import threadpool_limits
 
-from margincheck.checks.cli.conjecture import typed_claim
+from margincheck.checks.cli.conjecture import STATUSES, typed_claim
 from margincheck.checks.cli.status import Exit, print_json
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.result import Verdict
 from margincheck.checks.render import findings, sharpened, terminal
 from margincheck.checks.running.deterministic import judge
+from margincheck.checks.running.jobs import Keep, Stopped
 from margincheck.checks.running.profiles import profile_named
+from margincheck.checks.running.runner import result_of
 from margincheck.checks.running.selection import select_one
-from margincheck.checks.running.sharpening import ConstantSearch, PremiseFinding, without_premise
+from margincheck.checks.running.sharpening import Sharpened, Sharpener
+from margincheck.checks.running.stopping import time_limit
+from margincheck.checks.running.workers import Limit, alone
 from margincheck.theory.errors import InvalidInput
-
-_STATUSES = {Verdict.REFUTED: Exit.UNEXPECTED, Verdict.INCONCLUSIVE: Exit.INCONCLUSIVE}
 
 
 def run(options: Namespace) -> Exit:
-    claim, names = _chosen(options)
-    profile = profile_named(options.profile)
-    profile = replace(profile, budget=profile.budget.within(options.seconds))
-    premises: list[PremiseFinding] = []
-    searches: list[ConstantSearch] = []
-    with threadpool_limits(1), terminal.progress(None, "checking the claim as stated") as step:
-        result = judge(claim, profile, options.seed)
-        holds = result.verdict in (Verdict.HELD, Verdict.PROVED)
-        with suppress(KeyboardInterrupt):
-            for index in range(len(claim.given) if holds else 0):
-                step(f"without premise {index + 1}")
-                premises.append(without_premise(claim, index, profile, options.seed))
-            for name in names if holds else ():
-                searches.append(ConstantSearch(claim, name, profile, options.seed, step))
-                searches[-1].narrow(options.steps)
-        constants = [search.finding() for search in searches]
+    limit = Limit(options.seconds, options.started)
+    with time_limit(limit.left(), "loading the claim"):
+        claim, _ = _chosen(options)
+    with terminal.progress(None, "sharpening"):
+        found = alone(partial(_sharpen, options, limit), limit)
+    if isinstance(found, Stopped) and isinstance(found.draft, Sharpened):
+        found = replace(found.draft, unfinished=found.cause.value)
+    elif isinstance(found, Stopped):
+        found = Sharpened(result_of(claim, found), unfinished=found.cause.value)
+    result = found.result
     if options.json:
         print_json(
             "sharpen",
             id=claim.id,
             statement=findings.statement(claim),
             verdict=result.verdict,
+            evidence=result.evidence,
             counterexample=result.counterexample,
-            premises=list(map(sharpened.premise_json, premises)),
-            constants=list(map(sharpened.constant_json, constants)),
+            premises=list(map(sharpened.premise_json, found.premises)),
+            constants=list(map(sharpened.constant_json, found.constants)),
+            unfinished=found.unfinished,
         )
-    elif holds:
-        terminal.say(f"{claim.id}: {result.verdict}: {findings.statement(claim)}", style="bold")
-        terminal.say(*sharpened.lines(premises, constants))
-    else:
+    elif result.verdict in STATUSES:
         terminal.say(findings.explanation(claim, result), "Only a claim that holds is sharpened.")
-    return _STATUSES.get(result.verdict, Exit.AS_EXPECTED)
+    else:
+        terminal.say(f"{claim.id}: {result.verdict}: {findings.statement(claim)}", style="bold")
+        terminal.say(*sharpened.lines(found))
+    return STATUSES.get(result.verdict, Exit.AS_EXPECTED)
+
+
+def _sharpen(options: Namespace, limit: Limit, keep: Keep) -> Sharpened:
+    claim, names = _chosen(options)
+    profile = profile_named(options.profile).within(limit.for_search())
+    with threadpool_limits(1):
+        result = judge(claim, profile, options.seed, keep=keep)
+        return Sharpener(claim, result, profile, options.seed).run(names, options.steps, keep)
 
 
 def _chosen(options: Namespace) -> tuple[Claim, list[str]]:
     values = dict(text.partition("=")[::2] for text in options.constant)
+    if len(values) < len(set(options.constant)):
+        raise InvalidInput("a constant is given two values; run the command for each")
     if options.target is None and options.over and options.then:
         if unvalued := [name for name, value in values.items() if not value]:
             raise InvalidInput(f"give the constant its stated value: --constant {unvalued[0]}=2")

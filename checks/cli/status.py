@@ -4,8 +4,6 @@ import sys
 from enum import IntEnum
 from typing import Any
 
-from margincheck.checks.files import documents
-
 
 class Exit(IntEnum):
     AS_EXPECTED = 0
@@ -16,4 +14,6 @@ class Exit(IntEnum):
 
 
 def print_json(format: str, /, **fields: Any) -> None:
+    from margincheck.checks.files import documents
+
     sys.stdout.write(documents.as_text(documents.document(format, **fields)))

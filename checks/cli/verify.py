@@ -12,13 +12,17 @@ from margincheck.checks.render import findings, terminal
 from margincheck.checks.running import runner
 from margincheck.checks.running.probing import probe
 from margincheck.checks.running.selection import select
+from margincheck.checks.running.stopping import time_limit, was_interrupted
 from margincheck.checks.running.workers import workers
 
 _DETAILED_UP_TO = 3
+# A file of claims may import heavy libraries, which --seconds should not have to cover.
+_LOADING_SECONDS = 15
 
 
 def run(options: Namespace) -> Exit:
-    references = select(options.targets)
+    with time_limit(options.seconds and options.seconds + _LOADING_SECONDS, "loading the claims"):
+        references = select(options.targets, _warn_of_passed_over)
     settings = runner.Settings(
         options.profile,
         options.seed,
@@ -30,15 +34,22 @@ def run(options: Namespace) -> Exit:
         from margincheck.checks.render.report import document, pages
 
         pages.require_folder(options.report)
-    with workers(options.jobs, options.scheduler):
+    with workers(options.jobs, options.scheduler) as pool:
         with terminal.progress(len(references)) as step:
             results = runner.run(
-                references, settings, lambda r: step(f"{r.id}: {r.verdict} in {r.seconds:.1f} s")
+                references,
+                settings,
+                pool,
+                lambda r: step(f"{r.id}: {r.verdict} in {r.seconds:.1f} s"),
             )
         probes = {}
-        if options.report and runner.all_finished(results):
+        if options.report and not was_interrupted():
             with terminal.progress(None, "premises and constants") as step:
-                probes = probe(references, results, settings, lambda id: step(f"{id}: probed"))
+                probes = probe(
+                    references, results, settings, pool, lambda id: step(f"{id}: probed")
+                )
+    # The search of a constant may have refuted the claim as stated.
+    results = [probes[r.id].result if r.id in probes else r for r in results]
     claims = [reference.claim for reference in references]
     for crash in dict.fromkeys(result.crash for result in results if result.crash):
         sys.stderr.write(crash)
@@ -52,6 +63,10 @@ def run(options: Namespace) -> Exit:
         pages.save(document.of(references, results, probes, settings), options.report)
         terminal.say(f"The report is {options.report / 'report.html'}", to_stderr=True)
     return exit_status(results)
+
+
+def _warn_of_passed_over(claim: Statement) -> None:
+    terminal.warn(f"{claim.id} is made by an imported file, and is not run; name that file too")
 
 
 def exit_status(results: Sequence[Result]) -> Exit:

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from fractions import Fraction
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -34,7 +33,7 @@ class Checked:
     searched_again: bool
 
 
-def save(path: Path, matrix: ExactRows, input: str, result: ShatteringResult) -> None:
+def as_text(matrix: ExactRows, input: str, result: ShatteringResult) -> str:
     short = result.certificate
     found = documents.document(
         FORMAT,
@@ -47,7 +46,7 @@ def save(path: Path, matrix: ExactRows, input: str, result: ShatteringResult) ->
         certificate=as_json(asdict(short)) if short else {},
         matrix=as_json(matrix),
     )
-    documents.write(path, documents.as_text(found))
+    return documents.as_text(found)
 
 
 def check(found: Mapping[str, Any], seconds: float) -> Checked:

@@ -4,7 +4,9 @@ import json
 import math
 import os
 import secrets
+import shutil
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -36,30 +38,60 @@ def _finite(value: Any) -> Any:
     return value
 
 
-def require_writable(path: Path) -> None:
-    """Refuse a destination before the work, so that no result is lost after it."""
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
-    if path.is_dir():
-        raise InvalidInput(f"cannot write {path}: it is a folder")
-    if not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise InvalidInput(f"cannot write {path}: {folder} is not a writable folder")
+def require_writable(path: Path, *inputs: Path | str | None) -> None:
+    """Refuse a destination before the work, so that no result and no input is lost after it."""
+    try:
+        target = _target(path)
+        if target.is_dir():
+            raise InvalidInput(f"cannot write {path}: it is a folder")
+        if target.is_file() and any(_is_read_from(target, each) for each in inputs if each):
+            raise InvalidInput(f"cannot write {path}: it is the input; choose another name")
+        folder = next(parent for parent in target.parents if parent.exists())
+        if not _is_device(path) and not (folder.is_dir() and os.access(folder, os.W_OK)):
+            raise InvalidInput(f"cannot write {path}: {folder} is not a writable folder")
+    except OSError as error:
+        raise InvalidInput(f"cannot write {path}: {error.strerror}") from None
 
 
 def write(path: Path, content: str | bytes) -> None:
     """A reader sees the old file or the whole new one, whenever the writer is stopped."""
-    partial = path.with_name(f".{secrets.token_hex(8)}.partial")
+    data, target = content.encode() if isinstance(content, str) else content, _target(path)
+    partial = target.with_name(f".{secrets.token_hex(8)}.partial")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        if _is_device(path):
+            path.write_bytes(data)
+            return
+        target.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("xb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
+            file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        if target.exists():
+            shutil.copymode(target, partial)
+        partial.replace(target)
     except OSError as error:
         raise InvalidInput(f"cannot write {path}: {error.strerror}") from None
     finally:
-        if partial.exists():
+        with suppress(OSError):
             partial.unlink()
+
+
+def _target(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _is_device(path: Path) -> bool:
+    """Or a pipe. Either is written to, and must not be replaced."""
+    return path.exists() and not path.is_file() and not path.is_dir()
+
+
+def _is_read_from(file: Path, input: Path | str) -> bool:
+    """The input is `-` for standard input, or a file, or a folder of parts."""
+    with suppress(OSError):
+        found = os.fstat(0) if input == "-" else os.stat(input)
+        is_part = file.suffix == ".parquet" and file.is_relative_to(_target(Path(input)))
+        return is_part or os.path.samestat(found, file.stat())
+    return False
 
 
 def read(path: Path) -> Any:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from margincheck.checks.files.tables.table import HEADER_WORDS
 from margincheck.checks.render import terminal
 from margincheck.theory import inputs
 from margincheck.theory.dimension.analysis import DimensionAnalysis, DimensionResult
@@ -54,7 +55,12 @@ def _step_json(step: Step) -> dict[str, Any]:
 
 
 def show(
-    analysis: DimensionAnalysis, input: str, steps: Mapping[str, bool], *, with_range: bool
+    analysis: DimensionAnalysis,
+    input: str,
+    steps: Mapping[str, bool],
+    header: bool | None,
+    *,
+    with_range: bool,
 ) -> None:
     done = ", ".join(words for name, words in _STEP_WORDS.items() if steps[name])
     used = f"{analysis.rows} rows and {analysis.columns} columns used"
@@ -64,7 +70,7 @@ def show(
         "covariance": f"a covariance of {analysis.columns} columns",
         "kernel": f"a kernel matrix of {analysis.rows} rows",
     }
-    terminal.say(sizes[input], "")
+    terminal.say(sizes[input] + HEADER_WORDS[header], "")
     if analysis.results:
         _show_results(analysis, with_range=with_range and analysis.rows is not None)
     else:

@@ -39,10 +39,10 @@ def rendered(figure: Figure, format: str) -> bytes:
     return buffer.getvalue()
 
 
-def require_drawable(path: Path) -> None:
+def require_drawable(path: Path, input: str | None) -> None:
     if path.suffix.lower()[1:] not in _FORMATS:
         raise InvalidInput(f"cannot draw {path}: its name must end in .{', .'.join(_FORMATS)}")
-    documents.require_writable(path)
+    documents.require_writable(path, input)
 
 
 def save(figure: Figure, path: Path) -> None:

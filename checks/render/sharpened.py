@@ -1,13 +1,12 @@
 """What `sharpen` found, as text and as JSON."""
 
-from collections.abc import Sequence
 from dataclasses import asdict
 from fractions import Fraction
 from typing import Any
 
-from margincheck.checks.model.result import Witness
+from margincheck.checks.model.result import Evidence, Witness
 from margincheck.checks.render.findings import witness_lines
-from margincheck.checks.running.sharpening import ConstantFinding, PremiseFinding
+from margincheck.checks.running.sharpening import ConstantFinding, PremiseFinding, Sharpened
 
 
 def premise_json(found: PremiseFinding) -> dict[str, Any]:
@@ -20,8 +19,14 @@ def constant_json(found: ConstantFinding) -> dict[str, Any]:
     return {"name": found.name, **texts, **_json(found.failure)}
 
 
-def lines(premises: Sequence[PremiseFinding], constants: Sequence[ConstantFinding]) -> list[str]:
-    text = [] if premises or constants else ["  It has no premise and no named constant."]
+def lines(found: Sharpened) -> list[str]:
+    premises, constants, text = found.premises, found.constants, []
+    if found.result.evidence is Evidence.FLOAT:
+        text.append("  It passes through floats, so each failure is one in floating point.")
+    if found.unfinished:
+        text.append(f"  Not all was searched: {found.unfinished}.")
+    elif not (premises or constants):
+        text.append("  It has no premise and no named constant.")
     for premise in premises:
         if premise.failure:
             text += [f"  {premise.premise} is needed. Without it:", *witness_lines(premise.failure)]
@@ -36,7 +41,7 @@ def lines(premises: Sequence[PremiseFinding], constants: Sequence[ConstantFindin
 
 def bracket(found: ConstantFinding) -> str:
     if found.refuted_at is None:
-        return "no value that was tried, from a 64th of it to 64 times it, was refuted"
+        return "no value that was tried, between a 64th of it and 64 times it, was refuted"
     held = "the stated value fails too" if found.held_at is None else _at("held", found.held_at)
     return f"{_at('refuted', found.refuted_at)}, {held}"
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from margincheck.checks.files.tables.table import HEADER_WORDS
 from margincheck.theory import inputs
 from margincheck.theory.shattering.fat import FatDimension
 from margincheck.theory.shattering.margin import ShatteringResult
@@ -11,10 +12,10 @@ _READABLE_FRACTION = 40
 
 
 def as_json(
-    result: ShatteringResult, fat: FatDimension | None, rows: int, columns: int | None
+    result: ShatteringResult, fat: FatDimension | None, columns: int | None
 ) -> dict[str, Any]:
     return {
-        "rows": rows,
+        "rows": len(result.hardest_labelling),
         "columns": columns,
         "margin": result.margin,
         "margin_lower": result.margin_lower,
@@ -37,9 +38,11 @@ def as_json(
 
 
 def lines(
-    result: ShatteringResult, fat: FatDimension | None, rows: int, columns: int | None
+    result: ShatteringResult, fat: FatDimension | None, columns: int | None, header: bool | None
 ) -> list[str]:
-    text = [f"{rows} rows and {columns} columns used" if columns else f"a kernel of {rows} rows"]
+    rows = len(result.hardest_labelling)
+    size = f"{rows} rows and {columns} columns used" if columns else f"a kernel of {rows} rows"
+    text = [size + HEADER_WORDS[header]]
     if result.gamma is not None:
         answer = {True: "shattered", False: "not shattered", None: "undecided"}[result.shattered]
         text.append(f"{answer} at γ = {inputs.nearest_float(result.gamma):.15g}")
@@ -55,7 +58,7 @@ def lines(
         f"{'certified' if result.certified else 'not certified'}: {result.reason}",
     ]
     if fat:
-        size = f"{fat.lower} to {fat.upper}" if fat.dimension is None else fat.dimension
+        size = f"{fat.lower} to {fat.upper}" if fat.dimension is None else str(fat.dimension)
         subset = ", ".join(str(position + 1) for position in fat.subset) or "none"
         text.append(f"fat-shattering dimension: {size} (shattered rows: {subset})")
     return text

@@ -1,53 +1,44 @@
 """For a report: which premises each claim needs, and how far its constants can move."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
-
-import joblib
-from threadpoolctl import threadpool_limits
+from functools import partial
 
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.result import Result, Verdict
+from margincheck.checks.running.jobs import Keep, Stopped, Workers
 from margincheck.checks.running.profiles import profile_named
 from margincheck.checks.running.runner import Settings
 from margincheck.checks.running.selection import Reference
-from margincheck.checks.running.sharpening import (
-    ConstantFinding,
-    ConstantSearch,
-    PremiseFinding,
-    without_premise,
-)
+from margincheck.checks.running.sharpening import Sharpened, Sharpener
+from margincheck.checks.running.workers import GRACE_SECONDS
 from margincheck.checks.search.hunter import can_hunt
 from margincheck.checks.search.tally import Tally
+from margincheck.theory.threads import one_blas_thread
 
 _BISECTIONS = {"quick": 3, "ci": 6, "deep": 10}
-
-
-@dataclass(frozen=True)
-class Probes:
-    premises: Sequence[PremiseFinding] = ()
-    constants: Sequence[ConstantFinding] = ()
 
 
 def probe(
     references: Sequence[Reference],
     results: Sequence[Result],
     settings: Settings,
+    pool: Workers,
     on_done: Callable[[str], object],
-) -> dict[str, Probes]:
-    """For the claims that held and that the optimiser can search. Ctrl-C keeps those finished."""
-    chosen = [
-        reference
+) -> dict[str, Sharpened]:
+    """For the claims that held and that the optimiser can search. Ctrl-C keeps what was found."""
+    jobs = [
+        partial(_probed, reference, result, settings)
         for reference, result in zip(references, results, strict=True)
         if result.verdict is result.expected is Verdict.HELD and _is_worth_probing(reference)
     ]
     found = {}
-    with suppress(KeyboardInterrupt):
-        parallel = joblib.Parallel(return_as="generator_unordered", batch_size=1)
-        for id, probes in parallel(joblib.delayed(_probed)(each, settings) for each in chosen):
-            found[id] = probes
-            on_done(id)
+
+    def finish(_: int, answer: Sharpened | Stopped) -> None:
+        if sharpened := answer.draft if isinstance(answer, Stopped) else answer:
+            found[sharpened.result.id] = sharpened
+            on_done(sharpened.result.id)
+
+    pool.each(jobs, finish, settings.seconds and settings.seconds + GRACE_SECONDS)
     return found
 
 
@@ -58,19 +49,9 @@ def _is_worth_probing(reference: Reference) -> bool:
     )
 
 
-def _probed(reference: Reference, settings: Settings) -> tuple[str, Probes]:
-    claim, profile = reference.claim, profile_named(settings.profile)
+def _probed(reference: Reference, result: Result, settings: Settings, keep: Keep) -> Sharpened:
+    claim, profile = reference.claim, profile_named(settings.profile).within(settings.seconds)
     assert isinstance(claim, Claim)
-    profile = replace(profile, budget=profile.budget.within(settings.seconds))
-    premises, constants = [], []
-    with threadpool_limits(1):
-        # Outside its premises or its constants a claim's own code may well fail: no finding then.
-        for index in range(len(claim.given)):
-            with suppress(Exception):
-                premises.append(without_premise(claim, index, profile, settings.seed))
-        for name in claim.constants:
-            with suppress(Exception):
-                search = ConstantSearch(claim, name, profile, settings.seed)
-                search.narrow(_BISECTIONS[profile.name])
-                constants.append(search.finding())
-    return claim.id, Probes(premises, constants)
+    with one_blas_thread():
+        sharpener = Sharpener(claim, result, profile, settings.seed)
+        return sharpener.run(claim.constants, _BISECTIONS[profile.name], keep)

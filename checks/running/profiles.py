@@ -1,7 +1,7 @@
 """How hard a run tries."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from margincheck.checks.search.budget import Budget
 from margincheck.theory.errors import InvalidInput
@@ -13,6 +13,9 @@ class Profile:
     budget: Budget
     least_cases: int
     least_nontrivial: int
+
+    def within(self, seconds: float | None) -> "Profile":
+        return replace(self, budget=self.budget.within(seconds))
 
 
 PROFILES = {
@@ -30,7 +33,7 @@ PROFILES = {
 }
 
 
-def timed_profile(seconds: float) -> Profile:
+def timed_profile(seconds: float | None) -> Profile:
     """For a conjecture of one's own: search for as long as allowed, and to the largest sizes."""
     budget = Budget(cases=120, searched=math.inf, max_points=18, max_eigenvalues=128)
     return Profile("timed", budget.within(seconds), least_cases=20, least_nontrivial=8)

@@ -1,17 +1,13 @@
 """Running many claims, and keeping what they find."""
 
-import contextlib
-import sys
 import time
 import traceback
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
-
-import joblib
-from threadpoolctl import threadpool_limits
 
 from margincheck.checks import claims
 from margincheck.checks.files import counterexamples, documents
@@ -20,11 +16,13 @@ from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Result, Verdict
 from margincheck.checks.model.statistical import StatisticalClaim
 from margincheck.checks.running import deterministic, statistical
+from margincheck.checks.running.jobs import Cause, Keep, Stopped, Workers
 from margincheck.checks.running.profiles import profile_named
 from margincheck.checks.running.selection import Reference
+from margincheck.checks.running.stopping import was_interrupted
+from margincheck.checks.running.workers import GRACE_SECONDS
 from margincheck.theory.errors import InvalidInput
-
-_INTERRUPTED = "interrupted before it finished"
+from margincheck.theory.threads import one_blas_thread
 
 
 @dataclass(frozen=True)
@@ -60,6 +58,7 @@ def check(
     claim = claims.find(claim) if isinstance(claim, str) else claim
     if not isinstance(claim, Statement):
         raise InvalidInput(f"{claim!r:.60} is neither a claim nor an id")
+    claim.creation.used = True
     folder = None if counterexamples is None else Path(counterexamples)
     settings = Settings(profile, seed, use_saved, folder)
     result = _judge(claim, settings, _saved_cases(claim, settings, _project_files(settings)))
@@ -69,6 +68,7 @@ def check(
 def run(
     references: Sequence[Reference],
     settings: Settings,
+    pool: Workers,
     on_result: Callable[[Result], object] = lambda result: None,
 ) -> list[Result]:
     """A result for each claim, in order. After Ctrl-C the unfinished ones are inconclusive."""
@@ -76,73 +76,78 @@ def run(
     project = _project_files(settings)
     sampled = sum(isinstance(claim, StatisticalClaim) for claim in chosen.values())
     settings = replace(settings, false_alarm=statistical.false_alarm_of_each(sampled))
-    tasks = [(r, settings, _saved_cases(chosen[r.id], settings, project)) for r in references]
-    finished: dict[str, Result] = {}
-    note, crash = _INTERRUPTED, None
-    try:
-        for result in _results(tasks):
-            finished[result.id] = _kept(chosen[result.id], result, settings)
-            on_result(result)
-    except KeyboardInterrupt:
-        pass
-    except Exception as error:
-        note, crash = f"the workers failed: {type(error).__name__}", traceback.format_exc()
-    return [finished.get(id) or _inconclusive(claim, note, crash) for id, claim in chosen.items()]
+    results = {id: result_of(claim, Stopped(Cause.INTERRUPTED)) for id, claim in chosen.items()}
 
+    def finish(id: str, answer: Result | Stopped) -> None:
+        results[id] = result_of(chosen[id], answer)
+        results[id] = _kept(chosen[id], results[id], settings)
+        on_result(results[id])
 
-def all_finished(results: Sequence[Result]) -> bool:
-    return not any(result.crash or result.note == _INTERRUPTED for result in results)
-
-
-def _results(tasks: list[tuple[Reference, Settings, list[Case]]]) -> Iterator[Result]:
-    """A worker takes a whole claim, but a deep study stays here and shares out its trials."""
-    whole = [task for task in tasks if len(tasks) > 1 and not _is_deep_study(*task[:2])]
+    # A worker takes a whole claim. A long study of the catalogue shares out its trials instead.
+    are_long = pool.count > 1 and (len(references) == 1 or settings.profile == "deep")
+    studies = [r for r in references if isinstance(chosen[r.id], StatisticalClaim)]
+    shared = [r for r in studies if are_long and r.path is None and settings.seconds is None]
     # The longest go first, so that no worker is left alone with one at the end.
-    whole.sort(key=lambda task: not isinstance(task[0].claim, StatisticalClaim))
-    if whole:
-        parallel = joblib.Parallel(return_as="generator_unordered", batch_size=1)
-        yield from parallel(joblib.delayed(_guarded)(*task) for task in whole)
-    for task in tasks:
-        if task not in whole:
-            yield _guarded(*task, parallel=task[0].path is None)
+    whole = [r for r in dict.fromkeys([*studies, *references]) if r not in shared]
+    jobs = [
+        partial(_guarded, r, settings, _saved_cases(chosen[r.id], settings, project)) for r in whole
+    ]
+    with suppress(KeyboardInterrupt):
+        limit = settings.seconds and settings.seconds + GRACE_SECONDS
+        pool.each(jobs, lambda position, answer: finish(whole[position].id, answer), limit)
+        for reference in shared:
+            if not was_interrupted():
+                finish(reference.id, _guarded(reference, settings, [], pool=pool))
+    return list(results.values())
 
 
-def _is_deep_study(reference: Reference, settings: Settings) -> bool:
-    return settings.profile == "deep" and isinstance(reference.claim, StatisticalClaim)
+def result_of(claim: Statement, answer: Result | Stopped) -> Result:
+    """A counterexample stands however the search ended."""
+    if isinstance(answer, Result):
+        return answer
+    note = answer.cause.value
+    draft = _inconclusive(claim) if answer.draft is None else answer.draft
+    crash = f"{claim.id}: {note}\n" if answer.cause is Cause.DIED else None
+    return replace(draft, note=note, crash=crash)
 
 
 def _guarded(
-    reference: Reference, settings: Settings, saved: list[Case], *, parallel: bool = False
+    reference: Reference,
+    settings: Settings,
+    saved: list[Case],
+    keep: Keep | None = None,
+    pool: Workers | None = None,
 ) -> Result:
     """A crash in one claim must neither stop the others nor read as a verdict."""
     claim = reference.claim
     try:
-        with contextlib.redirect_stdout(sys.stderr):
-            return _judge(claim, settings, saved, parallel=parallel)
+        return _judge(claim, settings, saved, keep, pool)
     except (Exception, SystemExit) as error:
         note = f"crashed with {type(error).__name__}: {error}"
-        return _inconclusive(claim, note, traceback.format_exc())
+        return replace(_inconclusive(claim), note=note, crash=traceback.format_exc())
 
 
 def _judge(
-    claim: Statement, settings: Settings, saved: list[Case], *, parallel: bool = False
+    claim: Statement,
+    settings: Settings,
+    saved: list[Case],
+    keep: Keep | None = None,
+    pool: Workers | None = None,
 ) -> Result:
     started = time.monotonic()
-    with threadpool_limits(1):
+    with one_blas_thread():
         if isinstance(claim, StatisticalClaim):
             options = settings.profile, settings.seed, settings.false_alarm, settings.seconds
-            result = statistical.judge(claim, *options, parallel=parallel)
+            result = statistical.judge(claim, *options, pool)
         else:
             assert isinstance(claim, Claim)
-            profile = profile_named(settings.profile)
-            profile = replace(profile, budget=profile.budget.within(settings.seconds))
-            result = deterministic.judge(claim, profile, settings.seed, saved)
+            profile = profile_named(settings.profile).within(settings.seconds)
+            result = deterministic.judge(claim, profile, settings.seed, saved, keep)
     return replace(result, seconds=time.monotonic() - started)
 
 
-def _inconclusive(claim: Statement, note: str, crash: str | None) -> Result:
-    verdict = Verdict.INCONCLUSIVE
-    return Result(claim.id, verdict, claim.expected, claim.evidence, note=note, crash=crash)
+def _inconclusive(claim: Statement) -> Result:
+    return Result(claim.id, Verdict.INCONCLUSIVE, claim.expected, claim.evidence)
 
 
 @cache

@@ -5,13 +5,15 @@ import importlib.util
 import sys
 import traceback
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from margincheck.checks import claims
 from margincheck.checks.model.claim import Statement
+from margincheck.checks.model.creation import claims_of, identity, of_helpers
+from margincheck.checks.running.stopping import no_sudden_exit
 from margincheck.theory.errors import InvalidInput
 
 
@@ -27,13 +29,31 @@ class Reference:
         return claims.find(self.id, claims_of_file(self.path) if self.path else None)
 
 
-def select(targets: Sequence[str]) -> list[Reference]:
-    """The claims that ids, FILE.py and FILE.py::ID name; the whole catalogue if none is named."""
+def select(
+    targets: Sequence[str], on_passed_over: Callable[[Statement], object] = lambda claim: None
+) -> list[Reference]:
+    """The claims that ids, FILE.py and FILE.py::ID name; the whole catalogue if none is named.
+
+    A whole file brings those of the modules that it imports, if it picks none of them.
+    """
     chosen: dict[str, Reference] = {}
-    for target in targets or claims.catalogue():
+
+    def add(target: str) -> None:
         for reference in _named_by(target):
-            if chosen.setdefault(reference.id, reference) != reference:
+            first = chosen.setdefault(reference.id, reference)
+            if first is not reference and identity(first.claim) != identity(reference.claim):
                 raise InvalidInput(f"two claims have the id {reference.id!r}; rename one")
+
+    loaded = set(sys.modules)
+    for target in targets or claims.catalogue():
+        add(target)
+    if any(target.endswith(".py") for target in targets):
+        imported = [module for name, module in list(sys.modules.items()) if name not in loaded]
+        forgotten, passed_over = of_helpers(imported, (r.claim for r in chosen.values()))
+        for claim in forgotten:
+            add(f"{claim.creation.place[0]}::{claim.id}")
+        for claim in passed_over:
+            on_passed_over(claim)
     return list(chosen.values())
 
 
@@ -65,7 +85,7 @@ def claims_of_file(path: Path) -> dict[str, Statement]:
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     sys.path.insert(0, str(path.parent))
     try:
-        with contextlib.redirect_stdout(sys.stderr):
+        with contextlib.redirect_stdout(sys.stderr), no_sudden_exit():
             spec.loader.exec_module(module)
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
@@ -73,9 +93,9 @@ def claims_of_file(path: Path) -> dict[str, Statement]:
         place = path.name + "".join(lines[-1:])
         raise InvalidInput(f"{place}: {type(error).__name__}: {error}") from None
     found: dict[str, Statement] = {}
-    for claim in claims.claims_in(module):
-        if found.setdefault(claim.id, claim) is not claim:
+    for claim in claims_of(module, Statement):
+        if identity(found.setdefault(claim.id, claim)) != identity(claim):
             raise InvalidInput(f"{path.name}: two claims have the id {claim.id!r}; rename one")
     if not found:
-        raise InvalidInput(f"{path.name} has no claims; give each a name at the top level")
+        raise InvalidInput(f"{path.name} has no claims; make them at the top level of the file")
     return found

@@ -1,20 +1,24 @@
 """How much of a claim is needed: each premise, and the size of each constant."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cache, partial
 
-from margincheck.checks.formula.exact import Status, decide, witness
+from margincheck.checks.formula.exact import witness
 from margincheck.checks.formula.printing import text
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
-from margincheck.checks.model.result import Witness
-from margincheck.checks.running.profiles import Profile
+from margincheck.checks.model.result import Result, Verdict, Witness
+from margincheck.checks.running.deterministic import why_too_weak
+from margincheck.checks.running.profiles import PROFILES, Profile
 from margincheck.checks.search.investigation import Investigation
+from margincheck.checks.search.tally import Tally
 from margincheck.theory.rational import Floats, simplest_between
 
-_WIDENINGS = 3
+_WIDENINGS = 3  # each by a factor of 4, on both sides of the stated value
 _PUSHES = 30
+_RESOLUTION = Fraction(1, 10**4)
 
 
 @dataclass(frozen=True)
@@ -36,62 +40,140 @@ class ConstantFinding:
     failure: Witness | None
 
 
-def without_premise(claim: Claim, index: int, profile: Profile, seed: int) -> PremiseFinding:
-    others = [*claim.given[:index], *claim.given[index + 1 :]]
-    weakened = replace(claim, given=others, proof=None)
-    investigation = Investigation(weakened, profile.budget, seed)
-    premise = text(claim.given[index], claim.constants)
-    if not investigation.refute():
-        return PremiseFinding(premise, None)
-    return PremiseFinding(premise, investigation.simplified_failure())
+@dataclass(frozen=True)
+class Sharpened:
+    """The verdict on the claim as stated and, if it holds, what was found by changing it."""
+
+    result: Result
+    premises: Sequence[PremiseFinding] = ()
+    constants: Sequence[ConstantFinding] = ()
+    unfinished: str = ""  # why some premise or value was not searched in full
 
 
-class ConstantSearch:
+class Sharpener:
+    """All searches share their counterexamples, and each is tried against every value."""
+
+    def __init__(self, claim: Claim, result: Result, profile: Profile, seed: int) -> None:
+        self._claim, self._result, self._profile, self._seed = claim, result, profile, seed
+        self._cases: list[Case] = []
+        self._premises: list[PremiseFinding] = []
+        self._searches: list[_ConstantSearch] = []
+
+    def run(
+        self, names: Iterable[str], steps: int, keep: Callable[[Sharpened], object]
+    ) -> Sharpened:
+        """`keep` is given what is known after each search."""
+        keep(self._so_far())
+        if self._result.verdict not in (Verdict.HELD, Verdict.PROVED):
+            return self._so_far()
+        for index in range(len(self._claim.given)):
+            self._drop_premise(index)
+            keep(self._so_far())
+        for name in names:
+            search = _ConstantSearch(self._claim, name, self._profile, self._seed, self._cases)
+            self._searches.append(search)
+            for value in search.values(steps):
+                search.probe(value)
+                keep(self._so_far())
+            search.simplify()
+        return self._so_far()
+
+    def _drop_premise(self, index: int) -> None:
+        claim = self._claim
+        weakened = replace(claim, given=[*claim.given[:index], *claim.given[index + 1 :]])
+        investigation = Investigation(weakened, self._profile.budget, self._seed)
+        failure = investigation.simplified_failure() if _refutes(investigation) else None
+        self._premises.append(PremiseFinding(text(claim.given[index], claim.constants), failure))
+        if failure and investigation.tally.variables == Tally(claim).variables:
+            self._cases.append(investigation.tally.simplest or {})
+
+    def _so_far(self) -> Sharpened:
+        constants = [search.finding() for search in self._searches]
+        result = self._result
+        for failure in (found.failure for found in constants if found.held_at is None):
+            assert failure is not None
+            refuted = {"failure": failure, "counterexample": failure.case, "closest": None}
+            result = replace(result, verdict=Verdict.REFUTED, note="", **refuted)  # type: ignore[arg-type]
+        unfinished = "the time ran out" if self._profile.budget.expired else ""
+        return Sharpened(result, tuple(self._premises), constants, unfinished)
+
+
+def _refutes(investigation: Investigation) -> bool:
+    """Outside its premises or its constants, a claim's own code may well crash."""
+    try:
+        return investigation.refute()
+    except Exception as error:
+        if error not in investigation.tally.crashes:
+            raise
+        return False
+
+
+class _ConstantSearch:
     """Bisection on a constant. Each probe starts from the best cases of those before it."""
 
     def __init__(
-        self,
-        claim: Claim,
-        name: str,
-        profile: Profile,
-        seed: int,
-        on_probe: Callable[[str], object] = lambda description: None,
+        self, claim: Claim, name: str, profile: Profile, seed: int, cases: list[Case]
     ) -> None:
-        self._claim, self._name, self._profile, self._seed = claim, name, profile, seed
-        self._on_probe = on_probe
+        self._profile, self._seed, self._name, self._cases = profile, seed, name, cases
+        self._at = cache(partial(claim.with_constant, name))
+        self._tally_at = cache(lambda value: Tally(self._at(value)))
         self._stated = claim.constants[name]
         self._held = [self._stated]
         self._refuted: tuple[Fraction, Case] | None = None
         self._elites: list[Floats] = []
-        self._probes = 0
+        self._probes = self._absorbed = 0
 
-    def narrow(self, steps: int) -> None:
+    def values(self, steps: int) -> Iterator[Fraction]:
         unit = abs(self._stated) or Fraction(1)
         for power in range(1, _WIDENINGS + 1):
             for step in (unit / 4**power - unit, unit * 4**power - unit):
-                if self._refuted is None:
-                    self._probe(self._stated + (step if self._stated >= 0 else -step))
+                if self._refuted is None and not self._profile.budget.expired:
+                    yield self._stated + (step if self._stated >= 0 else -step)
         for _ in range(steps):
             held = self._nearest_held()
             if self._refuted is None or held is None or self._profile.budget.expired:
                 return
-            self._probe(_inside(self._refuted[0], held))
+            yield _inside(self._refuted[0], held)
+
+    def probe(self, value: Fraction) -> None:
+        self._probes += 1
+        budget = self._profile.budget
+        investigation = Investigation(self._at(value), budget, self._seed + self._probes)
+        if investigation.hunter:
+            investigation.hunter.adopt(self._elites)
+        investigation.replay(self._cases)
+        if _refutes(investigation):
+            self._learn_from(investigation.tally, value)
+        elif not budget.expired and not why_too_weak(investigation.tally, PROFILES["quick"]):
+            self._held.append(value)
+        if investigation.hunter and investigation.searched > len(self._elites):
+            self._elites = investigation.hunter.best_arrays()
+
+    def simplify(self) -> None:
+        """A simpler counterexample may refute more, and is then simplified in its turn."""
+        shown = None
+        while self._refuted is not None and self._refuted is not shown:
+            value, case = self._refuted
+            investigation = Investigation(self._at(value), self._profile.budget, self._seed)
+            investigation.replay([case])
+            investigation.shrink()
+            self._learn_from(investigation.tally, value)
+            if self._refuted[0] == value:
+                shown = self._refuted = value, investigation.tally.simplest or case
 
     def finding(self) -> ConstantFinding:
+        self._absorb_new_cases()
         if self._refuted is None:
             return ConstantFinding(self._name, self._stated, self._stated, None, None)
         value, case = self._refuted
-        investigation = Investigation(self._at(value), self._profile.budget, self._seed)
-        investigation.replay([case])
-        investigation.shrink()
-        failure = witness(self._at(value), investigation.tally.simplest or case)
+        failure = witness(self._at(value), case)
         return ConstantFinding(self._name, self._stated, self._nearest_held(), value, failure)
 
-    def _at(self, value: Fraction) -> Claim:
-        return self._claim.with_constant(self._name, value)
-
     def _fails(self, value: Fraction, case: Case) -> bool:
-        return decide(self._at(value), case).status is Status.FAILS
+        return self._tally_at(value).fails(case)
+
+    def _distance(self, value: Fraction) -> Fraction:
+        return abs(value - self._stated)
 
     def _nearest_held(self) -> Fraction | None:
         """The held value nearest the refuted one, on the side of the stated value."""
@@ -101,37 +183,39 @@ class ConstantSearch:
         beyond = [v for v in self._held if (v - refuted) * (self._stated - refuted) > 0]
         return min(beyond, key=lambda value: abs(value - refuted), default=None)
 
-    def _probe(self, value: Fraction) -> None:
-        self._on_probe(f"{self._name} = {value}")
-        self._probes += 1
-        investigation = self._investigation(value)
-        if investigation.refute():
-            self._push(value, investigation)
-        elif not self._profile.budget.expired and investigation.tally.cases:
-            self._held.append(value)
-        if investigation.hunter and investigation.searched > len(self._elites):
-            self._elites = investigation.hunter.best_arrays()
+    def _learn_from(self, tally: Tally, value: Fraction) -> None:
+        """From the cases that fail at `value`."""
+        assert tally.worst is not None
+        assert tally.simplest is not None
+        self._absorb(tally.worst, value)
+        held = self._nearest_held()
+        overturning = [c for c in tally.failures if held is not None and self._fails(held, c)]
+        for case in (tally.worst, tally.simplest, *overturning):
+            if case not in self._cases:
+                self._cases.append(case)
+        self._absorb_new_cases()
 
-    def _investigation(self, value: Fraction) -> Investigation:
-        budget = self._profile.budget
-        investigation = Investigation(self._at(value), budget, self._seed + self._probes)
-        if investigation.hunter:
-            investigation.hunter.adopt(self._elites)
-        return investigation
+    def _absorb_new_cases(self) -> None:
+        for case in self._cases[self._absorbed :]:
+            self._absorb(case)
+        self._absorbed = len(self._cases)
 
-    def _push(self, value: Fraction, investigation: Investigation) -> None:
+    def _absorb(self, case: Case, *values: Fraction) -> None:
         """Moves the refuted end as far as this case goes, which may overturn values that held."""
-        case = investigation.tally.worst
-        assert case is not None
-        self._held = [held for held in self._held if not self._fails(held, case)]
-        self._refuted = value, case
+        known = self._refuted[:1] if self._refuted else ()
+        failing = [v for v in (*self._held, *known, *values) if self._fails(v, case)]
+        self._held = [held for held in self._held if held not in failing]
+        value = min(failing, key=self._distance, default=None)
+        if value is None or any(self._distance(value) > self._distance(v) for v in known):
+            return
+        before, self._refuted = self._refuted, (value, case)
         limit = self._nearest_held()
         for _ in range(_PUSHES):
-            if limit is None or abs(limit - value) < abs(value) / 10**4:
+            if limit is None or abs(limit - value) < abs(value) * _RESOLUTION:
                 break
             middle = _inside(value, limit)
             value, limit = (middle, limit) if self._fails(middle, case) else (value, middle)
-        self._refuted = value, case
+        self._refuted = before if value in known else (value, case)
 
 
 def _inside(one: Fraction, other: Fraction) -> Fraction:

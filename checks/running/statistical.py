@@ -9,7 +9,7 @@ from margincheck.checks.model.statistical import StatisticalClaim
 from margincheck.checks.search.investigation import seed_for
 from margincheck.checks.statistics.lab import Lab
 from margincheck.theory.errors import Undecided
-from margincheck.theory.learning.trials import Trials
+from margincheck.theory.learning.trials import Pool, Trials
 
 RUN_FALSE_ALARM = 1e-3
 # The level does not depend on which claims are run, so long as there are no more than this.
@@ -26,11 +26,10 @@ def judge(
     seed: int,
     false_alarm: float,
     seconds: float | None = None,
-    *,
-    parallel: bool = False,
+    pool: Pool | None = None,
 ) -> Result:
     deadline = math.inf if seconds is None else time.time() + seconds
-    trials = Trials(seed_for(seed, claim.id), deadline=deadline, parallel=parallel)
+    trials = Trials(seed_for(seed, claim.id), deadline=deadline, pool=pool)
     try:
         findings = claim.study(Lab(trials, profile))
     except Undecided as error:

@@ -1,62 +1,53 @@
-"""Where work runs: in this process, on local cores, or on a Dask cluster."""
+"""Where work runs, and for how long."""
 
-import signal
-import warnings
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from typing import Any
 
-import joblib
 from threadpoolctl import threadpool_limits
 
-from margincheck.theory.errors import InvalidInput
+from margincheck.checks.running.cluster import Cluster
+from margincheck.checks.running.jobs import Cause, Job, Keep, Stopped, WorkerDied, Workers
+from margincheck.checks.running.processes import Processes
 
-_CONNECT_SECONDS = 10
-
-
-@contextmanager
-def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[None]:
-    """Sets joblib's backend. Each worker has one BLAS thread, so results do not depend on them."""
-    if jobs is not None and jobs < 1:
-        raise InvalidInput(f"--jobs is {jobs}; it must be at least 1")
-    with threadpool_limits(1), _cluster(scheduler) if scheduler else _local(jobs):
-        yield
+# Past its time limit, work has this long to end by itself. A command then ends within a second.
+GRACE_SECONDS = 3.5
+# So much of a command's start-up is not taken from the time that it was given to search.
+_FREE_START_SECONDS = 1.5
 
 
 @contextmanager
-def _local(jobs: int | None) -> Iterator[None]:
-    # Ctrl-C reaches every process of the terminal, and only the parent is to act on it.
-    backend = joblib.parallel_config(
-        "loky",
-        n_jobs=jobs or joblib.cpu_count(),
-        inner_max_num_threads=1,
-        initializer=_ignore_interrupts,
-    )
-    with backend, warnings.catch_warnings():
-        # Between tasks joblib replaces a worker that has grown by 300 MB, which loses no work.
-        warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
-        yield
+def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[Workers]:
+    from joblib import cpu_count  # it heeds a container's quota
+
+    pool = Cluster(scheduler) if scheduler else Processes(jobs or cpu_count())
+    with threadpool_limits(1), closing(pool):
+        yield pool
 
 
-def _ignore_interrupts() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+@dataclass(frozen=True)
+class Limit:
+    """A limit of `seconds`, or None, on a whole command that began at `started`."""
+
+    seconds: float | None
+    started: float = field(default_factory=time.monotonic)
+
+    def left(self, extra: float = GRACE_SECONDS) -> float | None:
+        if self.seconds is None:
+            return None
+        return max(self.started + self.seconds + extra - time.monotonic(), 1e-3)
+
+    def for_search(self) -> float | None:
+        return self.seconds and min(self.seconds, self.left(_FREE_START_SECONDS) or 0)
 
 
-@contextmanager
-def _cluster(address: str) -> Iterator[None]:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InvalidInput(
-            "--scheduler needs Dask; install margincheck with its extra: pip install '.[dask]'"
-        ) from None
-    try:
-        client = Client(address, timeout=_CONNECT_SECONDS)
-    except (OSError, ValueError) as error:
-        raise InvalidInput(f"cannot reach a Dask scheduler at {address}: {error}") from None
-    with client:
-        try:
-            client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
-        except TimeoutError:
-            raise InvalidInput(f"the Dask scheduler at {address} has no workers") from None
-        with joblib.parallel_config("dask", n_jobs=-1):
-            yield
+def alone(job: Job, limit: Limit, on_draft: Keep = lambda draft: None) -> Any:
+    """The job's answer, or `Stopped` if Ctrl-C or the limit came first."""
+    answers = [Stopped(Cause.INTERRUPTED)]
+    with closing(Processes(1)) as pool:
+        pool.each([job], lambda _, answer: answers.append(answer), limit.left(), on_draft)
+    if isinstance(answers[-1], Stopped) and answers[-1].cause is Cause.DIED:
+        raise WorkerDied(Cause.DIED.value)
+    return answers[-1]

@@ -60,3 +60,21 @@ def test_bad_input(run, saved, labelled):
     assert run("complexity", "--distribution", "signs", "--k", 4).refuses("--k does not apply")
     assert run("complexity", "--distribution", "flat", "--epsilon", 0).refuses("--epsilon")
     assert run("complexity", "--distribution", "flat", "--k", 10**6).refuses("limited")
+
+
+def test_a_thin_column_is_learned_as_a_wider_one_is(run, saved):
+    def learners(exponent):
+        rows = [
+            f"{y * (2 + i % 2)}e{exponent},{(i - 4) or 5},{y}" for y in (1, -1) for i in range(10)
+        ]
+        flags = ["--label", -1, "--gamma", f"1e{exponent}", "--learner", "l1", "--learner", "svm"]
+        ran = run("complexity", saved("\n".join(rows)), *flags, "--jobs", 1, "--json")
+        return ran.status, [learner["size"] for learner in ran.json["learners"]]
+
+    assert learners(-10) == learners(-14) == (0, learners(-2)[1])
+
+
+def test_a_second_margin_is_refused(run):
+    assert run("complexity", "--distribution", "flat", "--gamma", 0.3, "--gamma", 1).refuses(
+        "twice"
+    )

@@ -108,3 +108,21 @@ def test_a_stored_report_gives_the_same_pages(report, run, folder):
     assert run("report", report / "report.json", "again").status == 0
     for name in ("report.html", "report.md", "junit.xml"):
         assert (folder / "again" / name).read_bytes() == (report / name).read_bytes()
+
+
+def test_junit_has_times(report):
+    nodes = ElementTree.parse(report / "junit.xml").iter()
+    assert all(float(node.get("time")) >= 0 for node in nodes if node.tag.startswith("test"))
+
+
+def test_a_report_that_lacks_a_key_is_drawn_or_refused(report, run, saved, monkeypatch):
+    monkeypatch.setattr("margincheck.checks.render.report.story.figures_of", lambda entries: [])
+    whole = json.loads((report / "report.json").read_text())
+    claim = next(claim for claim in whole["claims"] if claim["id"] == "eigenvalue-lemma")
+    statuses = set()
+    for part in (whole, claim, claim["origin"], claim["latex"], claim["constant_findings"][0]):
+        for key in list(part):
+            value = part.pop(key)
+            statuses.add(run("report", saved(json.dumps(whole), "r.json"), "out").status)
+            part[key] = value
+    assert statuses == {0, 2}

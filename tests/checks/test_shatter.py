@@ -1,4 +1,5 @@
 import json
+import os
 
 import numpy as np
 import pytest
@@ -61,3 +62,38 @@ def test_bad_input(run, saved):
     assert run("shatter", saved("1,2\n3,4\n"), "--input", "kernel").refuses("not symmetric")
     assert run("shatter", saved("1,2\n"), "--fat").refuses("--gamma")
     assert run("replay", saved("[1, 2]", "x.json")).refuses("no counterexample or certificate")
+
+
+def test_the_input_is_never_overwritten_and_a_link_is_followed(run, saved, folder):
+    file = saved("7,0\n0,7\n", "mine.svg")
+    (folder / "link").symlink_to(file)
+    for target in (file, "link"):
+        assert run("shatter", file, "--gamma", 1, "--save", target).refuses("it is the input")
+    assert run("dimension", file, "--plot", file).refuses("it is the input")
+    (folder / "pointer").symlink_to("kept.json")
+    assert run("shatter", file, "--gamma", 1, "--save", "pointer").status == 0
+    assert ((folder / "pointer").is_symlink(), run("replay", "kept.json").status) == (True, 0)
+
+
+def test_a_kernel_that_rounding_made_indefinite_is_not_called_dependent(run):
+    places = np.linspace(0, 1, 20)
+    np.save("smooth.npy", np.exp(-((places[:, None] - places) ** 2)))
+    ran = run("shatter", "smooth.npy", "--input", "kernel", "--json")
+    assert (ran.status, ran.json["certified"], ran.json["margin_upper"] > 0) == (3, False, True)
+    assert "singular or indefinite to within rounding" in ran.json["reason"]
+    assert run("shatter", "smooth.npy", "--input", "kernel", "--gamma", 0.01).status == 0
+    assert run("shatter", "smooth.npy", "--input", "kernel", "--gamma", "1e-30").status == 3
+    np.save("singular.npy", np.ones((3, 3)))
+    assert "linearly dependent" in run("shatter", "singular.npy", "--input", "kernel").out
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [{"NUMBA_DISABLE_JIT": "1"}, {"NUMBA_CACHE_LOCATOR_CLASSES": "IPythonCacheLocator"}],
+    ids=["no compiler", "nowhere to cache"],
+)
+def test_the_search_runs_however_numba_is_set(run, spawn, setting):
+    np.save("x.npy", np.random.default_rng(0).normal(size=(30, 60)))
+    ran = spawn("shatter", "x.npy", "--json", env={**os.environ, **setting})
+    assert (ran.status, ran.json["reason"]) == (0, "the search")
+    assert ran.json["margin"] == pytest.approx(run("shatter", "x.npy", "--json").json["margin"])

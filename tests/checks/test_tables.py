@@ -2,9 +2,12 @@ import gzip
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
 from scipy import sparse
 from sklearn.datasets import dump_svmlight_file, load_digits
+from xopen import xopen
 
 GAMMAS = ["--gamma", "0.01", "--gamma", "0.1", "--gamma", "1", "--gamma", "10"]
 CLEAN = "a,b,c\n1.5,2.25,-3\n4,0.5,6.75\n-7.5,8,0.125\n2,1.5,1\n"
@@ -153,3 +156,102 @@ def test_the_output_says_what_was_done(run, folder, digits):
     assert "100 rows and 64 columns used; columns standardised" in ran.out
     assert "too few" in ran.out
     assert "γ²k" in (folder / "k.svg").read_text(encoding="utf-8")
+
+
+SPACED = BODY.replace(",", " ")
+ENTRIES = [(i, j, x) for i, row in enumerate(ROWS, 1) for j, x in enumerate(row.split(","), 1)]
+ARFF = "% four\n@relation r\n" + "".join(f"@attribute {name} numeric\n" for name in "abc")
+OTHER_SPELLINGS = {
+    "comments.txt": f'# four points\n# of "three numbers\n{SPACED}# end\n',
+    "between.csv": f"% 4 rows\na,b,c\n{ROWS[0]}\n# 9,9,9\n#old\n" + "\n".join(ROWS[1:]),
+    "x.mtx": "%%MatrixMarket matrix coordinate real general\n%\n4 3 12\n"
+    + "".join(f"{i} {j} {x}\n" for i, j, x in ENTRIES),
+    "x.arff": f"{ARFF}@data\n{BODY}%\n",
+}
+
+
+@pytest.mark.parametrize("name", OTHER_SPELLINGS)
+def test_comments_and_other_formats_give_the_clean_files_result(run, saved, name):
+    clean = reading(run("dimension", saved(CLEAN), "--json"))
+    assert reading(run("dimension", saved(OTHER_SPELLINGS[name], name), "--json")) == clean
+
+
+def test_the_last_column_is_the_last_that_holds_anything(run, saved):
+    clean = reading(run("dimension", saved(CLEAN), "--json"))
+    labelled = "".join(f"{row},{label},\n" for row, label in zip(ROWS, "pqpq", strict=True))
+    arff = f"{ARFF}@attribute class {{p,q}}\n@data\n" + labelled.replace(",\n", "\n")
+    for name in (saved(labelled), saved(arff, "x.arff")):
+        assert reading(run("dimension", name, "--label", -1, "--json")) == clean
+
+
+@pytest.mark.parametrize(
+    ("text", "format"),
+    [
+        ("1 1:2 3:4\n-1 2:1\n", "libsvm"),
+        (OTHER_SPELLINGS["x.mtx"], "mtx"),
+        (OTHER_SPELLINGS["x.arff"], "arff"),
+    ],
+)
+def test_another_format_without_its_suffix_is_named(run, saved, text, format):
+    assert run("dimension", saved(text, "data")).refuses(f"--format {format}")
+    assert run("dimension", "data", "--format", format).status == 0
+
+
+def test_the_summary_says_whether_a_header_was_read(run, saved):
+    assert "; a header was read" in run("dimension", saved(CLEAN)).out
+    ran = run("shatter", saved(BODY))
+    assert ("no header was read" in ran.out, ran.err) == (True, "")
+
+
+@pytest.mark.parametrize(
+    ("text", "flags"),
+    [
+        ("700,710,720\n" + BODY, []),
+        ("1,2,3\n" + BODY, []),
+        ("30,90,kind\n1,0,x\n2,0,y\n2.5,0,x\n", ["--label", -1]),
+    ],
+)
+def test_a_first_row_unlike_the_rest_is_warned_of(run, saved, text, flags):
+    assert "--header" in run("dimension", saved(text), *flags).err
+    assert "--header" not in run("dimension", saved(text), *flags, "--header", "no").err
+
+
+def test_a_parquet_folder_and_a_stray_index(run, saved, folder):
+    frame = pd.read_csv(saved(CLEAN))
+    (folder / "parts").mkdir()
+    (folder / "parts" / "_SUCCESS").touch()
+    for number, part in enumerate([frame[:1], frame[:0], frame[1:]]):
+        part.to_parquet(f"parts/{number}.parquet", index=False)
+    ran = run("dimension", "parts", *GAMMAS, "--json")
+    assert (ks(ran), ran.json["rows"]) == (ks(run("dimension", "data.csv", *GAMMAS, "--json")), 4)
+    parquet.write_table(pa.table({**frame, "__index_level_0__": [7, 3, 9, 1]}), "x.parquet")
+    assert "__index_level_0__" in run("dimension", "x.parquet").err
+
+
+@pytest.mark.parametrize("suffix", ["gz", "bz2", "xz", "zst"])
+@pytest.mark.parametrize("damage", ["cut", "flipped"])
+def test_a_damaged_archive_is_one_message(run, folder, suffix, damage):
+    path = folder / f"x.csv.{suffix}"
+    with xopen(path, "w", threads=0) as file:
+        np.savetxt(file, np.random.default_rng(0).normal(size=(300, 3)), delimiter=",")
+    whole = path.read_bytes()
+    path.write_bytes(whole[:-40] if damage == "cut" else whole[:11] + b"\xff" * 60 + whole[71:])
+    assert run("dimension", path).refuses(path.name)
+
+
+def test_a_wide_file_is_read(run):
+    np.savetxt("wide.csv", np.eye(3, 30_000), delimiter=",", fmt="%d")
+    assert run("dimension", "wide.csv", "--gamma", 1, "--json").json["columns"] == 30_000
+
+
+@pytest.mark.parametrize("name", ["x.csv", "x.npy", "x.parquet"])
+def test_timestamps_keep_their_last_digits(run, name):
+    stamps = 17 * 10**17 + np.array([10, -10, 10, -10])
+    WRITERS[name](pd.DataFrame({"t": stamps, "v": [5, 5, -5, -5]}), name)
+    (centred,) = run("dimension", name, "--center", "--gamma", 1, "--json").json["results"]
+    assert (centred["k_gamma"], centred["norm_bound"]) == (2, 125)
+    assert ks(run("dimension", name, "--standardize", "--gamma", 0.5, "--json")) == [2]
+
+
+def test_digits_that_a_library_loses_are_warned_of(run, saved):
+    assert "rounded" in run("dimension", saved("1 1:1700000000000000010\n", "x.svm")).err

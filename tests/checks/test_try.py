@@ -1,4 +1,5 @@
 import json
+import math
 from fractions import Fraction
 
 import pytest
@@ -159,3 +160,27 @@ def test_sharpen_brackets_a_constant_and_finds_a_needless_premise(run):
         <= Fraction(constant["held_at"])
         < Fraction(11, 10)
     )
+
+
+def test_sharpen_calls_no_value_held_that_a_counterexample_refutes(run, saved):
+    file = saved(
+        "import sympy\nfrom margincheck.checks import Claim, Domain, Real, quantity\n"
+        "m, a, c = sympy.symbols('m a c')\n"
+        "log = quantity('log', arguments=1, exact=lambda x: sympy.log(sympy.Rational(x)))\n"
+        "lemma = Claim('c', over=Domain('d', m=Real(2, 99), a=Real(2, 9)), constants={'c': 2},\n"
+        "    given=[m >= c * a * log(a)], then=m >= a * log(m))",
+        "mine.py",
+    )
+    found = run("sharpen", file, "--profile", "quick", "--json").json
+    (constant,), (premise,) = found["constants"], found["premises"]
+    for case in (constant["counterexample"], premise["counterexample"]):
+        m, a = (float(Fraction(case[name])) for name in "ma")
+        largest_refuted = m / (a * math.log(a))
+        assert Fraction(constant["held_at"]) > largest_refuted
+        assert Fraction(constant["refuted_at"]) > 0.999 * largest_refuted
+
+
+def test_long_numbers_and_long_sums(run):
+    assert run("try", "--over", "spectra", "--then", "2^15000 <= d").status == 1
+    assert run("try", "--over", "spectra", "--then", "+".join("d" * 330) + " < 330").status == 1
+    assert run("try", "--over", "spectra", "--then", "d > 1 -> d > 0").refuses("--if")

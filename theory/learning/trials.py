@@ -1,22 +1,29 @@
-"""Seeded trials on joblib's current backend, with the same results for any number of workers."""
+"""Seeded trials, with the same results for any number of workers."""
 
 import math
 import time
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any, Protocol, TypeVar
 
-import joblib
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from margincheck.theory.errors import Undecided
+from margincheck.theory.threads import one_blas_thread
 
 _Item = TypeVar("_Item")
 _Value = TypeVar("_Value")
 _BATCHES_PER_WORKER = 16
+
+
+class Pool(Protocol):
+    """Runs `count` calls at a time, and gives their answers in order."""
+
+    count: int
+
+    def map(self, calls: Sequence[Callable[[], Any]]) -> list[Any]: ...
 
 
 @dataclass(frozen=True)
@@ -26,7 +33,7 @@ class Trials:
     seed: int
     path: tuple[int, ...] = ()
     deadline: float = math.inf  # by the wall clock, which other machines share
-    parallel: bool = True
+    pool: Pool | None = None
 
     def named(self, *names: object) -> "Trials":
         return replace(self, path=(*self.path, zlib.crc32(repr(names).encode())))
@@ -43,13 +50,12 @@ class Trials:
     ) -> list[_Value]:
         """`study` of each item, with streams of its own."""
         numbered = list(enumerate(items))
-        workers = joblib.effective_n_jobs(None) if self.parallel else 1
-        count = min(len(numbered), workers * _BATCHES_PER_WORKER)
-        if workers == 1 or count < 2:
+        count = min(len(numbered), self.pool.count * _BATCHES_PER_WORKER) if self.pool else 1
+        if self.pool is None or self.pool.count == 1 or count < 2:
             return _batch(self, study, numbered)
-        alone = replace(self, parallel=False)
-        jobs = (joblib.delayed(_batch)(alone, study, numbered[i::count]) for i in range(count))
-        batches = joblib.Parallel(batch_size=1)(jobs)
+        alone = replace(self, pool=None)
+        calls = [partial(_batch, alone, study, numbered[i::count]) for i in range(count)]
+        batches = self.pool.map(calls)
         return [batches[index % count][index // count] for index in range(len(numbered))]
 
 
@@ -57,19 +63,11 @@ def _with_generator(trial: Callable[[np.random.Generator], Any], _: int, trials:
     return trial(trials.rng())
 
 
-@cache
-def _thread_pools() -> ThreadpoolController:
-    import scipy.linalg  # noqa: F401  (its BLAS must be loaded to be found)
-
-    return ThreadpoolController()
-
-
 def _batch(
     trials: Trials, study: Callable[[_Item, Trials], _Value], numbered: list[tuple[int, _Item]]
 ) -> list[_Value]:
     outcomes = []
-    # A sum's rounding depends on how many threads share it.
-    with _thread_pools().limit(limits=1):
+    with one_blas_thread():
         for index, item in numbered:
             if time.time() > trials.deadline:
                 raise Undecided("the time ran out")

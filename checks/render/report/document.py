@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 from margincheck.checks import claims
@@ -24,10 +25,9 @@ from margincheck.checks.model.result import (
 )
 from margincheck.checks.model.statistical import StatisticalClaim
 from margincheck.checks.render import findings, sharpened
-from margincheck.checks.running.probing import Probes
 from margincheck.checks.running.runner import Settings
 from margincheck.checks.running.selection import Reference
-from margincheck.theory.errors import InvalidInput
+from margincheck.checks.running.sharpening import Sharpened
 from margincheck.theory.learning.intervals import Estimate
 
 FORMAT = "report"
@@ -55,7 +55,7 @@ class Entry:
 def of(
     references: Sequence[Reference],
     results: Sequence[Result],
-    probes: Mapping[str, Probes],
+    probes: Mapping[str, Sharpened],
     settings: Settings,
 ) -> dict[str, Any]:
     places = {
@@ -66,10 +66,11 @@ def of(
     placed: list[tuple[Any, dict[str, Any]]] = []
     for reference, result in zip(references, results, strict=True):
         topic, *place = (OWN_TOPIC, -1, len(placed)) if reference.path else places[reference.id]
-        found = probes.get(reference.id, Probes())
+        found = probes.get(reference.id, Sharpened(result))
         about = {
             **findings.result_json(reference.claim, result),
             "topic": topic,
+            "seconds": round(result.seconds, 3),
             **_typeset(reference.claim),
             "command": _command(reference, settings),
             "premise_findings": list(map(sharpened.premise_json, found.premises)),
@@ -91,10 +92,7 @@ def of(
 
 def entries(report: Mapping[str, Any]) -> list[Entry]:
     """From a document as `documents.read` gives it, with its decimals as text."""
-    try:
-        return [Entry(about, _result(about)) for about in report["claims"]]
-    except (KeyError, TypeError, ValueError, AttributeError) as error:
-        raise InvalidInput(f"the report is damaged: {type(error).__name__}: {error}") from None
+    return [Entry(about, _result(about)) for about in report["claims"]]
 
 
 def _typeset(claim: Statement) -> dict[str, Any]:
@@ -111,9 +109,7 @@ def _typeset(claim: Statement) -> dict[str, Any]:
 
 
 def _command(reference: Reference, settings: Settings) -> str:
-    target = (
-        f"{os.path.relpath(reference.path)}::{reference.id}" if reference.path else reference.id
-    )
+    target = f"{_shown(reference.path)}::{reference.id}" if reference.path else reference.id
     target = f"./{target}" if target.startswith("-") else target
     words = [
         "margincheck",
@@ -127,6 +123,11 @@ def _command(reference: Reference, settings: Settings) -> str:
     return shlex.join(words + ["--no-saved"] * (not settings.use_saved))
 
 
+def _shown(path: Path) -> str:
+    # On Windows no relative path leads to another drive.
+    return os.path.relpath(path) if path.drive == Path.cwd().drive else str(path)
+
+
 def _result(about: Mapping[str, Any]) -> Result:
     values = {field.name: about[field.name] for field in fields(Result) if field.name in about}
     values |= {name: Verdict(about[name]) for name in ("verdict", "expected")}
@@ -134,6 +135,7 @@ def _result(about: Mapping[str, Any]) -> Result:
     values |= {
         "evidence": Evidence(about["evidence"]),
         "statistics": _statistics(about["statistics"]),
+        "seconds": float(about.get("seconds", 0)),
     }
     return Result(**values)
 

@@ -13,12 +13,12 @@ def as_xml(entries: Sequence[Entry]) -> bytes:
     failures = sum(result.unexpected for result in results)
     errors = sum(not result.as_expected for result in results) - failures
     counts = {"tests": str(len(results)), "failures": str(failures), "errors": str(errors)}
+    counts["time"] = f"{sum(result.seconds for result in results):.3f}"
     root = ElementTree.Element("testsuites", counts)
     suite = ElementTree.SubElement(root, "testsuite", counts, name="margincheck", skipped="0")
     for about, result in ((entry.about, entry.result) for entry in entries):
-        case = ElementTree.SubElement(
-            suite, "testcase", classname=printable(about["topic"]), name=printable(result.id)
-        )
+        names = {"classname": printable(about["topic"]), "name": printable(result.id)}
+        case = ElementTree.SubElement(suite, "testcase", names, time=f"{result.seconds:.3f}")
         details = printable(
             "\n".join([about["statement"], *findings.details(result), about["command"]])
         )

@@ -11,8 +11,13 @@ import jinja2
 from margincheck.checks.files import documents
 from margincheck.checks.render import terminal
 from margincheck.checks.render.report import content, diagram, document, junit, story, typeset
+from margincheck.theory.errors import InvalidInput
 
 JSON_NAME = "report.json"
+_SIGNS_OF_DAMAGE = (
+    *(LookupError, TypeError, ValueError, AttributeError, ArithmeticError),
+    jinja2.UndefinedError,
+)
 
 
 def require_folder(folder: Path) -> None:
@@ -22,10 +27,25 @@ def require_folder(folder: Path) -> None:
 def save(report: Mapping[str, Any], folder: Path) -> list[Path]:
     """The JSON goes first, so that a long run is kept whatever happens while drawing."""
     documents.write(folder / JSON_NAME, documents.as_text(report))
-    return [folder / JSON_NAME, *write(documents.read(folder / JSON_NAME), folder)]
+    return [folder / JSON_NAME, *_write(_drawn(documents.read(folder / JSON_NAME)), folder)]
 
 
-def write(report: Mapping[str, Any], folder: Path) -> list[Path]:
+def write_again(report: Mapping[str, Any], folder: Path) -> list[Path]:
+    """From a stored report, any part of which may have been edited or lost."""
+    try:
+        files = _drawn(report)
+    except _SIGNS_OF_DAMAGE as error:
+        raise InvalidInput(f"the report is damaged: {type(error).__name__}: {error}") from None
+    return _write(files, folder)
+
+
+def _write(files: Mapping[str, str | bytes], folder: Path) -> list[Path]:
+    for name, text in files.items():
+        documents.write(folder / name, text)
+    return [folder / name for name in files]
+
+
+def _drawn(report: Mapping[str, Any]) -> dict[str, str | bytes]:
     entries = document.entries(report)
     values = {
         "report": report,
@@ -37,15 +57,12 @@ def write(report: Mapping[str, Any], folder: Path) -> list[Path]:
     if values["diagram"]:
         values["diagram_svg"] = _template("diagram.svg").render(values)
         pictures["figures/diagram.svg"] = values["diagram_svg"].encode()
-    files: dict[str, str | bytes] = {
+    return {
         "report.html": _template("report.html").render(values),
         "report.md": _template("report.md").render(values),
         "junit.xml": junit.as_xml(entries),
         **pictures,
     }
-    for name, text in files.items():
-        documents.write(folder / name, text)
-    return [folder / name for name in files]
 
 
 def _template(name: str) -> jinja2.Template:

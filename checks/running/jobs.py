@@ -1,0 +1,67 @@
+"""Work that runs elsewhere, and what comes back if it cannot finish."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from functools import partial
+from typing import Any, TypeAlias
+
+from margincheck.theory.errors import MargincheckError
+
+# A job is given a function that keeps a draft of its answer, in case it is stopped.
+Keep: TypeAlias = Callable[[Any], object]
+Job: TypeAlias = Callable[[Keep], Any]
+
+
+class Cause(Enum):
+    INTERRUPTED = "interrupted before it finished"
+    OVERRAN = "it was still running after the time limit, and was stopped"
+    DIED = "the process that ran it ended without an answer"
+
+
+@dataclass(frozen=True)
+class Stopped:
+    """In place of a job's answer. `draft` is the last that it kept, if any."""
+
+    cause: Cause
+    draft: Any = None
+
+
+class WorkerDied(MargincheckError):
+    """Work was lost twice, and nothing can stand in for its answer."""
+
+
+class Workers:
+    """`count` is how many jobs can run at once."""
+
+    count: int
+
+    def each(
+        self,
+        jobs: Sequence[Job],
+        on_done: Callable[[int, Any], object],
+        seconds: float | None = None,
+        on_draft: Keep = lambda draft: None,
+    ) -> None:
+        """Calls `on_done` with each job's position and its answer, or `Stopped`.
+
+        A job is stopped after `seconds`, and all are after Ctrl-C. An exception is raised here.
+        """
+        raise NotImplementedError
+
+    def map(self, calls: Sequence[Callable[[], Any]]) -> list[Any]:
+        answers: dict[int, Any] = {}
+
+        def on_done(position: int, answer: Any) -> None:
+            if isinstance(answer, Stopped) and answer.cause is Cause.DIED:
+                raise WorkerDied(answer.cause.value)
+            answers[position] = answer
+
+        self.each([partial(_without_drafts, call) for call in calls], on_done)
+        if len(answers) < len(calls) or any(isinstance(x, Stopped) for x in answers.values()):
+            raise KeyboardInterrupt
+        return [answers[position] for position in range(len(calls))]
+
+
+def _without_drafts(call: Callable[[], Any], keep: Keep) -> Any:
+    return call()

@@ -1,0 +1,156 @@
+"""Workers on this machine. The parent can stop any one of them, whatever it is doing.
+
+The pools of joblib and of the standard library can neither end one task nor lose one process.
+"""
+
+import multiprocessing
+import os
+import pickle
+import signal
+import sys
+import threading
+import time
+import traceback
+from collections import deque
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from multiprocessing.connection import wait
+from typing import Any
+
+import cloudpickle
+
+from margincheck.checks.running.jobs import Cause, Job, Keep, Stopped, Workers
+from margincheck.checks.running.stopping import SIGNALS, was_interrupted
+from margincheck.theory.errors import MargincheckError
+
+# A fork spares each worker seconds of imports, but is unsafe with macOS's system libraries.
+START_METHOD = "fork" if sys.platform == "linux" else "spawn"
+_POLL_SECONDS = 0.1
+
+
+class _Worker:
+    def __init__(self) -> None:
+        context: Any = multiprocessing.get_context(START_METHOD)
+        self.pipe, far_end = context.Pipe()
+        self.process = context.Process(target=_serve, args=(far_end,))
+        self.position: int | None = None
+        self.started, self.draft = 0.0, None
+        self._far_end = far_end
+
+    def begin(self, position: int, job: Job) -> None:
+        if self.process.pid is None:
+            self.process.start()
+            self._far_end.close()
+        self.position, self.started, self.draft = position, time.monotonic(), None
+        with suppress(OSError):  # its death is seen when the pipe is read
+            self.pipe.send_bytes(cloudpickle.dumps(job))
+
+    def kill(self) -> None:
+        if self.process.pid is not None:
+            self.process.kill()
+            self.process.join()
+        self.pipe.close()
+
+
+class Processes(Workers):
+    """Each starts when it is first needed. The job of one that dies is run again, once."""
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+        self._workers: list[_Worker] = []
+
+    def each(
+        self,
+        jobs: Sequence[Job],
+        on_done: Callable[[int, Any], object],
+        seconds: float | None = None,
+        on_draft: Keep = lambda draft: None,
+    ) -> None:
+        waiting, retried = deque(range(len(jobs))), set()
+        try:
+            with suppress(KeyboardInterrupt):
+                while (waiting or self._busy()) and not was_interrupted():
+                    while waiting and len(self._busy()) < self.count:
+                        self._idle().begin(waiting[0], jobs[waiting.popleft()])
+                    wait([worker.pipe for worker in self._busy()], _POLL_SECONDS)
+                    for position, answer in self._finished(seconds, on_draft):
+                        died = isinstance(answer, Stopped) and answer.cause is Cause.DIED
+                        if died and position not in retried:
+                            retried.add(position)
+                            waiting.appendleft(position)
+                        else:
+                            on_done(position, answer)
+            for worker in self._busy():
+                on_done(worker.position or 0, Stopped(Cause.INTERRUPTED, worker.draft))
+        finally:
+            for worker in self._busy():
+                self._retire(worker)
+
+    def close(self) -> None:
+        for worker in list(self._workers):
+            self._retire(worker)
+
+    def _busy(self) -> list[_Worker]:
+        return [worker for worker in self._workers if worker.position is not None]
+
+    def _idle(self) -> _Worker:
+        if len(self._busy()) == len(self._workers):
+            self._workers.append(_Worker())
+        return next(worker for worker in self._workers if worker.position is None)
+
+    def _retire(self, worker: _Worker) -> None:
+        worker.kill()
+        self._workers.remove(worker)
+
+    def _finished(self, seconds: float | None, on_draft: Keep) -> Any:
+        for worker in self._busy():
+            position, cause = worker.position, None
+            is_alive = worker.process.is_alive()
+            try:
+                while worker.position is not None and worker.pipe.poll():
+                    kind, value = pickle.loads(worker.pipe.recv_bytes())
+                    if kind == "error":
+                        raise value
+                    if kind == "draft":
+                        worker.draft = value
+                        on_draft(value)
+                    else:
+                        worker.position = None
+                        yield position, value
+            except (EOFError, OSError):
+                is_alive = False
+            if not is_alive:
+                cause = Cause.DIED
+            elif seconds is not None and time.monotonic() > worker.started + seconds:
+                cause = Cause.OVERRAN
+            if cause and worker.position is not None:
+                self._retire(worker)
+                yield position, Stopped(cause, worker.draft)
+
+
+def _serve(pipe: Any) -> None:
+    # A signal reaches every process of a terminal or a CI job, and only the parent acts on it.
+    for number in SIGNALS:
+        signal.signal(number, lambda *_: None)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    # Standard output is the parent's alone, so that what a claim prints cannot spoil its JSON.
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr = open(2, "w", 1, errors="backslashreplace", closefd=False)  # noqa: SIM115
+
+    def send(kind: str, value: Any) -> None:
+        pipe.send_bytes(cloudpickle.dumps((kind, value)))
+
+    with suppress(EOFError, OSError):
+        while job := pipe.recv_bytes():
+            try:
+                send("answer", pickle.loads(job)(lambda draft: send("draft", draft)))
+            except MargincheckError as error:
+                send("error", error)
+            except (Exception, SystemExit):
+                send("error", RuntimeError(f"in a worker:\n{traceback.format_exc()}"))
+
+
+def _end_with_parent() -> None:
+    parent: Any = multiprocessing.parent_process()
+    wait([parent.sentinel])
+    os._exit(1)
