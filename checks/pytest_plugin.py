@@ -3,15 +3,21 @@
 pytest loads this in every project, so it imports nothing heavy until it meets a claim.
 """
 
+import ast
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from fnmatch import fnmatch
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import pytest
 
 _CLAIM_FILES = ("claims*.py", "*_claims.py")
+_CONCLUSION = re.compile(rb"[(,]\s*then\s*=")
+_STANDARD_LIBRARY = Path(ast.__file__).parent
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -32,30 +38,80 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Mod
     if parent.session.isinitpath(file_path) or any(map(file_path.match, test_files)):
         return None  # pytest collects these itself
     # A project that has a claims.py for its own reasons must not have it imported.
-    if b"margincheck" not in file_path.read_bytes():
+    if not _uses_margincheck(file_path, [parent.config.rootpath, *map(Path, sys.path)], set()):
         return None
     return pytest.Module.from_parent(parent, path=file_path)
 
 
-def pytest_pycollect_makeitem(collector: pytest.Collector, name: str, obj: Any) -> Any:
+def _uses_margincheck(file: Path, roots: list[Path], seen: set[Path]) -> bool:
+    """By its own text, or that of the modules that it imports. None of them is run."""
+    if file in seen or not file.is_file():
+        return False
+    seen.add(file)
+    source = file.read_bytes()
+    if b"margincheck" in source or (len(seen) == 1 and _CONCLUSION.search(source)):
+        return True
+    if file.is_relative_to(_STANDARD_LIBRARY) or "site-packages" in file.parts:
+        return False
+    return any(_uses_margincheck(each, roots, seen) for each in _imported(file, source, roots))
+
+
+def _imported(file: Path, source: bytes, roots: list[Path]) -> Iterator[Path]:
+    try:
+        nodes = list(ast.walk(ast.parse(source)))
+    except (SyntaxError, ValueError):
+        return
+    for node in nodes:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            package = getattr(node, "module", None) or ""
+            for root, alias in product([*file.parents, *roots], node.names):
+                for name in f"{package}.{alias.name}".strip(".").split("."):
+                    root /= name
+                    yield from (root.with_name(f"{name}.py"), root / "__init__.py")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, Any, Any]:
+    is_module = isinstance(collector, pytest.Module) and "Doctest" not in type(collector).__name__
+    is_claim_file = is_module and any(map(collector.path.match, _CLAIM_FILES))
+    loaded = set(sys.modules) if is_claim_file else None
+    with _no_sudden_exit() if is_claim_file else nullcontext():
+        report = yield
     model = sys.modules.get("margincheck.checks.model.claim")
-    if model is None:
-        return None
-    items = obj if type(obj) in (list, tuple) else [obj]
-    # isinstance would wake the lazy proxies that some projects keep at the top level.
-    claims = [item for item in items if issubclass(type(item), model.Statement)]
-    return list(_new_items(collector, claims)) or None
+    if is_module and model and report.passed:
+        from margincheck.checks.model.creation import claims_of, of_helpers
+
+        claims = claims_of(collector.obj, model.Statement)  # type: ignore[attr-defined]
+        imported = [m for name, m in list(sys.modules.items()) if loaded and name not in loaded]
+        for claim in [*claims, *of_helpers(imported, claims)[0]]:
+            report.result.append(ClaimItem.from_parent(collector, name=claim.id, claim=claim))
+    return report
 
 
-_COLLECTED = pytest.StashKey[set[int]]()
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """A claim runs once, and not at all if its only place is among a test's parameters."""
+    claims = [item for item in items if isinstance(item, ClaimItem)]
+    if not claims:
+        return
+    from margincheck.checks.model.claim import Statement
+    from margincheck.checks.model.creation import held_in, identity, named_by
+
+    parameters = [item.callspec.params for item in items if hasattr(item, "callspec")]
+    given_to_tests = set(held_in(parameters, Statement))
+    first: dict[Any, ClaimItem] = {}
+    for item in claims:
+        module = item.parent.obj  # type: ignore[union-attr]
+        if item.claim not in given_to_tests or item.claim in named_by(module, Statement):
+            first.setdefault(identity(item.claim), item)
+    kept = set(first.values())
+    items[:] = [item for item in items if item in kept or not isinstance(item, ClaimItem)]
 
 
-def _new_items(collector: pytest.Collector, claims: list[Any]) -> Iterator["ClaimItem"]:
-    collected = collector.stash.setdefault(_COLLECTED, set())
-    for claim in claims:
-        if id(claim) not in collected:
-            collected.add(id(claim))
-            yield ClaimItem.from_parent(collector, name=claim.id, claim=claim)
+def _no_sudden_exit() -> AbstractContextManager[None]:
+    from margincheck.checks.running.stopping import no_sudden_exit
+
+    return no_sudden_exit()
 
 
 class ClaimItem(pytest.Item):
@@ -69,13 +125,14 @@ class ClaimItem(pytest.Item):
         from margincheck.checks.render.findings import explanation
         from margincheck.checks.running.runner import check
 
-        result = check(
-            self.claim,
-            profile=self.config.getoption("margincheck_profile"),
-            seed=self.config.getoption("margincheck_seed"),
-            counterexamples=self.config.rootpath
-            / self.config.getini("margincheck_counterexamples"),
-        )
+        folder = self.config.rootpath / self.config.getini("margincheck_counterexamples")
+        with _no_sudden_exit():
+            result = check(
+                self.claim,
+                profile=self.config.getoption("margincheck_profile"),
+                seed=self.config.getoption("margincheck_seed"),
+                counterexamples=folder,
+            )
         if not result.as_expected:
             pytest.fail(explanation(self.claim, result), pytrace=False)
 
