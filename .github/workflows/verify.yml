@@ -18,8 +18,8 @@ jobs:
     env:
       CHROMIUM: /usr/bin/google-chrome
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
           cache: pip
@@ -31,13 +31,14 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 180
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - run: scripts/report
-      - uses: actions/upload-artifact@v4
-        if: always()
+      # The committed report goes first, so that a crash cannot pass it off as this run's.
+      - run: rm -r reports && scripts/report
+      - uses: actions/upload-artifact@v6
+        if: ${{ !cancelled() && hashFiles('reports/report.json') != '' }}
         with:
           name: report
           path: reports/
