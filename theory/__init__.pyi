@@ -1,5 +1,10 @@
-from .dimension.analysis import DimensionAnalysis, DimensionResult, adapted_dimension, k_gamma
-from .dimension.estimator import AdaptedDimension
+from .dimension.estimation.analysis import (
+    DimensionAnalysis,
+    DimensionResult,
+    adapted_dimension,
+    k_gamma,
+)
+from .dimension.estimation.estimator import AdaptedDimension
 from .errors import InvalidInput, LimitExceeded, MargincheckError, Undecided
 from .shattering.fat import FatDimension, fat_shattering_dimension
 from .shattering.margin import Interrupted, ShatteringResult, shattering_margin

@@ -11,7 +11,7 @@ import sympy
 
 from margincheck.checks.model.claim import Claim, derived
 from margincheck.checks.model.quantity import quantity
-from margincheck.theory import inputs
+from margincheck.theory.data import inputs
 
 cross_check = partial(Claim, origin=derived("a cross-check of implementations"))
 

@@ -15,12 +15,13 @@ from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.variables import Integer, PointSet, Real
 from margincheck.checks.quantities import points, spectra
 from margincheck.checks.strategies.numbers import vectors
-from margincheck.theory import algebraic, rational
-from margincheck.theory.dimension import numeric, sparse, symbolic
-from margincheck.theory.dimension.analysis import adapted_dimension, k_gamma
-from margincheck.theory.dimension.preparation import Preparation, Prepared
-from margincheck.theory.rational import Floats, Matrix, Vector
-from margincheck.theory.rows import Rows, rows_of
+from margincheck.theory.arithmetic import algebraic, rational
+from margincheck.theory.arithmetic.rational import Floats, Matrix, Vector
+from margincheck.theory.data.preparation import Preparation, Prepared
+from margincheck.theory.data.rows import Rows, rows_of
+from margincheck.theory.dimension import numeric, symbolic
+from margincheck.theory.dimension.estimation import sparse
+from margincheck.theory.dimension.estimation.analysis import adapted_dimension, k_gamma
 from margincheck.theory.shattering.symbolic import gram
 
 # A γ² this far from every breakpoint, as a share, is no near tie.

@@ -19,9 +19,9 @@ from margincheck.checks.quantities.moments import b, k_of_distribution
 from margincheck.checks.quantities.spectra import alpha, d, gamma, k, k_gamma, trace
 from margincheck.checks.strategies.generic import cases_of
 from margincheck.checks.strategies.numbers import positive_rationals, scales
-from margincheck.theory import rational
+from margincheck.theory.arithmetic import rational
+from margincheck.theory.arithmetic.rational import Matrix, Vector
 from margincheck.theory.dimension import closed_forms, convex, numeric, symbolic
-from margincheck.theory.rational import Matrix, Vector
 
 c = sympy.Symbol("c")
 solvable_covariances = moments.covariances.drawn_from(

@@ -22,9 +22,9 @@ from margincheck.checks.quantities import moments, spectra
 from margincheck.checks.quantities.points import radius2
 from margincheck.checks.quantities.spectra import gamma, k
 from margincheck.checks.strategies.generic import cases_of
-from margincheck.theory import algebraic, rational
+from margincheck.theory.arithmetic import algebraic, rational
+from margincheck.theory.arithmetic.rational import Floats, Matrix, Vector
 from margincheck.theory.dimension import closed_forms, convex, numeric, symbolic
-from margincheck.theory.rational import Floats, Matrix, Vector
 
 # An error bound must also be worth having: this share of the trace at most.
 _NARROW = Rational(1, 10**11)

@@ -19,8 +19,8 @@ from margincheck.checks.quantities import points
 from margincheck.checks.quantities.definitions import shattered
 from margincheck.checks.quantities.points import gamma, margin, radius2
 from margincheck.checks.strategies.geometric import KINDS
-from margincheck.theory import rational
-from margincheck.theory.rational import Matrix
+from margincheck.theory.arithmetic import rational
+from margincheck.theory.arithmetic.rational import Matrix
 from margincheck.theory.shattering import batches, closed_forms, symbolic
 from margincheck.theory.shattering.certificates import DiagonalBound, Obstruction
 from margincheck.theory.shattering.engine.gram import Gram

@@ -8,12 +8,12 @@ import numpy as np
 from margincheck.checks.claims.agreement import all_hold, cross_check
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.variables import Integer
-from margincheck.theory import rational
-from margincheck.theory.rational import Floats
+from margincheck.theory.arithmetic import rational
+from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.shattering import numeric, relaxation, symbolic
 from margincheck.theory.shattering.engine import inversion, local_search, precise, ties
 from margincheck.theory.shattering.engine.gram import Gram
-from margincheck.theory.shattering.engine.relaxation import Sphere, iterates, sphere
+from margincheck.theory.shattering.engine.interior_point import Sphere, iterates, sphere
 from margincheck.theory.shattering.engine.search import Effort
 from margincheck.theory.shattering.fat import fat_shattering_dimension
 from margincheck.theory.shattering.margin import effort_of

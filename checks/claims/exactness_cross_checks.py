@@ -15,10 +15,10 @@ from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.variables import Real
 from margincheck.checks.quantities import points
 from margincheck.checks.strategies.numbers import positive_rationals
-from margincheck.theory import algebraic, rational
-from margincheck.theory.algebraic import Algebraic, Exact
-from margincheck.theory.bracket import Bracket
-from margincheck.theory.rational import Matrix
+from margincheck.theory.arithmetic import algebraic, rational
+from margincheck.theory.arithmetic.algebraic import Algebraic, Exact
+from margincheck.theory.arithmetic.bracket import Bracket
+from margincheck.theory.arithmetic.rational import Matrix
 from margincheck.theory.shattering import convex, offsets, symbolic
 from margincheck.theory.shattering.certificates import (
     DiagonalBound,

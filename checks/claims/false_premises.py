@@ -25,11 +25,11 @@ from margincheck.checks.statistics.hypotheses import (
 )
 from margincheck.checks.statistics.lab import Lab
 from margincheck.checks.strategies.numbers import proper_fractions
-from margincheck.theory import algebraic
+from margincheck.theory.arithmetic import algebraic
 from margincheck.theory.distributions.laws import Bernoulli, Sign
 from margincheck.theory.distributions.points import Collapsing, Product
 from margincheck.theory.distributions.tasks import GaussianMixture, Separated
-from margincheck.theory.learning import convex, exact, intervals, thresholds
+from margincheck.theory.learning import convex, intervals, minimisers, thresholds
 from margincheck.theory.learning.curves import Experiment
 from margincheck.theory.learning.learners import CONSTRUCTION, SVM
 
@@ -60,7 +60,7 @@ bernoulli_moment_bounded = false_claim(
 def _least_sign_loss(d: int) -> Fraction:
     # The signed points y·x are (1, ±1, …), each twice.
     rows = tuple(tuple(map(Fraction, (1, *rest))) for rest in product((1, -1), repeat=d - 1))
-    return Fraction(exact.minimiser(rows, Fraction(1)).losses, len(rows))
+    return Fraction(minimisers.minimiser(rows, Fraction(1)).losses, len(rows))
 
 
 sign_example_at_margin_one = false_claim(

@@ -17,9 +17,9 @@ from margincheck.checks.quantities.moments import k_of_distribution, set_k, unif
 from margincheck.checks.quantities.points import lambda_min, m, margin, tail_radius2, trace_inverse
 from margincheck.checks.quantities.spectra import alpha, gamma, k, k_gamma, tail, trace
 from margincheck.checks.strategies.generic import cases_of
-from margincheck.theory import algebraic
+from margincheck.theory.arithmetic import algebraic
+from margincheck.theory.arithmetic.rational import Floats, Matrix, Vector
 from margincheck.theory.dimension import symbolic as dimension
-from margincheck.theory.rational import Floats, Matrix, Vector
 from margincheck.theory.shattering import convex, numeric, symbolic
 
 false_claim = partial(Claim, origin=derived("a tempting variant"), expected="refuted")

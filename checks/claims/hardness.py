@@ -24,24 +24,24 @@ from margincheck.checks.statistics.scaling import GAMMA, extreme
 from margincheck.checks.strategies import distributional
 from margincheck.checks.strategies.generic import cases_of
 from margincheck.checks.strategies.geometric import INDEPENDENT_KINDS
-from margincheck.theory import rational
+from margincheck.theory.arithmetic import rational
+from margincheck.theory.arithmetic.rational import Floats, Matrix, Vector
 from margincheck.theory.distributions.laws import Gaussian
 from margincheck.theory.distributions.points import Product
 from margincheck.theory.distributions.shapes import SHAPES, signal_task
 from margincheck.theory.distributions.tasks import Separated
-from margincheck.theory.learning import exact, numeric, thresholds
+from margincheck.theory.learning import minimisers, numeric, thresholds
 from margincheck.theory.learning import symbolic as losses
 from margincheck.theory.learning.curves import Experiment
 from margincheck.theory.learning.learners import CONSTRUCTION, SVM
-from margincheck.theory.rational import Floats, Matrix, Vector
 from margincheck.theory.shattering import batches, symbolic
 from margincheck.theory.shattering import numeric as float_shattering
 
 
 def _minimiser_with_signs(rows: Matrix, signs: Vector, size: int, gamma: Fraction) -> Vector | None:
     """The construction, if it is in the ball and has no loss on the first `size` points."""
-    signed, labels = exact.signed(rows, signs), [int(y) for y in signs[:size]]
-    w = exact.hard_predictor(signed[:size], signed[size:], gamma)
+    signed, labels = minimisers.signed(rows, signs), [int(y) for y in signs[:size]]
+    w = minimisers.hard_predictor(signed[:size], signed[size:], gamma)
     if w is None or rational.dot(w, w) > 1 or losses.margin_loss(rows[:size], labels, w, gamma):
         return None
     return w

@@ -19,18 +19,18 @@ from margincheck.checks.quantities.points import gamma, k, m, radius2
 from margincheck.checks.statistics.hypotheses import chance_at_least
 from margincheck.checks.statistics.lab import Lab
 from margincheck.checks.strategies.numbers import vectors
-from margincheck.theory import algebraic, rational
+from margincheck.theory.arithmetic import algebraic, rational
+from margincheck.theory.arithmetic.rational import Floats, Matrix
 from margincheck.theory.learning import (
     adversary,
     convex,
-    exact,
     intervals,
     learners,
+    minimisers,
     numeric,
     thresholds,
 )
 from margincheck.theory.learning import symbolic as losses
-from margincheck.theory.rational import Floats, Matrix
 from margincheck.theory.shattering import symbolic
 from margincheck.theory.shattering.nearest_point import nearest_weights
 
@@ -56,7 +56,7 @@ samples = Domain("signed samples", _samples(), points=PointSet(), k=Integer(1, "
 
 @lru_cache(maxsize=8)
 def _worst_case(points: Matrix, k: int, gamma: Fraction) -> tuple[int, int]:
-    return exact.worst_case(points[:k], points[k:], gamma)
+    return minimisers.worst_case(points[:k], points[k:], gamma)
 
 
 def _losses_of(w: Any, rows: Matrix, gamma: Fraction) -> Fraction | int:
@@ -68,7 +68,7 @@ def _losses_of(w: Any, rows: Matrix, gamma: Fraction) -> Fraction | int:
 
 def minimiser_attains(points: Matrix, k: int, gamma: Fraction) -> bool:
     rows, least = points[:k], _worst_case(points, k, gamma)[0]
-    found = exact.minimiser(rows, gamma)
+    found = minimisers.minimiser(rows, gamma)
     return _losses_of(found.predictor, rows, gamma) == found.losses == least
 
 
@@ -110,7 +110,7 @@ def constructions_agree(points: Matrix, k: int, gamma: Fraction) -> bool:
     """On the rows made independent by a coordinate of their own each."""
     floats = np.c_[np.array(points, dtype=float), 4 * np.eye(len(points))]
     rows = rational.from_flint(rational.from_floats(floats))
-    exactly = exact.hard_predictor(rows[:k], rows[k:], gamma)
+    exactly = minimisers.hard_predictor(rows[:k], rows[k:], gamma)
     found = adversary.construction(floats[:k], floats[k:], float(gamma))
     if exactly is None or found is None:
         # They may differ only where ‖w‖ is within rounding of 1.
@@ -194,7 +194,7 @@ def _attack_trial(rng: np.random.Generator) -> tuple[int, ...]:
     points = tuple(tuple(map(Fraction, row)) for row in rows)
     fits = (_fit(learner, rows, 3, 1) for learner in (learners.ADVERSARY, learners.SVM))
     errors = (fit.is_minimiser * int(np.sum(rows[3:] @ fit.predictor <= 0)) for fit in fits)
-    return exact.worst_case(points[:3], points[3:], Fraction(1))[1], *errors
+    return minimisers.worst_case(points[:3], points[3:], Fraction(1))[1], *errors
 
 
 def _attack_study(lab: Lab) -> Findings:

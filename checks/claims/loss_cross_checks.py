@@ -17,9 +17,9 @@ from margincheck.checks.model.quantity import quantity
 from margincheck.checks.model.variables import Array, PointSet, Real, Signs, Variable, Weights
 from margincheck.checks.strategies.generic import cases_of
 from margincheck.checks.strategies.numbers import vectors
+from margincheck.theory.arithmetic.rational import Matrix, Vector
 from margincheck.theory.learning import numeric as float_losses
 from margincheck.theory.learning import symbolic as exact_losses
-from margincheck.theory.rational import Matrix, Vector
 
 _labelled: dict[str, Variable] = {
     "points": PointSet(),

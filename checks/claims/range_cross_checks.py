@@ -12,10 +12,10 @@ from scipy import stats
 from margincheck.checks.claims.agreement import cross_check
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.variables import Integer
+from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.dimension import numeric
-from margincheck.theory.dimension.analysis import adapted_dimension
-from margincheck.theory.dimension.sampling import Reservoir
-from margincheck.theory.rational import Floats
+from margincheck.theory.dimension.estimation.analysis import adapted_dimension
+from margincheck.theory.dimension.estimation.sampling import Reservoir
 
 
 def reservoir_keeps_the_least_keys(m: int, seed: int) -> bool:

@@ -22,8 +22,8 @@ from margincheck.checks.quantities.laws import numbered_law
 from margincheck.checks.statistics.hypotheses import chance_at_least, chance_is, mean_is
 from margincheck.checks.statistics.lab import Lab
 from margincheck.checks.strategies import distributional
-from margincheck.theory import rational
-from margincheck.theory.dimension.analysis import adapted_dimension
+from margincheck.theory.arithmetic import rational
+from margincheck.theory.dimension.estimation.analysis import adapted_dimension
 from margincheck.theory.distributions.laws import (
     Bernoulli,
     Gaussian,

@@ -25,10 +25,10 @@ from margincheck.checks.quantities.laws import moment_room
 from margincheck.checks.quantities.points import gamma, lambda_min, m, margin, trace_inverse
 from margincheck.checks.strategies.generic import cases_of
 from margincheck.checks.strategies.geometric import INDEPENDENT_KINDS
-from margincheck.theory import rational
+from margincheck.theory.arithmetic import rational
+from margincheck.theory.arithmetic.rational import Floats, Matrix, Vector
 from margincheck.theory.dimension.symbolic import rescaled_variances
 from margincheck.theory.distributions.laws import Bernoulli
-from margincheck.theory.rational import Floats, Matrix, Vector
 from margincheck.theory.shattering import numeric, symbolic
 
 c = sympy.Symbol("c")

@@ -37,11 +37,11 @@ from margincheck.checks.quantities.points import (
     trace_inverse,
 )
 from margincheck.checks.strategies.numbers import positive_rationals
-from margincheck.theory import rational
+from margincheck.theory.arithmetic import rational
+from margincheck.theory.arithmetic.rational import Matrix, Vector
 from margincheck.theory.dimension import numeric as float_dimension
 from margincheck.theory.dimension import symbolic as exact_dimension
 from margincheck.theory.errors import SolverFailed
-from margincheck.theory.rational import Matrix, Vector
 from margincheck.theory.shattering import bounds, closed_forms, convex, numeric, offsets, symbolic
 from margincheck.theory.shattering.certificates import OffsetSeparators
 

@@ -20,9 +20,9 @@ from margincheck.checks.quantities.laws import moment_room, numbered_law
 from margincheck.checks.statistics.hypotheses import chance_at_most
 from margincheck.checks.statistics.lab import Lab
 from margincheck.checks.strategies import distributional
+from margincheck.theory.arithmetic.rational import Vector
 from margincheck.theory.distributions.laws import Gaussian, Law, Sign, Uniform, kearns_saul
 from margincheck.theory.distributions.points import Product
-from margincheck.theory.rational import Vector
 
 _NEARLY = Rational(999_999, 10**6)
 

@@ -17,7 +17,7 @@ from margincheck.checks.statistics.hypotheses import mean_at_most
 from margincheck.checks.statistics.lab import Lab
 from margincheck.checks.statistics.scaling import GAMMA, extreme
 from margincheck.checks.strategies import distributional
-from margincheck.theory.dimension.analysis import adapted_dimension
+from margincheck.theory.dimension.estimation.analysis import adapted_dimension
 from margincheck.theory.distributions.laws import Gaussian, Sign
 from margincheck.theory.distributions.points import Finite, Product
 from margincheck.theory.distributions.shapes import signal_task

@@ -13,9 +13,9 @@ from margincheck.checks.files.tables.labels import as_signs
 from margincheck.checks.files.tables.table import HEADER_WORDS
 from margincheck.checks.render import complexity, terminal
 from margincheck.checks.running.workers import workers
-from margincheck.theory import inputs
-from margincheck.theory.dimension.analysis import adapted_dimension
-from margincheck.theory.dimension.preparation import Preparation, Prepared
+from margincheck.theory.data import inputs
+from margincheck.theory.data.preparation import Preparation, Prepared
+from margincheck.theory.dimension.estimation.analysis import adapted_dimension
 from margincheck.theory.dimension.symbolic import norm_bound
 from margincheck.theory.distributions import laws, shapes
 from margincheck.theory.distributions.tasks import DataSet, GaussianMixture, Separated, Task

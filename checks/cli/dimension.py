@@ -5,8 +5,8 @@ from argparse import Namespace
 from margincheck.checks.cli.reading import preparation_of, table_of
 from margincheck.checks.cli.status import Exit, print_json
 from margincheck.checks.render import dimension, terminal
-from margincheck.theory import inputs
-from margincheck.theory.dimension.analysis import adapted_dimension
+from margincheck.theory.data import inputs
+from margincheck.theory.dimension.estimation.analysis import adapted_dimension
 
 
 def run(options: Namespace) -> Exit:

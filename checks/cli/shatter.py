@@ -15,8 +15,8 @@ from margincheck.checks.render import shattering, terminal
 from margincheck.checks.running.jobs import Cause, Keep, Stopped
 from margincheck.checks.running.stopping import time_limit
 from margincheck.checks.running.workers import Limit, alone
-from margincheck.theory import inputs
-from margincheck.theory.dimension.given import MAX_EXACT_CELLS
+from margincheck.theory.data import inputs
+from margincheck.theory.data.matrices import MAX_EXACT_CELLS
 from margincheck.theory.errors import InvalidInput, Undecided
 from margincheck.theory.shattering.fat import FatDimension, fat_shattering_dimension
 from margincheck.theory.shattering.margin import ShatteringResult, shattering_margin

@@ -9,10 +9,11 @@ import numpy as np
 
 from margincheck.checks.files import documents
 from margincheck.checks.model.domain import as_json
-from margincheck.theory import inputs, rational
+from margincheck.theory.arithmetic import rational
+from margincheck.theory.arithmetic.rational import Matrix, Vector
+from margincheck.theory.data import inputs
+from margincheck.theory.data.rows import ExactRows
 from margincheck.theory.errors import InvalidInput
-from margincheck.theory.rational import Matrix, Vector
-from margincheck.theory.rows import ExactRows
 from margincheck.theory.shattering.certificates import DiagonalBound, Obstruction
 from margincheck.theory.shattering.engine import witnesses
 from margincheck.theory.shattering.engine.gram import Gram

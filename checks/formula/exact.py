@@ -22,7 +22,7 @@ from margincheck.checks.model.decimals import FromFloat
 from margincheck.checks.model.domain import Case, as_json
 from margincheck.checks.model.quantity import Quantity, QuantityCall, Undefined
 from margincheck.checks.model.result import Comparison, Evidence, Side, Witness
-from margincheck.theory.bracket import Bracket
+from margincheck.theory.arithmetic.bracket import Bracket
 from margincheck.theory.errors import InvalidInput, LimitExceeded, TooClose, Undecided
 
 _SATISFIED_BY = {"<": {-1}, "<=": {-1, 0}, "==": {0}, "!=": {-1, 1}, ">=": {0, 1}, ">": {1}}

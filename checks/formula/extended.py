@@ -9,9 +9,10 @@ from operator import add, mul
 from typing import Any, TypeAlias
 
 from margincheck.checks.model.quantity import Undefined
-from margincheck.theory import algebraic, inputs
-from margincheck.theory.algebraic import Algebraic
-from margincheck.theory.bracket import Bracket
+from margincheck.theory.arithmetic import algebraic
+from margincheck.theory.arithmetic.algebraic import Algebraic
+from margincheck.theory.arithmetic.bracket import Bracket
+from margincheck.theory.data import inputs
 from margincheck.theory.errors import TooClose, Undecided
 
 # The only floats are the two infinities.

@@ -13,7 +13,7 @@ from margincheck.checks.formula.logic import CONJUNCTIONS, DISJUNCTIONS
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.quantity import Quantity, QuantityCall, definitions_in, symbols_in
 from margincheck.checks.model.variables import Array, Integer
-from margincheck.theory.rational import Floats
+from margincheck.theory.arithmetic.rational import Floats
 
 # Slack this small is rounding: the sides count as equal, and the relation's strictness decides.
 ROUNDING = 1e-13

@@ -18,7 +18,7 @@ from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.quantity import Undefined
 from margincheck.checks.model.written import negated
 from margincheck.checks.quantities import points, spectra
-from margincheck.theory import inputs
+from margincheck.theory.data import inputs
 from margincheck.theory.errors import InvalidInput, LimitExceeded, Undecided
 
 MAX_LENGTH = 2000

@@ -12,7 +12,7 @@ from margincheck.checks.formula.logic import CONJUNCTIONS, DISJUNCTIONS
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.decimals import rewritten
 from margincheck.checks.model.quantity import Quantity, QuantityCall
-from margincheck.theory import inputs
+from margincheck.theory.data import inputs
 
 _IFF, _OR, _AND, _NOT, _RELATION, _SUM, _PRODUCT, _POWER, _ATOM = range(9)
 _CALLS = {"ceiling": "ceil", "Min": "min", "Max": "max", "Abs": "abs"}

@@ -7,8 +7,8 @@ from typing import Any
 
 import sympy
 
-from margincheck.theory import inputs
-from margincheck.theory.rational import simplest_near
+from margincheck.theory.arithmetic.rational import simplest_near
+from margincheck.theory.data import inputs
 
 # A computed float has so few digits, or lands on so simple a fraction, about once in 10,000.
 _TYPED_DIGITS = 12

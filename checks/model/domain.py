@@ -7,7 +7,7 @@ from hypothesis.strategies import SearchStrategy
 
 from margincheck.checks.model.variables import Array, Integer, Real, Variable
 from margincheck.checks.strategies.generic import cases_of
-from margincheck.theory import inputs
+from margincheck.theory.data import inputs
 from margincheck.theory.errors import InvalidInput
 
 Case: TypeAlias = Mapping[str, Any]

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, TypeAlias
 
-from margincheck.theory import inputs, rational
+from margincheck.theory.arithmetic import rational
+from margincheck.theory.data import inputs
 
 Sizes: TypeAlias = Mapping[str, int]
 

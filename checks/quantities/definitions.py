@@ -3,8 +3,8 @@
 from fractions import Fraction
 
 from margincheck.checks.model.quantity import Undefined, quantity
-from margincheck.theory import algebraic, rational
-from margincheck.theory.rational import Matrix
+from margincheck.theory.arithmetic import algebraic, rational
+from margincheck.theory.arithmetic.rational import Matrix
 from margincheck.theory.shattering import convex, offsets, relaxation, symbolic
 
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from margincheck.checks.model.quantity import Undefined
-from margincheck.theory.algebraic import Algebraic
-from margincheck.theory.rational import Floats
+from margincheck.theory.arithmetic.algebraic import Algebraic
+from margincheck.theory.arithmetic.rational import Floats
 
 
 def index(value: Any, least: int = 0) -> int:

@@ -12,9 +12,9 @@ from margincheck.checks.model.quantity import quantity
 from margincheck.checks.model.variables import Covariance, Integer, PointSet, Real, Weights
 from margincheck.checks.quantities.indexing import index
 from margincheck.checks.strategies.numbers import AROUND, margin_near, positive_rationals
-from margincheck.theory import algebraic, rational
+from margincheck.theory.arithmetic import algebraic, rational
+from margincheck.theory.arithmetic.rational import Matrix, Vector
 from margincheck.theory.dimension import convex, symbolic
-from margincheck.theory.rational import Matrix, Vector
 
 # An SDP's certificates resolve about 1e-9 of the trace, so nearer than that is only undecided.
 SOLVER_NUDGES = tuple(nudge for nudge in AROUND if not 0 < abs(nudge) < 1e-6)

@@ -8,7 +8,7 @@ from margincheck.checks.model.quantity import quantity
 from margincheck.checks.model.variables import Integer, PointSet, Real
 from margincheck.checks.model.written import symbols
 from margincheck.checks.quantities.indexing import index, look_up
-from margincheck.theory import rational
+from margincheck.theory.arithmetic import rational
 from margincheck.theory.shattering import numeric, symbolic
 
 domain = Domain(

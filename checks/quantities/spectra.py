@@ -11,8 +11,8 @@ from margincheck.checks.model.quantity import Undefined, quantity
 from margincheck.checks.model.variables import Integer, Real, Spectrum
 from margincheck.checks.model.written import symbols
 from margincheck.checks.quantities.indexing import index, look_up
+from margincheck.theory.arithmetic.rational import Floats, Vector
 from margincheck.theory.dimension import numeric, symbolic
-from margincheck.theory.rational import Floats, Vector
 
 domain = Domain(
     "spectra",

@@ -5,10 +5,10 @@ from typing import Any
 
 from margincheck.checks.files.tables.table import HEADER_WORDS
 from margincheck.checks.render import terminal
-from margincheck.theory import inputs
-from margincheck.theory.dimension.analysis import DimensionAnalysis, DimensionResult
-from margincheck.theory.dimension.sampling import COVERAGE, LEAST_ROWS
-from margincheck.theory.dimension.staircase import Step
+from margincheck.theory.data import inputs
+from margincheck.theory.dimension.estimation.analysis import DimensionAnalysis, DimensionResult
+from margincheck.theory.dimension.estimation.sampling import COVERAGE, LEAST_ROWS
+from margincheck.theory.dimension.estimation.staircase import Step
 
 _STEP_WORDS = {
     "center": "columns centred",

@@ -10,10 +10,10 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from margincheck.checks.files import documents
-from margincheck.theory import inputs
-from margincheck.theory.dimension.analysis import DimensionAnalysis
+from margincheck.theory.arithmetic.rational import Floats
+from margincheck.theory.data import inputs
+from margincheck.theory.dimension.estimation.analysis import DimensionAnalysis
 from margincheck.theory.errors import InvalidInput
-from margincheck.theory.rational import Floats
 
 if TYPE_CHECKING:
     from margincheck.theory.learning.assessment import Assessment

@@ -3,7 +3,7 @@
 from typing import Any
 
 from margincheck.checks.files.tables.table import HEADER_WORDS
-from margincheck.theory import inputs
+from margincheck.theory.data import inputs
 from margincheck.theory.shattering.fat import FatDimension
 from margincheck.theory.shattering.margin import ShatteringResult
 

@@ -14,7 +14,7 @@ from margincheck.checks.running.deterministic import why_too_weak
 from margincheck.checks.running.profiles import PROFILES, Profile
 from margincheck.checks.search.investigation import Investigation
 from margincheck.checks.search.tally import Tally
-from margincheck.theory.rational import Floats, simplest_between
+from margincheck.theory.arithmetic.rational import Floats, simplest_between
 
 _WIDENINGS = 3  # each by a factor of 4, on both sides of the stated value
 _PUSHES = 30

@@ -13,7 +13,7 @@ from margincheck.checks.search.rounding import Rounder
 from margincheck.checks.search.scalars import PROMISING, TIE_BAND, Candidate, ScalarSolver
 from margincheck.checks.search.spectrum_space import SpectrumSpace
 from margincheck.checks.search.tally import Tally
-from margincheck.theory.rational import Floats
+from margincheck.theory.arithmetic.rational import Floats
 
 _ELITES_PER_SIZE = 4
 _GROWTH = 1200  # cases searched by the time that sizes reach their limit

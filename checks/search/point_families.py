@@ -9,7 +9,7 @@ import scipy.linalg
 from flint import fmpz_mat
 
 from margincheck.checks.search.space import Space
-from margincheck.theory.rational import Floats
+from margincheck.theory.arithmetic.rational import Floats
 
 HUGE = 1000.0
 

@@ -10,7 +10,7 @@ import scipy.linalg
 from margincheck.checks.search import point_families as families
 from margincheck.checks.search.space import Chart, Space, stretch, tied_chart
 from margincheck.checks.strategies.geometric import with_gram_scaled
-from margincheck.theory.rational import Floats, Matrix
+from margincheck.theory.arithmetic.rational import Floats, Matrix
 
 _MAX_WIDTH = 48
 

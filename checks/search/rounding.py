@@ -11,7 +11,7 @@ from margincheck.checks.model.variables import Real
 from margincheck.checks.search.scalars import TIE_BAND, Candidate, ScalarSolver, from_free
 from margincheck.checks.search.space import Space
 from margincheck.checks.search.tally import digits
-from margincheck.theory.rational import Floats, simplest_between, simplest_near
+from margincheck.theory.arithmetic.rational import Floats, simplest_between, simplest_near
 
 _SIGNIFICANT_DIGITS = (1, 2, 3, 4, 6, 9)
 _WINDOWS = (0.4, 0.1, 0.02, 4e-3, 5e-4, 3e-5, 1e-6, 1e-8, 1e-11)

@@ -14,7 +14,7 @@ from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.rounding import Rounder
 from margincheck.checks.search.scalars import TIE_BAND
 from margincheck.checks.search.tally import Tally, digits
-from margincheck.theory.rational import simplest_between
+from margincheck.theory.arithmetic.rational import simplest_between
 
 _CHECKS = 1500
 _REFITS_PER_STEP = 4

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from margincheck.theory.rational import Floats
+from margincheck.theory.arithmetic.rational import Floats
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from margincheck.checks.search.space import Chart, Space, stretch, tied_chart
-from margincheck.theory.rational import Floats, Vector
+from margincheck.theory.arithmetic.rational import Floats, Vector
 
 
 class SpectrumSpace(Space):

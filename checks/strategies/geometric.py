@@ -17,9 +17,9 @@ from margincheck.checks.strategies.numbers import (
     vectors,
 )
 from margincheck.checks.strategies.spectral import lengths, rotations
-from margincheck.theory import algebraic, rational
-from margincheck.theory.algebraic import Exact
-from margincheck.theory.rational import Matrix, Vector
+from margincheck.theory.arithmetic import algebraic, rational
+from margincheck.theory.arithmetic.algebraic import Exact
+from margincheck.theory.arithmetic.rational import Matrix, Vector
 from margincheck.theory.shattering import symbolic
 
 INDEPENDENT_KINDS = ("random", "orthogonal", "near-duplicate", "limited", "mixed-scales")

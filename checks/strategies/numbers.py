@@ -5,9 +5,9 @@ from fractions import Fraction
 
 from hypothesis import strategies as st
 
-from margincheck.theory import algebraic
-from margincheck.theory.algebraic import Exact
-from margincheck.theory.rational import simplest_between
+from margincheck.theory.arithmetic import algebraic
+from margincheck.theory.arithmetic.algebraic import Exact
+from margincheck.theory.arithmetic.rational import simplest_between
 
 # Relative distances from a threshold.
 ON = (Fraction(0),)

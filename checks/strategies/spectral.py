@@ -13,8 +13,8 @@ from margincheck.checks.strategies.numbers import (
     scales,
     vectors,
 )
-from margincheck.theory import rational
-from margincheck.theory.rational import Matrix, Vector
+from margincheck.theory.arithmetic import rational
+from margincheck.theory.arithmetic.rational import Matrix, Vector
 
 SHAPES = ("flat", "spiked", "power-law", "exponential", "tied", "random")
 

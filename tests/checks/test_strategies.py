@@ -7,8 +7,8 @@ from hypothesis import Phase, find, given, settings
 
 from margincheck.checks import strategies
 from margincheck.checks.strategies.geometric import INDEPENDENT_KINDS
-from margincheck.theory import rational
-from margincheck.theory.algebraic import Algebraic
+from margincheck.theory.arithmetic import rational
+from margincheck.theory.arithmetic.algebraic import Algebraic
 from margincheck.theory.shattering import symbolic
 
 

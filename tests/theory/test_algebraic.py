@@ -7,8 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from margincheck.checks import strategies
-from margincheck.theory import Undecided, inputs, rational
-from margincheck.theory.algebraic import sqrt
+from margincheck.theory import Undecided
+from margincheck.theory.arithmetic import rational
+from margincheck.theory.arithmetic.algebraic import sqrt
+from margincheck.theory.data import inputs
 
 positive = st.fractions(Fraction(1, 9), 20, max_denominator=9)
 

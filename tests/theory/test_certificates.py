@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import pytest
 
-from margincheck.theory import inputs
+from margincheck.theory.data import inputs
 from margincheck.theory.shattering import convex, offsets, symbolic
 from margincheck.theory.shattering.certificates import (
     DiagonalBound,

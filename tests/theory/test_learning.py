@@ -5,12 +5,13 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest, norm
 
-from margincheck.theory import InvalidInput, LimitExceeded, inputs
+from margincheck.theory import InvalidInput, LimitExceeded
+from margincheck.theory.data import inputs
 from margincheck.theory.distributions.laws import Bernoulli, Gaussian, HeavyTailed, Sign
 from margincheck.theory.distributions.points import Collapsing, Product
 from margincheck.theory.distributions.shapes import SHAPES, sign_task, signal_task
 from margincheck.theory.distributions.tasks import DataSet, GaussianMixture, Separated
-from margincheck.theory.learning import curves, exact, intervals, learners, thresholds
+from margincheck.theory.learning import curves, intervals, learners, minimisers, thresholds
 from margincheck.theory.learning.trials import Trials
 
 ONE = Fraction(1)
@@ -49,13 +50,13 @@ def test_the_least_loss_of_signs_is_known_only_under_margin_one():
 
 @pytest.mark.parametrize(("gamma", "losses"), [("0.999999999999", 0), ("1", 1), ("2", 2)])
 def test_a_point_on_the_margin_is_a_loss(gamma, losses):
-    assert exact.minimiser(matrix([[1, 1], [1, -1]]), Fraction(gamma)).losses == losses
+    assert minimisers.minimiser(matrix([[1, 1], [1, -1]]), Fraction(gamma)).losses == losses
 
 
 def test_the_worst_case_of_a_tiny_sample():
     training = matrix([[2, 0]])
-    assert exact.worst_case(training, matrix([[2, 2], [2, -2]]), ONE) == (0, 1)
-    assert exact.worst_case(training, matrix([[2, 1]]), ONE) == (0, 0)
+    assert minimisers.worst_case(training, matrix([[2, 2], [2, -2]]), ONE) == (0, 1)
+    assert minimisers.worst_case(training, matrix([[2, 1]]), ONE) == (0, 0)
 
 
 def test_an_output_with_a_loss_is_never_called_a_minimiser_unchecked():

@@ -9,7 +9,9 @@ import pytest
 import sympy
 
 from margincheck import theory
-from margincheck.theory import InvalidInput, LimitExceeded, inputs, rational, shattering_margin
+from margincheck.theory import InvalidInput, LimitExceeded, shattering_margin
+from margincheck.theory.arithmetic import rational
+from margincheck.theory.data import inputs
 from margincheck.theory.shattering import convex, numeric, offsets, symbolic
 
 HARD_CASES = [

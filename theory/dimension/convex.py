@@ -8,10 +8,10 @@ from itertools import combinations, islice
 import cvxpy as cp
 import numpy as np
 
-from margincheck.theory import rational
-from margincheck.theory.bracket import Bracket
+from margincheck.theory.arithmetic import rational
+from margincheck.theory.arithmetic.bracket import Bracket
+from margincheck.theory.arithmetic.rational import Floats, Matrix
 from margincheck.theory.dimension import symbolic
-from margincheck.theory.rational import Floats, Matrix
 from margincheck.theory.solving import propose
 from margincheck.theory.threads import cached_per_thread
 

@@ -9,10 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from margincheck.theory.rational import Floats
-
-UNIT = 2.0**-53
-LAPACK_FACTOR = 8
+from margincheck.theory.arithmetic.rational import Floats
+from margincheck.theory.arithmetic.rounding import LAPACK_FACTOR, UNIT
 
 
 def second_moment(points: Floats, weights: Floats | None = None) -> Floats:

@@ -5,9 +5,9 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 
-from margincheck.theory import rational
-from margincheck.theory.algebraic import Algebraic, Exact, sqrt, to_fraction
-from margincheck.theory.rational import Matrix, Vector
+from margincheck.theory.arithmetic import rational
+from margincheck.theory.arithmetic.algebraic import Algebraic, Exact, sqrt, to_fraction
+from margincheck.theory.arithmetic.rational import Matrix, Vector
 
 
 def second_moment(points: Matrix, weights: Vector | None = None) -> Matrix:

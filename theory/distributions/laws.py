@@ -10,8 +10,8 @@ import numpy as np
 import sympy
 from sympy import Expr, Rational, cosh, exp, log, sinh, sqrt
 
+from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.errors import InvalidInput
-from margincheck.theory.rational import Floats
 
 Shape: TypeAlias = tuple[int, ...]
 

@@ -10,11 +10,11 @@ import numpy as np
 import sympy
 from sympy import Expr, Rational
 
-from margincheck.theory import rational
+from margincheck.theory.arithmetic import rational
+from margincheck.theory.arithmetic.rational import Floats, Matrix, Vector
 from margincheck.theory.dimension import symbolic
 from margincheck.theory.distributions.laws import Law
 from margincheck.theory.errors import InvalidInput
-from margincheck.theory.rational import Floats, Matrix, Vector
 
 
 class Distribution(ABC):

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from fractions import Fraction
 
+from margincheck.theory.arithmetic.rational import Vector
 from margincheck.theory.distributions.laws import Law, Sign
 from margincheck.theory.distributions.points import Product
 from margincheck.theory.distributions.tasks import Separated
-from margincheck.theory.rational import Vector
 
 _SIGNAL = Fraction(4)  # the variance of the first coordinate, a sign times 2γ
 _GRID = 1 << 16

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr
 
+from margincheck.theory.arithmetic.rational import Floats, Vector
 from margincheck.theory.distributions.laws import Gaussian, Sign, TwoGaussians
 from margincheck.theory.distributions.points import (
     Collapsing,
@@ -18,7 +19,6 @@ from margincheck.theory.distributions.points import (
     isotropic_coordinates,
 )
 from margincheck.theory.errors import InvalidInput, LimitExceeded
-from margincheck.theory.rational import Floats, Vector
 
 _MOST_REDRAWS = 200
 

@@ -7,7 +7,7 @@ from scipy.linalg import cho_solve
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from margincheck.theory.rational import Floats
+from margincheck.theory.arithmetic.rational import Floats
 
 # The width of the smoothed error, in units of γ, and the price of a short training margin.
 # Starting soft lets whole groups of test points cross before single ones are fought over.

@@ -5,8 +5,8 @@ from fractions import Fraction
 import cvxpy as cp
 import numpy as np
 
-from margincheck.theory import rational
-from margincheck.theory.rational import Floats
+from margincheck.theory.arithmetic import rational
+from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.solving import propose
 from margincheck.theory.threads import cached_per_thread
 

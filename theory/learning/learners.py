@@ -8,8 +8,8 @@ from fractions import Fraction
 import numpy as np
 from scipy.optimize import nnls
 
+from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.learning import adversary, numeric
-from margincheck.theory.rational import Floats
 
 MAX_EXACT_POINTS = 10
 _THIN = 1e-4  # of the widest column; its square is about the solvers' accuracy
@@ -131,9 +131,9 @@ def _adversary(rows: Floats, gamma: Fraction, test: Floats) -> Fit:
 
 
 def _exact(rows: Floats, gamma: Fraction) -> tuple[Fit, Floats, int]:
-    from margincheck.theory.learning import exact
+    from margincheck.theory.learning import minimisers
 
-    found = exact.minimiser(tuple(tuple(map(Fraction, row)) for row in rows.tolist()), gamma)
+    found = minimisers.minimiser(tuple(tuple(map(Fraction, row)) for row in rows.tolist()), gamma)
     fit = checked(np.array(found.predictor, dtype=float), rows, gamma, found.losses)
     return fit, rows[rows @ fit.predictor > float(gamma)], found.losses
 

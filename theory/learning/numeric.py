@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from margincheck.theory.rational import Floats
+from margincheck.theory.arithmetic.rational import Floats
 
 
 def margin_loss(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-from margincheck.theory.rational import Matrix, Vector, dot
+from margincheck.theory.arithmetic.rational import Matrix, Vector, dot
 
 
 def margin_loss(

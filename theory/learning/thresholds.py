@@ -8,11 +8,11 @@ from functools import partial
 import numpy as np
 from scipy.linalg.lapack import dpotrf
 
+from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.distributions.tasks import Task
 from margincheck.theory.learning import intervals
 from margincheck.theory.learning.intervals import Estimate
 from margincheck.theory.learning.trials import Trials
-from margincheck.theory.rational import Floats
 from margincheck.theory.shattering import batches
 from margincheck.theory.shattering.margin import shattering_margin
 

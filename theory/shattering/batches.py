@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from margincheck.theory.rational import Floats
+from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.shattering import numeric
 
 MAX_ENUMERATED = 16

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from margincheck.theory.rational import Floats
+from margincheck.theory.arithmetic.rational import Floats
 
 
 def norm_bound(radius2: ArrayLike, gamma: float, d: int) -> Floats:

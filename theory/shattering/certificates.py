@@ -7,8 +7,8 @@ from itertools import product
 
 from flint import arb_mat
 
-from margincheck.theory import algebraic, rational
-from margincheck.theory.rational import Matrix, Vector, dot, transpose
+from margincheck.theory.arithmetic import algebraic, rational
+from margincheck.theory.arithmetic.rational import Matrix, Vector, dot, transpose
 from margincheck.theory.shattering.symbolic import Labelling, labellings
 
 # Past this many points a characteristic polynomial is too slow, and G ⪰ D⁻¹ must hold strictly.

@@ -6,9 +6,9 @@ from functools import lru_cache
 import cvxpy as cp
 import numpy as np
 
-from margincheck.theory import rational
+from margincheck.theory.arithmetic import rational
+from margincheck.theory.arithmetic.rational import Floats, Matrix, Vector
 from margincheck.theory.errors import LimitExceeded
-from margincheck.theory.rational import Floats, Matrix, Vector
 from margincheck.theory.shattering.certificates import Obstruction, Separators, signed_combination
 from margincheck.theory.shattering.nearest_point import nearest_weights
 from margincheck.theory.shattering.symbolic import Labelling, labellings

@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from margincheck.theory import algebraic, inputs
-from margincheck.theory.algebraic import Exact
-from margincheck.theory.dimension.numeric import LAPACK_FACTOR, UNIT, tails
-from margincheck.theory.rational import Floats
+from margincheck.theory.arithmetic import algebraic
+from margincheck.theory.arithmetic.algebraic import Exact
+from margincheck.theory.arithmetic.rational import Floats
+from margincheck.theory.arithmetic.rounding import LAPACK_FACTOR, UNIT
+from margincheck.theory.data import inputs
 from margincheck.theory.shattering import batches, bounds, numeric
 from margincheck.theory.shattering.engine.gram import Gram
 from margincheck.theory.shattering.engine.search import Effort
@@ -71,7 +72,7 @@ class _Finder:
         if scaled < self._gamma:
             self._doubt += 2 * self._gamma
         self._subset: Sequence[int] = ()
-        radii = np.sqrt(tails(np.square(self._coordinates)).max(axis=0)) + self._doubt
+        radii = np.sqrt(numeric.tail_radii2(self._coordinates)) + self._doubt
         with np.errstate(over="ignore"):
             # At k = 0 this is the norm bound, and it is never above the bounds of Theorem 4.2.
             sharp = bounds.sharp_bound(radii**2, self._gamma, np.arange(len(radii))).min()

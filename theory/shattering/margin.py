@@ -9,8 +9,9 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
 
-from margincheck.theory import algebraic, inputs
-from margincheck.theory.algebraic import Exact
+from margincheck.theory.arithmetic import algebraic
+from margincheck.theory.arithmetic.algebraic import Exact
+from margincheck.theory.data import inputs
 from margincheck.theory.errors import InvalidInput
 from margincheck.theory.shattering.certificates import DiagonalBound, Obstruction
 from margincheck.theory.shattering.engine import witnesses

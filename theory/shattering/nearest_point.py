@@ -7,8 +7,8 @@ repaired until it is optimal, which is what makes ties and bad scaling come out 
 from collections.abc import Sequence
 from fractions import Fraction
 
-from margincheck.theory import rational
-from margincheck.theory.rational import Matrix, Vector
+from margincheck.theory.arithmetic import rational
+from margincheck.theory.arithmetic.rational import Matrix, Vector
 
 
 def nearest_weights(inner: Matrix, proposed: Sequence[int]) -> tuple[Fraction, Vector]:

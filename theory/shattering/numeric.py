@@ -9,8 +9,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike
 
+from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.errors import LimitExceeded
-from margincheck.theory.rational import Floats
 
 MAX_ENUMERATED_POINTS = 24
 _UNIT = 2.0**-53

@@ -7,9 +7,9 @@ from itertools import product
 import cvxpy as cp
 import numpy as np
 
-from margincheck.theory import rational
+from margincheck.theory.arithmetic import rational
+from margincheck.theory.arithmetic.rational import Floats, Matrix
 from margincheck.theory.errors import LimitExceeded
-from margincheck.theory.rational import Floats, Matrix
 from margincheck.theory.shattering import convex
 from margincheck.theory.shattering.certificates import (
     Obstruction,

@@ -5,10 +5,10 @@ from fractions import Fraction
 import cvxpy as cp
 import numpy as np
 
-from margincheck.theory import rational
-from margincheck.theory.bracket import Bracket
+from margincheck.theory.arithmetic import rational
+from margincheck.theory.arithmetic.bracket import Bracket
+from margincheck.theory.arithmetic.rational import Matrix
 from margincheck.theory.errors import SolverFailed
-from margincheck.theory.rational import Matrix
 from margincheck.theory.solving import propose
 from margincheck.theory.threads import cached_per_thread
 

@@ -10,10 +10,10 @@ from typing import TypeAlias
 
 from flint import fmpq_poly, fmpz_mat
 
-from margincheck.theory import algebraic, rational
-from margincheck.theory.algebraic import Algebraic, Exact
+from margincheck.theory.arithmetic import algebraic, rational
+from margincheck.theory.arithmetic.algebraic import Algebraic, Exact
+from margincheck.theory.arithmetic.rational import Matrix, Vector
 from margincheck.theory.errors import LimitExceeded
-from margincheck.theory.rational import Matrix, Vector
 
 Labelling: TypeAlias = tuple[int, ...]
 MAX_ENUMERATED_POINTS = 22

@@ -12,10 +12,10 @@ from typing import IO, Any
 import numpy as np
 
 from margincheck.checks.files.tables.table import Columns, Reading, Table
-from margincheck.theory import inputs
+from margincheck.theory.arithmetic.rational import Floats
+from margincheck.theory.data import inputs
+from margincheck.theory.data.rows import Rows, chunk_length, rows_of, unit_of
 from margincheck.theory.errors import InvalidInput, LimitExceeded
-from margincheck.theory.rational import Floats
-from margincheck.theory.rows import Rows, chunk_length, rows_of, unit_of
 
 _MAX_SPARSE_COLUMNS = 1 << 24
 _HEAD_ROWS = 1000

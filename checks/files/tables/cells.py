@@ -4,7 +4,7 @@ import math
 import re
 from fractions import Fraction
 
-from margincheck.theory import inputs
+from margincheck.theory.data import inputs
 from margincheck.theory.errors import InvalidInput
 
 _DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)

@@ -19,9 +19,9 @@ from xopen import xopen
 from margincheck.checks.files.tables import cells
 from margincheck.checks.files.tables.layout import Record, layout_of, records
 from margincheck.checks.files.tables.table import Reading, Table
+from margincheck.theory.arithmetic.rational import Floats
+from margincheck.theory.data.rows import Rows, chunk_length
 from margincheck.theory.errors import InvalidInput
-from margincheck.theory.rational import Floats
-from margincheck.theory.rows import Rows, chunk_length
 
 _SAMPLE_LINES = 200
 _SAMPLE_CHARACTERS = 1 << 16

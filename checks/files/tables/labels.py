@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from margincheck.checks.files.tables import cells
+from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.errors import InvalidInput
-from margincheck.theory.rational import Floats
 
 _SHOWN_CLASSES = 6
 

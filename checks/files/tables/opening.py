@@ -11,8 +11,8 @@ from importlib import import_module
 from pathlib import Path
 
 from margincheck.checks.files.tables.table import Reading, Table
+from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.errors import InvalidInput
-from margincheck.theory.rational import Floats
 
 _READERS = {
     "csv": "delimited:read",

@@ -13,8 +13,8 @@ from xopen import xopen
 
 from margincheck.checks.files.tables.arrays import sparse_table
 from margincheck.checks.files.tables.table import Columns, Reading, Table
+from margincheck.theory.data.rows import rows_of
 from margincheck.theory.errors import InvalidInput
-from margincheck.theory.rows import rows_of
 
 _LONG_NUMBER = re.compile(rb"\d[\d.]{15,}")
 

@@ -12,10 +12,10 @@ import pyarrow.compute
 from pyarrow.parquet import ParquetFile
 
 from margincheck.checks.files.tables.table import Columns, Reading, Table
-from margincheck.theory import inputs
+from margincheck.theory.arithmetic.rational import Floats
+from margincheck.theory.data import inputs
+from margincheck.theory.data.rows import Rows, unit_of
 from margincheck.theory.errors import InvalidInput
-from margincheck.theory.rational import Floats
-from margincheck.theory.rows import Rows, unit_of
 
 _BATCH_ROWS = 4096
 

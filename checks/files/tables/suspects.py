@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from margincheck.checks.files.tables.table import Reading, Table
-from margincheck.theory.rational import Floats
+from margincheck.theory.arithmetic.rational import Floats
 
 _LABEL_NAMES = re.compile(r"(labels?|class|target|category|outcome|species|digit)", re.IGNORECASE)
 _INDEX_NAMES = re.compile(r"(\w+_)?id|index|idx|row|__index_level_\d+__", re.IGNORECASE)

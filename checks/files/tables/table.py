@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from margincheck.theory.data.rows import Rows
 from margincheck.theory.errors import InvalidInput
-from margincheck.theory.rows import Rows
 
 HEADER_WORDS = {True: "; a header was read", False: "; no header was read", None: ""}
 

@@ -10,9 +10,9 @@ import numpy as np
 from numba import config
 from numba.core.codegen import get_host_cpu_features
 
-from margincheck.theory.rational import Floats
+from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.shattering.engine import kernels
-from margincheck.theory.shattering.engine.relaxation import Sphere
+from margincheck.theory.shattering.engine.interior_point import Sphere
 
 _MOST_PREFIX = 12
 _POLL_SECONDS = 0.1

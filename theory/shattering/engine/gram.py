@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from flint import fmpq_mat
 
-from margincheck.theory import rational
-from margincheck.theory.algebraic import Algebraic, Exact
-from margincheck.theory.dimension import given
+from margincheck.theory.arithmetic import rational
+from margincheck.theory.arithmetic.algebraic import Algebraic, Exact
+from margincheck.theory.arithmetic.rational import Floats, Vector
+from margincheck.theory.data import matrices
+from margincheck.theory.data.rows import ExactRows, rows_of
 from margincheck.theory.errors import InvalidInput, LimitExceeded, Undecided
-from margincheck.theory.rational import Floats, Vector
-from margincheck.theory.rows import ExactRows, rows_of
 
 MAX_POINTS = 2000
 MAX_EXACT_POINTS = 200
@@ -38,19 +38,19 @@ class Gram:
         if input not in INPUTS:
             raise InvalidInput(f"input is {input!r}; it must be one of {', '.join(INPUTS)}")
         name = "the points" if input == "rows" else "the kernel matrix"
-        floats, rows = given.whole(rows_of(data, name), MAX_POINTS, "shattering")
+        floats, rows = matrices.whole(rows_of(data, name), MAX_POINTS, "shattering")
         if input == "kernel":
-            floats = given.symmetric_part(floats, rows, name)
-            given.require_semidefinite(np.linalg.eigvalsh(floats), rows, name)
+            floats = matrices.symmetric_part(floats, rows, name)
+            matrices.require_semidefinite(np.linalg.eigvalsh(floats), rows, name)
 
         def exact_rows() -> ExactRows:
-            if floats.size > given.MAX_EXACT_CELLS:
-                limit = f"{given.MAX_EXACT_CELLS:,}"
+            if floats.size > matrices.MAX_EXACT_CELLS:
+                limit = f"{matrices.MAX_EXACT_CELLS:,}"
                 raise LimitExceeded(f"exact arithmetic is limited to {limit} numbers")
             return rows.exact()
 
         scale = rows.scale if input == "kernel" else rows.scale**2
-        rounding = given.rounding_allowance(rows)
+        rounding = matrices.rounding_allowance(rows)
         return cls(floats, input == "kernel", scale, exact_rows, bool(rows.unit), rounding)
 
     def __len__(self) -> int:

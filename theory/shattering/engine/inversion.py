@@ -5,8 +5,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from margincheck.theory.dimension.numeric import UNIT
-from margincheck.theory.rational import Floats
+from margincheck.theory.arithmetic.rational import Floats
+from margincheck.theory.arithmetic.rounding import UNIT
 from margincheck.theory.shattering.engine.gram import Gram
 
 

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from margincheck.theory.rational import Floats
+from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.shattering.engine.lanes import (
     LANES,
     at_most,

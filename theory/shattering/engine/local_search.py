@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from margincheck.theory.rational import Floats
+from margincheck.theory.arithmetic.rational import Floats
 
 _CHAINS = 32
 

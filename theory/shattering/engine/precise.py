@@ -6,11 +6,11 @@ from fractions import Fraction
 import numpy as np
 from flint import arb, arb_mat, fmpq_mat
 
-from margincheck.theory import rational
-from margincheck.theory.algebraic import at_precision, ball
-from margincheck.theory.dimension.numeric import UNIT
+from margincheck.theory.arithmetic import rational
+from margincheck.theory.arithmetic.algebraic import at_precision, ball
+from margincheck.theory.arithmetic.rational import Floats, Vector
+from margincheck.theory.arithmetic.rounding import UNIT
 from margincheck.theory.errors import LimitExceeded
-from margincheck.theory.rational import Floats, Vector
 from margincheck.theory.shattering.engine.gram import Gram
 from margincheck.theory.shattering.engine.inversion import Form
 from margincheck.theory.shattering.engine.search import Effort

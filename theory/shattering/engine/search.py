@@ -8,12 +8,12 @@ from fractions import Fraction
 
 import numpy as np
 
-from margincheck.theory import inputs
-from margincheck.theory.dimension.numeric import UNIT
+from margincheck.theory.arithmetic.rational import Floats
+from margincheck.theory.arithmetic.rounding import UNIT
+from margincheck.theory.data import inputs
 from margincheck.theory.errors import Undecided
-from margincheck.theory.rational import Floats
 from margincheck.theory.shattering import numeric
-from margincheck.theory.shattering.engine import local_search, relaxation
+from margincheck.theory.shattering.engine import interior_point, local_search
 from margincheck.theory.shattering.engine.inversion import Form
 
 # Past this only a nearly tight SDP lets the search end, and then it ends at once.
@@ -110,7 +110,7 @@ class Search:
     def diagonal_bound(self, level: Fraction) -> list[Fraction] | None:
         """A candidate for a diagonal D ⪰ G⁻¹ with trace `level`, if the SDP reaches so low."""
         goal = self._in_units(level)
-        duals = (found.dual for found in relaxation.iterates(self._couplings))
+        duals = (found.dual for found in interior_point.iterates(self._couplings))
         for dual in duals if self._couplings.any() else [0 * self._diagonal]:
             if dual.sum() <= goal:
                 entries = [Fraction(x) for x in dual + self._diagonal]
@@ -157,7 +157,7 @@ class Search:
         self._conclude(numeric.sign_rows(len(self.best))[::2], "enumeration")
 
     def _verify(self, dual: Floats, source: str) -> None:
-        if found := relaxation.sphere(self._couplings, dual, ordered=False):
+        if found := interior_point.sphere(self._couplings, dual, ordered=False):
             self._bound(found.radius + found.error + self._error, source)
 
     def _apply_eigenvalue_lemma(self) -> None:
@@ -167,7 +167,7 @@ class Search:
     def _relax(self) -> Floats:
         """Solves the SDP until what it could still gain is small beside the gap that is left."""
         m, rounded = len(self.best), False
-        for found in relaxation.iterates(self._couplings):
+        for found in interior_point.iterates(self._couplings):
             bound = found.dual.sum()
             if m > MAX_SEARCHED or bound < self._floor:
                 self._verify(found.dual, "the SDP bound")
@@ -192,7 +192,7 @@ class Search:
     def _decode(self, dual: Floats) -> None:
         """Sweeps a growing sphere: each sweep costs little beside the next, and lowers `upper`."""
         m = len(dual)
-        if not (sphere := relaxation.sphere(self._couplings, dual, ordered=True)):
+        if not (sphere := interior_point.sphere(self._couplings, dual, ordered=True)):
             self.crowded = True
             return
         doubt = sphere.error + self._error

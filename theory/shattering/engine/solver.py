@@ -5,11 +5,11 @@ from fractions import Fraction
 
 import numpy as np
 
-from margincheck.theory import algebraic, rational
-from margincheck.theory.algebraic import Exact
-from margincheck.theory.dimension.numeric import UNIT
+from margincheck.theory.arithmetic import algebraic, rational
+from margincheck.theory.arithmetic.algebraic import Exact
+from margincheck.theory.arithmetic.rational import Floats, Vector
+from margincheck.theory.arithmetic.rounding import UNIT
 from margincheck.theory.errors import LimitExceeded, Undecided
-from margincheck.theory.rational import Floats, Vector
 from margincheck.theory.shattering.engine import inversion, precise, ties
 from margincheck.theory.shattering.engine.gram import MAX_EXACT_POINTS, Gram
 from margincheck.theory.shattering.engine.inversion import Form

@@ -11,9 +11,9 @@ from fractions import Fraction
 import numpy as np
 from flint import fmpq_mat
 
-from margincheck.theory.dimension.numeric import UNIT
+from margincheck.theory.arithmetic.rational import Floats
+from margincheck.theory.arithmetic.rounding import UNIT
 from margincheck.theory.errors import LimitExceeded, Undecided
-from margincheck.theory.rational import Floats
 from margincheck.theory.shattering.engine.gram import MAX_EXACT_POINTS, Gram
 from margincheck.theory.shattering.engine.inversion import Form
 from margincheck.theory.shattering.engine.search import Effort, Search

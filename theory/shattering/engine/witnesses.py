@@ -5,10 +5,10 @@ from fractions import Fraction
 
 import numpy as np
 
-from margincheck.theory import algebraic, rational
-from margincheck.theory.dimension import given
+from margincheck.theory.arithmetic import algebraic, rational
+from margincheck.theory.arithmetic.rational import Floats, Vector
+from margincheck.theory.data import matrices
 from margincheck.theory.errors import LimitExceeded
-from margincheck.theory.rational import Floats, Vector
 from margincheck.theory.shattering.certificates import DiagonalBound, Obstruction
 from margincheck.theory.shattering.engine import precise
 from margincheck.theory.shattering.engine.gram import MAX_EXACT_POINTS, Gram
@@ -52,7 +52,7 @@ def certificate(solver: Solver) -> Obstruction | DiagonalBound | None:
 
 def confirms(found: Obstruction | DiagonalBound, gram: Gram, gamma2: Fraction) -> bool:
     if isinstance(found, Obstruction) and not gram.is_kernel:
-        return found.check(given.require_rational(gram.exact_rows(), "the points"), gamma2)
+        return found.check(matrices.require_rational(gram.exact_rows(), "the points"), gamma2)
     return found.check_kernel(rational.from_flint(gram.exact), gamma2)
 
 

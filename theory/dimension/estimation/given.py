@@ -7,27 +7,26 @@ from functools import cache, partial
 
 import numpy as np
 
-from margincheck.theory import inputs, rational
-from margincheck.theory.algebraic import Exact
+from margincheck.theory.arithmetic.algebraic import Exact
+from margincheck.theory.arithmetic.rational import Floats
+from margincheck.theory.arithmetic.rounding import UNIT
+from margincheck.theory.data.matrices import (
+    MAX_EXACT_CELLS,
+    exact_symmetric_part,
+    require_semidefinite,
+    symmetric_part,
+    whole,
+)
+from margincheck.theory.data.rows import Rows
 from margincheck.theory.dimension import numeric, symbolic
-from margincheck.theory.dimension.numeric import UNIT, Tails
-from margincheck.theory.dimension.settling import Estimates, ExactTail
+from margincheck.theory.dimension.estimation.settling import Estimates, ExactTail
+from margincheck.theory.dimension.numeric import Tails
 from margincheck.theory.errors import InvalidInput, LimitExceeded
-from margincheck.theory.rational import Floats, Matrix
-from margincheck.theory.rows import ExactRows, Rows
 
 MAX_SIDE = 8192
 MAX_EXACT_SIDE = 100
-MAX_EXACT_CELLS = 2_000_000
 # How far a float spectrum's tail may have been moved by the eigenvalue solver that made it.
 _WIDEST_SOLVER_ERROR = 1e-11
-
-
-def whole(rows: Rows, most_rows: float, purpose: str) -> tuple[Floats, Rows]:
-    """All the floats, at a scale where their squares are safe."""
-    floats = rows.gathered(most_rows, purpose)
-    safe = rows.at_safe_scale(floats)
-    return (floats if safe is rows else safe.gathered()), safe
 
 
 def of_spectrum(rows: Rows) -> Estimates:
@@ -66,27 +65,6 @@ def of_matrix(rows: Rows, name: str, *, per_row: bool) -> tuple[Estimates, Float
     return replace(found, exact=divided, scale=found.scale / divisor), matrix
 
 
-def symmetric_part(floats: Floats, rows: Rows, name: str) -> Floats:
-    inputs.require_symmetric(floats, name, rounding_allowance(rows))
-    return (floats + floats.T) / 2
-
-
-def exact_symmetric_part(rows: Rows, name: str) -> Matrix:
-    matrix = rational.to_flint(require_rational(rows.exact(), name))
-    return rational.from_flint((matrix + matrix.transpose()) / 2)
-
-
-def rounding_allowance(rows: Rows) -> float:
-    """Against the largest entry: what making and printing a matrix may have disturbed."""
-    return 16 * (rows.columns * UNIT + rows.columns**0.5 * rows.unit)
-
-
-def require_rational(exact: ExactRows, name: str) -> Matrix:
-    if not all(isinstance(x, Fraction) for row in exact for x in row):
-        raise LimitExceeded(f"exact arithmetic needs {name} to have rational entries")
-    return exact  # type: ignore[return-value]
-
-
 def require_exact_size(pattern: Floats, cells: int) -> None:
     """Refuses unless the symmetric matrix falls into blocks small enough for exact eigenvalues."""
     from scipy.sparse.csgraph import connected_components
@@ -114,9 +92,3 @@ def _of_eigenvalues(values: Floats, rows: Rows, exact: Callable[[], list[Exact]]
         return partial(symbolic.tail, spectrum)
 
     return Estimates([lambda: tails], exact_tail, rows.unit, rows.scale, diagonal=True)
-
-
-def require_semidefinite(spectrum: Floats, rows: Rows, name: str) -> None:
-    if spectrum.min() < -rounding_allowance(rows) * np.abs(spectrum).max():
-        least = float(Fraction(spectrum.min()) * rows.scale)
-        raise InvalidInput(f"{name} is not positive semidefinite: it has the eigenvalue {least:g}")

@@ -2,14 +2,15 @@
 
 import numpy as np
 
+from margincheck.theory.arithmetic.rational import Floats
+from margincheck.theory.arithmetic.rounding import LAPACK_FACTOR, UNIT
+from margincheck.theory.data.preparation import TOO_UNEVEN
+from margincheck.theory.data.rows import MAX_CELLS_IN_MEMORY, Rows
 from margincheck.theory.dimension import numeric
-from margincheck.theory.dimension.given import MAX_SIDE
-from margincheck.theory.dimension.numeric import UNIT, Tails
-from margincheck.theory.dimension.preparation import TOO_UNEVEN
-from margincheck.theory.dimension.sampling import HeldOut, Reservoir
+from margincheck.theory.dimension.estimation.given import MAX_SIDE
+from margincheck.theory.dimension.estimation.sampling import HeldOut, Reservoir
+from margincheck.theory.dimension.numeric import Tails
 from margincheck.theory.errors import InvalidInput, LimitExceeded
-from margincheck.theory.rational import Floats
-from margincheck.theory.rows import MAX_CELLS_IN_MEMORY, Rows
 
 
 def require_size(count: int, columns: int) -> None:
@@ -87,4 +88,4 @@ def triangular_factor(rows: Rows) -> tuple[Floats, float]:
         if len(factor) > rows.columns:
             operations = max(operations, len(factor) + number * rows.columns)
             factor = np.linalg.qr(factor, mode="r")  # type: ignore[assignment]
-    return factor / count**0.5, (numeric.LAPACK_FACTOR * operations + 4) * UNIT
+    return factor / count**0.5, (LAPACK_FACTOR * operations + 4) * UNIT

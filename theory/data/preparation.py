@@ -7,12 +7,13 @@ from itertools import chain
 
 import numpy as np
 
-from margincheck.theory import inputs, rational
-from margincheck.theory.algebraic import Exact
-from margincheck.theory.dimension.numeric import UNIT
+from margincheck.theory.arithmetic import rational
+from margincheck.theory.arithmetic.algebraic import Exact
+from margincheck.theory.arithmetic.rational import Floats, Matrix
+from margincheck.theory.arithmetic.rounding import UNIT
+from margincheck.theory.data import inputs
+from margincheck.theory.data.rows import Rows
 from margincheck.theory.errors import InvalidInput
-from margincheck.theory.rational import Floats, Matrix
-from margincheck.theory.rows import Rows
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 from flint import arb, ctx, fmpq, fmpq_poly
 
-from margincheck.theory import algebraic
-from margincheck.theory.algebraic import Algebraic, Exact
+from margincheck.theory.arithmetic import algebraic
+from margincheck.theory.arithmetic.algebraic import Algebraic, Exact
+from margincheck.theory.arithmetic.rational import Matrix
 from margincheck.theory.errors import InvalidInput, LimitExceeded, TooClose
-from margincheck.theory.rational import Matrix
 
 MAX_EXPONENT = 1000
 _LONG_RATIO = re.compile(r"(?=.{4000})-?\d{1,100000}(/[1-9]\d{0,100000})?", re.ASCII)

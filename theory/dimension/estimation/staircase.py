@@ -7,9 +7,10 @@ from fractions import Fraction
 
 import numpy as np
 
-from margincheck.theory import algebraic, inputs
+from margincheck.theory.arithmetic import algebraic
+from margincheck.theory.data import inputs
+from margincheck.theory.dimension.estimation.sources import Source
 from margincheck.theory.dimension.numeric import Tails
-from margincheck.theory.dimension.sources import Source
 from margincheck.theory.errors import LimitExceeded
 
 _EXACT_UP_TO = {"matrix": 16, "spectrum": 2000}

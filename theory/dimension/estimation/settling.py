@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, TypeAlias
 
-from margincheck.theory import algebraic, inputs
-from margincheck.theory.algebraic import Exact
+from margincheck.theory.arithmetic import algebraic
+from margincheck.theory.arithmetic.algebraic import Exact
+from margincheck.theory.arithmetic.rounding import UNIT
+from margincheck.theory.data import inputs
 from margincheck.theory.dimension import symbolic
-from margincheck.theory.dimension.numeric import UNIT, Tails
+from margincheck.theory.dimension.numeric import Tails
 from margincheck.theory.errors import LimitExceeded, Undecided
 
 ExactTail: TypeAlias = Callable[[int], Exact]

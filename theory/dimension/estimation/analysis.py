@@ -7,18 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from margincheck.theory import algebraic, inputs
-from margincheck.theory.algebraic import Exact
-from margincheck.theory.dimension import given, sources
+from margincheck.theory.arithmetic import algebraic
+from margincheck.theory.arithmetic.algebraic import Exact
+from margincheck.theory.arithmetic.rational import Floats
+from margincheck.theory.data import inputs
+from margincheck.theory.data.preparation import Preparation
+from margincheck.theory.data.rows import Rows, rows_of
+from margincheck.theory.dimension.estimation import given, sources
+from margincheck.theory.dimension.estimation.sampling import HeldOut, Range
+from margincheck.theory.dimension.estimation.settling import Estimates
+from margincheck.theory.dimension.estimation.sources import Source
+from margincheck.theory.dimension.estimation.staircase import Step, best_tails, staircase
 from margincheck.theory.dimension.numeric import Tails
-from margincheck.theory.dimension.preparation import Preparation
-from margincheck.theory.dimension.sampling import HeldOut, Range
-from margincheck.theory.dimension.settling import Estimates
-from margincheck.theory.dimension.sources import Source
-from margincheck.theory.dimension.staircase import Step, best_tails, staircase
 from margincheck.theory.errors import InvalidInput, LimitExceeded, Undecided
-from margincheck.theory.rational import Floats
-from margincheck.theory.rows import Rows, rows_of
 
 INPUTS = ("rows", "spectrum", "covariance", "kernel")
 _ROUNDING_ALONE = 1e-6

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.dimension import numeric
 from margincheck.theory.dimension.numeric import Tails
-from margincheck.theory.rational import Floats
 
 COVERAGE = 0.95
 LEAST_ROWS = 20

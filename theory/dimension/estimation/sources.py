@@ -7,15 +7,22 @@ from functools import cache, partial
 
 import numpy as np
 
-from margincheck.theory.dimension import given, numeric, symbolic
-from margincheck.theory.dimension.accumulation import Accumulator, require_size, triangular_factor
-from margincheck.theory.dimension.numeric import UNIT, Tails
-from margincheck.theory.dimension.preparation import TOO_UNEVEN, Preparation, Prepared
-from margincheck.theory.dimension.sampling import HeldOut
-from margincheck.theory.dimension.settling import Estimates, ExactTail
+from margincheck.theory.arithmetic.rational import Floats
+from margincheck.theory.arithmetic.rounding import UNIT
+from margincheck.theory.data import matrices
+from margincheck.theory.data.preparation import TOO_UNEVEN, Preparation, Prepared
+from margincheck.theory.data.rows import Rows
+from margincheck.theory.dimension import numeric, symbolic
+from margincheck.theory.dimension.estimation import given
+from margincheck.theory.dimension.estimation.accumulation import (
+    Accumulator,
+    require_size,
+    triangular_factor,
+)
+from margincheck.theory.dimension.estimation.sampling import HeldOut
+from margincheck.theory.dimension.estimation.settling import Estimates, ExactTail
+from margincheck.theory.dimension.numeric import Tails
 from margincheck.theory.errors import InvalidInput, LimitExceeded
-from margincheck.theory.rational import Floats
-from margincheck.theory.rows import Rows
 
 
 @dataclass(frozen=True)
@@ -44,7 +51,7 @@ def of_kernel(rows: Rows, seed: int) -> Source:
 
 
 def of_rows(rows: Rows, preparation: Preparation, seed: int | None) -> Source:
-    if rows.sparse is not None and math.prod(rows.sparse.shape) > given.MAX_EXACT_CELLS:
+    if rows.sparse is not None and math.prod(rows.sparse.shape) > matrices.MAX_EXACT_CELLS:
         if not preparation.centres:
             return _of_sparse(rows, preparation, seed or 0)
         if rows.columns > given.MAX_SIDE:
@@ -68,7 +75,7 @@ def of_rows(rows: Rows, preparation: Preparation, seed: int | None) -> Source:
     @cache
     def exact() -> ExactTail:
         given.require_exact_size(accumulator.gram(), accumulator.count * rows.columns)
-        moment = preparation.exact_moment(given.require_rational(rows.exact(), "the data"))
+        moment = preparation.exact_moment(matrices.require_rational(rows.exact(), "the data"))
         return partial(symbolic.matrix_tail, moment)
 
     floats = [lambda: accumulator.tails(unit).widened(prepared.error), by_singular_values]
@@ -89,7 +96,7 @@ def of_stream(accumulator: Accumulator, unit: float) -> Source:
 
 
 def _of_sparse(rows: Rows, preparation: Preparation, seed: int) -> Source:
-    from margincheck.theory.dimension import sparse
+    from margincheck.theory.dimension.estimation import sparse
 
     matrix = sparse.compacted(rows.sparse, normalize=preparation.normalize)
     held_out = partial(sparse.held_out, matrix, rows.columns, seed=seed)

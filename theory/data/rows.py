@@ -9,10 +9,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from margincheck.theory import algebraic, inputs
-from margincheck.theory.algebraic import Exact
+from margincheck.theory.arithmetic import algebraic
+from margincheck.theory.arithmetic.algebraic import Exact
+from margincheck.theory.arithmetic.rational import Floats
+from margincheck.theory.data import inputs
 from margincheck.theory.errors import InvalidInput, LimitExceeded
-from margincheck.theory.rational import Floats
 
 ExactRows: TypeAlias = tuple[tuple[Exact, ...], ...]
 MAX_CELLS_IN_MEMORY = 250_000_000

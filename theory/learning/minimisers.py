@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import combinations
 
-from margincheck.theory import rational
+from margincheck.theory.arithmetic import rational
+from margincheck.theory.arithmetic.rational import Matrix, Vector, dot
 from margincheck.theory.errors import LimitExceeded
-from margincheck.theory.rational import Matrix, Vector, dot
 from margincheck.theory.shattering import symbolic
 from margincheck.theory.shattering.nearest_point import nearest_weights
 

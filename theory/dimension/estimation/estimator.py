@@ -7,13 +7,13 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import validate_data
 
-from margincheck.theory import inputs
-from margincheck.theory.dimension import sources
-from margincheck.theory.dimension.accumulation import Accumulator
-from margincheck.theory.dimension.analysis import analyse
-from margincheck.theory.dimension.preparation import Preparation
+from margincheck.theory.data import inputs
+from margincheck.theory.data.preparation import Preparation
+from margincheck.theory.data.rows import Rows, rows_of
+from margincheck.theory.dimension.estimation import sources
+from margincheck.theory.dimension.estimation.accumulation import Accumulator
+from margincheck.theory.dimension.estimation.analysis import analyse
 from margincheck.theory.errors import InvalidInput
-from margincheck.theory.rows import Rows, rows_of
 
 _DTYPES = [np.float64, np.float32, np.int64]
 

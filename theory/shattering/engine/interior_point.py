@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from margincheck.theory.dimension.numeric import UNIT
-from margincheck.theory.rational import Floats
+from margincheck.theory.arithmetic.rational import Floats
+from margincheck.theory.arithmetic.rounding import UNIT
 
 _MOST_ITERATIONS = 50
 _MOST_BACKTRACKS = 40

@@ -9,13 +9,14 @@ import scipy.linalg
 from scipy.sparse import csr_array, diags_array
 from scipy.sparse.linalg import ArpackNoConvergence, LinearOperator, eigsh
 
+from margincheck.theory.arithmetic.rational import Floats
+from margincheck.theory.arithmetic.rounding import UNIT
+from margincheck.theory.data.preparation import TOO_UNEVEN
 from margincheck.theory.dimension import numeric
-from margincheck.theory.dimension.numeric import UNIT, Tails
-from margincheck.theory.dimension.preparation import TOO_UNEVEN
-from margincheck.theory.dimension.sampling import HeldOut
-from margincheck.theory.dimension.settling import Estimates
+from margincheck.theory.dimension.estimation.sampling import HeldOut
+from margincheck.theory.dimension.estimation.settling import Estimates
+from margincheck.theory.dimension.numeric import Tails
 from margincheck.theory.errors import InvalidInput, LimitExceeded
-from margincheck.theory.rational import Floats
 
 MAX_EIGENVALUES = 256
 MAX_SIDE = 1_000_000

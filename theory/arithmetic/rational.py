@@ -11,7 +11,7 @@ import numpy as np
 from flint import fmpq, fmpq_mat, fmpq_poly
 from numpy.typing import NDArray
 
-from margincheck.theory.algebraic import Exact, real_roots, to_fmpq, to_fraction
+from margincheck.theory.arithmetic.algebraic import Exact, real_roots, to_fmpq, to_fraction
 
 Vector: TypeAlias = tuple[Fraction, ...]
 Matrix: TypeAlias = tuple[Vector, ...]

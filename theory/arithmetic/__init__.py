@@ -1,0 +1,1 @@
+"""Rationals, algebraic numbers, brackets, and the sizes of rounding errors."""

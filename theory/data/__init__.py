@@ -1,0 +1,1 @@
+"""Rows and matrices as users give them: their validation and preparation."""

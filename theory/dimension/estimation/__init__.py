@@ -1,0 +1,1 @@
+"""kγ of data: streaming, sparse, its range, and the estimator."""
