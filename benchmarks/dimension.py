@@ -18,7 +18,7 @@ from scipy import sparse as sp
 
 # The kernel's own high-water mark, since a child's rusage starts from its parent's size.
 PEAK = "; print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0], file=sys.stderr)"
-OURS = "from margincheck.checks.cli.main import main; main(['dimension', '--json', *sys.argv[1:]])"
+OURS = "from margincheck.cli.main import main; main(['dimension', '--json', *sys.argv[1:]])"
 NUMPY = "import numpy as np; x = np.load(sys.argv[1]); np.linalg.eigvalsh(x.T @ x)"
 ARROW = "from pyarrow import csv; csv.read_csv(sys.argv[1])"
 

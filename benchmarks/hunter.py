@@ -19,8 +19,8 @@ from hypothesis import strategies as st
 from threadpoolctl import threadpool_limits
 
 from margincheck.checks import Array, Claim, Integer, Signs, Spectrum, catalogue
-from margincheck.checks.formula.exact import Status, decide
-from margincheck.checks.formula.floats import FloatFormula
+from margincheck.checks.language.evaluation import Status, decide
+from margincheck.checks.language.floats import FloatFormula
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.hunter import can_hunt
 from margincheck.checks.search.investigation import Investigation

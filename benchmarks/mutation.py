@@ -37,14 +37,14 @@ MESSAGES = ("__str__", "__repr__", "reason", "require_")
 REFUSALS = ("raise InvalidInput", "raise LimitExceeded")
 COMPILED = {"kernels", "lanes"}
 TESTS = {
-    "dimension": ["theory/test_dimension.py", "checks/test_tables.py"],
+    "dimension": ["theory/test_dimension.py", "cli/test_tables.py"],
     "shattering": [
         "theory/test_certificates.py",
         "theory/test_shattering.py",
-        "checks/test_shatter.py",
+        "cli/test_shatter.py",
     ],
-    "learning": ["theory/test_learning.py", "checks/test_complexity.py"],
-    "distributions": ["theory/test_learning.py", "checks/test_complexity.py"],
+    "learning": ["theory/test_learning.py", "cli/test_complexity.py"],
+    "distributions": ["theory/test_learning.py", "cli/test_complexity.py"],
 }
 LIBRARIES = [
     "cvxpy",
@@ -122,7 +122,7 @@ def forked(work: Callable[[], Any]) -> Any:
 
 def copy_package(folder: Path) -> Path:
     package = Path(tempfile.mkdtemp(dir=folder)) / "margincheck"
-    for part in ("theory", "checks"):
+    for part in ("theory", "checks", "cli"):
         shutil.copytree(ROOT / part, package / part)
     (package / "__init__.py").touch()
     sys.path.insert(0, str(package.parent))

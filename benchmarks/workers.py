@@ -9,7 +9,7 @@ COMMAND = "complexity --distribution flat --k 96 --learner adversary --trials 25
 
 
 def timed(jobs: int) -> tuple[float, bytes]:
-    words = [sys.executable, "-m", "margincheck.checks.cli.main", *COMMAND.split()]
+    words = [sys.executable, "-m", "margincheck.cli.main", *COMMAND.split()]
     started = time.perf_counter()
     done = subprocess.run([*words, "--jobs", str(jobs)], capture_output=True, check=True)
     return time.perf_counter() - started, done.stdout

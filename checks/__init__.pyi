@@ -1,13 +1,13 @@
 from . import strategies
 from .claims import catalogue
-from .formula.parser import conjecture
+from .language.parser import conjecture
 from .model.claim import Claim
 from .model.domain import Domain
 from .model.quantity import Undefined, quantity
 from .model.result import Evidence, Result, Verdict
-from .model.variables import Array, Covariance, Integer, PointSet, Real, Signs, Spectrum, Weights
 from .quantities import points, spectra
 from .running.runner import check
+from .variables import Array, Covariance, Integer, PointSet, Real, Signs, Spectrum, Weights
 
 __all__ = [
     "Array",

@@ -122,8 +122,8 @@ class ClaimItem(pytest.Item):
         self.claim = claim
 
     def runtest(self) -> None:
-        from margincheck.checks.render.findings import explanation
         from margincheck.checks.running.runner import check
+        from margincheck.cli.text.findings import explanation
 
         folder = self.config.rootpath / self.config.getini("margincheck_counterexamples")
         with _no_sudden_exit():

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from margincheck.checks.cli.main import main
+from margincheck.cli.main import main
 
 settings.register_profile(
     "seeded",
@@ -68,7 +68,7 @@ def run(folder, capsys):
 
 @pytest.fixture
 def command():
-    return [sys.executable, "-m", "margincheck.checks.cli.main"]
+    return [sys.executable, "-m", "margincheck.cli.main"]
 
 
 @pytest.fixture

@@ -44,7 +44,7 @@ BREAKAGES = {
 @pytest.mark.parametrize(("file", "old", "new", "id"), BREAKAGES.values(), ids=list(BREAKAGES))
 def test_verify_catches_it(root, folder, spawn, file, old, new, id):
     package = folder / "broken" / "margincheck"
-    for part in ("theory", "checks"):
+    for part in ("theory", "checks", "cli"):
         shutil.copytree(root / part, package / part)
     (package / "__init__.py").touch()
     source = (package / "theory" / file).read_text(encoding="utf-8")

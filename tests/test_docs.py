@@ -13,7 +13,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SOURCES = [
     path.relative_to(ROOT)
-    for part in ("theory", "checks")
+    for part in ("theory", "checks", "cli")
     for path in sorted((ROOT / part).rglob("*.py"))
     if ">>>" in path.read_text(encoding="utf-8")
 ]

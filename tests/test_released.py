@@ -74,7 +74,7 @@ def offered(main):
 
 
 def test_every_released_name_flag_id_and_key_is_still_there(folder):
-    from margincheck.checks.cli.main import main
+    from margincheck.cli.main import main
 
     released = {entry for record in RECORDS for entry in json.loads(record.read_text())}
     assert len(released) > 500

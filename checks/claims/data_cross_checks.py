@@ -12,9 +12,9 @@ from scipy.sparse import csr_array
 from margincheck.checks import strategies
 from margincheck.checks.claims.agreement import all_hold, cross_check
 from margincheck.checks.model.domain import Domain
-from margincheck.checks.model.variables import Integer, PointSet, Real
 from margincheck.checks.quantities import points, spectra
 from margincheck.checks.strategies.numbers import vectors
+from margincheck.checks.variables import Integer, PointSet, Real
 from margincheck.theory.arithmetic import algebraic, rational
 from margincheck.theory.arithmetic.rational import Floats, Matrix, Vector
 from margincheck.theory.data.preparation import Preparation, Prepared

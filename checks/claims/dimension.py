@@ -13,12 +13,12 @@ from margincheck.checks.claims.proofs import identical, positive
 from margincheck.checks.model.claim import Claim, derived, reconstructed
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.quantity import quantity
-from margincheck.checks.model.variables import Array, Covariance, Integer, Real
 from margincheck.checks.quantities import moments, spectra
 from margincheck.checks.quantities.moments import b, k_of_distribution
 from margincheck.checks.quantities.spectra import alpha, d, gamma, k, k_gamma, trace
 from margincheck.checks.strategies.generic import cases_of
 from margincheck.checks.strategies.numbers import positive_rationals, scales
+from margincheck.checks.variables import Array, Covariance, Integer, Real
 from margincheck.theory.arithmetic import rational
 from margincheck.theory.arithmetic.rational import Matrix, Vector
 from margincheck.theory.dimension import closed_forms, convex, numeric, symbolic

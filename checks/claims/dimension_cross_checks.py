@@ -17,11 +17,11 @@ from margincheck.checks.claims.agreement import (
 )
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.quantity import quantity
-from margincheck.checks.model.variables import Array
 from margincheck.checks.quantities import moments, spectra
 from margincheck.checks.quantities.points import radius2
 from margincheck.checks.quantities.spectra import gamma, k
 from margincheck.checks.strategies.generic import cases_of
+from margincheck.checks.variables import Array
 from margincheck.theory.arithmetic import algebraic, rational
 from margincheck.theory.arithmetic.rational import Floats, Matrix, Vector
 from margincheck.theory.dimension import closed_forms, convex, numeric, symbolic

@@ -14,11 +14,11 @@ from margincheck.checks import strategies
 from margincheck.checks.claims.agreement import all_hold, closed_form, cross_check
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.quantity import quantity
-from margincheck.checks.model.variables import Integer, Real
 from margincheck.checks.quantities import points
 from margincheck.checks.quantities.definitions import shattered
 from margincheck.checks.quantities.points import gamma, margin, radius2
 from margincheck.checks.strategies.geometric import KINDS
+from margincheck.checks.variables import Integer, Real
 from margincheck.theory.arithmetic import rational
 from margincheck.theory.arithmetic.rational import Matrix
 from margincheck.theory.shattering import batches, closed_forms, symbolic

@@ -7,7 +7,7 @@ import numpy as np
 
 from margincheck.checks.claims.agreement import all_hold, cross_check
 from margincheck.checks.model.domain import Domain
-from margincheck.checks.model.variables import Integer
+from margincheck.checks.variables import Integer
 from margincheck.theory.arithmetic import rational
 from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.shattering import numeric, relaxation, symbolic

@@ -15,7 +15,6 @@ from margincheck.checks.model.claim import derived
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.quantity import quantity
 from margincheck.checks.model.statistical import Findings, StatisticalClaim
-from margincheck.checks.model.variables import Integer, Real
 from margincheck.checks.quantities import laws
 from margincheck.checks.statistics.hypotheses import (
     chance_at_least,
@@ -25,6 +24,7 @@ from margincheck.checks.statistics.hypotheses import (
 )
 from margincheck.checks.statistics.lab import Lab
 from margincheck.checks.strategies.numbers import proper_fractions
+from margincheck.checks.variables import Integer, Real
 from margincheck.theory.arithmetic import algebraic
 from margincheck.theory.distributions.laws import Bernoulli, Sign
 from margincheck.theory.distributions.points import Collapsing, Product

@@ -10,13 +10,13 @@ from sympy import Eq, Rational, ceiling
 from margincheck.checks.model.claim import Claim, derived
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.quantity import Undefined, quantity
-from margincheck.checks.model.variables import Array, Integer, Real, Signs
 from margincheck.checks.quantities import points, spectra
 from margincheck.checks.quantities.definitions import inverse_gram, rank
 from margincheck.checks.quantities.moments import k_of_distribution, set_k, uniform_k
 from margincheck.checks.quantities.points import lambda_min, m, margin, tail_radius2, trace_inverse
 from margincheck.checks.quantities.spectra import alpha, gamma, k, k_gamma, tail, trace
 from margincheck.checks.strategies.generic import cases_of
+from margincheck.checks.variables import Array, Integer, Real, Signs
 from margincheck.theory.arithmetic import algebraic
 from margincheck.theory.arithmetic.rational import Floats, Matrix, Vector
 from margincheck.theory.dimension import symbolic as dimension

@@ -7,11 +7,11 @@ from margincheck.checks import strategies
 from margincheck.checks.claims.proofs import gap, identical, positive
 from margincheck.checks.model.claim import Claim, derived, reconstructed
 from margincheck.checks.model.domain import Domain
-from margincheck.checks.model.variables import Real
 from margincheck.checks.quantities import points
 from margincheck.checks.quantities.moments import set_k
 from margincheck.checks.quantities.points import d, gamma, k, m, margin, radius2, tail_radius2
 from margincheck.checks.strategies.geometric import INDEPENDENT_KINDS
+from margincheck.checks.variables import Real
 from margincheck.theory.shattering import closed_forms
 
 c = sympy.Symbol("c")

@@ -13,9 +13,9 @@ from margincheck.checks.model.claim import Claim, derived, in_paper, reconstruct
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.quantity import quantity
 from margincheck.checks.model.statistical import Findings, StatisticalClaim, Test
-from margincheck.checks.model.variables import Integer, Real
 from margincheck.checks.statistics.hypotheses import chance_at_least, chance_at_most
 from margincheck.checks.statistics.lab import Lab
+from margincheck.checks.variables import Integer, Real
 from margincheck.theory.distributions.shapes import sign_task
 from margincheck.theory.distributions.tasks import GaussianMixture
 from margincheck.theory.learning import intervals

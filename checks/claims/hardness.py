@@ -15,7 +15,6 @@ from margincheck.checks.model.claim import Claim, derived, in_paper, reconstruct
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.quantity import quantity
 from margincheck.checks.model.statistical import Findings, StatisticalClaim, Test
-from margincheck.checks.model.variables import Array, Integer, Signs, Weights
 from margincheck.checks.quantities import points
 from margincheck.checks.quantities.points import gamma, k, m, margin
 from margincheck.checks.statistics.hypotheses import mean_at_least
@@ -24,6 +23,7 @@ from margincheck.checks.statistics.scaling import GAMMA, extreme
 from margincheck.checks.strategies import distributional
 from margincheck.checks.strategies.generic import cases_of
 from margincheck.checks.strategies.geometric import INDEPENDENT_KINDS
+from margincheck.checks.variables import Array, Integer, Signs, Weights
 from margincheck.theory.arithmetic import rational
 from margincheck.theory.arithmetic.rational import Floats, Matrix, Vector
 from margincheck.theory.distributions.laws import Gaussian

@@ -14,9 +14,9 @@ from margincheck.checks.claims.agreement import (
 )
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.quantity import quantity
-from margincheck.checks.model.variables import Array, PointSet, Real, Signs, Variable, Weights
 from margincheck.checks.strategies.generic import cases_of
 from margincheck.checks.strategies.numbers import vectors
+from margincheck.checks.variables import Array, PointSet, Real, Signs, Variable, Weights
 from margincheck.theory.arithmetic.rational import Matrix, Vector
 from margincheck.theory.learning import numeric as float_losses
 from margincheck.theory.learning import symbolic as exact_losses

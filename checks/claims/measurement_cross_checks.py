@@ -10,7 +10,7 @@ from scipy import stats
 
 from margincheck.checks.claims.agreement import all_hold, cross_check
 from margincheck.checks.model.domain import Domain
-from margincheck.checks.model.variables import Integer
+from margincheck.checks.variables import Integer
 from margincheck.theory.distributions.laws import Sign
 from margincheck.theory.distributions.shapes import SHAPES, signal_task
 from margincheck.theory.distributions.tasks import DataSet

@@ -11,7 +11,7 @@ from scipy import stats
 
 from margincheck.checks.claims.agreement import cross_check
 from margincheck.checks.model.domain import Domain
-from margincheck.checks.model.variables import Integer
+from margincheck.checks.variables import Integer
 from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.dimension import numeric
 from margincheck.theory.dimension.estimation.analysis import adapted_dimension

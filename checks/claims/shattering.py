@@ -10,7 +10,6 @@ from margincheck.checks import strategies
 from margincheck.checks.model.claim import Claim, derived, in_paper, reconstructed
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.quantity import quantity
-from margincheck.checks.model.variables import Array
 from margincheck.checks.quantities import points, spectra
 from margincheck.checks.quantities.definitions import (
     fits_exactly,
@@ -25,6 +24,7 @@ from margincheck.checks.quantities.laws import moment_room
 from margincheck.checks.quantities.points import gamma, lambda_min, m, margin, trace_inverse
 from margincheck.checks.strategies.generic import cases_of
 from margincheck.checks.strategies.geometric import INDEPENDENT_KINDS
+from margincheck.checks.variables import Array
 from margincheck.theory.arithmetic import rational
 from margincheck.theory.arithmetic.rational import Floats, Matrix, Vector
 from margincheck.theory.dimension.symbolic import rescaled_variances

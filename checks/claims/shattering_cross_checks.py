@@ -21,7 +21,6 @@ from margincheck.checks.claims.agreement import (
 )
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.quantity import quantity
-from margincheck.checks.model.variables import Array, Integer, PointSet, Real
 from margincheck.checks.quantities import points
 from margincheck.checks.quantities.definitions import margin_by_definition, shattered
 from margincheck.checks.quantities.points import (
@@ -37,6 +36,7 @@ from margincheck.checks.quantities.points import (
     trace_inverse,
 )
 from margincheck.checks.strategies.numbers import positive_rationals
+from margincheck.checks.variables import Array, Integer, PointSet, Real
 from margincheck.theory.arithmetic import rational
 from margincheck.theory.arithmetic.rational import Matrix, Vector
 from margincheck.theory.dimension import numeric as float_dimension

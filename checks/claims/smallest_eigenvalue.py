@@ -13,11 +13,11 @@ from margincheck.checks.claims.proofs import gap, identical
 from margincheck.checks.model.claim import Claim, derived, reconstructed
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.statistical import Findings, StatisticalClaim, Test
-from margincheck.checks.model.variables import Real
 from margincheck.checks.statistics.hypotheses import chance_at_least, chance_at_most
 from margincheck.checks.statistics.lab import Lab
 from margincheck.checks.statistics.scaling import GAMMA, extreme
 from margincheck.checks.strategies import distributional
+from margincheck.checks.variables import Real
 from margincheck.theory.distributions import limits
 from margincheck.theory.distributions.laws import Gaussian, HeavyTailed, Law, Sign
 from margincheck.theory.distributions.points import Product

@@ -14,12 +14,12 @@ from margincheck.checks.model.claim import Claim, derived
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.quantity import quantity
 from margincheck.checks.model.statistical import Findings, StatisticalClaim
-from margincheck.checks.model.variables import Array, Integer, Real
 from margincheck.checks.quantities import laws as law_cases
 from margincheck.checks.quantities.laws import moment_room, numbered_law
 from margincheck.checks.statistics.hypotheses import chance_at_most
 from margincheck.checks.statistics.lab import Lab
 from margincheck.checks.strategies import distributional
+from margincheck.checks.variables import Array, Integer, Real
 from margincheck.theory.arithmetic.rational import Vector
 from margincheck.theory.distributions.laws import Gaussian, Law, Sign, Uniform, kearns_saul
 from margincheck.theory.distributions.points import Product

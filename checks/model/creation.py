@@ -12,7 +12,7 @@ _REGISTER = "__margincheck_claims__"
 _GATES = ("claims*.py", "*_claims.py", "test_*.py", "*_test.py")
 _MODEL = __name__.rpartition(".")[0]
 # These make variants of a claim for their own use.
-_MACHINERY = ("margincheck.checks.running", "margincheck.checks.files")
+_MACHINERY = ("margincheck.checks.running", "margincheck.checks.stored")
 
 
 @dataclass(eq=False)

@@ -5,8 +5,8 @@ from typing import Any, TypeAlias
 
 from hypothesis.strategies import SearchStrategy
 
-from margincheck.checks.model.variables import Array, Integer, Real, Variable
 from margincheck.checks.strategies.generic import cases_of
+from margincheck.checks.variables import Array, Integer, Real, Variable
 from margincheck.theory.data import inputs
 from margincheck.theory.errors import InvalidInput
 

@@ -9,8 +9,8 @@ from sympy.logic.boolalg import Boolean, BooleanAtom
 
 from margincheck.checks.model.decimals import meant_numbers, rewritten
 from margincheck.checks.model.quantity import Quantity, quantity
-from margincheck.checks.model.variables import Integer, Real, Variable
 from margincheck.checks.model.written import PythonComparison, Unsimplified
+from margincheck.checks.variables import Integer, Real, Variable
 from margincheck.theory.errors import InvalidInput
 
 AS_TEXT = "or state it as text with conjecture(...), which is checked as it is typed"

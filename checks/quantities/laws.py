@@ -7,9 +7,9 @@ import sympy
 from hypothesis import strategies as st
 
 from margincheck.checks.model.domain import Domain
-from margincheck.checks.model.variables import Integer, Real, Variable
 from margincheck.checks.strategies.generic import cases_of
 from margincheck.checks.strategies.numbers import positive_rationals, proper_fractions
+from margincheck.checks.variables import Integer, Real, Variable
 from margincheck.theory.distributions.laws import (
     Bernoulli,
     Gaussian,

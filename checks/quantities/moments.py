@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from margincheck.checks import strategies
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.quantity import quantity
-from margincheck.checks.model.variables import Covariance, Integer, PointSet, Real, Weights
 from margincheck.checks.quantities.indexing import index
 from margincheck.checks.strategies.numbers import AROUND, margin_near, positive_rationals
+from margincheck.checks.variables import Covariance, Integer, PointSet, Real, Weights
 from margincheck.theory.arithmetic import algebraic, rational
 from margincheck.theory.arithmetic.rational import Matrix, Vector
 from margincheck.theory.dimension import convex, symbolic

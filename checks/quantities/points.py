@@ -5,9 +5,9 @@ import numpy as np
 from margincheck.checks import strategies
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.quantity import quantity
-from margincheck.checks.model.variables import Integer, PointSet, Real
 from margincheck.checks.model.written import symbols
 from margincheck.checks.quantities.indexing import index, look_up
+from margincheck.checks.variables import Integer, PointSet, Real
 from margincheck.theory.arithmetic import rational
 from margincheck.theory.shattering import numeric, symbolic
 

@@ -8,9 +8,9 @@ import numpy as np
 from margincheck.checks import strategies
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.quantity import Undefined, quantity
-from margincheck.checks.model.variables import Integer, Real, Spectrum
 from margincheck.checks.model.written import symbols
 from margincheck.checks.quantities.indexing import index, look_up
+from margincheck.checks.variables import Integer, Real, Spectrum
 from margincheck.theory.arithmetic.rational import Floats, Vector
 from margincheck.theory.dimension import numeric, symbolic
 

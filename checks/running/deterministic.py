@@ -5,7 +5,7 @@ import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from margincheck.checks.formula.exact import Status, witness
+from margincheck.checks.language.evaluation import Status, witness
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case, as_json
 from margincheck.checks.model.float_watch import is_ours

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from margincheck.checks import claims
-from margincheck.checks.files import counterexamples, documents
 from margincheck.checks.model.claim import Claim, Statement
 from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Result, Verdict
@@ -21,6 +20,7 @@ from margincheck.checks.running.profiles import profile_named
 from margincheck.checks.running.selection import Reference
 from margincheck.checks.running.stopping import was_interrupted
 from margincheck.checks.running.workers import GRACE_SECONDS
+from margincheck.checks.stored import counterexamples, documents
 from margincheck.theory.errors import InvalidInput
 from margincheck.theory.threads import one_blas_thread
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache, partial
 
-from margincheck.checks.formula.exact import witness
-from margincheck.checks.formula.printing import text
+from margincheck.checks.language.evaluation import witness
+from margincheck.checks.language.printing import text
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Result, Verdict, Witness

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from margincheck.checks.formula.exact import Status
-from margincheck.checks.model.variables import PointSet, Spectrum
+from margincheck.checks.language.evaluation import Status
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.point_space import PointSpace
 from margincheck.checks.search.rounding import Rounder
 from margincheck.checks.search.scalars import PROMISING, TIE_BAND, Candidate, ScalarSolver
 from margincheck.checks.search.spectrum_space import SpectrumSpace
 from margincheck.checks.search.tally import Tally
+from margincheck.checks.variables import PointSet, Spectrum
 from margincheck.theory.arithmetic.rational import Floats
 
 _ELITES_PER_SIZE = 4

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterable
 from dataclasses import replace
 
-from margincheck.checks.formula.exact import witness
+from margincheck.checks.language.evaluation import witness
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Witness

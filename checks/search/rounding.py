@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from margincheck.checks.model.domain import Case
-from margincheck.checks.model.variables import Real
 from margincheck.checks.search.scalars import TIE_BAND, Candidate, ScalarSolver, from_free
 from margincheck.checks.search.space import Space
 from margincheck.checks.search.tally import digits
+from margincheck.checks.variables import Real
 from margincheck.theory.arithmetic.rational import Floats, simplest_between, simplest_near
 
 _SIGNIFICANT_DIGITS = (1, 2, 3, 4, 6, 9)

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from margincheck.checks.formula.floats import FloatFormula
+from margincheck.checks.language.floats import FloatFormula
 from margincheck.checks.model.claim import Claim
-from margincheck.checks.model.variables import Integer, Real, Variable
+from margincheck.checks.variables import Integer, Real, Variable
 from margincheck.theory.arithmetic.rational import Floats
 
 # An unmet premise costs far more than it can gain, which pushes scalars to where it is just met.

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from margincheck.checks.model.domain import Case
-from margincheck.checks.model.variables import Array, Integer, Spectrum
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.rounding import Rounder
 from margincheck.checks.search.scalars import TIE_BAND
 from margincheck.checks.search.tally import Tally, digits
+from margincheck.checks.variables import Array, Integer, Spectrum
 from margincheck.theory.arithmetic.rational import simplest_between
 
 _CHECKS = 1500

@@ -6,11 +6,11 @@ from collections.abc import Callable, Hashable
 from fractions import Fraction
 from typing import Any
 
-from margincheck.checks.formula import exact
-from margincheck.checks.formula.exact import Outcome, Status
+from margincheck.checks.language import evaluation
+from margincheck.checks.language.evaluation import Outcome, Status
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
-from margincheck.checks.model.variables import Integer
+from margincheck.checks.variables import Integer
 
 _MOST_CRASHES = 40
 
@@ -79,7 +79,7 @@ class Tally:
 
     def _decide(self, case: Case) -> Outcome:
         try:
-            return exact.decide(self.claim, case)
+            return evaluation.decide(self.claim, case)
         except Exception as error:
             self.crashes.append(error)
         if len(self.crashes) >= _MOST_CRASHES:

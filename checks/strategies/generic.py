@@ -6,7 +6,8 @@ from typing import Any
 
 from hypothesis import strategies as st
 
-from margincheck.checks.model.variables import (
+from margincheck.checks.strategies import geometric, numbers, spectral
+from margincheck.checks.variables import (
     Array,
     Covariance,
     Integer,
@@ -17,7 +18,6 @@ from margincheck.checks.model.variables import (
     Variable,
     Weights,
 )
-from margincheck.checks.strategies import geometric, numbers, spectral
 
 
 @st.composite

@@ -1,1 +1,0 @@
-"""Reading users' data, and reading and writing stored results."""

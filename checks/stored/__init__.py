@@ -1,0 +1,1 @@
+"""The files that users keep: counterexamples, certificates and their common form."""

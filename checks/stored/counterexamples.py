@@ -1,0 +1,102 @@
+"""Saved counterexamples. A file holds the claim's formula too, where the language can say it."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from margincheck.checks.language import parser, printing
+from margincheck.checks.model.claim import Claim
+from margincheck.checks.model.domain import Case, as_json
+from margincheck.checks.model.result import Witness
+from margincheck.checks.stored import documents
+from margincheck.theory.errors import InvalidInput
+
+FORMAT = "counterexample"
+
+
+def save(path: Path, claim: Claim, failure: Witness) -> None:
+    about = {"id": claim.id, "statement": printing.statement(claim), **_formula(claim)}
+    found = documents.document(
+        FORMAT,
+        claim=about,
+        counterexample=failure.case,
+        comparisons=[asdict(comparison) for comparison in failure.comparisons],
+    )
+    documents.write(path, documents.as_text(found))
+
+
+def file_name(claim: Claim, failure: Witness) -> str:
+    """Safe whatever the id, and different for each case, so that no find replaces another."""
+    slug = re.sub(r"[^a-z0-9]+", "-", claim.id.lower()).strip("-")[:60] or "claim"
+    digest = hashlib.sha256(json.dumps([claim.id, failure.case]).encode()).hexdigest()
+    return f"{slug}-{digest[:8]}.json"
+
+
+def in_folder(folder: Path) -> list[Mapping[str, Any]]:
+    saved = []
+    for path in sorted(folder.glob("*.json")):
+        if documents.is_a(found := documents.read(path), FORMAT):
+            try:
+                claim_id(found)
+                documents.field(found, "counterexample", dict)
+            except InvalidInput as error:
+                raise InvalidInput(f"{path} is damaged: {error}") from None
+            saved.append(found)
+    return saved
+
+
+def cases_for(claim: Claim, saved: Iterable[Mapping[str, Any]]) -> list[Case]:
+    """Cases saved under this id or this statement. One that no longer fits is passed over."""
+    statement = printing.statement(claim)
+    cases = []
+    for found in saved:
+        if claim_id(found) == claim.id or found["claim"].get("statement") == statement:
+            with suppress(InvalidInput):
+                cases.append(case_of(found, claim))
+    return cases
+
+
+def case_of(found: Mapping[str, Any], claim: Claim) -> Case:
+    return claim.over.read(documents.field(found, "counterexample", dict), claim.variable_names)
+
+
+def claim_id(found: Mapping[str, Any]) -> str:
+    return str(documents.field(documents.field(found, "claim", dict), "id", str))
+
+
+def own_claim(found: Mapping[str, Any]) -> Claim | None:
+    """The claim as the file spells it out, or None if the file only names it."""
+    id, about = claim_id(found), found["claim"]
+    if "then" not in about:
+        return None
+    return parser.conjecture(
+        id,
+        over=documents.field(about, "over", str),
+        given=[str(premise) for premise in documents.field(about, "given", list, [])],
+        then=documents.field(about, "then", str),
+        constants=documents.field(about, "constants", dict, {}),
+    )
+
+
+def _formula(claim: Claim) -> dict[str, Any]:
+    for over, language in parser.LANGUAGES.items():
+        words = [getattr(word, "definition", None) for word in parser.vocabulary(over).values()]
+        if claim.over.variables == language.domain.variables and all(
+            definition in words for definition in claim.definitions
+        ):
+            formula: dict[str, Any] = {
+                "over": over,
+                "given": [printing.text(premise) for premise in claim.given],
+                "then": printing.text(claim.then),
+                "constants": as_json(claim.constants),
+            }
+            # SymPy can say more than the language can, such as π or `iff`.
+            with suppress(InvalidInput):
+                parser.conjecture(claim.id, **formula)
+                return formula
+    return {}

@@ -1,0 +1,1 @@
+"""The `margincheck` command: its flags, users' tables, text, figures and the report."""

@@ -1,0 +1,1 @@
+"""A module a command. Each reads its flags, calls the library, and prints the result."""

@@ -1,0 +1,72 @@
+"""`margincheck try`."""
+
+from argparse import Namespace
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+
+from threadpoolctl import threadpool_limits
+
+from margincheck.checks.language.parser import conjecture
+from margincheck.checks.model.claim import Claim
+from margincheck.checks.model.domain import Case
+from margincheck.checks.model.result import Result, Verdict
+from margincheck.checks.running.deterministic import judge
+from margincheck.checks.running.jobs import Keep
+from margincheck.checks.running.profiles import timed_profile
+from margincheck.checks.running.runner import result_of
+from margincheck.checks.running.stopping import time_limit
+from margincheck.checks.running.workers import Limit, alone
+from margincheck.checks.stored import counterexamples, documents
+from margincheck.cli.status import Exit, print_json
+from margincheck.cli.text import findings, terminal
+from margincheck.theory.errors import InvalidInput
+
+STATUSES = {Verdict.REFUTED: Exit.UNEXPECTED, Verdict.INCONCLUSIVE: Exit.INCONCLUSIVE}
+
+
+def typed_claim(options: Namespace, constants: Mapping[str, str] | None = None) -> Claim:
+    if len(options.then) > 1:
+        raise InvalidInput("give --then once; join conclusions with `and`")
+    return conjecture(
+        "conjecture",
+        over=options.over,
+        given=options.given,
+        then=options.then[0],
+        constants=constants,
+    )
+
+
+def run(options: Namespace) -> Exit:
+    limit = Limit(options.seconds, options.started)
+    with time_limit(limit.left(), "reading the statement"):
+        claim = typed_claim(options)
+        if options.save:
+            documents.require_writable(options.save)
+        files = [] if options.no_saved else counterexamples.in_folder(options.counterexamples)
+        saved = counterexamples.cases_for(claim, files)
+    with terminal.progress(None, "searching"):
+        result = result_of(claim, alone(partial(_search, options, saved, limit), limit))
+    try:
+        if options.save and result.failure:
+            counterexamples.save(options.save, claim, result.failure)
+            result = replace(result, saved_as=str(options.save))
+    finally:
+        _show(claim, result, options)
+    return STATUSES.get(result.verdict, Exit.AS_EXPECTED)
+
+
+def _search(options: Namespace, saved: list[Case], limit: Limit, keep: Keep) -> Result:
+    with threadpool_limits(1):
+        profile = timed_profile(limit.for_search())
+        return judge(typed_claim(options), profile, options.seed, saved, keep)
+
+
+def _show(claim: Claim, result: Result, options: Namespace) -> None:
+    if options.json:
+        print_json("try", **findings.result_json(claim, result), seed=options.seed)
+        return
+    terminal.say(f"{result.verdict}: {findings.statement(claim)}", style="bold")
+    terminal.say(*findings.details(result))
+    if result.verdict is Verdict.HELD:
+        terminal.say("  No counterexample was found. That is evidence, and not a proof.")

@@ -1,0 +1,100 @@
+"""`margincheck replay`. No file that a document names is ever run."""
+
+from argparse import Namespace
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any, NamedTuple
+
+from margincheck.checks import claims
+from margincheck.checks.language.evaluation import Outcome, Status, decide, witness
+from margincheck.checks.model.claim import Claim
+from margincheck.checks.model.result import Evidence
+from margincheck.checks.running.jobs import Stopped
+from margincheck.checks.running.selection import select_one
+from margincheck.checks.running.stopping import time_limit
+from margincheck.checks.running.workers import Limit, alone
+from margincheck.checks.stored import certificates, counterexamples, documents
+from margincheck.cli.status import Exit, print_json
+from margincheck.cli.text import findings, terminal
+from margincheck.theory.errors import InvalidInput
+
+_REASONS = {
+    Status.FAILS: "the premises hold and the conclusion fails",
+    Status.HOLDS: "the conclusion holds on this case",
+    Status.PREMISE_UNMET: "the case does not meet the premises",
+    Status.UNDEFINED: "the statement is undefined on this case",
+    Status.TOO_CLOSE: "this case could not be decided",
+    Status.UNDECIDED: "this case could not be decided",
+}
+_STATUSES = {True: Exit.AS_EXPECTED, False: Exit.UNEXPECTED, None: Exit.INCONCLUSIVE}
+
+
+class _Replayed(NamedTuple):
+    confirmed: bool | None
+    fields: dict[str, Any]
+    lines: list[str]
+
+
+def run(options: Namespace) -> Exit:
+    limit = Limit(options.seconds, options.started)
+    with time_limit(limit.left(), "reading the file"):
+        found = documents.read(options.file)
+    checks = {counterexamples.FORMAT: _counterexample, certificates.FORMAT: _certificate}
+    check = next((checks[format] for format in checks if documents.is_a(found, format)), None)
+    if check is None:
+        raise InvalidInput(f"{options.file} is no counterexample or certificate that --save wrote")
+    try:
+        with terminal.progress(None, "checking"):
+            answer = alone(lambda keep: check(found, options, limit), limit)
+    except InvalidInput as error:
+        raise InvalidInput(f"cannot replay {options.file}: {error}") from None
+    if isinstance(answer, Stopped):
+        answer = _Replayed(None, {"reason": answer.cause.value}, [answer.cause.value])
+    if options.json:
+        print_json("replay", **{**answer.fields, "confirmed": bool(answer.confirmed)})
+    else:
+        first, *rest = answer.lines
+        terminal.say(
+            f"{'confirmed' if answer.confirmed else 'not confirmed'}: {first}", style="bold"
+        )
+        terminal.say(*rest)
+    return _STATUSES[answer.confirmed]
+
+
+def _counterexample(found: Mapping[str, Any], options: Namespace, limit: Limit) -> _Replayed:
+    claim = _claim(found, options.claims)
+    case = counterexamples.case_of(found, claim)
+    if misfit := claim.over.misfit(case):
+        outcome = Outcome(Status.PREMISE_UNMET, reason=f"its {misfit} is outside the domain")
+    else:
+        outcome = decide(claim, case)
+    is_open = outcome.status in (Status.TOO_CLOSE, Status.UNDECIDED)
+    confirmed = None if is_open else outcome.status is Status.FAILS
+    reason = _REASONS[outcome.status] + ", in floating point" * (claim.evidence is Evidence.FLOAT)
+    reason += f": {outcome.reason}" if outcome.reason else ""
+    shown = witness(claim, case) if outcome.status in (Status.FAILS, Status.HOLDS) else None
+    statement = findings.statement(claim)
+    fields = {"reason": reason, "id": claim.id, "evidence": claim.evidence, "statement": statement}
+    fields["comparisons"] = asdict(shown)["comparisons"] if shown else []  # type: ignore[assignment]
+    lines = [reason, f"  {statement}", *(findings.witness_lines(shown) if shown else [])]
+    return _Replayed(confirmed, fields, lines)
+
+
+def _certificate(found: Mapping[str, Any], options: Namespace, limit: Limit) -> _Replayed:
+    checked = certificates.check(found, limit.for_search() or 0)
+    return _Replayed(checked.confirmed, asdict(checked), [checked.statement, f"  {checked.reason}"])
+
+
+def _claim(found: Mapping[str, Any], file: str | None) -> Claim:
+    id = counterexamples.claim_id(found)
+    if file:
+        claim = select_one(f"{file}::{id}").claim
+    elif own := counterexamples.own_claim(found):
+        return own
+    elif id in claims.catalogue():
+        claim = claims.find(id)
+    else:
+        raise InvalidInput(f"{id!r} is not in the catalogue; name its file with --claims FILE.py")
+    if not isinstance(claim, Claim):
+        raise InvalidInput(f"{id} is not a deterministic claim; rerun it with `verify`")
+    return claim

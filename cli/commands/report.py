@@ -1,0 +1,22 @@
+"""`margincheck report`."""
+
+from argparse import Namespace
+
+from margincheck.checks.stored import documents
+from margincheck.cli.report import document, pages
+from margincheck.cli.status import Exit, print_json
+from margincheck.cli.text import terminal
+from margincheck.theory.errors import InvalidInput
+
+
+def run(options: Namespace) -> Exit:
+    found = documents.read(options.file)
+    if not documents.is_a(found, document.FORMAT):
+        raise InvalidInput(f"{options.file} is no report.json that `verify --report` wrote")
+    pages.require_folder(options.folder)
+    written = [str(path) for path in pages.write_again(found, options.folder)]
+    if options.json:
+        print_json("pages", written=written)
+    else:
+        terminal.say(*written)
+    return Exit.AS_EXPECTED

@@ -1,0 +1,123 @@
+"""What the report says, apart from its figures, whichever form it is written in."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from itertools import groupby
+from typing import Any
+
+from margincheck.checks.model.claim import Origin, Source
+from margincheck.checks.model.result import Evidence, Result, Verdict
+from margincheck.checks.running.sharpening import ConstantFinding
+from margincheck.cli.report.document import Entry
+from margincheck.cli.text import findings, sharpened
+
+MEANINGS = {
+    Verdict.PROVED: "It holds for all values of its variables, given what its note names.",
+    Verdict.HELD: "No generated case failed. That is evidence, and not a proof.",
+    Verdict.CONSISTENT: "It survived a test that rejects its planted false twin. That is not a"
+    " proof, and says nothing of other distributions or sizes.",
+    Verdict.REFUTED: "There is a counterexample.",
+    Verdict.INCONCLUSIVE: "Nothing was established, either way. It is not a pass.",
+}
+_EVIDENCE = {
+    Evidence.EXACT: "each case was decided exactly",
+    Evidence.INTERVAL: "each case was decided between exact bounds",
+    Evidence.FLOAT: "values passed through floating point, so no case is exact",
+    Evidence.STATISTICAL: "a test at the stated error rate",
+}
+
+
+def of(entries: Sequence[Entry]) -> dict[str, Any]:
+    anchors = {entry.result.id: anchor for anchor, entry in numbered(entries)}
+    views = [_view(entry, anchor, anchors) for anchor, entry in numbered(entries)]
+    counts = Counter(entry.result.verdict for entry in entries)
+    refuted = [view for view in views if view["verdict"] is Verdict.REFUTED]
+    return {
+        "counts": {verdict: counts[verdict] for verdict in Verdict if counts[verdict]},
+        "meanings": MEANINGS,
+        "amiss": [view for view in views if not view["as_expected"]],
+        "topics": [
+            (topic, list(group)) for topic, group in groupby(views, lambda view: view["topic"])
+        ],
+        "variants": [view for view in refuted if view["as_expected"]],
+        "needed": [view for view in views if view["needed_premises"] or view["spare_premises"]],
+        "sharpened": [view for view in views if view["brackets"]],
+    }
+
+
+def numbered(entries: Sequence[Entry]) -> list[tuple[str, Entry]]:
+    """Each entry with an anchor that is safe whatever its id."""
+    return [
+        (entry.result.id if _is_plain(entry.result.id) else f"claim_{number}", entry)
+        for number, entry in enumerate(entries)
+    ]
+
+
+def _is_plain(id: str) -> bool:
+    return id.isascii() and id.replace("-", "").isalnum()
+
+
+def _view(entry: Entry, anchor: str, anchors: Mapping[str, str]) -> dict[str, Any]:
+    about, result = entry.about, entry.result
+    origin = Origin(Source[about["origin"]["source"].upper()], about["origin"]["reference"])
+    facts = {
+        "Origin": str(origin),
+        **{name.capitalize(): text for name, text in findings.method(about).items()},
+        "The verdict": _meaning(about, result, origin.source),
+        "Evidence": f"{result.evidence}: {_EVIDENCE[result.evidence]}",
+        "Checked": findings.effort(result),
+        "Note": result.note,
+    }
+    measurements = {}
+    if found := result.statistics:
+        facts |= {name.capitalize(): text for name, text in findings.evidence(found).items()}
+        measurements = {
+            name: findings.estimate(value) for name, value in found.measurements.items()
+        }
+    shown = result.failure or (result.closest if result.verdict is Verdict.HELD else None)
+    premises = about["premise_findings"]
+    return {
+        **about,
+        "anchor": anchor,
+        "verdict": result.verdict,
+        "as_expected": result.as_expected,
+        "tone": "good" if result.as_expected else "bad" if result.unexpected else "open",
+        "label": _label(result),
+        "source": origin.source,
+        "facts": {name: text for name, text in facts.items() if text},
+        "measurements": measurements,
+        "case_title": "Counterexample" if result.failure else "Closest case",
+        "case": "\n".join(line[4:] for line in findings.witness_lines(shown)) if shown else "",
+        "bases": [(id, anchors[id]) for id in about["rests_on"] if id in anchors],
+        "needed_premises": [found["premise"] for found in premises if found["needed"]],
+        "spare_premises": [found["premise"] for found in premises if not found["needed"]],
+        "brackets": [_bracket(found) for found in about["constant_findings"]],
+    }
+
+
+def _label(result: Result) -> str:
+    if result.unexpected:
+        return f"{result.verdict}, unexpected"
+    return "refuted, as expected" if result.verdict is Verdict.REFUTED else str(result.verdict)
+
+
+def _meaning(about: Mapping[str, Any], result: Result, source: Source) -> str:
+    meaning = MEANINGS[result.verdict]
+    if result.verdict is Verdict.CONSISTENT and about.get("order_of_growth"):
+        return (
+            "Its stand-in survived the test. No finite run can prove or refute an order of growth."
+        )
+    if result.verdict is Verdict.REFUTED and source in (Source.RECONSTRUCTED, Source.DERIVED):
+        return (
+            f"{meaning} The statement is not the paper's wording, so this is not the paper's error."
+        )
+    return meaning
+
+
+def _bracket(found: Mapping[str, Any]) -> str:
+    stated, held, refuted = (
+        found[end] and Fraction(found[end]) for end in ("stated", "held_at", "refuted_at")
+    )
+    bracket = sharpened.bracket(ConstantFinding(found["name"], stated, held, refuted, None))
+    return f"{found['name']} is stated as {stated}: {bracket}"

@@ -1,0 +1,171 @@
+"""A run as one versioned JSON document, from which every other form of the report is made."""
+
+import os
+import platform
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from margincheck.checks import claims
+from margincheck.checks.language import printing
+from margincheck.checks.model.claim import Claim, Statement
+from margincheck.checks.model.result import (
+    Comparison,
+    Evidence,
+    Result,
+    Side,
+    Statistics,
+    Test,
+    Verdict,
+    Witness,
+)
+from margincheck.checks.model.statistical import StatisticalClaim
+from margincheck.checks.running.runner import Settings
+from margincheck.checks.running.selection import Reference
+from margincheck.checks.running.sharpening import Sharpened
+from margincheck.checks.stored import documents
+from margincheck.cli.text import findings, sharpened
+from margincheck.theory.learning.intervals import Estimate
+
+FORMAT = "report"
+OWN_TOPIC = "Your claims"
+_LIBRARIES = (
+    "margincheck",
+    "hypothesis",
+    "numpy",
+    "scipy",
+    "sympy",
+    "cvxpy",
+    "python-flint",
+    "numba",
+)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """`about` is the claim's part of the document, and `result` the same as objects."""
+
+    about: Mapping[str, Any]
+    result: Result
+
+
+def of(
+    references: Sequence[Reference],
+    results: Sequence[Result],
+    probes: Mapping[str, Sharpened],
+    settings: Settings,
+) -> dict[str, Any]:
+    places = {
+        claim.id: (title, number, index)
+        for number, (title, listed) in enumerate(claims.topics().items())
+        for index, claim in enumerate(listed)
+    }
+    placed: list[tuple[Any, dict[str, Any]]] = []
+    for reference, result in zip(references, results, strict=True):
+        topic, *place = (OWN_TOPIC, -1, len(placed)) if reference.path else places[reference.id]
+        found = probes.get(reference.id, Sharpened(result))
+        about = {
+            **findings.result_json(reference.claim, result),
+            "topic": topic,
+            "seconds": round(result.seconds, 3),
+            **_typeset(reference.claim),
+            "command": _command(reference, settings),
+            "premise_findings": list(map(sharpened.premise_json, found.premises)),
+            "constant_findings": list(map(sharpened.constant_json, found.constants)),
+        }
+        placed.append((place, about))
+    return documents.document(
+        FORMAT,
+        profile=settings.profile,
+        seed=settings.seed,
+        false_alarm=findings.false_alarm(results),
+        versions={
+            "Python": platform.python_version(),
+            **{name: version(name) for name in _LIBRARIES},
+        },
+        claims=[about for _, about in sorted(placed, key=lambda entry: entry[0])],
+    )
+
+
+def entries(report: Mapping[str, Any]) -> list[Entry]:
+    """From a document as `documents.read` gives it, with its decimals as text."""
+    return [Entry(about, _result(about)) for about in report["claims"]]
+
+
+def _typeset(claim: Statement) -> dict[str, Any]:
+    if isinstance(claim, StatisticalClaim):
+        return {"latex": {"given": [], "then": [claim.latex] * bool(claim.latex)}, "quantities": {}}
+    assert isinstance(claim, Claim)
+    given, then = printing.latex_parts(claim)
+    meanings = {found.name: found.meaning for found in claim.definitions if found.meaning}
+    return {
+        "latex": {"given": given, "then": then},
+        "quantities": meanings,
+        "named_statement": printing.statement(claim, with_values=False),
+    }
+
+
+def _command(reference: Reference, settings: Settings) -> str:
+    target = f"{_shown(reference.path)}::{reference.id}" if reference.path else reference.id
+    target = f"./{target}" if target.startswith("-") else target
+    words = [
+        "margincheck",
+        "verify",
+        target,
+        "--profile",
+        settings.profile,
+        "--seed",
+        str(settings.seed),
+    ]
+    return shlex.join(words + ["--no-saved"] * (not settings.use_saved))
+
+
+def _shown(path: Path) -> str:
+    # On Windows no relative path leads to another drive.
+    return os.path.relpath(path) if path.drive == Path.cwd().drive else str(path)
+
+
+def _result(about: Mapping[str, Any]) -> Result:
+    values = {field.name: about[field.name] for field in fields(Result) if field.name in about}
+    values |= {name: Verdict(about[name]) for name in ("verdict", "expected")}
+    values |= {name: _witness(about[name]) for name in ("failure", "largest_violation", "closest")}
+    values |= {
+        "evidence": Evidence(about["evidence"]),
+        "statistics": _statistics(about["statistics"]),
+        "seconds": float(about.get("seconds", 0)),
+    }
+    return Result(**values)
+
+
+def _witness(found: Mapping[str, Any] | None) -> Witness | None:
+    if found is None:
+        return None
+    comparisons = tuple(
+        Comparison(each["relation"], each["holds"], tuple(Side(**side) for side in each["sides"]))
+        for each in found["comparisons"]
+    )
+    return Witness(found["case"], _number(found["slack"]), comparisons)
+
+
+def _statistics(found: Mapping[str, Any] | None) -> Statistics | None:
+    if found is None:
+        return None
+    closest, twin = (
+        Test(
+            test["hypothesis"], _number(test["observed"]), test["trials"], _number(test["p_value"])
+        )
+        for test in (found["closest"], found["twin"])
+    )
+    measurements = {
+        name: Estimate(**{end: _number(x) for end, x in ends.items()})
+        for name, ends in found["measurements"].items()
+    }
+    levels = _number(found["false_alarm"]), _number(found["level"])
+    return Statistics(found["tests"], *levels, closest, twin, measurements, found["series"])
+
+
+def _number(value: Any) -> float:
+    return float("nan" if value is None else value)

@@ -1,0 +1,102 @@
+"""Writes every form of a report from its JSON document."""
+
+import base64
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from margincheck.checks.stored import documents
+from margincheck.cli.report import content, diagram, document, junit, story, typeset
+from margincheck.cli.text import terminal
+from margincheck.theory.errors import InvalidInput
+
+JSON_NAME = "report.json"
+_SIGNS_OF_DAMAGE = (
+    *(LookupError, TypeError, ValueError, AttributeError, ArithmeticError),
+    jinja2.UndefinedError,
+)
+
+
+def require_folder(folder: Path) -> None:
+    documents.require_writable(folder / JSON_NAME)
+
+
+def save(report: Mapping[str, Any], folder: Path) -> list[Path]:
+    """The JSON goes first, so that a long run is kept whatever happens while drawing."""
+    documents.write(folder / JSON_NAME, documents.as_text(report))
+    return [folder / JSON_NAME, *_write(_drawn(documents.read(folder / JSON_NAME)), folder)]
+
+
+def write_again(report: Mapping[str, Any], folder: Path) -> list[Path]:
+    """From a stored report, any part of which may have been edited or lost."""
+    try:
+        files = _drawn(report)
+    except _SIGNS_OF_DAMAGE as error:
+        raise InvalidInput(f"the report is damaged: {type(error).__name__}: {error}") from None
+    return _write(files, folder)
+
+
+def _write(files: Mapping[str, str | bytes], folder: Path) -> list[Path]:
+    for name, text in files.items():
+        documents.write(folder / name, text)
+    return [folder / name for name in files]
+
+
+def _drawn(report: Mapping[str, Any]) -> dict[str, str | bytes]:
+    entries = document.entries(report)
+    values = {
+        "report": report,
+        **content.of(entries),
+        "figures": story.figures_of(entries),
+        "diagram": diagram.of(entries),
+    }
+    pictures = {f"figures/{figure.name}.svg": figure.svg for figure in values["figures"]}
+    if values["diagram"]:
+        values["diagram_svg"] = _template("diagram.svg").render(values)
+        pictures["figures/diagram.svg"] = values["diagram_svg"].encode()
+    return {
+        "report.html": _template("report.html").render(values),
+        "report.md": _template("report.md").render(values),
+        "junit.xml": junit.as_xml(entries),
+        **pictures,
+    }
+
+
+def _template(name: str) -> jinja2.Template:
+    """Every value is escaped for its format, unless the template marks it as ours."""
+    is_markdown = name.endswith(".md")
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=not is_markdown,
+        finalize=_markdown_text if is_markdown else _without_controls,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {
+        "mathml": typeset.mathml,
+        "base64": lambda data: base64.b64encode(data).decode(),
+        "fenced": _fenced,
+    }
+    return environment.get_template(name)
+
+
+def _without_controls(value: Any) -> Any:
+    return terminal.printable(value) if type(value) is str else value
+
+
+def _markdown_text(value: Any) -> str:
+    if hasattr(value, "__html__"):
+        return str(value)
+    line = " ".join(terminal.printable(str(value)).split())
+    escaped = re.sub(r"[\\`*_\[\]<>|#$&~!@]|:(?=//)|(?<=www)\.", r"\\\g<0>", line)
+    return re.sub(r"^(\d*)([-+=.)])(?= |[-=]|$)", r"\1\\\2", escaped)
+
+
+def _fenced(text: str, language: str = "") -> Any:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return jinja2.filters.do_mark_safe(f"{fence}{language}\n{terminal.printable(text)}\n{fence}")

@@ -1,0 +1,81 @@
+"""Measured sample complexity, for the terminal and as JSON."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from margincheck.cli.text import terminal
+from margincheck.cli.text.dimension import span
+from margincheck.theory.learning.assessment import Assessment
+from margincheck.theory.learning.curves import Complexity
+from margincheck.theory.learning.intervals import Estimate
+from margincheck.theory.learning.learners import LEARNERS
+
+
+def as_json(found: Assessment) -> dict[str, Any]:
+    return {
+        "gamma": str(found.gamma),
+        "epsilon": found.epsilon,
+        "least_margin_loss": found.least_loss,
+        "least_margin_loss_is_exact": found.loss_is_exact,
+        "lower_bound_applies": found.lower_bound_applies,
+        "eigenvalue_threshold": found.threshold and asdict(found.threshold),
+        "shattering": list(map(asdict, found.shattering)),
+        "largest_size": found.largest,
+        "learners": [
+            {"learner": name, **asdict(each)} for name, each in found.complexities.items()
+        ],
+    }
+
+
+def show(found: Assessment, about: Mapping[str, Any]) -> None:
+    k = span(about["k_lower"], about["k_upper"])
+    sizes = f"kγ = {k}, d = {about['d']}, norm bound {about['norm_bound']}"
+    terminal.say(about["source"], f"at γ = {float(found.gamma):.12g}: {sizes}")
+    if found.least_loss is None:
+        return
+    kind = "least margin loss" if found.loss_is_exact else "least margin loss found on the sample"
+    terminal.say(f"{kind}: {found.least_loss:.3g}")
+    if found.threshold:
+        threshold = _size(found.threshold, min(found.largest, found.k_gamma + 4))
+        terminal.say(f"eigenvalue threshold mγ: {threshold}", "")
+    if found.shattering:
+        rows = [[str(each.size), _chance(each.probability)] for each in found.shattering]
+        terminal.table([">points", "chance of being shattered"], rows)
+    if found.complexities:
+        terminal.say("")
+        target = f"examples for error {found.least_loss + found.epsilon:.3g}"
+        rows = [
+            [name, _size(each.size, found.largest), _minimisers(each), LEARNERS[name].description]
+            for name, each in found.complexities.items()
+        ]
+        terminal.table(["learner", target, ">minimisers", "which is"], rows)
+    terminal.say(
+        "",
+        "Intervals are at 95%. Each figure is one learner's. Where its outputs were checked to be",
+        "margin-error minimisers, it is a lower estimate of the paper's worst case.",
+    )
+    if not found.lower_bound_applies:
+        terminal.say("The lower bound says nothing here: it needs ε + the least margin loss < 1/4.")
+
+
+def _size(size: Estimate, largest: int) -> str:
+    value, lower, upper = (
+        f"over {largest}"
+        if math.isinf(x)
+        else f"{x:.1f}".removesuffix(".0")
+        if x < 20
+        else f"{x:.0f}"
+        for x in (size.value, size.lower, size.upper)
+    )
+    return value if value == lower == upper else f"{value} ({lower} to {upper})"
+
+
+def _chance(chance: Estimate) -> str:
+    return f"{chance.value:.2f} ({chance.lower:.2f} to {chance.upper:.2f})"
+
+
+def _minimisers(found: Complexity) -> str:
+    nearest = min(found.curve, key=lambda point: abs(point.size - min(found.size.value, 1e9)))
+    return f"{nearest.minimisers:.0%}"

@@ -1,0 +1,172 @@
+"""Claims and their results as plain text, and as JSON."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from fractions import Fraction
+from itertools import groupby
+from typing import Any
+
+from margincheck.checks.language import printing
+from margincheck.checks.model.claim import Claim, Statement
+from margincheck.checks.model.domain import as_json
+from margincheck.checks.model.result import Evidence, Result, Side, Statistics, Verdict, Witness
+from margincheck.checks.model.statistical import StatisticalClaim
+from margincheck.theory.learning.intervals import Estimate
+
+_LONGEST_VALUE = 40
+
+
+def statement(claim: Statement) -> str:
+    return printing.statement(claim) if isinstance(claim, Claim) else claim.says
+
+
+def claim_json(claim: Statement) -> dict[str, Any]:
+    return {
+        "id": claim.id,
+        "says": claim.says,
+        "statement": statement(claim),
+        "origin": {"source": claim.origin.source.name.lower(), "reference": claim.origin.reference},
+        "expected": claim.expected,
+        "rests_on": list(claim.rests_on),
+        "constants": as_json(claim.constants) if isinstance(claim, Claim) else {},
+        **(
+            {"tested": claim.tested, "twin": claim.twin, "order_of_growth": claim.order_of_growth}
+            if isinstance(claim, StatisticalClaim)
+            else {}
+        ),
+    }
+
+
+def result_json(claim: Statement, result: Result) -> dict[str, Any]:
+    fields = asdict(result)
+    # What differs between two runs with one seed stays out, so that their documents are equal.
+    del fields["seconds"]
+    return {**fields, **claim_json(claim)}
+
+
+def explanation(claim: Statement, result: Result) -> str:
+    verdict = result.verdict + ("" if result.as_expected else f" (expected {result.expected})")
+    tested = [f"  {name}: {text}" for name, text in method(claim_json(claim)).items()]
+    return "\n".join([f"{claim.id}: {verdict}", f"  {statement(claim)}", *tested, *details(result)])
+
+
+def false_alarm(results: Sequence[Result]) -> float:
+    """A bound on the chance that any true statistical claim of a run was rejected."""
+    return math.fsum(result.statistics.false_alarm for result in results if result.statistics)
+
+
+def method(about: Mapping[str, Any]) -> dict[str, str]:
+    """How a statistical claim is tested, from its `claim_json`."""
+    if "tested" not in about:
+        return {}
+    tested = "stand-in" if about["order_of_growth"] else "tested"
+    twin = "true twin" if about["expected"] == Verdict.REFUTED else "false twin"
+    return {tested: about["tested"], twin: about["twin"]}
+
+
+def details(result: Result) -> list[str]:
+    lines = [f"  {line}" for line in (effort(result), result.note) if line]
+    if found := result.statistics:
+        lines += [f"  {name}: {text}" for name, text in evidence(found).items()]
+        lines += [f"    {name}: {estimate(value)}" for name, value in found.measurements.items()]
+    if result.undefined_example is not None:
+        lines += ["  Undefined, for example, on:", *case_lines(result.undefined_example)]
+    if result.failure:
+        saved = " (saved earlier)" if result.replayed else ""
+        lines += [f"  Counterexample{saved}, {confirmation(result.evidence)}:"]
+        lines += witness_lines(result.failure)
+    if result.largest_violation and result.largest_violation != result.failure:
+        lines += ["  Largest violation seen:", *comparison_lines(result.largest_violation)]
+    if result.closest and result.verdict is Verdict.HELD:
+        lines += ["  Closest case:", *witness_lines(result.closest)]
+    if result.saved_as:
+        lines.append(f"  Saved as {result.saved_as}")
+    return lines
+
+
+def confirmation(evidence: Evidence) -> str:
+    return "which failed in floating point" if evidence is Evidence.FLOAT else "confirmed exactly"
+
+
+def evidence(found: Statistics) -> dict[str, str]:
+    return {
+        name: f"{test.hypothesis}; observed {test.observed:.4g} in {test.trials} trials,"
+        f" p = {test.p_value:.2g}, {'rejected' if test.p_value <= found.level else 'not rejected'}"
+        for name, test in (("most doubted", found.closest), ("its twin", found.twin))
+    }
+
+
+def estimate(found: Estimate) -> str:
+    """With its 95% interval, where the trials give one."""
+    unbounded = math.isinf(found.lower) and math.isinf(found.upper)
+    ends = "" if unbounded else f" ({found.lower:.4g} to {found.upper:.4g})"
+    return f"{found.value:.4g}{ends}"
+
+
+def effort(result: Result) -> str:
+    if found := result.statistics:
+        tests = f"{found.tests} test{'s' * (found.tests != 1)}"
+        return f"{result.cases} trials in {tests}, each at level {found.level:.2g}"
+    if not (result.cases or result.undecided or result.undefined or result.searched):
+        return ""
+    kind = "floating-point" if result.evidence is Evidence.FLOAT else "exact"
+    parts = [f"{result.cases} {kind} case{'s' * (result.cases != 1)}"]
+    counts = {
+        "non-trivial": result.nontrivial,
+        "undecided": result.undecided,
+        "undefined": result.undefined,
+        "searched in floats": result.searched,
+    }
+    parts += [f"{count} {what}" for what, count in counts.items() if count]
+    return ", ".join(parts) + (f"; {sizes(result)}" if result.sizes else "")
+
+
+def sizes(result: Result) -> str:
+    return ", ".join(f"{axis} ≤ {size}" for axis, size in result.sizes.items())
+
+
+def witness_lines(found: Witness) -> list[str]:
+    return [*case_lines(found.case), *comparison_lines(found)]
+
+
+def case_lines(case: Mapping[str, Any]) -> list[str]:
+    lines = []
+    for name, value in case.items():
+        if isinstance(value, list) and value and isinstance(value[0], list):
+            widths = [max(len(str(x)) for x in column) for column in zip(*value, strict=True)]
+            rows = ["  ".join(map(str.rjust, map(str, row), widths)) for row in value]
+            labels = [f"{name} =", *[" " * (len(name) + 2)] * (len(rows) - 1)]
+            lines += [f"    {label} [{row}]" for label, row in zip(labels, rows, strict=True)]
+        else:
+            lines.append(f"    {name} = {_runs(value) if isinstance(value, list) else value}")
+    return lines
+
+
+def comparison_lines(found: Witness) -> list[str]:
+    lines = []
+    for comparison in found.comparisons:
+        sides = [f"{s.formula} = {_readable(s)}" for s in comparison.sides if s.formula != s.value]
+        truth = f"    {comparison.relation} is {'true' if comparison.holds else 'false'}"
+        lines.append(f"{truth}: {', '.join(sides)}" if sides else truth)
+    return lines
+
+
+def _runs(values: Sequence[Any]) -> str:
+    parts = []
+    for value, run in groupby(values):
+        count = len(list(run))
+        parts += [f"{value} ({count} times)"] if count > 3 else [str(value)] * count
+    return f"[{', '.join(parts)}]"
+
+
+def _readable(side: Side) -> str:
+    """An exact value with its decimal beside it, or in its place if it is too long to read."""
+    radicand = side.value.removeprefix("sqrt(").removesuffix(")")
+    try:
+        number = float(Fraction(radicand)) ** (1 if radicand == side.value else 0.5)
+    except (ValueError, OverflowError):
+        return side.value
+    if len(side.value) > _LONGEST_VALUE:
+        return f"{number:.15g}..."
+    return side.value if side.value.lstrip("-").isdigit() else f"{side.value} ≈ {number:.7g}"
