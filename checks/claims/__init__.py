@@ -1,4 +1,4 @@
-"""The catalogue: a file a topic, in the order of the paper."""
+"""The catalogue: a folder a group, in the order of the paper."""
 
 import difflib
 from functools import cache
@@ -9,41 +9,32 @@ from margincheck.checks.model.claim import Statement
 from margincheck.checks.model.creation import claims_of
 from margincheck.theory.errors import InvalidInput
 
-SHIPPED_COUNTEREXAMPLES = Path(__file__).parent / "counterexamples"
-_TOPICS = {
-    "Sub-Gaussian families": ["sub_gaussian"],
-    "Adapted dimension": ["dimension"],
-    "Upper bounds": ["fat_shattering", "upper_bounds"],
-    "Shattering": ["shattering"],
-    "Lower bounds": ["smallest_eigenvalue", "hardness"],
-    "The characterisation, and its gaps": ["characterisation", "gaps"],
-    "False variants": ["false_variants", "false_premises"],
-    "Cross-checks": [
-        "exactness_cross_checks",
-        "dimension_cross_checks",
-        "data_cross_checks",
-        "range_cross_checks",
-        "shattering_cross_checks",
-        "engine_cross_checks",
-        "engine_part_cross_checks",
-        "loss_cross_checks",
-        "learner_cross_checks",
-        "sampling_cross_checks",
-        "measurement_cross_checks",
-    ],
-}
+SHIPPED_COUNTEREXAMPLES = Path(__file__).parent / "false" / "counterexamples"
+# A topic's title, its group, its section of the paper, and its files.
+_TOPICS = [
+    ("Sub-Gaussian families", "paper", 2, "sub_gaussian"),
+    ("Adapted dimension", "paper", 3, "dimension"),
+    ("Upper bounds", "paper", 4, "fat_shattering upper_bounds"),
+    ("Shattering", "paper", 5, "shattering"),
+    ("Lower bounds", "paper", 6, "smallest_eigenvalue hardness"),
+    ("The characterisation, and its gaps", "paper", 7, "characterisation gaps"),
+    ("False variants", "false", None, "variants premises"),
+    ("Cross-checks", "agreement", None, "dimension shattering losses distributions"),
+    ("Self-tests", "selftests", None, "exactness data ranges engine engine_parts learners"),
+    ("Self-tests", "selftests", None, "coverage measurements"),
+]
+GROUPS = list(dict.fromkeys(group for _, group, _, _ in _TOPICS))
+SECTIONS = {title: section for title, _, section, _ in _TOPICS if section}
 
 
 @cache
 def topics() -> dict[str, list[Statement]]:
-    return {
-        title: [
-            claim
-            for name in names
-            for claim in claims_of(import_module(f"{__name__}.{name}"), Statement)
-        ]
-        for title, names in _TOPICS.items()
-    }
+    found: dict[str, list[Statement]] = {}
+    for title, group, _, files in _TOPICS:
+        for file in files.split():
+            module = import_module(f"{__name__}.{group}.{file}")
+            found.setdefault(title, []).extend(claims_of(module, Statement))
+    return found
 
 
 def catalogue() -> dict[str, Statement]:

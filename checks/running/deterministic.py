@@ -10,9 +10,9 @@ from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case, as_json
 from margincheck.checks.model.float_watch import is_ours
 from margincheck.checks.model.result import Evidence, Result, Verdict
-from margincheck.checks.running.profiles import Profile
 from margincheck.checks.search.hunter import can_hunt
 from margincheck.checks.search.investigation import Investigation
+from margincheck.checks.search.profiles import Profile
 from margincheck.checks.search.tally import Tally
 
 # A search that is expected to succeed stops when it does, so it can afford to go on for longer.

@@ -6,12 +6,12 @@ from functools import partial
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.result import Result, Verdict
 from margincheck.checks.running.jobs import Keep, Stopped, Workers
-from margincheck.checks.running.profiles import profile_named
 from margincheck.checks.running.runner import Settings
 from margincheck.checks.running.selection import Reference
 from margincheck.checks.running.sharpening import Sharpened, Sharpener
 from margincheck.checks.running.workers import GRACE_SECONDS
 from margincheck.checks.search.hunter import can_hunt
+from margincheck.checks.search.profiles import profile_named
 from margincheck.checks.search.tally import Tally
 from margincheck.theory.threads import one_blas_thread
 

@@ -16,10 +16,10 @@ from margincheck.checks.model.result import Result, Verdict
 from margincheck.checks.model.statistical import StatisticalClaim
 from margincheck.checks.running import deterministic, statistical
 from margincheck.checks.running.jobs import Cause, Keep, Stopped, Workers
-from margincheck.checks.running.profiles import profile_named
 from margincheck.checks.running.selection import Reference
 from margincheck.checks.running.stopping import was_interrupted
 from margincheck.checks.running.workers import GRACE_SECONDS
+from margincheck.checks.search.profiles import profile_named
 from margincheck.checks.stored import counterexamples, documents
 from margincheck.theory.errors import InvalidInput
 from margincheck.theory.threads import one_blas_thread

@@ -11,8 +11,8 @@ from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Result, Verdict, Witness
 from margincheck.checks.running.deterministic import why_too_weak
-from margincheck.checks.running.profiles import PROFILES, Profile
 from margincheck.checks.search.investigation import Investigation
+from margincheck.checks.search.profiles import PROFILES, Profile
 from margincheck.checks.search.tally import Tally
 from margincheck.theory.arithmetic.rational import Floats, simplest_between
 

@@ -13,10 +13,10 @@ from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Result, Verdict
 from margincheck.checks.running.deterministic import judge
 from margincheck.checks.running.jobs import Keep
-from margincheck.checks.running.profiles import timed_profile
 from margincheck.checks.running.runner import result_of
 from margincheck.checks.running.stopping import time_limit
 from margincheck.checks.running.workers import Limit, alone
+from margincheck.checks.search.profiles import timed_profile
 from margincheck.checks.stored import counterexamples, documents
 from margincheck.cli.status import Exit, print_json
 from margincheck.cli.text import findings, terminal

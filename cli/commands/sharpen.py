@@ -10,12 +10,12 @@ from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.result import Verdict
 from margincheck.checks.running.deterministic import judge
 from margincheck.checks.running.jobs import Keep, Stopped
-from margincheck.checks.running.profiles import profile_named
 from margincheck.checks.running.runner import result_of
 from margincheck.checks.running.selection import select_one
 from margincheck.checks.running.sharpening import Sharpened, Sharpener
 from margincheck.checks.running.stopping import time_limit
 from margincheck.checks.running.workers import Limit, alone
+from margincheck.checks.search.profiles import profile_named
 from margincheck.cli.commands.conjecture import STATUSES, typed_claim
 from margincheck.cli.status import Exit, print_json
 from margincheck.cli.text import findings, sharpened, terminal

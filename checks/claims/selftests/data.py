@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 from margincheck.checks import strategies
-from margincheck.checks.claims.agreement import all_hold, cross_check
+from margincheck.checks.claims.comparing import all_hold, cross_check
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.quantities import points, spectra
 from margincheck.checks.strategies.numbers import vectors

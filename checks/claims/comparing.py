@@ -11,9 +11,11 @@ import sympy
 
 from margincheck.checks.model.claim import Claim, derived
 from margincheck.checks.model.quantity import quantity
+from margincheck.checks.model.statistical import StatisticalClaim
 from margincheck.theory.data import inputs
 
 cross_check = partial(Claim, origin=derived("a cross-check of implementations"))
+statistical_check = partial(StatisticalClaim, origin=derived("a cross-check of implementations"))
 
 # For results with no cancellation in them: about 500 roundings of float64.
 FEW_ROUNDINGS = sympy.Rational(1, 10**13)

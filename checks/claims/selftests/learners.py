@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sympy import And, Eq, Implies
 
 from margincheck.checks import strategies
-from margincheck.checks.claims.agreement import all_hold, computed, cross_check, within
+from margincheck.checks.claims.comparing import all_hold, computed, cross_check, within
 from margincheck.checks.model.claim import derived
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.quantity import quantity

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sympy import And, Eq, Rational
 
 from margincheck.checks import strategies
-from margincheck.checks.claims.agreement import (
+from margincheck.checks.claims.comparing import (
     FEW_ROUNDINGS,
     closed_form,
     computed,

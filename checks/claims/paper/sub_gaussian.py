@@ -9,7 +9,7 @@ import sympy
 from hypothesis import strategies as st
 from sympy import And, Eq, Rational, factorial, log
 
-from margincheck.checks.claims.proofs import identical
+from margincheck.checks.claims.steps import identical
 from margincheck.checks.model.claim import Claim, derived
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.quantity import quantity

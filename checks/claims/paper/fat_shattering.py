@@ -4,7 +4,7 @@ import sympy
 from sympy import And, Rational, sqrt
 
 from margincheck.checks import strategies
-from margincheck.checks.claims.proofs import gap, identical, positive
+from margincheck.checks.claims.steps import gap, identical, positive
 from margincheck.checks.model.claim import Claim, derived, reconstructed
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.quantities import points

@@ -6,12 +6,7 @@ from typing import Any
 from hypothesis import strategies as st
 from sympy import And
 
-from margincheck.checks.claims.agreement import (
-    FEW_ROUNDINGS,
-    computed,
-    cross_check,
-    within,
-)
+from margincheck.checks.claims.comparing import FEW_ROUNDINGS, computed, cross_check, within
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.quantity import quantity
 from margincheck.checks.strategies.generic import cases_of

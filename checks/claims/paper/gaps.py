@@ -8,7 +8,7 @@ from typing import Any
 import sympy
 from sympy import And, Eq, ceiling
 
-from margincheck.checks.claims.proofs import gap, identical
+from margincheck.checks.claims.steps import gap, identical
 from margincheck.checks.model.claim import Claim, derived, in_paper, reconstructed
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.quantity import quantity

@@ -9,7 +9,7 @@ from fractions import Fraction
 import numpy as np
 from scipy import stats
 
-from margincheck.checks.claims.agreement import cross_check
+from margincheck.checks.claims.comparing import cross_check
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.variables import Integer
 from margincheck.theory.arithmetic.rational import Floats

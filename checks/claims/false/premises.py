@@ -10,7 +10,7 @@ from flint import arb
 from hypothesis import strategies as st
 from sympy import Rational
 
-from margincheck.checks.claims.false_variants import false_claim
+from margincheck.checks.claims.false.variants import false_claim
 from margincheck.checks.model.claim import derived
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.quantity import quantity

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sympy import And, Eq, Equivalent, Max, Min, ceiling
 
 from margincheck.checks import strategies
-from margincheck.checks.claims.proofs import identical, positive
+from margincheck.checks.claims.steps import identical, positive
 from margincheck.checks.model.claim import Claim, derived, reconstructed
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.quantity import quantity

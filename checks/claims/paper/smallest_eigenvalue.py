@@ -9,7 +9,7 @@ import numpy as np
 import sympy
 from sympy import And, Eq, Rational
 
-from margincheck.checks.claims.proofs import gap, identical
+from margincheck.checks.claims.steps import gap, identical
 from margincheck.checks.model.claim import Claim, derived, reconstructed
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.statistical import Findings, StatisticalClaim, Test

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from margincheck.checks.claims.agreement import all_hold, cross_check
+from margincheck.checks.claims.comparing import all_hold, cross_check
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.variables import Integer
 from margincheck.theory.arithmetic import rational

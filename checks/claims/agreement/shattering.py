@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from sympy import And, Eq, Equivalent, Implies, sqrt
 
 from margincheck.checks import strategies
-from margincheck.checks.claims.agreement import (
+from margincheck.checks.claims.comparing import (
     FEW_ROUNDINGS,
     all_hold,
     closed_form,

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from margincheck.checks.claims.agreement import all_hold, cross_check
+from margincheck.checks.claims.comparing import all_hold, cross_check
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.variables import Integer
 from margincheck.theory.distributions.laws import Sign

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from sympy import And, Eq, Equivalent, Implies
 
 from margincheck.checks import strategies
-from margincheck.checks.claims.agreement import all_hold, closed_form, cross_check
+from margincheck.checks.claims.comparing import all_hold, closed_form, cross_check
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.quantity import quantity
 from margincheck.checks.quantities import points

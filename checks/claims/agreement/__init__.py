@@ -1,0 +1,1 @@
+"""Symbolic against numeric against convex: a claim for each definition."""

@@ -1,0 +1,1 @@
+"""Tempting variants that are false, with their counterexamples."""
