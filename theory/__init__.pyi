@@ -1,3 +1,4 @@
+from .arithmetic.bracket import Bracket
 from .dimension.estimation.analysis import (
     DimensionAnalysis,
     DimensionResult,
@@ -5,12 +6,17 @@ from .dimension.estimation.analysis import (
     k_gamma,
 )
 from .dimension.estimation.estimator import AdaptedDimension
+from .dimension.estimation.sampling import Range
+from .dimension.estimation.staircase import Step
 from .errors import InvalidInput, LimitExceeded, MargincheckError, Undecided
+from .shattering.certificates import DiagonalBound, Obstruction
 from .shattering.fat import FatDimension, fat_shattering_dimension
 from .shattering.margin import Interrupted, ShatteringResult, shattering_margin
 
 __all__ = [
     "AdaptedDimension",
+    "Bracket",
+    "DiagonalBound",
     "DimensionAnalysis",
     "DimensionResult",
     "FatDimension",
@@ -18,7 +24,10 @@ __all__ = [
     "InvalidInput",
     "LimitExceeded",
     "MargincheckError",
+    "Obstruction",
+    "Range",
     "ShatteringResult",
+    "Step",
     "Undecided",
     "adapted_dimension",
     "fat_shattering_dimension",

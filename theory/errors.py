@@ -4,19 +4,77 @@ from typing import Any
 
 
 class MargincheckError(Exception):
-    """Base of every error that margincheck raises on purpose."""
+    """The base of every error that margincheck raises on purpose.
+
+    Parameters
+    ----------
+    *args
+        The message, which names the cause.
+
+    Examples
+    --------
+    >>> from margincheck import theory
+    >>> try:
+    ...     theory.k_gamma([], 1)
+    ... except theory.MargincheckError as error:
+    ...     print(error)
+    the spectrum is empty
+    """
 
 
 class InvalidInput(MargincheckError, ValueError):
-    """The input is malformed, or outside the domain of the definition."""
+    """The input is malformed, or outside the domain of the definition. It is a ValueError too.
+
+    Parameters
+    ----------
+    *args
+        The message, which names the cause.
+
+    Examples
+    --------
+    >>> from margincheck import theory
+    >>> try:
+    ...     theory.k_gamma([1], 0)
+    ... except theory.InvalidInput as error:
+    ...     print(error)
+    gamma is 0; the margin must be positive
+    """
 
 
 class LimitExceeded(InvalidInput):
-    """The input is past a stated size limit."""
+    """The input is past a stated limit of size.
+
+    Parameters
+    ----------
+    *args
+        The message, which names the cause.
+
+    Examples
+    --------
+    >>> from margincheck import theory
+    >>> try:
+    ...     theory.k_gamma([1], "1e9999")
+    ... except theory.LimitExceeded as error:
+    ...     print(error)
+    gamma is 1e9999; exponents are limited to ±1000
+    """
 
 
 class Undecided(MargincheckError):
-    """The answer is not known, beyond lying between `lower` and `upper` where they are given."""
+    """The answer is not known.
+
+    Parameters
+    ----------
+    message : str
+        What was in the way.
+    lower, upper : number, optional
+        Bounds on the answer.
+
+    Examples
+    --------
+    >>> Undecided("too large for exact arithmetic", 3, 4).upper
+    4
+    """
 
     def __init__(self, message: str, lower: Any = None, upper: Any = None) -> None:
         super().__init__(message)

@@ -3,6 +3,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from scipy import stats
 from scipy.stats import binomtest, norm
 
 from margincheck.theory import InvalidInput, LimitExceeded
@@ -110,3 +111,14 @@ def test_impossible_tasks_are_refused():
         Separated(source, (0, 0))
     with pytest.raises(LimitExceeded, match="gap"):
         Separated(source, gap=2 * ONE).draw(np.random.default_rng(0), 3)
+
+
+@pytest.mark.parametrize("v", [Fraction(1, 2), Fraction(3, 2)])
+def test_a_compact_draw_has_the_inner_products_of_a_full_one(v):
+    task, rng = GaussianMixture(v, 4), np.random.default_rng(0)
+    compact, full = (
+        np.array([(x := task.draw(rng, 3, compact=flag).points) @ x.T for _ in range(4000)])
+        for flag in (True, False)
+    )
+    for i, j in ((0, 0), (2, 2), (1, 2)):
+        assert stats.ks_2samp(np.abs(compact[:, i, j]), np.abs(full[:, i, j])).pvalue > 1e-5

@@ -211,4 +211,4 @@ def test_limits_and_bad_input():
 
 def test_a_result_with_a_very_long_square_has_a_short_repr():
     result = shattering_margin([[Fraction(3**5000, 2**7900)]])
-    assert (result.margin_squared.numerator, len(repr(result)) < 200) == (3**10000, True)
+    assert (result.margin_squared.numerator, len(repr(result)) < 300) == (3**10000, True)

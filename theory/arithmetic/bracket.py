@@ -8,13 +8,20 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Bracket:
-    """`lower ≤ value ≤ upper`, with both ends certified.
+    """A value that is only known to lie between two exact numbers.
 
+    Parameters
+    ----------
+    lower, upper : exact number or infinity
+        Certified ends, which are included.
+
+    Examples
+    --------
     >>> 3 * Bracket(2, 4) + 1
     Bracket(lower=7, upper=13)
     """
 
-    lower: Any
+    lower: Any  # an exact number, or an infinity
     upper: Any
 
     @classmethod

@@ -18,6 +18,7 @@ from margincheck.theory.arithmetic.rational import Matrix
 from margincheck.theory.errors import InvalidInput, LimitExceeded, TooClose
 
 MAX_EXPONENT = 1000
+_SHORT_FRACTION = 15  # characters
 _LONG_RATIO = re.compile(r"(?=.{4000})-?\d{1,100000}(/[1-9]\d{0,100000})?", re.ASCII)
 _EXPONENT = re.compile(r"[eE]([-+]?[\d_]+)\s*$")
 
@@ -61,6 +62,13 @@ def margin_squared(gamma: Any) -> Exact:
 def as_text(value: Exact | int) -> str:
     """As `str`, at any length: Python refuses to print more than 4,300 digits."""
     return str(algebraic.to_fmpq(value) if isinstance(value, Fraction | int) else value)
+
+
+def readable(value: Exact) -> str:
+    """A fraction if it is short, and otherwise a decimal, such as the float that it came from."""
+    is_short = len(text := as_text(value)) <= _SHORT_FRACTION
+    is_decimal = is_short and "/" in text and Fraction(repr(float(value))) == value
+    return text if is_short and not is_decimal else f"{nearest_float(value):.15g}"
 
 
 def nearest_float(value: Exact) -> float:

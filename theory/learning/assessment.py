@@ -1,5 +1,6 @@
-"""Everything that `margincheck complexity` measures on one task."""
+"""Everything that is measured on one task: its loss, its shattering and its learners."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 
@@ -40,6 +41,16 @@ class Assessment:
     @property
     def lower_bound_applies(self) -> bool:
         return self.least_loss is not None and self.epsilon < 1 / 4 - self.least_loss
+
+    def stages(self, names: Sequence[str], count: int, trials: Trials) -> Iterator[str]:
+        """Measures all of it, with `count` trials at each size, and names each stage as it ends."""
+        self.measure_loss(trials)
+        yield "the least margin loss"
+        self.measure_shattering(count, trials)
+        yield "shattering"
+        for name in names:
+            self.measure_learner(name, count, trials)
+            yield name
 
     def measure_loss(self, trials: Trials) -> None:
         known = self.task.least_margin_loss(self.gamma)

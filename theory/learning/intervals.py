@@ -4,11 +4,10 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+import scipy  # its slow `stats` loads on first use
 from numpy.typing import ArrayLike
-from scipy.special import bdtr, betaincinv, stdtrit
 
 CONFIDENCE = 0.95
-_TAIL = (1 - CONFIDENCE) / 2
 
 
 @dataclass(frozen=True)
@@ -33,28 +32,24 @@ class Estimate:
 
 
 def proportion(successes: int, trials: int) -> Estimate:
-    """Exact (Clopper–Pearson)."""
-    failures = trials - successes
-    lower = betaincinv(successes, failures + 1, _TAIL) if successes else 0.0
-    upper = betaincinv(successes + 1, failures, 1 - _TAIL) if failures else 1.0
-    return Estimate(successes / trials, float(lower), float(upper))
+    """Exact (Clopper and Pearson)."""
+    ends = scipy.stats.binomtest(successes, trials).proportion_ci(CONFIDENCE)
+    return Estimate(successes / trials, *map(float, ends))
 
 
 def median(values: ArrayLike) -> Estimate:
     """The least x with more than half of the values at or below it. Exact, by order statistics."""
     ordered = np.sort(np.asarray(values, dtype=float))
-    count = len(ordered)
-    outside = int(np.sum(bdtr(np.arange(count), count, 0.5) <= _TAIL))
-    ends = (ordered[outside - 1], ordered[-outside]) if outside else (0.0, math.inf)
-    return Estimate(float(ordered[count // 2]), *map(float, ends))
+    ends = scipy.stats.quantile_test(ordered).confidence_interval(CONFIDENCE)
+    lower, upper = (0.0, math.inf) if np.isnan(ends).any() else map(float, ends)
+    return Estimate(float(ordered[len(ordered) // 2]), lower, upper)
 
 
 def mean(values: ArrayLike) -> Estimate:
     """Approximate (Student), for values in [0, 1]."""
     floats = np.asarray(values, dtype=float)
-    centre, count = float(floats.mean()), len(floats)
-    radius = float(stdtrit(count - 1, 1 - _TAIL) * floats.std(ddof=1) / math.sqrt(count))
-    return Estimate(centre, max(centre - radius, 0.0), min(centre + radius, 1.0))
+    found = _student(floats.mean(), floats.std(ddof=1) / len(floats) ** 0.5, len(floats) - 1)
+    return Estimate(found.value, max(found.lower, 0.0), min(found.upper, 1.0))
 
 
 def exponent(sizes: ArrayLike, values: ArrayLike) -> Estimate:
@@ -62,10 +57,11 @@ def exponent(sizes: ArrayLike, values: ArrayLike) -> Estimate:
     x, y = np.log(np.asarray(sizes, dtype=float)), np.log(np.asarray(values, dtype=float))
     if not np.isfinite(y).all():
         return Estimate(math.inf)
-    x, y = x - x.mean(), y - y.mean()
-    slope, freedom = float(x @ y / (x @ x)), len(x) - 2
-    if not freedom:
-        return Estimate(slope)
-    deviation = math.sqrt(np.square(y - slope * x).sum() / freedom / (x @ x))
-    radius = float(stdtrit(freedom, 1 - _TAIL)) * deviation
-    return Estimate(slope, slope - radius, slope + radius)
+    line = scipy.stats.linregress(x, y)
+    error = line.stderr if np.ptp(y) else 0.0
+    return _student(line.slope, error, len(x) - 2) if len(x) > 2 else Estimate(float(line.slope))
+
+
+def _student(centre: float, error: float, freedom: int) -> Estimate:
+    ends = centre + error * np.array(scipy.stats.t.interval(CONFIDENCE, freedom))
+    return Estimate(float(centre), *map(float, ends))

@@ -38,7 +38,21 @@ class Separators:
 
 @dataclass(frozen=True)
 class Obstruction:
-    """Not shattered at the origin: weights a ≥ 0 that sum to 1, with ‖Σ ai·yi·xi‖ < γ."""
+    """Not shattered at the origin: a mixture Σ ai·yi·xi is shorter than γ.
+
+    Parameters
+    ----------
+    labelling : tuple of int
+        The signs y.
+    weights : tuple of Fraction
+        The a, which are non-negative and sum to 1.
+
+    Examples
+    --------
+    >>> half = Fraction(1, 2)
+    >>> Obstruction((1, -1), (half, half)).check(((3, 0), (3, 1)), gamma2=1)
+    True
+    """
 
     labelling: Labelling
     weights: Vector
@@ -60,7 +74,19 @@ class Obstruction:
 
 @dataclass(frozen=True)
 class DiagonalBound:
-    """Shattered: a positive diagonal D with G ⪰ D⁻¹, so that yᵀG⁻¹y ≤ tr D ≤ 1/γ² for every y."""
+    """Shattered: a positive diagonal D with G ⪰ D⁻¹, so that yᵀG⁻¹y ≤ tr D ≤ 1/γ² for every y.
+
+    Parameters
+    ----------
+    diagonal : tuple of Fraction
+        The entries of D.
+
+    Examples
+    --------
+    >>> half = Fraction(1, 2)
+    >>> DiagonalBound((half, half)).check_kernel(((2, 0), (0, 2)), gamma2=1)
+    True
+    """
 
     diagonal: Vector
     shattered = True

@@ -15,6 +15,7 @@ from margincheck.theory.arithmetic.algebraic import Exact
 from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.arithmetic.rounding import LAPACK_FACTOR, UNIT
 from margincheck.theory.data import inputs
+from margincheck.theory.printing import Printed
 from margincheck.theory.shattering import batches, bounds, numeric
 from margincheck.theory.shattering.engine.gram import Gram
 from margincheck.theory.shattering.engine.search import Effort
@@ -26,17 +27,34 @@ _CELLS_AT_ONCE = 1 << 20
 _SHARE_OF_ONE_DECISION = 1 / 12
 
 
-@dataclass(frozen=True)
-class FatDimension:
-    """`subset` (row positions, from 0) is certified to be shattered, and none above `upper` is.
+@dataclass(frozen=True, repr=False)
+class FatDimension(Printed):
+    """What `fat_shattering_dimension` found.
 
-    `dimension` is None unless the two meet.
+    Attributes
+    ----------
+    dimension : int or None
+        None unless the bounds meet.
+    lower, upper : int
+        Certified bounds.
+    subset : tuple of int
+        The positions, from 0, of `lower` rows that are shattered.
+
+    Examples
+    --------
+    >>> print(fat_shattering_dimension([[2, 0], [0, 2]], 1))
+    fat-shattering dimension: 2 (shattered rows: 1, 2)
     """
 
     dimension: int | None
     lower: int
     upper: int
     subset: tuple[int, ...]
+
+    def __str__(self) -> str:
+        size = f"{self.lower} to {self.upper}" if self.dimension is None else self.dimension
+        subset = ", ".join(str(position + 1) for position in self.subset) or "none"
+        return f"fat-shattering dimension: {size} (shattered rows: {subset})"
 
 
 def fat_shattering_dimension(
@@ -47,8 +65,29 @@ def fat_shattering_dimension(
     seconds: float = DEFAULT_SECONDS,
     on_progress: Callable[[FatDimension], object] = lambda result: None,
 ) -> FatDimension:
-    """Exact while the subsets of one size number at most 400,000, as for 21 points; else a bracket.
+    """The size of the largest γ-shattered subset of the points.
 
+    Parameters
+    ----------
+    points : list, array or data frame
+        The points as rows, or their Gram matrix. Each number counts at its exact value, a binary
+        float too.
+    gamma : number
+        The margin.
+    input : {"rows", "kernel"}
+        What `points` holds.
+    seconds : float
+        After this the result is a bracket.
+    on_progress : callable
+        Is given the bracket so far, now and then.
+
+    Returns
+    -------
+    FatDimension
+        Exact while the subsets of one size number at most 400,000, as for 21 points.
+
+    Examples
+    --------
     >>> fat_shattering_dimension([[1, 1], [1, -1], [1, 0]], 1).subset
     (0, 1)
     """

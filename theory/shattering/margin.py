@@ -13,6 +13,7 @@ from margincheck.theory.arithmetic import algebraic
 from margincheck.theory.arithmetic.algebraic import Exact
 from margincheck.theory.data import inputs
 from margincheck.theory.errors import InvalidInput
+from margincheck.theory.printing import Printed
 from margincheck.theory.shattering.certificates import DiagonalBound, Obstruction
 from margincheck.theory.shattering.engine import witnesses
 from margincheck.theory.shattering.engine.gram import Gram
@@ -20,21 +21,49 @@ from margincheck.theory.shattering.engine.search import Effort
 from margincheck.theory.shattering.engine.solver import Solver
 
 DEFAULT_SECONDS = 60.0
+_READABLE = 40  # characters of a fraction
 
 
-@dataclass(frozen=True)
-class ShatteringResult:
-    """`margin` is that of the hardest labelling found; the set's lies between the two bounds.
+@dataclass(frozen=True, repr=False)
+class ShatteringResult(Printed):
+    """What `shattering_margin` found.
 
-    `certified` says that `shattered` is rigorous or, without γ, that no labelling is harder.
-    `reason` says what settled it, or what was in the way. `margin_squared` is exact, where it is
-    known. `separator` is the unit w for the labelling or, for a kernel, c in w = Σ ci·xi.
+    Attributes
+    ----------
+    margin : float
+        That of the hardest labelling found.
+    margin_lower, margin_upper : float
+        The set's own margin lies between these.
+    hardest_labelling : tuple of int
+        A sign for each point.
+    certified : bool
+        Whether `shattered` is rigorous or, without γ, no labelling is harder.
+    reason : str
+        What settled it, or what was in the way.
+    gamma : Fraction or None
+        The margin that was asked about.
+    shattered : bool or None
+        The decision at that margin.
+    margin_squared : Fraction or None
+        Exact, where it is known.
+    separator : tuple of float or None
+        The unit w for the labelling or, for a kernel, the c of w = Σ ci·xi.
+    certificate : Obstruction, DiagonalBound or None
+        If one was asked for and found.
+
+    Examples
+    --------
+    >>> print(shattering_margin([[1, 1], [1, -1]], 0.3))
+    shattered at γ = 0.3
+    margin: 1 (its square is 1)
+    hardest labelling found: ++
+    certified: enumeration
     """
 
     margin: float
     margin_lower: float
     margin_upper: float
-    hardest_labelling: tuple[int, ...]
+    hardest_labelling: tuple[int, ...] = field(repr=False)
     certified: bool
     reason: str
     gamma: Exact | None = None
@@ -43,14 +72,31 @@ class ShatteringResult:
     separator: tuple[float, ...] | None = field(default=None, repr=False)
     certificate: Obstruction | DiagonalBound | None = field(default=None, repr=False)
 
-    def __repr__(self) -> str:
-        """Without the exact square, which can have many thousands of digits."""
-        names = ["margin", "margin_lower", "margin_upper", "certified", "shattered", "reason"]
-        return f"ShatteringResult({', '.join(f'{n}={getattr(self, n)!r}' for n in names)})"
+    def __str__(self) -> str:
+        answer = {True: "shattered", False: "not shattered", None: "undecided"}[self.shattered]
+        lines = [] if self.gamma is None else [f"{answer} at γ = {inputs.readable(self.gamma)}"]
+        lower, upper = f"{self.margin_lower:.7g}", f"{self.margin_upper:.7g}"
+        margin = f"{self.margin:.10g}" if lower == upper else f"between {lower} and {upper}"
+        if self.margin_squared and len(square := inputs.as_text(self.margin_squared)) <= _READABLE:
+            margin += f" (its square is {square})"
+        signs = "".join("+" if sign > 0 else "-" for sign in self.hardest_labelling)
+        lines += [f"margin: {margin}", f"hardest labelling found: {signs}"]
+        return "\n".join([*lines, f"{'' if self.certified else 'not '}certified: {self.reason}"])
 
 
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C, carrying the `result` that had been reached."""
+    """Ctrl-C during a search, with what had been reached.
+
+    Parameters
+    ----------
+    result : ShatteringResult or FatDimension
+        The bracket so far.
+
+    Examples
+    --------
+    >>> isinstance(Interrupted(shattering_margin([[2]])), KeyboardInterrupt)
+    True
+    """
 
     def __init__(self, result: Any) -> None:
         super().__init__()
@@ -69,11 +115,31 @@ def shattering_margin(
 ) -> ShatteringResult:
     """The largest γ at which the points are shattered, or a decision at the given `gamma`.
 
-    `points` is a list, array or data frame of "rows", or with `input="kernel"` their Gram matrix.
-    Every number counts at its exact value, a binary float too. With `gamma`, the work stops as soon
-    as a bound settles it. After `seconds` the result is a bracket, and not `certified`.
-    `on_progress` is given each better bracket.
+    Parameters
+    ----------
+    points : list, array or data frame
+        The points as rows, or their Gram matrix. Each number counts at its exact value, a binary
+        float too.
+    gamma : number, optional
+        With it, the work stops as soon as a bound settles the question.
+    input : {"rows", "kernel"}
+        What `points` holds.
+    seconds : float
+        After this the result is a bracket.
+    threads : int, optional
+        By default, one for each core.
+    with_certificate : bool
+        Whether to look for a short certificate of the decision.
+    on_progress : callable, optional
+        Is given each better bracket, as a result.
 
+    Returns
+    -------
+    ShatteringResult
+        The margin, its bounds, and the hardest labelling found.
+
+    Examples
+    --------
     >>> shattering_margin([[1, 1], [1, -1]]).margin
     1.0
     >>> shattering_margin([[1, 1], [1, -1]], "1.000000001").shattered

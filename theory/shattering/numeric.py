@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from margincheck.theory.arithmetic.rational import Floats
+from margincheck.theory.arithmetic.rounding import UNIT
 from margincheck.theory.errors import LimitExceeded
 
 MAX_ENUMERATED_POINTS = 24
-_UNIT = 2.0**-53
 _VALUES_AT_ONCE = 1 << 17
 
 
@@ -30,7 +30,7 @@ def rounding_error(points: Floats) -> Floats:
     Singular values move no more than X does, and neither does the margin; twice this bounds
     their error, since a value below it is reported as 0.
     """
-    return 16 * max(points.shape[-2:]) * _UNIT * np.sqrt(np.square(points).sum(axis=(-2, -1)))
+    return 16 * max(points.shape[-2:]) * UNIT * np.sqrt(np.square(points).sum(axis=(-2, -1)))
 
 
 def lambda_min(points: Floats) -> Floats:

@@ -20,16 +20,37 @@ from margincheck.theory.dimension.estimation.sources import Source
 from margincheck.theory.dimension.estimation.staircase import Step, best_tails, staircase
 from margincheck.theory.dimension.numeric import Tails
 from margincheck.theory.errors import InvalidInput, LimitExceeded, Undecided
+from margincheck.theory.printing import Printed
 
 INPUTS = ("rows", "spectrum", "covariance", "kernel")
 _ROUNDING_ALONE = 1e-6
 
 
-@dataclass(frozen=True)
-class DimensionResult:
-    """kγ of the input at one margin: None, with a `reason`, if only a bracket is known.
+@dataclass(frozen=True, repr=False)
+class DimensionResult(Printed):
+    """kγ of the input at one margin.
 
-    `distribution` is a range for the distribution behind independent rows, where there is one.
+    Attributes
+    ----------
+    gamma : Fraction
+        The margin, exactly as it was given.
+    k_gamma : int or None
+        None if only a bracket is known.
+    k_lower, k_upper : int
+        That bracket.
+    near_tie : bool
+        Whether a tail is at, or within rounding of, the line γ²k.
+    norm_bound : int
+        max(1, ⌈tr Σ/γ²⌉).
+    distribution : Range or None
+        For the distribution behind independent rows, if there are enough.
+    reason : str
+        Why `k_gamma` is None.
+
+    Examples
+    --------
+    >>> adapted_dimension([[3, 0], [3, 1]], 1).results[0].k_gamma
+    1
     """
 
     gamma: Exact
@@ -41,10 +62,35 @@ class DimensionResult:
     distribution: Range | None = None
     reason: str = ""
 
+    def __str__(self) -> str:
+        own = f"at γ = {inputs.readable(self.gamma)}: kγ = {Range(self.k_lower, self.k_upper)}"
+        behind = f", the distribution's kγ {self.distribution}" if self.distribution else ""
+        return f"{own}, norm bound {self.norm_bound}{behind}" + f" ({self.reason})" * bool(
+            self.reason
+        )
 
-@dataclass(frozen=True)
-class DimensionAnalysis:
-    """A result for each margin asked for, or the whole `staircase` if none was."""
+
+@dataclass(frozen=True, repr=False)
+class DimensionAnalysis(Printed):
+    """What `adapted_dimension` found.
+
+    Attributes
+    ----------
+    rows, columns : int or None
+        The size of the input, where it has one.
+    results : tuple of DimensionResult
+        One for each margin.
+    staircase : tuple of Step
+        Every step of kγ, if no margin was given.
+    tails : ndarray
+        tail(0), tail(1), … in floats.
+
+    Examples
+    --------
+    >>> print(adapted_dimension([4, 1], input="spectrum"))
+    kγ = 1 for γ from 1
+    kγ = 2 for γ from 0
+    """
 
     rows: int | None
     columns: int | None
@@ -52,14 +98,32 @@ class DimensionAnalysis:
     staircase: tuple[Step, ...]
     tails: Floats = field(repr=False, compare=False)  # tail(0), tail(1), …
 
+    def __str__(self) -> str:
+        steps = (f"kγ = {step.k} for γ from {step.gamma:.7g}" for step in self.staircase)
+        return "\n".join([*map(str, self.results), *steps])
+
 
 def k_gamma(spectrum: Any, gamma: Any) -> int:
-    """The γ-adapted dimension: the least k ≥ 1 whose tail of the spectrum is at most γ²k.
+    """The γ-adapted dimension of a spectrum: the least k ≥ 1 whose tail is at most γ²k.
 
     Integers, Fractions, SymPy numbers and decimal strings are exact. With binary floats, a tail
-    within rounding error of γ²k counts as a tie. Raises `Undecided`, which carries a bracket,
-    if exact arithmetic cannot settle it.
+    within rounding error of γ²k counts as a tie. This is Definition 3.2 of Sabato, Srebro and
+    Tishby (2010), as reconstructed.
 
+    Parameters
+    ----------
+    spectrum : sequence of numbers
+        The eigenvalues of E[xxᵀ], in any order.
+    gamma : number
+        The margin.
+
+    Returns
+    -------
+    int
+        kγ. If exact arithmetic cannot settle it, `Undecided` is raised with a bracket.
+
+    Examples
+    --------
     >>> k_gamma([1000] + [0.001] * 1000, 1)
     1
     >>> k_gamma(["0.01"] * 10, "0.1")
@@ -83,14 +147,32 @@ def adapted_dimension(
     with_range: bool = True,
     seed: int = 0,
 ) -> DimensionAnalysis:
-    """kγ of data at one margin or several. Rows are not centred unless asked.
+    """kγ of data, at one margin or several. Rows are not centred unless asked.
 
-    `data` is a list, array, sparse matrix or data frame, and `input` says whether it holds
-    "rows", a "spectrum", a "covariance" or a "kernel" matrix. `seed` picks the rows that the
-    range holds out.
+    Parameters
+    ----------
+    data : list, array, sparse matrix or data frame
+        The numbers, as `input` says.
+    gamma : number or sequence of numbers
+        The margins. With none, the whole staircase is given.
+    input : {"rows", "spectrum", "covariance", "kernel"}
+        What `data` holds.
+    center, standardize, normalize : bool
+        In this order: columns lose their means, columns get variance 1, and rows get length 1.
+    with_range : bool
+        Whether to estimate the kγ of the distribution behind the rows too.
+    seed : int
+        Picks the rows that this estimate holds out.
 
-    >>> adapted_dimension([[3, 0], [3, 1], [3, -1]], "0.5").results[0].k_gamma
-    2
+    Returns
+    -------
+    DimensionAnalysis
+        A result for each margin.
+
+    Examples
+    --------
+    >>> print(adapted_dimension([[3, 0], [3, 1], [3, -1]], 0.3))
+    at γ = 0.3: kγ = 2, norm bound 108
     """
     gammas = list(gamma) if np.iterable(gamma) and not isinstance(gamma, str) else [gamma]
     for each in gammas:

@@ -19,12 +19,29 @@ _DTYPES = [np.float64, np.float32, np.int64]
 
 
 class AdaptedDimension(BaseEstimator):
-    """The γ-adapted dimension of rows. They are not centred: put a scaler before it for that.
+    """The γ-adapted dimension of rows, as a scikit-learn estimator.
 
-    After `fit` or `partial_fit`, `dimension_` is the rows' own kγ, or None if only `bracket_` is
-    known, and `range_` is the range for their distribution, or None if the rows are too few.
-    `partial_fit` sees each row once, so it cannot go on by QR or exactly where `fit` would.
+    Rows are not centred: put a scaler before it for that. `partial_fit` sees each row once, so it
+    cannot go on by QR or exactly where `fit` would.
 
+    Parameters
+    ----------
+    gamma : number
+        The margin.
+    random_state : int, RandomState or None
+        Picks the rows that the range holds out.
+
+    Attributes
+    ----------
+    dimension_ : int or None
+        The rows' own kγ, or None if only a bracket is known.
+    bracket_ : tuple of int
+        That bracket.
+    range_ : tuple of int or None
+        For the distribution behind the rows, or None if they are too few.
+
+    Examples
+    --------
     >>> AdaptedDimension(gamma=0.5).fit([[3, 0], [3, 1], [3, -1]]).dimension_
     2
     """

@@ -34,7 +34,6 @@ def of_spectrum(rows: Rows) -> Estimates:
     if min(floats.shape) > 1:
         raise InvalidInput(
             f"a spectrum is one row or one column, and this is {len(floats)}×{rows.columns}"
-            + ("; if its commas are decimal commas, give --decimal ," * (rows.columns == 2))
         )
     return _of_eigenvalues(floats.ravel(), rows, lambda: [x for row in rows.exact() for x in row])
 

@@ -22,10 +22,24 @@ _HELD_CELLS = 1 << 21
 
 @dataclass(frozen=True)
 class Range:
-    """Aims to hold the distribution's kγ with probability `COVERAGE`."""
+    """Aims to hold a distribution's kγ 95 times in 100, for independent rows without heavy tails.
+
+    Attributes
+    ----------
+    lower, upper : int
+        Its ends, which are included.
+
+    Examples
+    --------
+    >>> print(Range(3, 4), Range(3, 4).enough_rows)
+    3 to 4 True
+    """
 
     lower: int
     upper: int
+
+    def __str__(self) -> str:
+        return str(self.lower) if self.lower == self.upper else f"{self.lower} to {self.upper}"
 
     @property
     def enough_rows(self) -> bool:

@@ -22,8 +22,20 @@ _WELL_RESOLVED = 1e-9
 class Step:
     """kγ = k from the breakpoint `gamma`, inclusive, up to that of the step before.
 
-    The breakpoint lies between `gamma_lower` and `gamma_upper`. `gamma_squared` is its exact
-    square, where the input is exact and small, and that is rational.
+    Attributes
+    ----------
+    k : int
+        The value of kγ.
+    gamma, gamma_lower, gamma_upper : float
+        The breakpoint, and bounds on it.
+    gamma_squared : Fraction or None
+        Its exact square, where the input is exact and small, and that is rational.
+
+    Examples
+    --------
+    >>> from margincheck import theory
+    >>> theory.adapted_dimension([9, 4], input="spectrum").staircase[0].gamma_squared
+    Fraction(4, 1)
     """
 
     k: int

@@ -1,4 +1,7 @@
-"""Runs the sphere decoder on all cores, so that a deadline or Ctrl-C can stop it."""
+"""Runs the sphere decoder on all cores, so that a deadline or Ctrl-C can stop it.
+
+The method is Fincke and Pohst's enumeration (Mathematics of Computation, 1985).
+"""
 
 import math
 import time
@@ -28,16 +31,13 @@ class Sweep:
 
 
 class Decoder:
-    def __init__(
-        self, sphere: Sphere, threads: int, capacity: int, *, in_lanes: bool | None = None
-    ) -> None:
+    def __init__(self, sphere: Sphere, threads: int, capacity: int, in_lanes: bool) -> None:
         self._sphere, self._capacity = sphere, capacity
         # The first sign is +1, since y and −y cost the same.
         prefix = int(np.clip(len(sphere.factor) // 8 - 4, 1, _MOST_PREFIX))
         # Neighbouring prefixes are alike, so a shuffle is what shares the work evenly.
         tasks = np.random.default_rng(0).permutation(1 << prefix - 1)
         self._shares = np.array_split(tasks, min(threads, len(tasks)))
-        in_lanes = _has_wide_vectors() if in_lanes is None else in_lanes
         self._tables = _tables(sphere.factor[prefix:, prefix:], 4 if in_lanes else 8)
         # A row's sum is one addition for each table, and three more roundings.
         roundings = self._tables.shape[1] + 4
@@ -70,7 +70,7 @@ class Decoder:
 
 
 @cache
-def _has_wide_vectors() -> bool:
+def has_wide_vectors() -> bool:
     """Lanes exist only in compiled code."""
     return not config.DISABLE_JIT and "+avx512f" in get_host_cpu_features().split(",")
 

@@ -20,9 +20,7 @@ from margincheck.theory.shattering.engine.inversion import Form
 MAX_SEARCHED = 200
 _BRIEF_SEARCH_SECONDS = 2.0
 _MAX_BRIEFLY_SEARCHED = 1000
-_ENUMERATED_UP_TO = 15
 _MOST_RIVALS = 64
-_IN_ONE_SWEEP_UP_TO = 90
 _SWEEP_GROWTH = 1.14
 
 
@@ -30,8 +28,9 @@ _SWEEP_GROWTH = 1.14
 class Effort:
     deadline: float
     threads: int
-    # With no enumeration and no tabu search, a small set meets all that a large one does.
-    bare: bool = False
+    enumerated_up_to: int = 15  # points, below which trying every labelling is quickest
+    swept_at_once_up_to: int = 90  # points, past which a sweep may not end, and so grows by steps
+    tabu_rounds: int = 1
     # Called whenever the clock is read, which is between the steps of the work.
     between_steps: Callable[[], object] = lambda: None
 
@@ -96,7 +95,7 @@ class Search:
             self._floor = self._in_units(floor) - self._error
         if ceiling is not None:
             self._ceiling = self._in_units(ceiling) + self._error
-        if len(self.best) <= (2 if self._effort.bare else _ENUMERATED_UP_TO):
+        if len(self.best) <= self._effort.enumerated_up_to:
             self._enumerate()
             return
         self.crowded = self._upper < 100 * self._error
@@ -185,7 +184,7 @@ class Search:
         m, rng = len(primal), np.random.default_rng(0)
         # Missing the optimum costs the full search far more than these steps do.
         steps = m if m <= 64 else 40 * m if 100 < m <= MAX_SEARCHED else 4 * m
-        if not self._effort.bare:
+        for _ in range(self._effort.tabu_rounds):
             starts, expired = local_search.roundings(primal, rng), self._effort.expired
             self._offer(local_search.tabu_search(self._couplings, starts, steps, rng, expired))
 
@@ -200,13 +199,13 @@ class Search:
         if sphere.radius - self._value + doubt < gain:
             self._conclude(self.best[None], "the SDP bound")
             return
-        from margincheck.theory.shattering.engine.decoder import Decoder
+        from margincheck.theory.shattering.engine.decoder import Decoder, has_wide_vectors
 
-        decoder = Decoder(sphere, self._effort.threads, _MOST_RIVALS)
+        decoder = Decoder(sphere, self._effort.threads, _MOST_RIVALS, has_wide_vectors())
         deadline = self._effort.deadline
         if m > MAX_SEARCHED:
             deadline = min(deadline, time.monotonic() + _BRIEF_SEARCH_SECONDS)
-        at_once = m <= _IN_ONE_SWEEP_UP_TO and not self._effort.bare
+        at_once = m <= self._effort.swept_at_once_up_to
         swept, share = -math.inf, 1.0 if at_once else min(0.6, 60 / m)
         while self._is_open():
             whole = sphere.radius - self._value + doubt - gain

@@ -102,9 +102,8 @@ class Solver:
                 return f"past {MAX_SEARCHED} points the search ends only if the SDP is nearly tight"
             return "the time ran out"
         if not self.search:
-            if self.obstacle == _INDEFINITE:
-                return _INDEFINITE
-            return DEPENDENT if self.exact_margin2 == 0 else "the points are nearly dependent"
+            is_exact = self.exact_margin2 == 0
+            return DEPENDENT if is_exact else self.obstacle or "the points are nearly dependent"
         if self.gamma2 is not None and not self.shattered:
             return "the trace" if self.search.mean * self.gamma2 > 1 else "a hard labelling"
         if self.search.crowded and self._exact:
