@@ -1,7 +1,7 @@
 """How many faults in theory/ the gate catches, by mutation testing with cosmic-ray's operators.
 
 A seeded sample of mutants is tried on copies of the package. Each faces the claims that execute
-its line, at the quick profile, and if it survives those and is not a recorded survivor, the unit
+its line, at the quick profile, and if it survives those, the unit
 tests of its topic. Leaving out the rest can only lower the figures. Needs a system that can fork.
 """
 
@@ -33,19 +33,38 @@ ROOT = Path(__file__).parents[1]
 EXPLAINED = ROOT / "benchmarks" / "survivors.toml"
 # Reading and validating input, and running things: not mathematics.
 PLUMBING = {"__init__", "errors", "inputs", "rows", "estimator", "solving", "trials"}
+PLUMBING |= {"printing", "threads"}
 MESSAGES = ("__str__", "__repr__", "reason", "require_")
 REFUSALS = ("raise InvalidInput", "raise LimitExceeded")
 COMPILED = {"kernels", "lanes"}
 TESTS = {
-    "dimension": ["theory/test_dimension.py", "cli/test_tables.py"],
+    "dimension": [
+        "theory/test_dimension.py",
+        "theory/test_dimension_properties.py",
+        "cli/test_tables.py",
+    ],
     "shattering": [
         "theory/test_certificates.py",
         "theory/test_shattering.py",
+        "theory/test_shattering_properties.py",
         "cli/test_shatter.py",
     ],
-    "learning": ["theory/test_learning.py", "cli/test_complexity.py"],
-    "distributions": ["theory/test_learning.py", "cli/test_complexity.py"],
+    "learning": [
+        "theory/test_learning.py",
+        "theory/test_learning_properties.py",
+        "cli/test_complexity.py",
+    ],
+    "distributions": [
+        "theory/test_learning.py",
+        "theory/test_learning_properties.py",
+        "cli/test_complexity.py",
+    ],
 }
+_OTHER_TESTS = [
+    "theory/test_algebraic.py",
+    "theory/test_arithmetic_properties.py",
+    *TESTS["dimension"],
+]
 LIBRARIES = [
     "cvxpy",
     "hypothesis.strategies",
@@ -161,7 +180,7 @@ def tests_pass(file: str) -> bool:
     import pytest
 
     signal.alarm(300)
-    names = TESTS.get(file.split("/")[1], ["theory/test_algebraic.py", "theory/test_dimension.py"])
+    names = TESTS.get(file.split("/")[1], _OTHER_TESTS)
     return (
         pytest.main(["-x", "-p", "no:cacheprovider", *(str(ROOT / "tests" / n) for n in names)])
         == 0
@@ -206,8 +225,7 @@ def try_mutant(task: tuple[Mutant, list[tuple[str, float]], bool]) -> dict[str, 
         numba.config.CACHE_DIR = cache if path.stem in COMPILED else ""
         amiss = forked(lambda: first_amiss(claims))
         outcome = "verify" if amiss != "" else "survived"
-        untried = outcome == "survived" and f"{mutant.file}: {after}" not in explained()
-        if untried and with_tests and not forked(lambda: tests_pass(mutant.file)):
+        if outcome == "survived" and with_tests and not forked(lambda: tests_pass(mutant.file)):
             outcome = "tests"
     backup.replace(path)
     return {**mutant._asdict(), "outcome": outcome, "by": amiss, "before": before, "after": after}
@@ -239,11 +257,10 @@ def summarise(results: list[dict[str, Any]], total: int, *, with_tests: bool) ->
             print("{outcome} {file}:{line}\n  - {before}\n  + {after}".format(**found))
     counts, size = Counter(found["outcome"] for found in results), len(results)
     caught = counts["verify"]
-    print(f"{size} of {total} mutants: verify caught {caught} ({caught / size:.0%}),")
     if with_tests:
-        print(
-            f"and with the tests {size - counts['survived']} ({1 - counts['survived'] / size:.0%})."
-        )
+        by_gate = size - counts["survived"]
+        print(f"The gate, verify and the tests, caught {by_gate} of {size} ({by_gate / size:.0%}).")
+    print(f"verify alone caught {caught} ({caught / size:.0%}). There are {total} mutants in all.")
     print("Missed by verify:", dict(Counter(kinds.get(f["name"], "unexplained") for f in missed)))
 
 

@@ -46,8 +46,3 @@ def within(approximate: Any, exact: Any, bound: Any) -> sympy.Basic:
 
 def closed_form(formula: Callable[..., sympy.Expr], *values: Fraction | int) -> sympy.Expr:
     return formula(*map(sympy.Rational, values))
-
-
-def all_hold(*predicates: Callable[..., bool]) -> sympy.Basic:
-    """Each under its own name, so that a counterexample says which one failed."""
-    return sympy.And(*(quantity(predicate.__name__, exact=predicate) for predicate in predicates))

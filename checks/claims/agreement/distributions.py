@@ -1,4 +1,4 @@
-"""Closed forms against quadrature and samplers, and intervals against known answers."""
+"""Closed forms against quadrature and against samplers."""
 
 import math
 from fractions import Fraction
@@ -38,7 +38,7 @@ from margincheck.theory.distributions.points import (
     largest_norm,
 )
 from margincheck.theory.distributions.shapes import signal_task
-from margincheck.theory.distributions.tasks import GaussianMixture, Separated, Task
+from margincheck.theory.distributions.tasks import GaussianMixture, Separated
 from margincheck.theory.learning import numeric
 
 _t = sympy.Symbol("t")
@@ -58,6 +58,10 @@ def _integrated(law: int, p: Fraction, v: Fraction, t: Fraction) -> Fraction:
     return Fraction(_expectation(numbered_law(law, p, v), lambda x: math.exp(float(t) * x)))
 
 
+def _moment(law: int, p: Fraction, v: Fraction, order: int) -> Fraction:
+    return Fraction(_expectation(numbered_law(law, p, v), lambda x: x**order))
+
+
 _mgf = quantity("mgf", exact=lambda law, p, v, t: numbered_law(law, p, v).mgf(Rational(t)))
 _p = sympy.Symbol("p")
 mgf_agrees_with_quadrature = cross_check(
@@ -67,22 +71,8 @@ mgf_agrees_with_quadrature = cross_check(
     given=[_t**2 <= 10**5 * _p * (1 - _p)],
     then=And(
         within(under_test("integrated_mgf", _integrated), _mgf, _mgf / 10**9),
-        *(
-            within(
-                under_test(
-                    f"integrated_moment_{order}",
-                    partial(
-                        lambda law, p, v, n: Fraction(
-                            _expectation(numbered_law(law, p, v), lambda x: x**n)
-                        ),
-                        n=order,
-                    ),
-                ),
-                order - 1,
-                Rational(1, 10**9),
-            )
-            for order in (1, 2)
-        ),
+        within(under_test("mean", partial(_moment, order=1)), 0, Rational(1, 10**9)),
+        within(under_test("variance", partial(_moment, order=2)), 1, Rational(1, 10**9)),
     ),
 )
 
@@ -176,7 +166,6 @@ def _closed_form_study(lab: Lab) -> Findings:
         tests += chance_is(f"an unlikely label for {task}", labels != likely, bayes)
         lost = labels * points[:, 0] <= float(task.v / 2)
         tests += chance_is(f"e₁'s margin loss for {task}", lost, task.least_margin_loss(task.v / 2))
-        tests += _compact_tests(task, lab.sized(500, 4000, 30_000), rng)
     gapped = Separated(
         Product((Gaussian(),), (Fraction(4),) * 3),
         (Fraction(3), Fraction(4)),
@@ -190,21 +179,6 @@ def _closed_form_study(lab: Lab) -> Findings:
         "a margin loss, with a gap and noise", labels * (points @ [0.6, 0.8, 0]) <= 1, least
     )
     return Findings(tests, twin)
-
-
-def _compact_tests(task: Task, count: int, rng: np.random.Generator) -> list[Test]:
-    """A compact draw's inner products are as likely to be over a full draw's as under them."""
-    compact, full = (
-        np.array([(x := task.draw(rng, 3, compact=flag).points) @ x.T for _ in range(count)])
-        for flag in (True, False)
-    )
-    larger = np.abs(compact) > np.abs(full)
-    entries = ((0, 0), (2, 2), (1, 2))
-    return [
-        t
-        for i, j in entries
-        for t in chance_is(f"a compact |G{i}{j}| is the larger", larger[:, i, j], 1 / 2)
-    ]
 
 
 closed_forms_agree = statistical_check(

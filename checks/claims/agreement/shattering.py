@@ -12,7 +12,6 @@ from sympy import And, Eq, Equivalent, Implies, sqrt
 from margincheck.checks import strategies
 from margincheck.checks.claims.comparing import (
     FEW_ROUNDINGS,
-    all_hold,
     closed_form,
     computed,
     cross_check,
@@ -108,19 +107,9 @@ def solver_reaches_each_optimum(points: Matrix) -> bool:
     return True
 
 
-def weakest_direction_is_numpys(points: Matrix) -> bool:
-    floats = np.array(points, dtype=float)
-    values, vectors = np.linalg.eigh(floats @ floats.T)
-    found = symbolic.weakest_direction_signs(points)
-    if values[1] - values[0] < 1e-9:
-        return found is None
-    signs = np.sign(vectors[:, 0].round(9))
-    return found in (tuple(signs), tuple(-signs))
-
-
 small_points_agree = cross_check(
     "small-points-agree",
-    says="On small whole numbers, cvxpy's own optima and NumPy's weakest direction are right.",
+    says="On small whole numbers, the cone program's own optimum is each labelling's exact reach.",
     over=Domain(
         "small points",
         st.fixed_dictionaries(
@@ -132,50 +121,30 @@ small_points_agree = cross_check(
         ),
         points=PointSet(),
     ),
-    then=all_hold(solver_reaches_each_optimum, weakest_direction_is_numpys),
+    then=solver_reaches_each_optimum,
 )
-
-
-def _joint_candidates(points: Matrix) -> list[Any]:
-    if not (candidates := list(offsets.solver_candidates(points))):
-        raise SolverFailed
-    return candidates
 
 
 def _joint_program_margin(points: Matrix) -> Fraction:
     """The margin that the joint program's own separators reach, measured in floats."""
-    for found in _joint_candidates(points):
+    for found in offsets.solver_candidates(points):
         if isinstance(found, OffsetSeparators):
             separators = np.array(list(found.by_labelling.values()), dtype=float)
             labellings = np.array(list(found.by_labelling), dtype=float)
             shifts = np.array(found.offsets, dtype=float)
             gap = numeric.achieved_margin(np.array(points, float), labellings, separators, shifts)
             return Fraction(gap / np.linalg.norm(separators, axis=1).max())
-    return Fraction(0)
-
-
-def joint_program_decides(points: Matrix) -> bool:
-    """Away from the tie, the joint program needs no help from the solution at the origin."""
-    margin2 = symbolic.margin_squared(points)
-    candidates = _joint_candidates(points)
-    verdicts = [
-        [found.shattered for found in candidates if found.check(points, margin2 * factor)]
-        for factor in (Fraction(99, 100), Fraction(101, 100))
-    ]
-    return verdicts == [[True], [False]]
+    raise SolverFailed
 
 
 offsets_agree = cross_check(
     "offsets-agree",
-    says="On well-conditioned points the joint program alone finds and certifies the margin.",
+    says="On well-conditioned points the joint program alone finds the margin.",
     over=points.domain.drawn_from(
         strategies.point_cases(kinds=["random", "orthogonal"], max_size=4)
     ),
     given=[margin**2 > radius2 / 10**6],
-    then=And(
-        within(under_test("joint_margin", _joint_program_margin), margin, margin / 10**4),
-        quantity("joint_program_decides", exact=joint_program_decides),
-    ),
+    then=within(under_test("joint_margin", _joint_program_margin), margin, margin / 10**4),
 )
 
 _radius2, _size = sympy.symbols("radius2 d")

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from sympy import And, Eq, Equivalent, Implies
 
 from margincheck.checks import strategies
-from margincheck.checks.claims.comparing import all_hold, closed_form, cross_check
+from margincheck.checks.claims.comparing import closed_form, cross_check
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.quantity import quantity
 from margincheck.checks.quantities import points
@@ -30,7 +30,8 @@ from margincheck.theory.shattering.engine.solver import Solver
 from margincheck.theory.shattering.fat import fat_shattering_dimension
 from margincheck.theory.shattering.margin import ShatteringResult, result_of, shattering_margin
 
-_SEARCHING = Effort(math.inf, threads=1, bare=True)
+# With no enumeration and no tabu search, a small set meets all that a large one does.
+_SEARCHING = Effort(math.inf, 1, enumerated_up_to=2, swept_at_once_up_to=0, tabu_rounds=0)
 
 
 @lru_cache(maxsize=4)
@@ -59,24 +60,6 @@ def finds_hardest_labelling(points: Matrix) -> bool:
     )
 
 
-def separator_reaches_margin(points: Matrix) -> bool:
-    """Up to its rounding to floats, w has length 1 and gives Xw = margin·y."""
-    found, of_kernel = _answers(points)
-    if found.separator is None or of_kernel.separator is None:
-        return found.margin == of_kernel.margin == 0
-    floats, separator = np.array(points, dtype=float), np.array(found.separator)
-    misses = floats @ separator - found.margin * np.array(found.hardest_labelling)
-    kernel, coefficients = floats @ floats.T, np.array(of_kernel.separator)
-    kernel_misses = kernel @ coefficients - found.margin * np.array(of_kernel.hardest_labelling)
-    return bool(
-        abs(separator @ separator - 1) < 1e-8
-        and (np.abs(misses) <= 1e-8 * np.linalg.norm(floats, axis=1)).all()
-        and (
-            np.abs(kernel_misses) <= 1e-8 * np.abs(kernel).max() * np.abs(coefficients).sum()
-        ).all()
-    )
-
-
 def _end(name: str, pick: Any) -> Any:
     return quantity(
         f"engine_{name}",
@@ -98,7 +81,6 @@ engine_agrees_with_brute_force = cross_check(
     ),
     then=And(
         quantity("finds_hardest_labelling", exact=finds_hardest_labelling),
-        quantity("separator_reaches_margin", exact=separator_reaches_margin),
         _end("margin_lower", max) <= margin,
         margin <= _end("margin_upper", min),
         Equivalent(_end("shattered", min) > 0, _end("shattered", max) > 0, margin >= gamma),
@@ -257,17 +239,10 @@ def near_ties_are_resolved(m: int, seed: int) -> bool:
     return finds_hardest_labelling(rows)
 
 
-def near_dependence_is_resolved(m: int, seed: int) -> bool:
-    """Two points so close that the first precisions tried cannot invert G."""
-    near = 1 + Fraction(1, 10 ** (10 * m))
-    rows: list[list[int | Fraction]] = [[3, 1, 0], [3, near, 0], [1, seed, 1]]
-    return finds_hardest_labelling(tuple(tuple(map(Fraction, row)) for row in rows))
-
-
 engine_resolves_near_ties = cross_check(
     "engine-resolves-near-ties",
-    says="Where floats see all labellings as tied, or two points as one, it finds the hardest.",
+    says="Where floats see all labellings as tied, it finds the hardest.",
     rests_on=["gram-criterion"],
     over=Domain("nearly orthogonal points", m=Integer(8, 10), seed=Integer(0, 999)),
-    then=all_hold(near_ties_are_resolved, near_dependence_is_resolved),
+    then=near_ties_are_resolved,
 )

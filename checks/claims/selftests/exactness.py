@@ -1,23 +1,19 @@
 """What every exact verdict stands on: irrational arithmetic, and the checkers of certificates."""
 
-import math
-from collections.abc import Callable
 from fractions import Fraction
 from itertools import product
 from typing import Any
 
-import sympy
 from hypothesis import strategies as st
 
 from margincheck.checks import strategies
-from margincheck.checks.claims.comparing import all_hold, cross_check
+from margincheck.checks.claims.comparing import cross_check
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.quantities import points
 from margincheck.checks.strategies.numbers import positive_rationals
 from margincheck.checks.variables import Real
 from margincheck.theory.arithmetic import algebraic, rational
 from margincheck.theory.arithmetic.algebraic import Algebraic, Exact
-from margincheck.theory.arithmetic.bracket import Bracket
 from margincheck.theory.arithmetic.rational import Matrix
 from margincheck.theory.shattering import convex, offsets, symbolic
 from margincheck.theory.shattering.certificates import (
@@ -28,30 +24,7 @@ from margincheck.theory.shattering.certificates import (
     Separators,
 )
 
-_FORMULAS: list[Callable[[Any, Any], Any]] = [
-    lambda x, y: x + y,
-    lambda x, y: 1 - x * y,
-    lambda x, y: abs(x - 3 * y),
-    lambda x, y: -x / y,
-    lambda x, y: 2 / (x + 1) + y**3,
-    lambda x, y: x**4 * y**-2,
-]
 _HAIR = Fraction(1, 10**90)
-
-
-def values_are_sympys(a: Fraction, b: Fraction) -> bool:
-    for formula in _FORMULAS:
-        ours = formula(algebraic.sqrt(a), algebraic.root(b, 3))
-        theirs = formula(sympy.sqrt(sympy.Rational(a)), sympy.cbrt(sympy.Rational(b)))
-        near = Fraction(str(theirs.evalf(60)))
-        step = (1 + abs(near)) / 10**50
-        if not near - step < ours < near + step or not math.isclose(
-            float(ours), near, rel_tol=1e-15
-        ):
-            return False
-        if (math.floor(ours), math.ceil(ours)) != (sympy.floor(theirs), sympy.ceiling(theirs)):
-            return False
-    return True
 
 
 def ties_are_told_from_near_ties(a: Fraction, b: Fraction) -> bool:
@@ -79,37 +52,16 @@ def ties_are_told_from_near_ties(a: Fraction, b: Fraction) -> bool:
     )
 
 
-def simplest_has_least_denominator(a: Fraction, b: Fraction) -> bool:
-    lower, upper = sorted([a - 1, b / 7 + a - 1])
-    found = rational.simplest_between(lower, upper)
-    least = next(q for q in range(1, 10**6) if math.ceil(lower * q) <= upper * q)
-    close = abs(rational.simplest_near(a, 0.01) - a) <= a / 99
-    nearest_zero = rational.simplest_between(-a - b - 2, -a) == -math.ceil(a)
-    return lower <= found <= upper and found.denominator == least and close and nearest_zero
-
-
-def brackets_are_the_ranges(a: Fraction, b: Fraction) -> bool:
-    found = Bracket(a - 2, a) * Bracket(-1, b) + Bracket(-a, b)
-    corners = [x * y + z for x in (a - 2, a) for y in (Fraction(-1), b) for z in (-a, b)]
-    middle = math.isclose(float(Bracket(a, a + 2 * b)), a + b)
-    return middle and (found.lower, found.upper) == (min(corners), max(corners))
-
-
 exact_reals_agree = cross_check(
     "exact-reals-agree",
-    says="Arithmetic on roots gives SymPy's values, and tells a tie from a difference of 10⁻⁹⁰.",
+    says="Arithmetic on roots tells a tie from a difference of 10⁻⁹⁰.",
     over=Domain(
         "pairs",
         st.fixed_dictionaries({"a": positive_rationals(20), "b": positive_rationals(20)}),
         a=Real(),
         b=Real(),
     ),
-    then=all_hold(
-        values_are_sympys,
-        brackets_are_the_ranges,
-        ties_are_told_from_near_ties,
-        simplest_has_least_denominator,
-    ),
+    then=ties_are_told_from_near_ties,
 )
 
 

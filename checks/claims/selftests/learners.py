@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sympy import And, Eq, Implies
 
 from margincheck.checks import strategies
-from margincheck.checks.claims.comparing import all_hold, computed, cross_check, within
+from margincheck.checks.claims.comparing import computed, cross_check, within
 from margincheck.checks.model.claim import derived
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.quantity import quantity
@@ -27,7 +27,6 @@ from margincheck.theory.learning import (
     intervals,
     learners,
     minimisers,
-    numeric,
     thresholds,
 )
 from margincheck.theory.learning import symbolic as losses
@@ -98,29 +97,6 @@ def learners_are_honest(points: Matrix, k: int, gamma: Fraction) -> bool:
     )
 
 
-def least_loss_is_bounded(points: Matrix, k: int, gamma: Fraction) -> bool:
-    """The loss found is never below the least, and is 0 where that is, a thousandth of γ aside."""
-    rows, wider, narrower = points[:k], gamma * Fraction(1001, 1000), gamma * Fraction(999, 1000)
-    found = learners.least_margin_loss_found(np.array(rows, dtype=float), gamma)
-    separable = _reach2(rows) > wider**2
-    return round(found * k) >= _worst_case(points, k, narrower)[0] and not (separable and found)
-
-
-def constructions_agree(points: Matrix, k: int, gamma: Fraction) -> bool:
-    """On the rows made independent by a coordinate of their own each."""
-    floats = np.c_[np.array(points, dtype=float), 4 * np.eye(len(points))]
-    rows = rational.from_flint(rational.from_floats(floats))
-    exactly = minimisers.hard_predictor(rows[:k], rows[k:], gamma)
-    found = adversary.construction(floats[:k], floats[k:], float(gamma))
-    if exactly is None or found is None:
-        # They may differ only where ‖w‖ is within rounding of 1.
-        lengths = [
-            np.linalg.norm(np.array(w, dtype=float)) for w in (exactly, found) if w is not None
-        ]
-        return all(length > 1 - 1e-12 for length in lengths)
-    return np.allclose(numeric.into_ball(found), numeric.into_ball(np.array(exactly, dtype=float)))
-
-
 _reach = quantity(
     "reach",
     meaning="the best margin of the first k rows",
@@ -143,7 +119,7 @@ learners_are_minimisers = cross_check(
     over=samples,
     given=[k < m],
     then=And(
-        all_hold(learners_are_honest, least_loss_is_bounded, constructions_agree),
+        quantity("learners_are_honest", exact=learners_are_honest),
         Implies(
             _reach**2 > radius2 / 10**6,
             within(

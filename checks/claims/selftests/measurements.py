@@ -6,9 +6,9 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from scipy import stats
+from scipy import special
 
-from margincheck.checks.claims.comparing import all_hold, cross_check
+from margincheck.checks.claims.comparing import cross_check
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.variables import Integer
 from margincheck.theory.distributions.laws import Sign
@@ -77,21 +77,11 @@ def measures_orthogonal_points(m: int, k: int) -> bool:
     )
 
 
-def aims_at_the_loss_plus_epsilon(m: int, k: int) -> bool:
-    """A learner errs on every orthogonal point that it has not seen, so only error 1 is reached."""
-    task, least_loss, sizes = DataSet(np.eye(2 * m), np.ones(2 * m)), k / 100, []
-    for target in (0.99, 1.01):
-        found = Assessment(task, _ONE, target - least_loss, 2, largest=99, least_loss=least_loss)
-        found.measure_learner("mean", 2, Trials(0))
-        sizes.append(found.complexities["mean"].size.value)
-    return sizes == [math.inf, 1]
-
-
 thresholds_are_measured = cross_check(
     "thresholds-are-measured",
-    says="On orthogonal points, mγ, shattering and sample size come out as their closed forms.",
+    says="On orthogonal points, mγ and shattering come out as their closed forms.",
     over=Domain("orthogonal data", m=Integer(3, 15), k=Integer(4, 60)),
-    then=all_hold(measures_orthogonal_points, aims_at_the_loss_plus_epsilon),
+    then=measures_orthogonal_points,
 )
 
 
@@ -130,27 +120,24 @@ shattering_chance_agrees = cross_check(
 )
 
 
-def intervals_are_scipys(m: int, seed: int) -> bool:
-    rng = np.random.default_rng(seed)
-    sizes, values, successes = np.arange(1, m + 1), rng.uniform(0.4, 0.6, m), seed % (m + 1)
-    line = stats.linregress(np.log(sizes), np.log(values))
-    pairs = [
-        (intervals.proportion(successes, m), stats.binomtest(successes, m).proportion_ci()),
-        (intervals.mean(values), stats.ttest_1samp(values, 0).confidence_interval()),
-        (intervals.median(values), stats.quantile_test(values).confidence_interval()),
-        (intervals.exponent(sizes, values), stats.t.interval(0.95, m - 2, line.slope, line.stderr)),
-    ]
+def ends_meet_their_definitions(m: int, seed: int) -> bool:
+    """At each end, a result as extreme as the one seen has a chance of 2.5%."""
+    values, successes = np.random.default_rng(seed).uniform(0.4, 0.6, m), 1 + seed % (m - 1)
+    share, centre = intervals.proportion(successes, m), intervals.mean(values)
+    outside = int((values < intervals.median(values).lower).sum())
+    tails = [special.bdtrc(successes - 1, m, share.lower), special.bdtr(successes, m, share.upper)]
+    tails.append(special.stdtr(m - 1, (centre.lower - values.mean()) * m**0.5 / values.std(ddof=1)))
     ratio = intervals.Estimate(4, 2, 6).scaled(m).over(intervals.Estimate(2, 1, 4))
-    return ratio == intervals.Estimate(2 * m, m / 2, 6 * m) and all(
-        np.allclose([ours.lower, ours.upper], tuple(theirs))
-        and ours.lower <= ours.value <= ours.upper
-        for ours, theirs in pairs
+    return bool(
+        np.allclose(tails, 0.025)
+        and special.bdtr(outside, m, 0.5) <= 0.025 < special.bdtr(outside + 1, m, 0.5)
+        and ratio == intervals.Estimate(2 * m, m / 2, 6 * m)
     )
 
 
 intervals_agree = cross_check(
     "intervals-agree",
-    says="The confidence intervals are those of SciPy's own tests.",
+    says="The ends of the confidence intervals leave 2.5% on their side.",
     over=Domain("samples", m=Integer(6, 60), seed=Integer(0, 999)),
-    then=intervals_are_scipys,
+    then=ends_meet_their_definitions,
 )
