@@ -7,13 +7,16 @@ import ast
 import re
 import sys
 from collections.abc import Generator, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from fnmatch import fnmatch
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 import pytest
+
+from margincheck.checks.running.stopping import no_sudden_exit
+from margincheck.checks.search.profiles import PROFILES, QUICK
 
 _CLAIM_FILES = ("claims*.py", "*_claims.py")
 _CONCLUSION = re.compile(rb"[(,]\s*then\s*=")
@@ -22,7 +25,7 @@ _STANDARD_LIBRARY = Path(ast.__file__).parent
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("margincheck")
-    group.addoption("--margincheck-profile", choices=["quick", "ci", "deep"], default="quick")
+    group.addoption("--margincheck-profile", choices=list(PROFILES), default=QUICK.name)
     group.addoption("--margincheck-seed", type=int, default=0)
     parser.addini(
         "margincheck_counterexamples",
@@ -75,7 +78,7 @@ def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, A
     is_module = isinstance(collector, pytest.Module) and "Doctest" not in type(collector).__name__
     is_claim_file = is_module and any(map(collector.path.match, _CLAIM_FILES))
     loaded = set(sys.modules) if is_claim_file else None
-    with _no_sudden_exit() if is_claim_file else nullcontext():
+    with no_sudden_exit() if is_claim_file else nullcontext():
         report = yield
     model = sys.modules.get("margincheck.checks.model.claim")
     if is_module and model and report.passed:
@@ -108,12 +111,6 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     items[:] = [item for item in items if item in kept or not isinstance(item, ClaimItem)]
 
 
-def _no_sudden_exit() -> AbstractContextManager[None]:
-    from margincheck.checks.running.stopping import no_sudden_exit
-
-    return no_sudden_exit()
-
-
 class ClaimItem(pytest.Item):
     """Passes only on the expected verdict. Inconclusive is a failure, never a pass."""
 
@@ -123,10 +120,9 @@ class ClaimItem(pytest.Item):
 
     def runtest(self) -> None:
         from margincheck.checks.running.runner import check
-        from margincheck.cli.text.findings import explanation
 
         folder = self.config.rootpath / self.config.getini("margincheck_counterexamples")
-        with _no_sudden_exit():
+        with no_sudden_exit():
             result = check(
                 self.claim,
                 profile=self.config.getoption("margincheck_profile"),
@@ -134,7 +130,7 @@ class ClaimItem(pytest.Item):
                 counterexamples=folder,
             )
         if not result.as_expected:
-            pytest.fail(explanation(self.claim, result), pytrace=False)
+            pytest.fail(str(result), pytrace=False)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, f"claim {self.name}"

@@ -13,7 +13,18 @@ Sizes: TypeAlias = Mapping[str, int]
 
 @dataclass(frozen=True)
 class Real:
-    """A rational strictly between `low` and `high`; None is no bound. By default, positive."""
+    """A variable that is a rational number, strictly between two bounds.
+
+    Parameters
+    ----------
+    low, high : int, Fraction or None
+        None is no bound. By default, the number is positive.
+
+    Examples
+    --------
+    >>> Real(0, 1).admits(Fraction(1), {})
+    False
+    """
 
     low: Fraction | int | None = 0
     high: Fraction | int | None = None
@@ -27,7 +38,20 @@ class Real:
 
 @dataclass(frozen=True)
 class Integer:
-    """An integer from `low` to `high`, which may be the name of an array's axis."""
+    """A variable that is a whole number.
+
+    Parameters
+    ----------
+    low : int
+        Its least value.
+    high : int or str
+        Its greatest value, or the name of the array's axis whose length that is.
+
+    Examples
+    --------
+    >>> Integer(1, "d").admits(3, {"d": 3})
+    True
+    """
 
     low: int = 1
     high: int | str = 64
@@ -45,7 +69,20 @@ class Integer:
 
 @dataclass(frozen=True)
 class Array:
-    """A vector or matrix of rationals. Arrays that share an axis name share its length."""
+    """A variable that is a vector or a matrix of rationals.
+
+    Parameters
+    ----------
+    axes : tuple of str
+        The names of its one or two axes. Arrays that share a name share that length.
+    low, high : int or None
+        Bounds on each entry, which are included.
+
+    Examples
+    --------
+    >>> Array(("d",), low=0).admits((1, -1), {"d": 2})
+    False
+    """
 
     axes: tuple[str, ...] = ("d",)
     low: int | None = None
@@ -72,14 +109,40 @@ class Array:
 
 @dataclass(frozen=True)
 class PointSet(Array):
-    """m points in d dimensions, as rows."""
+    """A variable that is m points in d dimensions, as rows.
+
+    Parameters
+    ----------
+    axes : tuple of str
+        The names of its one or two axes. Arrays that share a name share that length.
+    low, high : int or None
+        Bounds on each entry, which are included.
+
+    Examples
+    --------
+    >>> PointSet().shape(((1, 0, 0), (0, 1, 0)))
+    (2, 3)
+    """
 
     axes: tuple[str, ...] = ("m", "d")
 
 
 @dataclass(frozen=True)
 class Spectrum(Array):
-    """d non-negative eigenvalues, descending."""
+    """A variable that is d non-negative eigenvalues, descending.
+
+    Parameters
+    ----------
+    axes : tuple of str
+        The names of its one or two axes. Arrays that share a name share that length.
+    low, high : int or None
+        Bounds on each entry, which are included.
+
+    Examples
+    --------
+    >>> Spectrum().admits((1, 2), {"d": 2})
+    False
+    """
 
     low: int | None = 0
 
@@ -89,7 +152,20 @@ class Spectrum(Array):
 
 @dataclass(frozen=True)
 class Covariance(Array):
-    """A symmetric positive semidefinite matrix."""
+    """A variable that is a symmetric positive semidefinite matrix.
+
+    Parameters
+    ----------
+    axes : tuple of str
+        The names of its one or two axes. Arrays that share a name share that length.
+    low, high : int or None
+        Bounds on each entry, which are included.
+
+    Examples
+    --------
+    >>> Covariance().admits(((1, 2), (2, 1)), {"d": 2})
+    False
+    """
 
     axes: tuple[str, ...] = ("d", "d")
 
@@ -103,7 +179,20 @@ class Covariance(Array):
 
 @dataclass(frozen=True)
 class Signs(Array):
-    """A labelling: ±1 for each point."""
+    """A variable that is a labelling: ±1 for each point.
+
+    Parameters
+    ----------
+    axes : tuple of str
+        The names of its one or two axes. Arrays that share a name share that length.
+    low, high : int or None
+        Bounds on each entry, which are included.
+
+    Examples
+    --------
+    >>> Signs().admits((1, -1), {"m": 2})
+    True
+    """
 
     axes: tuple[str, ...] = ("m",)
 
@@ -113,7 +202,20 @@ class Signs(Array):
 
 @dataclass(frozen=True)
 class Weights(Array):
-    """Probabilities of the points, up to a common factor."""
+    """A variable that is the points' probabilities, up to a common factor.
+
+    Parameters
+    ----------
+    axes : tuple of str
+        The names of its one or two axes. Arrays that share a name share that length.
+    low, high : int or None
+        Bounds on each entry, which are included.
+
+    Examples
+    --------
+    >>> Weights().admits((0, 0), {"m": 2})
+    False
+    """
 
     axes: tuple[str, ...] = ("m",)
     low: int | None = 0

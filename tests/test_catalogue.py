@@ -1,5 +1,7 @@
 """The plugin makes each claim of the list below a test, at the quick profile."""
 
+import json
+
 import pytest
 
 from margincheck.checks import Claim, Verdict, catalogue, check
@@ -35,3 +37,14 @@ def test_an_order_of_growth_is_consistent_at_best():
     growths = [claim for claim in CLAIMS if getattr(claim, "order_of_growth", False)]
     assert len(growths) > 10
     assert {claim.expected for claim in growths} == {Verdict.CONSISTENT}
+
+
+def test_the_selftests_take_no_new_claims(root):
+    released = json.loads((root / "tests" / "released" / "9d7be23.json").read_text())
+    assert {f"claim {claim.id}" for claim in CLAIMS if claim.group == "selftests"} <= set(released)
+
+
+def test_each_of_the_papers_statements_has_a_place_and_a_title():
+    stated = [claim for claim in CLAIMS if claim.origin.source.name != "DERIVED"]
+    assert {claim.group for claim in stated} == {"paper"}
+    assert all(claim.title and claim.origin.reference for claim in stated)

@@ -30,7 +30,8 @@ def blocks(language):
 
 @pytest.mark.parametrize("path", SOURCES, ids=str)
 def test_docstrings(path):
-    module = importlib.import_module(".".join(["margincheck", *path.with_suffix("").parts]))
+    name = ".".join(["margincheck", *path.with_suffix("").parts]).removesuffix(".__init__")
+    module = importlib.import_module(name)
     failed, attempted = doctest.testmod(module)
     assert (failed, attempted > 0) == (0, True)
 

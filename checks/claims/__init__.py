@@ -38,7 +38,18 @@ def topics() -> dict[str, list[Statement]]:
 
 
 def catalogue() -> dict[str, Statement]:
-    """Every claim of the catalogue, by id."""
+    """Every claim that margincheck ships.
+
+    Returns
+    -------
+    dict
+        The claims by id, in the order of the paper.
+
+    Examples
+    --------
+    >>> print(catalogue()["eigenvalue-lemma"].origin)
+    reconstructed (Lemma 5.4)
+    """
     return {claim.id: claim for claims in topics().values() for claim in claims}
 
 

@@ -38,6 +38,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "min": sympy.Min,
     "max": sympy.Max,
 }
+_GRAMMAR = f"numbers, + - * / ^, comparisons, and, or, not, {', '.join(_FUNCTIONS)}"
 _RESPELLINGS = {"^": "**", "≤": "<=", "≥": ">=", "≠": "!=", "−": "-", "·": "*", "×": "*"}
 _RESPELLINGS |= {"γ": "gamma", "α": "alpha", "²": "**2"}
 
@@ -49,6 +50,11 @@ def vocabulary(over: str) -> dict[str, Any]:
     return {name: getattr(module, name) for name in module.__all__ if name != "domain"}
 
 
+def summary() -> str:
+    lists = (f"Over {over}: {', '.join(vocabulary(over))}." for over in LANGUAGES)
+    return f"EXPR has {_GRAMMAR}. {' '.join(lists)}"
+
+
 def conjecture(
     id: str,
     *,
@@ -58,10 +64,32 @@ def conjecture(
     constants: Mapping[str, Any] | None = None,
     **details: Any,
 ) -> Claim:
-    """A claim written in the language of `margincheck try`.
+    """A claim written in the language of `margincheck try`. The text is checked as it is typed.
 
-    >>> conjecture("mine", over="points", given=["m >= 2"], then="margin^2 <= lambda_min").id
-    'mine'
+    Parameters
+    ----------
+    id : str
+        One line of text that names it.
+    over : {"points", "spectra"}
+        The cases, and so the names that it may use.
+    then : str
+        The conclusion.
+    given : sequence of str
+        The premises.
+    constants : dict, optional
+        Named numbers, which `sharpen` may move.
+    **details
+        Any other argument of `Claim`, such as `expected`.
+
+    Returns
+    -------
+    Claim
+        For `check`, `sharpen` or a file of claims.
+
+    Examples
+    --------
+    >>> conjecture("mine", over="points", given=["m >= 2"], then="margin^2 <= lambda_min")
+    <Claim 'mine'>
     """
     names = vocabulary(over)
     for name in constants or {}:
@@ -144,10 +172,7 @@ class _Reader:
                 return self._call(name, [self.number(x, depth + 1) for x in arguments])
             case ast.Compare() | ast.BoolOp() | ast.UnaryOp(ast.Not()):
                 raise InvalidInput(f"{self._text(node)!r} is not a number, or not a comparison")
-        raise InvalidInput(
-            f"{self._text(node)!r} is not part of the language, which has numbers, + - * / ^,"
-            f" comparisons, and, or, not, {', '.join(_FUNCTIONS)}"
-        )
+        raise InvalidInput(f"{self._text(node)!r} is not in the language, which has {_GRAMMAR}")
 
     def _chain(self, node: ast.BinOp, depth: int) -> Any:
         """Python nests `a + b - c` to the left, though to a reader it is flat."""

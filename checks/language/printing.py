@@ -1,5 +1,6 @@
 """A formula as text, in the language that `margincheck try` reads, and as LaTeX."""
 
+import re
 from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
@@ -15,6 +16,7 @@ from margincheck.checks.model.quantity import Quantity, QuantityCall
 from margincheck.theory.data import inputs
 
 _IFF, _OR, _AND, _NOT, _RELATION, _SUM, _PRODUCT, _POWER, _ATOM = range(9)
+_LONGEST_BITS = 10_000
 _CALLS = {"ceiling": "ceil", "Min": "min", "Max": "max", "Abs": "abs"}
 
 
@@ -120,11 +122,18 @@ class _Latex(LatexPrinter):
         definition = expr.definition
         arguments = [self._print(argument) for argument in expr.args]
         if definition.latex:
-            printed = definition.latex % tuple(arguments) if arguments else definition.latex
+            printed = re.sub(
+                "%s", lambda _: arguments.pop(0) if arguments else "", definition.latex
+            )
         else:
             name = "".join(c if c.isalnum() else r"\_" for c in definition.name)
             printed = rf"\mathrm{{{name}}}" + (f"({', '.join(arguments)})" if arguments else "")
         return f"{{{printed}}}^{{{options['exp']}}}" if "exp" in options else printed
+
+    def _print_Rational(self, number: Any) -> str:
+        """Python refuses to print very long integers."""
+        is_long = max(abs(number.p), number.q).bit_length() > _LONGEST_BITS
+        return text(number) if is_long else str(super()._print_Rational(number))
 
     def _print_AndThen(self, expr: Any) -> str:
         return r" \wedge ".join(rf"\left({self._print(part)}\right)" for part in expr.args)

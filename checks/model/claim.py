@@ -1,5 +1,6 @@
 """Claims: statements as data, each with its origin and the verdict expected."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from enum import StrEnum
@@ -57,13 +58,35 @@ def derived(reference: str = "") -> Origin:
 Proof: TypeAlias = Callable[[], Mapping[str, Any]]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Statement:
-    """What every kind of claim has."""
+    """What every claim has, whether it is deterministic or statistical.
+
+    Parameters
+    ----------
+    id : str
+        One line of text that names it.
+    says, title : str
+        What it says, in a sentence and in a few words.
+    origin : str
+        Where it comes from.
+    expected : {"held", "proved", "refuted", "consistent"}
+        The verdict that passes a gate.
+    rests_on : sequence of str
+        The ids of the claims that it builds on.
+
+    Examples
+    --------
+    >>> from margincheck.checks import catalogue
+    >>> claim = catalogue()["lower-bound"]
+    >>> isinstance(claim, Statement), claim.group
+    (True, 'paper')
+    """
 
     id: str
     _: KW_ONLY
     says: str = ""
+    title: str = ""
     origin: Origin = Origin()
     expected: Any = Verdict.HELD
     rests_on: Sequence[str] = ()
@@ -83,24 +106,60 @@ class Statement:
         if isinstance(self.origin, str):
             object.__setattr__(self, "origin", Origin(reference=self.origin))
 
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.id!r}>"
+
+    @property
+    def group(self) -> str:
+        """The catalogue's folder that it is in, or "own"."""
+        found = re.match(r"margincheck\.checks\.claims\.(\w+)", self.creation.module)
+        return found[1] if found else "own"
+
     @property
     def evidence(self) -> Evidence:
         raise NotImplementedError
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Claim(Statement):
     """For every case of `over` that meets each premise of `given`, `then` holds.
 
-    Premises and conclusion are SymPy relations over quantities, or plain functions whose
-    parameters name the domain's variables. A plain SymPy symbol stands for the variable or the
-    entry of `constants` with its name. A `proof` must cover the whole statement, and is trusted.
+    Parameters
+    ----------
+    id : str
+        One line of text that names it.
+    says, title : str
+        What it says, in a sentence and in a few words.
+    origin : str
+        Where it comes from.
+    expected : {"held", "proved", "refuted", "consistent"}
+        The verdict that passes a gate.
+    rests_on : sequence of str
+        The ids of the claims that it builds on.
+    over : Domain
+        The cases.
+    then : SymPy relation or function
+        The conclusion. A function's parameters name the domain's variables, and a plain symbol
+        stands for the variable or constant with its name.
+    given : sequence of the same
+        The premises.
+    constants : dict
+        Named numbers, which `sharpen` may move.
+    proof : callable, optional
+        Returns descriptions of steps, each with True if it stands. They must cover the whole
+        statement, and are taken on trust.
+
+    Examples
+    --------
+    >>> from margincheck.checks import check, points
+    >>> print(check(Claim("wide", over=points.domain, then=points.m <= points.d)).verdict)
+    refuted
     """
 
     over: Domain
-    then: Any
-    given: Sequence[Any] = ()
-    constants: Mapping[str, Any] = field(default_factory=dict)
+    then: sympy.Basic
+    given: Sequence[sympy.Basic] = ()
+    constants: Mapping[str, Fraction | sympy.Rational] = field(default_factory=dict)
     proof: Proof | None = None
 
     def _validate(self) -> None:

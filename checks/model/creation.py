@@ -20,6 +20,7 @@ class Creation:
     """`place` is the file and the claim's number in it, the same each time that the file runs."""
 
     place: tuple[str, int] | None = None
+    module: str = ""
     # It was checked, or was the template of another claim, so no gate has to run it.
     used: bool = False
 
@@ -44,7 +45,9 @@ def record(claim: Any) -> Creation:
         return Creation()
     register = frame.f_globals.setdefault(_REGISTER, [])
     register.append(claim)
-    return Creation((os.path.realpath(frame.f_code.co_filename), len(register)))
+    return Creation(
+        (os.path.realpath(frame.f_code.co_filename), len(register)), frame.f_globals["__name__"]
+    )
 
 
 def identity(claim: Any) -> Any:

@@ -15,10 +15,19 @@ NONTRIVIAL_SIZE = 3
 
 
 class Domain:
-    """Named variables, and a Hypothesis strategy for dictionaries of their values.
+    """The cases that a claim speaks of.
 
-    Without a strategy, one is derived from the variables.
+    Parameters
+    ----------
+    name : str
+        What to call them.
+    strategy : Hypothesis strategy, optional
+        Draws dictionaries of the variables' values. By default one is derived from them.
+    **variables : Real, Integer or Array
+        The kind of each variable, by its name.
 
+    Examples
+    --------
     >>> Domain("pairs", x=Real(), n=Integer(1, 9)).read({"x": "0.5", "n": 2})
     {'x': Fraction(1, 2), 'n': 2}
     """

@@ -12,11 +12,23 @@ import sympy
 
 from margincheck.checks.model import float_watch
 from margincheck.checks.model.written import KeepsWriting
+from margincheck.theory.arithmetic.bracket import Bracket as Bracket
 from margincheck.theory.errors import InvalidInput
 
 
 class Undefined(ArithmeticError):
-    """A quantity has no value on this case. The case is counted, and is no counterexample."""
+    """Raised by a quantity that has no value on a case, which is then no counterexample.
+
+    Parameters
+    ----------
+    *args
+        Why it has none.
+
+    Examples
+    --------
+    >>> str(Undefined("the inverse of a singular matrix"))
+    'the inverse of a singular matrix'
+    """
 
 
 @dataclass(frozen=True)
@@ -83,12 +95,34 @@ def quantity(
 ) -> Any:
     """Define a quantity for use in formulas.
 
-    The parameters of `exact` name the variables that it reads, and its last `arguments`
-    parameters take the formula's arguments. It gets Fractions in tuples, and returns an exact
-    number, a bool, or (if `bracketed`) a Bracket. `numeric` gets the same values as floats and
-    arrays, with leading axes to broadcast over if `batched`; without it there is no optimisation.
-    If `exact` passes through floats, the claim's evidence is `float`.
+    Parameters
+    ----------
+    name : str
+        How it is printed.
+    exact : callable
+        Its parameters name the variables that it reads, which it gets as Fractions in tuples. It
+        returns an exact number, a bool or a Bracket. If it passes through floats, a claim's
+        evidence is `float`.
+    numeric : callable, optional
+        The same on floats and arrays, for the optimiser.
+    latex, meaning : str
+        How a report typesets it and explains it.
+    arguments : int
+        So many last parameters take the formula's arguments, in place of variables.
+    integer : bool
+        Whether its value is always whole.
+    batched : bool
+        Whether `numeric` broadcasts over leading axes.
+    bracketed : bool
+        Whether `exact` may return a Bracket.
 
+    Returns
+    -------
+    SymPy symbol or function
+        A function if it takes arguments.
+
+    Examples
+    --------
     >>> corner = quantity("corner", exact=lambda points: points[0][0])
     >>> corner.definition.inputs
     ('points',)

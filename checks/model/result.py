@@ -10,6 +10,27 @@ if TYPE_CHECKING:
 
 
 class Verdict(StrEnum):
+    """What a check concluded. Each member is equal to its own word.
+
+    Attributes
+    ----------
+    PROVED
+        It holds for all values, given what the result names.
+    HELD
+        Enough cases met the premises, and none failed.
+    CONSISTENT
+        It survived a statistical test that has power.
+    REFUTED
+        There is a counterexample.
+    INCONCLUSIVE
+        Nothing was established.
+
+    Examples
+    --------
+    >>> Verdict.HELD == "held"
+    True
+    """
+
     PROVED = "proved"
     HELD = "held"
     CONSISTENT = "consistent"
@@ -18,6 +39,25 @@ class Verdict(StrEnum):
 
 
 class Evidence(StrEnum):
+    """What a claim's cases were decided with. Each member is equal to its own word.
+
+    Attributes
+    ----------
+    EXACT
+        Rationals, algebraic numbers or rigorous balls.
+    INTERVAL
+        Values between two exact certificates.
+    FLOAT
+        Something passed through floating point.
+    STATISTICAL
+        A test at a stated error rate.
+
+    Examples
+    --------
+    >>> Evidence("float") is Evidence.FLOAT
+    True
+    """
+
     EXACT = "exact"
     INTERVAL = "interval"
     FLOAT = "float"
@@ -41,9 +81,22 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Witness:
-    """A case as JSON, with the conclusion's relations on it.
+    """A case, with the conclusion's relations on it.
 
-    `slack` is the conclusion's relative room, from 1 down to −1, and negative where it fails.
+    Attributes
+    ----------
+    case : dict
+        The variables, with exact numbers as text.
+    slack : float
+        The conclusion's relative room, from 1 down to −1, and negative where it fails.
+    comparisons : tuple
+        Each has a `relation`, whether it `holds`, and `sides` with a `formula` and a `value`.
+
+    Examples
+    --------
+    >>> from margincheck.checks import check
+    >>> check("k-strict-tail").failure.comparisons[0].holds
+    False
     """
 
     case: Mapping[str, Any]
@@ -68,9 +121,27 @@ Series: TypeAlias = Mapping[str, Sequence[Mapping[str, Any]]]
 
 @dataclass(frozen=True)
 class Statistics:
-    """Each of the `tests` rejects at `level`, so that all together do with `false_alarm` at most.
+    """The tests of a statistical claim.
 
-    `closest` and `twin` are the tests with the least p-value. `series` are the data of figures.
+    Attributes
+    ----------
+    tests : int
+        How many there were.
+    false_alarm, level : float
+        The chance that any test wrongly rejects, and that each one does.
+    closest, twin : Test
+        The claim's and its twin's with the least `p_value`, each with its `hypothesis`.
+    measurements : dict
+        Estimates by name, each with a `value` and a 95% interval from `lower` to `upper`.
+    series : dict
+        The data of the report's figures.
+
+    Examples
+    --------
+    >>> from margincheck.checks import check
+    >>> found = check("sub-gaussian-tail").statistics
+    >>> found.twin.p_value <= found.level < found.closest.p_value
+    True
     """
 
     tests: int
@@ -84,9 +155,42 @@ class Statistics:
 
 @dataclass(frozen=True)
 class Result:
-    """The verdict on one claim. `cases` counts distinct, decided cases that met the premises.
+    """The verdict on one claim. It is true if that is the verdict expected.
 
-    For a statistical claim it counts the trials of its tests.
+    Attributes
+    ----------
+    id : str
+        The claim's.
+    verdict, expected : Verdict
+        What was found, and what the claim asked for.
+    evidence : Evidence
+        What the cases were decided with.
+    cases : int
+        Distinct, decided cases that met the premises; for a statistical claim, trials.
+    nontrivial, undecided, undefined, searched : int
+        Those of size 3 or more, those left out for each reason, and those tried in floats.
+    sizes : dict
+        The largest size that was checked, for each axis.
+    counterexample, undefined_example : dict or None
+        A case that fails, and one on which the statement has no value.
+    failure, largest_violation, closest : Witness or None
+        The simplest case that fails, the worst, and the tightest that holds.
+    statistics : Statistics or None
+        For a statistical claim.
+    replayed, saved_as
+        Whether the counterexample was saved earlier, and where a new one went.
+    note, crash : str
+        What else there is to say, and the traceback of a case that crashed.
+    seconds : float
+        The time taken.
+    about : dict
+        The claim itself, as in the command's JSON.
+
+    Examples
+    --------
+    >>> from margincheck.checks import check
+    >>> check("k-spike-example")
+    <Result 'k-spike-example': proved, exact, 1 cases>
     """
 
     id: str
@@ -110,6 +214,20 @@ class Result:
     note: str = ""
     crash: str | None = None
     seconds: float = field(default=0.0, compare=False)
+    about: Mapping[str, Any] = field(default_factory=dict, compare=False)
+
+    def __repr__(self) -> str:
+        return f"<Result {self.id!r}: {self.verdict}, {self.evidence}, {self.cases} cases>"
+
+    def __str__(self) -> str:
+        from margincheck.checks.model.wording import explanation
+
+        return explanation(self)
+
+    def _repr_html_(self) -> str:
+        from margincheck.checks.model.typeset import result_html
+
+        return result_html(self)
 
     def __bool__(self) -> bool:
         """So that `assert check(claim)` fails unless the verdict is the expected one."""

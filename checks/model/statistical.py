@@ -21,7 +21,7 @@ class Findings:
     series: Series = field(default_factory=dict)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class StatisticalClaim(Statement):
     """`study` takes a Lab. `tested` says what it tests, and `twin` what was planted beside it.
 

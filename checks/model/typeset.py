@@ -1,14 +1,31 @@
 """LaTeX as MathML, which browsers draw offline. Users may write it, so none is trusted."""
 
 import html
+from collections.abc import Mapping, Sequence
 from xml.etree.ElementTree import Element
 
 from latex2mathml.converter import convert_to_element
 from markupsafe import Markup
 
+from margincheck.checks.model import wording
+from margincheck.checks.model.result import Result
+
 _TAGS = {"math", "mi", "mn", "mo", "mtext", "mspace", "mfrac", "msqrt", "mroot", "mstyle"}
 _TAGS |= {"msub", "msup", "msubsup", "munder", "mover", "munderover", "mtable", "mtr", "mtd"}
 _ATTRIBUTES = {"mathvariant", "stretchy", "fence", "form", "width", "accent", "linethickness"}
+
+
+def formula(parts: Mapping[str, Sequence[str]]) -> str:
+    """From the premises and the parts of the conclusion."""
+    given, then = (r",\;\; ".join(parts[name]) for name in ("given", "then"))
+    return rf"{given} \;\Rightarrow\; {then}" if given else then
+
+
+def result_html(result: Result) -> str:
+    latex = formula(result.about["latex"]) if result.about else ""
+    parts = wording.headline(result), mathml(latex) if latex else result.about.get("says", "")
+    page = Markup("<p><b>{}</b></p><p>{}</p><pre>{}</pre>")
+    return str(page.format(*parts, "\n".join(wording.details(result))))
 
 
 def mathml(latex: str) -> Markup:

@@ -1,54 +1,44 @@
-"""Claims and their results as plain text, and as JSON."""
+"""A result as plain text, as the terminal shows it, and as JSON."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from fractions import Fraction
 from itertools import groupby
 from typing import Any
 
-from margincheck.checks.language import printing
-from margincheck.checks.model.claim import Claim, Statement
-from margincheck.checks.model.domain import as_json
 from margincheck.checks.model.result import Evidence, Result, Side, Statistics, Verdict, Witness
-from margincheck.checks.model.statistical import StatisticalClaim
 from margincheck.theory.learning.intervals import Estimate
 
 _LONGEST_VALUE = 40
 
 
-def statement(claim: Statement) -> str:
-    return printing.statement(claim) if isinstance(claim, Claim) else claim.says
+def as_json(result: Result) -> dict[str, Any]:
+    """Without the time, so that two runs with one seed give equal documents."""
+    fields = asdict(result).items()
+    return {name: x for name, x in fields if name not in ("seconds", "about")} | {**result.about}
 
 
-def claim_json(claim: Statement) -> dict[str, Any]:
-    return {
-        "id": claim.id,
-        "says": claim.says,
-        "statement": statement(claim),
-        "origin": {"source": claim.origin.source.name.lower(), "reference": claim.origin.reference},
-        "expected": claim.expected,
-        "rests_on": list(claim.rests_on),
-        "constants": as_json(claim.constants) if isinstance(claim, Claim) else {},
-        **(
-            {"tested": claim.tested, "twin": claim.twin, "order_of_growth": claim.order_of_growth}
-            if isinstance(claim, StatisticalClaim)
-            else {}
-        ),
-    }
+def headline(result: Result) -> str:
+    expected = "" if result.as_expected else f" (expected {result.expected})"
+    return f"{result.id}: {result.verdict}{expected}"
 
 
-def result_json(claim: Statement, result: Result) -> dict[str, Any]:
-    fields = asdict(result)
-    # What differs between two runs with one seed stays out, so that their documents are equal.
-    del fields["seconds"]
-    return {**fields, **claim_json(claim)}
+def explanation(result: Result) -> str:
+    about = [result.about.get("statement"), *map(": ".join, method(result.about).items())]
+    return "\n".join([headline(result), *(f"  {x}" for x in about if x), *details(result)])
 
 
-def explanation(claim: Statement, result: Result) -> str:
-    verdict = result.verdict + ("" if result.as_expected else f" (expected {result.expected})")
-    tested = [f"  {name}: {text}" for name, text in method(claim_json(claim)).items()]
-    return "\n".join([f"{claim.id}: {verdict}", f"  {statement(claim)}", *tested, *details(result)])
+def summary(results: Sequence[Result]) -> str:
+    counts = Counter(result.verdict for result in results)
+    return ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
+
+
+def label(result: Result) -> str:
+    if result.unexpected:
+        return f"{result.verdict}, UNEXPECTED"
+    return "refuted, as expected" if result.verdict is Verdict.REFUTED else str(result.verdict)
 
 
 def false_alarm(results: Sequence[Result]) -> float:
@@ -57,7 +47,7 @@ def false_alarm(results: Sequence[Result]) -> float:
 
 
 def method(about: Mapping[str, Any]) -> dict[str, str]:
-    """How a statistical claim is tested, from its `claim_json`."""
+    """How a statistical claim is tested, from its description."""
     if "tested" not in about:
         return {}
     tested = "stand-in" if about["order_of_growth"] else "tested"

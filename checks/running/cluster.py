@@ -1,12 +1,12 @@
 """Workers of a Dask cluster. Dask itself runs again the work of one that is lost."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any
 
-from margincheck.checks.running.jobs import Cause, Job, Keep, Stopped, Workers
+from margincheck.checks.running.jobs import Cause, Job, OnDone, Stopped, Workers
 from margincheck.theory.errors import InvalidInput
 
 _CONNECT_SECONDS = 10
@@ -31,13 +31,7 @@ class Cluster(Workers):
             raise InvalidInput(f"the Dask scheduler at {address} has no workers") from None
         self.count = sum(self._client.nthreads().values())
 
-    def each(
-        self,
-        jobs: Sequence[Job],
-        on_done: Callable[[int, Any], object],
-        seconds: float | None = None,
-        on_draft: Keep = lambda draft: None,
-    ) -> None:
+    def each(self, jobs: Sequence[Job], on_done: OnDone, seconds: float | None = None) -> None:
         from distributed import KilledWorker, as_completed
 
         futures = [self._client.submit(_limited, job, seconds, pure=False) for job in jobs]

@@ -11,6 +11,7 @@ from margincheck.theory.errors import MargincheckError
 # A job is given a function that keeps a draft of its answer, in case it is stopped.
 Keep: TypeAlias = Callable[[Any], object]
 Job: TypeAlias = Callable[[Keep], Any]
+OnDone: TypeAlias = Callable[[int, Any], object]
 
 
 class Cause(Enum):
@@ -36,13 +37,7 @@ class Workers:
 
     count: int
 
-    def each(
-        self,
-        jobs: Sequence[Job],
-        on_done: Callable[[int, Any], object],
-        seconds: float | None = None,
-        on_draft: Keep = lambda draft: None,
-    ) -> None:
+    def each(self, jobs: Sequence[Job], on_done: OnDone, seconds: float | None = None) -> None:
         """Calls `on_done` with each job's position and its answer, or `Stopped`.
 
         A job is stopped after `seconds`, and all are after Ctrl-C. An exception is raised here.

@@ -8,14 +8,13 @@ from margincheck.checks.model.result import Result, Verdict
 from margincheck.checks.running.jobs import Keep, Stopped, Workers
 from margincheck.checks.running.runner import Settings
 from margincheck.checks.running.selection import Reference
-from margincheck.checks.running.sharpening import Sharpened, Sharpener
+from margincheck.checks.running.sharpened import Sharpened
+from margincheck.checks.running.sharpening import Sharpener
 from margincheck.checks.running.workers import GRACE_SECONDS
 from margincheck.checks.search.hunter import can_hunt
 from margincheck.checks.search.profiles import profile_named
 from margincheck.checks.search.tally import Tally
 from margincheck.theory.threads import one_blas_thread
-
-_BISECTIONS = {"quick": 3, "ci": 6, "deep": 10}
 
 
 def probe(
@@ -54,4 +53,4 @@ def _probed(reference: Reference, result: Result, settings: Settings, keep: Keep
     assert isinstance(claim, Claim)
     with one_blas_thread():
         sharpener = Sharpener(claim, result, profile, settings.seed)
-        return sharpener.run(claim.constants, _BISECTIONS[profile.name], keep)
+        return sharpener.run(claim.constants, profile.bisections, keep)

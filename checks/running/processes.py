@@ -12,14 +12,14 @@ import threading
 import time
 import traceback
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from multiprocessing.connection import wait
 from typing import Any
 
 import cloudpickle
 
-from margincheck.checks.running.jobs import Cause, Job, Keep, Stopped, Workers
+from margincheck.checks.running.jobs import Cause, Job, OnDone, Stopped, Workers
 from margincheck.checks.running.stopping import SIGNALS, was_interrupted
 from margincheck.theory.errors import MargincheckError
 
@@ -59,13 +59,7 @@ class Processes(Workers):
         self.count = count
         self._workers: list[_Worker] = []
 
-    def each(
-        self,
-        jobs: Sequence[Job],
-        on_done: Callable[[int, Any], object],
-        seconds: float | None = None,
-        on_draft: Keep = lambda draft: None,
-    ) -> None:
+    def each(self, jobs: Sequence[Job], on_done: OnDone, seconds: float | None = None) -> None:
         waiting, retried = deque(range(len(jobs))), set()
         try:
             with suppress(KeyboardInterrupt):
@@ -73,7 +67,7 @@ class Processes(Workers):
                     while waiting and len(self._busy()) < self.count:
                         self._idle().begin(waiting[0], jobs[waiting.popleft()])
                     wait([worker.pipe for worker in self._busy()], _POLL_SECONDS)
-                    for position, answer in self._finished(seconds, on_draft):
+                    for position, answer in self._finished(seconds):
                         died = isinstance(answer, Stopped) and answer.cause is Cause.DIED
                         if died and position not in retried:
                             retried.add(position)
@@ -102,7 +96,7 @@ class Processes(Workers):
         worker.kill()
         self._workers.remove(worker)
 
-    def _finished(self, seconds: float | None, on_draft: Keep) -> Any:
+    def _finished(self, seconds: float | None) -> Iterator[tuple[Any, Any]]:
         for worker in self._busy():
             position, cause = worker.position, None
             is_alive = worker.process.is_alive()
@@ -113,7 +107,6 @@ class Processes(Workers):
                         raise value
                     if kind == "draft":
                         worker.draft = value
-                        on_draft(value)
                     else:
                         worker.position = None
                         yield position, value

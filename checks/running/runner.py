@@ -10,16 +10,17 @@ from pathlib import Path
 from typing import Any
 
 from margincheck.checks import claims
+from margincheck.checks.language.description import description
 from margincheck.checks.model.claim import Claim, Statement
 from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Result, Verdict
 from margincheck.checks.model.statistical import StatisticalClaim
 from margincheck.checks.running import deterministic, statistical
 from margincheck.checks.running.jobs import Cause, Keep, Stopped, Workers
-from margincheck.checks.running.selection import Reference
+from margincheck.checks.running.selection import Reference, resolved
 from margincheck.checks.running.stopping import was_interrupted
 from margincheck.checks.running.workers import GRACE_SECONDS
-from margincheck.checks.search.profiles import profile_named
+from margincheck.checks.search.profiles import QUICK, profile_named
 from margincheck.checks.stored import counterexamples, documents
 from margincheck.theory.errors import InvalidInput
 from margincheck.theory.threads import one_blas_thread
@@ -27,7 +28,7 @@ from margincheck.theory.threads import one_blas_thread
 
 @dataclass(frozen=True)
 class Settings:
-    profile: str = "quick"
+    profile: str = QUICK.name
     seed: int = 0
     use_saved: bool = True
     folder: Path | None = None  # a project's own counterexamples: read, and added to
@@ -43,26 +44,41 @@ class Settings:
 def check(
     claim: Statement | str,
     *,
-    profile: str = "quick",
+    profile: str = QUICK.name,
     seed: int = 0,
     use_saved: bool = True,
     counterexamples: Path | str | None = None,
 ) -> Result:
-    """The verdict on a claim, or on the catalogue's claim with that id.
+    """Check one claim.
 
-    Cases saved in the folder `counterexamples` are tried first, and a new one is saved there.
+    Parameters
+    ----------
+    claim : Statement or str
+        A claim, or the id of one in the catalogue.
+    profile : {"quick", "ci", "deep"}
+        How hard to try.
+    seed : int
+        It determines the run.
+    use_saved : bool
+        Whether to try saved counterexamples first.
+    counterexamples : path, optional
+        A folder of saved counterexamples, to which a new one is added.
 
-    >>> check("k-spike-example").verdict
-    <Verdict.PROVED: 'proved'>
+    Returns
+    -------
+    Result
+        The verdict, and the cases behind it.
+
+    Examples
+    --------
+    >>> print(check("k-spike-example").verdict)
+    proved
     """
-    claim = claims.find(claim) if isinstance(claim, str) else claim
-    if not isinstance(claim, Statement):
-        raise InvalidInput(f"{claim!r:.60} is neither a claim nor an id")
-    claim.creation.used = True
+    claim = resolved(claim)
     folder = None if counterexamples is None else Path(counterexamples)
     settings = Settings(profile, seed, use_saved, folder)
     result = _judge(claim, settings, _saved_cases(claim, settings, _project_files(settings)))
-    return _kept(claim, result, settings)
+    return _kept(claim, result_of(claim, result), settings)
 
 
 def run(
@@ -84,7 +100,9 @@ def run(
         on_result(results[id])
 
     # A worker takes a whole claim. A long study of the catalogue shares out its trials instead.
-    are_long = pool.count > 1 and (len(references) == 1 or settings.profile == "deep")
+    are_long = pool.count > 1 and (
+        len(references) == 1 or profile_named(settings.profile).shares_trials
+    )
     studies = [r for r in references if isinstance(chosen[r.id], StatisticalClaim)]
     shared = [r for r in studies if are_long and r.path is None and settings.seconds is None]
     # The longest go first, so that no worker is left alone with one at the end.
@@ -104,11 +122,11 @@ def run(
 def result_of(claim: Statement, answer: Result | Stopped) -> Result:
     """A counterexample stands however the search ended."""
     if isinstance(answer, Result):
-        return answer
+        return replace(answer, about=description(claim))
     note = answer.cause.value
     draft = _inconclusive(claim) if answer.draft is None else answer.draft
     crash = f"{claim.id}: {note}\n" if answer.cause is Cause.DIED else None
-    return replace(draft, note=note, crash=crash)
+    return result_of(claim, replace(draft, note=note, crash=crash))
 
 
 def _guarded(

@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib.util
+import re
 import sys
 import traceback
 import zlib
@@ -55,6 +56,32 @@ def select(
         for claim in passed_over:
             on_passed_over(claim)
     return list(chosen.values())
+
+
+def resolved(claim: Statement | str) -> Statement:
+    """A claim that a program is about to check, or the catalogue's claim with that id."""
+    claim = claims.find(claim) if isinstance(claim, str) else claim
+    if not isinstance(claim, Statement):
+        raise InvalidInput(f"{claim!r:.60} is neither a claim nor an id")
+    claim.creation.used = True
+    return claim
+
+
+def in_groups(references: Sequence[Reference], groups: Sequence[str]) -> list[Reference]:
+    chosen = [each for each in references if not groups or each.claim.group in groups]
+    if not chosen:
+        raise InvalidInput(f"none of these claims is in the group {' or '.join(groups)}")
+    return chosen
+
+
+def referred_to(reference: str) -> list[Statement]:
+    """The catalogue's claims from a place in the paper, such as "Theorem 4.2" or "thm 4.2"."""
+    place = re.fullmatch(r"\s*([A-Za-z§]*)\.?\s*(\d+(?:\.\d+)?)\s*", reference)
+    if not place:
+        return []
+    kind = place[1].replace("§", "s")[:1]
+    pattern = re.compile(rf"\b{kind}[a-z]* {re.escape(place[2])}(?!\.?\d)", re.IGNORECASE)
+    return [c for c in claims.catalogue().values() if pattern.search(c.origin.reference)]
 
 
 def select_one(target: str) -> Reference:

@@ -1,12 +1,99 @@
 """What `sharpen` found, as text and as JSON."""
 
-from dataclasses import asdict
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from fractions import Fraction
 from typing import Any
 
-from margincheck.checks.model.result import Evidence, Witness
-from margincheck.checks.running.sharpening import ConstantFinding, PremiseFinding, Sharpened
-from margincheck.cli.text.findings import witness_lines
+from margincheck.checks.model.result import Evidence, Result, Verdict, Witness
+from margincheck.checks.model.wording import witness_lines
+
+
+@dataclass(frozen=True)
+class PremiseFinding:
+    """Whether a claim needs one of its premises.
+
+    Attributes
+    ----------
+    premise : str
+        The premise.
+    failure : Witness or None
+        A case that fails without it, if the search found one.
+
+    Examples
+    --------
+    >>> PremiseFinding("m >= 2", None).failure is None
+    True
+    """
+
+    premise: str
+    failure: Witness | None
+
+
+@dataclass(frozen=True)
+class ConstantFinding:
+    """How far one of a claim's constants can move.
+
+    Attributes
+    ----------
+    name : str
+        The constant's.
+    stated : Fraction
+        Its value in the claim.
+    held_at : Fraction or None
+        The furthest value at which no search found anything.
+    refuted_at : Fraction or None
+        The nearest value at which `failure` is a counterexample.
+    failure : Witness or None
+        That case.
+
+    Examples
+    --------
+    >>> bracket(ConstantFinding("c", Fraction(3), Fraction(2), Fraction(1), None))
+    'refuted at 1, held at 2'
+    """
+
+    name: str
+    stated: Fraction
+    held_at: Fraction | None
+    refuted_at: Fraction | None
+    failure: Witness | None
+
+
+@dataclass(frozen=True)
+class Sharpened:
+    """What `sharpen` found.
+
+    Attributes
+    ----------
+    result : Result
+        The verdict on the claim as stated.
+    premises : sequence of PremiseFinding
+        One for each premise.
+    constants : sequence of ConstantFinding
+        One for each constant that was moved.
+    unfinished : str
+        Why some premise or value was not searched in full, if so.
+
+    Examples
+    --------
+    >>> from margincheck.checks import sharpen
+    >>> sharpen("k-strict-tail", profile="quick").premises
+    ()
+    """
+
+    result: Result
+    premises: Sequence[PremiseFinding] = ()
+    constants: Sequence[ConstantFinding] = ()
+    unfinished: str = ""  # why some premise or value was not searched in full
+
+    def __str__(self) -> str:
+        result = self.result
+        if result.verdict not in (Verdict.HELD, Verdict.PROVED):
+            return f"{result}\nOnly a claim that holds is sharpened."
+        return "\n".join(
+            [f"{result.id}: {result.verdict}: {result.about['statement']}", *_lines(self)]
+        )
 
 
 def premise_json(found: PremiseFinding) -> dict[str, Any]:
@@ -19,7 +106,7 @@ def constant_json(found: ConstantFinding) -> dict[str, Any]:
     return {"name": found.name, **texts, **_json(found.failure)}
 
 
-def lines(found: Sharpened) -> list[str]:
+def _lines(found: Sharpened) -> list[str]:
     premises, constants, text = found.premises, found.constants, []
     if found.result.evidence is Evidence.FLOAT:
         text.append("  It passes through floats, so each failure is one in floating point.")

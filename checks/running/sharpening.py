@@ -1,53 +1,89 @@
 """How much of a claim is needed: each premise, and the size of each constant."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache, partial
 
+from margincheck.checks.language.description import description
 from margincheck.checks.language.evaluation import witness
 from margincheck.checks.language.printing import text
-from margincheck.checks.model.claim import Claim
+from margincheck.checks.model.claim import Claim, Statement
 from margincheck.checks.model.domain import Case
-from margincheck.checks.model.result import Result, Verdict, Witness
-from margincheck.checks.running.deterministic import why_too_weak
+from margincheck.checks.model.result import Result, Verdict
+from margincheck.checks.running.deterministic import judge, why_too_weak
+from margincheck.checks.running.selection import resolved
+from margincheck.checks.running.sharpened import ConstantFinding, PremiseFinding, Sharpened
 from margincheck.checks.search.investigation import Investigation
-from margincheck.checks.search.profiles import PROFILES, Profile
+from margincheck.checks.search.profiles import CI, QUICK, Profile, profile_named
 from margincheck.checks.search.tally import Tally
 from margincheck.theory.arithmetic.rational import Floats, simplest_between
+from margincheck.theory.errors import InvalidInput
+from margincheck.theory.threads import one_blas_thread
 
 _WIDENINGS = 3  # each by a factor of 4, on both sides of the stated value
 _PUSHES = 30
 _RESOLUTION = Fraction(1, 10**4)
 
 
-@dataclass(frozen=True)
-class PremiseFinding:
-    """Without the premise the claim fails on `failure`; None if the search found nothing."""
+def sharpen(
+    claim: Statement | str,
+    constants: Iterable[str] | None = None,
+    *,
+    profile: str = CI.name,
+    seed: int = 0,
+    steps: int = 8,
+    seconds: float | None = None,
+    on_progress: Callable[[Sharpened], object] = lambda found: None,
+) -> Sharpened:
+    """Drop each premise of a claim in turn, and move its constants until it fails.
 
-    premise: str
-    failure: Witness | None
+    Parameters
+    ----------
+    claim : Claim or str
+        A claim, or the id of one in the catalogue.
+    constants : sequence of str, optional
+        The constants to move. By default, all.
+    profile : {"quick", "ci", "deep"}
+        How hard to try.
+    seed : int
+        It determines the run.
+    steps : int
+        Bisections of each constant.
+    seconds : float, optional
+        A limit on the whole search.
+    on_progress : callable
+        Is given what is known so far, now and then.
 
+    Returns
+    -------
+    Sharpened
+        The verdict on the claim as stated and, if it holds, the findings.
 
-@dataclass(frozen=True)
-class ConstantFinding:
-    """`refuted_at` is exact. `held_at` only says that the search found nothing there."""
-
-    name: str
-    stated: Fraction
-    held_at: Fraction | None
-    refuted_at: Fraction | None
-    failure: Witness | None
-
-
-@dataclass(frozen=True)
-class Sharpened:
-    """The verdict on the claim as stated and, if it holds, what was found by changing it."""
-
-    result: Result
-    premises: Sequence[PremiseFinding] = ()
-    constants: Sequence[ConstantFinding] = ()
-    unfinished: str = ""  # why some premise or value was not searched in full
+    Examples
+    --------
+    >>> from margincheck.checks import conjecture
+    >>> claim = conjecture("mine", over="spectra", then="d >= c", constants={"c": "0.5"})
+    >>> (found,) = sharpen(claim, profile="quick", steps=2).constants
+    >>> found.held_at <= 1 < found.refuted_at
+    True
+    """
+    claim = resolved(claim)
+    if not isinstance(claim, Claim):
+        raise InvalidInput(f"{claim.id} is not a deterministic claim, so it cannot be sharpened")
+    names = [constants] if isinstance(constants, str) else list(constants or claim.constants)
+    if unknown := [name for name in names if name not in claim.constants]:
+        known = ", ".join(claim.constants) or "none"
+        raise InvalidInput(f"{claim.id} has no constant {unknown[0]}; its constants: {known}")
+    effort, about = profile_named(profile).within(seconds), description(claim)
+    claim = replace(claim, expected=Verdict.HELD)
+    with one_blas_thread():
+        result = judge(
+            claim, effort, seed, keep=lambda r: on_progress(Sharpened(replace(r, about=about)))
+        )
+        return Sharpener(claim, replace(result, about=about), effort, seed).run(
+            names, steps, on_progress
+        )
 
 
 class Sharpener:
@@ -144,7 +180,7 @@ class _ConstantSearch:
         investigation.replay(self._cases)
         if _refutes(investigation):
             self._learn_from(investigation.tally, value)
-        elif not budget.expired and not why_too_weak(investigation.tally, PROFILES["quick"]):
+        elif not budget.expired and not why_too_weak(investigation.tally, QUICK):
             self._held.append(value)
         if investigation.hunter and investigation.searched > len(self._elites):
             self._elites = investigation.hunter.best_arrays()

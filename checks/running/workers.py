@@ -9,7 +9,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from margincheck.checks.running.cluster import Cluster
-from margincheck.checks.running.jobs import Cause, Job, Keep, Stopped, WorkerDied, Workers
+from margincheck.checks.running.jobs import Cause, Job, Stopped, WorkerDied, Workers
 from margincheck.checks.running.processes import Processes
 
 # Past its time limit, work has this long to end by itself. A command then ends within a second.
@@ -43,11 +43,11 @@ class Limit:
         return self.seconds and min(self.seconds, self.left(_FREE_START_SECONDS) or 0)
 
 
-def alone(job: Job, limit: Limit, on_draft: Keep = lambda draft: None) -> Any:
+def alone(job: Job, limit: Limit) -> Any:
     """The job's answer, or `Stopped` if Ctrl-C or the limit came first."""
     answers = [Stopped(Cause.INTERRUPTED)]
     with closing(Processes(1)) as pool:
-        pool.each([job], lambda _, answer: answers.append(answer), limit.left(), on_draft)
+        pool.each([job], lambda _, answer: answers.append(answer), limit.left())
     if isinstance(answers[-1], Stopped) and answers[-1].cause is Cause.DIED:
         raise WorkerDied(Cause.DIED.value)
     return answers[-1]

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from margincheck.checks.language.evaluation import Status
+from margincheck.checks.model.domain import NONTRIVIAL_SIZE
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.point_space import PointSpace
 from margincheck.checks.search.rounding import Rounder
@@ -15,10 +16,19 @@ from margincheck.checks.search.tally import Tally
 from margincheck.checks.variables import PointSet, Spectrum
 from margincheck.theory.arithmetic.rational import Floats
 
-_ELITES_PER_SIZE = 4
-_GROWTH = 1200  # cases searched by the time that sizes reach their limit
-_POPULATION = 16
-_PATIENCE = 10
+_ELITES_PER_SIZE = 4  # enough for variety, and few enough that each is revisited
+_GROWTH = 1200  # cases searched by the time that sizes reach their limit: the quick profile's all
+# Cumulative shares of the moves. Surveys find most, and climbing, the rest, is by far the dearest.
+_SURVEYS, _SUMS, _WALKS = 0.5, 0.72, 0.9
+_ANY_SIZE = 0.6  # the chance of a size at random, and not of one near the best so far
+_TOWARDS_LARGE = 0.7  # a power under 1 favours large sizes, which hold more shapes
+_SAME_SCORE = 1e-4  # scores this close are mostly one case, written in two ways
+_NEWER_WINS = 0.1  # the chance that such a case replaces its better twin, for variety
+_WALK_STEPS, _LEAST_GAIN = 6, 1e-7  # a walk ends after so many changes, or one that gains nothing
+_POPULATION = 16  # one batch of evaluations for each generation of CMA-ES
+_FULL_COVARIANCE_UP_TO = 48  # coordinates; past this its update costs more than the evaluations
+_GENERATIONS, _PATIENCE = 250, 10  # a climb ends after so many, or so many without progress
+_SURVIVES_ROUNDING = 1e-3  # a violation this large needs no further climbing
 
 
 def can_hunt(tally: Tally) -> bool:
@@ -66,15 +76,15 @@ class Hunter:
             if self._budget.expired:
                 return
             grown = min(1.0, self.solver.searched / _GROWTH)
-            largest = min(limit, round(3 * (self._limit / 3) ** grown))
+            largest = min(limit, round(NONTRIVIAL_SIZE * (self._limit / NONTRIVIAL_SIZE) ** grown))
             move = self._rng.random() if grown == 1 else 0
-            if move < 0.5:
+            if move < _SURVEYS:
                 # While sizes grow, each new one is visited.
                 fresh = largest not in self._elites
                 self._consider(self._survey(largest if fresh else self._size(largest)))
-            elif move < 0.72:
+            elif move < _SUMS:
                 self._combine(largest)
-            elif move < 0.9:
+            elif move < _WALKS:
                 self._wander(self._elite(self._size(largest)), largest)
             else:
                 self._climb(self._start(self._size(largest)))
@@ -82,9 +92,9 @@ class Hunter:
     def _size(self, largest: int) -> int:
         """Any size, or one at or next to the sizes that have come closest."""
         sizes = [size for size, elites in self._elites.items() if elites and size <= largest]
-        if not sizes or self._rng.random() < 0.6:
+        if not sizes or self._rng.random() < _ANY_SIZE:
             spread = self._space.pick([largest, largest ** self._rng.random() + 1])
-            return min(largest, 1 + int(self._rng.random() ** 0.7 * spread))
+            return min(largest, 1 + int(self._rng.random() ** _TOWARDS_LARGE * spread))
         self._rng.shuffle(sizes)
         sizes.sort(key=lambda size: -round(self._elites[size][0].score, 5))
         near = self._space.pick(sizes[:3]) + self._space.pick([0, 0, 0, 1, -1])
@@ -101,7 +111,7 @@ class Hunter:
         # Exact ties top most surveys of a nearly true claim, and nothing is to be gained on them.
         ranked = sorted(self._survey(size), key=_score, reverse=True)
         self._consider(ranked)
-        untied = [candidate for candidate in ranked if abs(candidate.score) > 1e-4] or ranked
+        untied = [candidate for candidate in ranked if abs(candidate.score) > _SAME_SCORE] or ranked
         return untied[int(self._rng.random() ** 2 * len(untied))]
 
     def _evaluate(self, arrays: Sequence[Floats]) -> list[Candidate]:
@@ -128,28 +138,28 @@ class Hunter:
         """Discrete changes, kept while they do no harm. The first may change the size."""
         size = int(np.clip(len(start.array) + self._space.pick([0, 0, 1, -1]), 1, largest))
         current = start
-        for step in range(6):
+        for step in range(_WALK_STEPS):
             count = self._space.batch_size(size)
             changed = [self._space.mutate(current.array, size) for _ in range(count)]
             best = max(self._evaluate(changed), key=_score)
-            if step and (best.score <= current.score + 1e-7 or current.score > PROMISING):
+            if step and (best.score <= current.score + _LEAST_GAIN or current.score > PROMISING):
                 break
             current = best
         self._consider([current])
 
     def _climb(self, start: Candidate) -> None:
-        """CMA-ES in a chart around the start, while it makes progress."""
+        """CMA-ES (Hansen and Ostermeier, 2001) around the start, while it makes progress."""
         from cmaes import CMA, SepCMA  # slow to import, and short searches never get here
 
         chart = self._space.chart(start.array)
-        optimiser = (CMA if chart.dimension <= 48 else SepCMA)(
+        optimiser = (CMA if chart.dimension <= _FULL_COVARIANCE_UP_TO else SepCMA)(
             np.zeros(chart.dimension),
             sigma=self._space.pick([0.5, 0.2, 0.05]),
             seed=int(self._rng.integers(2**31)),
             population_size=_POPULATION,
         )
         latest, best, radius, stalled = start, None, 0.5, 0
-        for _ in range(250):
+        for _ in range(_GENERATIONS):
             points = np.array([optimiser.ask() for _ in range(_POPULATION)])
             found = self.solver.refine(chart.arrays(points), latest, radius, 4)
             optimiser.tell([(z, -c.score) for z, c in zip(points, found, strict=True)])
@@ -160,7 +170,7 @@ class Hunter:
             gained = best is None or latest.score > best.score + 0.01 * abs(best.score) + 1e-6
             stalled = 0 if gained else stalled + 1
             best = max(best or latest, latest, key=_score)
-            if stalled > _PATIENCE or best.score > 1e-3 or self._budget.expired:
+            if stalled > _PATIENCE or best.score > _SURVIVES_ROUNDING or self._budget.expired:
                 break
         assert best is not None
         self._consider([best, *self.rounder.solved(best.array[None])])
@@ -195,9 +205,11 @@ class Hunter:
 
     def _keep(self, candidate: Candidate) -> None:
         elites = self._elites[len(candidate.array)]
-        rivals = [elite for elite in elites if abs(elite.score - candidate.score) < 1e-4]
+        rivals = [elite for elite in elites if abs(elite.score - candidate.score) < _SAME_SCORE]
         # Of near-equal scores one is kept: the better, or by chance the newer, for variety.
-        if all(candidate.score > rival.score or self._rng.random() < 0.1 for rival in rivals):
+        if all(
+            candidate.score > rival.score or self._rng.random() < _NEWER_WINS for rival in rivals
+        ):
             elites[:] = [e for e in elites if not any(e is rival for rival in rivals)] + [candidate]
             elites.sort(key=_score, reverse=True)
             del elites[_ELITES_PER_SIZE:]

@@ -11,32 +11,25 @@ from margincheck.theory.errors import InvalidInput
 class Profile:
     name: str
     budget: Budget
-    least_cases: int
-    least_nontrivial: int
+    least_cases: int = 20  # that `held` needs
+    least_nontrivial: int = 8
+    bisections: int = 3  # of each constant, for a report
+    shares_trials: bool = False  # one study is long enough to spread over all workers
 
     def within(self, seconds: float | None) -> "Profile":
         return replace(self, budget=self.budget.within(seconds))
 
 
-PROFILES = {
-    profile.name: profile
-    for profile in (
-        Profile("quick", Budget(cases=40, searched=1200), least_cases=20, least_nontrivial=8),
-        Profile("ci", Budget(cases=220, searched=8000), least_cases=200, least_nontrivial=50),
-        Profile(
-            "deep",
-            Budget(cases=600, searched=60_000, max_points=18, max_eigenvalues=128),
-            least_cases=500,
-            least_nontrivial=150,
-        ),
-    )
-}
+QUICK = Profile("quick", Budget(cases=40, searched=1200))
+CI = Profile("ci", Budget(cases=220, searched=8000), 200, 50, bisections=6)
+_DEEPEST = Budget(cases=600, searched=60_000, max_points=18, max_eigenvalues=128)
+DEEP = Profile("deep", _DEEPEST, 500, 150, bisections=10, shares_trials=True)
+PROFILES = {profile.name: profile for profile in (QUICK, CI, DEEP)}
 
 
 def timed_profile(seconds: float | None) -> Profile:
     """For a conjecture of one's own: search for as long as allowed, and to the largest sizes."""
-    budget = Budget(cases=120, searched=math.inf, max_points=18, max_eigenvalues=128)
-    return Profile("timed", budget.within(seconds), least_cases=20, least_nontrivial=8)
+    return Profile("timed", replace(_DEEPEST, cases=120, searched=math.inf)).within(seconds)
 
 
 def profile_named(name: str) -> Profile:

@@ -6,6 +6,7 @@ from typing import TypeVar
 from hypothesis.strategies import SearchStrategy
 
 from margincheck.checks.search.drawing import for_each_draw
+from margincheck.checks.search.profiles import PROFILES
 from margincheck.theory.learning.trials import Trials
 
 _Value = TypeVar("_Value")
@@ -17,7 +18,7 @@ class Lab:
     profile: str
 
     def sized(self, quick: _Value, ci: _Value, deep: _Value) -> _Value:
-        return {"quick": quick, "ci": ci, "deep": deep}[self.profile]
+        return (quick, ci, deep)[list(PROFILES).index(self.profile)]
 
     def generated(self, strategy: SearchStrategy[_Value], count: int) -> list[_Value]:
         """Distinct draws. Hypothesis starts with its simplest, so they are picked from more."""

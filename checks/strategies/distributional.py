@@ -22,7 +22,19 @@ _PROBABILITIES = [Fraction(1, 5), Fraction(1, 3), Fraction(3, 4)]
 
 
 def laws() -> st.SearchStrategy[Law]:
-    """Sub-Gaussian laws of one coordinate, with relative moments of at most 1.2."""
+    """Sub-Gaussian laws of one coordinate, with relative moments of at most 1.2.
+
+    Returns
+    -------
+    SearchStrategy
+        Of laws with mean 0 and variance 1.
+
+    Examples
+    --------
+    >>> from hypothesis import find
+    >>> find(laws(), lambda law: True).relative_moment2() >= 1
+    True
+    """
     return st.one_of(
         st.sampled_from([Gaussian(), Sign(), Uniform()]),
         st.builds(Bernoulli, st.sampled_from(_PROBABILITIES)),
@@ -34,7 +46,26 @@ def laws() -> st.SearchStrategy[Law]:
 def products(
     draw: st.DrawFn, *, max_size: int = 5, coordinates: st.SearchStrategy[Law] | None = None
 ) -> Product:
-    """Small products with a law for each coordinate, half of them rotated."""
+    """Small product distributions, half of them rotated.
+
+    Parameters
+    ----------
+    max_size : int
+        The most coordinates.
+    coordinates : SearchStrategy, optional
+        Of their laws. By default, `laws()`.
+
+    Returns
+    -------
+    SearchStrategy
+        Of distributions.
+
+    Examples
+    --------
+    >>> from hypothesis import find
+    >>> find(products(max_size=3), lambda found: found.dimension > 2).dimension
+    3
+    """
     size = draw(st.integers(2, max_size))
     chosen = tuple(draw(laws() if coordinates is None else coordinates) for _ in range(size))
     variances = tuple(Fraction(draw(st.integers(1, 8)), 4) for _ in range(size))
@@ -43,7 +74,24 @@ def products(
 
 @st.composite
 def signal_tasks(draw: st.DrawFn, *, min_k: int = 4, max_k: int = 12) -> Separated:
-    """Tasks with ℓ*γ = 0 at γ = 1, over every shape of spectrum and every law."""
+    """Labelled distributions with ℓ*γ = 0 at γ = 1, over every shape of spectrum and every law.
+
+    Parameters
+    ----------
+    min_k, max_k : int
+        Bounds on kγ at γ = 1.
+
+    Returns
+    -------
+    SearchStrategy
+        Of tasks.
+
+    Examples
+    --------
+    >>> from hypothesis import find
+    >>> find(signal_tasks(min_k=8), lambda task: True).distribution.k_gamma(Fraction(1))
+    8
+    """
     shape = draw(st.sampled_from(list(SHAPES)))
     return signal_task(shape, draw(laws()), draw(st.integers(min_k, max_k)))
 

@@ -38,7 +38,27 @@ THRESHOLDS: dict[str, Callable[[Matrix], Exact]] = {
 def point_sets(
     draw: st.DrawFn, *, min_size: int = 1, max_size: int = 6, kinds: Sequence[str] = KINDS
 ) -> Matrix:
-    """Rational point sets. Those of `INDEPENDENT_KINDS` are linearly independent."""
+    """Rational point sets.
+
+    Parameters
+    ----------
+    min_size, max_size : int
+        Bounds on the number of points.
+    kinds : sequence of str
+        Of "random", "orthogonal", "near-duplicate", "limited" and "mixed-scales", which are
+        linearly independent, and "rank-deficient" and "crowded".
+
+    Returns
+    -------
+    SearchStrategy
+        Of tuples of rows.
+
+    Examples
+    --------
+    >>> from hypothesis import find
+    >>> len(find(point_sets(min_size=3, max_size=3), lambda points: True))
+    3
+    """
     kind, m = draw(st.sampled_from(kinds)), draw(lengths(min_size, max_size))
     d = draw(st.integers(1, max(1, m - 1)) if kind == "crowded" else st.integers(m, m + 2))
     rows = [draw(vectors(d)) for _ in range(m)]
@@ -71,7 +91,28 @@ def point_cases(
     nudges: Sequence[Fraction] = AROUND,
     **options: Any,
 ) -> dict[str, Any]:
-    """A point set with k, and a rational γ on, just under or just over one of `THRESHOLDS`."""
+    """Cases of `points.domain`, with γ on, just under or just over a threshold.
+
+    Parameters
+    ----------
+    thresholds : sequence of str
+        Of "margin", "lemma", "trace" and "radius".
+    nudges : sequence of Fraction
+        Relative distances of γ from the threshold, such as `ON` or `AROUND`.
+    **options
+        Those of `point_sets`.
+
+    Returns
+    -------
+    SearchStrategy
+        Of dictionaries.
+
+    Examples
+    --------
+    >>> from hypothesis import find
+    >>> sorted(find(point_cases(), lambda case: True))
+    ['gamma', 'k', 'points']
+    """
     points = draw(point_sets(**options))
     threshold2 = THRESHOLDS[draw(st.sampled_from(thresholds))](points)
     if threshold2 == 0:
@@ -87,7 +128,24 @@ def point_cases(
 
 @st.composite
 def finite_distributions(draw: st.DrawFn, **options: Any) -> tuple[Matrix, Vector]:
-    """A support, and positive probabilities that sum to 1."""
+    """Distributions on a few rational points.
+
+    Parameters
+    ----------
+    **options
+        Those of `point_sets`.
+
+    Returns
+    -------
+    SearchStrategy
+        Of pairs: a support, and positive probabilities that sum to 1.
+
+    Examples
+    --------
+    >>> from hypothesis import find
+    >>> sum(find(finite_distributions(), lambda found: True)[1])
+    Fraction(1, 1)
+    """
     support = draw(point_sets(**options))
     odds = [1 + abs(x) for x in draw(vectors(len(support)))]
     return support, tuple(x / sum(odds) for x in odds)

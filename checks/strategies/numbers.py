@@ -37,7 +37,26 @@ def vectors(length: int, largest: int = 5) -> st.SearchStrategy[tuple[Fraction, 
 
 
 def margins(threshold2: Exact, nudges: Sequence[Fraction] = AROUND) -> st.SearchStrategy[Fraction]:
-    """Rational margins on, just under and just over √`threshold2`; any margin if that is 0."""
+    """Rational margins on, just under and just over a threshold.
+
+    Parameters
+    ----------
+    threshold2 : exact number
+        The square of the threshold. If it is 0, any margin is drawn.
+    nudges : sequence of Fraction
+        Relative distances of γ from the threshold, such as `ON` or `AROUND`.
+
+    Returns
+    -------
+    SearchStrategy
+        Of Fractions.
+
+    Examples
+    --------
+    >>> from hypothesis import find
+    >>> find(margins(Fraction(4), ON), lambda gamma: True)
+    Fraction(2, 1)
+    """
     if threshold2 == 0:
         return st.builds(lambda a, b: a * b, positive_rationals(), scales())
     return st.sampled_from(nudges).map(lambda nudge: margin_near(threshold2, nudge))

@@ -29,7 +29,26 @@ def lengths(least: int, most: int) -> st.SearchStrategy[int]:
 def spectra(
     draw: st.DrawFn, *, min_size: int = 1, max_size: int = 24, shapes: Sequence[str] = SHAPES
 ) -> Vector:
-    """Descending rational spectra of the named shapes, with ties and trailing zeros."""
+    """Descending rational spectra, with ties and trailing zeros.
+
+    Parameters
+    ----------
+    min_size, max_size : int
+        Bounds on the number of eigenvalues.
+    shapes : sequence of str
+        By default, all of them.
+
+    Returns
+    -------
+    SearchStrategy
+        Of tuples.
+
+    Examples
+    --------
+    >>> from hypothesis import find
+    >>> len(find(spectra(min_size=2, max_size=2), lambda spectrum: True))
+    2
+    """
     d = draw(lengths(min_size, max_size))
     nonzero = d - draw(st.one_of(st.just(0), st.just(0), st.integers(0, d - 1)))
     values: list[Fraction]
@@ -57,7 +76,26 @@ def spectra(
 def spectrum_cases(
     draw: st.DrawFn, *, nudges: Sequence[Fraction] = AROUND, **options: Any
 ) -> dict[str, Any]:
-    """A spectrum with γ, α and k, scaled so that a threshold of kγ is at, or near, γ or αγ."""
+    """Cases of `spectra.domain`, with a threshold of kγ at, or near, γ or αγ.
+
+    Parameters
+    ----------
+    nudges : sequence of Fraction
+        Relative distances of γ from the threshold, such as `ON` or `AROUND`.
+    **options
+        Those of `spectra`.
+
+    Returns
+    -------
+    SearchStrategy
+        Of dictionaries.
+
+    Examples
+    --------
+    >>> from hypothesis import find
+    >>> sorted(find(spectrum_cases(), lambda case: True))
+    ['alpha', 'gamma', 'k', 'spectrum']
+    """
     spectrum = draw(spectra(**options))
     gamma = draw(positive_rationals()) * draw(scales())
     alpha = draw(proper_fractions())
@@ -83,7 +121,24 @@ def reflection(normal: Vector) -> Matrix:
 
 
 def rotations(d: int) -> st.SearchStrategy[Matrix]:
-    """Exactly orthogonal rational matrices: products of two reflections."""
+    """Exactly orthogonal rational matrices, each a product of two reflections.
+
+    Parameters
+    ----------
+    d : int
+        The dimension.
+
+    Returns
+    -------
+    SearchStrategy
+        Of tuples of rows.
+
+    Examples
+    --------
+    >>> from hypothesis import find
+    >>> sum(x * x for x in find(rotations(3), lambda matrix: matrix[0][1] != 0)[0])
+    Fraction(1, 1)
+    """
     reflections = vectors(d, 2).map(reflection)
     return st.builds(rational.multiply, reflections, reflections)
 
@@ -94,9 +149,25 @@ def rotated(matrix: Matrix, rotation: Matrix) -> Matrix:
 
 @st.composite
 def covariances(draw: st.DrawFn, *, min_size: int = 1, max_size: int = 6) -> Matrix:
-    """Rational spectra under exact rotations, and products FᵀF with irrational eigenvalues.
+    """Rational covariances, with rational or irrational eigenvalues.
 
-    Some of those have a spike apart, so that irrational eigenvalues add up to a rational tail.
+    Some have a spike apart, so that irrational eigenvalues add up to a rational tail.
+
+    Parameters
+    ----------
+    min_size, max_size : int
+        Bounds on the dimension.
+
+    Returns
+    -------
+    SearchStrategy
+        Of tuples of rows.
+
+    Examples
+    --------
+    >>> from hypothesis import find
+    >>> len(find(covariances(min_size=2, max_size=2), lambda matrix: True))
+    2
     """
     if draw(st.booleans()):
         d = draw(lengths(min_size, max_size))

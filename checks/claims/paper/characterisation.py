@@ -109,6 +109,7 @@ def _complexity_study(lab: Lab) -> Findings:
 
 tight_characterisation = StatisticalClaim(
     "tight-characterisation",
+    title="Θ̃(kγ) examples, no more and no fewer",
     says="For independently sub-Gaussian distributions, sample complexity lies between Ω(kγ) and"
     " Õ(kγ/ε²).",
     latex=r"\Omega(k_\gamma) \leq m(\epsilon,\gamma,D) \leq \tilde{O}(k_\gamma/\epsilon^2)",

@@ -30,6 +30,7 @@ solvable_covariances = moments.covariances.drawn_from(
 
 limited_iff_tail = Claim(
     "limited-iff-tail",
+    title="(b,k)-limited iff tail(k) ≤ b",
     says="A distribution is (b,k)-limited exactly when tail(k) ≤ b.",
     origin=reconstructed("Ky Fan's principle"),
     over=solvable_covariances,
@@ -38,6 +39,7 @@ limited_iff_tail = Claim(
 
 k_from_spectrum = Claim(
     "k-from-spectrum",
+    title="kγ is where the tail meets γ²k",
     says="kγ, defined by limitedness, is the least k ≥ 1 with tail(k) ≤ γ²k.",
     origin=reconstructed("Definition 3.2"),
     rests_on=["limited-iff-tail"],
@@ -47,6 +49,7 @@ k_from_spectrum = Claim(
 
 k_below_dimension_and_norm = Claim(
     "k-below-dimension-and-norm",
+    title="kγ is below d and the norm bound",
     says="kγ is at most the dimension, and at most the norm bound rounded up.",
     origin=reconstructed("Section 3"),
     rests_on=["k-from-spectrum"],
@@ -89,6 +92,7 @@ k_as_sum = Claim(
 
 k_margin_change = Claim(
     "k-margin-change",
+    title="a smaller margin raises kγ by ≲ 2/α²",
     says="Shrinking the margin by a factor α raises kγ, by at most about 2/α².",
     origin=reconstructed("Lemma 3.3"),
     rests_on=["k-margin-change-sharp"],
@@ -253,6 +257,7 @@ isotropic_k = quantity(
 )
 k_isotropic = Claim(
     "k-isotropic",
+    title="kγ of σ²I is ⌈d/(1 + γ²/σ²)⌉",
     says="Σ = σ²I gives kγ = ⌈d/(1 + γ²/σ²)⌉.",
     origin=reconstructed("Section 6"),
     rests_on=["k-from-spectrum"],

@@ -27,6 +27,7 @@ _b = tail_radius2(k) / gamma**2
 
 fat_norm_bound = Claim(
     "fat-norm-bound",
+    title="at most B²/γ² points are shattered",
     says="Shattered points with ‖x‖² ≤ B² number at most min(d, B²/γ²).",
     origin=reconstructed("Section 4"),
     rests_on=["trace-condition"],
@@ -37,6 +38,7 @@ fat_norm_bound = Claim(
 
 fat_limited_bound = Claim(
     "fat-limited-bound",
+    title="at most (3/2)(B²/γ² + k + 1) of a limited set",
     says="Shattered points of a (B²,k)-limited set number at most (3/2)(B²/γ² + k + 1).",
     origin=reconstructed("Theorem 4.2"),
     rests_on=["exact-margins"],
@@ -48,6 +50,7 @@ fat_limited_bound = Claim(
 
 fat_adapted_bound = Claim(
     "fat-adapted-bound",
+    title="at most 3kγ + 1 points are shattered",
     says="Shattered points number at most 3kγ + 1, with the set's kγ.",
     origin=reconstructed("Theorem 4.2"),
     rests_on=["fat-limited-bound"],

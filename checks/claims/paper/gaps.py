@@ -33,6 +33,7 @@ _d, _v, _gamma, _first, _length = sympy.symbols("d v gamma w1 length")
 
 example_dimensions = Claim(
     "example-dimensions",
+    title="kγ of the two examples",
     says="Signs have kγ = ⌈d/(1 + γ²)⌉, and the mixture at γ = v/2 has kγ = ⌈d/(1 + v²/4)⌉.",
     origin=reconstructed("Section 7"),
     rests_on=["k-isotropic"],
@@ -134,6 +135,7 @@ def _l1_study(lab: Lab) -> Findings:
 
 l1_l2_gap = StatisticalClaim(
     "l1-l2-gap",
+    title="L1 learning can need far fewer",
     says="On uniform signs with y = x1, L2 learning needs Ω(d) examples and L1 O(log d).",
     latex=r"m_{L_2} = \Omega(d), \quad m_{L_1} = O(\log d)",
     origin=in_paper("Section 7; the example is reconstructed"),
@@ -174,6 +176,7 @@ def _generative_study(lab: Lab) -> Findings:
 
 generative_gap = StatisticalClaim(
     "generative-gap",
+    title="so can a generative learner",
     says="On the Gaussian mixture the worst minimiser needs Θ̃(d/v²) examples, and the nearest"
     " class mean O(d/v⁴).",
     latex=r"m_{\mathrm{worst}} = \tilde{\Theta}(d/v^2), \quad m_{\mathrm{mean}} = O(d/v^4)",

@@ -150,6 +150,7 @@ lemma_chance = quantity(
 )
 shattering_makes_hard = Claim(
     "shattering-makes-hard",
+    title="shattered samples make learning hard",
     says="If 2n points are shattered with probability η, some minimiser's expected error is ≥ η/2.",
     origin=in_paper("Section 5"),
     rests_on=["shattered-sample-is-hard"],
@@ -160,6 +161,7 @@ shattering_makes_hard = Claim(
 
 eigenvalue_makes_hard = Claim(
     "eigenvalue-makes-hard",
+    title="so does a large λmin",
     says="The same follows from P[λmin ≥ 2nγ²] = η.",
     origin=reconstructed("Theorem 5.5"),
     rests_on=["shattering-makes-hard", "eigenvalue-lemma"],
@@ -201,6 +203,7 @@ def _sampled_study(lab: Lab) -> Findings:
 
 sampled_shattering_makes_hard = StatisticalClaim(
     "sampled-shattering-makes-hard",
+    title="the same, on sampled distributions",
     says="Both hold on continuous distributions too, where the expectation must be sampled.",
     latex=r"\mathbb{E}\,\mathrm{error} \geq P[2n\ \mathrm{shattered}]/2",
     origin=reconstructed("Theorem 5.5"),
@@ -234,6 +237,7 @@ def _threshold_study(lab: Lab) -> Findings:
 
 threshold_lower_bound = StatisticalClaim(
     "threshold-lower-bound",
+    title="mγ examples are needed",
     says="For ε < ¼ − ℓ*γ, the sample complexity is at least the eigenvalue threshold mγ.",
     latex=r"m(\epsilon,\gamma,D) \geq m_\gamma",
     origin=reconstructed("Section 5"),
@@ -267,6 +271,7 @@ def _lower_bound_study(lab: Lab) -> Findings:
 
 lower_bound = StatisticalClaim(
     "lower-bound",
+    title="Ω(kγ) examples are needed",
     says="Independently sub-Gaussian distributions need Ω(kγ) examples, whatever the labels.",
     latex=r"m(\epsilon,\gamma,D) \geq \beta k_\gamma",
     origin=in_paper("Section 6"),

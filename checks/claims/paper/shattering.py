@@ -51,6 +51,7 @@ offsets_do_not_matter = Claim(
 
 exact_margins = Claim(
     "exact-margins",
+    title="shattered iff every Xw = γy is solved",
     says="Points are shattered exactly when each labelling y has a w in the ball with Xw = γy.",
     origin=reconstructed("proof of Theorem 4.2"),
     rests_on=["offsets-do-not-matter"],
@@ -60,6 +61,7 @@ exact_margins = Claim(
 
 gram_criterion = Claim(
     "gram-criterion",
+    title="shattered iff max yᵀG⁻¹y ≤ 1/γ²",
     says="Points are shattered exactly when G is invertible and max yᵀG⁻¹y ≤ 1/γ².",
     origin=reconstructed("Theorem 5.3"),
     rests_on=["exact-margins"],
@@ -72,6 +74,7 @@ gram_criterion = Claim(
 
 eigenvalue_lemma = Claim(
     "eigenvalue-lemma",
+    title="λmin ≥ mγ² implies shattered",
     says="λmin ≥ mγ² implies shattered.",
     origin=reconstructed("Lemma 5.4"),
     rests_on=["gram-criterion"],
@@ -87,6 +90,7 @@ eigenvalue_lemma = Claim(
 
 independent_iff_shattered = Claim(
     "independent-iff-shattered",
+    title="shattered at some γ iff independent",
     says="Points are shattered at some γ > 0 exactly when they are linearly independent.",
     origin=in_paper("Section 5"),
     over=near_the_margin,
@@ -155,6 +159,7 @@ shrunk_lambda_min = quantity(
 )
 shrinking_lowers_eigenvalue = Claim(
     "shrinking-lowers-eigenvalue",
+    title="shrinking coordinates lowers λmin",
     says="Multiplying coordinates by factors in [0,1] never raises λmin.",
     origin=reconstructed("Section 6, proof of the lower bound"),
     over=Domain("shrunk points", cases_of(_with_factors), **_with_factors),
@@ -193,6 +198,7 @@ rescaled_room = quantity(
 )
 rescaling_keeps_trace = Claim(
     "rescaling-keeps-trace",
+    title="rescaling keeps a trace near kγ",
     says="Scaling coordinate i by min(1/γ, 1/√λi) keeps ρ and gives Σ' ⪯ I with tr Σ' > kγ − 1.",
     origin=reconstructed("Section 6, proof of the lower bound"),
     rests_on=["k-as-sum"],

@@ -54,6 +54,7 @@ def _limit_study(lab: Lab) -> Findings:
 
 smallest_eigenvalue_limit = StatisticalClaim(
     "smallest-eigenvalue-limit",
+    title="λmin/d tends to σ²(1 − √β)²",
     says="For i.i.d. entries with a fourth moment and m/d → β < 1, λmin/d → σ²(1 − √β)².",
     latex=r"\lambda_{\min}/d \to \sigma^2(1-\sqrt{\beta})^2",
     origin=reconstructed("Theorem 6.1"),
@@ -123,6 +124,7 @@ def _isotropic_study(lab: Lab) -> Findings:
 
 isotropic_threshold = StatisticalClaim(
     "isotropic-threshold",
+    title="mγ/kγ tends to between ¼ and ½",
     says="For Σ = σ²I and t = γ/σ, as d grows mγ/kγ tends to (1 + t²)/(2(1 + t)²).",
     latex=r"m_\gamma/k_\gamma \to \frac{1+t^2}{2(1+t)^2}",
     origin=reconstructed("Section 6"),
@@ -155,6 +157,7 @@ def _finite_sample_study(lab: Lab) -> Findings:
 
 finite_sample_eigenvalue = StatisticalClaim(
     "finite-sample-eigenvalue",
+    title="λmin ≥ m up to β·tr Σ points",
     says="Independent coordinates of bounded relative moment with Σ ⪯ I and a large trace have"
     " λmin ≥ m, with high probability, for all m ≤ β tr Σ.",
     latex=r"m \leq \beta\,\mathrm{tr}\,\Sigma \Rightarrow P[\lambda_{\min} \geq m] \geq 1-\delta",

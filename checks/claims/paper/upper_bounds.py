@@ -100,6 +100,7 @@ def _norm_study(lab: Lab) -> Findings:
 
 norm_upper_bound = StatisticalClaim(
     "norm-upper-bound",
+    title="the norm bounds the excess error",
     says="Every minimiser has expected excess error at most 2√(E‖x‖²/(γ²m)).",
     latex=r"\mathbb{E}\,\mathrm{error} - \ell^*_\gamma \leq 2\sqrt{\mathbb{E}\|x\|^2/(\gamma^2 m)}",
     origin=in_paper("Section 3; the constant 2 is not the paper's"),
@@ -136,6 +137,7 @@ def _spiked_task(d: int) -> Separated:
 
 dimension_upper_bound = StatisticalClaim(
     "dimension-upper-bound",
+    title="Õ(d/ε²) examples suffice",
     says="Õ(d/ε²) examples are enough. On spiked spectra, kγ beats both this and the norm bound.",
     latex=r"m(\epsilon,\gamma,D) = \tilde{O}(d/\epsilon^2)",
     origin=in_paper("Section 3"),
@@ -168,6 +170,7 @@ def _fat_study(lab: Lab) -> Findings:
 
 fat_upper_bound = StatisticalClaim(
     "fat-upper-bound",
+    title="Õ(fat/ε²) examples suffice",
     says="Õ(fat/ε²) examples are enough, with the support's fat-shattering dimension at γ/8.",
     latex=r"m(\epsilon,\gamma,D) = \tilde{O}(\mathrm{fat}_{\gamma/8}/\epsilon^2)",
     origin=in_paper("Section 4"),
@@ -188,6 +191,7 @@ def _set_study(lab: Lab) -> Findings:
 
 set_upper_bound = StatisticalClaim(
     "set-upper-bound",
+    title="Õ(kγ of the support/ε²) suffice",
     says="Õ(k/ε²) examples are enough, with the support's adapted dimension k at γ/8.",
     latex=r"m(\epsilon,\gamma,D) = \tilde{O}(k_{\gamma/8}(\mathrm{support})/\epsilon^2)",
     origin=reconstructed("Corollary 4.3"),
@@ -212,6 +216,7 @@ def _adapted_study(lab: Lab) -> Findings:
 
 upper_bound = StatisticalClaim(
     "upper-bound",
+    title="Õ(ρ²kγ/ε²) examples suffice",
     says="For independently sub-Gaussian distributions, Õ(ρ²kγ/ε²) examples are enough.",
     latex=r"m(\epsilon,\gamma,D) = \tilde{O}(\rho^2 k_\gamma/\epsilon^2)",
     origin=in_paper("Section 4; the factor ρ² is reconstructed"),
