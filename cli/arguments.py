@@ -1,18 +1,17 @@
-"""Every command's flags. Nothing heavy is imported here, so `--help` is quick."""
+"""Every command's flags."""
 
 import argparse
 import math
+from collections.abc import Sequence
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, NoReturn
 
+from margincheck.checks.search.profiles import CI, PROFILES, QUICK
 from margincheck.theory.errors import InvalidInput
 
 _EXIT_STATUSES = """exit status: 0 as expected, 1 an unexpected verdict, 2 bad input,
 3 inconclusive or undecided, 4 an internal error"""
-_LANGUAGE = """EXPR has numbers, + - * / ^, comparisons, and, or, not, ceil, floor, min, max, sqrt
-and abs. Over points: m, d, k, gamma, margin, radius2, tail_radius2(j), lambda_min, lambda_max,
-trace, trace_inverse. Over spectra: d, k, gamma, alpha, trace, tail(j), eigenvalue(j),
-k_gamma(g)."""
 
 
 # These set the effort or the place, and a wrapper script may override them by repeating them.
@@ -48,7 +47,8 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-def parser() -> argparse.ArgumentParser:
+def parser(arguments: Sequence[str]) -> argparse.ArgumentParser:
+    """Only the command that is named gets its flags, since their choices come from the library."""
     root = _Parser(
         prog="margincheck",
         description="Check the theory of large-margin learning, and measure kγ of your data.",
@@ -56,36 +56,50 @@ def parser() -> argparse.ArgumentParser:
     )
     root.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = root.add_subparsers(required=True, metavar="COMMAND")
-
-    def command(name: str, run: str, summary: str, epilog: str = "") -> argparse.ArgumentParser:
+    for name, run, add_flags, summary in (
+        ("verify", "verify:run", _verify, "check the catalogue, or claims of your own"),
+        ("list", "catalogue:list_claims", _targets, "list the claims"),
+        ("show", "catalogue:show_claim", _show, "show a claim in full"),
+        ("try", "conjecture:run", _try, "hunt a counterexample to a conjecture"),
+        ("replay", "replay:run", _replay, "confirm a saved counterexample or certificate"),
+        ("sharpen", "sharpen:run", _sharpen, "test a claim's premises and constants"),
+        ("dimension", "dimension:run", _dimension, "give kγ of your data"),
+        ("shatter", "shatter:run", _shatter, "give the margin at which points are shattered"),
+        ("complexity", "complexity:run", _complexity, "measure how many examples are needed"),
+        ("report", "report:run", _report, "write a stored report's pages again"),
+    ):
         # An abbreviation that works today would stop working when a flag is added.
-        sub = commands.add_parser(
-            name, help=summary, description=summary, epilog=epilog, allow_abbrev=False
-        )
+        sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         sub.add_argument("--json", action="store_true", help="print one JSON document")
         sub.set_defaults(run=run)
-        return sub
-
-    _verify(command("verify", "verify:run", "check the catalogue, or claims of your own"))
-    listing = command("list", "catalogue:list_claims", "list the claims")
-    listing.add_argument("targets", nargs="*", metavar="FILE.py", help="list these instead")
-    showing = command("show", "catalogue:show_claim", "show one claim in full")
-    showing.add_argument("target", metavar="ID", help="an id, or FILE.py::ID")
-    _try(command("try", "conjecture:run", "hunt a counterexample to a conjecture", _LANGUAGE))
-    _replay(command("replay", "replay:run", "confirm a saved counterexample or certificate"))
-    _sharpen(command("sharpen", "sharpen:run", "test a claim's premises and constants", _LANGUAGE))
-    _dimension(command("dimension", "dimension:run", "give kγ of your data"))
-    _shatter(command("shatter", "shatter:run", "give the margin at which points are shattered"))
-    _complexity(command("complexity", "complexity:run", "measure how many examples are needed"))
-    pages = command("report", "report:run", "write a stored report's pages again")
-    pages.add_argument("file", type=Path, metavar="report.json")
-    pages.add_argument("folder", type=Path, metavar="DIR")
+        if name in arguments[:1]:
+            add_flags(sub)
     return root
 
 
-def _verify(sub: argparse.ArgumentParser) -> None:
+def _names(place: str) -> list[str]:
+    return list(resolve_name(f"margincheck.{place}"))
+
+
+def _targets(sub: argparse.ArgumentParser) -> None:
     sub.add_argument("targets", nargs="*", metavar="ID|FILE.py", help="default: the catalogue")
-    _profile(sub, "quick")
+    groups = _names("checks.claims:GROUPS")
+    sub.add_argument("--group", action="append", default=[], choices=groups, help="only these")
+
+
+def _show(sub: argparse.ArgumentParser) -> None:
+    sub.add_argument("target", nargs="+", metavar="ID", help='or FILE.py::ID, or "Theorem 4.2"')
+
+
+def _report(sub: argparse.ArgumentParser) -> None:
+    sub.add_argument("file", type=Path, metavar="report.json")
+    sub.add_argument("folder", type=Path, metavar="DIR")
+
+
+def _verify(sub: argparse.ArgumentParser) -> None:
+    _targets(sub)
+    sub.add_argument("--verbose", action="store_true", help="give every claim a line")
+    _profile(sub, QUICK.name)
     _seed(sub)
     _workers(sub)
     _saved(sub)
@@ -128,7 +142,7 @@ def _sharpen(sub: argparse.ArgumentParser) -> None:
         help="the constant to move (default: all); with --then, also its stated value",
     )
     sub.add_argument("--steps", type=_count, default=8, metavar="N", help="bisections (default 8)")
-    _profile(sub, "ci")
+    _profile(sub, CI.name)
     _seed(sub)
     sub.add_argument("--seconds", type=_seconds, metavar="S", help="cap the whole search")
 
@@ -142,7 +156,7 @@ def _dimension(sub: argparse.ArgumentParser) -> None:
         metavar="G",
         help="a margin; may be repeated (default: the whole staircase)",
     )
-    kinds = ["rows", "spectrum", "covariance", "kernel"]
+    kinds = _names("theory.dimension.estimation.analysis:INPUTS")
     sub.add_argument("--input", choices=kinds, default="rows", help="default rows")
     _preparation(sub)
     sub.add_argument("--no-range", action="store_true", help="give the rows' own kγ alone")
@@ -154,7 +168,8 @@ def _dimension(sub: argparse.ArgumentParser) -> None:
 def _shatter(sub: argparse.ArgumentParser) -> None:
     sub.add_argument("file", metavar="FILE", help="the points, or - for standard input")
     sub.add_argument("--gamma", metavar="G", help="decide at this margin")
-    sub.add_argument("--input", choices=["rows", "kernel"], default="rows", help="default rows")
+    kinds = _names("theory.shattering.engine.gram:INPUTS")
+    sub.add_argument("--input", choices=kinds, default="rows", help="default rows")
     sub.add_argument(
         "--seconds", type=_seconds, default=60.0, metavar="S", help="time limit (default 60)"
     )
@@ -174,7 +189,7 @@ def _complexity(sub: argparse.ArgumentParser) -> None:
     sub.add_argument(
         "--learner",
         action="append",
-        choices=["adversary", "construction", "svm", "l1", "mean"],
+        choices=_names("theory.learning.learners:LEARNERS"),
         help="may be repeated (default: adversary and svm)",
     )
     sub.add_argument(
@@ -192,12 +207,11 @@ def _complexity(sub: argparse.ArgumentParser) -> None:
     _workers(sub)
     _preparation(sub)
     named = sub.add_argument_group("a named distribution, in place of a file")
-    shapes = ["flat", "spiked", "power-law", "exponential", "faint", "padded"]
-    named.add_argument("--distribution", choices=[*shapes, "signs", "mixture"])
+    named.add_argument("--distribution", choices=_names("theory.learning.problems:OPTIONS"))
     named.add_argument(
         "--k", type=_count, metavar="K", help="a spectrum's kγ at γ = 1 (default 16)"
     )
-    laws = ["gaussian", "sign", "uniform", "bernoulli", "heavy-tailed"]
+    laws = _names("theory.learning.problems:LAWS")
     named.add_argument("--law", choices=laws, help="of a spectrum's coordinates (default gaussian)")
     named.add_argument(
         "--dimension", type=_count, metavar="D", help="of signs or the mixture (default 100)"
@@ -220,7 +234,7 @@ def _reading(sub: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--drop", action="append", default=[], metavar="COLUMN", help="a column to leave out"
     )
-    formats = ["csv", "parquet", "npy", "npz", "libsvm", "mtx", "arff"]
+    formats = _names("cli.tables.opening:READERS")
     group.add_argument("--format", choices=formats, help="default: by the file's name")
     group.add_argument("--delimiter", type=_delimiter, metavar="CHARACTER", help="or tab, or space")
     group.add_argument("--decimal", choices=[".", ","], metavar="MARK", help=". or ,")
@@ -246,7 +260,10 @@ def _yes_or_no(text: str) -> bool:
 
 
 def _conjecture(sub: argparse.ArgumentParser, *, required: bool) -> None:
-    sub.add_argument("--over", choices=["points", "spectra"], required=required)
+    from margincheck.checks.language.parser import LANGUAGES, summary
+
+    sub.epilog = summary()
+    sub.add_argument("--over", choices=list(LANGUAGES), required=required)
     sub.add_argument(
         "--if", dest="given", action="append", default=[], metavar="EXPR", help="a premise"
     )
@@ -256,8 +273,9 @@ def _conjecture(sub: argparse.ArgumentParser, *, required: bool) -> None:
 
 
 def _profile(sub: argparse.ArgumentParser, default: str) -> None:
-    choices = ["quick", "ci", "deep"]
-    sub.add_argument("--profile", choices=choices, default=default, help=f"default {default}")
+    sub.add_argument(
+        "--profile", choices=list(PROFILES), default=default, help=f"default {default}"
+    )
 
 
 def _seed(sub: argparse.ArgumentParser) -> None:

@@ -14,7 +14,7 @@ from margincheck.theory.errors import InvalidInput, MargincheckError, Undecided
 def main(arguments: Sequence[str] | None = None) -> int:
     with stopping.interruptible(Exit.INCONCLUSIVE, until_exit=arguments is None):
         try:
-            status = _run(arguments)
+            status = _run(sys.argv[1:] if arguments is None else arguments)
             if not stopping.was_interrupted():
                 return status
         except KeyboardInterrupt:
@@ -22,11 +22,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _stop("interrupted", Exit.INCONCLUSIVE)
 
 
-def _run(arguments: Sequence[str] | None) -> int:
+def _run(arguments: Sequence[str]) -> int:
     started = time.monotonic()
     try:
         with streams.forgiving():
-            options = import_module("margincheck.cli.arguments").parser().parse_args(arguments)
+            from margincheck.cli.arguments import parser
+
+            options = parser(arguments).parse_args(arguments)
             options.started = started
             module, function = options.run.split(":")
             return int(

@@ -2,38 +2,44 @@
 
 from argparse import Namespace
 
-from margincheck.checks.model.claim import Claim
-from margincheck.checks.running.selection import select, select_one
+from margincheck.checks.language.description import description
+from margincheck.checks.model import wording
+from margincheck.checks.model.claim import Claim, Statement
+from margincheck.checks.running.selection import in_groups, referred_to, select, select_one
 from margincheck.cli.status import Exit, print_json
-from margincheck.cli.text import findings, terminal
+from margincheck.cli.text import terminal
 
 
 def list_claims(options: Namespace) -> Exit:
-    claims = [reference.claim for reference in select(options.targets)]
+    claims = [reference.claim for reference in in_groups(select(options.targets), options.group)]
     if options.json:
-        print_json("list", claims=[findings.claim_json(claim) for claim in claims])
+        print_json("list", claims=list(map(description, claims)))
     else:
-        rows = [[claim.id, claim.expected, claim.origin.source, claim.says] for claim in claims]
-        terminal.table(["claim", "expected", "origin", "says"], rows)
+        rows = [[c.id, c.group, c.expected, c.origin.source, c.says] for c in claims]
+        terminal.table(["claim", "group", "expected", "origin", "says"], rows)
     return Exit.AS_EXPECTED
 
 
 def show_claim(options: Namespace) -> Exit:
-    claim = select_one(options.target).claim
-    definitions = claim.definitions if isinstance(claim, Claim) else []
-    meanings = {found.name: found.meaning for found in definitions if found.meaning}
+    target = " ".join(options.target)
+    claims = referred_to(target) or [select_one(target).claim]
     if options.json:
-        print_json("show", **findings.claim_json(claim), quantities=meanings)
-        return Exit.AS_EXPECTED
-    facts = {"says": claim.says, **findings.method(findings.claim_json(claim))}
+        print_json("show", **description(claims[0]), claims=list(map(description, claims)))
+    else:
+        for claim in claims:
+            _show(claim)
+    return Exit.AS_EXPECTED
+
+
+def _show(claim: Statement) -> None:
+    about = description(claim)
+    facts = {"says": claim.says, **wording.method(about)}
     if isinstance(claim, Claim):
-        facts["checked as"] = findings.statement(claim)
-        facts["over"] = claim.over.name
-        facts["constants"] = ", ".join(f"{name} = {c}" for name, c in claim.constants.items())
-    facts |= {"origin": str(claim.origin), "expected": claim.expected}
+        facts |= {"checked as": about["statement"], "over": claim.over.name}
+        facts["constants"] = ", ".join(f"{name} = {c}" for name, c in about["constants"].items())
+    facts |= {"origin": str(claim.origin), "group": claim.group, "expected": claim.expected}
     facts["rests on"] = ", ".join(claim.rests_on)
     terminal.say(claim.id, style="bold")
     terminal.say(*(f"  {name + ':':12}{value}" for name, value in facts.items() if value))
-    if meanings:
-        terminal.say("  where", *(f"    {name}: {meaning}" for name, meaning in meanings.items()))
-    return Exit.AS_EXPECTED
+    if meanings := about["quantities"].items():
+        terminal.say("  where", *(f"    {name}: {meaning}" for name, meaning in meanings))

@@ -8,6 +8,7 @@ from functools import partial
 from threadpoolctl import threadpool_limits
 
 from margincheck.checks.language.parser import conjecture
+from margincheck.checks.model import wording
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Result, Verdict
@@ -19,7 +20,7 @@ from margincheck.checks.running.workers import Limit, alone
 from margincheck.checks.search.profiles import timed_profile
 from margincheck.checks.stored import counterexamples, documents
 from margincheck.cli.status import Exit, print_json
-from margincheck.cli.text import findings, terminal
+from margincheck.cli.text import terminal
 from margincheck.theory.errors import InvalidInput
 
 STATUSES = {Verdict.REFUTED: Exit.UNEXPECTED, Verdict.INCONCLUSIVE: Exit.INCONCLUSIVE}
@@ -52,7 +53,7 @@ def run(options: Namespace) -> Exit:
             counterexamples.save(options.save, claim, result.failure)
             result = replace(result, saved_as=str(options.save))
     finally:
-        _show(claim, result, options)
+        _show(result, options)
     return STATUSES.get(result.verdict, Exit.AS_EXPECTED)
 
 
@@ -62,11 +63,11 @@ def _search(options: Namespace, saved: list[Case], limit: Limit, keep: Keep) -> 
         return judge(typed_claim(options), profile, options.seed, saved, keep)
 
 
-def _show(claim: Claim, result: Result, options: Namespace) -> None:
+def _show(result: Result, options: Namespace) -> None:
     if options.json:
-        print_json("try", **findings.result_json(claim, result), seed=options.seed)
+        print_json("try", **wording.as_json(result), seed=options.seed)
         return
-    terminal.say(f"{result.verdict}: {findings.statement(claim)}", style="bold")
-    terminal.say(*findings.details(result))
+    terminal.say(f"{result.verdict}: {result.about['statement']}", style="bold")
+    terminal.say(*wording.details(result))
     if result.verdict is Verdict.HELD:
         terminal.say("  No counterexample was found. That is evidence, and not a proof.")

@@ -7,6 +7,7 @@ from margincheck.cli.status import Exit, print_json
 from margincheck.cli.text import dimension, terminal
 from margincheck.theory.data import inputs
 from margincheck.theory.dimension.estimation.analysis import adapted_dimension
+from margincheck.theory.errors import InvalidInput
 
 
 def run(options: Namespace) -> Exit:
@@ -19,6 +20,8 @@ def run(options: Namespace) -> Exit:
     steps = preparation_of(options)
     of_rows = options.input == "rows"
     with table_of(options, of_rows=of_rows) as table, terminal.progress(None, "reading"):
+        if options.input == "spectrum" and table.rows.columns == 2 and len(table.rows.head) > 1:
+            raise InvalidInput("a spectrum is one column; for decimal commas give --decimal ,")
         analysis = adapted_dimension(
             table.rows,
             options.gamma,
@@ -27,8 +30,7 @@ def run(options: Namespace) -> Exit:
             seed=options.seed,
             **steps,
         )
-    for note in table.notes:
-        terminal.warn(note)
+    terminal.warn(*table.notes)
     if options.json:
         found = dimension.as_json(analysis)
         about = {"header": table.header, "warnings": table.notes}

@@ -6,7 +6,9 @@ from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from margincheck.checks import claims
+from margincheck.checks.language import printing
 from margincheck.checks.language.evaluation import Outcome, Status, decide, witness
+from margincheck.checks.model import wording
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.result import Evidence
 from margincheck.checks.running.jobs import Stopped
@@ -15,7 +17,7 @@ from margincheck.checks.running.stopping import time_limit
 from margincheck.checks.running.workers import Limit, alone
 from margincheck.checks.stored import certificates, counterexamples, documents
 from margincheck.cli.status import Exit, print_json
-from margincheck.cli.text import findings, terminal
+from margincheck.cli.text import terminal
 from margincheck.theory.errors import InvalidInput
 
 _REASONS = {
@@ -73,10 +75,10 @@ def _counterexample(found: Mapping[str, Any], options: Namespace, limit: Limit) 
     reason = _REASONS[outcome.status] + ", in floating point" * (claim.evidence is Evidence.FLOAT)
     reason += f": {outcome.reason}" if outcome.reason else ""
     shown = witness(claim, case) if outcome.status in (Status.FAILS, Status.HOLDS) else None
-    statement = findings.statement(claim)
+    statement = printing.statement(claim)
     fields = {"reason": reason, "id": claim.id, "evidence": claim.evidence, "statement": statement}
     fields["comparisons"] = asdict(shown)["comparisons"] if shown else []  # type: ignore[assignment]
-    lines = [reason, f"  {statement}", *(findings.witness_lines(shown) if shown else [])]
+    lines = [reason, f"  {statement}", *(wording.witness_lines(shown) if shown else [])]
     return _Replayed(confirmed, fields, lines)
 
 

@@ -44,8 +44,7 @@ def run(options: Namespace) -> Exit:
         with time_limit(limit.left(), "reading the points"):
             path = stack.enter_context(rereadable(options.file))
         answer = _so_far(alone(partial(_search, options, path, limit), limit))
-    for note in answer.notes:
-        terminal.warn(note)
+    terminal.warn(*answer.notes)
     result, fat = answer.result, answer.fat
     if options.json:
         found = shattering.as_json(result, fat, answer.columns)

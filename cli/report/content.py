@@ -6,11 +6,12 @@ from fractions import Fraction
 from itertools import groupby
 from typing import Any
 
+from margincheck.checks.model import wording
 from margincheck.checks.model.claim import Origin, Source
 from margincheck.checks.model.result import Evidence, Result, Verdict
-from margincheck.checks.running.sharpening import ConstantFinding
-from margincheck.cli.report.document import Entry
-from margincheck.cli.text import findings, sharpened
+from margincheck.checks.running import sharpened
+from margincheck.checks.running.sharpened import ConstantFinding
+from margincheck.cli.report.document import OWN_TOPIC
 
 MEANINGS = {
     Verdict.PROVED: "It holds for all values of its variables, given what its note names.",
@@ -28,10 +29,12 @@ _EVIDENCE = {
 }
 
 
-def of(entries: Sequence[Entry]) -> dict[str, Any]:
-    anchors = {entry.result.id: anchor for anchor, entry in numbered(entries)}
-    views = [_view(entry, anchor, anchors) for anchor, entry in numbered(entries)]
-    counts = Counter(entry.result.verdict for entry in entries)
+def of(results: Sequence[Result]) -> dict[str, Any]:
+    anchors = {result.id: anchor for anchor, result in numbered(results)}
+    views = [_view(result, anchor, anchors) for anchor, result in numbered(results)]
+    main = [view for view in views if view["source"] in (Source.PAPER, Source.RECONSTRUCTED)]
+    main += [view for view in views if main and view["topic"] == OWN_TOPIC and view not in main]
+    counts = Counter(result.verdict for result in results)
     refuted = [view for view in views if view["verdict"] is Verdict.REFUTED]
     return {
         "counts": {verdict: counts[verdict] for verdict in Verdict if counts[verdict]},
@@ -40,17 +43,19 @@ def of(entries: Sequence[Entry]) -> dict[str, Any]:
         "topics": [
             (topic, list(group)) for topic, group in groupby(views, lambda view: view["topic"])
         ],
+        "main": main or views,
+        "is_of_paper": bool(main),
         "variants": [view for view in refuted if view["as_expected"]],
         "needed": [view for view in views if view["needed_premises"] or view["spare_premises"]],
         "sharpened": [view for view in views if view["brackets"]],
     }
 
 
-def numbered(entries: Sequence[Entry]) -> list[tuple[str, Entry]]:
-    """Each entry with an anchor that is safe whatever its id."""
+def numbered(results: Sequence[Result]) -> list[tuple[str, Result]]:
+    """Each result with an anchor that is safe whatever its id."""
     return [
-        (entry.result.id if _is_plain(entry.result.id) else f"claim_{number}", entry)
-        for number, entry in enumerate(entries)
+        (result.id if _is_plain(result.id) else f"claim_{number}", result)
+        for number, result in enumerate(results)
     ]
 
 
@@ -58,37 +63,37 @@ def _is_plain(id: str) -> bool:
     return id.isascii() and id.replace("-", "").isalnum()
 
 
-def _view(entry: Entry, anchor: str, anchors: Mapping[str, str]) -> dict[str, Any]:
-    about, result = entry.about, entry.result
+def _view(result: Result, anchor: str, anchors: Mapping[str, str]) -> dict[str, Any]:
+    about = result.about
     origin = Origin(Source[about["origin"]["source"].upper()], about["origin"]["reference"])
     facts = {
         "Origin": str(origin),
-        **{name.capitalize(): text for name, text in findings.method(about).items()},
+        **{name.capitalize(): text for name, text in wording.method(about).items()},
         "The verdict": _meaning(about, result, origin.source),
         "Evidence": f"{result.evidence}: {_EVIDENCE[result.evidence]}",
-        "Checked": findings.effort(result),
+        "Checked": wording.effort(result),
         "Note": result.note,
     }
     measurements = {}
     if found := result.statistics:
-        facts |= {name.capitalize(): text for name, text in findings.evidence(found).items()}
-        measurements = {
-            name: findings.estimate(value) for name, value in found.measurements.items()
-        }
+        facts |= {name.capitalize(): text for name, text in wording.evidence(found).items()}
+        measurements = {name: wording.estimate(value) for name, value in found.measurements.items()}
     shown = result.failure or (result.closest if result.verdict is Verdict.HELD else None)
     premises = about["premise_findings"]
     return {
         **about,
+        "title": about.get("title", ""),
+        "basis": _basis(result),
         "anchor": anchor,
         "verdict": result.verdict,
         "as_expected": result.as_expected,
         "tone": "good" if result.as_expected else "bad" if result.unexpected else "open",
-        "label": _label(result),
+        "label": wording.label(result).lower(),
         "source": origin.source,
         "facts": {name: text for name, text in facts.items() if text},
         "measurements": measurements,
         "case_title": "Counterexample" if result.failure else "Closest case",
-        "case": "\n".join(line[4:] for line in findings.witness_lines(shown)) if shown else "",
+        "case": "\n".join(line[4:] for line in wording.witness_lines(shown)) if shown else "",
         "bases": [(id, anchors[id]) for id in about["rests_on"] if id in anchors],
         "needed_premises": [found["premise"] for found in premises if found["needed"]],
         "spare_premises": [found["premise"] for found in premises if not found["needed"]],
@@ -96,10 +101,15 @@ def _view(entry: Entry, anchor: str, anchors: Mapping[str, str]) -> dict[str, An
     }
 
 
-def _label(result: Result) -> str:
-    if result.unexpected:
-        return f"{result.verdict}, unexpected"
-    return "refuted, as expected" if result.verdict is Verdict.REFUTED else str(result.verdict)
+def _basis(result: Result) -> str:
+    """How strongly a result stands, and on what."""
+    if result.verdict in (Verdict.PROVED, Verdict.INCONCLUSIVE):
+        return result.note
+    if result.statistics:
+        tested = "a stand-in with explicit constants, in " * result.about["order_of_growth"]
+        return f"{tested}{result.cases} trials"
+    cases = f"{result.cases} {result.evidence} cases"
+    return ", ".join(filter(None, [cases, wording.sizes(result)]))
 
 
 def _meaning(about: Mapping[str, Any], result: Result, source: Source) -> str:

@@ -7,26 +7,24 @@ from itertools import pairwise
 from statistics import fmean
 from typing import Any, TypeAlias
 
-from margincheck.checks.model.result import Verdict
+from margincheck.checks.model.result import Result, Verdict
 from margincheck.cli.report.content import numbered
-from margincheck.cli.report.document import Entry
 
 _Stop: TypeAlias = tuple[str, int]  # a result, or an edge from it, in one layer
 _BOX, _PITCH, _LANE = (120, 44), (128, 88), 16
 _SWEEPS = 6
 
 
-def of(entries: Sequence[Entry]) -> dict[str, Any] | None:
+def of(results: Sequence[Result]) -> dict[str, Any] | None:
     """The paper's results and the user's own, with steps through any others left out."""
-    by_id = {entry.result.id: (anchor, entry) for anchor, entry in numbered(entries)}
+    by_id = {result.id: (anchor, result) for anchor, result in numbered(results)}
     bases = {
-        id: [b for b in entry.about["rests_on"] if b in by_id] for id, (_, entry) in by_id.items()
+        id: [b for b in result.about["rests_on"] if b in by_id] for id, (_, result) in by_id.items()
     }
     shown = {
         id
-        for id, (_, entry) in by_id.items()
-        if entry.about["origin"]["source"] != "derived"
-        and entry.result.expected is not Verdict.REFUTED
+        for id, (_, result) in by_id.items()
+        if result.about["origin"]["source"] != "derived" and result.expected is not Verdict.REFUTED
     }
     try:
         order = list(TopologicalSorter(bases).static_order())
@@ -96,13 +94,12 @@ def _places(
     return {stop: (round(x[stop]), (stop[1] + 0.5) * _PITCH[1]) for stop in stops}
 
 
-def _node(anchor: str, entry: Entry, place: tuple[float, float]) -> dict[str, Any]:
-    result = entry.result
+def _node(anchor: str, result: Result, place: tuple[float, float]) -> dict[str, Any]:
     return {
         "anchor": anchor,
         "place": place,
         "lines": textwrap.wrap(result.id, 20, max_lines=2, placeholder="…"),
         "verdict": result.verdict,
         "as_expected": result.as_expected,
-        "in_paper": entry.about["origin"]["source"] == "paper",
+        "in_paper": result.about["origin"]["source"] == "paper",
     }

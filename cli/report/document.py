@@ -4,14 +4,13 @@ import os
 import platform
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from margincheck.checks import claims
-from margincheck.checks.language import printing
-from margincheck.checks.model.claim import Claim, Statement
+from margincheck.checks.model import wording
 from margincheck.checks.model.result import (
     Comparison,
     Evidence,
@@ -22,12 +21,11 @@ from margincheck.checks.model.result import (
     Verdict,
     Witness,
 )
-from margincheck.checks.model.statistical import StatisticalClaim
+from margincheck.checks.running import sharpened
 from margincheck.checks.running.runner import Settings
 from margincheck.checks.running.selection import Reference
-from margincheck.checks.running.sharpening import Sharpened
+from margincheck.checks.running.sharpened import Sharpened
 from margincheck.checks.stored import documents
-from margincheck.cli.text import findings, sharpened
 from margincheck.theory.learning.intervals import Estimate
 
 FORMAT = "report"
@@ -42,14 +40,6 @@ _LIBRARIES = (
     "python-flint",
     "numba",
 )
-
-
-@dataclass(frozen=True)
-class Entry:
-    """`about` is the claim's part of the document, and `result` the same as objects."""
-
-    about: Mapping[str, Any]
-    result: Result
 
 
 def of(
@@ -68,10 +58,9 @@ def of(
         topic, *place = (OWN_TOPIC, -1, len(placed)) if reference.path else places[reference.id]
         found = probes.get(reference.id, Sharpened(result))
         about = {
-            **findings.result_json(reference.claim, result),
+            **wording.as_json(result),
             "topic": topic,
             "seconds": round(result.seconds, 3),
-            **_typeset(reference.claim),
             "command": _command(reference, settings),
             "premise_findings": list(map(sharpened.premise_json, found.premises)),
             "constant_findings": list(map(sharpened.constant_json, found.constants)),
@@ -81,7 +70,7 @@ def of(
         FORMAT,
         profile=settings.profile,
         seed=settings.seed,
-        false_alarm=findings.false_alarm(results),
+        false_alarm=wording.false_alarm(results),
         versions={
             "Python": platform.python_version(),
             **{name: version(name) for name in _LIBRARIES},
@@ -90,22 +79,9 @@ def of(
     )
 
 
-def entries(report: Mapping[str, Any]) -> list[Entry]:
+def results_in(report: Mapping[str, Any]) -> list[Result]:
     """From a document as `documents.read` gives it, with its decimals as text."""
-    return [Entry(about, _result(about)) for about in report["claims"]]
-
-
-def _typeset(claim: Statement) -> dict[str, Any]:
-    if isinstance(claim, StatisticalClaim):
-        return {"latex": {"given": [], "then": [claim.latex] * bool(claim.latex)}, "quantities": {}}
-    assert isinstance(claim, Claim)
-    given, then = printing.latex_parts(claim)
-    meanings = {found.name: found.meaning for found in claim.definitions if found.meaning}
-    return {
-        "latex": {"given": given, "then": then},
-        "quantities": meanings,
-        "named_statement": printing.statement(claim, with_values=False),
-    }
+    return list(map(_result, report["claims"]))
 
 
 def _command(reference: Reference, settings: Settings) -> str:
@@ -137,7 +113,7 @@ def _result(about: Mapping[str, Any]) -> Result:
         "statistics": _statistics(about["statistics"]),
         "seconds": float(about.get("seconds", 0)),
     }
-    return Result(**values)
+    return Result(**values, about=about)
 
 
 def _witness(found: Mapping[str, Any] | None) -> Witness | None:

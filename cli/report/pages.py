@@ -8,8 +8,9 @@ from typing import Any
 
 import jinja2
 
+from margincheck.checks.model import typeset
 from margincheck.checks.stored import documents
-from margincheck.cli.report import content, diagram, document, junit, story, typeset
+from margincheck.cli.report import content, diagram, document, junit, story
 from margincheck.cli.text import terminal
 from margincheck.theory.errors import InvalidInput
 
@@ -46,12 +47,12 @@ def _write(files: Mapping[str, str | bytes], folder: Path) -> list[Path]:
 
 
 def _drawn(report: Mapping[str, Any]) -> dict[str, str | bytes]:
-    entries = document.entries(report)
+    results = document.results_in(report)
     values = {
         "report": report,
-        **content.of(entries),
-        "figures": story.figures_of(entries),
-        "diagram": diagram.of(entries),
+        **content.of(results),
+        "figures": story.figures_of(results),
+        "diagram": diagram.of(results),
     }
     pictures = {f"figures/{figure.name}.svg": figure.svg for figure in values["figures"]}
     if values["diagram"]:
@@ -60,7 +61,7 @@ def _drawn(report: Mapping[str, Any]) -> dict[str, str | bytes]:
     return {
         "report.html": _template("report.html").render(values),
         "report.md": _template("report.md").render(values),
-        "junit.xml": junit.as_xml(entries),
+        "junit.xml": junit.as_xml(results),
         **pictures,
     }
 
@@ -79,6 +80,7 @@ def _template(name: str) -> jinja2.Template:
     )
     environment.filters |= {
         "mathml": typeset.mathml,
+        "formula": typeset.formula,
         "base64": lambda data: base64.b64encode(data).decode(),
         "fenced": _fenced,
     }

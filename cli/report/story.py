@@ -9,8 +9,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
+from margincheck.checks.model.result import Result
 from margincheck.cli.figures import crossing_figure, new_figure, rendered
-from margincheck.cli.report.document import OWN_TOPIC, Entry
+from margincheck.cli.report.document import OWN_TOPIC
 from margincheck.cli.text.terminal import printable
 from margincheck.theory.dimension import numeric as dimension
 from margincheck.theory.shattering import numeric as shattering
@@ -28,14 +29,14 @@ class Picture:
     svg: bytes
 
 
-def figures_of(entries: Sequence[Entry]) -> list[Picture]:
+def figures_of(results: Sequence[Result]) -> list[Picture]:
     return [
-        Picture(name, caption, rendered(figure, "svg")) for name, caption, figure in _drawn(entries)
+        Picture(name, caption, rendered(figure, "svg")) for name, caption, figure in _drawn(results)
     ]
 
 
-def _drawn(entries: Sequence[Entry]) -> Iterator[tuple[str, str, Figure]]:
-    ours = {entry.result.id: entry.result for entry in entries if entry.about["topic"] != OWN_TOPIC}
+def _drawn(results: Sequence[Result]) -> Iterator[tuple[str, str, Figure]]:
+    ours = {result.id: result for result in results if result.about["topic"] != OWN_TOPIC}
     series = {
         name: rows
         for result in ours.values()
@@ -52,7 +53,7 @@ def _drawn(entries: Sequence[Entry]) -> Iterator[tuple[str, str, Figure]]:
     for name, caption, draw in _OF_SERIES:
         if series.get(name):
             yield name, caption, draw(series[name])
-    if flat := [entry for entry in entries if _plane_points(entry) is not None]:
+    if flat := [result for result in results if _plane_points(result) is not None]:
         caption = "Counterexamples in the plane. Dots are the points, and the circle has radius γ."
         yield "counterexamples", caption, _counterexamples(flat[:_MOST_COUNTEREXAMPLES])
 
@@ -148,8 +149,8 @@ def _gap(variable: str, scale: str) -> Callable[[Rows], Figure]:
     return draw
 
 
-def _plane_points(entry: Entry) -> np.ndarray | None:
-    case = entry.result.failure.case if entry.result.failure else {}
+def _plane_points(result: Result) -> np.ndarray | None:
+    case = result.failure.case if result.failure else {}
     rows = case.get("points")
     if not (isinstance(rows, list) and isinstance(rows[0], list) and len(rows[0]) == 2):
         return None
@@ -157,24 +158,22 @@ def _plane_points(entry: Entry) -> np.ndarray | None:
     return points.astype(float) if np.abs(points).max() < 1e100 else None
 
 
-def _counterexamples(entries: Sequence[Entry]) -> Figure:
-    columns = min(len(entries), 3)
-    lines = -(-len(entries) // columns)
+def _counterexamples(results: Sequence[Result]) -> Figure:
+    columns = min(len(results), 3)
+    lines = -(-len(results) // columns)
     figure = Figure(figsize=(3 * columns, 3 * lines), layout="constrained")
-    for number, entry in enumerate(entries, 1):
-        axes, points = figure.add_subplot(lines, columns, number), _plane_points(entry)
+    for number, result in enumerate(results, 1):
+        axes, points = figure.add_subplot(lines, columns, number), _plane_points(result)
         assert points is not None
-        assert entry.result.failure is not None
-        gamma = float(min(Fraction(entry.result.failure.case.get("gamma", 0)), Fraction(10**100)))
+        assert result.failure is not None
+        gamma = float(min(Fraction(result.failure.case.get("gamma", 0)), Fraction(10**100)))
         turn = np.linspace(0, 2 * np.pi, 100)
         axes.plot(gamma * np.cos(turn), gamma * np.sin(turn), color="C1")
         for x, y in points:
             axes.plot([0, x], [0, y], color="C0", marker="o", markevery=[1], linewidth=1)
         axes.set_aspect("equal", adjustable="datalim")
         axes.grid(alpha=0.3)
-        axes.set_title(
-            ascii(printable(entry.result.id))[1:-1][:40], fontsize="medium", parse_math=False
-        )
+        axes.set_title(ascii(printable(result.id))[1:-1][:40], fontsize="medium", parse_math=False)
     return figure
 
 

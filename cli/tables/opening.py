@@ -14,7 +14,7 @@ from margincheck.cli.tables.table import Reading, Table
 from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.errors import InvalidInput
 
-_READERS = {
+READERS = {
     "csv": "delimited:read",
     "parquet": "parquet:read",
     "npy": "arrays:read_npy",
@@ -50,7 +50,7 @@ def open_table(name: str, reading: Reading, path: Path | None = None) -> Iterato
     """
     with nullcontext(path) if path else rereadable(name) as source:
         with _named(name):
-            module, function = _READERS[reading.format or _format_of(Path(name))].split(":")
+            module, function = READERS[reading.format or _format_of(Path(name))].split(":")
             table = getattr(import_module(f"{__package__}.{module}"), function)(source, reading)
 
         def chunks() -> Iterator[Floats]:
@@ -92,5 +92,5 @@ def _format_of(path: Path) -> str:
     plain = path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path
     suffix = "parquet" if path.is_dir() else plain.suffix.lower().removeprefix(".")
     if suffix in _UNREAD:
-        raise InvalidInput(f".{suffix} files are not read; save it as {', '.join(_READERS)}")
-    return suffix if suffix in _READERS else _SUFFIXES.get(suffix, "csv")
+        raise InvalidInput(f".{suffix} files are not read; save it as {', '.join(READERS)}")
+    return suffix if suffix in READERS else _SUFFIXES.get(suffix, "csv")

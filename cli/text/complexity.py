@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from margincheck.cli.text import terminal
-from margincheck.cli.text.dimension import span
+from margincheck.theory.dimension.estimation.sampling import Range
 from margincheck.theory.learning.assessment import Assessment
 from margincheck.theory.learning.curves import Complexity
 from margincheck.theory.learning.intervals import Estimate
@@ -30,7 +30,7 @@ def as_json(found: Assessment) -> dict[str, Any]:
 
 
 def show(found: Assessment, about: Mapping[str, Any]) -> None:
-    k = span(about["k_lower"], about["k_upper"])
+    k = Range(about["k_lower"], about["k_upper"])
     sizes = f"kγ = {k}, d = {about['d']}, norm bound {about['norm_bound']}"
     terminal.say(about["source"], f"at γ = {float(found.gamma):.12g}: {sizes}")
     if found.least_loss is None:

@@ -7,7 +7,7 @@ from margincheck.cli.tables.table import HEADER_WORDS
 from margincheck.cli.text import terminal
 from margincheck.theory.data import inputs
 from margincheck.theory.dimension.estimation.analysis import DimensionAnalysis, DimensionResult
-from margincheck.theory.dimension.estimation.sampling import COVERAGE, LEAST_ROWS
+from margincheck.theory.dimension.estimation.sampling import COVERAGE, LEAST_ROWS, Range
 from margincheck.theory.dimension.estimation.staircase import Step
 
 _STEP_WORDS = {
@@ -84,12 +84,12 @@ def _show_results(analysis: DimensionAnalysis, *, with_range: bool) -> None:
         gamma = f"{inputs.nearest_float(result.gamma):.12g}"
         found = result.distribution
         norm = str(result.norm_bound)
-        cells = [gamma, span(result.k_lower, result.k_upper), str(analysis.columns or "-")]
+        cells = [gamma, str(Range(result.k_lower, result.k_upper)), str(analysis.columns or "-")]
         cells += [
             norm if len(norm) < 13 else f"1e{len(norm) - 1}+",
             f"{gain(result, analysis):.3g}×",
         ]
-        rows.append([*cells, span(found.lower, found.upper) if found else "-"][: 5 + with_range])
+        rows.append([*cells, str(found or "-")][: 5 + with_range])
         if result.k_gamma is None:
             remarks.append(f"At γ = {gamma}, kγ is undecided: {result.reason}.")
         elif result.near_tie:
@@ -125,7 +125,3 @@ def _breakpoint(step: Step) -> str:
     if step.gamma_upper - step.gamma_lower <= 1e-7 * step.gamma_upper:
         return f"{step.gamma:.7g}"
     return f"between {step.gamma_lower:.7g} and {step.gamma_upper:.7g}"
-
-
-def span(lower: int, upper: int) -> str:
-    return str(lower) if lower == upper else f"{lower} to {upper}"

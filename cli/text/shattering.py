@@ -3,12 +3,10 @@
 from typing import Any
 
 from margincheck.cli.tables.table import HEADER_WORDS
-from margincheck.theory.data import inputs
 from margincheck.theory.shattering.fat import FatDimension
 from margincheck.theory.shattering.margin import ShatteringResult
 
 _LONGEST_FRACTION_BITS = 4000
-_READABLE_FRACTION = 40
 
 
 def as_json(
@@ -42,26 +40,7 @@ def lines(
 ) -> list[str]:
     rows = len(result.hardest_labelling)
     size = f"{rows} rows and {columns} columns used" if columns else f"a kernel of {rows} rows"
-    text = [size + HEADER_WORDS[header]]
-    if result.gamma is not None:
-        answer = {True: "shattered", False: "not shattered", None: "undecided"}[result.shattered]
-        text.append(f"{answer} at γ = {inputs.nearest_float(result.gamma):.15g}")
-    lower, upper = f"{result.margin_lower:.7g}", f"{result.margin_upper:.7g}"
-    margin = f"{result.margin:.10g}" if lower == upper else f"between {lower} and {upper}"
-    square = _exact_square(result)
-    readable = square and square != "0" and len(square) <= _READABLE_FRACTION
-    exactly = f" (its square is {square})" if readable else ""
-    signs = "".join("+" if sign > 0 else "-" for sign in result.hardest_labelling)
-    text += [
-        f"margin: {margin}{exactly}",
-        f"hardest labelling found: {signs}",
-        f"{'certified' if result.certified else 'not certified'}: {result.reason}",
-    ]
-    if fat:
-        size = f"{fat.lower} to {fat.upper}" if fat.dimension is None else str(fat.dimension)
-        subset = ", ".join(str(position + 1) for position in fat.subset) or "none"
-        text.append(f"fat-shattering dimension: {size} (shattered rows: {subset})")
-    return text
+    return [size + HEADER_WORDS[header], str(result), *([str(fat)] if fat else [])]
 
 
 def _exact_square(result: ShatteringResult) -> str | None:

@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 _UNLIMITED_WIDTH = 1000
+_LOG_LINES = 4
 
 
 def printable(text: str) -> str:
@@ -21,8 +22,9 @@ def say(*lines: str, style: str = "", to_stderr: bool = False) -> None:
     console.print(Text(printable("\n".join(lines)), style))
 
 
-def warn(message: str) -> None:
-    say(f"warning: {message}", style="yellow", to_stderr=True)
+def warn(*messages: str) -> None:
+    for message in messages:
+        say(f"warning: {message}", style="yellow", to_stderr=True)
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str | tuple[str, str]]]) -> None:
@@ -45,8 +47,10 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str | tuple[str, str]
 
 
 @contextmanager
-def progress(total: int | None, title: str = "") -> Iterator[Callable[[str], None]]:
-    """Yields a function to call after each step: a bar on a terminal, a line a step in a log."""
+def progress(
+    total: int | None, title: str = "", *, verbose: bool = False
+) -> Iterator[Callable[[str], None]]:
+    """Yields a function to call after each step: a bar on a terminal, and a few lines in a log."""
     console = Console(stderr=True)
     columns = [BarColumn(), *([MofNCompleteColumn()] if total else []), TimeElapsedColumn()]
     label = TextColumn("{task.description}", markup=False)
@@ -56,8 +60,10 @@ def progress(total: int | None, title: str = "") -> Iterator[Callable[[str], Non
 
         def step(description: str) -> None:
             bar.update(task, advance=1, description=printable(description))
-            if not console.is_terminal:
-                count = f"[{bar.tasks[0].completed}/{total}] " if total else ""
+            done = int(bar.tasks[0].completed)
+            is_due = total and done * _LOG_LINES % total < _LOG_LINES
+            if not console.is_terminal and (verbose or is_due):
+                count = f"[{done}/{total}] " if total else ""
                 say(count + description, to_stderr=True)
 
         yield step

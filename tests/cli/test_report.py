@@ -93,6 +93,11 @@ def test_the_page_works_offline_at_any_width(report, browser, width):
     requests = []
     page.on("request", lambda request: requests.append(request.url))
     page.goto((report / "report.html").as_uri())
+    lemma = page.locator(".results tr", has_text="eigenvalue-lemma")
+    assert "Lemma 5.4*" in lemma.inner_text()
+    assert lemma.locator("math").first.is_visible()
+    assert not page.locator("#eigenvalue-lemma").is_visible()
+    page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
     assert [url for url in requests[1:] if not url.startswith("data:")] == []
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert page.locator("script, math [href]").count() == 0
@@ -116,7 +121,7 @@ def test_junit_has_times(report):
 
 
 def test_a_report_that_lacks_a_key_is_drawn_or_refused(report, run, saved, monkeypatch):
-    monkeypatch.setattr("margincheck.cli.report.story.figures_of", lambda entries: [])
+    monkeypatch.setattr("margincheck.cli.report.story.figures_of", lambda results: [])
     whole = json.loads((report / "report.json").read_text())
     claim = next(claim for claim in whole["claims"] if claim["id"] == "eigenvalue-lemma")
     statuses = set()

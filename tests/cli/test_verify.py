@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-from margincheck.checks import catalogue
+from margincheck.checks import Result, catalogue
+from margincheck.checks.claims import GROUPS
 
 HEADER = """
 from margincheck.checks import Claim, Domain, Integer, conjecture, quantity
@@ -122,3 +123,34 @@ def test_a_claim_is_shown_alike_whatever_the_hash_seed(command, monkeypatch):
         arguments = [*command, "show", "gram-criterion"]
         shown.add(subprocess.run(arguments, capture_output=True, check=True).stdout)
     assert len(shown) == 1
+
+
+def test_the_bare_command_puts_the_paper_first_in_sixty_lines(run, monkeypatch):
+    def as_expected(claim, *_):
+        return Result(claim.id, claim.expected, claim.expected, claim.evidence)
+
+    monkeypatch.setattr("margincheck.checks.running.runner._judge", as_expected)
+    ran = run("verify")
+    lines = [" ".join(line.split()) for line in ran.out.splitlines()]
+    assert len(lines) + ran.err.count("\n") <= 60
+    assert any(line.startswith("Lemma 5.4* λmin ≥ mγ² implies shattered") for line in lines)
+    assert "false: 20 tempting variants that are false: 20 refuted: all as expected" in lines
+    assert all(id in run_out for run_out in [run("verify", "--verbose").out] for id in catalogue())
+
+
+def test_groups_select(run):
+    listed = {g: run("list", "--group", g, "--json").json["claims"] for g in GROUPS}
+    assert all({claim["group"] for claim in listed[group]} == {group} for group in GROUPS)
+    assert sum(map(len, listed.values())) == len(catalogue())
+    ran = run("verify", "k-as-sum", "k-strict-tail", "--group", "false", "--json")
+    assert verdicts(ran) == {"k-strict-tail": "refuted"}
+    assert run("verify", "k-as-sum", "--group", "false").refuses("group false")
+
+
+def test_show_finds_claims_by_their_place_in_the_paper(run):
+    def ids(*words):
+        return [claim["id"] for claim in run("show", *words, "--json").json["claims"]]
+
+    assert ids("Theorem 4.2") == ["fat-limited-bound", "fat-adapted-bound", "exact-margins"]
+    assert ids("lemma", "5.4") == ids("5.4") == ["eigenvalue-lemma"]
+    assert run("show", "Theorem 4").refuses("no claim")

@@ -1,0 +1,71 @@
+"""What `verify` prints: the paper's statements by section, or a table of every claim."""
+
+import re
+from collections.abc import Sequence
+
+from margincheck.checks import claims
+from margincheck.checks.model import wording
+from margincheck.checks.model.result import Result, Verdict
+from margincheck.checks.running.runner import Settings
+from margincheck.cli.text import terminal
+
+_DETAILED_UP_TO = 3
+_GROUPS = {
+    "false": "tempting variants that are false",
+    "agreement": "checks of symbolic against numeric against convex",
+    "selftests": "checks of our own code",
+}
+
+
+def show(results: Sequence[Result], settings: Settings, *, is_brief: bool) -> None:
+    if is_brief:
+        _show_paper({result.id: result for result in results})
+        for group, words in _GROUPS.items():
+            if members := [result for result in results if result.about["group"] == group]:
+                terminal.say(f"{group}: {len(members)} {words}: {_outcome(members)}")
+    else:
+        terminal.table(
+            ["claim", "verdict", "evidence", ">cases", "sizes"],
+            [[r.id, _verdict(r), r.evidence, str(r.cases), wording.sizes(r)] for r in results],
+        )
+    for result in results:
+        if not result.as_expected or len(results) <= _DETAILED_UP_TO:
+            terminal.say("", str(result))
+    terminal.say("")
+    if chance := wording.false_alarm(results):
+        terminal.say(f"The chance of a false alarm in this run is at most {chance:.2g}.")
+    terminal.say(
+        f"{_outcome(results)} (profile {settings.profile}, seed {settings.seed})",
+        style="bold green" if all(results) else "bold red",
+    )
+
+
+def _show_paper(results: dict[str, Result]) -> None:
+    rows: list[Sequence[str | tuple[str, str]]] = []
+    for topic, section in claims.SECTIONS.items():
+        members = [results[claim.id] for claim in claims.topics()[topic]]
+        steps = [result for result in members if result.about["origin"]["source"] == "derived"]
+        rows.append([(f"Section {section}", "bold"), (topic, "bold")])
+        rows += [
+            [f"  {_place(result)}", result.about["title"], _verdict(result), result.id]
+            for result in members
+            if result.about["origin"]["source"] != "derived"
+        ]
+        rows.append(["", (f"not from the paper: {wording.summary(steps)}", "dim")])
+    terminal.table(["in the paper", "what it says", "verdict", "claim"], rows)
+    terminal.say("* Reconstructed from an extract: not the paper's own wording or numbering.", "")
+
+
+def _place(result: Result) -> str:
+    origin = result.about["origin"]
+    return re.split("[;,]", origin["reference"])[0] + "*" * (origin["source"] == "reconstructed")
+
+
+def _outcome(results: Sequence[Result]) -> str:
+    amiss = sum(not result for result in results)
+    return f"{wording.summary(results)}: {f'{amiss} not' if amiss else 'all'} as expected"
+
+
+def _verdict(result: Result) -> tuple[str, str]:
+    is_open = result.verdict is Verdict.INCONCLUSIVE
+    return wording.label(result), "green" if result else "yellow" if is_open else "bold red"
