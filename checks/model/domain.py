@@ -63,8 +63,8 @@ class Domain:
         return {axis: sizes[axis] for axis in self._axes() if axis in sizes}
 
     def size(self, case: Case) -> int | None:
-        """The number of points, or else of dimensions; None where a case has neither."""
-        return next(iter(self.sizes(case).values()), case.get("m", case.get("d")))
+        """The number of points, or else of dimensions; None for a case of numbers alone."""
+        return next(iter(self.sizes(case).values()), None)
 
     def is_nontrivial(self, case: Case) -> bool:
         size = self.size(case)
