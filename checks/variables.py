@@ -6,7 +6,9 @@ from fractions import Fraction
 from typing import Any, TypeAlias
 
 from margincheck.theory.arithmetic import rational
+from margincheck.theory.arithmetic.runs import MAX_LENGTH, Runs, from_runs
 from margincheck.theory.data import inputs
+from margincheck.theory.errors import InvalidInput, LimitExceeded
 
 Sizes: TypeAlias = Mapping[str, int]
 
@@ -147,7 +149,21 @@ class Spectrum(Array):
     low: int | None = 0
 
     def admits(self, value: Any, sizes: Sizes) -> bool:
-        return super().admits(value, sizes) and list(value) == sorted(value, reverse=True)
+        return super().admits(value, sizes) and self.flat(value) == sorted(self.flat(value))[::-1]
+
+    def flat(self, value: Any) -> list[Fraction]:
+        return [level for level, _ in value.runs] if isinstance(value, Runs) else list(value)
+
+    def read(self, value: Any, name: str) -> Any:
+        return value if isinstance(value, Runs) else super().read(value, name)
+
+    def read_runs(self, pairs: Any, name: str) -> Any:
+        runs = inputs.rational_matrix(pairs, name)
+        if any(len(run) != 2 or run[1].denominator != 1 or run[1] < 1 for run in runs):
+            raise InvalidInput(f"{name} must hold pairs of a value and a count from 1")
+        if sum(count for _, count in runs) > MAX_LENGTH:
+            raise LimitExceeded(f"{name} is limited to {MAX_LENGTH:.0e} entries")
+        return from_runs((value, int(count)) for value, count in runs)
 
 
 @dataclass(frozen=True)

@@ -2,17 +2,11 @@
 
 from fractions import Fraction
 
-from margincheck.checks.model.quantity import Undefined, quantity
+from margincheck.checks.model.quantity import quantity
+from margincheck.checks.quantities.auxiliary import inverse_gram
 from margincheck.theory.arithmetic import algebraic, rational
 from margincheck.theory.arithmetic.rational import Matrix
 from margincheck.theory.shattering import convex, offsets, relaxation, symbolic
-
-
-def inverse_gram(points: Matrix) -> Matrix:
-    form = symbolic.inverse(symbolic.gram(points))
-    if form is None:
-        raise Undefined("G⁻¹ of dependent points")
-    return form
 
 
 def _fits_every_labelling(points: Matrix, gamma: Fraction) -> bool:
@@ -46,12 +40,6 @@ rank = quantity(
     latex=r"\mathrm{rank}\,X",
     meaning="the rank of X",
     exact=lambda points: rational.rank(points),
-)
-hardest_form = quantity(
-    "hardest_form",
-    latex=r"\max_y y^\top G^{-1} y",
-    meaning="max yᵀG⁻¹y over all labellings",
-    exact=lambda points: symbolic.hardest_labelling(inverse_gram(points))[0],
 )
 sdp_value = quantity(
     "sdp_value",

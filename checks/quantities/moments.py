@@ -114,10 +114,3 @@ uniform_k = quantity(
     meaning="kγ of the uniform distribution on the points",
     exact=lambda points, gamma: k_of_distribution(points, None, gamma),
 )
-set_k = quantity(
-    "set_k",
-    latex=r"k_\gamma(X)",
-    meaning="kγ of the set, between a weighting's lower bound and a subspace's upper bound",
-    exact=lambda points, gamma: convex.set_k_gamma(points, gamma**2),
-    bracketed=True,
-)

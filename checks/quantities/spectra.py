@@ -22,6 +22,7 @@ domain = Domain(
     alpha=Real(0, 1),
     k=Integer(1, "d"),
 )
+domain.admits_all = True
 
 
 def _k_gamma(spectrum: Vector, g: Any) -> int:

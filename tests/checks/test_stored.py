@@ -7,8 +7,8 @@ import pytest
 STORED = Path(__file__).parents[1] / "stored"
 
 
-@pytest.mark.parametrize("path", sorted(STORED.glob("*/c*.json")), ids=lambda path: path.stem)
-def test_counterexamples_and_certificates_replay(run, path):
+@pytest.mark.parametrize("path", sorted(STORED.glob("*/[cp]*.json")), ids=lambda path: path.stem)
+def test_counterexamples_certificates_and_proofs_replay(run, path):
     ran = run("replay", path, "--json")
     assert (ran.status, ran.json["confirmed"]) == (0, True)
 

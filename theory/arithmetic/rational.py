@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,14 +16,26 @@ from margincheck.theory.arithmetic.algebraic import Exact, real_roots, to_fmpq, 
 Vector: TypeAlias = tuple[Fraction, ...]
 Matrix: TypeAlias = tuple[Vector, ...]
 Floats: TypeAlias = NDArray[np.floating[Any]]
+_ZERO = Fraction(0)
+
+
+class Large(tuple[Vector, ...]):
+    """A matrix that remembers its hash, since caches look it up again and again."""
+
+    @cached_property
+    def _hash(self) -> int:
+        return super().__hash__()
+
+    def __hash__(self) -> int:
+        return self._hash
 
 
 def to_flint(rows: Iterable[Iterable[Fraction | int]]) -> fmpq_mat:
-    return fmpq_mat([[to_fmpq(entry) for entry in row] for row in rows])
+    return fmpq_mat([[to_fmpq(entry) if entry else 0 for entry in row] for row in rows])
 
 
 def from_flint(matrix: fmpq_mat) -> Matrix:
-    return tuple(tuple(to_fraction(entry) for entry in row) for row in matrix.tolist())
+    return tuple(tuple(to_fraction(x) if x else _ZERO for x in row) for row in matrix.tolist())
 
 
 def from_floats(floats: Floats) -> fmpq_mat:

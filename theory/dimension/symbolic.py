@@ -8,6 +8,7 @@ from fractions import Fraction
 from margincheck.theory.arithmetic import rational
 from margincheck.theory.arithmetic.algebraic import Algebraic, Exact, sqrt, to_fraction
 from margincheck.theory.arithmetic.rational import Matrix, Vector
+from margincheck.theory.arithmetic.runs import Runs
 
 
 def second_moment(points: Matrix, weights: Vector | None = None) -> Matrix:
@@ -23,6 +24,8 @@ def second_moment(points: Matrix, weights: Vector | None = None) -> Matrix:
 
 def tail(spectrum: Sequence[Exact], k: int) -> Exact:
     """The sum of a descending spectrum past its first k eigenvalues."""
+    if isinstance(spectrum, Runs):
+        return spectrum.sum_from(k)
     terms = list(spectrum[k:]) or [Fraction(0)]
     # Pairwise, so that a sum of irrationals stays a shallow expression.
     while len(terms) > 1:

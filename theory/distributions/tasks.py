@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
+import scipy  # `special` loads on first use
 
 from margincheck.theory.arithmetic.rational import Floats, Vector
 from margincheck.theory.distributions.laws import Gaussian, Sign, TwoGaussians
@@ -117,7 +117,7 @@ class Separated(Task):
             return None
         spread = predictor * source.deviations[: len(predictor)]
         if self._leading_sign() and set(source.laws[1:]) == {Gaussian()} and spread[1:].any():
-            return float(ndtr(-spread[0] / np.linalg.norm(spread[1:])))
+            return float(scipy.special.ndtr(-spread[0] / np.linalg.norm(spread[1:])))
         truth = np.array(self.separator, dtype=float) * source.deviations[: len(self.separator)]
         if set(source.laws) == {Gaussian()} and spread.any() and truth.any():
             width = min(len(truth), len(spread))
@@ -155,10 +155,14 @@ class GaussianMixture(Task):
     def margin_loss(self, predictor: Floats, gamma: float) -> float:
         """y⟨w,x⟩ is Gaussian, with mean v·w₁ and deviation ‖w‖."""
         length = np.linalg.norm(predictor)
-        return float(ndtr((gamma - float(self.v) * predictor[0]) / length)) if length else 1.0
+        return (
+            float(scipy.special.ndtr((gamma - float(self.v) * predictor[0]) / length))
+            if length
+            else 1.0
+        )
 
     def least_margin_loss(self, gamma: Fraction) -> float:
-        return float(ndtr(float(gamma - self.v)))
+        return float(scipy.special.ndtr(float(gamma - self.v)))
 
     def __str__(self) -> str:
         return f"the Gaussian mixture with v = {self.v}, d = {self.d}"

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cache, lru_cache
-from itertools import product
+from itertools import chain, product
 from operator import mul
 from typing import TypeAlias
 
@@ -12,11 +12,12 @@ from flint import fmpq_poly, fmpz_mat
 
 from margincheck.theory.arithmetic import algebraic, rational
 from margincheck.theory.arithmetic.algebraic import Algebraic, Exact
-from margincheck.theory.arithmetic.rational import Matrix, Vector
+from margincheck.theory.arithmetic.rational import Large, Matrix, Vector
 from margincheck.theory.errors import LimitExceeded
 
 Labelling: TypeAlias = tuple[int, ...]
 MAX_ENUMERATED_POINTS = 22
+_ALWAYS_ENUMERATED = 18
 
 
 def labellings(m: int) -> list[Labelling]:
@@ -26,14 +27,15 @@ def labellings(m: int) -> list[Labelling]:
 
 @lru_cache(maxsize=256)
 def gram(points: Matrix) -> Matrix:
-    return rational.multiply(points, rational.transpose(points))
+    matrix = rational.to_flint(points)
+    return Large(rational.from_flint(matrix * matrix.transpose()))
 
 
 @lru_cache(maxsize=256)
 def inverse(gram_matrix: Matrix) -> Matrix | None:
     """G⁻¹, or None for dependent points."""
     try:
-        return rational.from_flint(rational.to_flint(gram_matrix).inv())
+        return Large(rational.from_flint(rational.to_flint(gram_matrix).inv()))
     except ZeroDivisionError:
         return None
 
@@ -46,6 +48,8 @@ def quadratic_form(form: Matrix, labelling: Sequence[int]) -> Fraction:
 def hardest_labelling(form: Matrix) -> tuple[Fraction, Labelling]:
     """max yᵀAy over every labelling, and a labelling that attains it."""
     m = len(form)
+    if m > _ALWAYS_ENUMERATED and (found := _hardest_by_structure(form)):
+        return found
     if m > MAX_ENUMERATED_POINTS:
         raise LimitExceeded(f"{m} points: enumeration is limited to {MAX_ENUMERATED_POINTS}")
     numerators, denominator = rational.to_flint(form).numer_denom()
@@ -65,6 +69,20 @@ def hardest_labelling(form: Matrix) -> tuple[Fraction, Labelling]:
     head, tail = divmod(values.index(best), len(tails))
     labelling = tuple(a + b for a, b in zip(heads[head], tails[tail], strict=True))
     return Fraction(int(best), int(denominator)), labelling
+
+
+def _hardest_by_structure(form: Matrix) -> tuple[Fraction, Labelling] | None:
+    """Uncoupled blocks add up. Where all couplings are equal, only Σy counts."""
+    m, blocks = len(form), rational.diagonal_blocks(form)
+    if len(blocks) > 1:
+        found = [hardest_labelling(rational.submatrix(form, block)) for block in blocks]
+        signs = sorted(zip(chain(*blocks), chain(*(y for _, y in found)), strict=True))
+        return sum((value for value, _ in found), Fraction(0)), tuple(sign for _, sign in signs)
+    if any(x != form[0][1] for i, row in enumerate(form) for x in row[:i]):
+        return None
+    negatives = 0 if form[0][1] > 0 else m // 2
+    value = rational.trace(form) + form[0][1] * ((m - 2 * negatives) ** 2 - m)
+    return value, (1,) * (m - negatives) + (-1,) * negatives
 
 
 def margin_squared(points: Matrix) -> Fraction:
