@@ -1,0 +1,83 @@
+"""Z3 and cvc5 in a process of their own, run as a script: a line of JSON in, and a line out.
+
+Either can overrun its limit in one long step, take Ctrl-C for itself, or crash.
+"""
+
+import ctypes
+import json
+import signal
+import sys
+from typing import Any
+
+_DIGITS = 30  # of an irrational value in a model
+_PARENT_DEATH_SIGNAL = 1  # Linux's prctl
+
+
+def by_z3(request: dict[str, Any]) -> dict[str, Any]:
+    """With a model come the values of `names`, and the positions of the `others` that it breaks."""
+    import z3
+
+    context = z3.Context()
+    if request["way"] == "nlsat":
+        steps = "simplify", "propagate-values", "solve-eqs", "simplify", "tseitin-cnf", "nlsat"
+        solver = z3.Then(*steps, ctx=context).solver()
+    else:
+        solver = z3.SimpleSolver(ctx=context)
+    solver.set(rlimit=request["work"], ctrl_c=False)
+    text, others, names = request["text"], request["others"], request["names"]
+    extra = [*others, *(f"(assert (>= {name} 0.0))" for name in names)]
+    parsed = list(z3.parse_smt2_string(text.replace("(check-sat)", "".join(extra)), ctx=context))
+    own = len(parsed) - len(extra)
+    solver.add(parsed[:own])
+    reply: dict[str, Any] = {"answer": str(solver.check()), "version": z3.get_version_string()}
+    if reply["answer"] == "sat":
+        model = solver.model()
+        truths = [model.eval(each, True) for each in parsed[own : own + len(others)]]
+        values = [model.eval(each.arg(0), True) for each in parsed[own + len(others) :]]
+        reply["broken"] = [i for i, truth in enumerate(truths) if not z3.is_true(truth)]
+        reply["values"] = [
+            (x.approx(_DIGITS) if z3.is_algebraic_value(x) else x).as_string() for x in values
+        ]
+    return reply
+
+
+def by_cvc5(request: dict[str, Any]) -> dict[str, Any]:
+    import cvc5
+
+    solver = cvc5.Solver(cvc5.TermManager())
+    options = {
+        "lemmas": {"nl-cov": "false", "nl-ext-tplanes": "true", "nl-ext-factor": "true"},
+        "coverings": {"nl-cov": "true", "nl-ext": "light"},
+    }[request["way"]]
+    for name, value in {
+        "rlimit-per": str(request["work"]),
+        "incremental": "false",
+        **options,
+    }.items():
+        solver.setOption(name, value)
+    parser, printed = cvc5.InputParser(solver), ""
+    parser.setStringInput(cvc5.InputLanguage.SMT_LIB_2_6, request["text"], "claim")
+    while not (command := parser.nextCommand()).isNull():
+        printed += command.invoke(solver, parser.getSymbolManager())
+    return {"answer": printed.split()[0], "version": cvc5.__version__}
+
+
+def serve() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PARENT_DEATH_SIGNAL, signal.SIGKILL)
+    for line in sys.stdin:
+        request = json.loads(line)
+        if hasattr(signal, "alarm"):  # in case the parent is gone
+            signal.alarm(round(request["seconds"]) + 2)
+        try:
+            reply = {"z3": by_z3, "cvc5": by_cvc5}[request["solver"]](request)
+        except Exception as error:
+            reply = {"answer": "error", "error": f"{type(error).__name__}: {error}"}
+        if hasattr(signal, "alarm"):
+            signal.alarm(0)
+        print(json.dumps(reply), flush=True)
+
+
+if __name__ == "__main__":
+    serve()

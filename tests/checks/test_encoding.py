@@ -1,0 +1,207 @@
+"""The prover's encoding against the exact evaluator, on generated formulas and cases."""
+
+import math
+from contextlib import suppress
+from fractions import Fraction
+from itertools import product
+from unittest import mock
+
+import pytest
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+
+from margincheck.checks import conjecture, points, spectra
+from margincheck.checks.language.evaluation import Status, decide
+from margincheck.checks.proving.conditions import Atom, Junction
+from margincheck.checks.proving.problem import Problem
+from margincheck.checks.proving.terms import NoMethod, Term, Unknowns
+from margincheck.checks.quantities.auxiliary import hardest_form
+from margincheck.checks.search.corners import corner_cases
+from margincheck.checks.search.tally import Tally
+from margincheck.theory import Undecided
+from margincheck.theory.arithmetic import algebraic
+
+WORDS = {
+    "spectra": (["d", "k", "gamma", "alpha", "trace"], ["tail", "eigenvalue", "k_gamma"]),
+    "points": (
+        ["m", "d", "k", "gamma", "margin", "trace", "radius2", "lambda_min"],
+        ["tail_radius2"],
+    ),
+}
+FORMS = [
+    "(-{})",
+    "({})^2",
+    "({})^0",
+    "({})^-1",
+    "({})^(-3/2)",
+    "sqrt({})",
+    "ceil({})",
+    "floor({})",
+    "abs({})",
+]
+PAIRS = ["({} + {})", "({} - {})", "({} * {})", "({} / {})", "min({}, {})", "max({}, {})"]
+
+
+def formulas(over):
+    names, functions = WORDS[over]
+    leaves = [
+        *names,
+        "0",
+        "1",
+        "2",
+        "(1/2)",
+        "(k - 1)",
+        *["trace_inverse"] * 4 * (over == "points"),
+    ]
+    forms = FORMS + [f"{name}({{}})" for name in functions] * 3
+    numbers = st.recursive(
+        st.sampled_from(leaves),
+        lambda inner: (
+            st.builds(str.format, st.sampled_from(forms), inner)
+            | st.builds(str.format, st.sampled_from(PAIRS), inner, inner)
+        ),
+        max_leaves=4,
+    )
+    signs = st.sampled_from(["<", "<=", "==", "!=", ">=", ">"])
+    relations = st.builds("{} {} {}".format, numbers, signs, numbers)
+    logic = st.sampled_from(["{}", "{}", "not {}", "{} and {}", "{} or {}"])
+    return st.builds(str.format, logic, relations, relations)
+
+
+class Key(str):
+    """A term's key that remembers the term."""
+
+
+def encoded(claim):
+    """The problem, with what each unknown stands for."""
+    meanings, get, key = [], Unknowns.get, Term.key.fget
+
+    def remembering(term):
+        found = Key(key(term))
+        found.term = term
+        return found
+
+    def recording(self, name, *keys, **options):
+        term = get(self, name, *keys, **options)
+        meanings.extend([(name, keys)] * (len(self.all) - len(meanings)))
+        return term
+
+    with (
+        mock.patch.object(Term, "key", property(remembering)),
+        mock.patch.object(Unknowns, "get", recording),
+        mock.patch.object(Problem, "_fix_the_scale"),
+    ):
+        return Problem(claim), meanings
+
+
+def true_values(meanings, case, language):
+    """Each unknown's value on the case; 1 where it has none, since any value must then do."""
+    values = []
+
+    def at(polynomial):
+        terms = zip(
+            polynomial.monoms(), map(algebraic.to_fraction, polynomial.coeffs()), strict=True
+        )
+        return sum(
+            (
+                math.prod((x ** int(n) for x, n in zip(values, powers, strict=False) if n), start=c)
+                for powers, c in terms
+            ),
+            Fraction(0),
+        )
+
+    def value(name, keys):
+        array = case.get("points", case.get("spectrum"))
+        arguments = [
+            at(key.term.above) / at(key.term.below) for key in keys[:1] if isinstance(key, Key)
+        ]
+        if not keys:
+            return case[name]
+        if name in ("floor", "root"):
+            return (
+                math.floor(*arguments) if name == "floor" else algebraic.root(*arguments, keys[1])
+            )
+        if name == "dependent":
+            return int(points.margin.definition.exact(array) == 0)
+        word = hardest_form if name == "hardest_form" else getattr(language, name)
+        found = word.definition.exact(array, *(x + (name == "eigenvalue") for x in arguments))
+        return 1 if isinstance(found, float) else found
+
+    for meaning in meanings:
+        try:
+            found = value(*meaning)
+        except ArithmeticError:
+            found = 1
+        values.append(Fraction(found) if isinstance(found, int) else found)
+    return values
+
+
+def is_met(condition, values):
+    if isinstance(condition, Junction):
+        return (all if condition.word == "and" else any)(is_met(p, values) for p in condition.parts)
+    if not isinstance(condition, Atom):
+        return condition
+    total = sum(
+        math.prod((values[i] for i in m), start=Fraction(c)) for m, c in condition.polynomial
+    )
+    return {"<": total.__lt__, "<=": total.__le__, "=": total.__eq__}[condition.relation](0)
+
+
+@pytest.mark.parametrize("over", WORDS)
+@settings(max_examples=150, phases=[Phase.generate])
+@given(data=st.data())
+def test_the_encoding_agrees_with_the_exact_evaluator(over, data):
+    language = {"spectra": spectra, "points": points}[over]
+    premises = data.draw(st.lists(formulas(over), max_size=1))
+    claim = conjecture("c", over=over, given=premises, then=data.draw(formulas(over)))
+    corners = st.sampled_from(list(corner_cases(Tally(claim))))
+    cases = data.draw(st.tuples(corners, corners, corners, language.domain.strategy))
+    with suppress(NoMethod):
+        assert disagreements(claim, cases, language) == []
+
+
+OPERANDS = ["(gamma - 1)", "(gamma + 1)", "(-gamma - 1)", "(m - 2)", "k", "trace_inverse"]
+OPERANDS += ["(-trace_inverse)"]
+
+
+@pytest.mark.parametrize("form", [*FORMS, *PAIRS, "tail_radius2({})"])
+def test_each_operation_has_the_evaluators_value_on_each_kind_of_operand(form):
+    case = {"points": ((Fraction(1), Fraction(2)),) * 2, "gamma": Fraction(1, 4), "k": 1}
+    for operands in product(OPERANDS, repeat=form.count("{}")):
+        number = form.format(*operands)
+        ends = ["-2", "-1", "-0.5", "0", "0.5", "1", "2"]
+        for then in (f"{number} <= {end}" for end in (ends if len(operands) == 1 else ends[::3])):
+            assert disagreements(conjecture("c", over="points", then=then), [case], points) == []
+
+
+def disagreements(claim, cases, language):
+    """Also each definition or fact that a case breaks."""
+    (problem, meanings), found = encoded(claim), []
+    assumed = [*problem.unknowns.definitions, *(each.condition for each in problem.instances)]
+    for case in cases:
+        if (status := decide(claim, case).status) in (Status.UNDECIDED, Status.TOO_CLOSE):
+            continue
+        with suppress(Undecided):
+            values = true_values(meanings, case, language)
+            found += [each for each in assumed if not is_met(each, values)]
+            met = [is_met(each, values) for each in (problem.holds, problem.fails)]
+            found += [(claim.then, case)] * (
+                met != [status is Status.HOLDS, status is Status.FAILS]
+            )
+    return found
+
+
+@pytest.mark.parametrize(
+    ("then", "is_fixed"),
+    [
+        ("k_gamma(gamma) <= ceil(trace/gamma^2)", True),
+        ("k_gamma(alpha*gamma) >= sqrt(trace)/gamma", True),
+        ("k_gamma(gamma) <= trace/gamma", False),
+        ("k_gamma(gamma) <= ceil(gamma)", False),
+        ("k_gamma(gamma) > 1 or trace <= 5", False),
+    ],
+)
+def test_the_margin_is_set_to_one_only_where_the_scale_does_not_matter(then, is_fixed):
+    problem = Problem(conjecture("c", over="spectra", then=then))
+    text = problem.text(True, [], relaxed=True)
+    assert ("(assert (= gamma_0 1.0))" in text, "(= alpha" in text) == (is_fixed, False)
