@@ -4,6 +4,10 @@ import math
 import time
 from dataclasses import dataclass, replace
 
+from margincheck.theory.errors import InvalidInput
+
+_LARGEST = 10**18
+
 
 @dataclass(frozen=True)
 class Budget:
@@ -12,6 +16,14 @@ class Budget:
     max_points: int = 16
     max_eigenvalues: int = 64
     deadline: float = math.inf
+    max_size: int | None = None  # if given, no case is larger, and long ones grow to it
+    stops_at_proof: bool = False
+
+    def __post_init__(self) -> None:
+        if self.max_size is not None and not 1 <= self.max_size <= _LARGEST:
+            raise InvalidInput(
+                f"the largest size is {self.max_size}; it must be 1 to {_LARGEST:.0e}"
+            )
 
     @property
     def expired(self) -> bool:

@@ -56,6 +56,7 @@ class Hunter:
         of_points = isinstance(self.solver.array_kind, PointSet)
         self._space = PointSpace(self._rng) if of_points else SpectrumSpace(self._rng)
         self._limit = budget.max_points if of_points else budget.max_eigenvalues
+        self._limit = min(self._limit, budget.max_size or self._limit)
         self.rounder = Rounder(self._space, self.solver)
         self._elites: dict[int, list[Candidate]] = defaultdict(list)
         self._examined: set[bytes] = set()

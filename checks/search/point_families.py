@@ -5,7 +5,7 @@ from functools import cache
 from itertools import combinations
 
 import numpy as np
-import scipy.linalg
+import scipy  # `linalg` loads on first use
 from flint import fmpz_mat
 
 from margincheck.checks.search.space import Space

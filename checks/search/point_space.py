@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 import numpy as np
-import scipy.linalg
+import scipy  # `linalg` loads on first use
 
 from margincheck.checks.search import point_families as families
 from margincheck.checks.search.space import Chart, Space, stretch, tied_chart

@@ -16,8 +16,8 @@ class Profile:
     bisections: int = 3  # of each constant, for a report
     shares_trials: bool = False  # one study is long enough to spread over all workers
 
-    def within(self, seconds: float | None) -> "Profile":
-        return replace(self, budget=self.budget.within(seconds))
+    def within(self, seconds: float | None, max_size: int | None = None) -> "Profile":
+        return replace(self, budget=replace(self.budget.within(seconds), max_size=max_size))
 
 
 QUICK = Profile("quick", Budget(cases=40, searched=1200))
@@ -27,9 +27,10 @@ DEEP = Profile("deep", _DEEPEST, 500, 150, bisections=10, shares_trials=True)
 PROFILES = {profile.name: profile for profile in (QUICK, CI, DEEP)}
 
 
-def timed_profile(seconds: float | None) -> Profile:
+def timed_profile(seconds: float | None, max_size: int | None = None) -> Profile:
     """For a conjecture of one's own: search for as long as allowed, and to the largest sizes."""
-    return Profile("timed", replace(_DEEPEST, cases=120, searched=math.inf)).within(seconds)
+    budget = replace(_DEEPEST, cases=120, searched=math.inf, stops_at_proof=True)
+    return Profile("timed", budget).within(seconds, max_size)
 
 
 def profile_named(name: str) -> Profile:

@@ -13,12 +13,14 @@ from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.rounding import Rounder
 from margincheck.checks.search.scalars import TIE_BAND
 from margincheck.checks.search.tally import Tally, digits
-from margincheck.checks.variables import Array, Integer, Spectrum
+from margincheck.checks.variables import Array, Integer, PointSet, Spectrum
 from margincheck.theory.arithmetic.rational import simplest_between
+from margincheck.theory.arithmetic.runs import Runs, from_runs
 
 _CHECKS = 1500
+_LARGEST = 18, 48  # points and coordinates, as in the optimiser
 _REFITS_PER_STEP = 4
-_WINDOWS = [Fraction(1, n) for n in (2, 8, 50, 500, 10**4, 10**6)]
+_WINDOWS = [Fraction(1, n) for n in (2, 8, 50, 500, 10**4, 10**6, 10**9, 10**12)]
 
 
 class Shrinker:
@@ -40,6 +42,17 @@ class Shrinker:
         self._stop = self._tally.checked + _CHECKS
         self._drop_entries()
 
+    def is_large(self) -> bool:
+        """Such a case is shrunk as runs or in its family, since floats cannot work on it."""
+        return any(
+            isinstance(self._case[name], Runs)
+            or (
+                isinstance(kind, PointSet)
+                and np.any(np.greater(kind.shape(self._case[name]), _LARGEST))
+            )
+            for name, kind in self._arrays.items()
+        )
+
     def shrink(self) -> None:
         self._stop = self._tally.checked + _CHECKS
         before = None
@@ -47,13 +60,41 @@ class Shrinker:
             before = self._case
             self._drop_entries()
             self._simplify_scalars()
-            self._attempt(self._rescaled())
             for name in self._arrays:
-                self._simplify_array(name)
+                if isinstance(self._case[name], Runs):
+                    self._any_fails(self._with_simpler_runs(name))
+            if not self.is_large():
+                self._attempt(self._rescaled())
+                for name in self._arrays:
+                    self._simplify_array(name)
+
+    def _any_fails(self, cases: Iterable[Case]) -> bool:
+        check, known = self._tally.check, self._case
+        return any(
+            self._spent() or (check(c, if_decidable=True) and self._case is not known)
+            for c in cases
+        )
+
+    def _with_simpler_runs(self, name: str) -> Iterator[Case]:
+        case = self._case
+        runs = list(case[name].runs)
+        # Levels go first, while the counts still leave them room.
+        changes = [
+            (index, (other, count))
+            for index, (level, count) in enumerate(runs)
+            for other in (*dict(runs), *_simpler(level))
+        ]
+        changes += [
+            (index, (level, count - (count >> halvings)))
+            for index, (level, count) in enumerate(runs)
+            for halvings in range(len(runs) == 1, count.bit_length())
+        ]
+        for index, run in changes:
+            yield {**case, name: from_runs([*runs[:index], run, *runs[index + 1 :]])}
 
     def _drop_entries(self) -> None:
         for axis in self._tally.domain.sizes(self._case):
-            while self._attempt(self._without_entries(axis)):
+            while not self.is_large() and self._attempt(self._without_entries(axis)):
                 pass
 
     def _spent(self) -> bool:
@@ -108,9 +149,11 @@ class Shrinker:
     def _simplify_scalars(self) -> None:
         for name, kind in self._tally.variables.items():
             if not isinstance(kind, Array):
-                values = _simpler(Fraction(self._case[name]))
-                cases = ({**self._case, name: kind.read(value, name)} for value in values)
-                any(self._spent() or self._tally.fails(case) for case in cases)
+                values = _simpler(Fraction(value := self._case[name]))
+                if isinstance(kind, Integer):  # a count matters more than its digits
+                    values += [value - Fraction(value >> n) for n in range(1, value.bit_length())]
+                cases = ({**self._case, name: kind.read(x, name)} for x in values)
+                self._any_fails(cases)
 
     def _simplify_array(self, name: str) -> None:
         """All entries of one magnitude together, which keeps symmetries; then one at a time."""

@@ -11,6 +11,7 @@ from margincheck.checks.language.evaluation import Outcome, Status
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
 from margincheck.checks.variables import Integer
+from margincheck.theory.arithmetic.runs import Runs
 
 _MOST_CRASHES = 40
 
@@ -20,6 +21,7 @@ class Tally:
         self.claim = claim
         self.on_check: Callable[[], object] = lambda: None
         self.domain = claim.over
+        self.max_size = math.inf
         # Cases that differ only in a variable that the claim never reads are the same case.
         self.variables = claim.over.restricted_to(claim.variable_names)
         self.counts: Counter[Status] = Counter()
@@ -29,6 +31,7 @@ class Tally:
         self.closest: Case | None = None
         self.simplest: Case | None = None
         self.worst: Case | None = None
+        self.holding: list[Case] = []
         self.failures: list[Case] = []
         self.crashes: list[Exception] = []
         self._outcomes: dict[Hashable, Outcome] = {}
@@ -51,13 +54,16 @@ class Tally:
     def recall(self, case: Case) -> Outcome | None:
         return self._outcomes.get(self._key(case))
 
-    def check(self, case: Case) -> Outcome:
+    def check(self, case: Case, *, if_decidable: bool = False) -> Outcome:
+        """With `if_decidable`, a case past a limit of exact arithmetic is only passed over."""
         if known := self.recall(case):
             return known
         case = {name: case[name] for name in self.variables}
-        if self.domain.misfit(case):
+        if self.domain.misfit(case) or (self.domain.size(case) or 0) > self.max_size:
             return Outcome(Status.PREMISE_UNMET)
         outcome = self._outcomes[self._key(case)] = self._decide(case)
+        if if_decidable and outcome.status in (Status.UNDECIDED, Status.TOO_CLOSE):
+            return outcome
         self.counts[outcome.status] += 1
         self.examples.setdefault(outcome.status, (case, outcome))
         if outcome.status in (Status.HOLDS, Status.FAILS):
@@ -68,6 +74,10 @@ class Tally:
     def fails(self, case: Case) -> bool:
         return self.check(case).status is Status.FAILS
 
+    @property
+    def least_slack(self) -> float:
+        return math.inf if self.closest is None else self._slack(self.closest)
+
     def raise_unless_refuted(self) -> None:
         """A crash on one case leaves a counterexample standing, and voids any other verdict."""
         if self.crashes and self.simplest is None:
@@ -75,7 +85,12 @@ class Tally:
 
     def complexity(self, case: Case) -> tuple[int, ...]:
         """Fewest points, then fewest dimensions, then smallest numbers."""
-        return (*self.domain.sizes(case).values(), sum(digits(case[n]) for n in self.variables))
+        counts = [abs(case[n]) for n, kind in self.variables.items() if isinstance(kind, Integer)]
+        return (
+            *self.domain.sizes(case).values(),
+            sum(digits(case[n]) for n in self.variables),
+            *counts,
+        )
 
     def _decide(self, case: Case) -> Outcome:
         try:
@@ -91,9 +106,8 @@ class Tally:
         for axis, size in self.domain.sizes(case).items():
             self.sizes[axis] = max(size, self.sizes.get(axis, 0))
         if outcome.status is Status.HOLDS:
-            self.closest = min(
-                filter(None, [self.closest, case]), key=self._closeness, default=case
-            )
+            self.holding.append(case)
+            self.closest = min(self.closest or case, case, key=self._closeness)
         else:
             self.failures.append(case)
             self.simplest = min(self.simplest or case, case, key=self.complexity)
@@ -112,6 +126,8 @@ class Tally:
 def digits(value: Any) -> int:
     """A cost for writing a number or an array, least for 0, then 1, then small integers."""
     if isinstance(value, tuple):
-        return sum(map(digits, value))
+        return sum(digits(x) for x in value if x)
+    if isinstance(value, Runs):
+        return sum(digits(level) * count for level, count in value.runs)
     number = Fraction(value)
     return (number.numerator**4 * number.denominator**6).bit_length() * 2 + (number < 0)
