@@ -4,7 +4,7 @@ from .language.parser import conjecture
 from .model.claim import Claim, Statement
 from .model.domain import Domain
 from .model.quantity import Bracket, Undefined, quantity
-from .model.result import Evidence, Result, Statistics, Verdict, Witness
+from .model.result import Evidence, Proof, Result, Statistics, Verdict, Witness
 from .quantities import points, spectra
 from .running.runner import check
 from .running.sharpened import ConstantFinding, PremiseFinding, Sharpened
@@ -22,6 +22,7 @@ __all__ = [
     "Integer",
     "PointSet",
     "PremiseFinding",
+    "Proof",
     "Real",
     "Result",
     "Sharpened",

@@ -18,6 +18,7 @@ _TOPICS = [
     ("Shattering", "paper", 5, "shattering"),
     ("Lower bounds", "paper", 6, "smallest_eigenvalue hardness"),
     ("The characterisation, and its gaps", "paper", 7, "characterisation gaps"),
+    ("Textbook facts", "paper", None, "textbook"),
     ("False variants", "false", None, "variants premises"),
     ("Cross-checks", "agreement", None, "dimension shattering losses distributions"),
     ("Self-tests", "selftests", None, "exactness data ranges engine engine_parts learners"),

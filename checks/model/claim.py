@@ -55,7 +55,7 @@ def derived(reference: str = "") -> Origin:
 
 
 # Each step is described, and is True if it holds for all values. The steps are taken on trust.
-Proof: TypeAlias = Callable[[], Mapping[str, Any]]
+Steps: TypeAlias = Callable[[], Mapping[str, Any]]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -160,7 +160,7 @@ class Claim(Statement):
     then: sympy.Basic
     given: Sequence[sympy.Basic] = ()
     constants: Mapping[str, Fraction | sympy.Rational] = field(default_factory=dict)
-    proof: Proof | None = None
+    proof: Steps | None = None
 
     def _validate(self) -> None:
         super()._validate()

@@ -6,12 +6,14 @@ from typing import Any, TypeAlias
 from hypothesis.strategies import SearchStrategy
 
 from margincheck.checks.strategies.generic import cases_of
-from margincheck.checks.variables import Array, Integer, Real, Variable
+from margincheck.checks.variables import Array, Integer, Real, Spectrum, Variable
+from margincheck.theory.arithmetic.runs import Runs
 from margincheck.theory.data import inputs
 from margincheck.theory.errors import InvalidInput
 
 Case: TypeAlias = Mapping[str, Any]
 NONTRIVIAL_SIZE = 3
+_LISTED_UP_TO = 100_000  # entries of a spectrum; a longer one is written as runs
 
 
 class Domain:
@@ -44,6 +46,8 @@ class Domain:
                 raise InvalidInput(f"variable {key} is {kind!r}; use Real, Integer or an Array")
             if isinstance(kind, Integer) and isinstance(kind.high, str) and kind.high not in axes:
                 raise InvalidInput(f"variable {key} is bounded by {kind.high}, which is no axis")
+        # A strategy of one's own may keep to cases that the variables alone do not describe.
+        self.admits_all = strategy is None
         self.strategy = cases_of(variables) if strategy is None else strategy
 
     def drawn_from(self, strategy: SearchStrategy[Any]) -> "Domain":
@@ -80,6 +84,9 @@ class Domain:
         if not isinstance(values, Mapping):
             raise InvalidInput(f"a case of {self.name} must be a dictionary, not {values!r:.60}")
         wanted = self.variables if names is None else self.restricted_to(names)
+        for name, kind in wanted.items():
+            if isinstance(kind, Spectrum) and name not in values and f"{name}_runs" in values:
+                values = {**values, name: kind.read_runs(values[f"{name}_runs"], f"{name}_runs")}
         if missing := [name for name in wanted if name not in values]:
             raise InvalidInput(f"a case of {self.name} lacks {', '.join(missing)}")
         return {name: kind.read(values[name], name) for name, kind in wanted.items()}
@@ -91,7 +98,12 @@ class Domain:
 def as_json(value: Any) -> Any:
     """A case with its rationals as strings."""
     if isinstance(value, Mapping):
-        return {name: as_json(item) for name, item in value.items()}
+        long = {n for n, x in value.items() if isinstance(x, Runs) and len(x) > _LISTED_UP_TO}
+        return {
+            n + "_runs" * (n in long): as_json(x.runs if n in long else x) for n, x in value.items()
+        }
+    if isinstance(value, Runs):
+        return [text for level, count in value.runs for text in [as_json(level)] * count]
     if isinstance(value, tuple | list):
         return [as_json(item) for item in value]
     return value if isinstance(value, int) else inputs.as_text(value)

@@ -31,7 +31,7 @@ class Undefined(ArithmeticError):
     """
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Definition:
     name: str
     latex: str
@@ -45,7 +45,7 @@ class Definition:
     bracketed: bool
     # Its value is a float that is itself under test, and so counts as the number that it holds.
     tests_floats: bool = False
-    _met_floats: set[bool] = field(default_factory=set, init=False, compare=False, repr=False)
+    _met_floats: set[bool] = field(default_factory=set, init=False, repr=False)
 
     @property
     def in_floats(self) -> bool:

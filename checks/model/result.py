@@ -154,6 +154,38 @@ class Statistics:
 
 
 @dataclass(frozen=True)
+class Proof:
+    """No case of any size fails, so long as the facts are true and not both solvers err.
+
+    Attributes
+    ----------
+    facts : sequence of str
+        The ids of the claims that it assumes, cut to a minimal set.
+    solvers : dict
+        The version of each solver.
+    smtlib : str
+        The problem that both found to have no solution.
+    steps : sequence
+        For each part of that text, whether whole numbers were relaxed, and the facts' instances.
+
+    Examples
+    --------
+    >>> from margincheck.checks import check
+    >>> check("eigenvalue-lemma").proof.facts
+    ('gram-criterion', 'rank-of-gram', 'rayleigh-quotient')
+    """
+
+    facts: Sequence[str]
+    solvers: Mapping[str, str]
+    smtlib: str = field(default="", repr=False)
+    steps: Sequence[tuple[bool, Sequence[int]]] = field(default=(), repr=False)
+
+    def __str__(self) -> str:
+        given = ", ".join(self.facts) or "arithmetic alone"
+        return f"proved, given {given} (Z3 and cvc5 agree)"
+
+
+@dataclass(frozen=True)
 class Result:
     """The verdict on one claim. It is true if that is the verdict expected.
 
@@ -185,6 +217,10 @@ class Result:
         The time taken.
     about : dict
         The claim itself, as in the command's JSON.
+    proof : Proof or None
+        If the prover found one. The verdict is then `proved` if that was asked for, else `held`.
+    at_limit : bool
+        Whether the closest case is among the largest that were tried, so that larger may fail.
 
     Examples
     --------
@@ -215,6 +251,8 @@ class Result:
     crash: str | None = None
     seconds: float = field(default=0.0, compare=False)
     about: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    proof: Proof | None = None
+    at_limit: bool = False
 
     def __repr__(self) -> str:
         return f"<Result {self.id!r}: {self.verdict}, {self.evidence}, {self.cases} cases>"

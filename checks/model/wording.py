@@ -8,16 +8,30 @@ from fractions import Fraction
 from itertools import groupby
 from typing import Any
 
-from margincheck.checks.model.result import Evidence, Result, Side, Statistics, Verdict, Witness
+from margincheck.checks.model.result import (
+    Evidence,
+    Proof,
+    Result,
+    Side,
+    Statistics,
+    Verdict,
+    Witness,
+)
 from margincheck.theory.learning.intervals import Estimate
 
 _LONGEST_VALUE = 40
+_WHOLE_UP_TO, _CORNER = 48, 6  # rows or columns of a matrix that is shown whole, or else in part
+AT_LIMIT = "it came closest at the limit of the search, so a larger case may fail."
 
 
 def as_json(result: Result) -> dict[str, Any]:
     """Without the time, so that two runs with one seed give equal documents."""
-    fields = asdict(result).items()
-    return {name: x for name, x in fields if name not in ("seconds", "about")} | {**result.about}
+    fields = {name: x for name, x in asdict(result).items() if name not in ("seconds", "about")}
+    return {**fields, **result.about, "proof": proof_json(result.proof)}
+
+
+def proof_json(proof: Proof | None) -> dict[str, Any] | None:
+    return None if proof is None else {"facts": proof.facts, "solvers": proof.solvers}
 
 
 def headline(result: Result) -> str:
@@ -68,8 +82,10 @@ def details(result: Result) -> list[str]:
         lines += witness_lines(result.failure)
     if result.largest_violation and result.largest_violation != result.failure:
         lines += ["  Largest violation seen:", *comparison_lines(result.largest_violation)]
-    if result.closest and result.verdict is Verdict.HELD:
+    if result.closest and result.verdict is Verdict.HELD and not result.proof:
         lines += ["  Closest case:", *witness_lines(result.closest)]
+    if result.at_limit:
+        lines.append(f"  Warning: {AT_LIMIT}")
     if result.saved_as:
         lines.append(f"  Saved as {result.saved_as}")
     return lines
@@ -123,13 +139,19 @@ def witness_lines(found: Witness) -> list[str]:
 def case_lines(case: Mapping[str, Any]) -> list[str]:
     lines = []
     for name, value in case.items():
-        if isinstance(value, list) and value and isinstance(value[0], list):
+        if name == "spectrum_runs":
+            lines.append(f"    spectrum = {_runs(value)}")
+        elif isinstance(value, list) and value and isinstance(value[0], list):
+            if max(len(value), len(value[0])) > _WHOLE_UP_TO:
+                lines.append(f"    {name} is {len(value)} × {len(value[0])}; the JSON has it all")
+                value = [[*row[:_CORNER], *"…" * (len(row) > _CORNER)] for row in value[:_CORNER]]
             widths = [max(len(str(x)) for x in column) for column in zip(*value, strict=True)]
             rows = ["  ".join(map(str.rjust, map(str, row), widths)) for row in value]
             labels = [f"{name} =", *[" " * (len(name) + 2)] * (len(rows) - 1)]
             lines += [f"    {label} [{row}]" for label, row in zip(labels, rows, strict=True)]
         else:
-            lines.append(f"    {name} = {_runs(value) if isinstance(value, list) else value}")
+            runs = isinstance(value, list) and [(x, len(list(run))) for x, run in groupby(value)]
+            lines.append(f"    {name} = {_runs(runs) if runs else value}")
     return lines
 
 
@@ -142,10 +164,9 @@ def comparison_lines(found: Witness) -> list[str]:
     return lines
 
 
-def _runs(values: Sequence[Any]) -> str:
+def _runs(runs: Sequence[Any]) -> str:
     parts = []
-    for value, run in groupby(values):
-        count = len(list(run))
+    for value, count in runs:
         parts += [f"{value} ({count} times)"] if count > 3 else [str(value)] * count
     return f"[{', '.join(parts)}]"
 

@@ -10,6 +10,7 @@ from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case, as_json
 from margincheck.checks.model.float_watch import is_ours
 from margincheck.checks.model.result import Evidence, Result, Verdict
+from margincheck.checks.running.attack import Attack
 from margincheck.checks.search.hunter import can_hunt
 from margincheck.checks.search.investigation import Investigation
 from margincheck.checks.search.profiles import Profile
@@ -33,7 +34,7 @@ def judge(
         budget = replace(budget, searched=budget.searched * _PERSISTENCE)
         if not can_hunt(Tally(claim)):
             budget = replace(budget, cases=budget.cases * _PERSISTENCE)
-    investigation = Investigation(claim, budget, seed)
+    investigation = Attack(claim, budget, seed)
     tally = investigation.tally
     replayed = investigation.replay(saved)
     if keep:
@@ -41,7 +42,7 @@ def judge(
     if not replayed and investigation.refute():
         investigation.simplify()
     tally.raise_unless_refuted()
-    verdict, note = _verdict(tally, profile, had_saved=bool(saved))
+    verdict, note = _verdict(investigation, profile, had_saved=bool(saved))
     result = _result(investigation, verdict, note)
     has_closest = tally.closest is not None and verdict is not Verdict.REFUTED
     return replace(
@@ -49,6 +50,10 @@ def judge(
         largest_violation=None if tally.worst is None else witness(claim, tally.worst),
         closest=witness(claim, tally.closest or {}) if has_closest else None,
         replayed=replayed,
+        proof=investigation.proof,
+        at_limit=verdict is Verdict.HELD
+        and not investigation.proof
+        and investigation.is_closest_at_limit,
     )
 
 
@@ -103,7 +108,7 @@ def _result(investigation: Investigation, verdict: Verdict, note: str) -> Result
         undecided=tally.counts[Status.UNDECIDED] + tally.counts[Status.TOO_CLOSE],
         undefined=tally.counts[Status.UNDEFINED],
         searched=investigation.searched,
-        sizes=tally.sizes,
+        sizes=investigation.sizes if verdict is Verdict.HELD else tally.sizes,
         counterexample=None if tally.simplest is None else as_json(tally.simplest),
         failure=None if tally.simplest is None else witness(claim, tally.simplest),
         undefined_example=as_json(undefined[0]) if undefined else None,
@@ -112,26 +117,39 @@ def _result(investigation: Investigation, verdict: Verdict, note: str) -> Result
     )
 
 
-def _verdict(tally: Tally, profile: Profile, *, had_saved: bool) -> tuple[Verdict, str]:
-    claim = tally.claim
+def _verdict(attack: Attack, profile: Profile, *, had_saved: bool) -> tuple[Verdict, str]:
+    tally, claim, proof = attack.tally, attack.tally.claim, attack.proof
     if tally.simplest is not None:
         return Verdict.REFUTED, ""
     in_floats = claim.evidence is Evidence.FLOAT
     if not tally.variables and tally.cases and not in_floats:
         return Verdict.PROVED, "it has no variables, and was decided exactly"
+    weakness = why_too_weak(tally, profile)
+    if claim.expected is Verdict.REFUTED and not had_saved:
+        note = (
+            f"no search can refute it: {proof}" if proof else "the search found no counterexample"
+        )
+        return Verdict.INCONCLUSIVE, note + "; try a deeper profile" * (not proof)
+    # The catalogue's cases are what tests theory/, so there a proof does not excuse them.
+    if proof and not (weakness and claim.group != "own"):
+        where = ", wherever it has a value" * bool(tally.counts[Status.UNDEFINED])
+        return (
+            Verdict.PROVED if claim.expected is Verdict.PROVED else Verdict.HELD,
+            f"{proof}{where}",
+        )
+    remark = attack.remark if attack.is_notable or claim.expected is Verdict.PROVED else ""
+    if attack.is_vacuous:
+        return Verdict.INCONCLUSIVE, remark
     steps = claim.proof() if claim.proof else {}
     unproved = [step for step, established in steps.items() if established is not True]
-    weakness = why_too_weak(tally, profile)
     if steps and not (unproved or weakness or in_floats):
-        basis = "by SymPy" if is_ours(claim.proof) else "by the claim's own steps, taken on trust"
-        return Verdict.PROVED, f"{basis}: {'; '.join(steps)}"
-    if claim.expected is Verdict.REFUTED and not had_saved:
-        return Verdict.INCONCLUSIVE, "the search found no counterexample; try a deeper profile"
+        basis = "SymPy's steps" if is_ours(claim.proof) else "the claim's own steps, taken on trust"
+        return Verdict.PROVED, f"proved, given {basis}: {'; '.join(steps)}"
     if weakness:
-        return Verdict.INCONCLUSIVE, weakness
+        return Verdict.INCONCLUSIVE, weakness + f"; {remark}" * bool(remark and not proof)
     if unproved:
         return Verdict.HELD, f"this step of its proof was not established: {unproved[0]}"
     if steps:
         return Verdict.HELD, "it passes through floats, which no proof covers"
     stale = had_saved and claim.expected is Verdict.REFUTED
-    return Verdict.HELD, "its saved counterexample no longer stands" if stale else ""
+    return Verdict.HELD, "its saved counterexample no longer stands" if stale else remark

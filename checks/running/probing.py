@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from margincheck.checks.claims.paper import facts
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.result import Result, Verdict
 from margincheck.checks.running.jobs import Keep, Stopped, Workers
@@ -28,7 +29,9 @@ def probe(
     jobs = [
         partial(_probed, reference, result, settings)
         for reference, result in zip(references, results, strict=True)
-        if result.verdict is result.expected is Verdict.HELD and _is_worth_probing(reference)
+        if result
+        and result.verdict in (Verdict.HELD, Verdict.PROVED)
+        and _is_worth_probing(reference)
     ]
     found = {}
 
@@ -43,13 +46,16 @@ def probe(
 
 def _is_worth_probing(reference: Reference) -> bool:
     claim = reference.claim
-    return (
-        isinstance(claim, Claim) and bool(claim.given or claim.constants) and can_hunt(Tally(claim))
-    )
+    if not isinstance(claim, Claim) or claim in facts.ALL:
+        return False
+    return bool(claim.given or claim.constants) and can_hunt(Tally(claim))
 
 
 def _probed(reference: Reference, result: Result, settings: Settings, keep: Keep) -> Sharpened:
-    claim, profile = reference.claim, profile_named(settings.profile).within(settings.seconds)
+    claim, profile = (
+        reference.claim,
+        profile_named(settings.profile).within(settings.seconds, settings.max_size),
+    )
     assert isinstance(claim, Claim)
     with one_blas_thread():
         sharpener = Sharpener(claim, result, profile, settings.seed)

@@ -34,9 +34,10 @@ class Settings:
     folder: Path | None = None  # a project's own counterexamples: read, and added to
     seconds: float | None = None  # a cap for each claim
     false_alarm: float = statistical.false_alarm_of_each(1)  # of each statistical claim
+    max_size: int | None = None
 
     def __post_init__(self) -> None:
-        profile_named(self.profile)
+        profile_named(self.profile).within(None, self.max_size)
         if self.seed < 0:
             raise InvalidInput(f"the seed is {self.seed}; it must be 0 or more")
 
@@ -48,6 +49,7 @@ def check(
     seed: int = 0,
     use_saved: bool = True,
     counterexamples: Path | str | None = None,
+    max_size: int | None = None,
 ) -> Result:
     """Check one claim.
 
@@ -63,6 +65,8 @@ def check(
         Whether to try saved counterexamples first.
     counterexamples : path, optional
         A folder of saved counterexamples, to which a new one is added.
+    max_size : int, optional
+        The most points or eigenvalues that the search tries. A proof is for all sizes.
 
     Returns
     -------
@@ -76,7 +80,7 @@ def check(
     """
     claim = resolved(claim)
     folder = None if counterexamples is None else Path(counterexamples)
-    settings = Settings(profile, seed, use_saved, folder)
+    settings = Settings(profile, seed, use_saved, folder, max_size=max_size)
     result = _judge(claim, settings, _saved_cases(claim, settings, _project_files(settings)))
     return _kept(claim, result_of(claim, result), settings)
 
@@ -159,7 +163,7 @@ def _judge(
             result = statistical.judge(claim, *options, pool)
         else:
             assert isinstance(claim, Claim)
-            profile = profile_named(settings.profile).within(settings.seconds)
+            profile = profile_named(settings.profile).within(settings.seconds, settings.max_size)
             result = deterministic.judge(claim, profile, settings.seed, saved, keep)
     return replace(result, seconds=time.monotonic() - started)
 

@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass
 from fractions import Fraction
 from typing import Any
 
-from margincheck.checks.model.result import Evidence, Result, Verdict, Witness
-from margincheck.checks.model.wording import witness_lines
+from margincheck.checks.model.result import Evidence, Proof, Result, Verdict, Witness
+from margincheck.checks.model.wording import proof_json, witness_lines
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,8 @@ class PremiseFinding:
         The premise.
     failure : Witness or None
         A case that fails without it, if the search found one.
+    proof : Proof or None
+        Of the claim without it.
 
     Examples
     --------
@@ -28,6 +30,7 @@ class PremiseFinding:
 
     premise: str
     failure: Witness | None
+    proof: Proof | None = None
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,10 @@ class ConstantFinding:
         The nearest value at which `failure` is a counterexample.
     failure : Witness or None
         That case.
+    proved_at : Fraction or None
+        The furthest value at which the claim was proved.
+    best_possible : bool
+        Whether it is refuted within a thousandth of that value.
 
     Examples
     --------
@@ -58,6 +65,8 @@ class ConstantFinding:
     held_at: Fraction | None
     refuted_at: Fraction | None
     failure: Witness | None
+    proved_at: Fraction | None = None
+    best_possible: bool = False
 
 
 @dataclass(frozen=True)
@@ -97,17 +106,25 @@ class Sharpened:
 
 
 def premise_json(found: PremiseFinding) -> dict[str, Any]:
-    return {"premise": found.premise, "needed": bool(found.failure) or None, **_json(found.failure)}
+    about = {"premise": found.premise, "needed": bool(found.failure) or None}
+    return {**about, **_json(found.failure), "proof": proof_json(found.proof)}
 
 
 def constant_json(found: ConstantFinding) -> dict[str, Any]:
-    ends = {"stated": found.stated, "held_at": found.held_at, "refuted_at": found.refuted_at}
+    ends = {name: getattr(found, name) for name in ("stated", "held_at", "refuted_at", "proved_at")}
     texts = {key: None if value is None else str(value) for key, value in ends.items()}
-    return {"name": found.name, **texts, **_json(found.failure)}
+    return {
+        "name": found.name,
+        **texts,
+        "best_possible": found.best_possible,
+        **_json(found.failure),
+    }
 
 
 def _lines(found: Sharpened) -> list[str]:
     premises, constants, text = found.premises, found.constants, []
+    if found.result.proof:
+        text.append(f"  {found.result.note}")
     if found.result.evidence is Evidence.FLOAT:
         text.append("  It passes through floats, so each failure is one in floating point.")
     if found.unfinished:
@@ -117,6 +134,10 @@ def _lines(found: Sharpened) -> list[str]:
     for premise in premises:
         if premise.failure:
             text += [f"  {premise.premise} is needed. Without it:", *witness_lines(premise.failure)]
+        elif premise.proof:
+            text.append(
+                f"  {premise.premise} is not needed. Without it the claim is {premise.proof}."
+            )
         else:
             text.append(f"  {premise.premise} may be unneeded: nothing failed without it.")
     for constant in constants:
@@ -130,7 +151,13 @@ def bracket(found: ConstantFinding) -> str:
     if found.refuted_at is None:
         return "no value that was tried, between a 64th of it and 64 times it, was refuted"
     held = "the stated value fails too" if found.held_at is None else _at("held", found.held_at)
-    return f"{_at('refuted', found.refuted_at)}, {held}"
+    ends = [
+        _at("refuted", found.refuted_at),
+        *[held] * (found.proved_at is None or found.held_at != found.proved_at),
+    ]
+    if found.proved_at is not None:
+        ends.append(_at("proved", found.proved_at))
+    return ", ".join(ends) + ", which is best possible, to a thousandth" * found.best_possible
 
 
 def _at(verdict: str, value: Fraction) -> str:

@@ -11,6 +11,7 @@ from margincheck.checks.language.printing import text
 from margincheck.checks.model.claim import Claim, Statement
 from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Result, Verdict
+from margincheck.checks.running.attack import Attack
 from margincheck.checks.running.deterministic import judge, why_too_weak
 from margincheck.checks.running.selection import resolved
 from margincheck.checks.running.sharpened import ConstantFinding, PremiseFinding, Sharpened
@@ -23,6 +24,7 @@ from margincheck.theory.threads import one_blas_thread
 
 _WIDENINGS = 3  # each by a factor of 4, on both sides of the stated value
 _PUSHES = 30
+_JUST_BEYOND = Fraction(1, 1000)  # of a proved constant
 _RESOLUTION = Fraction(1, 10**4)
 
 
@@ -34,6 +36,7 @@ def sharpen(
     seed: int = 0,
     steps: int = 8,
     seconds: float | None = None,
+    max_size: int | None = None,
     on_progress: Callable[[Sharpened], object] = lambda found: None,
 ) -> Sharpened:
     """Drop each premise of a claim in turn, and move its constants until it fails.
@@ -52,6 +55,8 @@ def sharpen(
         Bisections of each constant.
     seconds : float, optional
         A limit on the whole search.
+    max_size : int, optional
+        The most points or eigenvalues that the search tries.
     on_progress : callable
         Is given what is known so far, now and then.
 
@@ -75,7 +80,8 @@ def sharpen(
     if unknown := [name for name in names if name not in claim.constants]:
         known = ", ".join(claim.constants) or "none"
         raise InvalidInput(f"{claim.id} has no constant {unknown[0]}; its constants: {known}")
-    effort, about = profile_named(profile).within(seconds), description(claim)
+    effort, about = profile_named(profile).within(seconds, max_size), description(claim)
+    effort = replace(effort, budget=replace(effort.budget, stops_at_proof=True))
     claim = replace(claim, expected=Verdict.HELD)
     with one_blas_thread():
         result = judge(
@@ -90,7 +96,9 @@ class Sharpener:
     """All searches share their counterexamples, and each is tried against every value."""
 
     def __init__(self, claim: Claim, result: Result, profile: Profile, seed: int) -> None:
-        self._claim, self._result, self._profile, self._seed = claim, result, profile, seed
+        self._claim, self._result = replace(claim, expected=Verdict.HELD), result
+        self._profile = replace(profile, budget=replace(profile.budget, stops_at_proof=True))
+        self._seed = seed
         self._cases: list[Case] = []
         self._premises: list[PremiseFinding] = []
         self._searches: list[_ConstantSearch] = []
@@ -107,6 +115,7 @@ class Sharpener:
             keep(self._so_far())
         for name in names:
             search = _ConstantSearch(self._claim, name, self._profile, self._seed, self._cases)
+            search.proved |= {self._claim.constants[name]} if self._result.proof else set()
             self._searches.append(search)
             for value in search.values(steps):
                 search.probe(value)
@@ -117,9 +126,10 @@ class Sharpener:
     def _drop_premise(self, index: int) -> None:
         claim = self._claim
         weakened = replace(claim, given=[*claim.given[:index], *claim.given[index + 1 :]])
-        investigation = Investigation(weakened, self._profile.budget, self._seed)
+        investigation = Attack(weakened, self._profile.budget, self._seed)
         failure = investigation.simplified_failure() if _refutes(investigation) else None
-        self._premises.append(PremiseFinding(text(claim.given[index], claim.constants), failure))
+        premise = text(claim.given[index], claim.constants)
+        self._premises.append(PremiseFinding(premise, failure, investigation.proof))
         if failure and investigation.tally.variables == Tally(claim).variables:
             self._cases.append(investigation.tally.simplest or {})
 
@@ -155,6 +165,7 @@ class _ConstantSearch:
         self._tally_at = cache(lambda value: Tally(self._at(value)))
         self._stated = claim.constants[name]
         self._held = [self._stated]
+        self.proved: set[Fraction] = set()
         self._refuted: tuple[Fraction, Case] | None = None
         self._elites: list[Floats] = []
         self._probes = self._absorbed = 0
@@ -169,17 +180,34 @@ class _ConstantSearch:
             held = self._nearest_held()
             if self._refuted is None or held is None or self._profile.budget.expired:
                 return
+            if held in self.proved and _is_just_beyond(self._refuted[0], held):
+                return
             yield _inside(self._refuted[0], held)
+        yield from self._likely_best()
+
+    def _likely_best(self) -> Iterator[Fraction]:
+        """A best constant is mostly simple: the simplest that is left, and then just beyond it."""
+        held = self._nearest_held()
+        if self._refuted is not None and held is not None and self.proved:
+            refuted = self._refuted[0]
+            simplest = simplest_between(*sorted([refuted + (held - refuted) / 10**6, held]))
+            yield from [simplest] * (simplest != held)
+            if simplest in self.proved and not _is_just_beyond(refuted, simplest):
+                step = (abs(simplest) or 1) * _JUST_BEYOND
+                yield simplest + (step if refuted > simplest else -step)
 
     def probe(self, value: Fraction) -> None:
         self._probes += 1
         budget = self._profile.budget
-        investigation = Investigation(self._at(value), budget, self._seed + self._probes)
+        investigation = Attack(self._at(value), budget, self._seed + self._probes)
         if investigation.hunter:
             investigation.hunter.adopt(self._elites)
         investigation.replay(self._cases)
         if _refutes(investigation):
             self._learn_from(investigation.tally, value)
+        elif investigation.proof:
+            self._held.append(value)
+            self.proved.add(value)
         elif not budget.expired and not why_too_weak(investigation.tally, QUICK):
             self._held.append(value)
         if investigation.hunter and investigation.searched > len(self._elites):
@@ -203,7 +231,12 @@ class _ConstantSearch:
             return ConstantFinding(self._name, self._stated, self._stated, None, None)
         value, case = self._refuted
         failure = witness(self._at(value), case)
-        return ConstantFinding(self._name, self._stated, self._nearest_held(), value, failure)
+        proved = min(self.proved, key=lambda each: abs(each - value), default=None)
+        if not self.proved <= set(self._held):
+            raise AssertionError(f"{self._name} = {proved} is both proved and refuted")
+        is_best = proved is not None and _is_just_beyond(value, proved)
+        held = self._nearest_held()
+        return ConstantFinding(self._name, self._stated, held, value, failure, proved, is_best)
 
     def _fails(self, value: Fraction, case: Case) -> bool:
         return self._tally_at(value).fails(case)
@@ -252,6 +285,10 @@ class _ConstantSearch:
             middle = _inside(value, limit)
             value, limit = (middle, limit) if self._fails(middle, case) else (value, middle)
         self._refuted = before if value in known else (value, case)
+
+
+def _is_just_beyond(refuted: Fraction, proved: Fraction) -> bool:
+    return abs(refuted - proved) <= (abs(proved) or 1) * _JUST_BEYOND
 
 
 def _inside(one: Fraction, other: Fraction) -> Fraction:

@@ -110,10 +110,11 @@ def test_a_proof_of_ones_own_is_on_trust_and_needs_cases():
     def steps():
         return {"obvious": True}
 
-    trusted = checked(p.domain, p.m <= 30, proof=steps)
+    trusted = checked(p.domain, lambda points: len(points) <= 30, proof=steps)
+    assert checked(p.domain, p.m <= 30, proof=steps).verdict == "refuted"
     assert (trusted.verdict, "taken on trust" in trusted.note) == ("proved", True)
     assert checked(p.domain, p.m <= 30, given=[p.m < 0], proof=steps).verdict == "inconclusive"
-    assert checked(Domain("few", n=Integer(1, 3)), n < 4, proof=steps).verdict == "proved"
+    assert checked(Domain("few", n=Integer(1, 3)), lambda n: n < 4, proof=steps).verdict == "proved"
 
 
 def test_cases_past_a_limit_leave_a_claim_open():

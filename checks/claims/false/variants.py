@@ -11,8 +11,9 @@ from margincheck.checks.model.claim import Claim, derived
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.quantity import Undefined, quantity
 from margincheck.checks.quantities import points, spectra
+from margincheck.checks.quantities.auxiliary import large_eigenvalues, set_k
 from margincheck.checks.quantities.definitions import inverse_gram, rank
-from margincheck.checks.quantities.moments import k_of_distribution, set_k, uniform_k
+from margincheck.checks.quantities.moments import k_of_distribution, uniform_k
 from margincheck.checks.quantities.points import lambda_min, m, margin, tail_radius2, trace_inverse
 from margincheck.checks.quantities.spectra import alpha, gamma, k, k_gamma, tail, trace
 from margincheck.checks.strategies.generic import cases_of
@@ -57,15 +58,6 @@ k_strict_tail = false_claim(
     then=tail(k_gamma(gamma)) < gamma**2 * k_gamma(gamma),
 )
 
-large_eigenvalues = quantity(
-    "large_eigenvalues",
-    latex=r"\#\{i : \lambda_i > \gamma^2\}",
-    meaning="the number of eigenvalues above γ²",
-    exact=lambda spectrum, gamma: sum(value > gamma**2 for value in spectrum),
-    numeric=lambda spectrum, gamma: (spectrum > gamma[..., None] ** 2).sum(axis=-1),
-    integer=True,
-    batched=True,
-)
 k_counts_large_eigenvalues = false_claim(
     "k-counts-large-eigenvalues",
     says="kγ just counts the eigenvalues above γ².",

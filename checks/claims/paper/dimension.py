@@ -3,7 +3,6 @@
 from fractions import Fraction
 from typing import Any
 
-import numpy as np
 import sympy
 from hypothesis import strategies as st
 from sympy import And, Eq, Equivalent, Max, Min, ceiling
@@ -14,6 +13,7 @@ from margincheck.checks.model.claim import Claim, derived, reconstructed
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.quantity import quantity
 from margincheck.checks.quantities import moments, spectra
+from margincheck.checks.quantities.auxiliary import best_split, clipped_sum
 from margincheck.checks.quantities.moments import b, k_of_distribution
 from margincheck.checks.quantities.spectra import alpha, d, gamma, k, k_gamma, trace
 from margincheck.checks.strategies.generic import cases_of
@@ -21,7 +21,7 @@ from margincheck.checks.strategies.numbers import positive_rationals, scales
 from margincheck.checks.variables import Array, Covariance, Integer, Real
 from margincheck.theory.arithmetic import rational
 from margincheck.theory.arithmetic.rational import Matrix, Vector
-from margincheck.theory.dimension import closed_forms, convex, numeric, symbolic
+from margincheck.theory.dimension import closed_forms, convex, symbolic
 
 c = sympy.Symbol("c")
 solvable_covariances = moments.covariances.drawn_from(
@@ -55,28 +55,9 @@ k_below_dimension_and_norm = Claim(
     rests_on=["k-from-spectrum"],
     over=spectra.domain,
     then=k_gamma(gamma) <= Min(d, Max(1, ceiling(trace / gamma**2))),
+    expected="proved",
 )
 
-clipped_sum = quantity(
-    "clipped_sum",
-    latex=r"\sum_i \min(1, \lambda_i/\gamma^2)",
-    meaning="Σ min(1, λi/γ²)",
-    exact=lambda spectrum, gamma: sum(min(1, x / gamma**2) for x in spectrum),
-    numeric=lambda spectrum, gamma: np.minimum(1, spectrum / gamma[..., None] ** 2).sum(axis=-1),
-    batched=True,
-)
-best_split = quantity(
-    "best_split",
-    latex=r"\min_{j \ge 0}\,(j + \mathrm{tail}(j)/\gamma^2)",
-    meaning="the least of j + tail(j)/γ² over j ≥ 0",
-    exact=lambda spectrum, gamma: min(
-        j + symbolic.tail(spectrum, j) / gamma**2 for j in range(len(spectrum) + 1)
-    ),
-    numeric=lambda spectrum, gamma: (
-        np.arange(spectrum.shape[-1] + 1) + numeric.tails(spectrum) / gamma[..., None] ** 2
-    ).min(axis=-1),
-    batched=True,
-)
 k_as_sum = Claim(
     "k-as-sum",
     says="Within a factor of 2, kγ is the number of large directions plus the norm of the rest.",
@@ -88,6 +69,7 @@ k_as_sum = Claim(
         clipped_sum / 2 <= k_gamma(gamma),
         k_gamma(gamma) <= Max(1, ceiling(clipped_sum)),
     ),
+    expected="proved",
 )
 
 k_margin_change = Claim(
@@ -102,6 +84,7 @@ k_margin_change = Claim(
         k_gamma(gamma) <= k_gamma(alpha * gamma),
         k_gamma(alpha * gamma) <= c * k_gamma(gamma) / alpha**2 + 1,
     ),
+    expected="proved",
 )
 
 k_margin_change_sharp = Claim(
@@ -111,6 +94,7 @@ k_margin_change_sharp = Claim(
     rests_on=["k-from-spectrum"],
     over=spectra.domain,
     then=k_gamma(alpha * gamma) <= ceiling(k_gamma(gamma) / alpha**2),
+    expected="proved",
 )
 
 

@@ -4,11 +4,10 @@ import sympy
 from sympy import And, Rational, sqrt
 
 from margincheck.checks import strategies
-from margincheck.checks.claims.steps import gap, identical, positive
 from margincheck.checks.model.claim import Claim, derived, reconstructed
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.quantities import points
-from margincheck.checks.quantities.moments import set_k
+from margincheck.checks.quantities.auxiliary import set_k
 from margincheck.checks.quantities.points import d, gamma, k, m, margin, radius2, tail_radius2
 from margincheck.checks.strategies.geometric import INDEPENDENT_KINDS
 from margincheck.checks.variables import Real
@@ -34,6 +33,7 @@ fat_norm_bound = Claim(
     over=_shattered_sets,
     given=[margin >= gamma],
     then=m <= closed_forms.fat_norm_bound(radius2, gamma, d),
+    expected="proved",
 )
 
 fat_limited_bound = Claim(
@@ -46,6 +46,7 @@ fat_limited_bound = Claim(
     constants={"c": closed_forms.LIMITED_FACTOR},
     given=[margin >= gamma],
     then=m <= closed_forms.fat_limited_bound(tail_radius2(k), gamma, k, c),
+    expected="proved",
 )
 
 fat_adapted_bound = Claim(
@@ -57,6 +58,7 @@ fat_adapted_bound = Claim(
     over=_shattered_sets,
     given=[margin >= gamma],
     then=m <= closed_forms.fat_adapted_bound(set_k),
+    expected="proved",
 )
 
 fat_limited_bound_sharp = Claim(
@@ -67,6 +69,7 @@ fat_limited_bound_sharp = Claim(
     over=_shattered_sets,
     given=[margin >= gamma, m >= k],
     then=And((m - k) ** 2 <= m * _b, m <= Rational(4, 3) * (_b + k)),
+    expected="proved",
 )
 
 fat_linear_bound = Claim(
@@ -78,6 +81,7 @@ fat_linear_bound = Claim(
     constants={"c": Rational(4, 3)},
     given=[margin >= gamma],
     then=m <= c * (_b + k),
+    expected="proved",
 )
 
 fat_adapted_bound_sharp = Claim(
@@ -88,26 +92,11 @@ fat_adapted_bound_sharp = Claim(
     over=_shattered_sets,
     given=[margin >= gamma],
     then=m <= GOLDEN_SQUARE * set_k,
+    expected="proved",
 )
 
 _count, _norm = sympy.symbols("m b")
 _positive_reals = Domain("positive numbers", m=Real(), b=Real(), k=Real())
-
-
-def _linear_proof() -> dict[str, bool]:
-    (premise,), conclusion = fat_sharp_gives_linear.given, fat_sharp_gives_linear.then
-    return {
-        "3m times the conclusion's gap is 4 times the premise's gap plus (m − 2k)²": identical(
-            3 * _count * gap(conclusion), 4 * gap(premise) + (_count - 2 * k) ** 2
-        )
-    }
-
-
-def _golden_proof() -> dict[str, bool]:
-    (premise,), conclusion = fat_sharp_gives_golden.given, fat_sharp_gives_golden.then
-    excess, size = sympy.symbols("t k", positive=True)
-    past_the_bound = gap(premise).subs(_count, conclusion.gts + excess).subs(k, size)
-    return {"any m above the bound breaks the premise": positive(-past_the_bound)}
 
 
 fat_sharp_gives_linear = Claim(
@@ -117,7 +106,6 @@ fat_sharp_gives_linear = Claim(
     over=_positive_reals,
     given=[(_count - k) ** 2 <= _count * _norm],
     then=_count <= Rational(4, 3) * (_norm + k),
-    proof=_linear_proof,
     expected="proved",
 )
 
@@ -128,6 +116,5 @@ fat_sharp_gives_golden = Claim(
     over=_positive_reals,
     given=[(_count - k) ** 2 <= _count * k],
     then=_count <= GOLDEN_SQUARE * k,
-    proof=_golden_proof,
     expected="proved",
 )

@@ -8,7 +8,6 @@ from typing import Any
 import sympy
 from sympy import And, Eq, ceiling
 
-from margincheck.checks.claims.steps import gap, identical
 from margincheck.checks.model.claim import Claim, derived, in_paper, reconstructed
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.quantity import quantity
@@ -53,17 +52,6 @@ example_dimensions = Claim(
 )
 
 
-def _least_loss_proof() -> dict[str, bool]:
-    aligned, bounded = (gap(premise) for premise in mixture_least_loss.given)
-    combination = _v / _length * (aligned + bounded / 2)
-    return {
-        "the gap is v/‖w‖ times a positive combination of the premises' gaps": identical(
-            gap(mixture_least_loss.then), combination
-        ),
-        "w = e₁ attains it": gap(mixture_least_loss.then).subs({_first: 1, _length: 1}) == 0,
-    }
-
-
 mixture_least_loss = Claim(
     "mixture-least-loss",
     says="At γ = v/2, (γ − v·w₁)/‖w‖ is at least −v/2 for every w in the unit ball.",
@@ -72,7 +60,6 @@ mixture_least_loss = Claim(
     over=Domain("predictors", v=Real(), w1=Real(-1, 1), length=Real(0, 2)),
     given=[_first <= _length, _length <= 1],
     then=(_v / 2 - _v * _first) / _length >= -_v / 2,
-    proof=_least_loss_proof,
     expected="proved",
 )
 

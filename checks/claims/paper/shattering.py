@@ -11,9 +11,9 @@ from margincheck.checks.model.claim import Claim, derived, in_paper, reconstruct
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.quantity import quantity
 from margincheck.checks.quantities import points, spectra
+from margincheck.checks.quantities.auxiliary import hardest_form
 from margincheck.checks.quantities.definitions import (
     fits_exactly,
-    hardest_form,
     margin_by_definition,
     rank,
     sdp_value,
@@ -86,6 +86,7 @@ eigenvalue_lemma = Claim(
     constants={"c": 1},
     given=[lambda_min >= c * m * gamma**2],
     then=margin >= gamma,
+    expected="proved",
 )
 
 independent_iff_shattered = Claim(
@@ -133,6 +134,7 @@ trace_condition = Claim(
     over=shattered_sets,
     given=[margin >= gamma],
     then=trace_inverse <= 1 / gamma**2,
+    expected="proved",
 )
 
 sdp_sandwich = Claim(
