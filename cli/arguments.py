@@ -61,7 +61,8 @@ def parser(arguments: Sequence[str]) -> argparse.ArgumentParser:
         ("list", "catalogue:list_claims", _targets, "list the claims"),
         ("show", "catalogue:show_claim", _show, "show a claim in full"),
         ("try", "conjecture:run", _try, "hunt a counterexample to a conjecture"),
-        ("replay", "replay:run", _replay, "confirm a saved counterexample or certificate"),
+        ("prove", "conjecture:run", _try, "prove a conjecture for all sizes, or refute it"),
+        ("replay", "replay:run", _replay, "confirm a saved counterexample, certificate or proof"),
         ("sharpen", "sharpen:run", _sharpen, "test a claim's premises and constants"),
         ("dimension", "dimension:run", _dimension, "give kγ of your data"),
         ("shatter", "shatter:run", _shatter, "give the margin at which points are shattered"),
@@ -71,7 +72,7 @@ def parser(arguments: Sequence[str]) -> argparse.ArgumentParser:
         # An abbreviation that works today would stop working when a flag is added.
         sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         sub.add_argument("--json", action="store_true", help="print one JSON document")
-        sub.set_defaults(run=run)
+        sub.set_defaults(run=run, command=name)
         if name in arguments[:1]:
             add_flags(sub)
     return root
@@ -104,6 +105,7 @@ def _verify(sub: argparse.ArgumentParser) -> None:
     _workers(sub)
     _saved(sub)
     sub.add_argument("--seconds", type=_seconds, metavar="S", help="cap each claim's search")
+    _max_size(sub)
     sub.add_argument(
         "--report", type=Path, metavar="DIR", help="write HTML, Markdown, JSON and JUnit XML there"
     )
@@ -115,7 +117,10 @@ def _try(sub: argparse.ArgumentParser) -> None:
         "--seconds", type=_seconds, default=10.0, metavar="S", help="time to search (default 10)"
     )
     _seed(sub)
-    sub.add_argument("--save", type=Path, metavar="FILE", help="save the counterexample as JSON")
+    sub.add_argument(
+        "--save", type=Path, metavar="FILE", help="save the counterexample, or `prove`'s proof"
+    )
+    _max_size(sub)
     _saved(sub)
 
 
@@ -145,6 +150,7 @@ def _sharpen(sub: argparse.ArgumentParser) -> None:
     _profile(sub, CI.name)
     _seed(sub)
     sub.add_argument("--seconds", type=_seconds, metavar="S", help="cap the whole search")
+    _max_size(sub)
 
 
 def _dimension(sub: argparse.ArgumentParser) -> None:
@@ -275,6 +281,12 @@ def _conjecture(sub: argparse.ArgumentParser, *, required: bool) -> None:
 def _profile(sub: argparse.ArgumentParser, default: str) -> None:
     sub.add_argument(
         "--profile", choices=list(PROFILES), default=default, help=f"default {default}"
+    )
+
+
+def _max_size(sub: argparse.ArgumentParser) -> None:
+    sub.add_argument(
+        "--max-size", type=_count, metavar="N", help="most points or eigenvalues to try"
     )
 
 

@@ -1,4 +1,4 @@
-"""`margincheck try`."""
+"""`margincheck try` and `margincheck prove`."""
 
 from argparse import Namespace
 from collections.abc import Mapping
@@ -12,6 +12,7 @@ from margincheck.checks.model import wording
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Result, Verdict
+from margincheck.checks.running import saved_proofs
 from margincheck.checks.running.deterministic import judge
 from margincheck.checks.running.jobs import Keep
 from margincheck.checks.running.runner import result_of
@@ -35,6 +36,7 @@ def typed_claim(options: Namespace, constants: Mapping[str, str] | None = None) 
         given=options.given,
         then=options.then[0],
         constants=constants,
+        expected=Verdict.PROVED if options.command == "prove" else Verdict.HELD,
     )
 
 
@@ -52,22 +54,29 @@ def run(options: Namespace) -> Exit:
         if options.save and result.failure:
             counterexamples.save(options.save, claim, result.failure)
             result = replace(result, saved_as=str(options.save))
+        elif options.save and result.proof and result.verdict is Verdict.PROVED:
+            typed = {"over": options.over, "given": options.given, "then": options.then[0]}
+            documents.write(options.save, saved_proofs.as_text(typed, result))
+            result = replace(result, saved_as=str(options.save))
     finally:
         _show(result, options)
-    return STATUSES.get(result.verdict, Exit.AS_EXPECTED)
+    return STATUSES.get(result.verdict, Exit.AS_EXPECTED if result else Exit.INCONCLUSIVE)
 
 
 def _search(options: Namespace, saved: list[Case], limit: Limit, keep: Keep) -> Result:
     with threadpool_limits(1):
-        profile = timed_profile(limit.for_search())
+        profile = timed_profile(limit.for_search(), options.max_size)
         return judge(typed_claim(options), profile, options.seed, saved, keep)
 
 
 def _show(result: Result, options: Namespace) -> None:
     if options.json:
-        print_json("try", **wording.as_json(result), seed=options.seed)
+        print_json(options.command, **wording.as_json(result), seed=options.seed)
         return
     terminal.say(f"{result.verdict}: {result.about['statement']}", style="bold")
     terminal.say(*wording.details(result))
-    if result.verdict is Verdict.HELD:
-        terminal.say("  No counterexample was found. That is evidence, and not a proof.")
+    if result.proof and result.proof.facts:
+        terminal.say("  `margincheck show ID` states each of those facts.")
+    elif result.verdict is Verdict.HELD and not result.proof:
+        reach = f" with {wording.sizes(result)} (see --max-size)" * bool(result.sizes)
+        terminal.say(f"  No counterexample was found{reach}. That is evidence, and not a proof.")

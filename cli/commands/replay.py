@@ -11,6 +11,7 @@ from margincheck.checks.language.evaluation import Outcome, Status, decide, witn
 from margincheck.checks.model import wording
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.result import Evidence
+from margincheck.checks.running import saved_proofs
 from margincheck.checks.running.jobs import Stopped
 from margincheck.checks.running.selection import select_one
 from margincheck.checks.running.stopping import time_limit
@@ -42,9 +43,12 @@ def run(options: Namespace) -> Exit:
     with time_limit(limit.left(), "reading the file"):
         found = documents.read(options.file)
     checks = {counterexamples.FORMAT: _counterexample, certificates.FORMAT: _certificate}
+    checks[saved_proofs.FORMAT] = _certificate
     check = next((checks[format] for format in checks if documents.is_a(found, format)), None)
     if check is None:
-        raise InvalidInput(f"{options.file} is no counterexample or certificate that --save wrote")
+        raise InvalidInput(
+            f"{options.file} is no counterexample, certificate or proof that --save wrote"
+        )
     try:
         with terminal.progress(None, "checking"):
             answer = alone(lambda keep: check(found, options, limit), limit)
@@ -83,7 +87,8 @@ def _counterexample(found: Mapping[str, Any], options: Namespace, limit: Limit) 
 
 
 def _certificate(found: Mapping[str, Any], options: Namespace, limit: Limit) -> _Replayed:
-    checked = certificates.check(found, limit.for_search() or 0)
+    kind = saved_proofs if documents.is_a(found, saved_proofs.FORMAT) else certificates
+    checked = kind.check(found, limit.for_search() or 0)
     return _Replayed(checked.confirmed, asdict(checked), [checked.statement, f"  {checked.reason}"])
 
 

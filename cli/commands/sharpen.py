@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from margincheck.checks.model.claim import Claim, Statement
+from margincheck.checks.model.wording import proof_json
 from margincheck.checks.running.jobs import Keep, Stopped
 from margincheck.checks.running.runner import result_of
 from margincheck.checks.running.selection import select_one
@@ -36,6 +37,7 @@ def run(options: Namespace) -> Exit:
                 key: getattr(found.result, key)
                 for key in ("id", "verdict", "evidence", "counterexample")
             },
+            proof=proof_json(found.result.proof),
             premises=list(map(premise_json, found.premises)),
             constants=list(map(constant_json, found.constants)),
             unfinished=found.unfinished,
@@ -46,7 +48,7 @@ def run(options: Namespace) -> Exit:
 
 
 def _sharpen(options: Namespace, limit: Limit, keep: Keep) -> Sharpened:
-    effort = {name: getattr(options, name) for name in ("profile", "seed", "steps")}
+    effort = {name: getattr(options, name) for name in ("profile", "seed", "steps", "max_size")}
     return sharpen(*_chosen(options), seconds=limit.for_search(), on_progress=keep, **effort)
 
 

@@ -29,6 +29,7 @@ def run(options: Namespace) -> Exit:
         not options.no_saved,
         options.counterexamples,
         options.seconds,
+        max_size=options.max_size,
     )
     if options.report:
         from margincheck.cli.report import document, pages

@@ -73,13 +73,14 @@ def _view(result: Result, anchor: str, anchors: Mapping[str, str]) -> dict[str, 
         "Evidence": f"{result.evidence}: {_EVIDENCE[result.evidence]}",
         "Checked": wording.effort(result),
         "Note": result.note,
+        "Warning": wording.AT_LIMIT * result.at_limit,
     }
     measurements = {}
     if found := result.statistics:
         facts |= {name.capitalize(): text for name, text in wording.evidence(found).items()}
         measurements = {name: wording.estimate(value) for name, value in found.measurements.items()}
     shown = result.failure or (result.closest if result.verdict is Verdict.HELD else None)
-    premises = about["premise_findings"]
+    premises, facts_used = about["premise_findings"], result.proof.facts if result.proof else ()
     return {
         **about,
         "title": about.get("title", ""),
@@ -94,7 +95,11 @@ def _view(result: Result, anchor: str, anchors: Mapping[str, str]) -> dict[str, 
         "measurements": measurements,
         "case_title": "Counterexample" if result.failure else "Closest case",
         "case": "\n".join(line[4:] for line in wording.witness_lines(shown)) if shown else "",
-        "bases": [(id, anchors[id]) for id in about["rests_on"] if id in anchors],
+        "bases": [
+            (id, anchors[id])
+            for id in dict.fromkeys([*facts_used, *about["rests_on"]])
+            if id in anchors
+        ],
         "needed_premises": [found["premise"] for found in premises if found["needed"]],
         "spare_premises": [found["premise"] for found in premises if not found["needed"]],
         "brackets": [_bracket(found) for found in about["constant_findings"]],
@@ -103,7 +108,7 @@ def _view(result: Result, anchor: str, anchors: Mapping[str, str]) -> dict[str, 
 
 def _basis(result: Result) -> str:
     """How strongly a result stands, and on what."""
-    if result.verdict in (Verdict.PROVED, Verdict.INCONCLUSIVE):
+    if result.proof or result.verdict in (Verdict.PROVED, Verdict.INCONCLUSIVE):
         return result.note
     if result.statistics:
         tested = "a stand-in with explicit constants, in " * result.about["order_of_growth"]
@@ -113,7 +118,7 @@ def _basis(result: Result) -> str:
 
 
 def _meaning(about: Mapping[str, Any], result: Result, source: Source) -> str:
-    meaning = MEANINGS[result.verdict]
+    meaning = MEANINGS[Verdict.PROVED if result.proof else result.verdict]
     if result.verdict is Verdict.CONSISTENT and about.get("order_of_growth"):
         return (
             "Its stand-in survived the test. No finite run can prove or refute an order of growth."
@@ -126,8 +131,16 @@ def _meaning(about: Mapping[str, Any], result: Result, source: Source) -> str:
 
 
 def _bracket(found: Mapping[str, Any]) -> str:
-    stated, held, refuted = (
-        found[end] and Fraction(found[end]) for end in ("stated", "held_at", "refuted_at")
+    ends: list[Any] = [
+        found["stated"],
+        found["held_at"],
+        found["refuted_at"],
+        found.get("proved_at"),
+    ]
+    stated, held, refuted, proved = (Fraction(end) if end else end for end in ends)
+    bracket = sharpened.bracket(
+        ConstantFinding(
+            found["name"], stated, held, refuted, None, proved, found.get("best_possible", False)
+        )
     )
-    bracket = sharpened.bracket(ConstantFinding(found["name"], stated, held, refuted, None))
     return f"{found['name']} is stated as {stated}: {bracket}"

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from statistics import fmean
 from typing import Any, TypeAlias
 
@@ -16,11 +16,35 @@ _SWEEPS = 6
 
 
 def of(results: Sequence[Result]) -> dict[str, Any] | None:
-    """The paper's results and the user's own, with steps through any others left out."""
+    """One panel for the paper's results, and one for each cluster of proofs and their facts."""
     by_id = {result.id: (anchor, result) for anchor, result in numbered(results)}
-    bases = {
-        id: [b for b in result.about["rests_on"] if b in by_id] for id, (_, result) in by_id.items()
+    panels = [("Results", _dependencies(by_id)), *(("Proofs", each) for each in _proofs(results))]
+    drawn = [_panel(title, edges, by_id) for title, edges in panels if edges]
+    if not drawn:
+        return None
+    tops = list(accumulate((panel["height"] for panel in drawn), initial=0))
+    width = max(panel["width"] for panel in drawn)
+    return {
+        "box": _BOX,
+        "width": width,
+        "height": tops.pop(),
+        "panels": list(zip(tops, drawn, strict=True)),
     }
+
+
+def _proofs(results: Sequence[Result]) -> list[list[tuple[str, str]]]:
+    """Edges from facts to what they prove, in clusters that share no fact."""
+    clusters: list[list[tuple[str, str]]] = []
+    for result in results:
+        edges = [(fact, result.id) for fact in (result.proof.facts if result.proof else ())]
+        joined = [each for each in clusters if dict(each).keys() & dict(edges).keys()]
+        clusters = [*(each for each in clusters if each not in joined), sum(joined, edges)]
+    return clusters
+
+
+def _dependencies(by_id: Mapping[str, tuple[str, Result]]) -> list[tuple[str, str]]:
+    """Between the paper's results and the user's own, with steps through any others left out."""
+    bases = {id: [b for b in r.about["rests_on"] if b in by_id] for id, (_, r) in by_id.items()}
     shown = {
         id
         for id, (_, result) in by_id.items()
@@ -29,7 +53,7 @@ def of(results: Sequence[Result]) -> dict[str, Any] | None:
     try:
         order = list(TopologicalSorter(bases).static_order())
     except CycleError:
-        return None
+        return []
     below: dict[str, set[str]] = {}
     for id in order:
         below[id] = {found for base in bases[id] for found in (base, *below[base])}
@@ -38,10 +62,13 @@ def of(results: Sequence[Result]) -> dict[str, Any] | None:
         for id in order
         if id in shown
     }
-    edges = [(base, id) for id, found in direct.items() for base in found]
-    if not edges:
-        return None
-    depth = _depths([id for id in direct if any(id in edge for edge in edges)], edges)
+    return [(base, id) for id, found in direct.items() for base in found]
+
+
+def _panel(title: str, edges: list[tuple[str, str]], by_id: Mapping[str, Any]) -> dict[str, Any]:
+    edges = [(base, id) for base, id in edges if base != id]
+    bases = {id: [base for base, above in edges if above == id] for _, id in edges}
+    depth = _depths(list(TopologicalSorter(bases).static_order()), edges)
     # An edge that skips layers takes a narrow place in each, so that it passes behind no box.
     routes: list[list[_Stop]] = [
         [
@@ -53,10 +80,12 @@ def of(results: Sequence[Result]) -> dict[str, Any] | None:
     ]
     places = _places(routes, depth)
     return {
-        "box": _BOX,
+        "title": title,
         "width": round(max(x for x, _ in places.values()) + _PITCH[0] / 2),
         "height": round(max(y for _, y in places.values()) + _PITCH[1] / 2),
-        "nodes": [_node(*by_id[id], places[id, level]) for id, level in depth.items()],
+        "nodes": [
+            _node(id, places[id, level], *by_id.get(id, ("", None))) for id, level in depth.items()
+        ],
         "edges": [[places[stop] for stop in route] for route in routes],
     }
 
@@ -94,12 +123,13 @@ def _places(
     return {stop: (round(x[stop]), (stop[1] + 0.5) * _PITCH[1]) for stop in stops}
 
 
-def _node(anchor: str, result: Result, place: tuple[float, float]) -> dict[str, Any]:
+def _node(id: str, place: tuple[float, float], anchor: str, result: Any) -> dict[str, Any]:
+    """A fact has no result if this run left it out."""
     return {
-        "anchor": anchor,
+        "anchor": anchor or "part_results",
         "place": place,
-        "lines": textwrap.wrap(result.id, 20, max_lines=2, placeholder="…"),
-        "verdict": result.verdict,
-        "as_expected": result.as_expected,
-        "in_paper": result.about["origin"]["source"] == "paper",
+        "lines": textwrap.wrap(id, 20, max_lines=2, placeholder="…"),
+        "verdict": result.verdict if anchor else "assumed",
+        "as_expected": not anchor or result.as_expected,
+        "in_paper": anchor and result.about["origin"]["source"] == "paper",
     }

@@ -14,6 +14,7 @@ from margincheck.checks.model import wording
 from margincheck.checks.model.result import (
     Comparison,
     Evidence,
+    Proof,
     Result,
     Side,
     Statistics,
@@ -96,6 +97,7 @@ def _command(reference: Reference, settings: Settings) -> str:
         "--seed",
         str(settings.seed),
     ]
+    words += ["--max-size", str(settings.max_size)] * bool(settings.max_size)
     return shlex.join(words + ["--no-saved"] * (not settings.use_saved))
 
 
@@ -111,6 +113,7 @@ def _result(about: Mapping[str, Any]) -> Result:
     values |= {
         "evidence": Evidence(about["evidence"]),
         "statistics": _statistics(about["statistics"]),
+        "proof": Proof(**about["proof"]) if about.get("proof") else None,
         "seconds": float(about.get("seconds", 0)),
     }
     return Result(**values, about=about)

@@ -19,14 +19,16 @@ _GROUPS = {
 
 def show(results: Sequence[Result], settings: Settings, *, is_brief: bool) -> None:
     if is_brief:
-        _show_paper({result.id: result for result in results})
+        _show_paper(by_id := {result.id: result for result in results})
+        textbook = [by_id[claim.id] for claim in claims.topics()["Textbook facts"]]
+        terminal.say(f"{len(textbook)} textbook facts for the prover: {_outcome(textbook)}")
         for group, words in _GROUPS.items():
             if members := [result for result in results if result.about["group"] == group]:
                 terminal.say(f"{group}: {len(members)} {words}: {_outcome(members)}")
     else:
         terminal.table(
             ["claim", "verdict", "evidence", ">cases", "sizes"],
-            [[r.id, _verdict(r), r.evidence, str(r.cases), wording.sizes(r)] for r in results],
+            [[r.id, _verdict(r), r.evidence, str(r.cases), _reach(r)] for r in results],
         )
     for result in results:
         if not result.as_expected or len(results) <= _DETAILED_UP_TO:
@@ -41,19 +43,33 @@ def show(results: Sequence[Result], settings: Settings, *, is_brief: bool) -> No
 
 
 def _show_paper(results: dict[str, Result]) -> None:
+    facts = sorted({fact for r in results.values() if r.proof for fact in r.proof.facts})
     rows: list[Sequence[str | tuple[str, str]]] = []
     for topic, section in claims.SECTIONS.items():
         members = [results[claim.id] for claim in claims.topics()[topic]]
         steps = [result for result in members if result.about["origin"]["source"] == "derived"]
         rows.append([(f"Section {section}", "bold"), (topic, "bold")])
         rows += [
-            [f"  {_place(result)}", result.about["title"], _verdict(result), result.id]
+            [
+                f"  {_place(result)}",
+                result.about["title"],
+                _verdict(result, _given(result, facts)),
+                result.id,
+            ]
             for result in members
             if result.about["origin"]["source"] != "derived"
         ]
         rows.append(["", (f"not from the paper: {wording.summary(steps)}", "dim")])
     terminal.table(["in the paper", "what it says", "verdict", "claim"], rows)
-    terminal.say("* Reconstructed from an extract: not the paper's own wording or numbering.", "")
+    terminal.say("* Reconstructed from an extract: not the paper's own wording or numbering.")
+    terminal.say("Facts: " + ", ".join(f"{n} {fact}" for n, fact in enumerate(facts, 1)), "")
+
+
+def _given(result: Result, facts: list[str]) -> str:
+    if result.verdict is not Verdict.PROVED:
+        return ""
+    numbers = [str(facts.index(fact) + 1) for fact in result.proof.facts] if result.proof else []
+    return f", given {'facts ' + ' '.join(numbers) if numbers else 'its algebra'}"
 
 
 def _place(result: Result) -> str:
@@ -61,11 +77,17 @@ def _place(result: Result) -> str:
     return re.split("[;,]", origin["reference"])[0] + "*" * (origin["source"] == "reconstructed")
 
 
+def _reach(result: Result) -> str:
+    if result.proof:
+        return f"all: proved, given {', '.join(result.proof.facts) or 'arithmetic alone'}"
+    return wording.sizes(result) + "; closest at that limit" * result.at_limit
+
+
 def _outcome(results: Sequence[Result]) -> str:
     amiss = sum(not result for result in results)
     return f"{wording.summary(results)}: {f'{amiss} not' if amiss else 'all'} as expected"
 
 
-def _verdict(result: Result) -> tuple[str, str]:
+def _verdict(result: Result, given: str = "") -> tuple[str, str]:
     is_open = result.verdict is Verdict.INCONCLUSIVE
-    return wording.label(result), "green" if result else "yellow" if is_open else "bold red"
+    return wording.label(result) + given, "green" if result else "yellow" if is_open else "bold red"

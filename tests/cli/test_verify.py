@@ -21,12 +21,12 @@ def verdicts(ran):
 
 
 def test_the_json_contract(run):
-    ran = run("verify", "k-spike-example", "k-as-sum", "k-strict-tail", "--json", "--jobs", 1)
+    ran = run("verify", "k-spike-example", "k-monotone", "k-strict-tail", "--json", "--jobs", 1)
     keys = ["id", "verdict", "expected", "evidence"]
     assert (ran.status, ran.json["schema_version"]) == (0, 1)
     assert [[claim[key] for key in keys] for claim in ran.json["claims"]] == [
         ["k-spike-example", "proved", "proved", "exact"],
-        ["k-as-sum", "held", "held", "exact"],
+        ["k-monotone", "held", "held", "exact"],
         ["k-strict-tail", "refuted", "refuted", "exact"],
     ]
     assert ran.json["claims"][1]["cases"] >= 20
@@ -56,7 +56,8 @@ def test_results_do_not_depend_on_the_workers(spawn):
         ('Claim("c", over=numbers, then=n < 100, expected="refuted")', 0, "refuted"),
         ('Claim("c", over=numbers, then=n > 0, expected="refuted")', 3, "inconclusive"),
         ('Claim("c", over=numbers, given=[n > 9999], then=n < 0)', 3, "inconclusive"),
-        ('Claim("c", over=numbers, then=n > 0, expected="proved")', 1, "held"),
+        ('Claim("c", over=numbers, then=n > 0, expected="proved")', 0, "proved"),
+        ('Claim("c", over=numbers, then=lambda n: n > 0, expected="proved")', 1, "held"),
         ('Claim("c", over=numbers, then=lambda n: [][n])', 4, "inconclusive"),
         ('Claim("c", over=numbers, then=lambda n: n > 9 or [][n])', 4, "inconclusive"),
         ('Claim("c", over=numbers, then=lambda n: n < 100 if n > 9 else [][n])', 1, "refuted"),

@@ -1,0 +1,104 @@
+import json
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+LEMMA = ["--over", "points", "--if", "lambda_min >= m*gamma^2", "--then", "margin >= gamma"]
+
+
+def statement(over, premise, conclusion):
+    return ["--over", over, *["--if", premise] * bool(premise), "--then", conclusion]
+
+
+def test_prove_and_try_give_one_proof_under_their_own_words(run):
+    proved, held = (
+        run(command, *LEMMA, "--seconds", 600, "--json") for command in ("prove", "try")
+    )
+    assert (proved.status, proved.json["verdict"]) == (0, "proved")
+    assert (held.status, held.json["verdict"], held.json["searched"]) == (0, "held", 0)
+    assert proved.json["proof"] == held.json["proof"]
+    assert set(proved.json["proof"]["solvers"]) == {"z3", "cvc5"}
+    assert "proved, given gram-criterion" in run("prove", *LEMMA).out
+
+
+@pytest.mark.parametrize(
+    ("premise", "conclusion", "verdict", "words"),
+    [
+        ("k > d", "d < 0", "inconclusive", "no case can meet the premises"),
+        ("tail(k) > trace", "d < 0", "inconclusive", "no case can meet the premises"),
+        ("", "tail(1/2) >= 0", "inconclusive", "has no value"),
+        ("", "2^d > d", "held", "no method"),
+    ],
+)
+def test_anything_short_of_a_proof_exits_3(run, premise, conclusion, verdict, words):
+    ran = run("prove", *statement("spectra", premise, conclusion), "--seconds", 6, "--json")
+    assert (ran.status, ran.json["verdict"], ran.json["proof"]) == (3, verdict, None)
+    assert words in ran.json["note"]
+
+
+def test_a_saved_proof_is_derived_and_solved_again(run, folder, saved):
+    assert run("prove", *LEMMA, "--save", "proof.json").status == 0
+    found = json.loads((folder / "proof.json").read_text())
+    assert (found["schema_version"], "(check-sat)" in found["smtlib"]) == (1, True)
+
+    def replayed(**changes):
+        return run("replay", saved(json.dumps({**found, **changes}), "edited.json"), "--json")
+
+    false = {**found["claim"], "then": "margin >= 2*gamma"}
+    assert replayed().json["confirmed"] is replayed(encoding=0).json["confirmed"] is True
+    assert replayed(claim=false).status == replayed(claim=false, encoding=0).status == 1
+    assert replayed(smtlib="(assert false)(check-sat)").status == replayed(facts=[]).status == 1
+    assert replayed(steps=[[True, [999]]]).status == 1
+
+
+@pytest.mark.parametrize(
+    ("premise", "conclusion", "size"),
+    [
+        ("", "k_gamma(gamma) <= 300", 301),
+        ("eigenvalue(1) > 0", "trace/eigenvalue(1) <= 450", 451),
+        ("", "k_gamma(gamma) <= ceil(trace/gamma^2)", 1),
+    ],
+)
+def test_a_spectrum_of_any_size_refutes(run, premise, conclusion, size):
+    ran = run("prove", *statement("spectra", premise, conclusion), "--seconds", 100, "--json")
+    assert (ran.status, len(ran.json["counterexample"]["spectrum"])) == (1, size)
+
+
+def test_a_very_long_spectrum_is_saved_as_runs(run):
+    ran = run(
+        "try", *statement("spectra", "", "k_gamma(gamma) < 10^9"), "--save", "c.json", "--json"
+    )
+    ((level, count),) = ran.json["counterexample"]["spectrum_runs"]
+    k, gamma = 10**9 - 1, Fraction(ran.json["counterexample"]["gamma"])
+    assert Fraction(level) * (count - k) > gamma**2 * k
+    assert "times)]" in run("replay", "c.json").out
+
+
+def test_two_hundred_points_refute_and_replay(run):
+    words = statement("points", "margin >= gamma", "m <= 200")
+    found = run("try", *words, "--seconds", 200, "--save", "c.json", "--json").json[
+        "counterexample"
+    ]
+    rows = np.array([[float(Fraction(x)) for x in row] for row in found["points"]])
+    least = np.linalg.eigvalsh(rows @ rows.T)[0]
+    assert (len(rows), least * 1.000001 >= 201 * Fraction(found["gamma"]) ** 2) == (201, True)
+    assert run("replay", "c.json").status == 0
+
+
+def test_held_says_how_far_it_looked_and_the_limit_moves(run):
+    ran = run("try", *statement("spectra", "", "d <= 70"), "--max-size", 50, "--seconds", 5)
+    assert (ran.status, "d ≤ 50" in ran.out, "Warning" in ran.out) == (0, True, True)
+    assert run("try", *statement("spectra", "", "d <= 70"), "--max-size", 71).status == 1
+    assert run("try", *statement("spectra", "", "d > 0"), "--max-size", 10**19).refuses(
+        "largest size"
+    )
+
+
+def test_the_diagram_shows_what_a_proof_rests_on(run, folder):
+    assert run("verify", "k-margin-change-sharp", "tail-falls", "--report", "out").status == 0
+    drawn = (folder / "out" / "figures" / "diagram.svg").read_text()
+    assert all(
+        word in drawn for word in (">tail-falls<", ">k-from-spectrum<", ">proved<", ">assumed<")
+    )
+    assert "proved, given k-from-spectrum, tail-falls" in (folder / "out" / "report.md").read_text()
