@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import math
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any, TypeAlias
 
 from flint import arb, ctx, fmpq, fmpq_mpoly_ctx, fmpq_poly
@@ -21,6 +21,9 @@ from margincheck.theory.errors import TooClose, Undecided
 MAX_DEGREE = 200
 PRECISIONS = tuple(64 << step for step in range(10))
 _BALLS_ALONE_UP_TO = 256
+_UNPROVABLE_TIE = (
+    1024  # bits to which two numbers agree before balls give up, if nothing else helps
+)
 _PRECISION_LOCK = threading.RLock()
 
 
@@ -84,11 +87,8 @@ class Algebraic:
         return -to_fraction(self.minimal_polynomial[0])
 
     def __float__(self) -> float:
-        for precision in PRECISIONS[:6]:
-            with at_precision(precision):
-                if self.ball().rel_accuracy_bits() >= 55:
-                    return float(self.ball())
-        return 0.0
+        enclosure = accurate_ball(self)
+        return 0.0 if enclosure.contains(0) else float(enclosure)
 
     def __floor__(self) -> int:
         for precision in PRECISIONS:
@@ -184,7 +184,10 @@ class Algebraic:
     def __repr__(self) -> str:
         if isinstance(self.square, Fraction):
             return f"sqrt({to_fmpq(self.square)})"
-        return f"{float(self):.15g}..."
+        if 1e-300 < abs(nearest := float(self)) < math.inf:
+            return f"{nearest:.15g}..."
+        enclosure = accurate_ball(self)
+        return "0..." if enclosure.contains(0) else f"{enclosure.str(15, radius=False)}..."
 
 
 Exact: TypeAlias = Fraction | Algebraic
@@ -200,7 +203,7 @@ def compare(left: Operand, right: Operand) -> int:
     """-1, 0 or 1, as `left` is below, at or above `right`."""
     if left is right:
         return 0
-    tie_possible = not _one_is_irrational(left, right)
+    tie_possible, obstacle = not _one_is_irrational(left, right), None
     for precision in PRECISIONS:
         with at_precision(precision):
             a, b = ball(left), ball(right)
@@ -208,9 +211,16 @@ def compare(left: Operand, right: Operand) -> int:
                 return -1
             if a > b:
                 return 1
+            if a == b:  # both are balls of radius 0
+                return 0
+            if obstacle and precision >= _UNPROVABLE_TIE:
+                raise obstacle
             if tie_possible and precision >= _BALLS_ALONE_UP_TO:
-                polynomial = _minimal(left)
-                tie_possible = polynomial == _minimal(right)
+                try:
+                    polynomial = minimal(left)
+                    tie_possible = polynomial == minimal(right)
+                except TooClose as error:
+                    tie_possible, obstacle = False, error
                 # Where the derivative keeps its sign there is room for one root only.
                 if tie_possible and not _horner(polynomial.derivative(), a.union(b)).contains(0):
                     return 0
@@ -228,9 +238,14 @@ def root(value: Exact, degree: int) -> Exact:
         guess = Fraction(int(exact.p.root(degree)), int(exact.q.root(degree)))
         if guess**degree == value:
             return guess
+    return root_of_positive(value, degree)
+
+
+def root_of_positive(value: Exact, degree: int) -> Algebraic:
+    """A rational `value` must have no rational root."""
     return Algebraic(
         lambda: ball(value).root(degree),
-        lambda: _minimal(value)(fmpq_poly([0] * degree + [1])),
+        lambda: minimal(value)(fmpq_poly([0] * degree + [1])),
         irrational=isinstance(value, Fraction),
         square=value if degree == 2 else None,
     )
@@ -257,13 +272,55 @@ def real_roots(irreducible: fmpq_poly) -> list[Exact]:
     return [nth(index) for index in range(len(balls(PRECISIONS[0])))]
 
 
-def from_balls(enclose: Callable[[], arb]) -> Algebraic:
+def from_balls(enclose: Callable[[], arb], *, irrational: bool = False) -> Algebraic:
     """A number such as π: comparisons are rigorous, but a tie is undecided."""
 
     def unknown() -> fmpq_poly:
         raise TooClose("a tie that involves a transcendental function cannot be decided")
 
-    return Algebraic(enclose, unknown)
+    return Algebraic(enclose, unknown, irrational=irrational)
+
+
+def accurate_ball(value: Operand, bits: int = 55) -> arb:
+    """An enclosure with so many correct bits, unless the number is 0 or all but."""
+    for precision in PRECISIONS[:6]:
+        with at_precision(precision):
+            if (enclosure := ball(value)).rel_accuracy_bits() >= bits:
+                break
+    return enclosure
+
+
+# The cache makes equal arguments give one object, which settles their ties.
+@lru_cache(maxsize=1024)
+def _of_rational(name: str, value: Fraction) -> Algebraic:
+    return from_balls(lambda: getattr(ball(value), name)(), irrational=True)
+
+
+def exp(value: Exact) -> Exact:
+    if isinstance(value, Algebraic):
+        return from_balls(lambda: value.ball().exp())
+    return _of_rational("exp", value) if value else Fraction(1)
+
+
+def log(value: Exact) -> Exact:
+    """Of a positive number."""
+    if isinstance(value, Algebraic):
+        return from_balls(lambda: value.ball().log())
+    return Fraction(0) if value == 1 else _of_rational("log", value)
+
+
+def log2(value: Exact) -> Exact:
+    if isinstance(value, Fraction) and (value.numerator * value.denominator).bit_count() == 1:
+        return Fraction(value.numerator.bit_length() - value.denominator.bit_length())
+    return log(value) / log(Fraction(2))
+
+
+def folded(operation: Callable[[Any, Any], Any], values: Iterable[Any]) -> Any:
+    """Pairwise, so that many irrationals make a shallow expression, and fractions stay short."""
+    terms = list(values)
+    while len(terms) > 1:
+        terms = [*map(operation, terms[::2], terms[1::2]), *terms[len(terms) // 2 * 2 :]]
+    return terms[0]
 
 
 def approximation(value: Exact, bits: int) -> Fraction:
@@ -271,7 +328,10 @@ def approximation(value: Exact, bits: int) -> Fraction:
     if isinstance(value, Fraction):
         return value
     with at_precision(bits):
-        return _midpoint(value.ball())
+        enclosure = value.ball()
+    # A root of what cancels to 0 has no ball at all until the precision is higher.
+    enclosure = enclosure if enclosure.is_finite() else accurate_ball(value, bits)
+    return _midpoint(enclosure) if enclosure.is_finite() else Fraction(0)
 
 
 def _midpoint(enclosure: arb) -> Fraction:
@@ -284,7 +344,7 @@ def _one_is_irrational(left: Operand, right: Operand) -> bool:
     return len(known) == 1 and known[0].irrational
 
 
-def _minimal(value: Operand) -> fmpq_poly:
+def minimal(value: Operand) -> fmpq_poly:
     if isinstance(value, Algebraic):
         return value.minimal_polynomial
     return fmpq_poly([-to_fmpq(value), 1])
@@ -299,7 +359,7 @@ def _horner(polynomial: fmpq_poly, at: Any) -> Any:
 
 def _eliminate(left: Operand, right: Operand, *, product: bool) -> fmpq_poly:
     """A polynomial that vanishes at the sum, or the product, of two numbers."""
-    first, second = _minimal(left), _minimal(right)
+    first, second = minimal(left), minimal(right)
     if first.degree() * second.degree() > MAX_DEGREE:
         raise TooClose(f"a tie between algebraic numbers of degree above {MAX_DEGREE}")
     x, y = _RING.gens()

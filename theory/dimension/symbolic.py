@@ -4,9 +4,10 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from operator import add
 
 from margincheck.theory.arithmetic import rational
-from margincheck.theory.arithmetic.algebraic import Algebraic, Exact, sqrt, to_fraction
+from margincheck.theory.arithmetic.algebraic import Algebraic, Exact, folded, sqrt, to_fraction
 from margincheck.theory.arithmetic.rational import Matrix, Vector
 from margincheck.theory.arithmetic.runs import Runs
 
@@ -26,12 +27,7 @@ def tail(spectrum: Sequence[Exact], k: int) -> Exact:
     """The sum of a descending spectrum past its first k eigenvalues."""
     if isinstance(spectrum, Runs):
         return spectrum.sum_from(k)
-    terms = list(spectrum[k:]) or [Fraction(0)]
-    # Pairwise, so that a sum of irrationals stays a shallow expression.
-    while len(terms) > 1:
-        odd_one = terms[len(terms) // 2 * 2 :]
-        terms = [a + b for a, b in zip(terms[::2], terms[1::2], strict=False)] + odd_one
-    return terms[0]
+    return folded(add, list(spectrum[k:]) or [Fraction(0)])
 
 
 def matrix_tail(moment: Matrix, k: int) -> Exact:

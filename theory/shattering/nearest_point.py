@@ -45,3 +45,9 @@ def _affine_minimiser(inner: Matrix, active: Sequence[int]) -> dict[int, Fractio
     except ZeroDivisionError:
         return None
     return {i: row[0] for i, row in zip(active, rational.from_flint(solution), strict=False)}
+
+
+def labelled_margin_squared(points: Matrix, labels: Vector) -> Fraction:
+    """The squared distance from the origin to the hull of the yi·xi: 0 if they are inseparable."""
+    signed = tuple(tuple(y * x for x in row) for row, y in zip(points, labels, strict=True))
+    return nearest_weights(rational.multiply(signed, rational.transpose(signed)), [])[0]

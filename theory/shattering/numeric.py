@@ -99,6 +99,18 @@ def margin(points: Floats) -> Floats:
     return np.nan_to_num(largest_form(inverse_gram(points)) ** -0.5, nan=0.0)
 
 
+def labelled_margin(points: Floats, labels: Floats) -> float:
+    """The largest margin of one labelling of one set, by Lawson and Hanson's least distance."""
+    from scipy.optimize import nnls
+
+    scale = np.abs(points).max() or 1.0
+    signed = points.T * labels / scale
+    target = np.append(np.zeros(len(signed)), 1)
+    weights = nnls(np.vstack([signed, np.ones(len(labels))]), target, maxiter=50 * len(labels))[0]
+    distance = np.linalg.norm(signed @ weights) / weights.sum()
+    return float(scale * distance * (distance > rounding_error(signed)))
+
+
 def achieved_margin(
     points: Floats, labellings: Floats, separators: Floats, offsets: ArrayLike = 0.0
 ) -> float:
