@@ -44,9 +44,9 @@ class Integer:
 
     Parameters
     ----------
-    low : int
-        Its least value.
-    high : int or str
+    low : int or None
+        Its least value. None is no bound.
+    high : int, str or None
         Its greatest value, or the name of the array's axis whose length that is.
 
     Examples
@@ -55,10 +55,10 @@ class Integer:
     True
     """
 
-    low: int = 1
-    high: int | str = 64
+    low: int | None = 1
+    high: int | str | None = 64
 
-    def highest(self, sizes: Sizes) -> int:
+    def highest(self, sizes: Sizes) -> Any:
         return sizes[self.high] if isinstance(self.high, str) else self.high
 
     def read(self, value: Any, name: str) -> int | Fraction:
@@ -66,7 +66,11 @@ class Integer:
         return int(number) if number.denominator == 1 else number
 
     def admits(self, value: int, sizes: Sizes) -> bool:
-        return isinstance(value, int) and self.low <= value <= self.highest(sizes)
+        return (
+            isinstance(value, int)
+            and (self.low is None or self.low <= value)
+            and (self.high is None or value <= self.highest(sizes))
+        )
 
 
 @dataclass(frozen=True)
@@ -98,12 +102,16 @@ class Array:
     def shape(self, value: Any) -> tuple[int, ...]:
         return (len(value), len(value[0])) if len(self.axes) == 2 else (len(value),)
 
+    def shape_at(self, sizes: Sizes) -> tuple[int, ...]:
+        """An axis whose name is a number has that length."""
+        return tuple(int(axis) if axis.isdecimal() else sizes[axis] for axis in self.axes)
+
     def flat(self, value: Any) -> list[Fraction]:
         return [x for row in value for x in row] if len(self.axes) == 2 else list(value)
 
     def admits(self, value: Any, sizes: Sizes) -> bool:
         return (
-            self.shape(value) == tuple(sizes[axis] for axis in self.axes)
+            self.shape(value) == self.shape_at(sizes)
             and (self.low is None or min(self.flat(value)) >= self.low)
             and (self.high is None or max(self.flat(value)) <= self.high)
         )
@@ -238,6 +246,36 @@ class Weights(Array):
 
     def admits(self, value: Any, sizes: Sizes) -> bool:
         return super().admits(value, sizes) and any(value)
+
+
+class Probabilities(Weights):
+    """Weights with sum 1."""
+
+    def admits(self, value: Any, sizes: Sizes) -> bool:
+        return super().admits(value, sizes) and sum(value) == 1
+
+
+class Symmetric(Array):
+    def admits(self, value: Any, sizes: Sizes) -> bool:
+        return super().admits(value, sizes) and value == rational.transpose(value)
+
+
+class Definite(Covariance):
+    def admits(self, value: Any, sizes: Sizes) -> bool:
+        return super().admits(value, sizes) and rational.rank(value) == len(value)
+
+
+class Projection(Symmetric):
+    """An orthogonal projection."""
+
+    def admits(self, value: Any, sizes: Sizes) -> bool:
+        return super().admits(value, sizes) and rational.multiply(value, value) == value
+
+
+class Orthogonal(Array):
+    def admits(self, value: Any, sizes: Sizes) -> bool:
+        product = rational.multiply(value, rational.transpose(value))
+        return super().admits(value, sizes) and product == rational.diagonal([1] * len(value))
 
 
 Variable: TypeAlias = Real | Integer | Array

@@ -1,6 +1,9 @@
 """Domains: the cases that a claim speaks of."""
 
 from collections.abc import Iterable, Mapping
+from copy import copy
+from fractions import Fraction
+from types import MappingProxyType
 from typing import Any, TypeAlias
 
 from hypothesis.strategies import SearchStrategy
@@ -34,12 +37,18 @@ class Domain:
     {'x': Fraction(1, 2), 'n': 2}
     """
 
+    # Of a domain that is written in the language: its built-in part, and its declarations.
+    over: str | None = None
+    let: tuple[str, ...] = ()
+    declared: tuple[str, ...] = ()
+    size_names: tuple[str, ...] = ()  # whole numbers that are the length of an axis or of a range
+    lengths: Mapping[str, Any] = MappingProxyType({})  # the quantities that give the other axes'
+
     def __init__(
         self, name: str, strategy: SearchStrategy[Any] | None = None, /, **variables: Variable
     ) -> None:
         self.name = name
         self.variables = variables
-        self.arrays = {n: v for n, v in variables.items() if isinstance(v, Array)}
         axes = {axis for array in self.arrays.values() for axis in array.axes}
         for key, kind in variables.items():
             if not isinstance(kind, Real | Integer | Array):
@@ -50,25 +59,38 @@ class Domain:
         self.admits_all = strategy is None
         self.strategy = cases_of(variables) if strategy is None else strategy
 
+    @property
+    def arrays(self) -> dict[str, Array]:
+        return {name: kind for name, kind in self.variables.items() if isinstance(kind, Array)}
+
     def drawn_from(self, strategy: SearchStrategy[Any]) -> "Domain":
         """The same cases, generated another way, such as one that meets a claim's premises."""
-        return Domain(self.name, strategy, **self.variables)
+        other = copy(self)
+        other.strategy, other.admits_all = strategy, False
+        return other
 
     def restricted_to(self, names: Iterable[str]) -> dict[str, Variable]:
-        """The named variables, and the first array, which gives a case its size."""
-        kept = {*names, *list(self.arrays)[:1]}
+        """The named variables, the declared ones, and the first array, which gives the size."""
+        kept = {*names, *list(self.arrays)[:1], *self.declared, *self.size_names}
         return {name: kind for name, kind in self.variables.items() if name in kept}
 
     def sizes(self, case: Case) -> dict[str, int]:
-        sizes: dict[str, int] = {}
+        sizes = {name: case[name] for name in self.size_names if name in case}
         for name, kind in self.arrays.items():
             if name in case:
                 sizes = dict(zip(kind.axes, kind.shape(case[name]), strict=True)) | sizes
-        return {axis: sizes[axis] for axis in self._axes() if axis in sizes}
+        return {axis: sizes[axis] for axis in self.axes if axis in sizes}
+
+    @property
+    def axes(self) -> list[str]:
+        """The names of the lengths that vary."""
+        named = [axis for kind in self.arrays.values() for axis in kind.axes]
+        return [axis for axis in dict.fromkeys([*named, *self.size_names]) if not axis.isdecimal()]
 
     def size(self, case: Case) -> int | None:
         """The number of points, or else of dimensions; None for a case of numbers alone."""
-        return next(iter(self.sizes(case).values()), None)
+        sizes = list(self.sizes(case).values())
+        return max(sizes[:1] if self.over or not self.let else sizes, default=None)
 
     def is_nontrivial(self, case: Case) -> bool:
         size = self.size(case)
@@ -91,8 +113,14 @@ class Domain:
             raise InvalidInput(f"a case of {self.name} lacks {', '.join(missing)}")
         return {name: kind.read(values[name], name) for name, kind in wanted.items()}
 
-    def _axes(self) -> list[str]:
-        return [axis for kind in self.arrays.values() for axis in kind.axes]
+    def as_json(self, case: Case) -> dict[str, Any]:
+        """Declared whole numbers are text too."""
+        return as_json(
+            {
+                n: Fraction(x) if n in self.declared and isinstance(x, int) else x
+                for n, x in case.items()
+            }
+        )
 
 
 def as_json(value: Any) -> Any:

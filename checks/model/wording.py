@@ -122,9 +122,11 @@ def effort(result: Result) -> str:
         "non-trivial": result.nontrivial,
         "undecided": result.undecided,
         "undefined": result.undefined,
-        "searched in floats": result.searched,
+        "searched": result.searched,
     }
     parts += [f"{count} {what}" for what, count in counts.items() if count]
+    is_open = result.verdict is Verdict.HELD and not result.proof
+    parts += ["no optimiser ran"] * (is_open and not result.searched)
     return ", ".join(parts) + (f"; {sizes(result)}" if result.sizes else "")
 
 

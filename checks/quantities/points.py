@@ -14,7 +14,7 @@ from margincheck.theory.shattering import numeric, symbolic
 domain = Domain(
     "points", strategies.point_cases(), points=PointSet(), gamma=Real(), k=Integer(1, "d")
 )
-domain.admits_all = True
+domain.over, domain.admits_all = domain.name, True
 
 gamma, k = symbols("gamma k")
 m = quantity(

@@ -22,7 +22,7 @@ domain = Domain(
     alpha=Real(0, 1),
     k=Integer(1, "d"),
 )
-domain.admits_all = True
+domain.over, domain.admits_all = domain.name, True
 
 
 def _k_gamma(spectrum: Vector, g: Any) -> int:
