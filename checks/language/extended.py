@@ -2,15 +2,18 @@
 
 import math
 import numbers
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from fractions import Fraction
-from functools import cmp_to_key, reduce
+from functools import cmp_to_key, partial, reduce
 from operator import add, mul
 from typing import Any, TypeAlias
 
+from flint import arb
+
 from margincheck.checks.model.quantity import Undefined
 from margincheck.theory.arithmetic import algebraic
-from margincheck.theory.arithmetic.algebraic import Algebraic
+from margincheck.theory.arithmetic.algebraic import Algebraic, Exact
 from margincheck.theory.arithmetic.bracket import Bracket
 from margincheck.theory.data import inputs
 from margincheck.theory.errors import TooClose, Undecided
@@ -23,10 +26,7 @@ _MAX_ROOT = 24
 _FLOAT_ERROR = Fraction(1, 10**9)
 _SINGLE_ERROR = Fraction(1, 10**4)
 _MOST_DIGITS_SHOWN = 4000
-
-
-class TooLarge(Undecided):
-    """A power would have more digits than can usefully be computed."""
+_GAP_BITS = 128
 
 
 def as_value(returned: Any, name: str) -> Value:
@@ -58,12 +58,12 @@ def total(terms: list[Value]) -> Value:
     infinities = {term for term in terms if isinstance(term, float)}
     if len(infinities) > 1:
         raise Undefined("∞ − ∞")
-    return infinities.pop() if infinities else reduce(add, terms)
+    return infinities.pop() if infinities else algebraic.folded(add, terms)
 
 
 def product(factors: list[Value]) -> Value:
     if not any(isinstance(factor, float) for factor in factors):
-        return reduce(mul, factors)
+        return algebraic.folded(mul, factors)
     sign = math.prod(order(factor, Fraction(0)) for factor in factors)
     if sign == 0:
         raise Undefined("0·∞")
@@ -78,7 +78,9 @@ def power(base: Any, exponent: Any) -> Value:
     if not isinstance(base, float) and exponent < 0 and base == 0:
         raise Undefined("division by zero")
     if isinstance(exponent, Algebraic):
-        exponent = exponent.simplified()
+        # Only a negative base must know whether the exponent is whole.
+        with suppress(*[TooClose] * (base >= 0)):
+            exponent = exponent.simplified()
     whole = isinstance(exponent, Fraction) and exponent.denominator == 1
     if not whole and base < 0:
         raise Undefined("a root of a negative number")
@@ -87,16 +89,66 @@ def power(base: Any, exponent: Any) -> Value:
         return limit if math.isinf(limit) else Fraction(limit)
     if isinstance(base, Fraction) and base in (0, 1) and exponent != 0:
         return base
-    if abs(exponent) * _bits(base) > MAX_BITS and abs(exponent) > 2:
-        raise TooLarge(f"a power with more than {MAX_BITS} binary digits")
-    if whole:
+    is_short = isinstance(exponent, Fraction) and not is_too_long(base, exponent)
+    if whole and is_short:
         return base ** int(exponent)
     if base == 0:
         return Fraction(0)
-    if isinstance(exponent, Fraction) and exponent.denominator <= _MAX_ROOT:
+    if is_short and exponent.denominator <= _MAX_ROOT:
         radical = algebraic.root(base, exponent.denominator)
         return radical if exponent.numerator == 1 else radical**exponent.numerator
     return algebraic.from_balls(lambda: algebraic.ball(base) ** algebraic.ball(exponent))
+
+
+def is_too_long(base: Any, exponent: Any) -> bool:
+    """Whether a power has too many digits to write out, so that only balls can hold it."""
+    return bool(abs(exponent) * _bits(base) > MAX_BITS and abs(exponent) > 2)
+
+
+def logarithm(value: Value, *, binary: bool = False) -> Value:
+    if order(value, Fraction(0)) <= 0:
+        raise Undefined("the logarithm of a number that is not positive")
+    log = algebraic.log2 if binary else algebraic.log
+    return monotone(lambda x: x if isinstance(x, float) else log(x), value)
+
+
+def exponential(value: Value) -> Value:
+    at_infinity = {math.inf: math.inf, -math.inf: Fraction(0)}
+    return monotone(lambda x: at_infinity[x] if isinstance(x, float) else algebraic.exp(x), value)
+
+
+def remainder(value: Value, divisor: Value) -> Value:
+    """With the divisor's sign, as in Python."""
+    whole = floor(product([value, power(divisor, Fraction(-1))]))
+    return total([value, product([Fraction(-1), divisor, whole])])
+
+
+def least(*values: Value) -> Value:
+    return monotone(lambda *xs: _extreme(min, xs), *values)
+
+
+def greatest(*values: Value) -> Value:
+    return monotone(lambda *xs: _extreme(max, xs), *values)
+
+
+def _extreme(choose: Callable[..., Any], values: Sequence[Any]) -> Value:
+    """A tie that cannot be settled does not hide the value."""
+    try:
+        return choose(values, key=BY_SIZE)
+    except TooClose:
+        if infinite := [x for x in values if isinstance(x, float)]:
+            finite = _extreme(choose, [x for x in values if not isinstance(x, float)])
+            return choose([finite, *infinite], key=BY_SIZE)
+    joined = getattr(arb, choose.__name__)
+    return algebraic.from_balls(lambda: reduce(joined, map(algebraic.ball, values)))
+
+
+def floor(value: Value) -> Value:
+    return monotone(partial(_rounded, math.floor), value)
+
+
+def ceiling(value: Value) -> Value:
+    return monotone(partial(_rounded, math.ceil), value)
 
 
 def _power_of_brackets(base: Bracket, exponent: Bracket) -> Value:
@@ -118,13 +170,15 @@ def monotone(function: Callable[..., Any], *values: Value) -> Value:
     return as_value(Bracket(function(*lowers), function(*uppers)), "a bracket")
 
 
-def rounded(direction: Callable[[Any], int], value: Any) -> Value:
+def _rounded(direction: Callable[[Any], int], value: Any) -> Value:
     return value if isinstance(value, float) else Fraction(direction(value))
 
 
 def absolute(value: Any) -> Value:
     if isinstance(value, Bracket) and 0 in possible_orders(value, Fraction(0)):
         return Bracket(Fraction(0), max(-value.lower, value.upper, key=BY_SIZE))
+    if isinstance(value, Algebraic):
+        return greatest(value, -value)
     return product([Fraction(-1), value]) if order(value, Fraction(0)) < 0 else value
 
 
@@ -155,8 +209,21 @@ def relative_gap(left: Value, right: Value) -> float:
     """|left − right| / (|left| + |right|), from 0 to 1."""
     if isinstance(left, float) or isinstance(right, float):
         return float(order(left, right) != 0)
-    a, b = (algebraic.approximation(Bracket.of(x).upper, 96) for x in (left, right))
+    a, b = (Bracket.of(x).upper for x in (left, right))
+    if isinstance(a, Algebraic) or isinstance(b, Algebraic):
+        # Their exponents may be past all that a Fraction or a float can hold.
+        with algebraic.at_precision(_GAP_BITS):
+            a, b = (algebraic.accurate_ball(x, _GAP_BITS // 4).mid() for x in (a, b))
+            gap = float((abs(a - b) / (abs(a) + abs(b))).mid())
+        return gap if gap == gap else 0.0
     return float(abs(a - b) / (abs(a) + abs(b))) if a != b else 0.0
+
+
+def share(part: Exact, whole: Exact) -> float:
+    """|part| / whole to a few digits, and 0 where balls of the least precision show no size."""
+    with algebraic.at_precision(algebraic.PRECISIONS[0]):
+        ratio = abs(algebraic.ball(part) / algebraic.ball(whole))
+        return min(float(ratio), 1.0) if ratio > 0 else 0.0
 
 
 def describe(value: Value, *, in_floats: bool = False) -> str:

@@ -1,6 +1,8 @@
 """A claim's formula on many cases at once, in floats: the signed slack that guides the search."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import reduce
 from typing import Any
 
@@ -9,16 +11,44 @@ import sympy
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import BooleanAtom
 
+from margincheck.checks.language import float_arrays
+from margincheck.checks.language.float_ranges import Terms
 from margincheck.checks.language.logic import CONJUNCTIONS, DISJUNCTIONS
+from margincheck.checks.language.nodes import (
+    Applied,
+    Index,
+    Log2,
+    Named,
+    Ordered,
+    Quantified,
+    Range,
+    free_indices,
+    unnamed,
+)
+from margincheck.checks.language.operations import OPERATIONS
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.quantity import Quantity, QuantityCall, definitions_in, symbols_in
 from margincheck.checks.variables import Array, Integer
 from margincheck.theory.arithmetic.rational import Floats
+from margincheck.theory.errors import InvalidInput
 
 # Slack this small is rounding: the sides count as equal, and the relation's strictness decides.
 ROUNDING = 1e-13
 _OPERATIONS = {sympy.Add: np.add, sympy.Mul: np.multiply, sympy.Min: np.minimum}
 _OPERATIONS[sympy.Max] = np.maximum
+_FUNCTIONS: dict[Any, Callable[..., Any]] = {
+    sympy.Abs: np.abs,
+    sympy.exp: float_arrays.exponential,
+    sympy.log: float_arrays.logarithm,
+    Log2: lambda x: float_arrays.logarithm(x) / np.log(2),
+    sympy.Mod: np.mod,
+}
+_MOST_ENTRIES = 2**23  # of one intermediate array: 64 MB
+_CUBE_A_UNIT = 16  # LAPACK does so many of a decomposition's n³ steps in the time of one entry
+
+
+class TooMuchWork(Exception):
+    """An intermediate array would be too large."""
 
 
 class FloatFormula:
@@ -31,6 +61,15 @@ class FloatFormula:
         nodes = {node for formula in formulas for node in sympy.preorder_traversal(formula)}
         self.integers = {node for node in nodes if self._is_integer(node)}
         self._scalar_free = {node for node in nodes if not self._reads_scalars(node)}
+        self.has_operations = any(isinstance(node, Applied | Range | Quantified) for node in nodes)
+        # Quantities are computed with care, and the rest may lose digits, which is then tracked.
+        self.tracks_errors = self.has_operations or not claim.definitions
+        self.tracks_errors |= any(node.func in _FUNCTIONS.keys() - {sympy.Abs} for node in nodes)
+        self.is_dear = any(
+            isinstance(node, Applied | Range) and len(node.shape) == 2
+            for node in nodes - self._scalar_free
+        )
+        self.work = 0.0  # entries computed by operations and ranges
 
     def slacks(
         self, values: Mapping[str, Any], memo: dict[sympy.Basic, Any]
@@ -44,12 +83,28 @@ class FloatFormula:
             premises = reduce(np.minimum, map(evaluation.slack, self.claim.given), np.float64(1))
             conclusion = evaluation.slack(self.claim.then)
         if not memo:
-            memo.update({n: v for n, v in evaluation.known.items() if n in self._scalar_free})
+            for key, value in evaluation.known.items():
+                node = key[0] if isinstance(key, tuple) else key
+                if node in self._scalar_free and not free_indices(node):
+                    memo[key] = value
         return np.asarray(premises), np.asarray(conclusion)
+
+    def value(self, node: sympy.Basic, values: Mapping[str, Any]) -> Any:
+        with np.errstate(all="ignore"):
+            return _Evaluation(self, values, {}).value(node)
+
+    def rank(self, node: Any) -> int:
+        node = unnamed(node)
+        if isinstance(node, Applied | Range):
+            return len(node.shape)
+        return (
+            self.ranks.get(node.name, 0) if node.is_Symbol and not isinstance(node, Quantity) else 0
+        )
 
     def _reads_scalars(self, node: sympy.Basic) -> bool:
         names = symbols_in(node).union(*(found.inputs for found in definitions_in(node)))
-        kinds = [self.claim.over.variables.get(name) for name in names - set(self.claim.constants)]
+        fixed = {*self.claim.constants, *self.claim.over.size_names}
+        kinds = [self.claim.over.variables.get(name) for name in names - fixed]
         return not all(isinstance(kind, Array) for kind in kinds)
 
     def _is_integer(self, node: Any) -> bool:
@@ -57,11 +112,15 @@ class FloatFormula:
             return bool(node.definition.integer)
         if node.is_Symbol:
             return isinstance(self.claim.over.variables.get(node.name), Integer)
-        if node.func in (*_OPERATIONS, sympy.Abs):
+        if isinstance(node, Applied):
+            return OPERATIONS[node.label].is_integer
+        if isinstance(node, Named | Range):
+            return self._is_integer(node.body)
+        if node.func in (*_OPERATIONS, sympy.Abs, sympy.Mod):
             return all(map(self._is_integer, node.args))
         if node.is_Pow:
             return bool(node.exp.is_Integer and node.exp >= 0) and self._is_integer(node.base)
-        return isinstance(node, sympy.Integer | sympy.ceiling | sympy.floor)
+        return isinstance(node, sympy.Integer | sympy.ceiling | sympy.floor | Index)
 
 
 class _Evaluation:
@@ -70,11 +129,18 @@ class _Evaluation:
     ) -> None:
         self._formula = formula
         self._values = values
-        self.known = dict(memo)
+        self.known: dict[Any, Any] = dict(memo)
+        self._axes = 2  # of cases; each open range puts one more before them
 
     def slack(self, node: Any) -> Any:
         if isinstance(node, Relational):
             return self._relation(node)
+        if isinstance(node, Ordered):
+            return self._order(node)
+        if isinstance(node, Quantified):
+            sign = 1 if node.label == "all" else -1
+            with self._opened(node) as terms:
+                return sign * terms.joined(np.min, sign * self.slack(node.body), 1.0)
         if isinstance(node, BooleanAtom):
             return np.float64(1 if node else -1)
         if isinstance(node, Quantity):
@@ -105,6 +171,11 @@ class _Evaluation:
         if {node.lhs, node.rhs} <= self._formula.integers:
             # Between integers nothing happens, so a tie is half a step from changing.
             return (gap + at_tie / 2) / (size + 1)
+        if self._formula.tracks_errors:
+            reach = self._reach(node.lhs) + self._reach(node.rhs)
+            gap = np.where(np.abs(gap) < ROUNDING * reach, np.where(np.isinf(gap), gap, 0), gap)
+            # Against 0 alone, the slack would be ±1 and show no way.
+            size = reach if sympy.S.Zero in node.args else size
         slack = gap / size
         if not np.isfinite(slack).all():
             # Sides that are both 0, or infinite, are not near changing.
@@ -112,8 +183,113 @@ class _Evaluation:
             slack = np.where((left == right) & np.isnan(slack), at_tie, slack)
         return np.where(np.abs(slack) < ROUNDING, at_tie * ROUNDING, slack)
 
+    def _order(self, node: Ordered) -> Any:
+        left, right = map(self.value, node.sides)
+        gap, rank = right - left if node.label == "<<" else left - right, len(node.shape)
+        size = sum(map(self._reach, node.sides))
+        at_tie = -1.0 if node.label == "!=" else 1.0
+        if node.label in ("==", "!="):
+            slack = -at_tie * float_arrays.norm(gap, rank) / size
+        else:
+            self._spend(gap.shape, gap.shape[-1] / _CUBE_A_UNIT)
+            slack = float_arrays.least_eigenvalue(gap) / size
+        slack = np.where(size == 0, at_tie, slack)
+        return np.where(np.abs(slack) < ROUNDING, at_tie * ROUNDING, slack)
+
+    def _reach(self, node: Any) -> Any:
+        """A size of which rounding has changed the value by about a unit in the last place."""
+        if (node, "reach") not in self.known:
+            own = float_arrays.norm(self.value(node), self._formula.rank(node))
+            self.known[node, "reach"] = np.fmax(own, self._inherited(node, own))
+        return self.known[node, "reach"]
+
+    def _inherited(self, node: Any, own: Any) -> Any:
+        if isinstance(node, Applied):
+            rounding = OPERATIONS[node.label].rounding
+            if rounding in ("own", "first"):
+                return own if rounding == "own" else self._reach(node.operands[0])
+            return reduce(
+                np.add if rounding == "sum" else np.multiply, map(self._reach, node.operands)
+            )
+        if isinstance(node, Named):
+            return self._reach(node.body)
+        if isinstance(node, Range):
+            return self.known.get((node, "reach"), own)
+        if node.is_Add or isinstance(node, sympy.Abs):
+            return sum(map(self._reach, node.args))
+        if isinstance(node, sympy.exp):
+            return own * self._reach(node.args[0])
+        if node.is_Mul or node.is_Pow or isinstance(node, sympy.log | Log2):
+            factors = node.args[: None if node.is_Mul else 1]
+            relative = sum(self._reach(x) / np.abs(self.value(x)) for x in factors)
+            if node.is_Pow:
+                relative = relative * np.abs(self.value(node.exp))
+            return relative * own if node.is_Mul or node.is_Pow else relative
+        return own
+
+    @contextmanager
+    def _opened(self, node: Any) -> Iterator[Terms]:
+        """Within it the index is an array along a new first axis, and so is what depends on it."""
+        lengths = [self._values[name] for name in self._formula.claim.over.size_names]
+        lengths += [
+            max(np.shape(self._values[x])[-rank:])
+            for x, rank in self._formula.ranks.items()
+            if x in self._values
+        ]
+        first, last = map(self.value, node.ends)
+        terms = Terms(first, last, self._axes, max(lengths, default=0))
+        self._spend(terms.chosen.shape)
+        outer = self.known
+        self.known = {
+            key: value
+            for key, value in outer.items()
+            if node.index not in free_indices(key[0] if isinstance(key, tuple) else key)
+        }
+        self.known[node.index], self._axes = terms.positions, self._axes + 1
+        try:
+            for condition in node.filters:
+                terms.keep(self.slack(condition))
+            yield terms
+        finally:
+            self._axes -= 1
+            closed = (
+                k for k in self.known if not free_indices(k[0] if isinstance(k, tuple) else k)
+            )
+            self.known = outer | {key: self.known[key] for key in closed}
+
+    def _range(self, node: Range) -> Any:
+        with self._opened(node) as terms:
+            body, rank = self.value(node.body), len(node.shape)
+            self._spend(terms.shape_with(body, rank, is_sum=node.label == "sum"))
+            if node.label == "sum":
+                self.known[node, "reach"] = terms.joined(np.sum, self._reach(node.body), 0.0)
+                return terms.summed(body, rank)
+            if node.label == "prod":
+                return terms.joined(np.prod, body, 1.0)
+            sign = 1 if node.label == "min" else -1
+            least = terms.joined(np.min, sign * body, np.inf)
+            return np.where(terms.joined(np.sum, 1.0, 0.0) > 0, sign * least, np.nan)
+
+    def _applied(self, node: Applied) -> Any:
+        operation, values = OPERATIONS[node.label], list(map(self.value, node.operands))
+        ranks = list(map(self._formula.rank, node.operands))
+        cases = np.broadcast_shapes(
+            *(np.shape(x)[: np.ndim(x) - r] for x, r in zip(values, ranks, strict=True))
+        )
+        core = [int(self.value(length)) for length in node.shape]
+        if operation.is_cubic:
+            core = list(np.shape(values[0])[-2:])
+        self._spend((*cases, *core), 1 + operation.is_cubic * min(core or [0]) / _CUBE_A_UNIT)
+        return operation.numeric(*values)
+
+    def _spend(self, shape: Sequence[int], weight: float = 1) -> None:
+        self._formula.work += math.prod(shape) * weight
+        if math.prod(shape) > _MOST_ENTRIES:
+            raise TooMuchWork
+
     def _magnitude(self, node: Any) -> Any:
         """The size that a value would have if nothing in it cancelled."""
+        node = unnamed(node)
         if node.is_Add or node.is_Mul:
             return reduce(_OPERATIONS[node.func], map(self._magnitude, node.args))
         if isinstance(node, sympy.Abs):
@@ -130,7 +306,13 @@ class _Evaluation:
             return self._values[node.name]
         if node.is_Atom:
             return np.float64(node if node.is_extended_real else np.nan)
+        if isinstance(node, Named):
+            return self.value(node.body)
+        if isinstance(node, Applied | Range):
+            return self._applied(node) if isinstance(node, Applied) else self._range(node)
         arguments = [self.value(argument) for argument in node.args]
+        if node.func in _FUNCTIONS:
+            return _FUNCTIONS[node.func](*arguments)
         if node.func in _OPERATIONS:
             return reduce(_OPERATIONS[node.func], arguments)
         if node.is_Pow:
@@ -138,8 +320,10 @@ class _Evaluation:
             if np.ndim(exponent) == 0 and exponent >= 0:
                 return base**exponent
             return np.where((base == 0) & (exponent < 0), np.nan, base**exponent)
-        if isinstance(node, sympy.Abs):
-            return np.abs(arguments[0])
+        if not isinstance(node, sympy.ceiling | sympy.floor):
+            raise InvalidInput(
+                f"{type(node).__name__} cannot be used in a formula; define a quantity"
+            )
         direction = 1 if isinstance(node, sympy.ceiling) else -1
         return direction * np.ceil(direction * arguments[0] - ROUNDING * np.abs(arguments[0]))
 

@@ -1,5 +1,7 @@
 """`and` and `or` that keep their order, so that one operand can guard the next."""
 
+from collections.abc import Iterator
+
 import sympy
 from sympy.logic.boolalg import BooleanFunction
 
@@ -14,3 +16,8 @@ class OrElse(BooleanFunction):
 
 CONJUNCTIONS = (sympy.And, AndThen)
 DISJUNCTIONS = (sympy.Or, OrElse)
+
+
+def conjuncts(*conditions: sympy.Basic) -> Iterator[sympy.Basic]:
+    for each in conditions:
+        yield from conjuncts(*each.args) if isinstance(each, CONJUNCTIONS) else [each]

@@ -1,7 +1,7 @@
 """A formula as text, in the language that `margincheck try` reads, and as LaTeX."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -10,6 +10,8 @@ from sympy.core.relational import Relational
 from sympy.printing.latex import LatexPrinter
 
 from margincheck.checks.language.logic import CONJUNCTIONS, DISJUNCTIONS
+from margincheck.checks.language.nodes import Applied, Index, Named, Ordered, Quantified, Range
+from margincheck.checks.language.operations import OPERATIONS
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.decimals import rewritten
 from margincheck.checks.model.quantity import Quantity, QuantityCall
@@ -17,7 +19,11 @@ from margincheck.theory.data import inputs
 
 _IFF, _OR, _AND, _NOT, _RELATION, _SUM, _PRODUCT, _POWER, _ATOM = range(9)
 _LONGEST_BITS = 10_000
-_CALLS = {"ceiling": "ceil", "Min": "min", "Max": "max", "Abs": "abs"}
+_CALLS = {"ceiling": "ceil", "Min": "min", "Max": "max", "Abs": "abs", "Log2": "log2"}
+_OPERATORS = {"+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT, "@": _PRODUCT, "^": _POWER}
+_BIG_SIGNS = {"sum": r"\sum", "prod": r"\prod", "all": r"\forall", "any": r"\exists"}
+_BIG_SIGNS |= {"min": r"\min", "max": r"\max"}
+_ORDER_SIGNS = {"<<": r"\preceq", ">>": r"\succeq", "==": "=", "!=": r"\ne"}
 
 
 def text(formula: sympy.Basic, constants: Mapping[str, Fraction] | None = None) -> str:
@@ -28,7 +34,10 @@ def statement(claim: Claim, *, with_values: bool = True) -> str:
     constants = claim.constants if with_values else None
     conclusion = text(claim.then, constants)
     premises = [_inside(_with_values(premise, constants), _AND) for premise in claim.given]
-    return f"if {' and '.join(premises)}, then {conclusion}" if premises else conclusion
+    formula = f"if {' and '.join(premises)}, then {conclusion}" if premises else conclusion
+    words = re.findall(r"\w+", " ".join(claim.over.let))
+    values = [f"{name} = {value}" for name, value in (constants or {}).items() if name in words]
+    return "; ".join([*(f"let {line}" for line in (*values, *claim.over.let)), formula])
 
 
 def latex_parts(claim: Claim) -> tuple[list[str], list[str]]:
@@ -64,6 +73,10 @@ def _print(node: Any) -> tuple[str, int]:
     """
     if node.is_Symbol:
         return node.name, _ATOM
+    if node is sympy.E:
+        return "exp(1)", _ATOM
+    if isinstance(node, Index | Named | Applied | Range | Quantified | Ordered | sympy.Mod):
+        return _of_the_language(node)
     if node.is_Atom:
         atom = inputs.as_text(Fraction(node.p, node.q)) if node.is_Rational else str(node)
         return atom, _SUM if atom[0] == "-" else _PRODUCT if "/" in atom else _ATOM
@@ -91,6 +104,36 @@ def _print(node: Any) -> tuple[str, int]:
     return f"{name}({', '.join(_print(argument)[0] for argument in node.args)})", _ATOM
 
 
+def _of_the_language(node: Any) -> tuple[str, int]:
+    match node:
+        case sympy.Mod():
+            # Brackets keep it whole, since a product's factors are printed in another order.
+            return f"({_inside(node.args[0], _PRODUCT)} % {_inside(node.args[1], _POWER)})", _ATOM
+        case Ordered():
+            return f" {node.label} ".join(_inside(side, _SUM) for side in node.sides), _RELATION
+        case Range() | Quantified():
+            first, last = (_inside(end, _SUM) for end in node.ends)
+            filters = "".join(f" if {text(each)}" for each in node.filters)
+            clause = f"for {node.index.label} in {first}..{last}{filters}"
+            return f"{node.label}({text(node.body)} {clause})", _ATOM
+        case Applied():
+            return _applied(OPERATIONS[node.label].name, node.operands)
+    return _applied(node.label, node.args[2:], is_call=True)
+
+
+def _applied(name: str, operands: Sequence[Any], *, is_call: bool = False) -> tuple[str, int]:
+    if is_call or (name.isidentifier() and name != "negative"):
+        return name + f"({', '.join(map(text, operands))})" * bool(operands), _ATOM
+    first, *others = operands
+    if level := _OPERATORS.get(name):
+        sign = f" {name} " if name in "+-@" else name
+        return _inside(first, level + (name == "^")) + sign + _inside(others[0], level + 1), level
+    if name == "negative":
+        return f"-{_inside(first, _POWER)}", _SUM
+    suffix = f"[{', '.join(map(text, others))}]" if others else name
+    return (_inside(first, _ATOM) + suffix, _ATOM) if name else _print(first)
+
+
 def _sum(node: sympy.Add) -> str:
     # SymPy keeps a sum's number first, where a reader expects it last.
     terms = [_print(term) for term in sorted(node.args, key=lambda term: bool(term.is_Number))]
@@ -104,7 +147,10 @@ def _product(factors: tuple[Any, ...]) -> tuple[str, int]:
         rest = factors[1:] if factors[0] == -1 else (-factors[0], *factors[1:])
         printed, level = _product(rest)
         return f"-{printed}" if level >= _PRODUCT else f"-({printed})", _SUM
-    above = [_inside(f, _PRODUCT) for f in factors if _reciprocal_of(f) is None]
+    # `a*u @ v` would be read as `(a*u) @ v`.
+    above = [
+        _inside(f, _PRODUCT + isinstance(f, Applied)) for f in factors if _reciprocal_of(f) is None
+    ]
     below = [_inside(f, _POWER) for f in map(_reciprocal_of, factors) if f is not None]
     return "/".join(["*".join(above) or "1", *below]), _PRODUCT
 
@@ -129,6 +175,67 @@ class _Latex(LatexPrinter):
             name = "".join(c if c.isalnum() else r"\_" for c in definition.name)
             printed = rf"\mathrm{{{name}}}" + (f"({', '.join(arguments)})" if arguments else "")
         return f"{{{printed}}}^{{{options['exp']}}}" if "exp" in options else printed
+
+    def _print_Index(self, node: Index) -> str:
+        return str(self._print(sympy.Symbol(node.label)))
+
+    def _print_Named(self, node: Named) -> str:
+        name = self._print(sympy.Symbol(node.label))
+        is_word = name == node.label and len(name) > 1
+        arguments = f"({', '.join(map(self._print, node.args[2:]))})" * bool(node.args[2:])
+        return (rf"\mathrm{{{name}}}" if is_word else name) + arguments
+
+    def _print_Applied(self, node: Applied) -> str:
+        operation = OPERATIONS[node.label]
+        least = {"-": _PRODUCT, "+": _SUM}.get(operation.name, _PRODUCT)
+        is_bare = (
+            operation.name not in ("negative", "sum", "prod") and operation.name.isidentifier()
+        )
+        levels = [
+            _ATOM if operation.latex.startswith("{") else least,
+            least + (operation.name == "/"),
+        ]
+        if operation.name in ("[]", "^", "") or is_bare:
+            levels = [_ATOM * (operation.name in ("[]", "^")), 0, 0]
+        printed = [self._at_level(*pair) for pair in zip(node.operands, levels, strict=False)]
+        if not operation.latex:
+            name = operation.name.replace("_", r"\_")
+            return rf"\mathrm{{{name}}}({', '.join(printed)})"
+        turns = iter(printed)
+        return re.sub(
+            "%(.)",
+            lambda x: next(turns) if x[1] == "s" else printed[int(x[1]) - 1],
+            operation.latex,
+        )
+
+    def _print_Range(self, node: Any) -> str:
+        first, last = map(self._print, node.ends)
+        filters = "".join(rf",\; {self._print(each)}" for each in node.filters)
+        limits = rf"{first} \le {self._print(node.index)} \le {last}{filters}"
+        return rf"{_BIG_SIGNS[node.label]}_{{{limits}}} {self._at_level(node.body, _PRODUCT)}"
+
+    _print_Quantified = _print_Range
+
+    def _print_Ordered(self, node: Ordered) -> str:
+        return f" {_ORDER_SIGNS[node.label]} ".join(map(self._print, node.sides))
+
+    def _print_Log2(self, node: Any, exp: str | None = None) -> str:
+        return rf"\log_2{'' if exp is None else f'^{{{exp}}}'}({self._print(node.args[0])})"
+
+    def _at_level(self, node: Any, level: int) -> str:
+        printed = self._print(node)
+        is_loose = _print(node)[1] < level or (isinstance(node, Range) and level > _PRODUCT)
+        return rf"\left({printed}\right)" if is_loose else printed
+
+    def parenthesize(self, item: Any, level: int, *flags: Any, **options: Any) -> str:
+        """SymPy asks this for the base of a power."""
+        if isinstance(item, Applied | Range):
+            return self._at_level(item, _ATOM)
+        return str(super().parenthesize(item, level, *flags, **options))
+
+    def _needs_mul_brackets(self, expr: Any, first: bool = False, last: bool = False) -> bool:
+        is_open = isinstance(expr, Range) and not last
+        return is_open or bool(super()._needs_mul_brackets(expr, first, last))
 
     def _print_Rational(self, number: Any) -> str:
         """Python refuses to print very long integers."""
