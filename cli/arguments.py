@@ -83,7 +83,9 @@ def _names(place: str) -> list[str]:
 
 
 def _targets(sub: argparse.ArgumentParser) -> None:
-    sub.add_argument("targets", nargs="*", metavar="ID|FILE.py", help="default: the catalogue")
+    sub.add_argument(
+        "targets", nargs="*", metavar="ID|FILE.py|FILE.toml", help="default: the catalogue"
+    )
     groups = _names("checks.claims:GROUPS")
     sub.add_argument("--group", action="append", default=[], choices=groups, help="only these")
 
@@ -269,7 +271,10 @@ def _conjecture(sub: argparse.ArgumentParser, *, required: bool) -> None:
     from margincheck.checks.language.parser import LANGUAGES, summary
 
     sub.epilog = summary()
-    sub.add_argument("--over", choices=list(LANGUAGES), required=required)
+    sub.add_argument("--over", choices=list(LANGUAGES), help="built-in cases, with their names")
+    sub.add_argument(
+        "--let", action="append", default=[], metavar="TEXT", help="variables, or an abbreviation"
+    )
     sub.add_argument(
         "--if", dest="given", action="append", default=[], metavar="EXPR", help="a premise"
     )
@@ -285,9 +290,7 @@ def _profile(sub: argparse.ArgumentParser, default: str) -> None:
 
 
 def _max_size(sub: argparse.ArgumentParser) -> None:
-    sub.add_argument(
-        "--max-size", type=_count, metavar="N", help="most points or eigenvalues to try"
-    )
+    sub.add_argument("--max-size", type=_count, metavar="N", help="the largest size to try")
 
 
 def _seed(sub: argparse.ArgumentParser) -> None:

@@ -1,50 +1,29 @@
-"""The expression language of `margincheck try`. Text is parsed, and never executed."""
+"""Statements in the language of `margincheck try`. Text is parsed, and never executed."""
 
-import ast
-import difflib
-import re
-import warnings
-from collections.abc import Callable, Mapping, Sequence
-from fractions import Fraction
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import sympy
 
-from margincheck.checks.language.evaluation import Evaluation
-from margincheck.checks.language.extended import TooLarge
-from margincheck.checks.language.logic import AndThen, OrElse
+from margincheck.checks.language import shapes
+from margincheck.checks.language.declarations import KINDS, declare
+from margincheck.checks.language.nodes import Named
+from margincheck.checks.language.reader import GRAMMAR, Reader
+from margincheck.checks.language.scope import FUNCTIONS, Scope
+from margincheck.checks.language.shapes import Shaped
+from margincheck.checks.language.source import Source
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Domain
-from margincheck.checks.model.quantity import Undefined
-from margincheck.checks.model.written import negated
 from margincheck.checks.quantities import points, spectra
-from margincheck.theory.data import inputs
-from margincheck.theory.errors import InvalidInput, LimitExceeded, Undecided
+from margincheck.checks.strategies.generic import cases_of
+from margincheck.theory.errors import InvalidInput, LimitExceeded
 
-MAX_LENGTH = 2000
-MAX_DEPTH = 40
-MAX_DEGREE = 1000
 LANGUAGES = {"points": points, "spectra": spectra}
-
-_RELATIONS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
-_CHAINS: dict[type, Any] = {
-    op: kin for kin in ((ast.Add, ast.Sub), (ast.Mult, ast.Div)) for op in kin
-}
-_FUNCTIONS: dict[str, Callable[..., Any]] = {
-    "ceil": sympy.ceiling,
-    "floor": sympy.floor,
-    "abs": sympy.Abs,
-    "sqrt": sympy.sqrt,
-    "min": sympy.Min,
-    "max": sympy.Max,
-}
-_GRAMMAR = f"numbers, + - * / ^, comparisons, and, or, not, {', '.join(_FUNCTIONS)}"
-_RESPELLINGS = {"^": "**", "≤": "<=", "≥": ">=", "≠": "!=", "−": "-", "·": "*", "×": "*"}
-_RESPELLINGS |= {"γ": "gamma", "α": "alpha", "²": "**2"}
+MAX_LINES = 100
 
 
 def vocabulary(over: str) -> dict[str, Any]:
-    if over not in LANGUAGES:
+    if not isinstance(over, str) or over not in LANGUAGES:
         raise InvalidInput(f"cannot range over {over!r}; choose {' or '.join(LANGUAGES)}")
     module = LANGUAGES[over]
     return {name: getattr(module, name) for name in module.__all__ if name != "domain"}
@@ -52,13 +31,17 @@ def vocabulary(over: str) -> dict[str, Any]:
 
 def summary() -> str:
     lists = (f"Over {over}: {', '.join(vocabulary(over))}." for over in LANGUAGES)
-    return f"EXPR has {_GRAMMAR}. {' '.join(lists)}"
+    return (
+        f"--let takes 'NAMES: KIND' or 'NAME = EXPR'. The kinds: {', '.join(KINDS)}. EXPR has"
+        f" {GRAMMAR}, sum(EXPR for i in 1..n), pi, {', '.join(FUNCTIONS)}. {' '.join(lists)}"
+    )
 
 
 def conjecture(
     id: str,
     *,
-    over: str,
+    over: str | None = None,
+    let: Sequence[str] = (),
     then: str,
     given: Sequence[str] = (),
     constants: Mapping[str, Any] | None = None,
@@ -70,8 +53,10 @@ def conjecture(
     ----------
     id : str
         One line of text that names it.
-    over : {"points", "spectra"}
-        The cases, and so the names that it may use.
+    over : {"points", "spectra"}, optional
+        Built-in cases, with the names that come with them.
+    let : sequence of str
+        Declarations, such as "A, B: psd(n)", and abbreviations, such as "r = trace(A)".
     then : str
         The conclusion.
     given : sequence of str
@@ -91,163 +76,53 @@ def conjecture(
     >>> conjecture("mine", over="points", given=["m >= 2"], then="margin^2 <= lambda_min")
     <Claim 'mine'>
     """
-    names = vocabulary(over)
+    scope = _built_in(over)
     for name in constants or {}:
-        if not name.isidentifier() or name in names or name in _FUNCTIONS:
+        if not name.isidentifier() or name in (vocabulary(over) if over else ()):
             raise InvalidInput(f"{name!r} cannot name a constant; choose a new name, such as c")
-        names[name] = sympy.Symbol(name)
-    domain: Domain = LANGUAGES[over].domain
-    premises = [parse(premise, names) for premise in ([given] if isinstance(given, str) else given)]
-    conclusion = parse(then, names)
+        scope.names[name] = Shaped(sympy.Symbol(name))
+        scope.own_names.add(name)
+    let, given = _lines(let), _lines(given)
+    for line in let:
+        declare(line, scope)
+    *premises, conclusion = (
+        Reader(source, scope).condition(source.tree) for source in map(Source, (*given, then))
+    )
+    domain = _domain(over, let, scope)
     return Claim(
         id, over=domain, given=premises, then=conclusion, constants=constants or {}, **details
     )
 
 
-def parse(expression: str, names: Mapping[str, Any]) -> sympy.Basic:
-    """A condition as an unevaluated SymPy tree, so that what was typed is what is checked."""
-    if len(expression) > MAX_LENGTH:
-        raise LimitExceeded(f"an expression is limited to {MAX_LENGTH} characters")
-    source = " ".join(expression.translate(str.maketrans(_RESPELLINGS)).split())
-    try:
-        if "#" in source:
-            raise SyntaxError("# is not part of the language")
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            tree = ast.parse(source, mode="eval").body
-    except (RecursionError, MemoryError):
-        raise LimitExceeded(f"an expression may be nested at most {MAX_DEPTH} deep") from None
-    except (SyntaxError, ValueError) as error:
-        raise InvalidInput(
-            f"cannot read {expression[:80]!r}: {getattr(error, 'msg', error)}. {_hint(source)}"
-        ) from None
-    return _Reader(source, names).condition(tree, 0)
+def _lines(typed: Sequence[str]) -> list[str]:
+    lines = [typed] if isinstance(typed, str) else list(typed)
+    if len(lines) > MAX_LINES:
+        raise LimitExceeded(
+            f"a statement is limited to {MAX_LINES} declarations, and as many premises"
+        )
+    return lines
 
 
-def _hint(source: str) -> str:
-    if re.search(r"->|=>|[→⇒⟹]|\b(implies|if|then)\b", source):
-        return "Give each premise with --if (`given` in Python), and the conclusion with --then"
-    return "Write products with *, and equality with =="
+def _built_in(over: str | None) -> Scope:
+    if over is None:
+        return Scope()
+    words, domain = vocabulary(over), LANGUAGES[over].domain
+    names = {name: Shaped(x) if isinstance(x, sympy.Basic) else x for name, x in words.items()}
+    scope = Scope(names, dict(domain.variables), axes={axis: words[axis] for axis in domain.axes})
+    if over == "points":
+        rows = Shaped(Named.of("X", sympy.Symbol("points")), (points.m, points.d))
+        gram = shapes.applied("@", rows, shapes.applied(".T", rows))
+        names |= {"X": rows, "G": Shaped(Named.of("G", gram.node), gram.shape)}
+    return scope
 
 
-class _Reader:
-    def __init__(self, source: str, names: Mapping[str, Any]) -> None:
-        self._source = source
-        self._names = names
-
-    def condition(self, node: ast.expr, depth: int) -> sympy.Basic:
-        _require_shallow(depth)
-        match node:
-            case ast.BoolOp(op, values):
-                kind = AndThen if isinstance(op, ast.And) else OrElse
-                return kind(*(self.condition(value, depth + 1) for value in values))
-            case ast.UnaryOp(ast.Not(), operand):
-                return sympy.Not(self.condition(operand, depth + 1), evaluate=False)
-            case ast.Compare(left, ops, others) if all(type(op) in _RELATIONS for op in ops):
-                sides = [self.number(side, depth + 1) for side in (left, *others)]
-                links = [
-                    sympy.Rel(a, b, _RELATIONS[type(op)], evaluate=False)
-                    for a, op, b in zip(sides, ops, sides[1:], strict=False)
-                ]
-                return links[0] if len(links) == 1 else AndThen(*links)
-        self.number(node, depth)
-        raise InvalidInput(f"{self._text(node)!r} is a number; compare it with something")
-
-    def number(self, node: ast.expr, depth: int) -> Any:
-        _require_shallow(depth)
-        match node:
-            case ast.Constant(value) if type(value) in (int, float):
-                return sympy.Rational(inputs.rational_number(self._text(node), "a number"))
-            case ast.Name(name):
-                if isinstance(found := self._look_up(name), sympy.Basic):
-                    return found
-                raise InvalidInput(f"{name} is a function; write {name}(...)")
-            case ast.UnaryOp(ast.UAdd(), operand):
-                return self.number(operand, depth + 1)
-            case ast.UnaryOp(ast.USub(), operand):
-                return negated(self.number(operand, depth + 1))
-            case ast.BinOp(_, ast.Add() | ast.Sub() | ast.Mult() | ast.Div() | ast.Pow()):
-                return self._chain(node, depth)
-            case ast.Call(ast.Name(name), arguments, []):
-                return self._call(name, [self.number(x, depth + 1) for x in arguments])
-            case ast.Compare() | ast.BoolOp() | ast.UnaryOp(ast.Not()):
-                raise InvalidInput(f"{self._text(node)!r} is not a number, or not a comparison")
-        raise InvalidInput(f"{self._text(node)!r} is not in the language, which has {_GRAMMAR}")
-
-    def _chain(self, node: ast.BinOp, depth: int) -> Any:
-        """Python nests `a + b - c` to the left, though to a reader it is flat."""
-        links = [node]
-        kin = _CHAINS.get(type(node.op))
-        while kin and isinstance(left := links[-1].left, ast.BinOp) and type(left.op) in kin:
-            links.append(left)
-        value = self.number(links[-1].left, depth + 1)
-        for link in reversed(links):
-            value = self._arithmetic(link, value, self.number(link.right, depth + 1))
-        return value
-
-    def _arithmetic(self, node: ast.BinOp, left: Any, right: Any) -> Any:
-        if isinstance(node.op, ast.Pow):
-            return self._power(node, sympy.Pow(left, right, evaluate=False))
-        if isinstance(node.op, ast.Add | ast.Sub):
-            term = right if isinstance(node.op, ast.Add) else negated(right)
-            return sympy.Add(*sympy.Add.make_args(left), term, evaluate=False)
-        if isinstance(node.op, ast.Div):
-            if left.is_Rational and right.is_Rational and right != 0:
-                return left / right
-            right = sympy.Pow(right, -1, evaluate=False)
-        return sympy.Mul(*sympy.Mul.make_args(left), right, evaluate=False)
-
-    def _power(self, node: ast.BinOp, power: Any) -> Any:
-        try:
-            _constant(power)
-            if power.free_symbols and _degree(power) > MAX_DEGREE:
-                raise TooLarge("")
-        except TooLarge:
-            raise LimitExceeded(f"{self._text(node)} would be too large to compute") from None
-        return power
-
-    def _call(self, name: str, arguments: list[Any]) -> Any:
-        function = self._look_up(name)
-        if isinstance(function, sympy.Basic):
-            raise InvalidInput(f"{name} is not a function; write it without brackets")
-        if name in ("min", "max"):
-            if len(arguments) < 2:
-                raise InvalidInput(f"{name} takes two or more arguments")
-        elif len(arguments) != 1:
-            raise InvalidInput(f"{name} takes one argument, not {len(arguments)}")
-        return function(*arguments, evaluate=False)
-
-    def _look_up(self, name: str) -> Any:
-        known = {**self._names, **_FUNCTIONS}
-        if name not in known:
-            nearest = difflib.get_close_matches(name.lower(), known, n=1, cutoff=0.4)
-            hint = f"did you mean {nearest[0]}? Known" if nearest else "known"
-            raise InvalidInput(f"unknown name {name}; {hint} names: {', '.join(self._names)}")
-        return known[name]
-
-    def _text(self, node: ast.expr) -> str:
-        return ast.get_source_segment(self._source, node) or ""
-
-
-def _require_shallow(depth: int) -> None:
-    if depth > MAX_DEPTH:
-        raise LimitExceeded(f"an expression may be nested at most {MAX_DEPTH} deep")
-
-
-def _constant(node: Any) -> Any:
-    """The value of an expression without names, or None if it has names or no value."""
-    if node.free_symbols or any(hasattr(n, "definition") for n in sympy.preorder_traversal(node)):
-        return None
-    try:
-        return Evaluation({}).value(node)
-    except TooLarge:
-        raise
-    except (Undefined, Undecided):
-        return None
-
-
-def _degree(node: Any) -> Any:
-    """How many times over an expression can multiply the digits of its names' values."""
-    if node.is_Pow and (exponent := _constant(node.exp)) is not None:
-        return max(abs(exponent), Fraction(1)) * _degree(node.base)
-    return max((_degree(part) for part in node.args), default=Fraction(1))
+def _domain(over: str | None, let: Sequence[str], scope: Scope) -> Domain:
+    if over and not let and not scope.size_names:
+        return LANGUAGES[over].domain
+    start = LANGUAGES[over].domain.strategy if over else None
+    strategy = cases_of(scope.variables, start, scope.size_names)
+    domain = Domain(over or "the declared variables", strategy, **scope.variables)
+    domain.over, domain.let, domain.admits_all = over, tuple(" ".join(x.split()) for x in let), True
+    domain.declared, domain.size_names = tuple(scope.declared), tuple(scope.size_names)
+    domain.lengths = scope.axes
+    return domain

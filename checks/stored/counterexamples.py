@@ -76,7 +76,8 @@ def own_claim(found: Mapping[str, Any]) -> Claim | None:
         return None
     return parser.conjecture(
         id,
-        over=documents.field(about, "over", str),
+        over=about.get("over"),
+        let=documents.field(about, "let", list, []),
         given=[str(premise) for premise in documents.field(about, "given", list, [])],
         then=documents.field(about, "then", str),
         constants=documents.field(about, "constants", dict, {}),
@@ -84,19 +85,23 @@ def own_claim(found: Mapping[str, Any]) -> Claim | None:
 
 
 def _formula(claim: Claim) -> dict[str, Any]:
-    for over, language in parser.LANGUAGES.items():
-        words = [getattr(word, "definition", None) for word in parser.vocabulary(over).values()]
-        if claim.over.variables == language.domain.variables and all(
-            definition in words for definition in claim.definitions
-        ):
-            formula: dict[str, Any] = {
-                "over": over,
-                "given": [printing.text(premise) for premise in claim.given],
-                "then": printing.text(claim.then),
-                "constants": as_json(claim.constants),
-            }
-            # SymPy can say more than the language can, such as π or `iff`.
-            with suppress(InvalidInput):
-                parser.conjecture(claim.id, **formula)
-                return formula
+    domain = claim.over
+    alike = (over for over, x in parser.LANGUAGES.items() if x.domain.variables == domain.variables)
+    over = domain.over or next(alike, None)
+    words = (
+        [getattr(x, "definition", None) for x in parser.vocabulary(over).values()] if over else []
+    )
+    if any(definition not in words for definition in claim.definitions):
+        return {}
+    formula: dict[str, Any] = {
+        "over": over,
+        **({"let": list(domain.let)} if domain.let else {}),
+        "given": [printing.text(premise) for premise in claim.given],
+        "then": printing.text(claim.then),
+        "constants": as_json(claim.constants),
+    }
+    # SymPy can say more than the language can, such as `iff`, and a Domain can have other kinds.
+    with suppress(InvalidInput):
+        if parser.conjecture(claim.id, **formula).over.variables == domain.variables:
+            return formula
     return {}

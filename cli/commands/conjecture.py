@@ -33,6 +33,7 @@ def typed_claim(options: Namespace, constants: Mapping[str, str] | None = None) 
     return conjecture(
         "conjecture",
         over=options.over,
+        let=options.let,
         given=options.given,
         then=options.then[0],
         constants=constants,
@@ -55,7 +56,8 @@ def run(options: Namespace) -> Exit:
             counterexamples.save(options.save, claim, result.failure)
             result = replace(result, saved_as=str(options.save))
         elif options.save and result.proof and result.verdict is Verdict.PROVED:
-            typed = {"over": options.over, "given": options.given, "then": options.then[0]}
+            typed = {name: getattr(options, name) for name in ("over", "let", "given")}
+            typed["then"] = options.then[0]
             documents.write(options.save, saved_proofs.as_text(typed, result))
             result = replace(result, saved_as=str(options.save))
     finally:

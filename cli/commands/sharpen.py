@@ -56,12 +56,12 @@ def _chosen(options: Namespace) -> tuple[Statement, list[str]]:
     values = dict(text.partition("=")[::2] for text in options.constant)
     if len(values) < len(set(options.constant)):
         raise InvalidInput("a constant is given two values; run the command for each")
-    if options.target is None and options.over and options.then:
+    if options.target is None and options.then:
         if unvalued := [name for name, value in values.items() if not value]:
             raise InvalidInput(f"give the constant its stated value: --constant {unvalued[0]}=2")
         return typed_claim(options, values), list(values)
-    if options.target is None or options.over or options.then or options.given:
-        raise InvalidInput("give either a claim's id, or --over and --then")
+    if options.target is None or options.over or options.let or options.then or options.given:
+        raise InvalidInput("give either a claim's id, or a statement with --then")
     claim = select_one(options.target).claim
     if isinstance(claim, Claim) and any(values.values()):
         stated = {name: values.get(name) or value for name, value in claim.constants.items()}
