@@ -16,7 +16,7 @@ _MAX_WIDTH = 48
 
 
 class PointSpace(Space):
-    def sample(self, size: int) -> Floats:
+    def sample(self, size: int, width: int | None = None) -> Floats:
         points = self.pick(families.FAMILIES)(self, size)
         for _ in range(self.pick([0, 0, 1, 1, 2])):
             points = self.pick(families.ALTERATIONS)(self, _cleaned(points))
@@ -83,10 +83,6 @@ class PointSpace(Space):
         largest = values[:, :1] + (values[:, :1] == 0)
         least = np.where(values > 1e-12 * largest, values, largest).min(axis=1)
         return np.log(np.stack([least / (2 * arrays.shape[1]), 2 * largest[:, 0]], axis=1))
-
-    def local_scales(self, array: Floats) -> Floats:
-        sizes = np.abs(array)
-        return np.minimum(sizes.max(axis=0), sizes.max(axis=1, keepdims=True))
 
     def with_squares_scaled(self, array: Matrix, factor: Fraction) -> Matrix:
         return with_gram_scaled(array, factor)

@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
 from margincheck.checks.search.space import Chart, Space, stretch, tied_chart
 from margincheck.theory.arithmetic.rational import Floats, Vector
+from margincheck.theory.arithmetic.runs import from_runs
 
 
 class SpectrumSpace(Space):
-    def sample(self, size: int) -> Floats:
+    def sample(self, size: int, width: int | None = None) -> Floats:
         index = np.arange(size, dtype=float)
         values: Floats
         match self.rng.integers(9):
@@ -56,6 +58,12 @@ class SpectrumSpace(Space):
                     values[i] *= self.pick([0, self.ratio(), 1 / self.ratio()])
         return _descending(values)
 
+    def projected(self, arrays: Floats) -> Floats:
+        return _descending(super().projected(np.abs(arrays)))
+
+    def repaired(self, exact: Vector) -> Any:
+        return from_runs((value, 1) for value in exact)
+
     def direct_sum(self, blocks: Sequence[Floats]) -> Floats:
         factors = {id(b): self.pick([1, 1, self.ratio(), 1 / (b[0] or 1)]) for b in blocks}
         return _descending(np.concatenate([block * factors[id(block)] for block in blocks]))
@@ -66,16 +74,10 @@ class SpectrumSpace(Space):
             return Chart(tied.dimension, lambda z: _descending(tied.arrays(z)))
         return Chart(len(array) + 1, lambda z: _descending(array * stretch(z[:, 1:] + z[:, :1])))
 
-    def batches(self, arrays: Sequence[Floats]) -> list[Floats]:
-        return [np.stack(arrays)]
-
     def log_ranges(self, arrays: Floats) -> Floats:
         total = arrays.sum(axis=1) + (arrays[:, 0] == 0)
         least = np.where(arrays > 0, arrays, total[:, None]).min(axis=1) / arrays.shape[1]
         return np.log(np.stack([least / 4, total * 4], axis=1)) / 2
-
-    def local_scales(self, array: Floats) -> Floats:
-        return array
 
     def with_squares_scaled(self, array: Vector, factor: Fraction) -> Vector:
         return tuple(x * factor for x in array)
