@@ -1,8 +1,8 @@
-"""The hunter against a plain Hypothesis test, on each false row, with equal time.
+"""The hunter against plain Hypothesis and SciPy's differential evolution, with equal time.
 
-Both are timed to their first counterexample that exact arithmetic confirms, without shrinking.
-The plain test draws floats and small integers up to the hunter's sizes, and steers by `target`
-on the same slack. Usage: python benchmarks/hunter.py [--seeds N] [--seconds S] [ID ...]
+Each is timed to its first counterexample that exact arithmetic confirms, without shrinking. The
+peers steer by the hunter's own slack, and build each kind of array from plain entries.
+Usage: python benchmarks/hunter.py [--seeds N] [--seconds S] [--only SEARCH] [ID ...]
 """
 
 import argparse
@@ -11,22 +11,28 @@ import math
 import statistics
 import time
 from collections.abc import Callable
+from fractions import Fraction
+from pathlib import Path
 from typing import Any
 
 import hypothesis
 import numpy as np
 from hypothesis import strategies as st
+from scipy.optimize import differential_evolution
 from threadpoolctl import threadpool_limits
 
-from margincheck.checks import Array, Claim, Integer, Signs, Spectrum, catalogue
+from margincheck.checks import Claim, catalogue, variables
 from margincheck.checks.language.evaluation import Status, decide
 from margincheck.checks.language.floats import FloatFormula
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.hunter import can_hunt
 from margincheck.checks.search.investigation import Investigation
 from margincheck.checks.search.tally import Tally
+from margincheck.checks.stored import lemma_files
 
 HARD_ROWS = {"fat-plain-sum-plus-one": 3}  # times the usual allowance
+LEMMAS = Path(__file__).parents[1] / "examples" / "lemmas.toml"
+REACH = 10  # of an entry, and of a number's logarithm
 
 
 class Finished(BaseException):
@@ -38,51 +44,78 @@ def hunter(claim: Claim, seed: int, seconds: float) -> bool:
     return Investigation(claim, Budget(cases, math.inf).within(seconds), seed).refute()
 
 
-@st.composite
-def plain_cases(draw: st.DrawFn, claim: Claim) -> dict[str, Any]:
-    variables = claim.over.restricted_to(claim.variable_names)
-    spectral = any(isinstance(kind, Spectrum) for kind in variables.values())
-    sizes = {"m": draw(st.integers(1, 16)), "d": draw(st.integers(1, 64 if spectral else 16))}
-    whole = draw(st.booleans())
-    case = {}
-    for name, kind in variables.items():
-        if isinstance(kind, Array):
-            low = -10 if kind.low is None else kind.low
-            entries: Any = st.integers(low, 10) if whole else st.floats(low, 10, width=32)
-            entries = st.sampled_from([1, -1]) if isinstance(kind, Signs) else entries
-            for axis in reversed(kind.axes):
-                entries = st.lists(entries, min_size=sizes[axis], max_size=sizes[axis])
-            drawn = draw(entries)
-            case[name] = sorted(drawn, reverse=True) if isinstance(kind, Spectrum) else drawn
-        elif isinstance(kind, Integer):
-            case[name] = draw(st.integers(kind.low, kind.highest(sizes)))
-        else:
-            floats = st.floats(2**-7, float(kind.high or 16), exclude_max=True)
-            case[name] = draw(floats if kind.high else floats | st.integers(1, 10))
-    return case
+class Peer:
+    """A case is its sizes and a row of entries. `score` is positive on a violation."""
+
+    def __init__(self, claim: Claim, seconds: float) -> None:
+        self.claim, self.is_refuted = claim, False
+        self.kinds = claim.over.restricted_to(claim.variable_names)
+        is_spectral = isinstance(next(iter(self.kinds.values())), variables.Spectrum)
+        self.largest = 64 if is_spectral else 16
+        self._deadline = time.monotonic() + seconds
+        is_numeric = all(found.numeric for found in claim.definitions)
+        self._formula = FloatFormula(claim) if is_numeric else None
+
+    def lengths(self, sizes: dict[str, int]) -> dict[str, int]:
+        return {
+            name: math.prod(kind.shape_at(sizes)) if isinstance(kind, variables.Array) else 1
+            for name, kind in self.kinds.items()
+            if name not in self.claim.over.size_names
+        }
+
+    def score(self, sizes: dict[str, int], entries: Any) -> float:
+        if time.monotonic() > self._deadline:
+            raise Finished
+        if self._formula:
+            case = self._case(sizes, np.array(entries, dtype=float))
+            floats = {name: np.array(x, dtype=float)[None, None] for name, x in case.items()}
+            floats |= {name: np.float64(sizes[name]) for name in self.claim.over.size_names}
+            premises, conclusion = self._formula.slacks(floats, {})
+            score = np.nan_to_num(np.minimum(premises, -conclusion), nan=-1).item()
+            if score < 0:
+                return score
+        exact = self._case(sizes, np.array([Fraction(x) for x in entries], dtype=object))
+        case = self.claim.over.read(exact, exact)
+        outcome = decide(self.claim, case)
+        if outcome.status is Status.FAILS and not self.claim.over.misfit(case):
+            self.is_refuted = True
+            raise Finished
+        return -abs(outcome.slack) if math.isfinite(outcome.slack) else -1.0
+
+    def _case(self, sizes: dict[str, int], entries: np.ndarray) -> dict[str, Any]:
+        lengths = self.lengths(sizes)
+        parts = np.split(entries, np.cumsum(list(lengths.values()))[:-1])
+        case = {n: member(self.kinds[n], x, sizes) for n, x in zip(lengths, parts, strict=True)}
+        return case | {name: sizes[name] for name in self.claim.over.size_names}
+
+
+def member(kind: Any, entries: np.ndarray, sizes: dict[str, int]) -> Any:
+    if isinstance(kind, variables.Integer):
+        return kind.low + int(
+            abs(entries[0]) / (REACH + 1e-9) * (kind.highest(sizes) + 1 - kind.low)
+        )
+    if isinstance(kind, variables.Real):
+        size = Fraction(2.0 ** float(entries[0]))
+        return size * kind.high / (1 + size) if kind.high else size
+    array = entries.reshape(kind.shape_at(sizes))
+    if isinstance(kind, variables.Signs):
+        return np.where(array < 0, -1, 1)
+    if isinstance(kind, variables.Spectrum):
+        return np.sort(abs(array))[::-1]
+    if isinstance(kind, variables.Covariance):
+        return array @ array.T
+    return array + array.T if isinstance(kind, variables.Symmetric) else array
 
 
 def plain(claim: Claim, seed: int, seconds: float) -> bool:
-    deadline = time.monotonic() + seconds
-    formula = FloatFormula(claim) if all(found.numeric for found in claim.definitions) else None
-    confirmed = []
+    peer = Peer(claim, seconds)
 
-    def test(case: dict[str, Any]) -> None:
-        if time.monotonic() > deadline:
-            raise Finished
-        if formula:
-            floats = {name: np.array(value, dtype=float) for name, value in case.items()}
-            premises, conclusion = formula.slacks(floats, {})
-            score = float(np.nan_to_num(np.minimum(premises, -conclusion), nan=-1))
-            hypothesis.target(score)
-            if score < 0:
-                return
-        outcome = decide(claim, claim.over.read(case, case))
-        if not formula:
-            hypothesis.target(-1.0 if math.isnan(outcome.slack) else -outcome.slack)
-        if outcome.status is Status.FAILS:
-            confirmed.append(case)
-            raise Finished
+    def test(data: st.DataObject) -> None:
+        sizes = {axis: data.draw(st.integers(1, peer.largest)) for axis in claim.over.axes}
+        is_whole, count = data.draw(st.booleans()), sum(peer.lengths(sizes).values())
+        entry = st.integers(-REACH, REACH) if is_whole else st.floats(-REACH, REACH, width=32)
+        entries = data.draw(st.lists(entry, min_size=count, max_size=count))
+        hypothesis.target(peer.score(sizes, entries))
 
     settings = hypothesis.settings(
         max_examples=1000,
@@ -92,9 +125,30 @@ def plain(claim: Claim, seed: int, seconds: float) -> bool:
     )
     with contextlib.suppress(Finished):
         for restart in range(10**6):
-            given = hypothesis.given(plain_cases(claim))(test)
-            hypothesis.seed(seed * 10**6 + restart)(settings(given))()
-    return bool(confirmed)
+            hypothesis.seed(seed * 10**6 + restart)(settings(hypothesis.given(st.data())(test)))()
+    return peer.is_refuted
+
+
+def evolution(claim: Claim, seed: int, seconds: float) -> bool:
+    """It needs a fixed dimension, so it restarts at sizes that are uniform in their logarithm."""
+    peer, rng = Peer(claim, seconds), np.random.default_rng(seed)
+    with contextlib.suppress(Finished):
+        while True:
+            sizes = {axis: int((peer.largest + 1) ** rng.random()) for axis in claim.over.axes}
+            bounds = [(-REACH, REACH)] * sum(peer.lengths(sizes).values())
+            start = rng.uniform(-REACH, REACH, (30, len(bounds)))
+            differential_evolution(
+                lambda x, sizes=sizes: -peer.score(sizes, x),
+                bounds,
+                init=start,
+                maxiter=60,
+                rng=rng,
+                polish=False,
+            )
+    return peer.is_refuted
+
+
+SEARCHES = {"hunter": hunter, "hypothesis": plain, "evolution": evolution}
 
 
 def measured(search: Callable[..., bool], claim: Claim, seeds: int, seconds: float) -> str:
@@ -112,13 +166,15 @@ def main() -> None:
     parser.add_argument("ids", nargs="*")
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--seconds", type=float, default=20)
+    parser.add_argument("--only", action="append", choices=list(SEARCHES))
     options = parser.parse_args()
-    print("| false row | hunter | median s | plain Hypothesis | median s |\n|---|---|---|---|---|")
-    for id, claim in catalogue().items():
+    names = options.only or list(SEARCHES)
+    print(f"| false claim | {' | s | '.join(names)} | s |\n|---|{'---|---|' * len(names)}")
+    for id, claim in {**catalogue(), **lemma_files.read(LEMMAS)}.items():
         chosen = id in options.ids or (not options.ids and claim.expected == "refuted")
         if chosen and isinstance(claim, Claim):
             seconds = options.seconds * HARD_ROWS.get(id, 1)
-            cells = [measured(search, claim, options.seeds, seconds) for search in (hunter, plain)]
+            cells = [measured(SEARCHES[name], claim, options.seeds, seconds) for name in names]
             print(f"| `{id}` | {' | '.join(cells)} |", flush=True)
 
 

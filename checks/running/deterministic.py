@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from margincheck.checks.language.evaluation import Status, witness
 from margincheck.checks.model.claim import Claim
-from margincheck.checks.model.domain import Case, as_json
+from margincheck.checks.model.domain import Case
 from margincheck.checks.model.float_watch import is_ours
 from margincheck.checks.model.result import Evidence, Result, Verdict
 from margincheck.checks.running.attack import Attack
-from margincheck.checks.search.hunter import can_hunt
+from margincheck.checks.search.hunter import can_hunt, has_numeric_form
 from margincheck.checks.search.investigation import Investigation
 from margincheck.checks.search.profiles import Profile
 from margincheck.checks.search.tally import Tally
@@ -109,9 +109,9 @@ def _result(investigation: Investigation, verdict: Verdict, note: str) -> Result
         undefined=tally.counts[Status.UNDEFINED],
         searched=investigation.searched,
         sizes=investigation.sizes if verdict is Verdict.HELD else tally.sizes,
-        counterexample=None if tally.simplest is None else as_json(tally.simplest),
+        counterexample=None if tally.simplest is None else claim.over.as_json(tally.simplest),
         failure=None if tally.simplest is None else witness(claim, tally.simplest),
-        undefined_example=as_json(undefined[0]) if undefined else None,
+        undefined_example=claim.over.as_json(undefined[0]) if undefined else None,
         note=note,
         crash="".join(traceback.format_exception(crash)) if crash else None,
     )
@@ -152,4 +152,16 @@ def _verdict(attack: Attack, profile: Profile, *, had_saved: bool) -> tuple[Verd
     if steps:
         return Verdict.HELD, "it passes through floats, which no proof covers"
     stale = had_saved and claim.expected is Verdict.REFUTED
-    return Verdict.HELD, "its saved counterexample no longer stands" if stale else remark
+    if stale:
+        return Verdict.HELD, "its saved counterexample no longer stands"
+    return Verdict.HELD, "; ".join(filter(None, [remark, _limits_of_the_search(attack)]))
+
+
+def _limits_of_the_search(attack: Attack) -> str:
+    if attack.tally.claim.group != "own" or not attack.tally.variables:
+        return ""
+    if attack.hunter is None:
+        return "no optimiser ran, since it would leave the cases of the domain's own strategy"
+    if not has_numeric_form(attack.tally):
+        return "a quantity has no numeric form, so the optimiser ran on exact cases, and far fewer"
+    return ""

@@ -12,7 +12,7 @@ from margincheck.checks.running.selection import Reference
 from margincheck.checks.running.sharpened import Sharpened
 from margincheck.checks.running.sharpening import Sharpener
 from margincheck.checks.running.workers import GRACE_SECONDS
-from margincheck.checks.search.hunter import can_hunt
+from margincheck.checks.search.hunter import can_hunt, has_numeric_form
 from margincheck.checks.search.profiles import profile_named
 from margincheck.checks.search.tally import Tally
 from margincheck.theory.threads import one_blas_thread
@@ -48,7 +48,8 @@ def _is_worth_probing(reference: Reference) -> bool:
     claim = reference.claim
     if not isinstance(claim, Claim) or claim in facts.ALL:
         return False
-    return bool(claim.given or claim.constants) and can_hunt(Tally(claim))
+    tally = Tally(claim)
+    return bool(claim.given or claim.constants) and can_hunt(tally) and has_numeric_form(tally)
 
 
 def _probed(reference: Reference, result: Result, settings: Settings, keep: Keep) -> Sharpened:

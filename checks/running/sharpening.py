@@ -16,9 +16,10 @@ from margincheck.checks.running.deterministic import judge, why_too_weak
 from margincheck.checks.running.selection import resolved
 from margincheck.checks.running.sharpened import ConstantFinding, PremiseFinding, Sharpened
 from margincheck.checks.search.investigation import Investigation
+from margincheck.checks.search.joint_space import Bundle
 from margincheck.checks.search.profiles import CI, QUICK, Profile, profile_named
 from margincheck.checks.search.tally import Tally
-from margincheck.theory.arithmetic.rational import Floats, simplest_between
+from margincheck.theory.arithmetic.rational import simplest_between
 from margincheck.theory.errors import InvalidInput
 from margincheck.theory.threads import one_blas_thread
 
@@ -167,7 +168,7 @@ class _ConstantSearch:
         self._held = [self._stated]
         self.proved: set[Fraction] = set()
         self._refuted: tuple[Fraction, Case] | None = None
-        self._elites: list[Floats] = []
+        self._elites: list[Bundle] = []
         self._probes = self._absorbed = 0
 
     def values(self, steps: int) -> Iterator[Fraction]:
@@ -211,7 +212,7 @@ class _ConstantSearch:
         elif not budget.expired and not why_too_weak(investigation.tally, QUICK):
             self._held.append(value)
         if investigation.hunter and investigation.searched > len(self._elites):
-            self._elites = investigation.hunter.best_arrays()
+            self._elites = investigation.hunter.best_bundles()
 
     def simplify(self) -> None:
         """A simpler counterexample may refute more, and is then simplified in its turn."""

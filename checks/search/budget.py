@@ -29,6 +29,9 @@ class Budget:
     def expired(self) -> bool:
         return time.monotonic() > self.deadline
 
+    def expires_within(self, seconds: float) -> bool:
+        return time.monotonic() + seconds > self.deadline
+
     def within(self, seconds: float | None) -> "Budget":
         if seconds is None:
             return self

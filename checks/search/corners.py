@@ -21,15 +21,21 @@ _MOST_ARRAYS = 60
 def corner_cases(tally: Tally) -> Iterator[Case]:
     """Zeros, one point, dependent points, and each bound of each variable."""
     arrays = {name: kind for name, kind in tally.variables.items() if isinstance(kind, Array)}
-    scalars = {name: kind for name, kind in tally.variables.items() if name not in arrays}
+    axes = {axis for kind in arrays.values() for axis in kind.axes} & set(tally.domain.size_names)
+    scalars = {name: kind for name, kind in tally.variables.items() if name not in (*arrays, *axes)}
     choices = [
         [kind.read(value, name) for value in (_VECTORS if len(kind.axes) == 1 else _MATRICES)]
         for name, kind in arrays.items()
     ]
-    starts = (dict(zip(arrays, chosen, strict=True)) for chosen in product(*choices))
-    fitting = (start for start in islice(starts, _MOST_ARRAYS**2) if not tally.domain.misfit(start))
-    for start in islice(fitting, _MOST_ARRAYS):
-        values = [_corners(kind, tally.domain.sizes(start)) for kind in scalars.values()]
+    starts: list[dict[str, Any]] = [{}]
+    for name, values in zip(arrays, choices, strict=True):
+        longer = (start | {name: value} for start in starts for value in values)
+        starts = [start for start in longer if not tally.domain.misfit(start)]
+        starts = starts[:: 1 + len(starts) // _MOST_ARRAYS]
+    for start in starts:
+        sizes = tally.domain.sizes(start)
+        start |= {axis: sizes[axis] for axis in axes}
+        values = [_corners(kind, sizes) for kind in scalars.values()]
         # One variable at a time comes first, so that each bound is met however many there are.
         usual = [each[0] for each in values]
         singly = [(*usual[:i], x, *usual[i + 1 :]) for i, each in enumerate(values) for x in each]
@@ -39,7 +45,9 @@ def corner_cases(tally: Tally) -> Iterator[Case]:
 
 def _corners(kind: Any, sizes: Mapping[str, int]) -> list[Any]:
     if isinstance(kind, Integer):
-        return [kind.low, kind.highest(sizes), *[0] * kind.admits(0, sizes)]
+        ends = [end for end in (kind.low, kind.highest(sizes)) if end is not None]
+        inner = [0, 1, -1, 2] if len(ends) < 2 else [0]
+        return [*ends, *(value for value in inner if kind.admits(value, sizes))]
     assert isinstance(kind, Real)
     low, high = (None if end is None else Fraction(end) for end in (kind.low, kind.high))
     if low is not None and high is not None:

@@ -1,23 +1,33 @@
 """Depth: optimisation of a claim's slack, from structured starts and over growing sizes."""
 
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from margincheck.checks.language.evaluation import Status
-from margincheck.checks.model.domain import NONTRIVIAL_SIZE
+from margincheck.checks.language.floats import FloatFormula
+from margincheck.checks.model.domain import Case
+from margincheck.checks.model.float_watch import is_ours
 from margincheck.checks.search.budget import Budget
-from margincheck.checks.search.point_space import PointSpace
+from margincheck.checks.search.climbing import Climb, score
+from margincheck.checks.search.exact_formula import ExactFormula
+from margincheck.checks.search.joint_space import Bundle, JointSpace, stacked
+from margincheck.checks.search.reach import Reach
 from margincheck.checks.search.rounding import Rounder
-from margincheck.checks.search.scalars import PROMISING, TIE_BAND, Candidate, ScalarSolver
-from margincheck.checks.search.spectrum_space import SpectrumSpace
+from margincheck.checks.search.scalars import (
+    PROMISING,
+    TIE_BAND,
+    WORK_A_CASE,
+    Candidate,
+    Formula,
+    ScalarSolver,
+)
 from margincheck.checks.search.tally import Tally
 from margincheck.checks.variables import PointSet, Spectrum
-from margincheck.theory.arithmetic.rational import Floats
 
 _ELITES_PER_SIZE = 4  # enough for variety, and few enough that each is revisited
-_GROWTH = 1200  # cases searched by the time that sizes reach their limit: the quick profile's all
 # Cumulative shares of the moves. Surveys find most, and climbing, the rest, is by far the dearest.
 _SURVEYS, _SUMS, _WALKS = 0.5, 0.72, 0.9
 _ANY_SIZE = 0.6  # the chance of a size at random, and not of one near the best so far
@@ -25,21 +35,38 @@ _TOWARDS_LARGE = 0.7  # a power under 1 favours large sizes, which hold more sha
 _SAME_SCORE = 1e-4  # scores this close are mostly one case, written in two ways
 _NEWER_WINS = 0.1  # the chance that such a case replaces its better twin, for variety
 _WALK_STEPS, _LEAST_GAIN = 6, 1e-7  # a walk ends after so many changes, or one that gains nothing
-_POPULATION = 16  # one batch of evaluations for each generation of CMA-ES
-_FULL_COVARIANCE_UP_TO = 48  # coordinates; past this its update costs more than the evaluations
-_GENERATIONS, _PATIENCE = 250, 10  # a climb ends after so many, or so many without progress
-_SURVIVES_ROUNDING = 1e-3  # a violation this large needs no further climbing
+_A_BATCH, _A_CLIMB = 32, 2500  # ordinary cases that each may cost
+_EXACT_ENTRY, _DRAWN_ENTRY = 200, 8  # each takes as long as so many entries of a formula in floats
+_NEXT_SIZE = 1.5  # times the largest size that was checked exactly, before another must be
+_DEAREST_CHECK = 2500  # ordinary cases that an exact check may cost, if floats saw nothing wrong
+_SECONDS_A_CASE = 0.002  # at the worst, so that no check begins that would outlast a deadline
+_FEW_VALUES = 8
+_TIES_UP_TO = 4  # a tie of larger matrices takes long to settle, and shows nothing new
+_SLOW_SECONDS = 0.05  # for one case of a user's function; sizes then stop growing
+
+
+def has_numeric_form(tally: Tally) -> bool:
+    return all(definition.numeric for definition in tally.claim.definitions)
 
 
 def can_hunt(tally: Tally) -> bool:
-    """The optimiser needs float quantities, over one point set or one spectrum and any scalars."""
+    """A domain's own strategy may keep to cases that its variables alone do not describe."""
     arrays = [kind for name, kind in tally.domain.arrays.items() if name in tally.variables]
-    numeric = all(definition.numeric for definition in tally.claim.definitions)
-    return numeric and len(arrays) == 1 and isinstance(arrays[0], PointSet | Spectrum)
+    is_familiar = len(arrays) == 1 and isinstance(arrays[0], PointSet | Spectrum)
+    may_roam = tally.domain.admits_all or (is_familiar and has_numeric_form(tally))
+    # The catalogue's exact functions call solvers and samplers, which no optimiser can afford.
+    is_affordable = has_numeric_form(tally) or tally.claim.group in ("own", "false")
+    return may_roam and is_affordable and bool(tally.variables)
 
 
-def _score(candidate: Candidate) -> float:
-    return candidate.score
+def _is_small(bundle: Bundle) -> bool:
+    return sum(map(np.size, bundle.arrays.values())) <= _FEW_VALUES**2
+
+
+def _has_few_values(bundle: Bundle) -> bool:
+    """The digits of an exact answer grow fast with those of a large matrix."""
+    matrices = (array for array in bundle.arrays.values() if array.ndim > 1)
+    return all(len(np.unique(np.abs(matrix))) <= _FEW_VALUES for matrix in matrices)
 
 
 class Hunter:
@@ -49,189 +76,267 @@ class Hunter:
     """
 
     def __init__(self, tally: Tally, budget: Budget, seed: int) -> None:
-        self._tally = tally
+        self.tally = tally
         self._budget = budget
         self._rng = np.random.default_rng(seed)
-        self.solver = ScalarSolver(tally.claim, tally.variables, self._rng)
-        of_points = isinstance(self.solver.array_kind, PointSet)
-        self._space = PointSpace(self._rng) if of_points else SpectrumSpace(self._rng)
-        self._limit = budget.max_points if of_points else budget.max_eigenvalues
-        self._limit = min(self._limit, budget.max_size or self._limit)
-        self.rounder = Rounder(self._space, self.solver)
+        self._space = space = JointSpace(tally.claim, tally.variables, self._rng)
+        self._is_exact = not has_numeric_form(tally)
+        formula: Formula = (
+            ExactFormula(tally, space, budget) if self._is_exact else FloatFormula(tally.claim)
+        )
+        self.solver = ScalarSolver(formula, tally.variables, space)
+        self.reach = Reach(space, formula, budget)
+        self.rounder = Rounder(space, self.solver)
+        # Nothing is known of how a user's function grows, and it may do so exponentially.
+        is_foreign = not all(is_ours(each.exact) for each in tally.claim.definitions)
+        self._is_timed = self._is_exact or (is_foreign and not space.is_lead_alone)
+        # Points or a spectrum alone, with quantities alone: every case costs about the same.
+        self._is_plain = space.is_lead_alone and not (self._is_exact or formula.has_operations)
+        self._prices: dict[tuple[int, ...], float] = {}
         self._elites: dict[int, list[Candidate]] = defaultdict(list)
-        self._examined: set[bytes] = set()
+        self._examined: set[object] = set()
 
-    def adopt(self, arrays: Iterable[Floats]) -> None:
-        """Start from arrays that did well elsewhere."""
-        for array in arrays:
-            self._consider(self.rounder.solved(array[None]))
+    def adopt(self, bundles: Iterable[Bundle]) -> None:
+        """Start from cases that did well elsewhere."""
+        for bundle in bundles:
+            self._consider(self._evaluate([bundle]))
 
-    def best_arrays(self) -> list[Floats]:
-        return [elite.array for elites in self._elites.values() for elite in elites]
+    def best_bundles(self) -> list[Bundle]:
+        return [elite.bundle for elites in self._elites.values() for elite in elites]
 
-    def hunt(self, searched: float, below: int | None = None) -> None:
+    def hunt(self, spent: float, below: int | None = None) -> None:
         """Search until the tally has a new simplest counterexample, or the budget is spent."""
-        known, stop = self._tally.simplest, self.solver.searched + searched
-        limit = self._limit if below is None else min(self._limit, below - 1)
-        while limit and self._tally.simplest is known and self.solver.searched < stop:
-            if self._budget.expired:
+        known, stop, reach = self.tally.simplest, self.solver.spent + spent, self.reach
+        while reach.limit and self.tally.simplest is known and not self._budget.expired:
+            is_spent = self.solver.spent >= stop
+            # However small a profile's budget, the largest size is seen once.
+            must_grow = below is None and not self._is_plain and self._budget.searched < np.inf
+            if (is_spent and not (must_grow and reach.is_growing)) or reach.near(1) >= (
+                below or np.inf
+            ):
                 return
-            grown = min(1.0, self.solver.searched / _GROWTH)
-            largest = min(limit, round(NONTRIVIAL_SIZE * (self._limit / NONTRIVIAL_SIZE) ** grown))
-            move = self._rng.random() if grown == 1 else 0
+            # Where large cases are dear, small ones are not kept waiting for them.
+            grows = reach.is_growing and (self._is_plain or is_spent or reach.may_grow)
+            move = 0 if grows else self._rng.random()
+            largest = reach.near(min(reach.largest(grows), (below or reach.limit + 1) - 1))
+            # While sizes grow, each new one is visited.
+            is_fresh = move < _SURVEYS and largest not in self._elites
+            size, before = largest if is_fresh else self._size(largest), self.solver.spent
             if move < _SURVEYS:
-                # While sizes grow, each new one is visited.
-                fresh = largest not in self._elites
-                self._consider(self._survey(largest if fresh else self._size(largest)))
-            elif move < _SUMS:
-                self._combine(largest)
-            elif move < _WALKS:
-                self._wander(self._elite(self._size(largest)), largest)
+                self._elites.setdefault(size, [])
+                self._consider(self._survey(size))
+            elif move < _SUMS and largest > 1:
+                self._combine(size := max(size, self._size(largest)))
+            elif move < _WALKS and self._space.kinds:
+                self._wander(size, largest)
             else:
-                self._climb(self._start(self._size(largest)))
+                self._climb(size)
+            reach.charge(size, self.solver.spent - before, for_growth=grows)
 
     def _size(self, largest: int) -> int:
         """Any size, or one at or next to the sizes that have come closest."""
         sizes = [size for size, elites in self._elites.items() if elites and size <= largest]
         if not sizes or self._rng.random() < _ANY_SIZE:
             spread = self._space.pick([largest, largest ** self._rng.random() + 1])
-            return min(largest, 1 + int(self._rng.random() ** _TOWARDS_LARGE * spread))
-        self._rng.shuffle(sizes)
-        sizes.sort(key=lambda size: -round(self._elites[size][0].score, 5))
-        near = self._space.pick(sizes[:3]) + self._space.pick([0, 0, 0, 1, -1])
-        return int(np.clip(near, 1, largest))
+            if not self._space.lead:  # most statements about arrays fail at a small size, if at all
+                spread = self._space.pick([spread, min(largest, 4), largest ** self._rng.random()])
+            size = 1 + int(self._rng.random() ** _TOWARDS_LARGE * spread)
+        else:
+            self._rng.shuffle(sizes)
+            sizes.sort(key=lambda size: -round(self._elites[size][0].score, 5))
+            size = self._space.pick(sizes[:3]) + self._space.pick([0, 0, 0, 1, -1])
+        size = self.reach.near(min(size, largest))
+        smaller = self.reach.near(size // 2)
+        return (
+            self._size(smaller) if smaller < size and self.reach.has_had_its_share(size) else size
+        )
 
-    def _elite(self, size: int) -> Candidate:
+    def _elite(self, size: int) -> Candidate | None:
         if elites := self._elites[size]:
             return elites[int(self._rng.random() ** 2 * len(elites))]
-        return max(self._survey(size), key=_score)
+        return max(self._survey(size), key=score, default=None)
 
-    def _start(self, size: int) -> Candidate:
+    def _start(self, size: int) -> Candidate | None:
         if self._rng.random() < 0.5:
             return self._elite(size)
         # Exact ties top most surveys of a nearly true claim, and nothing is to be gained on them.
-        ranked = sorted(self._survey(size), key=_score, reverse=True)
+        ranked = sorted(self._survey(size), key=score, reverse=True)
         self._consider(ranked)
         untied = [candidate for candidate in ranked if abs(candidate.score) > _SAME_SCORE] or ranked
-        return untied[int(self._rng.random() ** 2 * len(untied))]
+        return untied[int(self._rng.random() ** 2 * len(untied))] if untied else None
 
-    def _evaluate(self, arrays: Sequence[Floats]) -> list[Candidate]:
-        return [c for batch in self._space.batches(arrays) for c in self.rounder.solved(batch)]
+    def _count(self, size: int) -> int:
+        affordable = _A_BATCH / max(self.reach.cost(size), 1)
+        return int(max(2 + 2 * self._is_exact, min(self._space.batch_size(size), affordable)))
+
+    def _evaluate(self, bundles: Sequence[Bundle]) -> list[Candidate]:
+        found, formula = [], self.solver.formula
+        if self._is_exact:
+            simple = [each for each in bundles if _is_small(each) or _has_few_values(each)]
+            bundles = simple[: self._count(bundles[0].size)] if simple else []
+        for batch in self._space.batches(bundles):
+            work, started = formula.work, time.process_time()
+            found += self.solver.solve(batch)
+            work, seconds = formula.work - work, time.process_time() - started
+            drawing = _DRAWN_ENTRY * sum(map(np.size, batch.arrays.values())) * (not self._is_plain)
+            self.reach.note_cost(batch.size, (work + drawing) / WORK_A_CASE / batch.count)
+            self.solver.spent += drawing / WORK_A_CASE
+            cases = max(batch.count, work / WORK_A_CASE)
+            if self._is_timed and seconds > _SLOW_SECONDS * cases and batch.size > _TIES_UP_TO:
+                self.reach.stop_at(batch.size)
+        # A batch that gives nothing must still use up the budget.
+        self.solver.spent += not found
+        return found
 
     def _survey(self, size: int) -> list[Candidate]:
-        count = self._space.batch_size(size)
-        return self._evaluate([self._space.sample(size) for _ in range(count)])
+        return self._evaluate(
+            self._space.survey(
+                size, self._count(size) * (1 + 5 * self._is_exact * (size > _FEW_VALUES))
+            )
+        )
 
-    def _combine(self, largest: int) -> None:
+    def _combine(self, size: int) -> None:
         """Direct sums of the best smaller cases, with as many copies of one as fit."""
-        size = max(self._size(largest), self._size(largest))
         sums = []
-        for _ in range(self._space.batch_size(size)):
-            blocks: list[Floats] = []
-            while left := size - sum(map(len, blocks)):
+        for _ in range(self._count(size)):
+            blocks: list[Bundle] = []
+            while (left := size - sum(block.size for block in blocks)) > 0:
                 part = left if blocks and self._rng.random() < 0.6 else self._size(max(1, left - 1))
-                copies = self._space.pick([1, left // part, left // part])
-                blocks += [self._elite(part).array] * copies
-            sums.append(self._space.direct_sum(blocks))
+                if part > left or (elite := self._elite(part)) is None:
+                    break
+                blocks += [elite.bundle] * self._space.pick([1, left // part, left // part])
+            sums += [self._space.direct_sum(blocks)] if blocks else []
         self._consider(self._evaluate(sums))
 
-    def _wander(self, start: Candidate, largest: int) -> None:
+    def _wander(self, size: int, largest: int) -> None:
         """Discrete changes, kept while they do no harm. The first may change the size."""
-        size = int(np.clip(len(start.array) + self._space.pick([0, 0, 1, -1]), 1, largest))
-        current = start
+        if (current := self._elite(size)) is None:
+            return
+        size = self.reach.near(min(size + self._space.pick([0, 0, 1, -1]), largest))
         for step in range(_WALK_STEPS):
-            count = self._space.batch_size(size)
-            changed = [self._space.mutate(current.array, size) for _ in range(count)]
-            best = max(self._evaluate(changed), key=_score)
+            changed = self._space.mutations(current.bundle, size, self._count(size))
+            best = max(self._evaluate(changed), key=score, default=current)
             if step and (best.score <= current.score + _LEAST_GAIN or current.score > PROMISING):
                 break
             current = best
         self._consider([current])
 
-    def _climb(self, start: Candidate) -> None:
-        """CMA-ES (Hansen and Ostermeier, 2001) around the start, while it makes progress."""
-        from cmaes import CMA, SepCMA  # slow to import, and short searches never get here
+    def _climb(self, size: int) -> None:
+        start = self._start(size)
+        if start is None or (self._is_exact and not _is_small(start.bundle)):
+            return
+        solver, known = self.solver, self.tally.simplest
+        stop = solver.spent + _A_CLIMB / (5 if self._is_exact else 1)
+        stop = np.inf if self._is_plain else stop
 
-        chart = self._space.chart(start.array)
-        optimiser = (CMA if chart.dimension <= _FULL_COVARIANCE_UP_TO else SepCMA)(
-            np.zeros(chart.dimension),
-            sigma=self._space.pick([0.5, 0.2, 0.05]),
-            seed=int(self._rng.integers(2**31)),
-            population_size=_POPULATION,
-        )
-        latest, best, radius, stalled = start, None, 0.5, 0
-        for _ in range(_GENERATIONS):
-            points = np.array([optimiser.ask() for _ in range(_POPULATION)])
-            found = self.solver.refine(chart.arrays(points), latest, radius, 4)
-            optimiser.tell([(z, -c.score) for z, c in zip(points, found, strict=True)])
-            latest = max(found, key=_score)
-            radius = 3 * max(np.abs(c.reals - latest.reals).sum() for c in found) + 1e-6
-            radius = min(radius, 1.0)
-            # Progress is measured against the distance still to go.
-            gained = best is None or latest.score > best.score + 0.01 * abs(best.score) + 1e-6
-            stalled = 0 if gained else stalled + 1
-            best = max(best or latest, latest, key=_score)
-            if stalled > _PATIENCE or best.score > _SURVIVES_ROUNDING or self._budget.expired:
-                break
-        assert best is not None
-        self._consider([best, *self.rounder.solved(best.array[None])])
+        def is_spent() -> bool:
+            return solver.spent > stop or self._budget.expired or self.tally.simplest is not known
+
+        best = Climb(self._space, solver, start, is_spent).best()
+        self._consider([best, *solver.solve(stacked([best.bundle]))])
 
     def _consider(self, candidates: Sequence[Candidate]) -> None:
         """Keep the best that survive an exact look, and try the exact ties among the rest."""
-        ranked = sorted(candidates, key=_score, reverse=True)
+        ranked = sorted(candidates, key=score, reverse=True)
         for candidate in ranked[:2]:
-            if candidate.score > PROMISING and self._is_new(candidate):
-                if self._confirm(candidate):
-                    self._keep(candidate)
-                    return
-            elif candidate.score <= PROMISING:
+            if candidate.score <= PROMISING or self._is_exact:
                 self._keep(candidate)
+            elif self._is_new(candidate) and self._confirm(candidate):
+                self._keep(candidate)
+                return
+        if ranked and not self._is_exact:
+            self._check_some(ranked)
+
+    def _check_some(self, ranked: Sequence[Candidate]) -> None:
+        """Exact checks of large cases are dear, so those get fewer."""
+        bundle, tally = ranked[0].bundle, self.tally
+        size, is_cheap = bundle.size, True
+        if self._is_plain:
+            is_first = all(size > reached for reached in list(tally.sizes.values())[:1])
+            is_due = self._rng.random() * size < self.reach.limit / 5
+        else:
+            price = self._price(ranked[0])
+            step = 1 if size == self.reach.limit else _NEXT_SIZE
+            is_first = any(n > step * tally.sizes.get(x, 0) for x, n in bundle.sizes.items())
+            is_due = self._rng.random() * price < _A_BATCH / 8
+            is_cheap = price < _A_BATCH / 4 or size in self.reach.sizes[:_TIES_UP_TO]
+            if size > _TIES_UP_TO and any(array.ndim > 1 for array in bundle.arrays.values()):
+                ranked = [each for each in ranked if -1 <= each.score < TIE_BAND or each.score > 0]
+            if price > _A_BATCH and (is_first or is_due or is_cheap):
+                ranked = [each for each in ranked if _has_few_values(each.bundle)]
+            if (
+                not ranked
+                or price > _DEAREST_CHECK
+                or self._budget.expires_within(price * _SECONDS_A_CASE)
+            ):
+                return
         ties = [c for c in ranked if TIE_BAND < c.score <= PROMISING]
         candidate = self._space.pick(ties) if ties else ranked[0]
-        # Exact checks of large cases are dear, so those get fewer.
-        size = len(candidate.array)
-        first = all(size > reached for reached in list(self._tally.sizes.values())[:1])
-        if (first or self._rng.random() * size < self._limit / 5) and self._is_new(candidate):
+        if (is_first or is_due) and self._is_new(candidate):
             self._check_plainly(candidate)
         # Where Hypothesis seldom meets the premises, the cases have to come from here.
-        for candidate in ranked[:6]:
-            if self._tally.nontrivial < self._budget.cases / 2 and self._is_new(candidate):
+        wanted = self._budget.cases / (2 if self._is_plain or self._budget.stops_at_proof else 1)
+        for candidate in ranked[: is_cheap * (6 if self._is_plain else _A_BATCH // 2)]:
+            if tally.nontrivial < wanted and self._is_new(candidate):
                 self._check_plainly(candidate)
 
+    def _price(self, candidate: Candidate) -> float:
+        """Of an exact check, in ordinary cases."""
+        formula, shape = self.solver.formula, tuple(candidate.bundle.sizes.values())
+        if shape not in self._prices:
+            before = formula.work
+            self.solver.refine(stacked([candidate.bundle]), candidate, 0, 0)
+            entries = formula.work - before + sum(map(np.size, candidate.bundle.arrays.values()))
+            self._prices[shape] = entries * _EXACT_ENTRY / WORK_A_CASE
+        return self._prices[shape]
+
     def _is_new(self, candidate: Candidate) -> bool:
-        key = candidate.array.tobytes()
-        new = key not in self._examined
-        self._examined.add(key)
+        bundle = candidate.bundle
+        numbers = () if self._space.is_lead_alone else (*candidate.reals, *candidate.integers)
+        new = (bundle.key, numbers) not in self._examined
+        self._examined.add((bundle.key, numbers))
         return new
 
     def _keep(self, candidate: Candidate) -> None:
-        elites = self._elites[len(candidate.array)]
+        elites = self._elites[candidate.bundle.size]
         rivals = [elite for elite in elites if abs(elite.score - candidate.score) < _SAME_SCORE]
         # Of near-equal scores one is kept: the better, or by chance the newer, for variety.
         if all(
             candidate.score > rival.score or self._rng.random() < _NEWER_WINS for rival in rivals
         ):
             elites[:] = [e for e in elites if not any(e is rival for rival in rivals)] + [candidate]
-            elites.sort(key=_score, reverse=True)
+            elites.sort(key=score, reverse=True)
             del elites[_ELITES_PER_SIZE:]
 
     def _confirm(self, candidate: Candidate) -> bool:
-        for exact_array in self.rounder.exact_arrays(candidate.array):
-            refitted = self.rounder.refitted(exact_array, candidate)
-            if refitted.score > TIE_BAND and any(
-                map(self._tally.fails, self.rounder.cases(exact_array, refitted))
-            ):
-                return True
+        for exact in self.rounder.exact_forms(candidate.bundle):
+            refitted = self.rounder.refitted(exact, candidate)
+            for case in self.rounder.cases(exact, refitted) if refitted.score > TIE_BAND else ():
+                if self._budget.expired:
+                    return False
+                if (
+                    self._status(case, refitted, is_suspect=refitted.score > PROMISING)
+                    is Status.FAILS
+                ):
+                    return True
         return False
 
     def _check_plainly(self, candidate: Candidate) -> None:
         """One exact case near a candidate that is no violation in floats, and its exact tie."""
-        exact_array = self.rounder.recognised(candidate.array)
-        if exact_array is None:
-            exact_array = self.rounder.decimal(candidate.array, self._space.pick([1, 2, 3]))
-        cases = list(self.rounder.cases(exact_array, self.rounder.refitted(exact_array, candidate)))
-        for case in cases[::-1]:
-            if self._tally.check(case).status in (Status.HOLDS, Status.FAILS):
+        exact = self.rounder.recognised(candidate.bundle)
+        if exact is None:
+            exact = self.rounder.decimal(candidate.bundle, self._space.pick([1, 2, 3]))
+        if self._is_plain or candidate.score > TIE_BAND:
+            candidate = self.rounder.refitted(exact, candidate)
+        cases = list(self.rounder.cases(exact, candidate))
+        for case in cases[::-1] if self._is_plain else cases[1::2]:
+            if self._status(case, candidate) in (Status.HOLDS, Status.FAILS):
                 break
         for case in cases[-2:] if candidate.score > TIE_BAND else ():
-            self._tally.check(case)
+            self._status(case, candidate)
+
+    def _status(self, case: Case, near: Candidate, *, is_suspect: bool = False) -> Status:
+        if self.tally.recall(case) is None and not self._is_plain:
+            self.solver.spent += self._price(near)
+        # Only a case that floats call a violation may leave the verdict open by being undecided.
+        return self.tally.check(case, if_decidable=not is_suspect).status

@@ -5,7 +5,6 @@ import time
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Witness
 from margincheck.checks.search import breadth, large_spectra
 from margincheck.checks.search.budget import Budget
+from margincheck.checks.search.constructions import constructed
 from margincheck.checks.search.corners import corner_cases
 from margincheck.checks.search.hunter import Hunter, can_hunt
 from margincheck.checks.search.large_points import FamilySearch, family_searches
@@ -25,6 +25,8 @@ _SHRINK_SECONDS = 1.5  # allowed past a deadline, so that a late find is still r
 _SMALLER_SEARCH = 3000
 # The optimiser's rounds double from the first. After each come long spectra, or families of points.
 _FIRST_ROUND, _LONG_SPECTRA, _FAMILY_SHARE = 600, 100, 1 / 20
+_BESIDE_CONSTRUCTION = 4  # the plain search gets this much less, for the cases that one misses
+_MOST_ENTRIES_DRAWN = 150
 _NEAR_LIMIT = 0.9  # of the largest size that was checked
 _SLACK_DIGITS = 9  # slacks that agree to so many are one, and the smaller case stands for both
 
@@ -40,13 +42,20 @@ class Investigation:
         self._budget = budget
         self._seed = seed_for(seed, claim.id)
         self.hunter = Hunter(self.tally, budget, self._seed) if can_hunt(self.tally) else None
+        self._hunters = [self.hunter] if self.hunter else []
         self.may_roam = claim.over.admits_all or self.hunter is not None
         self._rng = np.random.default_rng(self._seed)
+        self._has_constructed = False
         self._families: list[FamilySearch] = []
+        self._long: large_spectra.LongSpectra | None = None
 
     @property
     def searched(self) -> int:
-        return self.hunter.solver.searched if self.hunter else 0
+        return sum(hunter.solver.searched for hunter in self._hunters)
+
+    @property
+    def _spent(self) -> float:
+        return sum(hunter.solver.spent for hunter in self._hunters)
 
     def replay(self, cases: Iterable[Case]) -> bool:
         for case in cases:
@@ -82,7 +91,15 @@ class Investigation:
             if f.tally.closest
         ]
         slack, size = min((round(slack, _SLACK_DIGITS), size) for slack, size in closest)
-        return slack < 1 and size >= _NEAR_LIMIT * next(iter(self.sizes.values()))
+        return slack < 1 and size >= _NEAR_LIMIT * self._largest_size
+
+    @property
+    def _largest_size(self) -> float:
+        """Infinite if the premises allow none beyond what was searched."""
+        sizes = list(self.sizes.values())
+        if self.hunter and self.hunter.reach.is_complete:
+            return math.inf
+        return sizes[0] if self.tally.domain.over or not self.tally.domain.let else max(sizes)
 
     def _is_settled(self) -> bool:
         return self.tally.simplest is not None
@@ -97,30 +114,33 @@ class Investigation:
                     self.tally.check(case, if_decidable=True)
         self._after_corners()
         yield
-        if self._budget.cases:
-            share = (self._budget.deadline - time.monotonic()) / 3 if self.hunter else None
+        if self._budget.cases and _can_be_drawn(self.tally):
+            parts = 3 if self.hunter and self.hunter.rounder.space.is_lead_alone else 8
+            share = (self._budget.deadline - time.monotonic()) / parts if self.hunter else None
             breadth.draw_cases(self.tally, self._budget.within(share), self._seed)
             yield
-        while self.hunter and (left := self._budget.searched - self.searched) > 0:
-            self.hunter.hunt(min(left, max(self.searched, _FIRST_ROUND)))
-            yield
+        self._construct()
+        while any(hunter.reach.limit for hunter in self._hunters):
+            if (left := self._budget.searched - self._spent) <= 0:
+                return
+            allowed = min(left, max(self._spent, _FIRST_ROUND))
+            for position, hunter in enumerate(self._hunters):
+                hunter.hunt(allowed / (_BESIDE_CONSTRUCTION if position else 1))
+                yield
             yield from self._large_cases()
 
     def _large_cases(self) -> Iterator[None]:
         claim, limit = self.tally.claim, self._budget.max_size
         if large_spectra.is_in_language(claim):
-            for case in islice(
-                large_spectra.long_cases(limit or large_spectra.USUAL_SIZE, self._rng),
-                _LONG_SPECTRA,
-            ):
-                self.tally.check(case, if_decidable=True)
+            limit = large_spectra.limit_for(claim, limit)
+            self._long = self._long or large_spectra.LongSpectra(self.tally, limit, self._rng)
+            for _ in range(_LONG_SPECTRA + int(self._spent * _FAMILY_SHARE)):
+                self._long.try_one()
                 yield
         self._families = self._families or family_searches(claim, self._budget, self._seed)
         for search in self._families:
             if search.tally.simplest is None:
-                search.hunter.hunt(
-                    self.searched * _FAMILY_SHARE * math.sqrt(search.family.seed_size)
-                )
+                search.hunter.hunt(self._spent * _FAMILY_SHARE * math.sqrt(search.family.seed_size))
             if search.tally.simplest is not None:
                 self.tally.check(search.simplest(), if_decidable=True)
             elif search.tally.closest and not self.tally.cases:
@@ -129,25 +149,55 @@ class Investigation:
 
     def simplify(self) -> None:
         """Look among smaller sizes for as long again, and shrink the best counterexample."""
-        shrinker = self._shrinker()
+        self._construct()
+        if len(self._hunters) > 1:
+            # A construction's own variables shrink without breaking its premises.
+            free = self._hunters[0]
+            if free.tally.simplest is None:
+                free.hunt(
+                    _FIRST_ROUND, below=1 + (self.tally.domain.size(self.tally.simplest or {}) or 1)
+                )
+            if free.tally.simplest is not None:
+                self._simplify(free.tally, free)
+                self.shrink()
+                return
+        self._simplify(self.tally, self.hunter)
+
+    def _construct(self) -> None:
+        if (
+            self.hunter
+            and not self.hunter.rounder.space.is_lead_alone
+            and not self._has_constructed
+        ):
+            self._has_constructed, free = True, constructed(self.tally, self._rng)
+            self._hunters[:0] = [Hunter(free, self._budget, self._seed)] if free else []
+
+    def _simplify(self, tally: Tally, hunter: Hunter | None) -> None:
+        shrinker = self._shrinker(tally, hunter)
         # Smaller sizes were searched before a large case was found, and had no counterexample.
-        stop = 2 * self.searched + _SMALLER_SEARCH * (not shrinker.is_large())
+        stop = 2 * self._spent + _SMALLER_SEARCH * (not shrinker.is_large())
         smallest = None
-        while self.hunter and smallest is not self.tally.simplest:
+        while hunter and smallest is not tally.simplest:
             shrinker.drop_entries()
-            smallest = self.tally.simplest
-            self.hunter.hunt(stop - self.searched, below=self.tally.domain.size(smallest or {}))
+            smallest = tally.simplest
+            hunter.hunt(stop - self._spent, below=tally.domain.size(smallest or {}))
         shrinker.shrink()
 
     def shrink(self) -> None:
-        self._shrinker().shrink()
+        self._shrinker(self.tally, self.hunter).shrink()
 
     def simplified_failure(self) -> Witness:
         self.simplify()
         assert self.tally.simplest is not None
         return witness(self.tally.claim, self.tally.simplest)
 
-    def _shrinker(self) -> Shrinker:
+    def _shrinker(self, tally: Tally, hunter: Hunter | None) -> Shrinker:
         deadline = max(self._budget.deadline, time.monotonic()) + _SHRINK_SECONDS
         budget = replace(self._budget, deadline=deadline)
-        return Shrinker(self.tally, budget, self.hunter.rounder if self.hunter else None)
+        return Shrinker(tally, budget, hunter.rounder if hunter else None)
+
+
+def _can_be_drawn(tally: Tally) -> bool:
+    """Hypothesis limits how much one draw may hold."""
+    fixed = [[int(x) for x in kind.axes if x.isdecimal()] for kind in tally.domain.arrays.values()]
+    return sum(map(math.prod, fixed)) <= _MOST_ENTRIES_DRAWN

@@ -16,6 +16,7 @@ from sympy import Max, Min, floor, oo, sqrt
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.decimals import rewritten
 from margincheck.checks.model.domain import Case, Domain
+from margincheck.checks.model.quantity import symbols_in
 from margincheck.checks.model.written import symbols
 from margincheck.checks.quantities import points
 from margincheck.checks.quantities.points import (
@@ -192,6 +193,9 @@ def family_searches(claim: Claim, budget: Budget, seed: int) -> list[FamilySearc
     words = [getattr(getattr(points, name), "definition", None) for name in points.__all__]
     is_in_language = all(definition in words for definition in claim.definitions)
     kinds = claim.over.variables
+    # The closed forms are of the quantities, and not of the rows or of other arrays.
+    is_in_language &= len(claim.over.arrays) == 1 and not claim.over.size_names
+    is_in_language &= not any("points" in symbols_in(x) for x in (*claim.given, claim.then))
     if not is_in_language or any(kinds.get(n) != x for n, x in points.domain.variables.items()):
         return []
     has_k, has_d = "k" in claim.variable_names, d.definition in claim.definitions

@@ -1,16 +1,18 @@
 """From a candidate in floats to exact cases, simplest first."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from margincheck.checks.model.domain import Case
+from margincheck.checks.search.joint_space import Bundle, JointSpace, stacked
 from margincheck.checks.search.scalars import TIE_BAND, Candidate, ScalarSolver, from_free
-from margincheck.checks.search.space import Space
+from margincheck.checks.search.space import nested
 from margincheck.checks.search.tally import digits
-from margincheck.checks.variables import Real
+from margincheck.checks.variables import Integer, Real
 from margincheck.theory.arithmetic.rational import Floats, simplest_between, simplest_near
 
 _SIGNIFICANT_DIGITS = (1, 2, 3, 4, 6, 9)
@@ -19,90 +21,136 @@ _SMALL = 10**8
 
 
 class Rounder:
-    def __init__(self, space: Space, solver: ScalarSolver) -> None:
+    """Its exact forms of a bundle are cases that lack their numbers."""
+
+    def __init__(self, space: JointSpace, solver: ScalarSolver) -> None:
         self.space = space
         self.solver = solver
 
-    def solved(self, arrays: Floats) -> list[Candidate]:
-        return self.solver.solve(arrays, self.space.log_ranges(arrays))
-
-    def exact_arrays(self, array: Floats) -> Iterator[Any]:
+    def exact_forms(self, bundle: Bundle) -> Iterator[Case]:
         """The small rationals that the floats are, if they are; then decimals, coarse to fine."""
-        if (recognised := self.recognised(array)) is not None:
+        if (recognised := self.recognised(bundle)) is not None:
             yield recognised
-        for count in _SIGNIFICANT_DIGITS:
-            yield self.decimal(array, count)
+        for count in _SIGNIFICANT_DIGITS if bundle.arrays else ():
+            yield self.decimal(bundle, count)
 
-    def recognised(self, array: Floats) -> Any:
-        magnitudes = np.unique(np.abs(array[array != 0])).tolist()
-        for unit in (1.0, *magnitudes[:1]):
-            exact = {0.0: Fraction(0)}
-            for magnitude in magnitudes:
-                exact[magnitude] = simplest_near(magnitude / unit, 1e-11)
-                if not _is_small(exact[magnitude]):
-                    break
-            else:
-                return _nested(
-                    [exact[abs(x)] * int(np.sign(x)) for x in array.ravel().tolist()], array.shape
-                )
-        return None
+    def recognised(self, bundle: Bundle) -> Case | None:
+        return recognised(self.space, bundle)
 
-    def decimal(self, array: Floats, count: int) -> Any:
-        exponents = np.floor(np.log10(self.space.local_scales(array) + 1e-300) + 1e-9) + 1 - count
-        exponents = np.where(array == 0, 0, exponents).astype(int)
-        wholes = np.rint(array / 10.0**exponents).astype(int)
-        pairs = zip(wholes.ravel().tolist(), exponents.ravel().tolist(), strict=True)
-        return _nested([whole * Fraction(10) ** power for whole, power in pairs], array.shape)
+    def decimal(self, bundle: Bundle, count: int) -> Case:
+        return decimal(self.space, bundle, count)
 
-    def refitted(self, exact_array: Any, hint: Candidate | None = None) -> Candidate:
-        """The best scalars for an exact array, from scratch and from those of a nearby case."""
-        floats = np.array([exact_array], dtype=float)
-        found = self.solved(floats)
+    def refitted(self, exact: Case, hint: Candidate | None = None) -> Candidate:
+        """The best scalars for an exact form, from scratch and from those of a nearby case."""
+        batch = stacked([self.space.of_case(exact)])
+        found = self.solver.solve(batch) if hint is None or batch.arrays else []
         if hint is not None:
-            found += self.solver.refine(floats, hint, 0.1, 6)
+            found += self.solver.refine(batch, hint, 0.1, 6 * bool(batch.arrays))
         return max(found, key=lambda candidate: candidate.score)
 
-    def cases(self, exact_array: Any, candidate: Candidate) -> Iterator[Case]:
-        """The array with rational scalars ever nearer the candidate's, and last an exact tie."""
+    def cases(self, exact: Case, candidate: Candidate) -> Iterator[Case]:
+        """The form with rational scalars ever nearer the candidate's, and last an exact tie."""
         solver = self.solver
-        if candidate.score > TIE_BAND:
-            candidate = solver.refine(candidate.array[None], candidate, 1e-3, 14)[0]
-        fixed = dict(zip(solver.integers, map(int, candidate.integers), strict=True))
-        fixed[solver.array_name] = exact_array
+        if candidate.score > TIE_BAND and not solver.formula.is_dear:
+            candidate = solver.refine(stacked([candidate.bundle]), candidate, 1e-3, 14)[0]
+        fixed = {**exact, **dict(zip(solver.integers, map(int, candidate.integers), strict=True))}
         reals = list(zip(solver.reals.items(), candidate.reals, strict=True))
         case: Case = fixed
         for window in _WINDOWS:
             case = fixed | {name: _simplest(kind, free, window) for (name, kind), free in reals}
             yield case
         # A threshold is often the root of a rational. Rescaling the array moves it to 1.
-        for (name, kind), free in reals:
+        for (name, kind), free in reals if (lead := self.space.lead) else ():
             square = simplest_near(float(from_free(kind, free)) ** 2, 1e-11)
             if kind == Real() and _is_small(square) and not _is_small(case[name]):
-                rescaled = self.space.with_squares_scaled(exact_array, 1 / square)
-                yield {**case, name: Fraction(1), solver.array_name: rescaled}
+                rescaled = self.space.spaces[lead].with_squares_scaled(exact[lead], 1 / square)
+                yield {**case, name: Fraction(1), lead: rescaled}
 
-    def simplest_first(self, array: Floats) -> list[Any]:
-        """Exact arrays near this one, in its own scale and in ones that make an entry small."""
-        arrays: set[Any] = set()
-        for variant in (array, *self.space.equivalents(array)):
-            scales = self.space.local_scales(variant)
-            units = scales[scales > 0] if scales.any() else np.ones(1)
-            for unit in (1, units.max(), *(units.min() / n for n in (1, 2, 3, 5))):
-                arrays.update(self.decimal(variant / unit, count) for count in (1, 2, 3))
-            arrays.add(self.recognised(variant))
-        return sorted(arrays - {None}, key=lambda exact: (np.shape(exact), digits(exact), exact))
+    def simplest_first(self, bundle: Bundle) -> list[Case]:
+        """Exact forms near this one, in its own scale and in ones that make an entry small."""
+        forms = []
+        for variant in self._equivalents(bundle):
+            for arrays in self._rescalings(variant.arrays):
+                scaled = replace(variant, arrays=arrays)
+                forms += [self.decimal(scaled, count) for count in (1, 2, 3)]
+            forms += filter(None, [self.recognised(variant)])
+        distinct = {tuple(form.values()): form for form in forms}
+        return [distinct[key] for key in sorted(distinct, key=lambda key: digits(key))]
+
+    def _equivalents(self, bundle: Bundle) -> Iterator[Bundle]:
+        yield bundle
+        if self.space.is_lead_alone:
+            (name,) = bundle.arrays
+            for array in self.space.spaces[name].equivalents(bundle.arrays[name]):
+                yield replace(bundle, arrays={name: array})
+            return
+        # In a basis of one matrix's eigenvectors that one is diagonal.
+        for name, array in bundle.arrays.items():
+            axis, *others = self.space.kinds[name].axes
+            if others == [axis] and np.allclose(array, array.T):
+                basis, turned = np.linalg.eigh(array)[1], dict(bundle.arrays)
+                for other, kind in self.space.kinds.items():
+                    turned[other] = (
+                        basis.T @ turned[other] if kind.axes[0] == axis else turned[other]
+                    )
+                    turned[other] = (
+                        turned[other] @ basis if kind.axes[1:] == (axis,) else turned[other]
+                    )
+                yield self.space.conformed(bundle.sizes, turned)
+
+    def _rescalings(self, arrays: Mapping[str, Floats]) -> Iterator[dict[str, Floats]]:
+        """Each array by a unit of its own, and all by the first one's."""
+        spaces, units = self.space.spaces, {}
+        for name, array in arrays.items():
+            scales = spaces[name].local_scales(array)
+            sizes = scales[scales > 1e-9 * scales.max()] if scales.any() else np.ones(1)
+            units[name] = (1, sizes.max(), *(sizes.min() / n for n in (1, 2, 3, 5)))
+        for choice in zip(*units.values(), strict=True):
+            for own in dict.fromkeys([choice, choice[:1] * len(choice)]):
+                pairs = zip(arrays.items(), own, strict=True)
+                yield {name: spaces[name].projected(array / unit) for (name, array), unit in pairs}
+
+
+def recognised(space: JointSpace, bundle: Bundle) -> Case | None:
+    form = dict(bundle.sizes)
+    for name, array in bundle.arrays.items():
+        exact = _small_rationals(array, in_any_unit=space.is_lead_alone)
+        if exact is None or not (
+            name == space.lead or space.kinds[name].admits(exact, bundle.sizes)
+        ):
+            return None
+        form[name] = space.spaces[name].repaired(exact)
+    return _with_sizes(space, form)
+
+
+def decimal(space: JointSpace, bundle: Bundle, count: int) -> Case:
+    arrays = {name: space.spaces[name].rounded(x, count) for name, x in bundle.arrays.items()}
+    return _with_sizes(space, {**bundle.sizes, **arrays})
+
+
+def _with_sizes(space: JointSpace, form: Mapping[str, Any]) -> Case:
+    """Only those that are variables."""
+    return {name: form[name] for name in (*space.size_names, *space.kinds)}
+
+
+def _small_rationals(array: Floats, *, in_any_unit: bool) -> Any:
+    magnitudes = np.unique(np.abs(array[array != 0])).tolist()
+    for unit in (1.0, *magnitudes[:in_any_unit]):
+        exact = {0.0: Fraction(0)}
+        for magnitude in magnitudes:
+            exact[magnitude] = simplest_near(magnitude / unit, 1e-11)
+            if not _is_small(exact[magnitude]):
+                break
+            exact[-magnitude] = -exact[magnitude]
+        else:
+            return nested([exact[x] for x in array.ravel().tolist()], array.shape)
+    return None
 
 
 def _is_small(number: Fraction) -> bool:
     return abs(number.numerator) * number.denominator < _SMALL
 
 
-def _simplest(kind: Real, free: float, window: float) -> Fraction:
+def _simplest(kind: Real | Integer, free: float, window: float) -> Any:
     ends = (Fraction(float(from_free(kind, free + step))) for step in (-window, window))
-    return simplest_between(*sorted(ends))
-
-
-def _nested(flat: list[Fraction], shape: tuple[int, ...]) -> Any:
-    if len(shape) == 1:
-        return tuple(flat)
-    return tuple(tuple(flat[start : start + shape[1]]) for start in range(0, len(flat), shape[1]))
+    return kind.read(simplest_between(*sorted(ends)), "")

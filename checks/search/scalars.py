@@ -1,14 +1,16 @@
 """For given arrays, the scalars (γ, α, k, …) that come nearest to breaking a claim."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
-from margincheck.checks.language.floats import FloatFormula
+from margincheck.checks.language.floats import ROUNDING, TooMuchWork
 from margincheck.checks.model.claim import Claim
+from margincheck.checks.search.joint_space import Batch, Bundle, JointSpace
 from margincheck.checks.variables import Integer, Real, Variable
 from margincheck.theory.arithmetic.rational import Floats
 
@@ -21,6 +23,13 @@ PROMISING = 1e-8
 _UNDEFINED = -100.0
 _LINE = np.array([0, *(sign * step / 6 for step in range(1, 7) for sign in (1, -1))])
 _MAX_LANES = 24
+_WIDE = 1000  # an integer with more values than this is searched as a real is
+_LARGEST_WHOLE = 1e15
+# Where a formula is dear for each value of the numbers, the grid and the zooms are this small.
+_FEW_LANES, _FEW_POINTS, _FEW_STEPS = 2, 4, 4
+_AT_A_BOUND = 1e-6  # the slack of a premise that is met with a tie, so that it hides no violation
+WORK_A_CASE = 15_000  # entries that take about as long as an ordinary case with all its zooms
+_LEAST_BATCH = 8  # cases that Python's own overhead on a batch is worth
 
 
 @dataclass(frozen=True)
@@ -28,19 +37,48 @@ class Candidate:
     """A case in floats. It is a counterexample, as far as floats can tell, if `score` > 0."""
 
     score: float
-    array: Floats
+    bundle: Bundle
     reals: Floats  # on the scale of `from_free`
     integers: Floats
 
 
-def from_free(kind: Real, free: Any) -> Any:
+class Formula(Protocol):
+    claim: Claim
+    work: float
+    is_dear: bool
+    has_operations: bool
+    tracks_errors: bool
+
+    def slacks(self, values: Mapping[str, Any], memo: dict[Any, Any]) -> tuple[Floats, Floats]: ...
+
+
+def from_free(kind: Any, free: Any) -> Any:
     """Maps the whole line onto a variable's range, logarithmically towards each end."""
+    if isinstance(kind, Integer):
+        bounds: Any = (kind.low, -0.5), (kind.high, 0.5)
+        ends: Any = [x if x is None else x + step for x, step in bounds]
+        whole = np.floor(from_free(Real(*ends), free) + 0.5)
+        return np.clip(
+            whole,
+            -_LARGEST_WHOLE if kind.low is None else kind.low,
+            _LARGEST_WHOLE if kind.high is None else kind.high,
+        )
     distance = np.exp(np.clip(free, -60, 60))
     if kind.low is None:
         return np.sinh(np.clip(free, -60, 60)) if kind.high is None else float(kind.high) - distance
     if kind.high is None:
         return float(kind.low) + distance
     return float(kind.low) + float(kind.high - kind.low) / (1 + 1 / distance)
+
+
+def to_free(kind: Any, value: Any) -> float:
+    """The inverse of `from_free`."""
+    half = 0.5 * isinstance(kind, Integer)
+    if kind.low is kind.high is None:
+        return math.asinh(value)
+    above = 1 if kind.low is None else float(value - kind.low) + half
+    below = 1 if kind.high is None else float(kind.high - value) + half
+    return math.log(max(below if kind.low is None else above / max(below, 1e-300), 1e-300))
 
 
 class ScalarSolver:
@@ -50,49 +88,60 @@ class ScalarSolver:
     """
 
     def __init__(
-        self, claim: Claim, variables: Mapping[str, Variable], rng: np.random.Generator
+        self, formula: Formula, variables: Mapping[str, Variable], space: JointSpace
     ) -> None:
-        self.formula = FloatFormula(claim)
-        self.rng = rng
-        self.reals = {n: kind for n, kind in variables.items() if isinstance(kind, Real)}
-        self.integers = {n: kind for n, kind in variables.items() if isinstance(kind, Integer)}
-        self.array_name, self.array_kind = next(iter(claim.over.arrays.items()))
+        self.formula, self.rng, self._space = formula, space.rng, space
+        size_names = formula.claim.over.size_names
+        numbers = {n: x for n, x in variables.items() if n not in (*space.kinds, *size_names)}
+        self.reals: dict[str, Any] = {n: kind for n, kind in numbers.items() if _is_wide(kind)}
+        self.integers: dict[str, Any] = {n: x for n, x in numbers.items() if n not in self.reals}
         self.searched = 0
+        self.spent = 0.0  # the same in ordinary cases, of which a large one is worth many
 
-    def solve(self, arrays: Floats, log_ranges: Floats) -> list[Candidate]:
-        """From scratch. `log_ranges` holds each array's least and greatest natural scale."""
-        lanes = self._lanes(arrays.shape[1:])
-        count = max(14, 160 // len(lanes)) if self.reals else 1
-        shape = (len(arrays), len(lanes), count)
+    def solve(self, batch: Batch) -> list[Candidate]:
+        """From scratch, around the scales that matter to each bundle."""
+        lanes = self._lanes(batch.sizes)
+        count = max(14, 160 // len(lanes))
+        if self.formula.is_dear:
+            lanes, count = self.rng.permutation(lanes)[:_FEW_LANES], _FEW_POINTS
+        shape = (batch.count, len(lanes), count if self.reals else 1)
         grid = np.empty((*shape, len(self.reals)))
-        low, high = log_ranges.T[:, :, None, None]
+        low, high = self._space.log_ranges(batch).T[:, :, None, None]
         for axis, kind in enumerate(self.reals.values()):
             strata = (self.rng.permutation(count) + self.rng.random(shape)) / count
             unbounded = kind.low is None or kind.high is None
             grid[..., axis] = low + (high - low) * strata if unbounded else 10 * strata - 5
-            grid[:, :, 0, axis] = 0
+            if kind.low is kind.high is None:
+                grid[..., axis] = np.arcsinh(np.exp(grid[..., axis])) * self.rng.choice(
+                    [1, -1], shape
+                )
+            grid[:, :, 0, axis] *= not self._space.is_lead_alone and self._space.chance(0.7)
             grid[:, :, 1::7, axis] = self.rng.normal(0, 5, grid[:, :, 1::7, axis].shape)
-        state = _State(self, arrays, np.broadcast_to(lanes, (len(arrays), *lanes.shape)))
+        if len(self.reals) > 1 and not self._space.is_lead_alone:
+            # Numbers that are equal, or nearly, are where many inequalities turn.
+            blur = self._space.pick([0, 0.01, 0.3]) * self.rng.normal(size=grid[:, :, 2::9].shape)
+            grid[:, :, 2::9] = grid[:, :, 2::9, :1] + blur
+        state = _State(self, batch, np.broadcast_to(lanes, (batch.count, *lanes.shape)))
         state.try_points(grid)
         state.radius = np.broadcast_to(2 * (high - low)[..., 0] / count + 0.1, state.score.shape)
-        state.zoom(2)
+        state.zoom(2 * (not self.formula.is_dear))
         state.keep_best_lane()
-        state.zoom(4)
+        state.zoom(1 if self.formula.is_dear else 4)
         return state.candidates()
 
     def refine(
-        self, arrays: Floats, start: Candidate, radius: float, zooms: int
+        self, batch: Batch, start: Candidate, radius: float, zooms: int, steps: Any = 0
     ) -> list[Candidate]:
-        """From the scalars of a nearby case, keeping its integers."""
-        lanes = np.broadcast_to(start.integers, (len(arrays), 1, len(self.integers)))
-        state = _State(self, arrays, lanes)
-        state.try_points(np.broadcast_to(start.reals, (len(arrays), 1, 1, len(self.reals))))
+        """From the reals of a nearby case, with a row of `steps` added for each bundle."""
+        lanes = np.broadcast_to(start.integers, (batch.count, 1, len(self.integers)))
+        state = _State(self, batch, lanes)
+        reals = np.broadcast_to(start.reals + steps, (batch.count, len(self.reals)))
+        state.try_points(reals[:, None, None])
         state.radius = np.full(state.score.shape, radius)
         state.zoom(zooms)
         return state.candidates()
 
-    def _lanes(self, shape: tuple[int, ...]) -> Floats:
-        sizes = dict(zip(self.array_kind.axes, shape, strict=True))
+    def _lanes(self, sizes: Mapping[str, int]) -> Floats:
         ranges = [range(k.low, max(k.low, k.highest(sizes)) + 1) for k in self.integers.values()]
         if not ranges:
             return np.zeros((3 if len(self.reals) > 1 else 1, 0))
@@ -102,26 +151,40 @@ class ScalarSolver:
         return np.array(drawn, dtype=float).T
 
 
-class _State:
-    """The best scalars so far, for each array (axis 0) and lane (axis 1)."""
+def _is_wide(kind: Any) -> bool:
+    if isinstance(kind, Real) or kind.low is None or kind.high is None:
+        return True
+    return isinstance(kind.high, int) and kind.high - kind.low > _WIDE
 
-    def __init__(self, solver: ScalarSolver, arrays: Floats, integers: Floats) -> None:
-        solver.searched += len(arrays)
+
+class _State:
+    """The best scalars so far, for each bundle (axis 0) and lane (axis 1)."""
+
+    def __init__(self, solver: ScalarSolver, batch: Batch, integers: Floats) -> None:
+        solver.searched += batch.count
         self._solver = solver
-        self._arrays = arrays
+        self._batch = batch
         self._integers = integers
         self._memo: dict[Any, Any] = {}
+        self._work_before = solver.formula.work
         self.score = self.radius = self.reals = np.empty(0)
 
     def try_points(self, points: Floats) -> np.ndarray:
         batch, lanes, count, _ = points.shape
         solver = self._solver
-        values = {solver.array_name: self._arrays[:, None]}
+        sizes = {n: np.float64(self._batch.sizes[n]) for n in solver.formula.claim.over.size_names}
+        values = sizes | {name: arrays[:, None] for name, arrays in self._batch.arrays.items()}
         for axis, (name, kind) in enumerate(solver.reals.items()):
             values[name] = from_free(kind, points[..., axis]).reshape(batch, -1)
         for axis, name in enumerate(solver.integers):
             values[name] = np.repeat(self._integers[..., axis], count, axis=1)
-        scores = _score(*solver.formula.slacks(values, self._memo))
+        try:
+            premises, conclusion = solver.formula.slacks(values, self._memo)
+        except TooMuchWork:
+            premises = conclusion = np.array(np.nan)
+        if solver.formula.tracks_errors:
+            premises = np.where(premises == ROUNDING, _AT_A_BOUND, premises)
+        scores = _score(premises, conclusion)
         scores = np.broadcast_to(scores, (batch, lanes * count)).reshape(batch, lanes, count)
         best = scores.argmax(axis=2)
         self.score = scores.max(axis=2)
@@ -131,17 +194,19 @@ class _State:
     def zoom(self, times: int) -> None:
         dimension, rng = len(self._solver.reals), self._solver.rng
         for _ in range(times * min(dimension, 2)):
+            is_dear = self._solver.formula.is_dear
             if dimension == 1:
-                offsets = _LINE[:, None]
+                offsets = (np.array([0, 0.5, -0.5]) if is_dear else _LINE)[:, None]
             else:
                 # Steps of mixed lengths follow the thin corners between two thresholds.
-                shape = (32, dimension)
+                shape = (_FEW_STEPS if is_dear else 32, dimension)
                 offsets = rng.normal(size=shape) * 10 ** rng.uniform(-1.5, 0, shape)
                 offsets[0] = 0
             best = self.try_points(self.reals[:, :, None] + self.radius[..., None, None] * offsets)
             # A best point at the edge means that the optimum may lie beyond it.
             at_edge = np.abs(offsets[best]).max(axis=-1) >= 1
-            self.radius = self.radius * np.where(at_edge, 1, 1 / 6 if dimension == 1 else 0.45)
+            narrowing = 1 / 6 if dimension == 1 and not is_dear else 0.45
+            self.radius = self.radius * np.where(at_edge, 1, narrowing)
 
     def keep_best_lane(self) -> None:
         lane = np.arange(len(self.score))[:, None], self.score.argmax(axis=1)[:, None]
@@ -149,7 +214,9 @@ class _State:
         self.reals, self._integers = self.reals[lane], self._integers[lane]
 
     def candidates(self) -> list[Candidate]:
-        parts = self.score[:, 0].tolist(), self._arrays, self.reals[:, 0], self._integers[:, 0]
+        work = (self._solver.formula.work - self._work_before) / WORK_A_CASE
+        self._solver.spent += max(self._batch.count, work, _LEAST_BATCH * (work > 0))
+        parts = self.score[:, 0].tolist(), self._batch, self.reals[:, 0], self._integers[:, 0]
         return [Candidate(*fields) for fields in zip(*parts, strict=True)]
 
 

@@ -2,24 +2,32 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
+from itertools import accumulate, takewhile
 from typing import Any
 
 import numpy as np
 
 from margincheck.checks.model.domain import Case
 from margincheck.checks.search.budget import Budget
+from margincheck.checks.search.exact_formula import ExactFormula
+from margincheck.checks.search.joint_space import JointSpace, stacked
 from margincheck.checks.search.rounding import Rounder
-from margincheck.checks.search.scalars import TIE_BAND
+from margincheck.checks.search.scalars import TIE_BAND, Candidate, to_free
 from margincheck.checks.search.tally import Tally, digits
+from margincheck.checks.strategies.numbers import margin_near
 from margincheck.checks.variables import Array, Integer, PointSet, Spectrum
 from margincheck.theory.arithmetic.rational import simplest_between
 from margincheck.theory.arithmetic.runs import Runs, from_runs
+from margincheck.theory.dimension.symbolic import tail
 
 _CHECKS = 1500
 _LARGEST = 18, 48  # points and coordinates, as in the optimiser
+_NUDGE = Fraction(1, 10**4)
 _REFITS_PER_STEP = 4
+_MOST_ENTRIES = 100  # that are worth simplifying one at a time
 _WINDOWS = [Fraction(1, n) for n in (2, 8, 50, 500, 10**4, 10**6, 10**9, 10**12)]
 
 
@@ -31,6 +39,10 @@ class Shrinker:
         self._budget = budget
         self._rounder = rounder
         self._arrays = {n: v for n, v in tally.variables.items() if isinstance(v, Array)}
+        self._axes = {axis for kind in self._arrays.values() for axis in kind.axes} & set(
+            tally.domain.size_names
+        )
+        self._spaces = JointSpace(tally.claim, tally.variables, np.random.default_rng(0)).spaces
         self._stop = 0
 
     @property
@@ -63,7 +75,7 @@ class Shrinker:
             for name in self._arrays:
                 if isinstance(self._case[name], Runs):
                     self._any_fails(self._with_simpler_runs(name))
-            if not self.is_large():
+            if self._arrays and not self.is_large():
                 self._attempt(self._rescaled())
                 for name in self._arrays:
                     self._simplify_array(name)
@@ -89,11 +101,28 @@ class Shrinker:
             for index, (level, count) in enumerate(runs)
             for halvings in range(len(runs) == 1, count.bit_length())
         ]
-        for index, run in changes:
-            yield {**case, name: from_runs([*runs[:index], run, *runs[index + 1 :]])}
+        # All counts together keep the thresholds nearly where they are.
+        most = max(count for _, count in runs).bit_length()
+        others = [[(x, -(-n >> h)) for x, n in runs] for h in range(most - 1, 0, -1)]
+        others += [[*runs[:index], run, *runs[index + 1 :]] for index, run in changes]
+        for other in others:
+            spectrum = from_runs(other)
+            yield from (
+                {**case, **numbers, name: spectrum} for numbers in self._at_ends(other, spectrum)
+            )
+
+    def _at_ends(self, runs: Any, spectrum: Any) -> Iterator[Case]:
+        """The same numbers, and then k and γ at the end of each level."""
+        yield {}
+        for end in list(accumulate(count for _, count in runs if count))[:-1]:
+            if threshold := tail(spectrum, end) / end:
+                yield from (
+                    {"gamma": margin_near(threshold, x), "k": end}
+                    for x in (Fraction(0), _NUDGE, -_NUDGE)
+                )
 
     def _drop_entries(self) -> None:
-        for axis in self._tally.domain.sizes(self._case):
+        for axis in self._tally.domain.sizes(self._case) if self._arrays else ():
             while not self.is_large() and self._attempt(self._without_entries(axis)):
                 pass
 
@@ -103,7 +132,9 @@ class Shrinker:
     def _attempt(self, cases: Iterable[Case]) -> bool:
         """Try changed arrays, with the same scalars or refitted ones; say if one was simpler."""
         before = self._case
-        for case in cases if self._rounder is None else self._refitted(cases, self._rounder):
+        if self._rounder and not isinstance(self._rounder.solver.formula, ExactFormula):
+            cases = self._refitted(cases, self._rounder)
+        for case in cases:
             if self._spent():
                 break
             simpler = self._tally.complexity(case) < self._tally.complexity(before)
@@ -112,43 +143,65 @@ class Shrinker:
         return False
 
     def _refitted(self, cases: Iterable[Case], rounder: Rounder) -> Iterator[Case]:
-        name = rounder.solver.array_name
+        space, domain = rounder.space, self._tally.domain
+        names = [*space.size_names, *space.kinds]
         by_shape: dict[Any, dict[Any, list[Case]]] = defaultdict(lambda: defaultdict(list))
         for case in cases:
-            by_shape[np.shape(case[name])][case[name]].append(case)
+            shape = tuple(domain.sizes(case).values())
+            by_shape[shape][tuple(case[name] for name in names)].append(case)
         for _, group in sorted(by_shape.items()):
-            found = rounder.solved(np.array(list(group), dtype=float))
+            found = rounder.solver.solve(stacked([space.of_case(x[0]) for x in group.values()]))
+            if not space.is_lead_alone:  # where a fresh search of the numbers may miss
+                found = list(map(self._better, found, (x[0] for x in group.values())))
             hopeful = [(a, c) for a, c in zip(group, found, strict=True) if c.score > TIE_BAND]
             hopeful.sort(key=lambda pair: (pair[1].score <= 0, digits(pair[0])))
-            for exact_array, candidate in hopeful[:_REFITS_PER_STEP]:
-                yield from group[exact_array]
-                yield from rounder.cases(exact_array, candidate)
+            for form, candidate in hopeful[:_REFITS_PER_STEP]:
+                yield from group[form]
+                yield from rounder.cases(dict(zip(names, form, strict=True)), candidate)
+
+    def _better(self, found: Candidate, case: Case) -> Candidate:
+        assert self._rounder is not None
+        solver = self._rounder.solver
+        reals = [to_free(kind, case[name]) for name, kind in solver.reals.items()]
+        own = replace(
+            found,
+            reals=np.array(reals),
+            integers=np.array([float(case[n]) for n in solver.integers]),
+        )
+        kept = solver.refine(stacked([found.bundle]), own, 0, 0) if reals or solver.integers else []
+        return max([*kept, found], key=lambda candidate: candidate.score)
 
     def _without_entries(self, axis: str) -> Iterator[Case]:
         """Runs of points, coordinates or eigenvalues left out; integers may follow them down."""
         case = self._case
         length = self._tally.domain.sizes(case)[axis]
         counters = [n for n, kind in self._tally.variables.items() if isinstance(kind, Integer)]
+        counters = [name for name in counters if name not in self._tally.domain.size_names]
         for run in sorted({length // 2, length // 4, 1} - {0, length}, reverse=True):
             for start in range(0, length - run + 1, run):
-                cut = dict(case)
+                cut = {
+                    **case,
+                    **({axis: length - run} if axis in self._tally.domain.size_names else {}),
+                }
                 for name, kind in self._arrays.items():
                     array = np.array(case[name], dtype=object)
                     for position in np.flatnonzero(np.array(kind.axes) == axis):
                         array = np.delete(array, slice(start, start + run), axis=position)
-                    cut[name] = _frozen(array.tolist())
+                    cut[name] = self._repaired(name, _frozen(array.tolist()))
                 yield cut
                 yield from ({**cut, name: cut[name] - run} for name in counters)
 
     def _rescaled(self) -> Iterator[Case]:
         if self._rounder is not None:
-            name = self._rounder.solver.array_name
-            for array in self._rounder.simplest_first(np.array(self._case[name], dtype=float)):
-                yield {**self._case, name: array}
+            for form in self._rounder.simplest_first(self._rounder.space.of_case(self._case)):
+                yield {**self._case, **form}
+
+    def _repaired(self, name: str, exact: Any) -> Any:
+        return self._spaces[name].repaired(exact)
 
     def _simplify_scalars(self) -> None:
         for name, kind in self._tally.variables.items():
-            if not isinstance(kind, Array):
+            if not isinstance(kind, Array) and name not in self._axes:
                 values = _simpler(Fraction(value := self._case[name]))
                 if isinstance(kind, Integer):  # a count matters more than its digits
                     values += [value - Fraction(value >> n) for n in range(1, value.bit_length())]
@@ -159,19 +212,21 @@ class Shrinker:
         """All entries of one magnitude together, which keeps symmetries; then one at a time."""
         kind = self._arrays[name]
 
-        def replace(chosen: set[int], value: Fraction) -> Case:
+        def changed(chosen: set[int], value: Fraction) -> Case:
             flat = kind.flat(self._case[name])
             flat = [(value if x > 0 else -value) if i in chosen else x for i, x in enumerate(flat)]
-            flat = sorted(flat, reverse=True) if isinstance(kind, Spectrum) else flat
             array = np.array(flat, dtype=object).reshape(kind.shape(self._case[name]))
-            return {**self._case, name: _frozen(array.tolist())}
+            return {**self._case, name: self._repaired(name, _frozen(array.tolist()))}
 
-        for magnitude in sorted({abs(x) for x in kind.flat(self._case[name])}, reverse=True):
+        magnitudes = sorted({abs(x) for x in kind.flat(self._case[name])}, reverse=True)
+        for magnitude in takewhile(lambda _: not self._spent(), magnitudes[:_MOST_ENTRIES]):
             alike = {i for i, x in enumerate(kind.flat(self._case[name])) if abs(x) == magnitude}
-            self._attempt(map(partial(replace, alike), _simpler(magnitude)))
-        for position in range(len(kind.flat(self._case[name]))):
+            self._attempt(map(partial(changed, alike), _simpler(magnitude)))
+        count = len(kind.flat(self._case[name]))
+        count *= count <= _MOST_ENTRIES or isinstance(kind, PointSet | Spectrum)
+        for position in takewhile(lambda _: not self._spent(), range(count)):
             entry = kind.flat(self._case[name])[position]
-            at_position = partial(replace, {position})
+            at_position = partial(changed, {position})
             self._attempt(map(at_position, [*_simpler(abs(entry)), *[entry] * (entry < 0)]))
 
 

@@ -48,7 +48,10 @@ class Tally:
     def is_exhausted(self) -> bool:
         """Whether the domain is finite, and all of its cases were checked."""
         kinds: Any = self.variables.values()
-        finite = all(isinstance(kind, Integer) and isinstance(kind.high, int) for kind in kinds)
+        finite = all(
+            isinstance(kind, Integer) and isinstance(kind.high, int) and kind.low is not None
+            for kind in kinds
+        )
         return finite and self.checked == math.prod(kind.high - kind.low + 1 for kind in kinds)
 
     def recall(self, case: Case) -> Outcome | None:

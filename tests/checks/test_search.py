@@ -11,7 +11,7 @@ from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.hunter import Hunter
 from margincheck.checks.search.investigation import Investigation, seed_for
 from margincheck.checks.search.point_space import PointSpace
-from margincheck.checks.search.scalars import from_free
+from margincheck.checks.search.scalars import from_free, to_free
 from margincheck.checks.search.spectrum_space import SpectrumSpace
 from margincheck.checks.search.tally import Tally, digits
 
@@ -45,6 +45,7 @@ def test_free_coordinates_cover_a_variables_range_one_to_one(kind):
     values = from_free(kind, np.linspace(-20, 20, 81))
     assert all(kind.admits(Fraction(value), {}) for value in values)
     assert len(set(np.sign(np.diff(values)))) == 1
+    assert np.allclose([to_free(kind, x) for x in values], np.linspace(-20, 20, 81), atol=1e-5)
 
 
 @pytest.mark.parametrize("size", [1, 2, 7])
@@ -66,16 +67,19 @@ def test_a_chart_starts_at_its_array(space):
 
 def test_the_scalars_find_a_narrow_window_and_round_into_it():
     tally = tally_of("abs(gamma^2/trace - 0.37) > 0.0001")
-    rounder = Hunter(tally, BUDGET, 0).rounder
-    spectrum = case(3, 1)["spectrum"]
-    assert any(map(tally.fails, rounder.cases(spectrum, rounder.refitted(spectrum))))
+    rounder, form = Hunter(tally, BUDGET, 0).rounder, {"spectrum": case(3, 1)["spectrum"]}
+    assert any(map(tally.fails, rounder.cases(form, rounder.refitted(form))))
 
 
 def test_floats_are_recognised_as_small_fractions_or_rounded():
     rounder = Hunter(tally_of("d > 0"), BUDGET, 0).rounder
-    assert rounder.recognised(np.array([2 / 3, 1 / 7])) == (Fraction(2, 3), Fraction(1, 7))
-    assert rounder.recognised(np.array([np.pi, np.e])) is None
-    assert rounder.decimal(np.array([314.2, 0.0271]), 2) == (310, Fraction(27, 1000))
+
+    def bundle(*values):
+        return rounder.space.of_case({"spectrum": values})
+
+    assert rounder.recognised(bundle(2 / 3, 1 / 7))["spectrum"] == (Fraction(2, 3), Fraction(1, 7))
+    assert rounder.recognised(bundle(np.pi, np.e)) is None
+    assert rounder.decimal(bundle(314.2, 0.0271), 2)["spectrum"] == (310, Fraction(27, 1000))
 
 
 def test_the_hunter_alone_reaches_a_size_that_hypothesis_never_draws():

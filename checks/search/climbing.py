@@ -1,0 +1,116 @@
+"""Local optimisation of a candidate's score, in the coordinates that its kinds give it."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+
+from margincheck.checks.search.joint_space import JointSpace
+from margincheck.checks.search.scalars import Candidate, ScalarSolver
+from margincheck.theory.arithmetic.rational import Floats
+
+_POPULATION = 16  # one batch of evaluations for each generation of CMA-ES
+_FULL_COVARIANCE_UP_TO = 48  # coordinates; past this its update costs more than the evaluations
+_GENERATIONS, _PATIENCE = 250, 10  # a climb ends after so many, or so many without progress
+_SURVIVES_ROUNDING = 1e-3  # a violation this large needs no further climbing
+_MOST_COORDINATES = 120  # of a larger case, a random subspace is searched
+_DIFFERENCE = 1e-5  # the step of a finite difference, which an exact form's rounding must not hide
+_GRADIENTS = 80
+
+
+class _Finished(Exception):
+    pass
+
+
+def score(candidate: Candidate) -> float:
+    return candidate.score
+
+
+class Climb:
+    """`is_spent` says when it must end, whatever its progress."""
+
+    def __init__(
+        self,
+        space: JointSpace,
+        solver: ScalarSolver,
+        start: Candidate,
+        is_spent: Callable[[], bool],
+    ) -> None:
+        self._space, self._solver, self._start, self._is_spent = space, solver, start, is_spent
+        self._dimension, self._batch = space.chart(start.bundle)
+        if self._dimension > _MOST_COORDINATES and not space.is_lead_alone:
+            whole, shares = self._batch, space.rng.integers(_MOST_COORDINATES, size=self._dimension)
+            signs = space.rng.choice([1, -1], self._dimension)
+            self._dimension, self._batch = _MOST_COORDINATES, lambda z: whole(z[:, shares] * signs)
+
+    def best(self) -> Candidate:
+        """A score with steps in it needs its numbers solved afresh, and a smooth one a gradient."""
+        space, formula = self._space, self._solver.formula
+        can_zoom = self._dimension and self._solver.reals and not formula.is_dear
+        if self._dimension + len(self._solver.reals) == 0:
+            return self._start
+        if (space.is_lead_alone and not formula.is_dear) or (can_zoom and space.chance(1 / 3)):
+            return self._evolved(solves_numbers=True)
+        return self._by_gradient() if space.chance(0.5) else self._evolved(solves_numbers=False)
+
+    def _at(self, points: Floats) -> list[Candidate]:
+        """The last coordinates move the reals."""
+        own, reals = np.split(points, [self._dimension], axis=1)
+        steps = reals[:, : len(self._solver.reals)]
+        return self._solver.refine(self._batch(own), self._start, 0, 0, steps)
+
+    def _evolved(self, *, solves_numbers: bool) -> Candidate:
+        """CMA-ES (Hansen and Ostermeier, 2001), while it makes progress."""
+        from cmaes import CMA, SepCMA  # slow to import, and short searches never get here
+
+        dimension = max(2, self._dimension + len(self._solver.reals) * (not solves_numbers))
+        optimiser = (CMA if dimension <= _FULL_COVARIANCE_UP_TO else SepCMA)(
+            np.zeros(dimension),
+            sigma=self._space.pick([0.5, 0.2, 0.05]),
+            seed=int(self._space.rng.integers(2**31)),
+            population_size=_POPULATION,
+        )
+        latest, best, radius, stalled = self._start, None, 0.5, 0
+        for _ in range(_GENERATIONS):
+            points = np.array([optimiser.ask() for _ in range(_POPULATION)])
+            if solves_numbers:
+                batch = self._batch(points[:, : self._dimension])
+                found = self._solver.refine(batch, latest, radius, 4)
+            else:
+                found = self._at(points)
+            optimiser.tell([(z, -c.score) for z, c in zip(points, found, strict=True)])
+            latest = max(found, key=score)
+            radius = 3 * max(np.abs(c.reals - latest.reals).sum() for c in found) + 1e-6
+            radius = min(radius, 1.0)
+            # Progress is measured against the distance still to go.
+            gained = best is None or latest.score > best.score + 0.01 * abs(best.score) + 1e-6
+            stalled = 0 if gained else stalled + 1
+            best = max(best or latest, latest, key=score)
+            if stalled > _PATIENCE or best.score > _SURVIVES_ROUNDING or self._is_spent():
+                break
+        assert best is not None
+        return best
+
+    def _by_gradient(self) -> Candidate:
+        """L-BFGS, with each gradient from one batch of finite differences."""
+        from scipy.optimize import minimize
+
+        dimension = self._dimension + len(self._solver.reals)
+        offsets = _DIFFERENCE * np.eye(dimension + 1, dimension, -1)
+        best, unit = self._start, max(abs(self._start.score), _SURVIVES_ROUNDING)
+
+        def loss(point: Floats) -> tuple[float, Floats]:
+            nonlocal best
+            found = self._at(np.clip(point, -50, 50) + offsets)
+            best = max(best, found[0], key=score)
+            if best.score > _SURVIVES_ROUNDING or self._is_spent():
+                raise _Finished
+            losses = -np.array(list(map(score, found))) / unit
+            return losses[0], (losses[1:] - losses[0]) / _DIFFERENCE
+
+        # Structured starts are often stationary points, so it begins a little way off.
+        nudge = self._space.pick([0.003, 0.05]) * self._space.rng.normal(size=dimension)
+        with suppress(_Finished):
+            options = {"maxfun": _GRADIENTS, "maxls": 8, "ftol": 1e-7}
+            minimize(loss, nudge, jac=True, method="L-BFGS-B", options=options)
+        return best
