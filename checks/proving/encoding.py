@@ -16,8 +16,10 @@ import sympy
 from sympy.core.relational import Relational
 
 from margincheck.checks.language.logic import CONJUNCTIONS, DISJUNCTIONS, AndThen, OrElse
+from margincheck.checks.language.nodes import Named, Quantified, Range
 from margincheck.checks.language.printing import text
 from margincheck.checks.model.quantity import Quantity, QuantityCall
+from margincheck.checks.proving import sums
 from margincheck.checks.proving.conditions import Condition, every, some
 from margincheck.checks.proving.terms import MAX_DEGREE, ONE, ZERO, NoMethod, Term, Unknowns
 
@@ -57,6 +59,8 @@ class Encoding:
                     for sign in (node.rel_op, _OPPOSITES[node.rel_op])
                 )
             )
+        if isinstance(node, Quantified) and (short := sums.written_out(node)) is not None:
+            return self.truth(short)
         if isinstance(node, sympy.Implies):
             node = OrElse(sympy.Not(node.args[0], evaluate=False), node.args[1])
         if not isinstance(node, (*CONJUNCTIONS, *DISJUNCTIONS, sympy.Not, sympy.Equivalent)):
@@ -78,10 +82,18 @@ class Encoding:
             return _applied(partial(self._call, node.definition), *map(self.value, node.args))
         if node.is_Atom:
             return list(self._atom(node))
+        if isinstance(node, Named):
+            return self.value(node.body)
+        if isinstance(node, Range) and not node.shape:
+            if (short := sums.written_out(node)) is not None:
+                return self.value(short)
+            found = sums.SpectralSum(self._unknowns, self._at_level).of(node)
+            return [(condition, term) for condition, term in found if condition is not False]
         operations: dict[Any, Callable[..., Alternatives]] = {
             sympy.Add: self._sum,
             sympy.Mul: self._product,
             sympy.Pow: self._power,
+            sympy.Mod: self._remainder,
             sympy.Min: partial(self._extreme, "<="),
             sympy.Max: partial(self._extreme, ">="),
             sympy.Abs: lambda x: self._extreme(">=", x, -x),
@@ -89,10 +101,20 @@ class Encoding:
             sympy.ceiling: lambda x: [(True, -self._floor(-x))],
         }
         if node.func not in operations:
-            raise NoMethod(f"it knows nothing of {node.func.__name__}")
+            raise NoMethod(f"it knows nothing of {text(node)[:60]}")
         values, apply = list(map(self.value, node.args)), partial(_applied, operations[node.func])
         is_unary = node.func in (sympy.Abs, sympy.floor, sympy.ceiling)
         return apply(*values) if is_unary else reduce(apply, values)
+
+    def _at_level(self, level: Term) -> "Encoding":
+        return Encoding(self._unknowns, {**self._symbols, sums.LEVEL.name: level}, self._call)
+
+    def _remainder(self, value: Number, divisor: Number) -> Alternatives:
+        if isinstance(value, float) or isinstance(divisor, float):
+            raise NoMethod("it knows nothing of % with an infinity")
+        if (has_value := self._compare(divisor, "!=")) is False:
+            return []
+        return [(has_value, value - divisor * self._unknowns.floor(value * divisor**-1))]
 
     def _atom(self, node: Any) -> Alternatives:
         if node.is_Symbol:

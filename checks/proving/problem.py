@@ -39,7 +39,7 @@ class Problem:
         self.array = next(iter(claim.over.arrays), None)
         kind, listed = _FACTS.get(self.array or "", (None, []))
         if list(claim.over.arrays.values()) not in ([], [kind]):
-            raise NoMethod(f"it knows nothing of the arrays of {claim.over.name}")
+            raise NoMethod("it knows nothing of vectors and matrices")
         variables = claim.over.variables
         scalars = [name for name in variables if name in claim.variable_names - {self.array}]
         self.scalars = {name: self._scalar(name, variables[name]) for name in scalars}
@@ -68,12 +68,28 @@ class Problem:
                 lines.append(f"(define-fun {name} () Real (to_real {name}.n))")
             else:
                 lines.append(f"(declare-const {name} Real)")
-        lines += map(self.assertion, self.unknowns.definitions)
+        chosen = list(chosen)
+        used = [goal, *(each.condition for each in chosen)]
+        lines += map(self.assertion, self._needed(used) if relaxed else self.unknowns.definitions)
         lines += [f"{self.assertion(each.condition)} ; {each.fact}" for each in chosen]
         return "\n".join([*lines, f"{self.assertion(goal)} ; the goal", "(check-sat)", ""])
 
     def assertion(self, condition: Condition) -> str:
         return f"(assert {conditions.smtlib(condition, [x.name for x in self.unknowns.all])})"
+
+    def _needed(self, used: Sequence[Condition]) -> list[Condition]:
+        """Without those of floors, roots and cuts that nothing reads, which only slow a solver."""
+        read, kept = _unknowns_in(*used), []
+        for definition in reversed(self.unknowns.definitions):
+            own = max(_unknowns_in(definition), default=None)
+            if (
+                own is None
+                or own in read
+                or not self.unknowns.all[own].name.startswith(("floor_", "root_", "cut_"))
+            ):
+                read |= _unknowns_in(definition)
+                kept.append(definition)
+        return kept[::-1]
 
     def _scalar(self, name: str, kind: object) -> Term:
         assert isinstance(kind, Real | Integer)
@@ -135,6 +151,11 @@ class Problem:
             if known[own.index(1)].sign == "> 0" and ranks[0] < ranks[1]:
                 self.unknowns.define(self.unknowns.compare(term, "==", ONE))
                 rows.add(own)
+
+
+def _unknowns_in(*parts: Condition) -> set[int]:
+    found = (each for part in parts for each in conditions.atoms(part))
+    return {position for each in found for monomial, _ in each.polynomial for position in monomial}
 
 
 def _powers(monomial: Sequence[int], count: int) -> tuple[int, ...]:

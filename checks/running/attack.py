@@ -14,6 +14,7 @@ from margincheck.checks.proving.problem import Problem
 from margincheck.checks.proving.prover import Answer, Prover
 from margincheck.checks.proving.terms import NoMethod, Term
 from margincheck.checks.search.budget import Budget
+from margincheck.checks.search.corners import corner_cases
 from margincheck.checks.search.investigation import Investigation
 from margincheck.theory.arithmetic.runs import MAX_LENGTH
 
@@ -129,4 +130,6 @@ class Attack(Investigation):
 
     def _gives(self, status: Status, problem: Problem, answer: Answer) -> bool:
         cases = models.cases_of(problem, answer.model) if answer.model else ()
-        return any(self.tally.check(case, if_decidable=True).status is status for case in cases)
+        unread = next(corner_cases(self.tally))
+        outcomes = (self.tally.check({**unread, **case}, if_decidable=True) for case in cases)
+        return any(outcome.status is status for outcome in outcomes)

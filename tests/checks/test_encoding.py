@@ -11,7 +11,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from margincheck.checks import conjecture, points, spectra
-from margincheck.checks.language.evaluation import Status, decide
+from margincheck.checks.language.evaluation import Evaluation, Status, decide
 from margincheck.checks.proving.conditions import Atom, Junction
 from margincheck.checks.proving.problem import Problem
 from margincheck.checks.proving.terms import NoMethod, Term, Unknowns
@@ -40,6 +40,7 @@ FORMS = [
     "abs({})",
 ]
 PAIRS = ["({} + {})", "({} - {})", "({} * {})", "({} / {})", "min({}, {})", "max({}, {})"]
+PAIRS += ["({} % {})"]
 
 
 def formulas(over):
@@ -94,9 +95,9 @@ def encoded(claim):
         return Problem(claim), meanings
 
 
-def true_values(meanings, case, language):
+def true_values(meanings, case, language, cuts=()):
     """Each unknown's value on the case; 1 where it has none, since any value must then do."""
-    values = []
+    values, cuts = [], iter(cuts)
 
     def at(polynomial):
         terms = zip(
@@ -115,6 +116,8 @@ def true_values(meanings, case, language):
         arguments = [
             at(key.term.above) / at(key.term.below) for key in keys[:1] if isinstance(key, Key)
         ]
+        if name in ("cut", "level"):
+            return next(cuts) if name == "cut" else 1
         if not keys:
             return case[name]
         if name in ("floor", "root"):
@@ -171,7 +174,43 @@ def test_each_operation_has_the_evaluators_value_on_each_kind_of_operand(form):
         number = form.format(*operands)
         ends = ["-2", "-1", "-0.5", "0", "0.5", "1", "2"]
         for then in (f"{number} <= {end}" for end in (ends if len(operands) == 1 else ends[::3])):
-            assert disagreements(conjecture("c", over="points", then=then), [case], points) == []
+            with suppress(*[NoMethod] * ("%" in form and "inverse" in number)):
+                assert (
+                    disagreements(conjecture("c", over="points", then=then), [case], points) == []
+                )
+
+
+@pytest.mark.parametrize("ends", ["1..d", "k + 1..d", "2..k", "1..d + 2"])
+@pytest.mark.parametrize(
+    "term",
+    [
+        "3 - 2*L for",
+        "min(1, L/gamma^2) for",
+        "max(gamma - L, 0) for",
+        "abs(2 - L) for",
+        "min(L, 1.5, 5 - L) for",
+        "max(1, min(L, 3)) for",
+        "L for / if L > gamma",
+        "L for / if gamma >= L",
+        "1 for / if -L <= -2",
+        "min(L, 3) for / if L < 4",
+    ],
+)
+def test_a_sum_over_a_spectrum_has_the_evaluators_value_at_every_valid_cut(term, ends):
+    body, _, condition = term.replace("L", "eigenvalue(i)").partition(" for")
+    total = f"sum({body} for i in {ends}{condition.removeprefix(' /')})"
+    for spectrum, k in (((5, 2, 2, 0), 3), ((4, 3, 1), 1), ((1,), 1)):
+        case = {"spectrum": tuple(map(Fraction, spectrum)), "gamma": Fraction(2), "k": k}
+        value = Evaluation(case).value(
+            conjecture("c", over="spectra", then=f"{total} > 0").then.lhs
+        )
+        problem, meanings = encoded(conjecture("c", over="spectra", then=f"{total} == {value}"))
+        count, answers = sum(name == "cut" for name, _ in meanings), set()
+        for cuts in product(range(len(spectrum) + 3), repeat=count):
+            values = true_values(meanings, case, spectra, cuts)
+            if all(is_met(each, values) for each in problem.unknowns.definitions):
+                answers.add((is_met(problem.holds, values), is_met(problem.fails, values)))
+        assert answers == {(True, False)}
 
 
 def disagreements(claim, cases, language):
