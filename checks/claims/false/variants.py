@@ -7,23 +7,23 @@ import numpy as np
 import sympy
 from sympy import Eq, Rational, ceiling
 
+from margincheck.checks.language.parser import conjecture
 from margincheck.checks.model.claim import Claim, derived
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.quantity import Undefined, quantity
 from margincheck.checks.quantities import points, spectra
-from margincheck.checks.quantities.auxiliary import large_eigenvalues, set_k
-from margincheck.checks.quantities.definitions import inverse_gram, rank
-from margincheck.checks.quantities.moments import k_of_distribution, uniform_k
+from margincheck.checks.quantities.auxiliary import set_k
+from margincheck.checks.quantities.definitions import inverse_gram
+from margincheck.checks.quantities.moments import uniform_k
 from margincheck.checks.quantities.points import lambda_min, m, margin, tail_radius2, trace_inverse
 from margincheck.checks.quantities.spectra import alpha, gamma, k, k_gamma, tail, trace
-from margincheck.checks.strategies.generic import cases_of
-from margincheck.checks.variables import Array, Integer, Real, Signs
-from margincheck.theory.arithmetic import algebraic
-from margincheck.theory.arithmetic.rational import Floats, Matrix, Vector
+from margincheck.checks.variables import Integer, Real
+from margincheck.theory.arithmetic.rational import Floats, Matrix
 from margincheck.theory.dimension import symbolic as dimension
-from margincheck.theory.shattering import convex, numeric, symbolic
+from margincheck.theory.shattering import numeric, symbolic
 
 false_claim = partial(Claim, origin=derived("a tempting variant"), expected="refuted")
+false_lemma = partial(conjecture, origin=derived("a tempting variant"), expected="refuted")
 
 k_norm_without_ceiling = false_claim(
     "k-norm-without-ceiling",
@@ -58,28 +58,22 @@ k_strict_tail = false_claim(
     then=tail(k_gamma(gamma)) < gamma**2 * k_gamma(gamma),
 )
 
-k_counts_large_eigenvalues = false_claim(
+k_counts_large_eigenvalues = false_lemma(
     "k-counts-large-eigenvalues",
     says="kγ just counts the eigenvalues above γ².",
     rests_on=["k-as-sum"],
-    over=spectra.domain,
-    then=k_gamma(gamma) <= 1 + large_eigenvalues,
+    over="spectra",
+    then="k_gamma(gamma) <= 1 + sum(1 for i in 1..d if eigenvalue(i) > gamma^2)",
 )
 
 
-def _shifted_k(points: Matrix, shift: Vector, gamma: Fraction) -> int:
-    moved = tuple(tuple(a + b for a, b in zip(x, shift, strict=True)) for x in points)
-    return k_of_distribution(moved, None, gamma)
-
-
-_with_shift = {**points.domain.variables, "shift": Array(("d",))}
-shifted_k = quantity("shifted_k", meaning="kγ after the shift is added to x", exact=_shifted_k)
-k_shift_invariant = false_claim(
+k_shift_invariant = false_lemma(
     "k-shift-invariant",
     says="Adding a constant vector to x leaves kγ unchanged.",
     rests_on=["k-invariance"],
-    over=Domain("shifted points", cases_of(_with_shift), **_with_shift),
-    then=Eq(shifted_k, uniform_k),
+    over="points",
+    let=["shift: vector(d)", "moment(v) = sum(outer(X[i] + v, X[i] + v) for i in 1..m)/m"],
+    then="k_gamma(moment(shift), gamma) == k_gamma(X.T @ X/m, gamma)",
 )
 
 k_set_equals_distribution = false_claim(
@@ -164,25 +158,14 @@ eigenvector_signs_are_hardest = false_claim(
     then=eigenvector_form * margin**2 >= 1,
 )
 
-_with_labels = {**points.domain.variables, "labels": Signs()}
-reach = quantity(
-    "reach",
-    meaning="the best margin that any w in the ball gives this one labelling",
-    exact=lambda points, labels: algebraic.sqrt(convex.reach(points, tuple(map(int, labels)))[0]),
-)
-labelling_form = quantity(
-    "labelling_form",
-    latex=r"y^\top G^{-1} y",
-    meaning="yᵀG⁻¹y for this labelling",
-    exact=lambda points, labels: symbolic.quadratic_form(inverse_gram(points), labels),
-)
-per_labelling_gram_criterion = false_claim(
+per_labelling_gram_criterion = false_lemma(
     "per-labelling-gram-criterion",
     says="The Gram criterion holds for each labelling by itself.",
     rests_on=["gram-criterion"],
-    over=Domain("labelled points", cases_of(_with_labels, points.domain.strategy), **_with_labels),
-    given=[Eq(rank, m), reach >= gamma],
-    then=labelling_form <= 1 / gamma**2,
+    over="points",
+    let=["labels: signs(m)"],
+    given=["rank(X) == m", "svm_margin(X, labels) >= gamma"],
+    then="labels @ inv(G) @ labels <= 1/gamma^2",
 )
 
 fat_plain_sum = false_claim(

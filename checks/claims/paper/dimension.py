@@ -9,16 +9,15 @@ from sympy import And, Eq, Equivalent, Max, Min, ceiling
 
 from margincheck.checks import strategies
 from margincheck.checks.claims.steps import identical, positive
+from margincheck.checks.language.parser import conjecture
 from margincheck.checks.model.claim import Claim, derived, reconstructed
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.quantity import quantity
 from margincheck.checks.quantities import moments, spectra
-from margincheck.checks.quantities.auxiliary import best_split, clipped_sum
 from margincheck.checks.quantities.moments import b, k_of_distribution
 from margincheck.checks.quantities.spectra import alpha, d, gamma, k, k_gamma, trace
-from margincheck.checks.strategies.generic import cases_of
 from margincheck.checks.strategies.numbers import positive_rationals, scales
-from margincheck.checks.variables import Array, Covariance, Integer, Real
+from margincheck.checks.variables import Array, Integer, Real
 from margincheck.theory.arithmetic import rational
 from margincheck.theory.arithmetic.rational import Matrix, Vector
 from margincheck.theory.dimension import closed_forms, convex, symbolic
@@ -58,17 +57,19 @@ k_below_dimension_and_norm = Claim(
     expected="proved",
 )
 
-k_as_sum = Claim(
+k_as_sum = conjecture(
     "k-as-sum",
     says="Within a factor of 2, kγ is the number of large directions plus the norm of the rest.",
     origin=derived("makes a remark of Section 3 exact"),
     rests_on=["k-from-spectrum"],
-    over=spectra.domain,
-    then=And(
-        Eq(best_split, clipped_sum),
-        clipped_sum / 2 <= k_gamma(gamma),
-        k_gamma(gamma) <= Max(1, ceiling(clipped_sum)),
-    ),
+    over="spectra",
+    let=[
+        "S = sum(min(1, eigenvalue(i)/gamma^2) for i in 1..d)",
+        "large = sum(1 for i in 1..d if eigenvalue(i) > gamma^2)",
+        "split(j) = j + tail(j)/gamma^2",
+    ],
+    then="S == split(large) and S <= split(0) and S <= split(k)"
+    " and S/2 <= k_gamma(gamma) <= max(1, ceil(S))",
     expected="proved",
 )
 
@@ -147,49 +148,23 @@ k_invariance = Claim(
     then=And(*(Eq(other, moments.distribution_k) for other in (k_rotated, k_padded, k_scaled))),
 )
 
-_with_increase = {**moments.covariances.variables, "increase": Covariance()}
-k_increased = quantity(
-    "k_increased",
-    latex=r"k_\gamma(\Sigma + E)",
-    meaning="kγ of Σ plus a positive semidefinite increase",
-    exact=lambda covariance, increase, gamma: symbolic.matrix_k_gamma(
-        rational.added(covariance, increase), gamma**2
-    ),
-)
-k_monotone = Claim(
+k_monotone = conjecture(
     "k-monotone",
     says="Σ ⪯ Σ' implies kγ(Σ) ≤ kγ(Σ').",
     origin=derived(),
     rests_on=["k-from-spectrum"],
-    over=Domain(
-        "increased covariances",
-        cases_of(_with_increase, moments.covariances.strategy),
-        **_with_increase,
-    ),
-    then=moments.k_gamma <= k_increased,
+    let=["A, B: psd(d)", "gamma: positive"],
+    given=["A << B"],
+    then="k_gamma(A, gamma) <= k_gamma(B, gamma)",
 )
 
-
-def _k_of_blocks(covariance: Matrix, k: int, gamma: Fraction) -> int:
-    blocks = (range(k), range(k, len(covariance)))
-    return sum(symbolic.matrix_k_gamma(rational.submatrix(covariance, i), gamma**2) for i in blocks)
-
-
-features = quantity("d", meaning="the number of features", exact=lambda covariance: len(covariance))
-k_of_blocks = quantity(
-    "k_of_blocks",
-    latex=r"k_\gamma(x_{1..k}) + k_\gamma(x_{k+1..d})",
-    meaning="kγ of the first k features plus kγ of the others",
-    exact=_k_of_blocks,
-)
-k_subadditive = Claim(
+k_subadditive = conjecture(
     "k-subadditive",
     says="Joining two feature blocks, correlated or not, gives at most the sum of their kγ.",
     origin=derived(),
     rests_on=["k-from-spectrum"],
-    over=moments.covariances.drawn_from(moments.covariance_cases(min_size=2, max_size=8)),
-    given=[k < features],
-    then=moments.k_gamma <= k_of_blocks,
+    let=["S: psd(d)", "P: projection(d)", "gamma: positive", "Q = I(d) - P"],
+    then="k_gamma(S, gamma) <= k_gamma(P @ S @ P, gamma) + k_gamma(Q @ S @ Q, gamma)",
 )
 
 # The set's lower bound is an instance of this very statement, so only the upper end is used.

@@ -12,9 +12,8 @@ from margincheck.checks.model.claim import Claim, derived
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.written import symbols
 from margincheck.checks.quantities import auxiliary, points, spectra
-from margincheck.checks.quantities.auxiliary import best_cut, best_split, clipped_sum, set_k
 from margincheck.checks.quantities.auxiliary import hardest_form as h
-from margincheck.checks.quantities.auxiliary import large_eigenvalues as large
+from margincheck.checks.quantities.auxiliary import set_k
 from margincheck.checks.quantities.points import (
     lambda_max,
     lambda_min,
@@ -66,23 +65,6 @@ _gram_criterion = _of_independent("gram-criterion", then=Eq(margin**2 * h, 1))
 # Those that read a new place come before those that are used at each place.
 OF_SPECTRA = [
     _crossing,
-    _of_spectra(
-        "clipped-sum-splits",
-        says="Σ min(1, λi/γ²) counts the eigenvalues above γ², and adds the others' tail over γ².",
-        then=And(
-            Eq(clipped_sum, large + tail(large) / gamma**2),
-            eigenvalue(large + 1) <= gamma**2,
-            Or(large <= 0, eigenvalue(large) > gamma**2),
-        ),
-    ),
-    _of_spectra(
-        "best-split-is-least",
-        says="The least of j + tail(j)/γ² is attained, and is at most its value at any one j.",
-        then=And(
-            Eq(best_split, best_cut + tail(best_cut) / gamma**2),
-            best_split <= large + tail(large) / gamma**2,
-        ),
-    ),
     _of_spectra(
         "tail-falls",
         says="Eigenvalues and tails never rise, and are 0 past the dimension.",

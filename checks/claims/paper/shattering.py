@@ -7,8 +7,8 @@ import sympy
 from sympy import And, Eq, Equivalent, pi
 
 from margincheck.checks import strategies
+from margincheck.checks.language.parser import conjecture
 from margincheck.checks.model.claim import Claim, derived, in_paper, reconstructed
-from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.quantity import quantity
 from margincheck.checks.quantities import points, spectra
 from margincheck.checks.quantities.auxiliary import hardest_form
@@ -22,11 +22,8 @@ from margincheck.checks.quantities.definitions import (
 )
 from margincheck.checks.quantities.laws import moment_room
 from margincheck.checks.quantities.points import gamma, lambda_min, m, margin, trace_inverse
-from margincheck.checks.strategies.generic import cases_of
 from margincheck.checks.strategies.geometric import INDEPENDENT_KINDS
-from margincheck.checks.variables import Array
-from margincheck.theory.arithmetic import rational
-from margincheck.theory.arithmetic.rational import Floats, Matrix, Vector
+from margincheck.theory.arithmetic.rational import Floats, Vector
 from margincheck.theory.dimension.symbolic import rescaled_variances
 from margincheck.theory.distributions.laws import Bernoulli
 from margincheck.theory.shattering import numeric, symbolic
@@ -148,24 +145,15 @@ sdp_sandwich = Claim(
 )
 
 
-def _shrunk_lambda_min(points: Matrix, factors: Vector) -> object:
-    return symbolic.lambda_min(rational.multiply(points, rational.diagonal(factors)))
-
-
-_with_factors = {**points.domain.variables, "factors": Array(("d",), low=0, high=1)}
-shrunk_lambda_min = quantity(
-    "shrunk_lambda_min",
-    latex=r"\lambda_{\min}(X\,\mathrm{diag}(f))",
-    meaning="λmin after each coordinate is multiplied by its factor",
-    exact=_shrunk_lambda_min,
-)
-shrinking_lowers_eigenvalue = Claim(
+shrinking_lowers_eigenvalue = conjecture(
     "shrinking-lowers-eigenvalue",
     title="shrinking coordinates lowers λmin",
     says="Multiplying coordinates by factors in [0,1] never raises λmin.",
     origin=reconstructed("Section 6, proof of the lower bound"),
-    over=Domain("shrunk points", cases_of(_with_factors), **_with_factors),
-    then=shrunk_lambda_min <= lambda_min,
+    over="points",
+    let=["f: nonnegative(d)", "Y = X @ diag(f)"],
+    given=["max(f) <= 1"],
+    then="eig(Y @ Y.T, m) <= lambda_min",
 )
 
 
