@@ -16,7 +16,7 @@ INTERRUPTIONS = 50
 COMMANDS = [
     "verify --profile ci",
     "verify minimiser-is-exact gram-criterion --jobs 1 --profile deep",
-    "try --over points --then margin^2<=lambda_min --seconds 60",
+    "try --over points --then log(1+margin^2)<=lambda_min --seconds 60",
     "sharpen fat-linear-bound --profile deep",
 ]
 # Before this Python itself is starting, and a signal ends it as it would any program.

@@ -1,4 +1,4 @@
-"""Collects each claim of a test module, or of a claims*.py file, as one pytest test.
+"""Collects each claim of a test module, of a claims*.py or of a lemmas*.toml, as one pytest test.
 
 pytest loads this in every project, so it imports nothing heavy until it meets a claim.
 """
@@ -19,6 +19,8 @@ from margincheck.checks.running.stopping import no_sudden_exit
 from margincheck.checks.search.profiles import PROFILES, QUICK
 
 _CLAIM_FILES = ("claims*.py", "*_claims.py")
+_LEMMA_FILES = ("lemmas*.toml", "*_lemmas.toml", "claims*.toml", "*_claims.toml")
+_THEN = re.compile(rb"""\b(then|let|if)["']?\s*=""")
 _CONCLUSION = re.compile(rb"[(,]\s*then\s*=")
 _STANDARD_LIBRARY = Path(ast.__file__).parent
 
@@ -34,7 +36,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
 
 
-def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Module | None:
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.File | None:
+    if file_path.suffix == ".toml":
+        is_named = parent.session.isinitpath(file_path) or any(map(file_path.match, _LEMMA_FILES))
+        has_lemmas = is_named and _THEN.search(file_path.read_bytes().replace(b"\0", b""))
+        return LemmaFile.from_parent(parent, path=file_path) if has_lemmas else None
     if not any(fnmatch(file_path.name, pattern) for pattern in _CLAIM_FILES):
         return None
     test_files = parent.config.getini("python_files")
@@ -104,11 +110,24 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     given_to_tests = set(held_in(parameters, Statement))
     first: dict[Any, ClaimItem] = {}
     for item in claims:
-        module = item.parent.obj  # type: ignore[union-attr]
+        module: Any = getattr(item.parent, "obj", None)
         if item.claim not in given_to_tests or item.claim in named_by(module, Statement):
             first.setdefault(identity(item.claim), item)
     kept = set(first.values())
     items[:] = [item for item in items if item in kept or not isinstance(item, ClaimItem)]
+
+
+class LemmaFile(pytest.File):
+    def collect(self) -> Iterator["ClaimItem"]:
+        from margincheck.checks.running.selection import claims_of_file
+        from margincheck.theory.errors import InvalidInput
+
+        try:
+            claims = claims_of_file(self.path)
+        except InvalidInput as error:
+            raise self.CollectError(str(error)) from None
+        for id, claim in claims.items():
+            yield ClaimItem.from_parent(self, name=id, claim=claim)
 
 
 class ClaimItem(pytest.Item):

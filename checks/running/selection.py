@@ -1,4 +1,4 @@
-"""Which claims to run: ids of the catalogue, and users' own Python files."""
+"""Which claims to run: ids of the catalogue, and users' own Python and TOML files."""
 
 import contextlib
 import importlib.util
@@ -15,6 +15,7 @@ from margincheck.checks import claims
 from margincheck.checks.model.claim import Statement
 from margincheck.checks.model.creation import claims_of, identity, of_helpers
 from margincheck.checks.running.stopping import no_sudden_exit
+from margincheck.checks.stored import lemma_files
 from margincheck.theory.errors import InvalidInput
 
 
@@ -93,7 +94,7 @@ def select_one(target: str) -> Reference:
 
 def _named_by(target: str) -> list[Reference]:
     file, _, id = target.partition("::")
-    if not file.endswith(".py"):
+    if not file.lower().endswith((".py", ".toml")):
         return [Reference(claims.find(target).id)]
     path = Path(file).absolute()
     found = claims_of_file(path)
@@ -102,9 +103,11 @@ def _named_by(target: str) -> list[Reference]:
 
 @cache
 def claims_of_file(path: Path) -> dict[str, Statement]:
-    """Runs the file, as pytest would: its folder is importable, and its output is kept apart."""
+    """Python is run as pytest would run it: its folder is importable, and its output kept apart."""
     if not path.is_file():
         raise InvalidInput(f"cannot read {path}: there is no such file")
+    if path.suffix.lower() == ".toml":
+        return lemma_files.read(path)
     name = f"margincheck_claims_{zlib.crc32(bytes(path)):08x}"
     spec = importlib.util.spec_from_file_location(name, path)
     assert spec is not None

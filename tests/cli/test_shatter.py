@@ -61,7 +61,9 @@ def test_bad_input(run, saved):
     assert run("shatter", saved("1,2\n3,4\n"), "--gamma", 0).refuses("positive")
     assert run("shatter", saved("1,2\n3,4\n"), "--input", "kernel").refuses("not symmetric")
     assert run("shatter", saved("1,2\n"), "--fat").refuses("--gamma")
-    assert run("replay", saved("[1, 2]", "x.json")).refuses("no counterexample or certificate")
+    assert run("replay", saved("[1, 2]", "x.json")).refuses(
+        "no counterexample, certificate or proof"
+    )
 
 
 def test_the_input_is_never_overwritten_and_a_link_is_followed(run, saved, folder):

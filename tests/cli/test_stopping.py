@@ -46,7 +46,7 @@ def started(command, *arguments):
 @pytest.mark.parametrize(
     "arguments",
     [
-        "try --over spectra --then d>0 --seconds 600",
+        "try --over spectra --then log(d)>=0 --seconds 600",
         "sharpen --over points --then margin^2<=c*trace --constant c=2 --profile deep",
         "verify minimiser-is-exact k-as-sum --jobs 2 --profile deep",
         "complexity --distribution flat --k 200 --jobs 2",
