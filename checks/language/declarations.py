@@ -1,4 +1,4 @@
-"""The lines of `--let`: variables of each kind, and abbreviations."""
+"""The lines of `--let`: variables of each kind, random names, and abbreviations."""
 
 import ast
 import keyword
@@ -8,7 +8,11 @@ from functools import partial
 from typing import Any
 
 import sympy
+from sympy.core.symbol import Str
 
+from margincheck.checks.language import laws
+from margincheck.checks.language.evaluation import constant
+from margincheck.checks.language.nodes import Chance, Random, free_indices
 from margincheck.checks.language.reader import Reader
 from margincheck.checks.language.scope import FUNCTIONS, Abbreviation, Scope, unknown
 from margincheck.checks.language.shapes import Shaped
@@ -49,6 +53,7 @@ _ARRAYS: dict[str, tuple[Callable[..., Array], tuple[int, ...]]] = {
     "projection": (Projection, (0, 0)),
 }
 KINDS = [*_NUMBERS, *(f"{k}({'m, ' * max(sizes)}n)" for k, (_, sizes) in _ARRAYS.items())]
+LAWS = [f"{law}({', '.join([*wanted, '…'])})" for law, wanted in laws.PARAMETERS.items()]
 
 
 def declare(line: str, scope: Scope) -> None:
@@ -57,6 +62,11 @@ def declare(line: str, scope: Scope) -> None:
         kind, shape = _kind(Source(found[2]), scope)
         for name in found[1].split(","):
             _variable(name.strip(), kind, shape, scope)
+    elif found := re.fullmatch(r"([^:=~]*)~(.*)", text):
+        law, shape, parameters = _law(Source(found[2]), scope)
+        for name in map(str.strip, found[1].split(",")):
+            _claim_name(name, scope)
+            scope.names[name] = Shaped(Random.of(name, shape, Str(law), *parameters), shape)
     elif found := re.fullmatch(r"([^:=~(<>!]*)(?:\(([^)]*)\))? ?=(?!=)(.*)", text):
         parameters = [] if found[2] is None else [x.strip() for x in found[2].split(",")]
         _abbreviation(found[1].strip(), parameters, Source(found[3]), scope)
@@ -80,6 +90,32 @@ def _kind(source: Source, scope: Scope) -> tuple[Variable, tuple[Any, ...]]:
     raise InvalidInput(
         f"{source.of(source.tree)!r} is no kind of variable; choose from {', '.join(KINDS)}"
     )
+
+
+def _law(source: Source, scope: Scope) -> tuple[str, tuple[Any, ...], list[Any]]:
+    match source.tree:
+        case ast.Name(law) | ast.Call(ast.Name(law), _, []) if law in laws.PARAMETERS:
+            wanted, given = laws.PARAMETERS[law], getattr(source.tree, "args", [])
+            if len(sizes := given[len(wanted) :]) <= 2 and len(given) >= len(wanted):
+                pairs = zip(wanted, given, strict=False)
+                parameters = [_parameter(*pair, source, scope) for pair in pairs]
+                shape = tuple(_size(x, source, scope, is_side=len(sizes) == 2) for x in sizes)
+                return law, shape, parameters
+    raise InvalidInput(
+        f"{source.of(source.tree)!r} is no law; choose from {', '.join(LAWS)}, with no size for a"
+        " number, one for a vector and two for a matrix"
+    )
+
+
+def _parameter(role: str, node: ast.expr, source: Source, scope: Scope) -> Any:
+    if role == "n":
+        return _size(node, source, scope, is_side=False)
+    if isinstance(node, ast.Name) and source.of(node) not in scope.names:
+        _variable(source.of(node), Real(0, 1), (), scope)
+    chance, shape = Reader(source, scope).value(node, 0)
+    if shape or free_indices(chance) or chance.has(Chance) or not 0 <= (constant(chance) or 0) <= 1:
+        raise InvalidInput(f"{source.of(node)} cannot be a probability; give a number from 0 to 1")
+    return chance
 
 
 def _size(node: ast.expr, source: Source, scope: Scope, *, is_side: bool) -> Any:

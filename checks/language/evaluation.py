@@ -1,13 +1,14 @@
 """A claim's formula on one case, decided in exact arithmetic."""
 
 import math
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from enum import Enum, auto
 from fractions import Fraction
-from functools import lru_cache, partial
-from itertools import accumulate, chain, pairwise, starmap
+from functools import lru_cache, partial, reduce
+from itertools import accumulate, chain, pairwise, product, starmap
+from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,16 +16,18 @@ import sympy
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import BooleanAtom
 
-from margincheck.checks.language import exact_arrays, extended
+from margincheck.checks.language import exact_arrays, extended, laws
 from margincheck.checks.language.extended import Value
 from margincheck.checks.language.logic import CONJUNCTIONS, DISJUNCTIONS, AndThen, OrElse
 from margincheck.checks.language.nodes import (
     Applied,
+    Chance,
     Index,
     Log2,
     Named,
     Ordered,
     Quantified,
+    Random,
     Range,
     free_indices,
     parts,
@@ -88,12 +91,12 @@ class Truth(NamedTuple):
 
 
 class Evaluation:
-    """The values of formulas, given the values of their plain symbols."""
+    """The values of formulas, given the values of their plain symbols and of sampled chances."""
 
-    def __init__(self, values: Case) -> None:
+    def __init__(self, values: Case, estimates: Mapping[Any, Value] | None = None) -> None:
         self._values = values
-        self._known: dict[Any, Any] = {}
-        self._indices: dict[Index, int] = {}
+        self._known: dict[Any, Any] = dict(estimates or {})
+        self._indices: dict[Index | Random, Any] = {}
         self._terms = 0.0
         # Each relation that was looked at, with its answer and the values that explain it.
         self.compared: dict[sympy.Basic, tuple[bool, list[tuple[Any, Any]]]] = {}
@@ -244,6 +247,35 @@ class Evaluation:
         self._known[key] = max(reached, last), total
         return total
 
+    def _chance(self, node: Chance) -> Any:
+        if laws.outcomes(node, lambda length: int(self.value(length))) > laws.MAX_OUTCOMES:
+            raise Undecided(f"{text(node)} is no sum of at most {laws.MAX_OUTCOMES} terms")
+        outer, before, terms = dict(self._indices), dict(self.compared), []
+        try:
+            for outcome in product(*map(self._outcomes, node.randoms)):
+                self._spend(1)
+                self._indices |= zip(node.randoms, (counts for counts, _ in outcome), strict=True)
+                share = math.prod((chance for _, chance in outcome), start=Fraction(1))
+                if node.label == "P":
+                    terms += [share] * self.truth(node.body).holds
+                else:
+                    value = self.value(node.body)
+                    terms.append(value * share if node.shape else extended.product([value, share]))
+        finally:
+            self._indices, self.compared = outer, before
+        return reduce(add, terms) if node.shape else extended.total([Fraction(0), *terms])
+
+    def _outcomes(self, node: Random) -> Iterator[tuple[Any, Any]]:
+        trials, chance = map(self._operand, laws.trials_of(node))
+        if not 0 <= chance <= 1:
+            raise Undefined("a probability that is not from 0 to 1")
+        entries = math.prod(int(self.value(length)) for length in node.shape)
+        return laws.exact_outcomes(int(trials), chance, entries)
+
+    def _random(self, node: Random) -> Any:
+        entries = [Fraction(laws.from_counts(node, count)) for count in self._indices[node]]
+        return arrays.array(entries).reshape([int(self.value(x)) for x in node.shape])[()]
+
     def _applied(self, node: Applied) -> Any:
         operands = list(map(self._operand, node.operands))
         found = _guarded(OPERATIONS[node.label].exact, *operands)
@@ -253,6 +285,8 @@ class Evaluation:
     def _operand(self, node: sympy.Basic) -> Any:
         if isinstance(value := self.value(node), float):
             raise Undefined("an infinity beside an array")
+        if isinstance(value, Bracket):
+            raise Undecided("a number beside an array is only known to within a bracket")
         return value
 
     def _key(self, node: sympy.Basic) -> Any:
@@ -292,6 +326,10 @@ class Evaluation:
                 return Fraction(self._indices[node])
             case Named():
                 return self.value(node.body)
+            case Random():
+                return self._random(node)
+            case Chance():
+                return self._chance(node)
             case Applied():
                 return self._applied(node)
             case Range():
@@ -334,14 +372,14 @@ def reads_levels_only(node: Any) -> bool:
 
 def constant(node: Any) -> Any:
     """The value of an expression without names, or None if it has names or no value."""
-    has_names = any(x.is_Symbol or isinstance(x, QuantityCall) for x in parts(node))
+    has_names = any(x.is_Symbol or isinstance(x, QuantityCall | Chance) for x in parts(node))
     with suppress(Undefined, Undecided):
         return None if has_names or free_indices(node) else Evaluation({}).value(node)
     return None
 
 
-def decide(claim: Claim, case: Case) -> Outcome:
-    evaluation = Evaluation({**case, **claim.constants})
+def decide(claim: Claim, case: Case, estimates: Mapping[Any, Value] | None = None) -> Outcome:
+    evaluation = Evaluation({**case, **claim.constants}, estimates)
     try:
         premises = evaluation.every(claim.given, True, guarded=False)
         if not premises.holds:
@@ -355,13 +393,16 @@ def decide(claim: Claim, case: Case) -> Outcome:
     return Outcome(Status.HOLDS, room) if holds else Outcome(Status.FAILS, -room or 0.0)
 
 
-def witness(claim: Claim, case: Case) -> Witness:
+def witness(claim: Claim, case: Case, estimates: Mapping[Any, Value] | None = None) -> Witness:
     """A decided case, with both sides of each relation that the conclusion looked at."""
-    evaluation = Evaluation({**case, **claim.constants})
+    evaluation = Evaluation({**case, **claim.constants}, estimates)
     holds, room = evaluation.truth(claim.then)
 
     def side(node: Any, value: Value) -> Side:
         formula = node if isinstance(node, str) else text(node, claim.constants)
+        if estimates and not isinstance(node, str) and node.has(Chance):
+            ends = dict.fromkeys(f"{float(x):.5g}" for x in vars(Bracket.of(value)).values())
+            return Side(formula, f"{' to '.join(ends)}, by sampling")
         return Side(formula, extended.describe(value, in_floats=claim.evidence is Evidence.FLOAT))
 
     comparisons = tuple(

@@ -53,8 +53,11 @@ class Terms:
         return self._finished(entry(rank + 1)(totals, counts + 1), rank)
 
     def _finished(self, found: Any, rank: int) -> Any:
-        """Without the unused axes of outer ranges, since it may be read outside them."""
-        found = np.where(lifted(self._is_valid, rank), found, np.nan)
-        while found.ndim > 2 + rank and len(found) == 1:
-            found = found[0]
-        return found
+        return without_unused_axes(np.where(lifted(self._is_valid, rank), found, np.nan), rank)
+
+
+def without_unused_axes(found: Any, rank: int) -> Any:
+    """Of the outer ranges that it does not depend on, since it may be read outside them."""
+    while found.ndim > 2 + rank and len(found) == 1:
+        found = found[0]
+    return found

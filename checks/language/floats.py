@@ -11,16 +11,18 @@ import sympy
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import BooleanAtom
 
-from margincheck.checks.language import float_arrays
-from margincheck.checks.language.float_ranges import Terms
+from margincheck.checks.language import float_arrays, laws
+from margincheck.checks.language.float_ranges import Terms, without_unused_axes
 from margincheck.checks.language.logic import CONJUNCTIONS, DISJUNCTIONS
 from margincheck.checks.language.nodes import (
     Applied,
+    Chance,
     Index,
     Log2,
     Named,
     Ordered,
     Quantified,
+    Random,
     Range,
     free_indices,
     unnamed,
@@ -44,6 +46,7 @@ _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     sympy.Mod: np.mod,
 }
 _MOST_ENTRIES = 2**23  # of one intermediate array: 64 MB
+_A_COMPARISON = 4  # entries' worth of work, for each outcome of a P or an E
 _CUBE_A_UNIT = 16  # LAPACK does so many of a decomposition's n³ steps in the time of one entry
 
 
@@ -60,14 +63,16 @@ class FloatFormula:
         formulas = (*claim.given, claim.then)
         nodes = {node for formula in formulas for node in sympy.preorder_traversal(formula)}
         self.integers = {node for node in nodes if self._is_integer(node)}
-        self._scalar_free = {node for node in nodes if not self._reads_scalars(node)}
-        self.has_operations = any(isinstance(node, Applied | Range | Quantified) for node in nodes)
+        self.scalar_free = {node for node in nodes if not self._reads_scalars(node)}
+        self.has_operations = any(
+            isinstance(node, Applied | Range | Quantified | Chance) for node in nodes
+        )
         # Quantities are computed with care, and the rest may lose digits, which is then tracked.
         self.tracks_errors = self.has_operations or not claim.definitions
         self.tracks_errors |= any(node.func in _FUNCTIONS.keys() - {sympy.Abs} for node in nodes)
         self.is_dear = any(
             isinstance(node, Applied | Range) and len(node.shape) == 2
-            for node in nodes - self._scalar_free
+            for node in nodes - self.scalar_free
         )
         self.work = 0.0  # entries computed by operations and ranges
 
@@ -78,24 +83,23 @@ class FloatFormula:
 
         `memo` keeps what depends on the arrays alone, for further calls with the same arrays.
         """
-        evaluation = _Evaluation(self, values, memo)
+        evaluation = FloatEvaluation(self, values, memo)
         with np.errstate(all="ignore"):
             premises = reduce(np.minimum, map(evaluation.slack, self.claim.given), np.float64(1))
             conclusion = evaluation.slack(self.claim.then)
         if not memo:
             for key, value in evaluation.known.items():
-                node = key[0] if isinstance(key, tuple) else key
-                if node in self._scalar_free and not free_indices(node):
+                if node_of(key) in self.scalar_free and not free_indices(node_of(key)):
                     memo[key] = value
         return np.asarray(premises), np.asarray(conclusion)
 
     def value(self, node: sympy.Basic, values: Mapping[str, Any]) -> Any:
         with np.errstate(all="ignore"):
-            return _Evaluation(self, values, {}).value(node)
+            return FloatEvaluation(self, values, {}).value(node)
 
     def rank(self, node: Any) -> int:
         node = unnamed(node)
-        if isinstance(node, Applied | Range):
+        if isinstance(node, Applied | Range | Random | Chance):
             return len(node.shape)
         return (
             self.ranks.get(node.name, 0) if node.is_Symbol and not isinstance(node, Quantity) else 0
@@ -114,6 +118,8 @@ class FloatFormula:
             return isinstance(self.claim.over.variables.get(node.name), Integer)
         if isinstance(node, Applied):
             return OPERATIONS[node.label].is_integer
+        if isinstance(node, Random):
+            return not (node.shape or laws.is_continuous(node))
         if isinstance(node, Named | Range):
             return self._is_integer(node.body)
         if node.func in (*_OPERATIONS, sympy.Abs, sympy.Mod):
@@ -123,7 +129,7 @@ class FloatFormula:
         return isinstance(node, sympy.Integer | sympy.ceiling | sympy.floor | Index)
 
 
-class _Evaluation:
+class FloatEvaluation:
     def __init__(
         self, formula: FloatFormula, values: Mapping[str, Any], memo: Mapping[sympy.Basic, Any]
     ) -> None:
@@ -191,7 +197,7 @@ class _Evaluation:
         if node.label in ("==", "!="):
             slack = -at_tie * float_arrays.norm(gap, rank) / size
         else:
-            self._spend(gap.shape, gap.shape[-1] / _CUBE_A_UNIT)
+            self.spend(gap.shape, gap.shape[-1] / _CUBE_A_UNIT)
             slack = float_arrays.least_eigenvalue(gap) / size
         slack = np.where(size == 0, at_tie, slack)
         return np.where(np.abs(slack) < ROUNDING, at_tie * ROUNDING, slack)
@@ -238,29 +244,49 @@ class _Evaluation:
         ]
         first, last = map(self.value, node.ends)
         terms = Terms(first, last, self._axes, max(lengths, default=0))
-        self._spend(terms.chosen.shape)
+        self.spend(terms.chosen.shape)
+        with self.binding({node.index: terms.positions}):
+            for condition in node.filters:
+                terms.keep(self.slack(condition))
+            yield terms
+
+    @contextmanager
+    def binding(self, values: Mapping[Any, Floats]) -> Iterator[None]:
         outer = self.known
         self.known = {
             key: value
             for key, value in outer.items()
-            if node.index not in free_indices(key[0] if isinstance(key, tuple) else key)
+            if values.keys().isdisjoint(free_indices(node_of(key)))
         }
-        self.known[node.index], self._axes = terms.positions, self._axes + 1
+        self.known, self._axes = self.known | dict(values), self._axes + 1
         try:
-            for condition in node.filters:
-                terms.keep(self.slack(condition))
-            yield terms
+            yield
         finally:
             self._axes -= 1
-            closed = (
-                k for k in self.known if not free_indices(k[0] if isinstance(k, tuple) else k)
-            )
+            closed = (key for key in self.known if not free_indices(node_of(key)))
             self.known = outer | {key: self.known[key] for key in closed}
+
+    def _chance(self, node: Chance) -> Any:
+        if laws.outcomes(node, lambda length: int(self.value(length))) > laws.MAX_OUTCOMES:
+            raise TooMuchWork
+        values, shares = laws.float_outcomes(node.randoms, self.value, self._axes)
+        with self.binding(values):
+            terms = (
+                np.heaviside(self.slack(node.body), 0)
+                if node.label == "P"
+                else self.value(node.body)
+            )
+        shares = float_arrays.lifted(shares, len(node.shape))
+        self.spend(np.broadcast_shapes(shares.shape, np.shape(terms)), _A_COMPARISON)
+        terms = np.where(shares == 0, 0, shares * terms)
+        reach = float_arrays.norm(terms, len(node.shape)).sum(axis=0)
+        self.known[node, "reach"] = without_unused_axes(reach, 0)
+        return without_unused_axes(terms.sum(axis=0), len(node.shape))
 
     def _range(self, node: Range) -> Any:
         with self._opened(node) as terms:
             body, rank = self.value(node.body), len(node.shape)
-            self._spend(terms.shape_with(body, rank, is_sum=node.label == "sum"))
+            self.spend(terms.shape_with(body, rank, is_sum=node.label == "sum"))
             if node.label == "sum":
                 self.known[node, "reach"] = terms.joined(np.sum, self._reach(node.body), 0.0)
                 return terms.summed(body, rank)
@@ -279,10 +305,10 @@ class _Evaluation:
         core = [int(self.value(length)) for length in node.shape]
         if operation.is_cubic:
             core = list(np.shape(values[0])[-2:])
-        self._spend((*cases, *core), 1 + operation.is_cubic * min(core or [0]) / _CUBE_A_UNIT)
+        self.spend((*cases, *core), 1 + operation.is_cubic * min(core or [0]) / _CUBE_A_UNIT)
         return operation.numeric(*values)
 
-    def _spend(self, shape: Sequence[int], weight: float = 1) -> None:
+    def spend(self, shape: Sequence[int], weight: float = 1) -> None:
         self._formula.work += math.prod(shape) * weight
         if math.prod(shape) > _MOST_ENTRIES:
             raise TooMuchWork
@@ -306,8 +332,8 @@ class _Evaluation:
             return self._values[node.name]
         if node.is_Atom:
             return np.float64(node if node.is_extended_real else np.nan)
-        if isinstance(node, Named):
-            return self.value(node.body)
+        if isinstance(node, Named | Chance):
+            return self._chance(node) if isinstance(node, Chance) else self.value(node.body)
         if isinstance(node, Applied | Range):
             return self._applied(node) if isinstance(node, Applied) else self._range(node)
         arguments = [self.value(argument) for argument in node.args]
@@ -344,6 +370,11 @@ class _Evaluation:
                 return np.nan
 
         return np.vectorize(one_case, signature=signature, otypes=[float])(*arguments)
+
+
+def node_of(key: Any) -> Any:
+    """An evaluation knows values by their node, and their reach by a pair."""
+    return key[0] if isinstance(key, tuple) else key
 
 
 def _both(first: Any, second: Any) -> Any:

@@ -38,7 +38,10 @@ class Index(_Value):
 
 
 class Named(_Value):
-    """An abbreviation: what it stands for, and then the arguments that it is printed with."""
+    """An abbreviation: what it stands for, and then the arguments that it is printed with.
+
+    Without a name, it is printed as its one argument.
+    """
 
     body = property(lambda self: self.args[1])
 
@@ -48,6 +51,25 @@ class Applied(_Value):
 
     shape = property(lambda self: tuple(self.args[1]))
     operands = property(lambda self: self.args[2:])
+
+
+class Random(_Value):
+    """A random name, with independent entries of one law. A Chance binds it."""
+
+    shape = property(lambda self: tuple(self.args[1]))
+    law = property(lambda self: str(self.args[2].name))
+    parameters = property(lambda self: self.args[3:])
+
+
+class Chance(_Value):
+    """A P or an E, over all the random names in its body."""
+
+    shape = property(lambda self: tuple(self.args[1]))
+    body = property(lambda self: self.args[2])
+
+    @property
+    def randoms(self) -> list[Random]:
+        return [each for each in free_indices(self.body) if isinstance(each, Random)]
 
 
 class _Ranging(_Labelled):
@@ -87,9 +109,10 @@ def parts(*formulas: Any) -> Iterator[Any]:
 
 
 @lru_cache(maxsize=1 << 14)
-def free_indices(node: Any) -> tuple[Index, ...]:
-    if isinstance(node, Index):
+def free_indices(node: Any) -> tuple[Any, ...]:
+    """The indices and random names that nothing inside the node binds."""
+    if isinstance(node, Index | Random):
         return (node,)
-    own = node.index if isinstance(node, _Ranging) else None
-    found = (index for part in node.args for index in free_indices(part) if index != own)
-    return tuple(dict.fromkeys(found))
+    own = [node.index] if isinstance(node, _Ranging) else getattr(node, "randoms", [])
+    inner = [node.body] if isinstance(node, Named) else node.args
+    return tuple(dict.fromkeys(x for part in inner for x in free_indices(part) if x not in own))

@@ -6,8 +6,8 @@ from typing import Any
 import sympy
 
 from margincheck.checks.language import shapes
-from margincheck.checks.language.declarations import KINDS, declare
-from margincheck.checks.language.nodes import Named
+from margincheck.checks.language.declarations import KINDS, LAWS, declare
+from margincheck.checks.language.nodes import Named, free_indices
 from margincheck.checks.language.reader import GRAMMAR, Reader
 from margincheck.checks.language.scope import FUNCTIONS, Scope
 from margincheck.checks.language.shapes import Shaped
@@ -32,7 +32,8 @@ def vocabulary(over: str) -> dict[str, Any]:
 def summary() -> str:
     lists = (f"Over {over}: {', '.join(vocabulary(over))}." for over in LANGUAGES)
     return (
-        f"--let takes 'NAMES: KIND' or 'NAME = EXPR'. The kinds: {', '.join(KINDS)}. EXPR has"
+        f"--let takes 'NAMES: KIND', 'NAMES ~ LAW' or 'NAME = EXPR'. The kinds:"
+        f" {', '.join(KINDS)}. The laws: {', '.join(LAWS)}. EXPR has"
         f" {GRAMMAR}, sum(EXPR for i in 1..n), pi, {', '.join(FUNCTIONS)}. {' '.join(lists)}"
     )
 
@@ -88,6 +89,8 @@ def conjecture(
     *premises, conclusion = (
         Reader(source, scope).condition(source.tree) for source in map(Source, (*given, then))
     )
+    for stray in (x for part in (*premises, conclusion) for x in free_indices(part)):
+        raise InvalidInput(f"{stray.label} is random; use it inside P(...) or E(...)")
     domain = _domain(over, let, scope)
     return Claim(
         id, over=domain, given=premises, then=conclusion, constants=constants or {}, **details

@@ -10,7 +10,16 @@ from sympy.core.relational import Relational
 from sympy.printing.latex import LatexPrinter
 
 from margincheck.checks.language.logic import CONJUNCTIONS, DISJUNCTIONS
-from margincheck.checks.language.nodes import Applied, Index, Named, Ordered, Quantified, Range
+from margincheck.checks.language.nodes import (
+    Applied,
+    Chance,
+    Index,
+    Named,
+    Ordered,
+    Quantified,
+    Random,
+    Range,
+)
 from margincheck.checks.language.operations import OPERATIONS
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.decimals import rewritten
@@ -75,7 +84,9 @@ def _print(node: Any) -> tuple[str, int]:
         return node.name, _ATOM
     if node is sympy.E:
         return "exp(1)", _ATOM
-    if isinstance(node, Index | Named | Applied | Range | Quantified | Ordered | sympy.Mod):
+    if isinstance(
+        node, Index | Named | Applied | Range | Quantified | Ordered | Random | Chance | sympy.Mod
+    ):
         return _of_the_language(node)
     if node.is_Atom:
         atom = inputs.as_text(Fraction(node.p, node.q)) if node.is_Rational else str(node)
@@ -109,6 +120,10 @@ def _of_the_language(node: Any) -> tuple[str, int]:
         case sympy.Mod():
             # Brackets keep it whole, since a product's factors are printed in another order.
             return f"({_inside(node.args[0], _PRODUCT)} % {_inside(node.args[1], _POWER)})", _ATOM
+        case Random():
+            return node.label, _ATOM
+        case Named() if not node.label:
+            return _print(node.args[2])
         case Ordered():
             return f" {node.label} ".join(_inside(side, _SUM) for side in node.sides), _RELATION
         case Range() | Quantified():
@@ -179,7 +194,14 @@ class _Latex(LatexPrinter):
     def _print_Index(self, node: Index) -> str:
         return str(self._print(sympy.Symbol(node.label)))
 
+    _print_Random = _print_Index
+
+    def _print_Chance(self, node: Chance) -> str:
+        return rf"\mathbb{{{node.label}}}\left[{self._print(node.body)}\right]"
+
     def _print_Named(self, node: Named) -> str:
+        if not node.label:
+            return self._at_level(node.args[2], _ATOM)
         name = self._print(sympy.Symbol(node.label))
         is_word = name == node.label and len(name) > 1
         arguments = f"({', '.join(map(self._print, node.args[2:]))})" * bool(node.args[2:])

@@ -8,11 +8,21 @@ from typing import Any
 
 import sympy
 
-from margincheck.checks.language import extended, shapes
+from margincheck.checks.language import extended, laws, shapes
 from margincheck.checks.language.evaluation import MAX_TERMS, constant
 from margincheck.checks.language.exact_arrays import MAX_EXPONENT
 from margincheck.checks.language.logic import AndThen, OrElse
-from margincheck.checks.language.nodes import Index, Named, Ordered, Quantified, Range, unnamed
+from margincheck.checks.language.nodes import (
+    Chance,
+    Index,
+    Named,
+    Ordered,
+    Quantified,
+    Random,
+    Range,
+    free_indices,
+    unnamed,
+)
 from margincheck.checks.language.scope import (
     FUNCTIONS,
     OF_ARRAYS,
@@ -172,6 +182,8 @@ class Reader:
         if is_value and (is_hidden or name not in FUNCTIONS):
             raise InvalidInput(f"{name} is not a function; write it without brackets")
         match arguments:
+            case _ if name in ("P", "E") and own is None:
+                return self._chance(name, arguments, depth)
             case [ast.GeneratorExp(body, clauses)] if name in OF_RANGES and own is None:
                 return self._range(name, body, clauses, depth)
         values = [self.value(argument, depth) for argument in arguments]
@@ -190,6 +202,21 @@ class Reader:
         if (name := {"ln": "log"}.get(name, name)) not in OF_ARRAYS:
             raise InvalidInput(f"{name} takes a number, and not {described(values[0].shape)}")
         return self._on_arrays(name, values, whole)
+
+    def _chance(self, name: str, arguments: Sequence[ast.expr], depth: int) -> Shaped:
+        if len(arguments) != 1:
+            raise InvalidInput(f"{name} takes one argument; join conditions with `and`")
+        read = (
+            Shaped(self.condition(arguments[0], depth))
+            if name == "P"
+            else self.value(arguments[0], depth)
+        )
+        node = Chance.of(name, read.shape, laws.with_totals(read.node))
+        if not node.randoms:
+            raise InvalidInput(
+                f"nothing in {name}({self._text(arguments[0])}) is random; declare a name with ~"
+            )
+        return Shaped(node, read.shape)
 
     def _expanded(self, name: str, form: Abbreviation, values: Sequence[Shaped], depth: int) -> Any:
         if len(values) != len(form.parameters):
@@ -241,6 +268,10 @@ class Reader:
         end = self.value(node, depth)
         if end.shape or (end.node.is_Rational and not end.node.is_Integer):
             raise InvalidInput(f"a range ends at whole numbers, and not at {self._text(node)}")
+        if any(isinstance(each, Random) for each in free_indices(end.node)):
+            raise InvalidInput(
+                f"a range cannot end at {self._text(node)}, which is random; use `if`"
+            )
         self._scope.lengthens(end.node)
         return end.node
 

@@ -30,7 +30,7 @@ OF_NUMBERS: dict[str, Callable[..., Any]] = {
 }
 OF_RANGES = ("sum", "prod", "min", "max", "all", "any")
 OF_ARRAYS = [x.name for x in OPERATIONS.values() if x.name.isidentifier() and x.name != "negative"]
-FUNCTIONS = list(dict.fromkeys([*OF_NUMBERS, *OF_RANGES, *OF_ARRAYS]))
+FUNCTIONS = list(dict.fromkeys([*OF_NUMBERS, *OF_RANGES, *OF_ARRAYS, "P", "E"]))
 
 
 @dataclass(frozen=True)

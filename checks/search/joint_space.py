@@ -3,24 +3,20 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 
 from margincheck.checks import variables as kinds
-from margincheck.checks.language.evaluation import Evaluation
-from margincheck.checks.language.logic import conjuncts
+from margincheck.checks.language.sizes import SizeTest, allowed_sizes, is_sampled, summable_sizes
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
-from margincheck.checks.model.quantity import Undefined, definitions_in, symbols_in
 from margincheck.checks.search import matrix_spaces, vector_spaces
 from margincheck.checks.search.point_space import PointSpace
 from margincheck.checks.search.space import Space
 from margincheck.checks.search.spectrum_space import SpectrumSpace
 from margincheck.theory.arithmetic.rational import Floats
-from margincheck.theory.errors import Undecided
 
 _SPACES: dict[type, type[Space]] = {
     kinds.Spectrum: SpectrumSpace,
@@ -83,7 +79,9 @@ class JointSpace:
         self._dice = vector_spaces.VectorSpace(rng)
         self.pick, self.chance = self._dice.pick, self._dice.chance
         self.is_lead_alone = bool(self.lead) and len(self.kinds) == 1 and not claim.over.size_names
-        self.size_names, self.allows = claim.over.size_names, _allowed_sizes(claim)
+        self.size_names = claim.over.size_names
+        tests = [allowed_sizes(claim), *[summable_sizes(claim)] * (not is_sampled(claim))]
+        self.allows: SizeTest = lambda sizes: all(test(sizes) for test in tests)
 
     def sizes_at(self, size: int) -> dict[str, int] | None:
         """Lengths that the premises allow, of which the lead's or else the largest is `size`."""
@@ -264,25 +262,3 @@ def _fitted(array: Floats, shape: Sequence[int]) -> Floats:
     target, common = np.zeros(shape), tuple(map(slice, np.minimum(array.shape, shape)))
     target[common] = array[common]
     return target
-
-
-def _allowed_sizes(claim: Claim) -> Callable[[tuple[tuple[str, int], ...]], bool]:
-    """By the premises that speak of sizes alone, such as n <= 20."""
-    names = {*claim.over.size_names, *claim.constants}
-    premises = [
-        x for x in conjuncts(*claim.given) if symbols_in(x) <= names and not definitions_in(x)
-    ]
-
-    @cache
-    def allows(pairs: tuple[tuple[str, int], ...]) -> bool:
-        sizes: dict[str, Any] = dict(pairs)
-        if not all(claim.over.variables[x].admits(sizes[x], sizes) for x in claim.over.size_names):
-            return False
-        try:
-            return (
-                Evaluation({**sizes, **claim.constants}).every(premises, True, guarded=False).holds
-            )
-        except (Undefined, Undecided):
-            return False
-
-    return allows

@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left, bisect_right
 from collections import Counter
 
+from margincheck.checks.language import laws
 from margincheck.checks.model.domain import NONTRIVIAL_SIZE
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.joint_space import JointSpace
@@ -37,7 +38,7 @@ class Reach:
             self.sizes = [size for size in self.sizes if space.sizes_at(size) is not None]
             further = range(limit + 1, 1 + min(budget.max_size or most, most, usual * _LONGER))
             self.sizes = self.sizes or [x for x in further if space.sizes_at(x) is not None][:8]
-        self.is_complete = self.limit < limit  # the premises bound the size
+        self.is_complete = self.limit < limit and not laws.chances_in(formula.claim)  # by premises
         self._steps = _DEAR_STEPS if formula.has_operations else _STEPS
         self._step, self._spent = 0, Counter[int]()
         self._on_growth = 0.0

@@ -8,6 +8,8 @@ from typing import Any
 
 from margincheck.checks.language import evaluation
 from margincheck.checks.language.evaluation import Outcome, Status
+from margincheck.checks.language.laws import chances_in
+from margincheck.checks.language.sizes import is_sampled, summable_sizes
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
 from margincheck.checks.variables import Integer
@@ -22,6 +24,9 @@ class Tally:
         self.on_check: Callable[[], object] = lambda: None
         self.domain = claim.over
         self.max_size = math.inf
+        self._is_summable = (
+            summable_sizes(claim) if chances_in(claim) and not is_sampled(claim) else None
+        )
         # Cases that differ only in a variable that the claim never reads are the same case.
         self.variables = claim.over.restricted_to(claim.variable_names)
         self.counts: Counter[Status] = Counter()
@@ -64,6 +69,8 @@ class Tally:
         case = {name: case[name] for name in self.variables}
         if self.domain.misfit(case) or (self.domain.size(case) or 0) > self.max_size:
             return Outcome(Status.PREMISE_UNMET)
+        if self._is_summable and not self._is_summable(tuple(self.domain.sizes(case).items())):
+            return Outcome(Status.PREMISE_UNMET)
         outcome = self._outcomes[self._key(case)] = self._decide(case)
         if if_decidable and outcome.status in (Status.UNDECIDED, Status.TOO_CLOSE):
             return outcome
@@ -79,7 +86,7 @@ class Tally:
 
     @property
     def least_slack(self) -> float:
-        return math.inf if self.closest is None else self._slack(self.closest)
+        return math.inf if self.closest is None else self.slack(self.closest)
 
     def raise_unless_refuted(self) -> None:
         """A crash on one case leaves a counterexample standing, and voids any other verdict."""
@@ -97,12 +104,15 @@ class Tally:
 
     def _decide(self, case: Case) -> Outcome:
         try:
-            return evaluation.decide(self.claim, case)
+            return self._outcome(case)
         except Exception as error:
             self.crashes.append(error)
         if len(self.crashes) >= _MOST_CRASHES:
             self.raise_unless_refuted()
         return Outcome(Status.UNDECIDED, reason="it crashed")
+
+    def _outcome(self, case: Case) -> Outcome:
+        return evaluation.decide(self.claim, case)
 
     def _record(self, case: Case, outcome: Outcome) -> None:
         self.nontrivial += self.domain.is_nontrivial(case)
@@ -114,13 +124,13 @@ class Tally:
         else:
             self.failures.append(case)
             self.simplest = min(self.simplest or case, case, key=self.complexity)
-            self.worst = min(self.worst or case, case, key=self._slack)
+            self.worst = min(self.worst or case, case, key=self.slack)
 
-    def _slack(self, case: Case) -> float:
+    def slack(self, case: Case) -> float:
         return self._outcomes[self._key(case)].slack
 
     def _closeness(self, case: Case) -> tuple[Any, ...]:
-        return not self.domain.is_nontrivial(case), self._slack(case), self.complexity(case)
+        return not self.domain.is_nontrivial(case), self.slack(case), self.complexity(case)
 
     def _key(self, case: Case) -> Hashable:
         return tuple(case[name] for name in self.variables)
