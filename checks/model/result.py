@@ -106,7 +106,26 @@ class Witness:
 
 @dataclass(frozen=True)
 class Test:
-    """A hypothesis, the frequency or mean observed, and the chance of so much doubt if it holds."""
+    """One hypothesis, against the trials.
+
+    Attributes
+    ----------
+    hypothesis : str
+        What a true claim implies.
+    observed : float
+        The frequency or the mean.
+    trials : int
+        How many there were, or 0 for an exact sum.
+    p_value : float
+        The chance of so much doubt, if the hypothesis holds.
+    tightened : tuple of float
+        The same if the room that its bound leaves were divided by 1.25, by 2 and by 8.
+
+    Examples
+    --------
+    >>> Test("P[heads] ≤ 0.5", 1.0, 20, 0.5**20).p_value < 1e-6
+    True
+    """
 
     __test__ = False  # its name would have pytest collect it
 
@@ -114,6 +133,7 @@ class Test:
     observed: float
     trials: int
     p_value: float
+    tightened: tuple[float, ...] = ()
 
 
 Series: TypeAlias = Mapping[str, Sequence[Mapping[str, Any]]]
@@ -135,6 +155,8 @@ class Statistics:
         Estimates by name, each with a `value` and a 95% interval from `lower` to `upper`.
     series : dict
         The data of the report's figures.
+    near_twins : dict
+        For each variant that faced the claim's own sizes and trials, whether it was rejected.
 
     Examples
     --------
@@ -151,6 +173,38 @@ class Statistics:
     twin: Test
     measurements: Mapping[str, "Estimate"]
     series: Series
+    near_twins: Mapping[str, bool] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """How a claim was tested whose P or E is no short sum.
+
+    Attributes
+    ----------
+    tests : int
+        The cases nearest to failing that were tested on fresh draws.
+    draws : int
+        In the test that the result shows.
+    false_alarm : float
+        A bound on the chance that a true claim is refuted.
+    least_probability : float
+        The least that so many draws tell from 0. A smaller bound is undecided.
+    is_approximate : bool
+        Whether that bound is only approximate, because a mean is of a variable with no known bound.
+
+    Examples
+    --------
+    >>> from margincheck.checks import check, conjecture
+    >>> check(conjecture("mine", let="x ~ gaussian", then="P(x > 2) < 0.03")).sampling.draws
+    2000000
+    """
+
+    tests: int
+    draws: int
+    false_alarm: float
+    least_probability: float
+    is_approximate: bool
 
 
 @dataclass(frozen=True)
@@ -221,6 +275,8 @@ class Result:
         If the prover found one. The verdict is then `proved` if that was asked for, else `held`.
     at_limit : bool
         Whether the closest case is among the largest that were tried, so that larger may fail.
+    sampling : Sampling or None
+        For a claim with a P or an E that had to be sampled.
 
     Examples
     --------
@@ -253,6 +309,7 @@ class Result:
     about: Mapping[str, Any] = field(default_factory=dict, compare=False)
     proof: Proof | None = None
     at_limit: bool = False
+    sampling: Sampling | None = None
 
     def __repr__(self) -> str:
         return f"<Result {self.id!r}: {self.verdict}, {self.evidence}, {self.cases} cases>"

@@ -14,6 +14,7 @@ from margincheck.checks.model.result import (
     Result,
     Side,
     Statistics,
+    Test,
     Verdict,
     Witness,
 )
@@ -21,6 +22,9 @@ from margincheck.theory.learning.intervals import Estimate
 
 _LONGEST_VALUE = 40
 _WHOLE_UP_TO, _CORNER = 48, 6  # rows or columns of a matrix that is shown whole, or else in part
+APPROXIMATE = (
+    "the mean of an unbounded variable has no exact test, so the error rate is approximate"
+)
 AT_LIMIT = "it came closest at the limit of the search, so a larger case may fail."
 
 
@@ -57,7 +61,8 @@ def label(result: Result) -> str:
 
 def false_alarm(results: Sequence[Result]) -> float:
     """A bound on the chance that any true statistical claim of a run was rejected."""
-    return math.fsum(result.statistics.false_alarm for result in results if result.statistics)
+    tested = (result.statistics or result.sampling for result in results)
+    return math.fsum(each.false_alarm for each in tested if each)
 
 
 def method(about: Mapping[str, Any]) -> dict[str, str]:
@@ -74,6 +79,7 @@ def details(result: Result) -> list[str]:
     if found := result.statistics:
         lines += [f"  {name}: {text}" for name, text in evidence(found).items()]
         lines += [f"    {name}: {estimate(value)}" for name, value in found.measurements.items()]
+    lines += [f"  {line}" for line in sampling_lines(result)]
     if result.undefined_example is not None:
         lines += ["  Undefined, for example, on:", *case_lines(result.undefined_example)]
     if result.failure:
@@ -82,7 +88,7 @@ def details(result: Result) -> list[str]:
         lines += witness_lines(result.failure)
     if result.largest_violation and result.largest_violation != result.failure:
         lines += ["  Largest violation seen:", *comparison_lines(result.largest_violation)]
-    if result.closest and result.verdict is Verdict.HELD and not result.proof:
+    if result.closest and result.verdict in (Verdict.HELD, Verdict.CONSISTENT) and not result.proof:
         lines += ["  Closest case:", *witness_lines(result.closest)]
     if result.at_limit:
         lines.append(f"  Warning: {AT_LIMIT}")
@@ -91,16 +97,38 @@ def details(result: Result) -> list[str]:
     return lines
 
 
+def sampling_lines(result: Result) -> list[str]:
+    if (found := result.sampling) is None:
+        return []
+    return [
+        f"It was tested where it came nearest to failing, on {found.draws} fresh draws.",
+        f"A true claim is refuted with probability at most {found.false_alarm:.2g}.",
+        f"The least probability that the draws could see is {found.least_probability:.2g}.",
+        *[f"Warning: {APPROXIMATE}."] * found.is_approximate,
+    ]
+
+
 def confirmation(evidence: Evidence) -> str:
-    return "which failed in floating point" if evidence is Evidence.FLOAT else "confirmed exactly"
+    words = {Evidence.FLOAT: "which failed in floating point", Evidence.STATISTICAL: "by that test"}
+    return words.get(evidence, "confirmed exactly")
 
 
 def evidence(found: Statistics) -> dict[str, str]:
-    return {
-        name: f"{test.hypothesis}; observed {test.observed:.4g} in {test.trials} trials,"
-        f" p = {test.p_value:.2g}, {'rejected' if test.p_value <= found.level else 'not rejected'}"
+    lines = {
+        name: f"{test.hypothesis}; {_observation(test)},"
+        f" {'rejected' if test.p_value <= found.level else 'not rejected'}"
         for name, test in (("most doubted", found.closest), ("its twin", found.twin))
     }
+    for heading, wanted in (("told apart from", True), ("not told apart from", False)):
+        if names := [name for name, was in found.near_twins.items() if was is wanted]:
+            lines[heading] = "; ".join(names)
+    return lines
+
+
+def _observation(test: Test) -> str:
+    if not test.trials:
+        return f"an exact sum gives {test.observed:.4g}"
+    return f"observed {test.observed:.4g} in {test.trials} trials, p = {test.p_value:.2g}"
 
 
 def estimate(found: Estimate) -> str:
@@ -116,7 +144,9 @@ def effort(result: Result) -> str:
         return f"{result.cases} trials in {tests}, each at level {found.level:.2g}"
     if not (result.cases or result.undecided or result.undefined or result.searched):
         return ""
-    kind = "floating-point" if result.evidence is Evidence.FLOAT else "exact"
+    kind = {Evidence.FLOAT: "floating-point", Evidence.STATISTICAL: "sampled"}.get(
+        result.evidence, "exact"
+    )
     parts = [f"{result.cases} {kind} case{'s' * (result.cases != 1)}"]
     counts = {
         "non-trivial": result.nontrivial,

@@ -5,10 +5,11 @@ import time
 from collections.abc import Sequence
 
 from margincheck.checks.model.result import Result, Statistics, Test, Verdict
-from margincheck.checks.model.statistical import StatisticalClaim
+from margincheck.checks.model.statistical import Findings, StatisticalClaim
 from margincheck.checks.search.investigation import seed_for
+from margincheck.checks.statistics.hypotheses import TIGHTENINGS
 from margincheck.checks.statistics.lab import Lab
-from margincheck.theory.errors import Undecided
+from margincheck.theory.errors import InvalidInput, Undecided
 from margincheck.theory.learning.trials import Pool, Trials
 
 RUN_FALSE_ALARM = 1e-3
@@ -36,6 +37,8 @@ def judge(
         return Result(
             claim.id, Verdict.INCONCLUSIVE, claim.expected, claim.evidence, note=str(error)
         )
+    if not (isinstance(findings, Findings) and findings.tests and findings.twin):
+        raise InvalidInput(f"the study of {claim.id} must return Findings, with tests and a twin")
     # Bonferroni, with the twin held to the same level as the claim.
     level = false_alarm / max(len(findings.tests), len(findings.twin))
     closest, twin = _most_doubted(findings.tests), _most_doubted(findings.twin)
@@ -61,9 +64,18 @@ def judge(
             twin,
             findings.measurements,
             findings.series,
+            _told_apart(findings, level),
         ),
         note=note,
     )
+
+
+def _told_apart(findings: Findings, level: float) -> dict[str, bool]:
+    found = {name: _most_doubted(tests).p_value <= level for name, tests in findings.near.items()}
+    tightened = zip(*(test.tightened for test in findings.tests if test.tightened), strict=True)
+    for factor, p_values in zip(TIGHTENINGS, tightened, strict=False):
+        found[f"bounds that leave {factor} times less room"] = bool(min(p_values) <= level)
+    return found
 
 
 def _most_doubted(tests: Sequence[Test]) -> Test:

@@ -2,27 +2,75 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import bdtr, bdtrc, logsumexp
+from scipy.special import bdtrc, logsumexp
 
 from margincheck.checks.model.statistical import Test
 
 # Shares of its wealth that each of several gamblers stakes against the hypothesis.
 _STAKES = np.array([0.99, 0.8, 0.4, 0.15, 0.05, 0.015])
+TIGHTENINGS = (1.25, 2, 8)
+_ROOMS = (1, *TIGHTENINGS)
 
 
 def chance_at_most(what: str, events: ArrayLike, bound: float) -> Test:
-    """The exact binomial test, on independent yes-or-no outcomes."""
+    """The exact binomial test of a probability's upper bound.
+
+    Parameters
+    ----------
+    what : str
+        The event or the variable, in words.
+    events : array of bool
+        Whether it happened, in independent trials.
+    bound : float
+        The hypothesis.
+
+    Returns
+    -------
+    Test
+        For `Findings`.
+
+    Examples
+    --------
+    >>> chance_at_most("heads", [True] * 3, 0.5).p_value
+    0.125
+    """
     count, seen = np.size(events), np.count_nonzero(events)
-    p_value = bdtrc(seen - 1, count, min(bound, 1)) if seen else 1.0
-    return Test(f"P[{what}] ≤ {bound:.4g}", seen / count, count, float(p_value))
+    p_value, *tightened = (
+        bdtrc(seen - 1, count, min(bound / x, 1)) if seen else 1.0 for x in _ROOMS
+    )
+    return Test(f"P[{what}] ≤ {bound:.4g}", seen / count, count, float(p_value), tuple(tightened))
 
 
 def chance_at_least(what: str, events: ArrayLike, bound: float) -> Test:
-    count, seen = np.size(events), np.count_nonzero(events)
-    return Test(f"P[{what}] ≥ {bound:.4g}", seen / count, count, float(bdtr(seen, count, bound)))
+    """The exact binomial test of a probability's lower bound.
+
+    Parameters
+    ----------
+    what : str
+        The event or the variable, in words.
+    events : array of bool
+        Whether it happened, in independent trials.
+    bound : float
+        The hypothesis.
+
+    Returns
+    -------
+    Test
+        For `Findings`.
+
+    Examples
+    --------
+    >>> chance_at_least("heads", [False] * 3, 0.5).p_value
+    0.125
+    """
+    opposite = chance_at_most(what, np.logical_not(events), 1 - bound)
+    return replace(
+        opposite, hypothesis=f"P[{what}] ≥ {bound:.4g}", observed=float(np.asarray(events).mean())
+    )
 
 
 def chance_is(what: str, events: ArrayLike, chance: float) -> list[Test]:
@@ -30,17 +78,70 @@ def chance_is(what: str, events: ArrayLike, chance: float) -> list[Test]:
 
 
 def mean_at_most(what: str, values: ArrayLike, bound: float, *, least: float = 0.0) -> Test:
-    """For independent values that can never be under `least`."""
+    """A test of a mean's upper bound, by betting, which is valid for any number of trials.
+
+    Parameters
+    ----------
+    what : str
+        The event or the variable, in words.
+    values : array of float
+        From independent trials.
+    bound : float
+        The hypothesis.
+    least : float
+        No value can ever be under this.
+
+    Returns
+    -------
+    Test
+        For `Findings`.
+
+    Examples
+    --------
+    >>> mean_at_most("loss", [0.9] * 20, 0.3).p_value < 1e-6
+    True
+    """
     floats = np.asarray(values, dtype=float)
-    p_value = _by_betting(floats - least, bound - least)
-    return Test(f"E[{what}] ≤ {bound:.4g}", float(floats.mean()), len(floats), p_value)
+    p_value, *tightened = (_by_betting(floats - least, (bound - least) / x) for x in _ROOMS)
+    return Test(
+        f"E[{what}] ≤ {bound:.4g}", float(floats.mean()), len(floats), p_value, tuple(tightened)
+    )
 
 
 def mean_at_least(what: str, values: ArrayLike, bound: float, *, most: float = 1.0) -> Test:
-    """For independent values that can never be over `most`."""
-    floats = np.asarray(values, dtype=float)
-    p_value = _by_betting(most - floats, most - bound)
-    return Test(f"E[{what}] ≥ {bound:.4g}", float(floats.mean()), len(floats), p_value)
+    """A test of a mean's lower bound, by betting, which is valid for any number of trials.
+
+    Parameters
+    ----------
+    what : str
+        The event or the variable, in words.
+    values : array of float
+        From independent trials.
+    bound : float
+        The hypothesis.
+    most : float
+        No value can ever be over this.
+
+    Returns
+    -------
+    Test
+        For `Findings`.
+
+    Examples
+    --------
+    >>> mean_at_least("gain", [0.9] * 20, 0.3).p_value
+    1.0
+    """
+    opposite = mean_at_most(what, np.negative(values), -bound, least=-most)
+    return replace(
+        opposite, hypothesis=f"E[{what}] ≥ {bound:.4g}", observed=-opposite.observed + 0.0
+    )
+
+
+def sum_at_most(what: str, value: float, bound: float) -> Test:
+    """For an expectation that is known as a finite sum, and needs no trials."""
+    p_value, *tightened = (float(value <= bound / x) for x in _ROOMS)
+    return Test(f"E[{what}] ≤ {bound:.4g}", value, 0, p_value, tuple(tightened))
 
 
 def mean_is(what: str, values: ArrayLike, mean: float, least: float, most: float) -> list[Test]:

@@ -14,6 +14,22 @@ _Value = TypeVar("_Value")
 
 @dataclass(frozen=True)
 class Lab:
+    """What a study is given. It must draw all its randomness from here.
+
+    Attributes
+    ----------
+    trials : Trials
+        `trials.rng()` is a NumPy generator, and `trials.named(...)` an independent stream.
+        `trials.repeat(trial, count)` calls `trial` with a new generator each time.
+    profile : str
+        `sized(quick, ci, deep)` picks one of three values by it.
+
+    Examples
+    --------
+    >>> Lab(Trials(0), "ci").sized(10, 100, 1000)
+    100
+    """
+
     trials: Trials
     profile: str
 

@@ -74,6 +74,7 @@ def _view(result: Result, anchor: str, anchors: Mapping[str, str]) -> dict[str, 
         "Checked": wording.effort(result),
         "Note": result.note,
         "Warning": wording.AT_LIMIT * result.at_limit,
+        "Sampling": " ".join(wording.sampling_lines(result)),
     }
     measurements = {}
     if found := result.statistics:

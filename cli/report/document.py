@@ -16,6 +16,7 @@ from margincheck.checks.model.result import (
     Evidence,
     Proof,
     Result,
+    Sampling,
     Side,
     Statistics,
     Test,
@@ -114,6 +115,7 @@ def _result(about: Mapping[str, Any]) -> Result:
         "evidence": Evidence(about["evidence"]),
         "statistics": _statistics(about["statistics"]),
         "proof": Proof(**about["proof"]) if about.get("proof") else None,
+        "sampling": _sampling(about.get("sampling")),
         "seconds": float(about.get("seconds", 0)),
     }
     return Result(**values, about=about)
@@ -127,6 +129,15 @@ def _witness(found: Mapping[str, Any] | None) -> Witness | None:
         for each in found["comparisons"]
     )
     return Witness(found["case"], _number(found["slack"]), comparisons)
+
+
+def _sampling(found: Mapping[str, Any] | None) -> Sampling | None:
+    if found is None:
+        return None
+    rates = (_number(found[name]) for name in ("false_alarm", "least_probability"))
+    return Sampling(
+        found["tests"], found["draws"], next(rates), next(rates), found["is_approximate"]
+    )
 
 
 def _statistics(found: Mapping[str, Any] | None) -> Statistics | None:
@@ -143,7 +154,8 @@ def _statistics(found: Mapping[str, Any] | None) -> Statistics | None:
         for name, ends in found["measurements"].items()
     }
     levels = _number(found["false_alarm"]), _number(found["level"])
-    return Statistics(found["tests"], *levels, closest, twin, measurements, found["series"])
+    near = found.get("near_twins", {})
+    return Statistics(found["tests"], *levels, closest, twin, measurements, found["series"], near)
 
 
 def _number(value: Any) -> float:

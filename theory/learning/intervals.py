@@ -12,7 +12,20 @@ CONFIDENCE = 0.95
 
 @dataclass(frozen=True)
 class Estimate:
-    """An end is infinite where the trials set no limit."""
+    """A measurement with its 95% interval.
+
+    Parameters
+    ----------
+    value : float
+        The estimate.
+    lower, upper : float
+        An end is infinite where the trials set no limit.
+
+    Examples
+    --------
+    >>> Estimate(2, 1, 3).scaled(10)
+    Estimate(value=20, lower=10, upper=30)
+    """
 
     value: float
     lower: float = -math.inf
