@@ -6,10 +6,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from margincheck.checks.language.evaluation import Status, witness
+from margincheck.checks.language.sizes import is_sampled
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
 from margincheck.checks.model.float_watch import is_ours
 from margincheck.checks.model.result import Evidence, Result, Verdict
+from margincheck.checks.running import sampled
 from margincheck.checks.running.attack import Attack
 from margincheck.checks.search.hunter import can_hunt, has_numeric_form
 from margincheck.checks.search.investigation import Investigation
@@ -27,8 +29,11 @@ def judge(
     seed: int,
     saved: Sequence[Case] = (),
     keep: Callable[[Result], object] | None = None,
+    false_alarm: float | None = None,
 ) -> Result:
     """`keep` is given the result so far, now and then, in case the search is stopped."""
+    if is_sampled(claim):
+        return sampled.judge(claim, profile, seed, saved, false_alarm)
     budget = profile.budget
     if claim.expected is Verdict.REFUTED:
         budget = replace(budget, searched=budget.searched * _PERSISTENCE)

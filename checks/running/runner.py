@@ -11,6 +11,7 @@ from typing import Any
 
 from margincheck.checks import claims
 from margincheck.checks.language.description import description
+from margincheck.checks.language.sizes import is_sampled
 from margincheck.checks.model.claim import Claim, Statement
 from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Result, Verdict
@@ -94,7 +95,7 @@ def run(
     """A result for each claim, in order. After Ctrl-C the unfinished ones are inconclusive."""
     chosen = {reference.id: reference.claim for reference in references}
     project = _project_files(settings)
-    sampled = sum(isinstance(claim, StatisticalClaim) for claim in chosen.values())
+    sampled = sum(not isinstance(claim, Claim) or is_sampled(claim) for claim in chosen.values())
     settings = replace(settings, false_alarm=statistical.false_alarm_of_each(sampled))
     results = {id: result_of(claim, Stopped(Cause.INTERRUPTED)) for id, claim in chosen.items()}
 
@@ -164,7 +165,9 @@ def _judge(
         else:
             assert isinstance(claim, Claim)
             profile = profile_named(settings.profile).within(settings.seconds, settings.max_size)
-            result = deterministic.judge(claim, profile, settings.seed, saved, keep)
+            result = deterministic.judge(
+                claim, profile, settings.seed, saved, keep, settings.false_alarm
+            )
     return replace(result, seconds=time.monotonic() - started)
 
 

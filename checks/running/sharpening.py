@@ -8,6 +8,7 @@ from functools import cache, partial
 from margincheck.checks.language.description import description
 from margincheck.checks.language.evaluation import witness
 from margincheck.checks.language.printing import text
+from margincheck.checks.language.sizes import is_sampled
 from margincheck.checks.model.claim import Claim, Statement
 from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Result, Verdict
@@ -75,7 +76,7 @@ def sharpen(
     True
     """
     claim = resolved(claim)
-    if not isinstance(claim, Claim):
+    if not isinstance(claim, Claim) or is_sampled(claim):
         raise InvalidInput(f"{claim.id} is not a deterministic claim, so it cannot be sharpened")
     names = [constants] if isinstance(constants, str) else list(constants or claim.constants)
     if unknown := [name for name in names if name not in claim.constants]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from margincheck.checks.language.evaluation import Status
 from margincheck.checks.language.floats import FloatFormula
+from margincheck.checks.language.sizes import is_sampled
 from margincheck.checks.model.domain import Case
 from margincheck.checks.model.float_watch import is_ours
 from margincheck.checks.search.budget import Budget
@@ -16,6 +17,7 @@ from margincheck.checks.search.exact_formula import ExactFormula
 from margincheck.checks.search.joint_space import Bundle, JointSpace, stacked
 from margincheck.checks.search.reach import Reach
 from margincheck.checks.search.rounding import Rounder
+from margincheck.checks.search.sampling import SampledFormula
 from margincheck.checks.search.scalars import (
     PROMISING,
     TIE_BAND,
@@ -37,6 +39,7 @@ _NEWER_WINS = 0.1  # the chance that such a case replaces its better twin, for v
 _WALK_STEPS, _LEAST_GAIN = 6, 1e-7  # a walk ends after so many changes, or one that gains nothing
 _A_BATCH, _A_CLIMB = 32, 2500  # ordinary cases that each may cost
 _EXACT_ENTRY, _DRAWN_ENTRY = 200, 8  # each takes as long as so many entries of a formula in floats
+_PILOT_ENTRY = 10  # a pilot has about so many times the search's draws
 _NEXT_SIZE = 1.5  # times the largest size that was checked exactly, before another must be
 _DEAREST_CHECK = 2500  # ordinary cases that an exact check may cost, if floats saw nothing wrong
 _SECONDS_A_CASE = 0.002  # at the worst, so that no check begins that would outlast a deadline
@@ -81,9 +84,12 @@ class Hunter:
         self._rng = np.random.default_rng(seed)
         self._space = space = JointSpace(tally.claim, tally.variables, self._rng)
         self._is_exact = not has_numeric_form(tally)
-        formula: Formula = (
-            ExactFormula(tally, space, budget) if self._is_exact else FloatFormula(tally.claim)
-        )
+        formula: Formula = FloatFormula(tally.claim)
+        self._entry_price = _EXACT_ENTRY
+        if self._is_exact:
+            formula = ExactFormula(tally, space, budget)
+        elif is_sampled(tally.claim):
+            formula, self._entry_price = SampledFormula(tally.claim, seed), _PILOT_ENTRY
         self.solver = ScalarSolver(formula, tally.variables, space)
         self.reach = Reach(space, formula, budget)
         self.rounder = Rounder(space, self.solver)
@@ -287,7 +293,7 @@ class Hunter:
             before = formula.work
             self.solver.refine(stacked([candidate.bundle]), candidate, 0, 0)
             entries = formula.work - before + sum(map(np.size, candidate.bundle.arrays.values()))
-            self._prices[shape] = entries * _EXACT_ENTRY / WORK_A_CASE
+            self._prices[shape] = entries * self._entry_price / WORK_A_CASE
         return self._prices[shape]
 
     def _is_new(self, candidate: Candidate) -> bool:

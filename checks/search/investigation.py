@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from margincheck.checks.language.evaluation import witness
+from margincheck.checks.language.sizes import is_sampled
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Witness
@@ -18,6 +19,7 @@ from margincheck.checks.search.constructions import constructed
 from margincheck.checks.search.corners import corner_cases
 from margincheck.checks.search.hunter import Hunter, can_hunt
 from margincheck.checks.search.large_points import FamilySearch, family_searches
+from margincheck.checks.search.sampling import PilotTally
 from margincheck.checks.search.shrink import Shrinker
 from margincheck.checks.search.tally import Tally
 
@@ -38,7 +40,7 @@ def seed_for(seed: int, name: str) -> int:
 
 class Investigation:
     def __init__(self, claim: Claim, budget: Budget, seed: int) -> None:
-        self.tally = Tally(claim)
+        self.tally = PilotTally(claim) if is_sampled(claim) else Tally(claim)
         self._budget = budget
         self._seed = seed_for(seed, claim.id)
         self.hunter = Hunter(self.tally, budget, self._seed) if can_hunt(self.tally) else None

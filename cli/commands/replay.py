@@ -8,14 +8,17 @@ from typing import Any, NamedTuple
 from margincheck.checks import claims
 from margincheck.checks.language import printing
 from margincheck.checks.language.evaluation import Outcome, Status, decide, witness
+from margincheck.checks.language.sizes import is_sampled
 from margincheck.checks.model import wording
 from margincheck.checks.model.claim import Claim
+from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Evidence
-from margincheck.checks.running import saved_proofs
+from margincheck.checks.running import sampled, saved_proofs
 from margincheck.checks.running.jobs import Stopped
 from margincheck.checks.running.selection import select_one
 from margincheck.checks.running.stopping import time_limit
 from margincheck.checks.running.workers import Limit, alone
+from margincheck.checks.search import sampling
 from margincheck.checks.stored import certificates, counterexamples, documents
 from margincheck.cli.status import Exit, print_json
 from margincheck.cli.text import terminal
@@ -72,6 +75,8 @@ def _counterexample(found: Mapping[str, Any], options: Namespace, limit: Limit) 
     case = counterexamples.case_of(found, claim)
     if misfit := claim.over.misfit(case):
         outcome = Outcome(Status.PREMISE_UNMET, reason=f"its {misfit} is outside the domain")
+    elif is_sampled(claim):
+        return _sampled(claim, case)
     else:
         outcome = decide(claim, case)
     is_open = outcome.status in (Status.TOO_CLOSE, Status.UNDECIDED)
@@ -84,6 +89,29 @@ def _counterexample(found: Mapping[str, Any], options: Namespace, limit: Limit) 
     fields["comparisons"] = asdict(shown)["comparisons"] if shown else []  # type: ignore[assignment]
     lines = [reason, f"  {statement}", *(wording.witness_lines(shown) if shown else [])]
     return _Replayed(confirmed, fields, lines)
+
+
+def _sampled(claim: Claim, case: Case) -> _Replayed:
+    if reason := sampling.obstacle(claim):
+        raise InvalidInput(reason)
+    test, statement = sampled.repeated(claim, case), printing.statement(claim)
+    status = test.outcome.status
+    shown = witness(claim, case, test.brackets) if status is Status.FAILS else None
+    reason = (
+        f"{test.draws} draws {'reject' if shown else 'do not reject'} the statement on this case"
+    )
+    reason = reason if status in (Status.FAILS, Status.HOLDS) else _REASONS[status]
+    reason += f"; {wording.APPROXIMATE}" * test.is_approximate
+    fields = {
+        "reason": reason,
+        "id": claim.id,
+        "evidence": Evidence.STATISTICAL,
+        "statement": statement,
+    }
+    comparisons = asdict(shown)["comparisons"] if shown else []
+    lines = [reason, f"  {statement}", *(wording.witness_lines(shown) if shown else [])]
+    confirmed = None if status is Status.TOO_CLOSE else status is Status.FAILS
+    return _Replayed(confirmed, {**fields, "comparisons": comparisons}, lines)
 
 
 def _certificate(found: Mapping[str, Any], options: Namespace, limit: Limit) -> _Replayed:
