@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -27,6 +28,8 @@ EPSILON = 0.1
 # ℓ*γ + ε. It is the same at every v, since ℓ*γ falls with v and would move the target with it.
 MIXTURE_ERROR = 0.15
 _TRIALS = 25
+_WORST_FAILS, _WORST_SUCCEEDS = 4, 24
+_AS_THE_MEAN = "the worst minimiser succeeds at 4d/v⁴ too"
 _d, _v, _gamma, _first, _length = sympy.symbols("d v gamma w1 length")
 
 
@@ -135,30 +138,61 @@ l1_l2_gap = StatisticalClaim(
 )
 
 
-def _mixture_at(v: Fraction, count: int, trials: Trials) -> Any:
-    # With d a fixed multiple of v⁴ the class mean needs the same few examples at every v.
-    task = GaussianMixture(v, round(3 * v**4))
-    worst, mean = (Experiment(task, learner, v / 2) for learner in (ADVERSARY, CLASS_MEAN))
-    return _contrast(
-        (worst, float(4 * task.d / v**2)),
-        (mean, float(4 * task.d / v**4)),
-        MIXTURE_ERROR,
-        count,
-        trials.named(v),
+def _mixture_tests(task: GaussianMixture, trials: Trials) -> dict[str, list[Test]]:
+    """The claim's own, under "", and those of each near twin."""
+    worst, mean = (Experiment(task, learner, task.v / 2) for learner in (ADVERSARY, CLASS_MEAN))
+    unit, few = float(task.d / task.v**2), float(4 * task.d / task.v**4)
+
+    def band(experiment: Experiment, low: float | None, high: float | None) -> list[Test]:
+        sides = [(chance_at_least, low), (chance_at_most, high)]
+        return [
+            test(*_fails(experiment, n, MIXTURE_ERROR, trials), 1 / 2) for test, n in sides if n
+        ]
+
+    return {
+        "": [*band(worst, _WORST_FAILS * unit, _WORST_SUCCEEDS * unit), *band(mean, None, few)],
+        _AS_THE_MEAN: band(worst, None, few),
+        "it needs d/v³": band(worst, None, _WORST_SUCCEEDS * unit / float(task.v)),
+        "the class mean needs a quarter as many": band(mean, None, few / 4),
+    }
+
+
+def _mixture_needs(count: int, task: GaussianMixture, trials: Trials) -> list[Estimate]:
+    starts = (
+        (ADVERSARY, count, 12 * task.d / task.v**2),
+        (CLASS_MEAN, 8 * count, 2 * task.d / task.v**4),
     )
+    return [
+        sample_complexity(
+            Experiment(task, learner, task.v / 2), MIXTURE_ERROR, n, trials, round(start), 10_000
+        ).size
+        for learner, n, start in starts
+    ]
 
 
 def _generative_study(lab: Lab) -> Findings:
-    separations = lab.sized([3.0], [3, 3.5], [3, 3.5, 4, 4.5, 5])
-    found = [_mixture_at(Fraction(v), lab.sized(3, 6, 8), lab.trials) for v in separations]
-    tests, twin, sizes = zip(*found, strict=True)
-    gaps = [worst.over(mean) for worst, mean in sizes]
+    # v changes while d stays, and then d while v stays, so that each exponent is its own.
+    separations = lab.sized([3.0], [3, 3.5], [3, 3.5, 4, 4.5])
+    d, narrower = lab.sized((200, []), (400, [200]), (1200, [300, 600]))
+    tasks = [GaussianMixture(Fraction(v), d) for v in separations]
+    tasks += [GaussianMixture(Fraction(3), each) for each in narrower]
+    found = lab.trials.named("tests").each(_mixture_tests, tasks)
+    near = {name: [*chain(*(each[name] for each in found))] for name in found[0]}
+    sizes = lab.trials.each(partial(_mixture_needs, lab.sized(3, 4, 8)), tasks)
+    by_v, by_d = sizes[: len(separations)], [sizes[0], *sizes[len(separations) :]]
+    gaps = [worst.over(mean) for worst, mean in by_v]
     measured = {f"the adversary's m over the class mean's, at v = {separations[-1]}": gaps[-1]}
-    if len(gaps) > 1:
-        values = [ratio.value for ratio in gaps]
-        measured["the exponent of v in that gap"] = intervals.exponent(separations, values)
-    rows = _rows("v", separations, (ADVERSARY, CLASS_MEAN), sizes)
-    return Findings([*chain(*tests)], twin, measured, {"mixture": rows})
+    for name, values, estimates in (
+        ("v in that gap", separations, gaps),
+        ("v, for the adversary", separations, [worst for worst, _ in by_v]),
+        ("d, for the adversary", [d, *narrower], [worst for worst, _ in by_d]),
+    ):
+        if len(values) > 1:
+            measured[f"the exponent of {name}"] = intervals.exponent(
+                values, [x.value for x in estimates]
+            )
+    series = {"mixture": _rows("v", separations, (ADVERSARY, CLASS_MEAN), by_v)}
+    return Findings(near.pop(""), near[_AS_THE_MEAN], measured, series, near)
 
 
 generative_gap = StatisticalClaim(
@@ -170,8 +204,8 @@ generative_gap = StatisticalClaim(
     origin=in_paper("Section 7; the model is reconstructed"),
     rests_on=["lower-bound", "example-dimensions", "mixture-least-loss"],
     study=_generative_study,
-    tested="at d = 3v⁴ and for error 0.15, in the median, the worst minimiser found fails at 4d/v²"
-    " examples and the class mean succeeds at 4d/v⁴",
-    twin="the worst minimiser succeeds at 4d/v⁴ too",
+    tested=f"for error 0.15, in the median, the worst minimiser found fails at {_WORST_FAILS}d/v²"
+    f" examples and succeeds at {_WORST_SUCCEEDS}d/v², and the class mean succeeds at 4d/v⁴",
+    twin=_AS_THE_MEAN,
     order_of_growth=True,
 )

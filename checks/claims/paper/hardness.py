@@ -26,10 +26,10 @@ from margincheck.checks.strategies.geometric import INDEPENDENT_KINDS
 from margincheck.checks.variables import Array, Integer, Signs, Weights
 from margincheck.theory.arithmetic import rational
 from margincheck.theory.arithmetic.rational import Floats, Matrix, Vector
-from margincheck.theory.distributions.laws import Gaussian
 from margincheck.theory.distributions.points import Product
-from margincheck.theory.distributions.shapes import SHAPES, signal_task
+from margincheck.theory.distributions.shapes import SHAPES
 from margincheck.theory.distributions.tasks import Separated
+from margincheck.theory.errors import Undecided
 from margincheck.theory.learning import minimisers, numeric, thresholds
 from margincheck.theory.learning import symbolic as losses
 from margincheck.theory.learning.curves import Experiment
@@ -214,10 +214,10 @@ sampled_shattering_makes_hard = StatisticalClaim(
 )
 
 
-def _hard_at(task: Separated, size: int, lab: Lab, number: int) -> Test:
+def _hard_at(task: Separated, size: int, lab: Lab, number: int, error: float = 1 / 4) -> Test:
     """An output that was not checked to be a minimiser counts as making no error."""
     outcomes = Experiment(task, CONSTRUCTION, GAMMA).outcomes(size, 64, lab.trials.named(number))
-    return mean_at_least(f"error at n = {size} for {task}", outcomes.prod(axis=1), 1 / 4)
+    return mean_at_least(f"error at n = {size} for {task}", outcomes.prod(axis=1), error)
 
 
 def _threshold_study(lab: Lab) -> Findings:
@@ -248,25 +248,34 @@ threshold_lower_bound = StatisticalClaim(
 )
 
 
+# Large enough that kγ/8 examples are too many for the eight long directions to explain.
+_LEAST_K = 128
+
+
 @st.composite
 def _any_labels(draw: st.DrawFn, largest: int) -> Separated:
     """Labels in any direction, on spectra whose first directions are long enough for ℓ*γ < ¼."""
-    variances = SHAPES[draw(st.sampled_from(list(SHAPES)))](draw(st.integers(16, largest)))
+    variances = SHAPES[draw(st.sampled_from(list(SHAPES)))](draw(st.integers(_LEAST_K, largest)))
     source = Product((draw(distributional.laws()),), (Fraction(10_000),) * 8 + variances)
     return draw(distributional.labelled(source))
 
 
 def _lower_bound_study(lab: Lab) -> Findings:
-    tasks = lab.generated(_any_labels(lab.sized(32, 128, 512)), lab.sized(4, 16, 80))
-    tests, ratios = [], []
-    for number, task in enumerate(tasks):
-        size = task.distribution.k_gamma(GAMMA)
-        tests.append(_hard_at(task, size // 8, lab, number))
+    tasks = lab.generated(_any_labels(lab.sized(136, 192, 512)), lab.sized(2, 10, 60))
+    sizes, ratios = [task.distribution.k_gamma(GAMMA) for task in tasks], []
+    if min(sizes) < _LEAST_K:
+        raise Undecided(f"a task has kγ = {min(sizes)}, which is too small to show the bound")
+
+    def hard_at(size: Callable[[int], float], count: int | None = None) -> list[Test]:
+        chosen = list(enumerate(zip(tasks, sizes, strict=True)))[:count]
+        return [_hard_at(task, int(size(k)), lab, number, 1 / 2) for number, (task, k) in chosen]
+
+    for number, (task, size) in enumerate(zip(tasks, sizes, strict=True)):
         failures = thresholds.lemma_sizes(task, GAMMA, 15, lab.trials.named(number), 2 * size + 8)
         ratios.append(thresholds.eigenvalue_threshold(failures).scaled(1 / size))
-    padded = signal_task("padded", Gaussian(), 4)
-    twin = [_hard_at(padded, padded.distribution.dimension // 8, lab, -1)]
-    return Findings(tests, twin, {"β, as the least mγ / kγ": extreme(min, ratios)})
+    near = {"β = 1/4": hard_at(lambda k: k / 4, 1), "β = 1": hard_at(lambda k: k, 1)}
+    measured = {"β, as the least mγ / kγ": extreme(min, ratios)}
+    return Findings(hard_at(lambda k: k / 8), near["β = 1"], measured, near=near)
 
 
 lower_bound = StatisticalClaim(
@@ -282,8 +291,8 @@ lower_bound = StatisticalClaim(
         "shrinking-lowers-eigenvalue",
     ],
     study=_lower_bound_study,
-    tested="β = 1/8 for ρ ≤ 1.2 and kγ ≥ 16: at βkγ examples the constructed minimiser's expected"
-    " error is ¼ or more, for generated separators and noise",
-    twin="the same with d in place of kγ",
+    tested="β = 1/8 for ρ ≤ 1.2 and kγ ≥ 128: at βkγ examples the constructed minimiser's expected"
+    " error is ½ or more, for generated separators and noise",
+    twin="the same with β = 1",
     order_of_growth=True,
 )

@@ -1,9 +1,11 @@
 """The smallest eigenvalue of a random Gram matrix: Section 6 of the paper."""
 
 import math
+from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
 from itertools import product
+from typing import Any
 
 import numpy as np
 import sympy
@@ -24,6 +26,8 @@ from margincheck.theory.distributions.shapes import SHAPES
 from margincheck.theory.distributions.tasks import Separated
 from margincheck.theory.learning import intervals, thresholds
 
+_LIMIT_TRIALS, _LIMIT_BAND = 30, (0.95, 1.1)
+
 
 def _least_singular_value(law: Law, m: int, d: int, rng: np.random.Generator) -> float:
     points = law.sample(rng, (m, d))
@@ -34,21 +38,43 @@ def _limit_study(lab: Lab) -> Findings:
     def draws(law: Law, m: int, d: int, count: int) -> np.ndarray:
         return lab.trials.named(law, m, d).repeat(partial(_least_singular_value, law, m, d), count)
 
-    tests, twin = [], []
+    tails = []
     for d, share in product(lab.sized([40], [40, 160], [40, 160, 640]), (10, 2)):
         m, values = d // share, draws(Gaussian(), d // share, d, lab.sized(200, 400, 1000))
         for t in (0.5, 1, 2, 3):
             what, bound = f"√λmin ≤ √d − √m − {t} at m = {m}, d = {d}", math.exp(-(t**2) / 2)
-            tests.append(chance_at_most(what, values <= math.sqrt(d) - math.sqrt(m) - t, bound))
-            twin.append(chance_at_most(what, values <= math.sqrt(d) - t, bound))
-    d, limit = lab.sized(200, 800, 4000), float(limits.eigenvalue_limit(Rational(1, 4)))
-    measured = {
-        f"λmin/d over its limit, {law.name} entries, m/d = ¼, d = {d}": intervals.median(
-            draws(law, d // 4, d, 15) ** 2
-        ).scaled(1 / (d * limit))
+            tails.append(chance_at_most(what, values <= math.sqrt(d) - math.sqrt(m) - t, bound))
+    d = lab.sized(600, 1000, 4000)
+    ratios = {
+        (law, share): draws(law, int(share * d), d, _LIMIT_TRIALS) ** 2 / d
         for law in (Gaussian(), Sign(), HeavyTailed())
+        for share in (Rational(1, 10), Rational(1, 4))
     }
-    return Findings(tests, twin, measured)
+
+    def about(limit: Callable[[Any], Any]) -> list[Test]:
+        """Both sides. At a finite size λmin is a few per cent above its limit."""
+        tests = []
+        for (law, share), values in ratios.items():
+            low, high = (float(limit(share)) * factor for factor in _LIMIT_BAND)
+            what = f"for {law.name} entries, m/d = {share}, d = {d}"
+            tests.append(chance_at_least(f"λmin/d ≥ {low:.4g} {what}", values >= low, 1 / 2))
+            tests.append(chance_at_least(f"λmin/d ≤ {high:.4g} {what}", values <= high, 1 / 2))
+        return tests
+
+    near = {
+        "the limit 1 − β": about(lambda share: 1 - share),
+        "the limit 1 − √β": about(lambda share: 1 - sympy.sqrt(share)),
+        "a limit 1.2 times as large": about(lambda share: 1.2 * limits.eigenvalue_limit(share)),
+        "a limit 1.2 times as small": about(lambda share: limits.eigenvalue_limit(share) / 1.2),
+    }
+    measured = {
+        f"λmin/d over its limit, {law.name} entries, m/d = {share}, d = {d}": intervals.median(
+            values / float(limits.eigenvalue_limit(share))
+        )
+        for (law, share), values in ratios.items()
+    }
+    tests = [*tails, *about(limits.eigenvalue_limit)]
+    return Findings(tests, near["the limit 1 − β"], measured, near=near)
 
 
 smallest_eigenvalue_limit = StatisticalClaim(
@@ -58,8 +84,9 @@ smallest_eigenvalue_limit = StatisticalClaim(
     latex=r"\lambda_{\min}/d \to \sigma^2(1-\sqrt{\beta})^2",
     origin=reconstructed("Theorem 6.1"),
     study=_limit_study,
-    tested="for Gaussian entries, P[√λmin ≤ √d − √m − t] ≤ exp(−t²/2)",
-    twin="the same without the term √m",
+    tested="from d = 600, the median of λmin/d is 0.95 to 1.1 times the limit, for three laws; and"
+    " for Gaussian entries, P[√λmin ≤ √d − √m − t] ≤ exp(−t²/2)",
+    twin="the limit is 1 − β",
     order_of_growth=True,
 )
 
@@ -125,6 +152,7 @@ isotropic_threshold = StatisticalClaim(
 def _finite_sample_study(lab: Lab) -> Findings:
     tests: list[Test] = []
     twin: list[Test] = []
+    near: list[Test] = []
     shares = []
     laws = lab.generated(distributional.laws(), lab.sized(2, 5, 11))
     for law, shape, aim in product(laws, SHAPES, lab.sized([24], [24, 64], [24, 64, 256])):
@@ -132,12 +160,19 @@ def _finite_sample_study(lab: Lab) -> Findings:
         trace = float(sum(variances))
         task, trials = Separated(Product((law,), variances)), lab.trials.named(law, shape, aim)
         sizes = thresholds.lemma_sizes(task, GAMMA, 30, trials, math.ceil(trace))
-        for hypotheses, m in ((tests, int(trace / 8)), (twin, int(trace / 2))):
+        for hypotheses, m in (
+            (tests, int(trace / 8)),
+            (twin, int(trace / 2)),
+            (near, int(trace / 4)),
+        ):
             what = f"λmin ≥ m = {m} for a clipped {shape} spectrum of trace {trace:.4g}, {law}"
             hypotheses.append(chance_at_least(what, sizes > m, 0.9))
         shares.append(intervals.median(sizes - 1).scaled(1 / trace))
     return Findings(
-        tests, twin, {"β at δ = ½, the least over spectra and laws": extreme(min, shares)}
+        tests,
+        twin,
+        {"β at δ = ½, the least over spectra and laws": extreme(min, shares)},
+        near={"β = 1/4": near},
     )
 
 
