@@ -30,10 +30,11 @@ def run(options: Namespace) -> Exit:
             seed=options.seed,
             **steps,
         )
-    terminal.warn(*table.notes)
+    notes = [*table.notes, *dimension.warnings(analysis)]
+    terminal.warn(*notes)
     if options.json:
         found = dimension.as_json(analysis)
-        about = {"header": table.header, "warnings": table.notes}
+        about = {"header": table.header, "warnings": notes}
         print_json("dimension", input=options.input, **steps, **found, **about)
     else:
         dimension.show(

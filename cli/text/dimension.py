@@ -26,6 +26,15 @@ def as_json(analysis: DimensionAnalysis) -> dict[str, Any]:
     }
 
 
+def warnings(analysis: DimensionAnalysis) -> list[str]:
+    return [
+        f"at γ = {inputs.readable(result.gamma)} a few rows carry much of the tail. With such heavy"
+        " tails the distribution's kγ may well lie above its range"
+        for result in analysis.results
+        if result.distribution and result.distribution.few_rows_carry_tail
+    ]
+
+
 def gain(result: DimensionResult, analysis: DimensionAnalysis) -> float:
     """How many times smaller kγ is than the better of d and the norm bound."""
     return min(analysis.columns or 10**300, result.norm_bound) / result.k_upper
@@ -45,6 +54,7 @@ def _result_json(result: DimensionResult, analysis: DimensionAnalysis) -> dict[s
         "distribution_k_lower": found and found.lower,
         "distribution_k_upper": found and found.upper,
         "enough_rows": found and found.enough_rows,
+        "few_rows_carry_tail": found and found.few_rows_carry_tail,
     }
 
 

@@ -21,6 +21,7 @@ from margincheck.theory.distributions.points import (
 from margincheck.theory.errors import InvalidInput, LimitExceeded
 
 _MOST_REDRAWS = 200
+_MOST_ROWS_FITTED = 1000
 
 
 class Draw(NamedTuple):
@@ -37,6 +38,10 @@ class Task(ABC):
     @abstractmethod
     def draw(self, rng: np.random.Generator, count: int, *, compact: bool = False) -> Draw:
         """`compact` allows fewer coordinates with the same inner products; `error` takes both."""
+
+    def draw_for_adversary(self, rng: np.random.Generator, training: int, test: int) -> Draw:
+        """With `likely` known for the test points, which come last."""
+        return self.draw(rng, training + test, compact=True)
 
     def error(self, predictor: Floats) -> float | None:
         """P[y⟨w,x⟩ ≤ 0], where it has a closed form."""
@@ -183,4 +188,21 @@ class DataSet(Task):
         if count > len(self.points):
             raise LimitExceeded(f"{count} rows were needed, and there are {len(self.points)}")
         chosen = rng.choice(len(self.points), count, replace=False)
-        return Draw(self.points[chosen], self.labels[chosen], self.labels[chosen])
+        return Draw(self.points[chosen], self.labels[chosen], np.zeros(count))
+
+    def draw_for_adversary(self, rng: np.random.Generator, training: int, test: int) -> Draw:
+        """Rows do not tell their distribution, so `likely` is a model's, fitted on other rows."""
+        from sklearn.linear_model import RidgeClassifierCV
+
+        order = rng.permutation(len(self.points))
+        chosen, spare = np.split(order, [training + test])
+        others = np.r_[chosen[:training], spare][:_MOST_ROWS_FITTED]
+        likely = np.full(len(chosen), self.labels[others[0]])
+        if np.ptp(self.labels[others]):
+            sizes = np.abs(self.points[others]).max(axis=0)
+            known, asked = (
+                self.points[x] / np.where(sizes > 0, sizes, np.inf) for x in (others, chosen)
+            )
+            model = RidgeClassifierCV(np.geomspace(1e-3, 1e3, 7)).fit(known, self.labels[others])
+            likely = model.predict(asked)
+        return Draw(self.points[chosen], self.labels[chosen], likely)

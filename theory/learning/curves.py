@@ -30,7 +30,10 @@ class Experiment:
         task, learner = self.task, self.learner
         extra = size if learner.sees_test_points else max(size, _LEAST_TEST_POINTS)
         count = int(min(size + extra, task.largest_sample))
-        points, labels, likely = task.draw(rng, count, compact=learner.rotation_invariant)
+        if learner.sees_test_points:
+            points, labels, likely = task.draw_for_adversary(rng, size, count - size)
+        else:
+            points, labels, likely = task.draw(rng, count, compact=learner.rotation_invariant)
         training, test = points[:size] * labels[:size, None], points[size:]
         fit = learner.fit(training, self.gamma, test * likely[size:, None])
         error = None if learner.sees_test_points else task.error(fit.predictor)

@@ -61,7 +61,8 @@ def _coverage_study(lab: Lab) -> Findings:
 
 range_covers = statistical_check(
     "range-covers",
-    says="The range that `dimension` gives holds the distribution's kγ 95 times in 100.",
+    says="For independent rows with light tails, so that no few rows carry the tail, the range that"
+    " `dimension` gives holds the distribution's kγ 95 times in 100.",
     rests_on=["range-agrees"],
     study=_coverage_study,
     tested="its coverage on known sub-Gaussian distributions, near thresholds too, from 20 rows up",

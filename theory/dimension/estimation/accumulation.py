@@ -1,5 +1,7 @@
 """One pass over rows, in memory that depends on the number of columns alone."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from margincheck.theory.arithmetic.rational import Floats
@@ -72,7 +74,8 @@ class Accumulator:
         else:
             directions = np.linalg.eigh(self._product - held.T @ held)[1][:, ::-1]
             directions = directions[:, : self.count - len(held)]
-        return HeldOut.of(held @ directions, np.square(held).sum(axis=1), self.columns)
+        found = HeldOut.of(held @ directions, np.square(held).sum(axis=1), self.columns)
+        return replace(found, overall_variation=self._reservoir.variation())
 
     def _rows(self) -> Floats:
         self._kept = [np.concatenate(self._kept)] if len(self._kept) > 1 else self._kept

@@ -65,6 +65,8 @@ class DimensionResult(Printed):
     def __str__(self) -> str:
         own = f"at γ = {inputs.readable(self.gamma)}: kγ = {Range(self.k_lower, self.k_upper)}"
         behind = f", the distribution's kγ {self.distribution}" if self.distribution else ""
+        if self.distribution and self.distribution.few_rows_carry_tail:
+            behind += ", or more, since a few rows carry much of the tail"
         return f"{own}, norm bound {self.norm_bound}{behind}" + f" ({self.reason})" * bool(
             self.reason
         )

@@ -7,7 +7,7 @@ k (kγ, or kγ − 1) to be far out, and the many k that are looked at call for 
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from margincheck.theory.dimension.numeric import Tails
 
 COVERAGE = 0.95
 LEAST_ROWS = 20
+# Of squared lengths: their deviation over their mean is at most √2 for Gaussian rows.
+_HEAVY_VARIATION = 2.5
 _HELD_CELLS = 1 << 21
 
 
@@ -28,6 +30,8 @@ class Range:
     ----------
     lower, upper : int
         Its ends, which are included.
+    few_rows_carry_tail : bool
+        Whether the rows show heavy tails, so that it may well miss.
 
     Examples
     --------
@@ -37,6 +41,7 @@ class Range:
 
     lower: int
     upper: int
+    few_rows_carry_tail: bool = field(default=False, compare=False)
 
     def __str__(self) -> str:
         return str(self.lower) if self.lower == self.upper else f"{self.lower} to {self.upper}"
@@ -73,6 +78,11 @@ class Reservoir:
         self._positions[slots] = self._count + entering
         self._count += len(chunk)
 
+    def variation(self) -> float:
+        """Of the squared lengths of all the rows that it has."""
+        lengths2 = np.square(self._rows[np.isfinite(self._keys[: len(self._rows)])]).sum(axis=1)
+        return float((lengths2 / (lengths2.mean() or 1)).std())
+
     def chosen(self) -> tuple[np.ndarray, Floats]:
         """At most half of the rows, and their positions."""
         slots = np.argsort(self._keys)[: min(self._capacity, self._count // 2)]
@@ -87,6 +97,7 @@ class HeldOut:
     means: Floats
     variation: Floats  # standard deviation over mean
     dimension: float
+    overall_variation: float = 0.0  # a long row that was fitted leaves no trace in the others
 
     @staticmethod
     def possible(rows: int) -> bool:
@@ -110,7 +121,11 @@ class HeldOut:
         low = tails.lower / (1 + spread[at_k] / math.sqrt(rows))
         lower = 1 + int(np.argmax(low[1:] <= gamma2 * np.arange(1, len(low))))
         high = self.means / np.maximum(1 - spread / math.sqrt(self.count), 1 / self.count)
-        return Range(lower, max(self._upper(high, gamma2), tails.bracket(gamma2)[1]))
+        upper = max(self._upper(high, gamma2), tails.bracket(gamma2)[1])
+        at_crossing = min(lower, len(spread) - 1)
+        matters = self.means[at_crossing] > gamma2 / 100
+        variation = max(self.overall_variation, self.variation[at_crossing] * matters)
+        return Range(lower, upper, bool(variation > _HEAVY_VARIATION))
 
     def _upper(self, high: Floats, gamma2: float) -> int:
         fitted = len(high) - 1
