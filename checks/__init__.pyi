@@ -10,6 +10,7 @@ from .quantities import points, spectra
 from .running.runner import check
 from .running.sharpened import ConstantFinding, PremiseFinding, Sharpened
 from .running.sharpening import sharpen
+from .search.agreement import agrees
 from .statistics.hypotheses import chance_at_least, chance_at_most, mean_at_least, mean_at_most
 from .statistics.lab import Lab
 from .variables import Array, Covariance, Integer, PointSet, Real, Signs, Spectrum, Weights
@@ -43,6 +44,7 @@ __all__ = [
     "Verdict",
     "Weights",
     "Witness",
+    "agrees",
     "catalogue",
     "chance_at_least",
     "chance_at_most",

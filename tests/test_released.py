@@ -55,7 +55,7 @@ def python_interface():
                     yield from (f"{name}.{x}" for c in own for x in vars(c) if x[0] != "_")
                 with contextlib.suppress(ValueError):
                     for place, each in enumerate(inspect.signature(value).parameters.values()):
-                        by_name = each.kind is each.KEYWORD_ONLY
+                        by_name = each.kind in (each.KEYWORD_ONLY, each.VAR_KEYWORD)
                         yield f"{name}({each.name}{'=' if by_name else f' at {place}'})"
 
 

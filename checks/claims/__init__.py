@@ -20,7 +20,7 @@ _TOPICS = [
     ("The characterisation, and its gaps", "paper", 7, "characterisation gaps"),
     ("Textbook facts", "paper", None, "textbook"),
     ("False variants", "false", None, "variants premises"),
-    ("Cross-checks", "agreement", None, "dimension shattering losses distributions"),
+    ("Cross-checks", "agreement", None, "dimension shattering losses float_routes distributions"),
     ("Self-tests", "selftests", None, "exactness data ranges engine engine_parts learners"),
     ("Self-tests", "selftests", None, "coverage measurements"),
 ]

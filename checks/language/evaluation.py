@@ -90,6 +90,13 @@ class Truth(NamedTuple):
         return Truth(not self.holds, self.room)
 
 
+class Explained(NamedTuple):
+    """A predicate's answer, with pairs of a formula and a text that a witness shows."""
+
+    holds: bool
+    sides: list[tuple[Any, Any]]
+
+
 class Evaluation:
     """The values of formulas, given the values of their plain symbols and of sampled chances."""
 
@@ -130,6 +137,9 @@ class Evaluation:
         if not isinstance(node, Quantity):
             raise InvalidInput(f"{text(node)} is not a condition")
         answer = self._call(node)
+        if isinstance(answer, Explained):
+            self.compared[node] = answer
+            return Truth(answer.holds, 1.0)
         if not isinstance(answer, bool | np.bool_ | BooleanAtom):
             raise InvalidInput(f"{text(node)} returned {answer!r:.60}; it must be True or False")
         self.compared[node] = bool(answer), []
@@ -400,6 +410,8 @@ def witness(claim: Claim, case: Case, estimates: Mapping[Any, Value] | None = No
 
     def side(node: Any, value: Value) -> Side:
         formula = node if isinstance(node, str) else text(node, claim.constants)
+        if isinstance(value, str):
+            return Side(formula, value)
         if estimates and not isinstance(node, str) and node.has(Chance):
             ends = dict.fromkeys(f"{float(x):.5g}" for x in vars(Bracket.of(value)).values())
             return Side(formula, f"{' to '.join(ends)}, by sampling")

@@ -97,6 +97,14 @@ def conjecture(
     )
 
 
+def is_value(text: str, over: str | None, let: Sequence[str]) -> bool:
+    """Whether an expression is a number or an array, and not a condition."""
+    scope, source = _built_in(over), Source(text)
+    for line in _lines(let):
+        declare(line, scope)
+    return isinstance(Reader(source, scope).either(source.tree), Shaped)
+
+
 def _lines(typed: Sequence[str]) -> list[str]:
     lines = [typed] if isinstance(typed, str) else list(typed)
     if len(lines) > MAX_LINES:

@@ -59,6 +59,14 @@ def latex_parts(claim: Claim) -> tuple[list[str], list[str]]:
     return given, then
 
 
+def latex(formula: sympy.Basic) -> str:
+    return str(_Latex().doprint(formula))
+
+
+def latex_name(name: str) -> str:
+    return r"\mathrm{" + "".join(c if c.isalnum() else r"\_" for c in name) + "}"
+
+
 def _with_values(formula: sympy.Basic, constants: Mapping[str, Fraction] | None) -> sympy.Basic:
     if not constants:
         return formula
@@ -187,8 +195,9 @@ class _Latex(LatexPrinter):
                 "%s", lambda _: arguments.pop(0) if arguments else "", definition.latex
             )
         else:
-            name = "".join(c if c.isalnum() else r"\_" for c in definition.name)
-            printed = rf"\mathrm{{{name}}}" + (f"({', '.join(arguments)})" if arguments else "")
+            printed = latex_name(definition.name) + (
+                f"({', '.join(arguments)})" if arguments else ""
+            )
         return f"{{{printed}}}^{{{options['exp']}}}" if "exp" in options else printed
 
     def _print_Index(self, node: Index) -> str:
@@ -221,8 +230,7 @@ class _Latex(LatexPrinter):
             levels = [_ATOM * (operation.name in ("[]", "^")), 0, 0]
         printed = [self._at_level(*pair) for pair in zip(node.operands, levels, strict=False)]
         if not operation.latex:
-            name = operation.name.replace("_", r"\_")
-            return rf"\mathrm{{{name}}}({', '.join(printed)})"
+            return f"{latex_name(operation.name)}({', '.join(printed)})"
         turns = iter(printed)
         return re.sub(
             "%(.)",

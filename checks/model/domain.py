@@ -1,6 +1,6 @@
 """Domains: the cases that a claim speaks of."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import copy
 from fractions import Fraction
 from types import MappingProxyType
@@ -43,6 +43,8 @@ class Domain:
     declared: tuple[str, ...] = ()
     size_names: tuple[str, ...] = ()  # whole numbers that are the length of an axis or of a range
     lengths: Mapping[str, Any] = MappingProxyType({})  # the quantities that give the other axes'
+    # In place of the strategy: endless cases, from a NumPy generator and a largest size.
+    generator: Callable[[Any, int | None], Iterator[Case]] | None = None
 
     def __init__(
         self, name: str, strategy: SearchStrategy[Any] | None = None, /, **variables: Variable

@@ -25,6 +25,7 @@ _WHOLE_UP_TO, _CORNER = 48, 6  # rows or columns of a matrix that is shown whole
 APPROXIMATE = (
     "the mean of an unbounded variable has no exact test, so the error rate is approximate"
 )
+REPRODUCE = "to reproduce it"
 AT_LIMIT = "it came closest at the limit of the search, so a larger case may fail."
 
 
@@ -190,9 +191,16 @@ def case_lines(case: Mapping[str, Any]) -> list[str]:
 def comparison_lines(found: Witness) -> list[str]:
     lines = []
     for comparison in found.comparisons:
-        sides = [f"{s.formula} = {_readable(s)}" for s in comparison.sides if s.formula != s.value]
+        sides = [
+            f"{s.formula} = {_readable(s)}"
+            for s in comparison.sides
+            if s.formula not in (s.value, REPRODUCE)
+        ]
         truth = f"    {comparison.relation} is {'true' if comparison.holds else 'false'}"
         lines.append(f"{truth}: {', '.join(sides)}" if sides else truth)
+        lines += [
+            f"    To reproduce it: {s.value}" for s in comparison.sides if s.formula == REPRODUCE
+        ]
     return lines
 
 
@@ -200,6 +208,8 @@ def _runs(runs: Sequence[Any]) -> str:
     parts = []
     for value, count in runs:
         parts += [f"{value} ({count} times)"] if count > 3 else [str(value)] * count
+    if len(parts) > 4 * _WHOLE_UP_TO:
+        parts[_CORNER:] = [f"…; the JSON has all {sum(count for _, count in runs)}"]
     return f"[{', '.join(parts)}]"
 
 
@@ -210,6 +220,8 @@ def _readable(side: Side) -> str:
         number = float(Fraction(radicand)) ** (1 if radicand == side.value else 0.5)
     except (ValueError, OverflowError):
         return side.value
+    if "/" not in side.value and radicand == side.value and len(side.value) <= _LONGEST_VALUE:
+        return side.value
     if len(side.value) > _LONGEST_VALUE:
         return f"{number:.15g}..."
-    return side.value if side.value.lstrip("-").isdigit() else f"{side.value} ≈ {number:.7g}"
+    return f"{side.value} ≈ {number:.7g}"

@@ -50,9 +50,12 @@ def judge(
     verdict, note = _verdict(investigation, profile, had_saved=bool(saved))
     result = _result(investigation, verdict, note)
     has_closest = tally.closest is not None and verdict is not Verdict.REFUTED
+    has_closest &= not claim.over.generator  # an answer is right or wrong, and never close
     return replace(
         result,
-        largest_violation=None if tally.worst is None else witness(claim, tally.worst),
+        largest_violation=None
+        if tally.worst is None or claim.over.generator
+        else witness(claim, tally.worst),
         closest=witness(claim, tally.closest or {}) if has_closest else None,
         replayed=replayed,
         proof=investigation.proof,
@@ -163,7 +166,11 @@ def _verdict(attack: Attack, profile: Profile, *, had_saved: bool) -> tuple[Verd
 
 
 def _limits_of_the_search(attack: Attack) -> str:
-    if attack.tally.claim.group != "own" or not attack.tally.variables:
+    if (
+        attack.tally.claim.group != "own"
+        or not attack.tally.variables
+        or attack.tally.domain.generator
+    ):
         return ""
     if attack.hunter is None:
         return "no optimiser ran, since it would leave the cases of the domain's own strategy"

@@ -5,6 +5,7 @@ import time
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -29,6 +30,7 @@ _SMALLER_SEARCH = 3000
 _FIRST_ROUND, _LONG_SPECTRA, _FAMILY_SHARE = 600, 100, 1 / 20
 _BESIDE_CONSTRUCTION = 4  # the plain search gets this much less, for the cases that one misses
 _MOST_ENTRIES_DRAWN = 150
+_GENERATED = 5  # cases from a domain's generator, for each that Hypothesis would have drawn
 _NEAR_LIMIT = 0.9  # of the largest size that was checked
 _SLACK_DIGITS = 9  # slacks that agree to so many are one, and the smaller case stands for both
 
@@ -116,7 +118,12 @@ class Investigation:
                     self.tally.check(case, if_decidable=True)
         self._after_corners()
         yield
-        if self._budget.cases and _can_be_drawn(self.tally):
+        if generator := self.tally.domain.generator:
+            cases = generator(self._rng, self._budget.max_size)
+            for case in filter(None, islice(cases, _GENERATED * self._budget.cases)):
+                self.tally.check(case, if_decidable=True)
+                yield
+        elif self._budget.cases and _can_be_drawn(self.tally):
             parts = 3 if self.hunter and self.hunter.rounder.space.is_lead_alone else 8
             share = (self._budget.deadline - time.monotonic()) / parts if self.hunter else None
             breadth.draw_cases(self.tally, self._budget.within(share), self._seed)

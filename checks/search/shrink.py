@@ -177,8 +177,10 @@ class Shrinker:
         length = self._tally.domain.sizes(case)[axis]
         counters = [n for n, kind in self._tally.variables.items() if isinstance(kind, Integer)]
         counters = [name for name in counters if name not in self._tally.domain.size_names]
-        for run in sorted({length // 2, length // 4, 1} - {0, length}, reverse=True):
-            for start in range(0, length - run + 1, run):
+        is_long = length > 2 * _MOST_ENTRIES
+        halvings = range(1, length.bit_length()) if is_long else (1, 2, length.bit_length() - 1)
+        for run in sorted({length >> each for each in halvings} - {0, length}, reverse=True):
+            for start in (length - run, 0) if is_long else range(0, length - run + 1, run):
                 cut = {
                     **case,
                     **({axis: length - run} if axis in self._tally.domain.size_names else {}),
@@ -219,6 +221,12 @@ class Shrinker:
             return {**self._case, name: self._repaired(name, _frozen(array.tolist()))}
 
         magnitudes = sorted({abs(x) for x in kind.flat(self._case[name])}, reverse=True)
+        if len(magnitudes) > _MOST_ENTRIES:
+            everywhere = partial(changed, set(range(len(kind.flat(self._case[name])))))
+            self._attempt(
+                map(everywhere, _simpler(magnitudes[len(magnitudes) // 2])[:_REFITS_PER_STEP])
+            )
+            return
         for magnitude in takewhile(lambda _: not self._spent(), magnitudes[:_MOST_ENTRIES]):
             alike = {i for i, x in enumerate(kind.flat(self._case[name])) if abs(x) == magnitude}
             self._attempt(map(partial(changed, alike), _simpler(magnitude)))

@@ -1,0 +1,320 @@
+"""A user's float code against a reference in the language."""
+
+import inspect
+import math
+import numbers
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass
+from itertools import groupby, islice, product
+from typing import Any
+
+import numpy as np
+
+from margincheck.checks.language import printing
+from margincheck.checks.language.evaluation import Evaluation, Explained
+from margincheck.checks.language.laws import chances_in
+from margincheck.checks.language.nodes import Ordered
+from margincheck.checks.language.parser import conjecture, is_value
+from margincheck.checks.model.claim import Claim
+from margincheck.checks.model.domain import Case
+from margincheck.checks.model.quantity import Definition, Quantity, Undefined
+from margincheck.checks.model.wording import REPRODUCE
+from margincheck.checks.search.stress import Stress
+from margincheck.checks.variables import Array, Integer, Signs, Spectrum
+from margincheck.theory.data import inputs
+from margincheck.theory.errors import InvalidInput, Undecided
+
+_ALIASES = {"X": "points"}
+_RANDOM_DIRECTIONS, _MOST_CORNERS = 4, 8
+_SMALL_WHOLE, _FEW_ENTRIES = 100, 200
+
+
+def agrees(
+    id: str,
+    function: Callable[..., Any],
+    reference: str,
+    *,
+    over: str | None = None,
+    let: Sequence[str] = (),
+    given: Sequence[str] = (),
+    rtol: float = 1e-9,
+    exact_ties: bool = False,
+    **details: Any,
+) -> Claim:
+    """A claim that float code of your own gives the answers of a formula.
+
+    An answer is right if it is within `rtol` of the reference, or if the reference gives it for
+    inputs within `rtol`. An exception or a NaN is wrong.
+
+    Parameters
+    ----------
+    id : str
+        One line of text that names it.
+    function : callable
+        Its parameters name the variables, such as `spectrum`, `points` and `gamma`. It gets NumPy
+        floats, and whole numbers as `int`. A spectrum comes in any order.
+    reference : str
+        A value or a condition in the language of `margincheck try`. It is evaluated exactly, on the
+        same floats.
+    over : {"points", "spectra"}, optional
+        Built-in cases, with the names that come with them.
+    let, given : sequence of str
+        Declarations and premises.
+    rtol : float
+        The relative tolerance: of each number and of each entry of a vector, and of a matrix's
+        entries beside its largest.
+    exact_ties : bool
+        Whether inputs that are all small whole numbers stay unmoved, which tells `<` from `<=`.
+    **details
+        Any other argument of `Claim`, such as `says`.
+
+    Returns
+    -------
+    Claim
+        For `check`, a file of claims or a test module.
+
+    Examples
+    --------
+    >>> from margincheck.checks import check
+    >>> claim = agrees("mine", lambda spectrum: spectrum[0], "eigenvalue(1)", over="spectra")
+    >>> check(claim).counterexample
+    {'spectrum': ['0', '1']}
+    """
+    if not (isinstance(rtol, numbers.Real) and 0 <= rtol < 1):
+        raise InvalidInput(f"{id}: rtol is {rtol!r}; it must be at least 0, and under 1")
+    stated, node, is_condition = _read(id, reference, over=over, let=let, given=given)
+    parameters = _parameters(id, function, stated)
+    names = tuple(stated.over.restricted_to({*parameters.values(), *stated.variable_names}))
+    comparison = _Comparison(
+        function, parameters, stated, node, is_condition, float(rtol), exact_ties
+    )
+    domain = copy(stated.over)
+    domain.variables = {
+        name: Array(kind.axes, kind.low) if isinstance(kind, Spectrum) else kind
+        for name, kind in domain.variables.items()
+    }
+    domain.admits_all = False
+    domain.generator = Stress(stated, node, float(rtol), is_condition=is_condition).cases
+    premises = [
+        _predicate(printing.text(each), printing.latex(each), names, comparison.meets(each))
+        for each in stated.given
+    ]
+    words = f"{comparison.call} agrees with {printing.text(node)}"
+    latex = rf"{printing.latex_name(comparison.name)} \approx {printing.latex(node)}"
+    then = _predicate(words, latex, names, comparison.judged)
+    return Claim(id, over=domain, given=premises, then=then, **details)
+
+
+def _read(id: str, reference: str, **statement: Any) -> tuple[Claim, Any, bool]:
+    if not isinstance(reference, str):
+        raise InvalidInput(f"{id}: the reference must be text, such as 'k_gamma(gamma)'")
+    is_condition = not is_value(reference, statement["over"], statement["let"])
+    claim = conjecture(id, then=reference if is_condition else f"({reference}) != 0", **statement)
+    claim.creation.used = True
+    if chances_in(claim):
+        raise InvalidInput(f"{id}: a reference cannot use P or E")
+    value = claim.then.sides[0] if isinstance(claim.then, Ordered) else claim.then.args[0]
+    return claim, claim.then if is_condition else value, is_condition
+
+
+def _parameters(id: str, function: Any, stated: Claim) -> dict[str, str]:
+    """The variable that each parameter takes."""
+    try:
+        found = inspect.signature(function).parameters.values()
+    except (TypeError, ValueError):
+        raise InvalidInput(
+            f"{id}: {function!r:.60} has no parameters to read; wrap it in a lambda"
+        ) from None
+    known, chosen = stated.over.variables, {}
+    for each in found:
+        variable = each.name if each.name in known else _ALIASES.get(each.name)
+        if variable in known:
+            chosen[each.name] = variable
+        elif each.default is each.empty and each.kind not in (
+            each.VAR_KEYWORD,
+            each.VAR_POSITIONAL,
+        ):
+            raise InvalidInput(
+                f"{id}: the function takes {each.name}, but the variables are {', '.join(known)}"
+            )
+    if not chosen:
+        raise InvalidInput(f"{id}: the function must take some of {', '.join(known)}, by name")
+    return chosen
+
+
+def _predicate(name: str, latex: str, names: tuple[str, ...], decide: Callable[[Case], Any]) -> Any:
+    def exact(*values: Any) -> Any:
+        return decide({n: _as_floats(x) for n, x in zip(names, values, strict=True)})
+
+    symbol = Quantity(name)
+    symbol.definition = Definition(
+        name, latex, "", names, 0, exact, None, False, False, False, tests_floats=True
+    )
+    return symbol
+
+
+def _as_floats(value: Any) -> Any:
+    return value if isinstance(value, int) else np.array(value, dtype=float)[()]
+
+
+@dataclass(frozen=True)
+class _Comparison:
+    function: Callable[..., Any]
+    parameters: Mapping[str, str]
+    stated: Claim
+    reference: Any
+    is_condition: bool
+    rtol: float
+    exact_ties: bool
+
+    @property
+    def name(self) -> str:
+        name = getattr(self.function, "__name__", "")
+        return name if name.isidentifier() else "function"
+
+    @property
+    def call(self) -> str:
+        return f"{self.name}({', '.join(self.parameters)})"
+
+    def meets(self, premise: Any) -> Callable[[Case], bool]:
+        return lambda floats: self._evaluation(floats).truth(premise).holds
+
+    def judged(self, floats: Case) -> Explained:
+        expected = self._expected(floats)
+        try:
+            returned = self._returned(floats)
+        except Exception as error:  # whatever it is, it is the function's answer
+            shown, is_right = f"{type(error).__name__}: {error}", False
+        else:
+            shown, is_right = _shown(returned), self._is_right(returned, expected, floats)
+        if is_right:
+            return Explained(True, [])
+        arguments = ", ".join(
+            f"{p}={_literal(floats[name])}" for p, name in self.parameters.items()
+        )
+        right = _shown(bool(expected) if self.is_condition else expected)
+        return Explained(
+            False,
+            [(self.call, shown), (self.reference, right), (REPRODUCE, f"{self.name}({arguments})")],
+        )
+
+    def _returned(self, floats: Case) -> Any:
+        """It gets copies, which it may well sort in place."""
+        arguments = {parameter: copy(floats[name]) for parameter, name in self.parameters.items()}
+        by_position = [
+            p
+            for p, x in inspect.signature(self.function).parameters.items()
+            if x.kind is x.POSITIONAL_ONLY
+        ]
+        with warnings.catch_warnings(), np.errstate(all="ignore"):
+            warnings.simplefilter("ignore")
+            return self.function(
+                *(arguments.pop(p) for p in by_position if p in arguments), **arguments
+            )
+
+    def _is_right(self, returned: Any, expected: Any, floats: Case) -> bool:
+        try:
+            answer = np.array(returned, dtype=float)
+        except (TypeError, ValueError):
+            return False
+        if (
+            isinstance(returned, str)
+            or answer.shape != np.shape(expected)
+            or np.isnan(answer).any()
+        ):
+            return False
+        if np.array_equal(answer, expected):
+            return True
+        error = np.abs(answer - expected).max()
+        tolerance = self.rtol * np.abs(expected).max()
+        if error <= tolerance < math.inf:
+            return True
+        if self.is_condition and answer not in (0, 1):
+            return False
+        seen = [expected]
+        for moved in () if self.exact_ties and _are_small_whole(floats) else self._moved(floats):
+            try:
+                seen.append(self._expected(moved))
+            except (Undefined, Undecided):
+                continue
+            if answer.shape == () and min(seen) <= answer <= max(seen):
+                return True
+            # Where the reference is smooth, a move the other way would change it as much.
+            is_smooth = np.isfinite(seen).all() and not np.array_equal(seen, np.rint(seen))
+            if is_smooth and error <= tolerance + np.abs(seen[-1] - expected).max():
+                return True
+        return False
+
+    def _expected(self, floats: Case) -> Any:
+        evaluation = self._evaluation(floats)
+        if self.is_condition:
+            return np.float64(evaluation.truth(self.reference).holds)
+        exact = evaluation.value(self.reference)
+        near = np.reshape([inputs.nearest_float(x) for x in np.ravel(exact)], np.shape(exact))[()]
+        if not isinstance(exact, float) and np.isinf(near).any():
+            raise Undefined("the reference is past the range of floats")
+        return near
+
+    def _evaluation(self, floats: Case) -> Evaluation:
+        kinds = self.stated.over.variables
+        ordered = {
+            n: np.sort(x)[::-1] if isinstance(kinds[n], Spectrum) else x for n, x in floats.items()
+        }
+        return Evaluation({name: kinds[name].read(value, name) for name, value in ordered.items()})
+
+    def _moved(self, floats: Case) -> Iterator[Case]:
+        """Each variable scaled as a whole, and then each entry by itself."""
+        kinds = self.stated.over.variables
+        free = [name for name in floats if not isinstance(kinds[name], Integer | Signs)]
+        for signs in islice(product((1, -1), repeat=len(free)), _MOST_CORNERS):
+            for way in (1, -1) if 2 ** len(free) > _MOST_CORNERS else (1,):
+                yield {
+                    **floats,
+                    **{
+                        n: floats[n] * (1 + way * s * self.rtol)
+                        for n, s in zip(free, signs, strict=True)
+                    },
+                }
+        rng = np.random.default_rng(0)
+        for turn in range(_RANDOM_DIRECTIONS):
+            steps = {name: self.rtol * _step(floats[name], rng, is_shift=not turn) for name in free}
+            for way in (1, -1):
+                yield {**floats, **{name: floats[name] + way * steps[name] for name in free}}
+
+
+def _step(value: Any, rng: np.random.Generator, *, is_shift: bool) -> Any:
+    signs = rng.choice([-1.0, 1.0], np.shape(value))
+    if np.ndim(value) < 2:
+        return value * signs
+    if is_shift:
+        signs = np.eye(*value.shape)
+    elif np.array_equal(value, value.T):
+        signs = np.triu(signs) + np.triu(signs, 1).T
+    return np.abs(value).max() * signs
+
+
+def _are_small_whole(floats: Case) -> bool:
+    values = np.concatenate([np.ravel(value) for value in floats.values()])
+    return len(values) <= _FEW_ENTRIES and all(
+        x == round(x) and abs(x) <= _SMALL_WHOLE for x in values
+    )
+
+
+def _shown(value: Any) -> str:
+    plain = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+    is_whole = isinstance(plain, float) and plain.is_integer() and abs(plain) < 2**53
+    return f"{int(plain) if is_whole else plain!r:.2000}"
+
+
+def _literal(value: Any) -> str:
+    """Python for the very same floats."""
+    if isinstance(value, int):
+        return repr(value)
+    if not np.ndim(value):
+        return f"np.float64({float(value)!r})"
+    runs = [(entry, len(list(run))) for entry, run in groupby(value.tolist())]
+    if value.ndim == 1 and 4 * len(runs) < len(value):
+        return "np.repeat({}, {})".format(*map(list, zip(*runs, strict=True)))
+    return f"np.array({value.tolist()})"
