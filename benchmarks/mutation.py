@@ -39,6 +39,7 @@ REFUSALS = ("raise InvalidInput", "raise LimitExceeded")
 COMPILED = {"kernels", "lanes"}
 TESTS = {
     "dimension": [
+        "theory/test_noisy.py",
         "theory/test_dimension.py",
         "theory/test_dimension_properties.py",
         "cli/test_tables.py",
@@ -50,11 +51,13 @@ TESTS = {
         "cli/test_shatter.py",
     ],
     "learning": [
+        "theory/test_noisy.py",
         "theory/test_learning.py",
         "theory/test_learning_properties.py",
         "cli/test_complexity.py",
     ],
     "distributions": [
+        "theory/test_noisy.py",
         "theory/test_learning.py",
         "theory/test_learning_properties.py",
         "cli/test_complexity.py",
@@ -63,7 +66,10 @@ TESTS = {
 _OTHER_TESTS = [
     "theory/test_algebraic.py",
     "theory/test_arithmetic_properties.py",
+    "theory/test_spectral_balls.py",
+    "checks/test_language.py",
     *TESTS["dimension"],
+    "cli/test_complexity.py",
 ]
 LIBRARIES = [
     "cvxpy",

@@ -192,16 +192,22 @@ def _complexity(sub: argparse.ArgumentParser) -> None:
         "file", nargs="?", metavar="FILE", help="labelled rows, or - for standard input"
     )
     sub.add_argument("--positive", metavar="CLASS", help="the class to set against the rest")
-    sub.add_argument("--gamma", metavar="G", help="the margin; a named distribution has a default")
+    sub.add_argument(
+        "--gamma", metavar="G", help="the margin, or auto; a named distribution has a default"
+    )
+    sub.add_argument(
+        "--target-error", metavar="E", help="a test error to reach, in place of --epsilon"
+    )
+    sub.add_argument("--bias", action="store_true", help="add a constant feature")
     sub.add_argument("--epsilon", default="0.1", metavar="E", help="the excess error (default 0.1)")
     sub.add_argument(
         "--learner",
         action="append",
         choices=_names("theory.learning.learners:LEARNERS"),
-        help="may be repeated (default: adversary and svm)",
+        help="may be repeated (default: adversary and svm; for a target or --gamma auto, svm)",
     )
     sub.add_argument(
-        "--trials", type=_count, default=12, metavar="N", help="at each size (default 12)"
+        "--trials", type=_count, metavar="N", help="at each size (default 12; for a target, 40)"
     )
     sub.add_argument(
         "--max-size",
@@ -233,6 +239,10 @@ def _preparation(sub: argparse.ArgumentParser) -> None:
     sub.add_argument("--center", action="store_true", help="subtract each column's mean")
     sub.add_argument("--standardize", action="store_true", help="centre, and make variances 1")
     sub.add_argument("--normalize", action="store_true", help="last, make each row's length 1")
+    kernels = _names("theory.data.kernels:KERNELS")
+    sub.add_argument("--kernel", choices=kernels, help="then work in this kernel's feature space")
+    sub.add_argument("--kernel-scale", type=_positive, metavar="S", help="scikit-learn's gamma")
+    sub.add_argument("--degree", type=_count, metavar="N", help="of the poly kernel (default 3)")
 
 
 def _reading(sub: argparse.ArgumentParser) -> None:
@@ -326,9 +336,13 @@ def _count(text: str) -> int:
 
 
 def _seconds(text: str) -> float:
+    return _positive(text, " of seconds")
+
+
+def _positive(text: str, unit: str = "") -> float:
     try:
         if 0 < float(text) < math.inf:
             return float(text)
     except ValueError:
         pass
-    raise argparse.ArgumentTypeError(f"{text!r} is not a positive number of seconds")
+    raise argparse.ArgumentTypeError(f"{text!r} is not a positive number{unit}")

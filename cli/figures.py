@@ -1,7 +1,6 @@
 """Drawing and saving figures, without pyplot's global state or a screen."""
 
 import io
-from dataclasses import astuple
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -83,17 +82,6 @@ def crossing_figure(tails: Floats, marks: list[tuple[float, int]]) -> Figure:
 
 
 def curves_figure(found: "Assessment") -> Figure:
-    """Each learner's error against the sample size, with kγ and the target marked."""
     figure, (axes,) = new_figure()
-    for name, complexity in found.complexities.items():
-        sizes = [point.size for point in complexity.curve]
-        value, lower, upper = np.array([astuple(point.error) for point in complexity.curve]).T
-        axes.plot(sizes, value, ".-", label=name)
-        axes.fill_between(sizes, lower, upper, alpha=0.2)
-    axes.axhline(
-        (found.least_loss or 0) + found.epsilon, color="black", ls="--", label="the target"
-    )
-    axes.axvline(found.k_gamma, color="grey", ls=":", label="kγ")
-    axes.set(xlabel="examples", ylabel="test error", xscale="log")
-    axes.legend(frameon=False, fontsize="small")
+    found.draw(axes)
     return figure

@@ -9,6 +9,9 @@ from .dimension.estimation.estimator import AdaptedDimension
 from .dimension.estimation.sampling import Range
 from .dimension.estimation.staircase import Step
 from .errors import InvalidInput, LimitExceeded, MargincheckError, Undecided
+from .learning.advice import SampleComplexity, sample_complexity
+from .learning.intervals import Estimate
+from .learning.trade import Margin
 from .shattering.certificates import DiagonalBound, Obstruction
 from .shattering.fat import FatDimension, fat_shattering_dimension
 from .shattering.margin import Interrupted, ShatteringResult, shattering_margin
@@ -19,18 +22,22 @@ __all__ = [
     "DiagonalBound",
     "DimensionAnalysis",
     "DimensionResult",
+    "Estimate",
     "FatDimension",
     "Interrupted",
     "InvalidInput",
     "LimitExceeded",
+    "Margin",
     "MargincheckError",
     "Obstruction",
     "Range",
+    "SampleComplexity",
     "ShatteringResult",
     "Step",
     "Undecided",
     "adapted_dimension",
     "fat_shattering_dimension",
     "k_gamma",
+    "sample_complexity",
     "shattering_margin",
 ]

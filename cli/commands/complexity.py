@@ -3,10 +3,11 @@
 import math
 from argparse import Namespace
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from margincheck.checks.running.workers import workers
-from margincheck.cli.commands.reading import preparation_of, table_of
+from margincheck.cli.commands.reading import kernel_of, preparation_of, table_of
 from margincheck.cli.status import Exit, print_json
 from margincheck.cli.tables.labels import as_signs
 from margincheck.cli.tables.table import HEADER_WORDS
@@ -15,44 +16,49 @@ from margincheck.theory.data import inputs
 from margincheck.theory.data.preparation import Preparation
 from margincheck.theory.errors import InvalidInput
 from margincheck.theory.learning import problems
-from margincheck.theory.learning.assessment import Assessment
-from margincheck.theory.learning.problems import Problem
+from margincheck.theory.learning.advice import AUTO, Advisor, Subject
 from margincheck.theory.learning.trials import Trials
 
-_OF_FILES = {"label", "drop", "positive", "center", "standardize", "normalize"}
+_OF_FILES = {"label", "drop", "positive", "center", "standardize", "normalize", "bias", "kernel"}
 
 
 def run(options: Namespace) -> Exit:
     _require_fitting_flags(options)
-    epsilon = inputs.rational_number(options.epsilon, "epsilon")
-    if not 0 < epsilon < 1 or options.trials < 2:
-        raise InvalidInput("--epsilon must lie between 0 and 1, and --trials must be at least 2")
+    epsilon, target = (_share(options, name) for name in ("epsilon", "target_error"))
     if options.plot:
         from margincheck.cli import figures
 
         figures.require_drawable(options.plot, options.file)
-    problem, about = _of_file(options) if options.file else _named(options)
-    about = {**about, **problem.sizes}
-    found = Assessment(
-        problem.task, problem.gamma, float(epsilon), about["k_upper"], options.max_size
-    )
-    names = list(dict.fromkeys(options.learner or ["adversary", "svm"]))
+    subject, gamma, about = _of_file(options) if options.file else _named(options)
+    effort = options.learner, options.trials, options.max_size
+    advisor = Advisor(subject, gamma, epsilon or 0, target, *effort)
     with (
         suppress(KeyboardInterrupt),
         workers(options.jobs, options.scheduler) as pool,
-        terminal.progress(len(names) + 2) as step,
+        terminal.progress(advisor.stage_count) as step,
     ):
-        for stage in found.stages(names, options.trials, Trials(options.seed, pool=pool)):
+        for stage in advisor.stages(Trials(options.seed, pool=pool)):
             step(stage)
+    if (found := advisor.found) is None:
+        raise KeyboardInterrupt
+    terminal.warn(*(notes := advisor.warnings("--bias", "--target-error")))
+    about |= {**advisor.sizes, "warnings": [*about.get("warnings", ()), *notes]}
     if options.json:
-        print_json("complexity", **about, **complexity.as_json(found), seed=options.seed)
+        print_json("complexity", **about, **complexity.as_json(advisor, found), seed=options.seed)
     else:
-        complexity.show(found, about)
+        complexity.show(found, about, advisor.trade)
     if options.plot and found.complexities:
         figures.save(figures.curves_figure(found), options.plot)
     sizes = [each.size.value for each in found.complexities.values()]
-    finished = len(sizes) == len(names) and math.inf not in sizes
+    finished = len(sizes) == len(found.chosen) and math.inf not in sizes
     return Exit.AS_EXPECTED if finished else Exit.INCONCLUSIVE
+
+
+def _share(options: Namespace, name: str) -> float | None:
+    flag, typed = f"--{name.replace('_', '-')}", getattr(options, name)
+    if typed is not None and not 0 < inputs.nearest_float(inputs.rational_number(typed, flag)) < 1:
+        raise InvalidInput(f"{flag} must lie between 0 and 1")
+    return None if typed is None else float(inputs.rational_number(typed, flag))
 
 
 def _require_fitting_flags(options: Namespace) -> None:
@@ -62,24 +68,39 @@ def _require_fitting_flags(options: Namespace) -> None:
     for flag in sorted(_OF_FILES.union(*problems.OPTIONS.values()) - fitting):
         if getattr(options, flag):
             raise InvalidInput(f"--{flag} does not apply to {options.distribution or 'a file'}")
-    if options.file and options.gamma is None:
-        raise InvalidInput("give the margin with --gamma")
+    if options.file and options.gamma is None and options.target_error is None:
+        raise InvalidInput("give the margin with --gamma, or --gamma auto to have one chosen")
+    if options.trials == 1:
+        raise InvalidInput("--trials must be at least 2")
 
 
-def _named(options: Namespace) -> tuple[Problem, dict[str, Any]]:
+def _named(options: Namespace) -> tuple[Subject, Any, dict[str, Any]]:
+    kernel_of(options)
     given = {k: x for k in problems.OPTIONS[options.distribution] if (x := getattr(options, k))}
-    problem = problems.named(options.distribution, options.gamma, **given)
-    return problem, {"source": str(problem.task)}
+    task, usual = problems.named(options.distribution, **given)
+    subject = Subject(task, partial(problems.sizes_of_source, task.distribution))
+    return subject, usual if options.gamma is None else options.gamma, {"source": str(task)}
 
 
-def _of_file(options: Namespace) -> tuple[Problem, dict[str, Any]]:
-    steps = preparation_of(options)
+def _of_file(options: Namespace) -> tuple[Subject, Any, dict[str, Any]]:
+    steps, kernel, gamma = preparation_of(options), kernel_of(options), options.gamma or AUTO
     with table_of(options, of_rows=True) as table:
         if table.labels is None:
             raise InvalidInput("name the column of labels with --label")
         labels, positive = as_signs(table.labels(), options.positive)
-        problem = problems.of_rows(table.rows, labels, options.gamma, Preparation(**steps))
+        subject = Subject.of_rows(
+            table.rows, labels, Preparation(**steps), kernel, options.seed, gamma, bias=options.bias
+        )
     terminal.warn(*table.notes)
     source = f"{len(labels)} rows and {table.rows.columns} columns used{HEADER_WORDS[table.header]}"
     source += f"; class {positive} ({(labels > 0).sum()} rows) against the rest"
-    return problem, {"source": source, **steps, "header": table.header, "warnings": table.notes}
+    source += (
+        f"; {subject.kernel}" * bool(kernel)
+        + f"; a constant feature of {subject.bias:.3g}" * options.bias
+    )
+    about = {"source": source, **steps, "header": table.header, "warnings": table.notes}
+    return (
+        subject,
+        gamma,
+        about | {"bias": options.bias, "kernel": subject.kernel and subject.kernel.as_json()},
+    )

@@ -10,6 +10,8 @@ from typing import Any
 from margincheck.cli.tables.opening import open_table
 from margincheck.cli.tables.suspects import warnings_for
 from margincheck.cli.tables.table import Reading, Table
+from margincheck.theory.data.kernels import Kernel
+from margincheck.theory.errors import InvalidInput
 
 
 @contextmanager
@@ -23,3 +25,13 @@ def table_of(options: Namespace, *, of_rows: bool, path: Path | None = None) -> 
 
 def preparation_of(options: Namespace) -> dict[str, Any]:
     return {name: getattr(options, name) for name in ("center", "standardize", "normalize")}
+
+
+def kernel_of(options: Namespace) -> Kernel | None:
+    if (options.kernel_scale and not options.kernel) or (
+        options.degree and options.kernel != "poly"
+    ):
+        raise InvalidInput("--kernel-scale needs --kernel, and --degree needs --kernel poly")
+    return options.kernel and Kernel(
+        options.kernel, options.kernel_scale, options.degree or Kernel.degree
+    )

@@ -1,22 +1,26 @@
 """Measured sample complexity, for the terminal and as JSON."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from margincheck.cli.text import terminal
 from margincheck.theory.dimension.estimation.sampling import Range
+from margincheck.theory.learning.advice import Advisor
 from margincheck.theory.learning.assessment import Assessment
 from margincheck.theory.learning.curves import Complexity
 from margincheck.theory.learning.intervals import Estimate
-from margincheck.theory.learning.learners import LEARNERS
+from margincheck.theory.learning.trade import Margin
 
 
-def as_json(found: Assessment) -> dict[str, Any]:
+def as_json(advisor: Advisor, found: Assessment) -> dict[str, Any]:
     return {
         "gamma": str(found.gamma),
-        "epsilon": found.epsilon,
+        "epsilon": found.excess,
+        "target_error": found.target,
+        "commonest_class_error": advisor.subject.commonest_error,
+        "trade": [{**asdict(each), "gamma": str(each.gamma)} for each in advisor.trade],
         "least_margin_loss": found.least_loss,
         "least_margin_loss_is_exact": found.loss_is_exact,
         "lower_bound_applies": found.lower_bound_applies,
@@ -29,10 +33,13 @@ def as_json(found: Assessment) -> dict[str, Any]:
     }
 
 
-def show(found: Assessment, about: Mapping[str, Any]) -> None:
+def show(found: Assessment, about: Mapping[str, Any], trade: Sequence[Margin]) -> None:
     k = Range(about["k_lower"], about["k_upper"])
     sizes = f"kγ = {k}, d = {about['d']}, norm bound {about['norm_bound']}"
-    terminal.say(about["source"], f"at γ = {float(found.gamma):.12g}: {sizes}")
+    terminal.say(about["source"])
+    if trade:
+        _show_trade(found, trade)
+    terminal.say(f"at γ = {float(found.gamma):.12g}: {sizes}")
     if found.least_loss is None:
         return
     kind = "least margin loss" if found.loss_is_exact else "least margin loss found on the sample"
@@ -45,9 +52,14 @@ def show(found: Assessment, about: Mapping[str, Any]) -> None:
         terminal.table([">points", "chance of being shattered"], rows)
     if found.complexities:
         terminal.say("")
-        target = f"examples for error {found.least_loss + found.epsilon:.3g}"
+        target = f"examples for error {found.target:.3g}"
         rows = [
-            [name, _size(each.size, found.largest), _minimisers(each), LEARNERS[name].description]
+            [
+                name,
+                _size(each.size, found.largest),
+                _minimisers(each),
+                found.chosen[name].description,
+            ]
             for name, each in found.complexities.items()
         ]
         terminal.table(["learner", target, ">minimisers", "which is"], rows)
@@ -58,6 +70,23 @@ def show(found: Assessment, about: Mapping[str, Any]) -> None:
     )
     if not found.lower_bound_applies:
         terminal.say("The lower bound says nothing here: it needs ε + the least margin loss < 1/4.")
+
+
+def _show_trade(found: Assessment, trade: Sequence[Margin]) -> None:
+    headings = [">γ", ">least margin loss", ">kγ", f"examples for error {found.target:.3g}", ""]
+    rows = [
+        [
+            f"{float(x.gamma):.3g}",
+            f"{x.least_margin_loss:.3g}",
+            str(x.k_gamma),
+            _size(x.size, found.largest),
+            "recommended" * (x.gamma == found.gamma),
+        ]
+        for x in trade
+    ]
+    terminal.say("")
+    terminal.table(headings, rows)
+    terminal.say("")
 
 
 def _size(size: Estimate, largest: int) -> str:

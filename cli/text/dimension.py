@@ -6,6 +6,7 @@ from typing import Any
 from margincheck.cli.tables.table import HEADER_WORDS
 from margincheck.cli.text import terminal
 from margincheck.theory.data import inputs
+from margincheck.theory.data.kernels import KernelMatrix
 from margincheck.theory.dimension.estimation.analysis import DimensionAnalysis, DimensionResult
 from margincheck.theory.dimension.estimation.sampling import COVERAGE, LEAST_ROWS, Range
 from margincheck.theory.dimension.estimation.staircase import Step
@@ -69,11 +70,12 @@ def show(
     input: str,
     steps: Mapping[str, bool],
     header: bool | None,
+    kernel: KernelMatrix | None,
     *,
     with_range: bool,
 ) -> None:
     done = ", ".join(words for name, words in _STEP_WORDS.items() if steps[name])
-    used = f"{analysis.rows} rows and {analysis.columns} columns used"
+    used = str(kernel or f"{analysis.rows} rows and {analysis.columns} columns used")
     sizes = {
         "rows": f"{used}; {done or 'not centred'}",
         "spectrum": f"a spectrum of {analysis.columns} eigenvalues",

@@ -1,6 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
+from sklearn.datasets import make_circles
+from sklearn.metrics.pairwise import pairwise_kernels
+
+from margincheck import theory
+from margincheck.theory.data import kernels
 
 QUICKLY = ["--trials", 4, "--jobs", 1]
 
@@ -78,3 +84,91 @@ def test_a_second_margin_is_refused(run):
     assert run("complexity", "--distribution", "flat", "--gamma", 0.3, "--gamma", 1).refuses(
         "twice"
     )
+
+
+@pytest.fixture
+def offset(folder):
+    """A fifth of the rows lie beyond 6 on the first axis, so no line through the origin serves."""
+    rng = np.random.default_rng(0)
+    rare = rng.random(400) < 0.2
+    frame = pd.DataFrame(np.c_[4 + 4 * rare, np.zeros((400, 3))] + rng.normal(size=(400, 4)) / 2)
+    frame.add_prefix("x").assign(y=rare.astype(int)).to_csv("offset.csv", index=False)
+    return ["complexity", "offset.csv", "--label", "y", *QUICKLY]
+
+
+def test_a_target_no_better_than_the_commonest_class_gets_a_warning(run, offset):
+    ran = run(*offset, "--gamma", 1, "--learner", "svm", "--json")
+    assert ran.json["target_error"] > ran.json["commonest_class_error"]
+    assert ("commonest class" in ran.err, "--bias" in ran.json["warnings"][0]) == (True, True)
+
+
+def test_a_target_is_out_of_reach_without_a_bias_and_the_margin_is_chosen_with_one(run, offset):
+    without = run(*offset, "--target-error", 0.02)
+    assert (without.status, "no size up to 320 reaches" in without.err) == (3, True)
+    ran = run(*offset, "--target-error", 0.02, "--gamma", "auto", "--bias", "--json")
+    found, (svm,) = ran.json, ran.json["learners"]
+    (chosen,) = (line for line in found["trade"] if line["gamma"] == found["gamma"])
+    assert (ran.status, found["d"], found["warnings"], svm["size"]["value"] < 60) == (
+        0,
+        5,
+        [],
+        True,
+    )
+    assert [chosen[key] for key in ("k_gamma", "least_margin_loss")] == [
+        found["k_gamma"],
+        found["least_margin_loss"],
+    ]
+    losses, ks = (
+        [line[key] for line in found["trade"]] for key in ("least_margin_loss", "k_gamma")
+    )
+    assert (losses, ks) == (sorted(losses, reverse=True), sorted(ks))
+    assert (svm["curve"][0]["size"] <= 2, svm["curve"][-1]["size"] > 2 * svm["size"]["value"]) == (
+        True,
+        True,
+    )
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "poly"])
+def test_a_kernel_learns_a_ring_and_has_the_k_of_its_matrix(run, kernel):
+    rows, labels = make_circles(300, noise=0.05, factor=0.4, random_state=0)
+    np.savetxt("ring.csv", np.c_[rows, labels], delimiter=",")
+    flags = ["ring.csv", "--label", -1, "--kernel", kernel, "--json"]
+    assert run("complexity", *flags, "--target-error", 0.02, *QUICKLY).status == 0
+    matrix = pairwise_kernels(rows, metric=kernel, gamma=1 / (2 * rows.var()))
+    (found,) = run("dimension", *flags, "--gamma", 0.03).json["results"]
+    assert found["k_gamma"] == theory.k_gamma(np.abs(np.linalg.eigvalsh(matrix)) / 300, 0.03) > 3
+
+
+def test_a_kernel_says_how_the_rows_were_subsampled(run, monkeypatch, labelled):
+    monkeypatch.setattr(kernels, "MAX_ROWS", 100)
+    ran = run("dimension", labelled, "--label", "kind", "--kernel", "rbf", "--gamma", 0.1)
+    assert "100 of the 600 rows, chosen at random" in ran.out
+    assert run("dimension", labelled, "--label", "kind", "--degree", 2).refuses("--kernel poly")
+
+
+def test_python_gives_the_commands_answer_at_any_scale(run, offset):
+    frame = pd.read_csv("offset.csv")
+    printed = run(*offset, "--target-error", 0.02, "--gamma", 0.5, "--bias", "--json").json
+    for factor in (1, 1024):
+        rows = frame.drop(columns="y") * factor
+        found = theory.sample_complexity(
+            rows, frame.y, factor / 2, target_error=0.02, bias=True, trials=4
+        )
+        assert found.size.value == pytest.approx(printed["learners"][0]["size"]["value"])
+    assert len(found.plot(Figure().subplots()).lines[0].get_xdata()) > 4
+
+
+@pytest.mark.parametrize(
+    ("labels", "options", "words"),
+    [
+        ([0, 1, 2, 0], {}, "positive"),
+        ([0, 1, 0], {}, "3 labels"),
+        ([0, 1, np.nan, 0], {}, "row 3"),
+        ([0, 1, 0, 1], {"target_error": 5}, "between 0 and 1"),
+        ([0, 1, 0, 1], {"kernel": "cosine"}, "rbf"),
+        ([0, 1, 0, 1], {"learners": ["forest"]}, "svm"),
+    ],
+)
+def test_python_refuses_bad_input(labels, options, words):
+    with pytest.raises(theory.InvalidInput, match=words):
+        theory.sample_complexity(np.eye(4), labels, **options)

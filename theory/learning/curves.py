@@ -16,6 +16,7 @@ from margincheck.theory.learning.trials import Trials
 _LEAST_TEST_POINTS = 200
 _STEP = math.sqrt(2)
 _PILOT_TRIALS = 3
+_BEYOND = 4  # times the sizes that the crossing needed, for a learner that is cheap
 _MOST_STEPS_FOR_AN_END = 3
 
 
@@ -24,11 +25,12 @@ class Experiment:
     task: Task
     learner: Learner
     gamma: Fraction
+    test_points: int = _LEAST_TEST_POINTS
 
     def trial(self, size: int, rng: np.random.Generator) -> tuple[float, bool]:
         """The test error after training on `size` points, and whether w was a checked minimiser."""
         task, learner = self.task, self.learner
-        extra = size if learner.sees_test_points else max(size, _LEAST_TEST_POINTS)
+        extra = size if learner.sees_test_points else max(size, self.test_points)
         count = int(min(size + extra, task.largest_sample))
         if learner.sees_test_points:
             points, labels, likely = task.draw_for_adversary(rng, size, count - size)
@@ -76,8 +78,7 @@ def sample_complexity(
 
     def error(index: int) -> Estimate:
         if index not in curve:
-            errors, minimisers = experiment.outcomes(grid[index], count, trials).T
-            curve[index] = CurvePoint(grid[index], intervals.mean(errors), float(minimisers.mean()))
+            curve[index] = _point(experiment, grid[index], count, trials)
         return curve[index].error
 
     while place + 1 < len(grid) and error(place).value > target:
@@ -97,6 +98,26 @@ def sample_complexity(
         for end in ("value", "lower", "upper")
     )
     return Complexity(Estimate(value, min(lower, sizes[-1]), upper), points)
+
+
+def whole_curve(
+    experiment: Experiment, found: Complexity, count: int, trials: Trials, largest: int
+) -> Complexity:
+    """With a point at each doubling, from 2 examples to some way past the crossing."""
+    measured = [point.size for point in found.curve]
+    last = min(largest, measured[-1] * (1 if experiment.learner.sees_test_points else _BEYOND))
+    wanted = {*(2**i for i in range(1, last.bit_length())), last}
+    others = [
+        _point(experiment, x, count, trials) for x in wanted if not measured[0] <= x <= measured[-1]
+    ]
+    return Complexity(
+        found.size, tuple(sorted([*found.curve, *others], key=lambda point: point.size))
+    )
+
+
+def _point(experiment: Experiment, size: int, count: int, trials: Trials) -> CurvePoint:
+    errors, minimisers = experiment.outcomes(size, count, trials).T
+    return CurvePoint(size, intervals.mean(errors), float(minimisers.mean()))
 
 
 def _piloted(

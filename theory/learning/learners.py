@@ -72,6 +72,10 @@ def soft_margin(rows: Floats, cost: float, penalty: str = "l2") -> Floats:
 
     if len(rows) == 1:
         return rows[0]
+    if rows.shape[1] > 2 * len(rows) and penalty == "l2":
+        # The answer lies in the rows' span, where it is found much sooner.
+        basis, within = np.linalg.qr(rows.T)
+        return basis @ soft_margin(within.T, cost)
     # With no bias the labels can be dealt out at will, and scikit-learn wants two classes.
     labels = np.resize([1.0, -1.0], len(rows))
     model = LinearSVC(C=cost, penalty=penalty, fit_intercept=False, random_state=0)
@@ -96,6 +100,11 @@ def least_margin_loss_found(rows: Floats, gamma: Fraction) -> float:
 def _svm(rows: Floats, gamma: Fraction, test: Floats) -> Fit:
     widest = max_margin(rows)
     return checked(soft_margin(rows / float(gamma), 1.0) if widest is None else widest, rows, gamma)
+
+
+def _soft_svm(rows: Floats, gamma: Fraction, test: Floats) -> Fit:
+    """A w with margin γ pays as much for its length as for a mean squared hinge loss of 1/20."""
+    return checked(soft_margin(rows / float(gamma), 10 / len(rows)), rows, gamma)
 
 
 def _l1(rows: Floats, gamma: Fraction, test: Floats) -> Fit:
@@ -139,6 +148,7 @@ def _exact(rows: Floats, gamma: Fraction) -> tuple[Fit, Floats, int]:
 
 
 SVM = Learner("svm", "the max-margin SVM, or a soft one if the sample is not separable", _svm)
+SOFT_SVM = Learner("svm", "the soft-margin SVM with C = 10/(nγ²)", _soft_svm)
 L1 = Learner("l1", "the separator of least L1 norm", _l1, rotation_invariant=False)
 CLASS_MEAN = Learner("mean", "the nearest class mean", _class_mean)
 CONSTRUCTION = Learner(

@@ -63,7 +63,7 @@ complexity_finds_crossing = cross_check(
 def measures_orthogonal_points(m: int, k: int) -> bool:
     """Orthogonal points of squared length m + ½ are shattered, by the lemma too, up to m."""
     task = DataSet(math.sqrt(m + 0.5) * np.eye(40), np.resize([1.0, -1.0], 40))
-    found = Assessment(task, _ONE, 0.1, k, largest=99)
+    found = Assessment(task, _ONE, 0.1, k, largest=99, chosen={})
     found.measure_loss(Trials(0))
     found.measure_shattering(2, Trials(0))
     chances = [(each.probability.value, each.undecided) for each in found.shattering]
