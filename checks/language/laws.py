@@ -14,7 +14,6 @@ from sympy.core.symbol import Str
 from margincheck.checks.language.float_arrays import lifted
 from margincheck.checks.language.nodes import Applied, Chance, Named, Random, Range, parts, unnamed
 from margincheck.checks.model.claim import Claim
-from margincheck.checks.model.decimals import rewritten
 from margincheck.theory.arithmetic.rational import Floats
 
 MAX_OUTCOMES = 1024  # of one exact sum
@@ -102,7 +101,10 @@ def with_totals(body: Any) -> Any:
 
     def changed(node: Any) -> Any:
         if (random := _summed(node)) is None or random.law not in ("rademacher", "bernoulli"):
-            return node
+            # An inner P or E has draws of its own.
+            inner = [] if isinstance(node, Chance) else list(map(changed, node.args))
+            is_same = all(new is old for new, old in zip(inner, node.args, strict=False))
+            return node if is_same else node.func(*inner, evaluate=False)
         (length,), (_, chance) = random.shape, trials_of(random)
         total = Random.of(random.label, (), Str("binomial"), length, chance)
         if random.law == "rademacher":
@@ -110,7 +112,7 @@ def with_totals(body: Any) -> Any:
             total = sympy.Add(twice, less, evaluate=False)
         return Named.of("", total, node)
 
-    simpler = rewritten(body, changed)
+    simpler = changed(body)
     labels = [random.label for random in Chance.of("", (), simpler).randoms]
     return simpler if len(set(labels)) == len(labels) else body
 

@@ -91,7 +91,7 @@ def unknown(name: str, names: Mapping[str, Any]) -> InvalidInput:
     close = partial(difflib.get_close_matches, n=1, cutoff=0.4)
     nearest = close(name.lower(), [*names, *FUNCTIONS])
     hint = {"e": "exp(1)", "T": "A.T"}.get(name) or "".join(nearest)
-    known = f"known names: {', '.join(names) or 'none'}; declare others with --let"
+    known = f"known names: {', '.join(names) or 'none'}; get others from --let or --over"
     return InvalidInput(
         f"unknown name {name}; " + (f"did you mean {hint}? K{known[1:]}" if hint else known)
     )

@@ -33,6 +33,8 @@ CASE = {"n": 3, "p": Fraction(1, 3)}
         ("P(c == sum(b))", "245/729"),
         ("E(abs(b @ s))", "13/18"),
         ("E(det(M)^2)", "2"),
+        ("P(sum(s) >= E(sum(s)*s[1]) + 2)", "1/8"),
+        ("E(sum(s)^2*E(sum(s)*s[1]))", "3"),
         ("trace(E(outer(b, b)))", "1"),
         ("sum(i*P(c == i) for i in 0..n)", "1"),
     ],
