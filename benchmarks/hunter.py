@@ -22,8 +22,8 @@ from scipy.optimize import differential_evolution
 from threadpoolctl import threadpool_limits
 
 from margincheck.checks import Claim, catalogue, variables
-from margincheck.checks.language.evaluation import Status, decide
 from margincheck.checks.language.floats import FloatFormula
+from margincheck.checks.language.outcomes import Status, decide
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.hunter import can_hunt
 from margincheck.checks.search.investigation import Investigation

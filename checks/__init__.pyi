@@ -1,4 +1,5 @@
 from . import strategies
+from .agreeing.claim import agrees
 from .claims import catalogue
 from .language.parser import conjecture
 from .model.claim import Claim, Statement
@@ -10,7 +11,6 @@ from .quantities import points, spectra
 from .running.runner import check
 from .running.sharpened import ConstantFinding, PremiseFinding, Sharpened
 from .running.sharpening import sharpen
-from .search.agreement import agrees
 from .statistics.hypotheses import chance_at_least, chance_at_most, mean_at_least, mean_at_most
 from .statistics.lab import Lab
 from .variables import Array, Covariance, Integer, PointSet, Real, Signs, Spectrum, Weights

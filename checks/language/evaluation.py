@@ -3,11 +3,9 @@
 import math
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass
-from enum import Enum, auto
 from fractions import Fraction
 from functools import lru_cache, partial, reduce
-from itertools import accumulate, chain, pairwise, product, starmap
+from itertools import accumulate, chain, pairwise, product
 from operator import add
 from typing import Any, NamedTuple
 
@@ -34,11 +32,9 @@ from margincheck.checks.language.nodes import (
 )
 from margincheck.checks.language.operations import OPERATIONS
 from margincheck.checks.language.printing import text
-from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.decimals import FromFloat
 from margincheck.checks.model.domain import Case
 from margincheck.checks.model.quantity import Quantity, QuantityCall, Undefined
-from margincheck.checks.model.result import Comparison, Evidence, Side, Witness
 from margincheck.checks.quantities import spectra
 from margincheck.theory.arithmetic import arrays
 from margincheck.theory.arithmetic.bracket import Bracket
@@ -62,22 +58,6 @@ _OF_NUMBERS: dict[Any, Callable[..., Value]] = {
     sympy.log: extended.logarithm,
     Log2: partial(extended.logarithm, binary=True),
 }
-
-
-class Status(Enum):
-    HOLDS = auto()
-    FAILS = auto()
-    PREMISE_UNMET = auto()
-    UNDEFINED = auto()
-    TOO_CLOSE = auto()  # a tie, or so near one that rounding or a bracket hides the answer
-    UNDECIDED = auto()  # past a limit, so that a whole region may have gone unseen
-
-
-@dataclass(frozen=True)
-class Outcome:
-    status: Status
-    slack: float = math.nan
-    reason: str = ""
 
 
 class Truth(NamedTuple):
@@ -386,39 +366,3 @@ def constant(node: Any) -> Any:
     with suppress(Undefined, Undecided):
         return None if has_names or free_indices(node) else Evaluation({}).value(node)
     return None
-
-
-def decide(claim: Claim, case: Case, estimates: Mapping[Any, Value] | None = None) -> Outcome:
-    evaluation = Evaluation({**case, **claim.constants}, estimates)
-    try:
-        premises = evaluation.every(claim.given, True, guarded=False)
-        if not premises.holds:
-            return Outcome(Status.PREMISE_UNMET, -premises.room)
-        holds, room = evaluation.truth(claim.then)
-    except Undefined as error:
-        return Outcome(Status.UNDEFINED, reason=str(error))
-    except Undecided as error:
-        status = Status.TOO_CLOSE if isinstance(error, TooClose) else Status.UNDECIDED
-        return Outcome(status, reason=str(error))
-    return Outcome(Status.HOLDS, room) if holds else Outcome(Status.FAILS, -room or 0.0)
-
-
-def witness(claim: Claim, case: Case, estimates: Mapping[Any, Value] | None = None) -> Witness:
-    """A decided case, with both sides of each relation that the conclusion looked at."""
-    evaluation = Evaluation({**case, **claim.constants}, estimates)
-    holds, room = evaluation.truth(claim.then)
-
-    def side(node: Any, value: Value) -> Side:
-        formula = node if isinstance(node, str) else text(node, claim.constants)
-        if isinstance(value, str):
-            return Side(formula, value)
-        if estimates and not isinstance(node, str) and node.has(Chance):
-            ends = dict.fromkeys(f"{float(x):.5g}" for x in vars(Bracket.of(value)).values())
-            return Side(formula, f"{' to '.join(ends)}, by sampling")
-        return Side(formula, extended.describe(value, in_floats=claim.evidence is Evidence.FLOAT))
-
-    comparisons = tuple(
-        Comparison(text(node, claim.constants), answer, tuple(starmap(side, sides)))
-        for node, (answer, sides) in evaluation.compared.items()
-    )
-    return Witness(claim.over.as_json(case), room if holds else -room or 0.0, comparisons)

@@ -5,7 +5,7 @@ import time
 from dataclasses import replace
 
 from margincheck.checks.claims.paper import facts
-from margincheck.checks.language.evaluation import Status
+from margincheck.checks.language.outcomes import Status
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.result import Proof, Verdict
 from margincheck.checks.proving import models

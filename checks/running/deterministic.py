@@ -5,7 +5,7 @@ import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from margincheck.checks.language.evaluation import Status, witness
+from margincheck.checks.language.outcomes import Status, witness
 from margincheck.checks.language.sizes import is_sampled
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from margincheck.checks.language.evaluation import Status, witness
+from margincheck.checks.language.outcomes import Status, witness
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Evidence, Result, Sampling, Verdict

@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cache, partial
 
 from margincheck.checks.language.description import description
-from margincheck.checks.language.evaluation import witness
+from margincheck.checks.language.outcomes import witness
 from margincheck.checks.language.printing import text
 from margincheck.checks.language.sizes import is_sampled
 from margincheck.checks.model.claim import Claim, Statement

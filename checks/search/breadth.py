@@ -5,7 +5,7 @@ from typing import Any
 
 from hypothesis import errors
 
-from margincheck.checks.language.evaluation import Status
+from margincheck.checks.language.outcomes import Status
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.drawing import for_each_draw
 from margincheck.checks.search.tally import Tally

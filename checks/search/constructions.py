@@ -16,9 +16,10 @@ import sympy
 from sympy.core.relational import Relational
 
 from margincheck.checks.language import shapes
-from margincheck.checks.language.evaluation import Evaluation, Outcome, Status
+from margincheck.checks.language.evaluation import Evaluation
 from margincheck.checks.language.logic import conjuncts
 from margincheck.checks.language.nodes import Ordered, Quantified, free_indices
+from margincheck.checks.language.outcomes import Outcome, Status
 from margincheck.checks.language.reader import arithmetic
 from margincheck.checks.language.shapes import Shaped
 from margincheck.checks.model.claim import Claim

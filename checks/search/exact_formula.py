@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from margincheck.checks.language.evaluation import Status
 from margincheck.checks.language.floats import ROUNDING
+from margincheck.checks.language.outcomes import Status
 from margincheck.checks.search import rounding
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.joint_space import Bundle, JointSpace

@@ -6,21 +6,19 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from margincheck.checks.language.evaluation import Status
 from margincheck.checks.language.floats import FloatFormula
 from margincheck.checks.language.sizes import is_sampled
-from margincheck.checks.model.domain import Case
 from margincheck.checks.model.float_watch import is_ours
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.climbing import Climb, score
 from margincheck.checks.search.exact_formula import ExactFormula
+from margincheck.checks.search.examiner import Examiner
 from margincheck.checks.search.joint_space import Bundle, JointSpace, stacked
-from margincheck.checks.search.reach import Reach
+from margincheck.checks.search.reach import A_BATCH, Reach
 from margincheck.checks.search.rounding import Rounder
 from margincheck.checks.search.sampling import SampledFormula
 from margincheck.checks.search.scalars import (
     PROMISING,
-    TIE_BAND,
     WORK_A_CASE,
     Candidate,
     Formula,
@@ -37,14 +35,11 @@ _TOWARDS_LARGE = 0.7  # a power under 1 favours large sizes, which hold more sha
 _SAME_SCORE = 1e-4  # scores this close are mostly one case, written in two ways
 _NEWER_WINS = 0.1  # the chance that such a case replaces its better twin, for variety
 _WALK_STEPS, _LEAST_GAIN = 6, 1e-7  # a walk ends after so many changes, or one that gains nothing
-_A_BATCH, _A_CLIMB = 32, 2500  # ordinary cases that each may cost
-_EXACT_ENTRY, _DRAWN_ENTRY = 200, 8  # each takes as long as so many entries of a formula in floats
-_PILOT_ENTRY = 10  # a pilot has about so many times the search's draws
-_NEXT_SIZE = 1.5  # times the largest size that was checked exactly, before another must be
-_DEAREST_CHECK = 2500  # ordinary cases that an exact check may cost, if floats saw nothing wrong
-_SECONDS_A_CASE = 0.002  # at the worst, so that no check begins that would outlast a deadline
-_FEW_VALUES = 8
-_TIES_UP_TO = 4  # a tie of larger matrices takes long to settle, and shows nothing new
+_A_CLIMB, _AN_EXACT_CLIMB = 2500, 500  # ordinary cases that each may cost
+_DRAWN_ENTRY = 8  # drawing an entry takes as long as computing so many
+_LEAST_BATCH, _LEAST_EXACT_BATCH = 2, 4
+_SPARE_DRAWS = 6  # for each large case that is to be decided exactly, since few are simple enough
+_SMALL = 4  # most statements about arrays fail by this size, if at all
 _SLOW_SECONDS = 0.05  # for one case of a user's function; sizes then stop growing
 
 
@@ -62,16 +57,6 @@ def can_hunt(tally: Tally) -> bool:
     return may_roam and is_affordable and bool(tally.variables)
 
 
-def _is_small(bundle: Bundle) -> bool:
-    return sum(map(np.size, bundle.arrays.values())) <= _FEW_VALUES**2
-
-
-def _has_few_values(bundle: Bundle) -> bool:
-    """The digits of an exact answer grow fast with those of a large matrix."""
-    matrices = (array for array in bundle.arrays.values() if array.ndim > 1)
-    return all(len(np.unique(np.abs(matrix))) <= _FEW_VALUES for matrix in matrices)
-
-
 class Hunter:
     """Keeps the best few candidates of each size, and varies them or starts afresh.
 
@@ -85,22 +70,18 @@ class Hunter:
         self._space = space = JointSpace(tally.claim, tally.variables, self._rng)
         self._is_exact = not has_numeric_form(tally)
         formula: Formula = FloatFormula(tally.claim)
-        self._entry_price = _EXACT_ENTRY
         if self._is_exact:
             formula = ExactFormula(tally, space, budget)
         elif is_sampled(tally.claim):
-            formula, self._entry_price = SampledFormula(tally.claim, seed), _PILOT_ENTRY
+            formula = SampledFormula(tally.claim, seed)
         self.solver = ScalarSolver(formula, tally.variables, space)
         self.reach = Reach(space, formula, budget)
         self.rounder = Rounder(space, self.solver)
         # Nothing is known of how a user's function grows, and it may do so exponentially.
         is_foreign = not all(is_ours(each.exact) for each in tally.claim.definitions)
         self._is_timed = self._is_exact or (is_foreign and not space.is_lead_alone)
-        # Points or a spectrum alone, with quantities alone: every case costs about the same.
-        self._is_plain = space.is_lead_alone and not (self._is_exact or formula.has_operations)
-        self._prices: dict[tuple[int, ...], float] = {}
+        self._examiner = Examiner(tally, self.rounder, self.reach, budget)
         self._elites: dict[int, list[Candidate]] = defaultdict(list)
-        self._examined: set[object] = set()
 
     def adopt(self, bundles: Iterable[Bundle]) -> None:
         """Start from cases that did well elsewhere."""
@@ -113,18 +94,17 @@ class Hunter:
     def hunt(self, spent: float, below: int | None = None) -> None:
         """Search until the tally has a new simplest counterexample, or the budget is spent."""
         known, stop, reach = self.tally.simplest, self.solver.spent + spent, self.reach
-        while reach.limit and self.tally.simplest is known and not self._budget.expired:
+        limit = reach.limit if below is None else below - 1
+        # However small a profile's budget, the largest size is seen once.
+        must_grow = below is None and not reach.is_even and self._budget.searched < np.inf
+        while reach.limit and reach.near(1) <= limit and self.tally.simplest is known:
             is_spent = self.solver.spent >= stop
-            # However small a profile's budget, the largest size is seen once.
-            must_grow = below is None and not self._is_plain and self._budget.searched < np.inf
-            if (is_spent and not (must_grow and reach.is_growing)) or reach.near(1) >= (
-                below or np.inf
-            ):
+            if self._budget.expired or (is_spent and not (must_grow and reach.is_growing)):
                 return
             # Where large cases are dear, small ones are not kept waiting for them.
-            grows = reach.is_growing and (self._is_plain or is_spent or reach.may_grow)
+            grows = reach.is_growing and (self.reach.is_even or is_spent or reach.may_grow)
             move = 0 if grows else self._rng.random()
-            largest = reach.near(min(reach.largest(grows), (below or reach.limit + 1) - 1))
+            largest = reach.near(min(reach.largest(grows), limit))
             # While sizes grow, each new one is visited.
             is_fresh = move < _SURVEYS and largest not in self._elites
             size, before = largest if is_fresh else self._size(largest), self.solver.spent
@@ -144,8 +124,10 @@ class Hunter:
         sizes = [size for size, elites in self._elites.items() if elites and size <= largest]
         if not sizes or self._rng.random() < _ANY_SIZE:
             spread = self._space.pick([largest, largest ** self._rng.random() + 1])
-            if not self._space.lead:  # most statements about arrays fail at a small size, if at all
-                spread = self._space.pick([spread, min(largest, 4), largest ** self._rng.random()])
+            if not self._space.lead:
+                spread = self._space.pick(
+                    [spread, min(largest, _SMALL), largest ** self._rng.random()]
+                )
             size = 1 + int(self._rng.random() ** _TOWARDS_LARGE * spread)
         else:
             self._rng.shuffle(sizes)
@@ -172,34 +154,34 @@ class Hunter:
         return untied[int(self._rng.random() ** 2 * len(untied))] if untied else None
 
     def _count(self, size: int) -> int:
-        affordable = _A_BATCH / max(self.reach.cost(size), 1)
-        return int(max(2 + 2 * self._is_exact, min(self._space.batch_size(size), affordable)))
+        affordable = A_BATCH / max(self.reach.cost(size), 1)
+        least = _LEAST_EXACT_BATCH if self._is_exact else _LEAST_BATCH
+        return int(max(least, min(self._space.batch_size(size), affordable)))
 
     def _evaluate(self, bundles: Sequence[Bundle]) -> list[Candidate]:
         found, formula = [], self.solver.formula
         if self._is_exact:
-            simple = [each for each in bundles if _is_small(each) or _has_few_values(each)]
+            simple = [each for each in bundles if each.is_small or each.has_few_values]
             bundles = simple[: self._count(bundles[0].size)] if simple else []
         for batch in self._space.batches(bundles):
             work, started = formula.work, time.process_time()
             found += self.solver.solve(batch)
             work, seconds = formula.work - work, time.process_time() - started
-            drawing = _DRAWN_ENTRY * sum(map(np.size, batch.arrays.values())) * (not self._is_plain)
+            drawing = (
+                _DRAWN_ENTRY * sum(map(np.size, batch.arrays.values())) * (not self.reach.is_even)
+            )
             self.reach.note_cost(batch.size, (work + drawing) / WORK_A_CASE / batch.count)
             self.solver.spent += drawing / WORK_A_CASE
             cases = max(batch.count, work / WORK_A_CASE)
-            if self._is_timed and seconds > _SLOW_SECONDS * cases and batch.size > _TIES_UP_TO:
+            if self._is_timed and seconds > _SLOW_SECONDS * cases and batch.size > _SMALL:
                 self.reach.stop_at(batch.size)
         # A batch that gives nothing must still use up the budget.
         self.solver.spent += not found
         return found
 
     def _survey(self, size: int) -> list[Candidate]:
-        return self._evaluate(
-            self._space.survey(
-                size, self._count(size) * (1 + 5 * self._is_exact * (size > _FEW_VALUES))
-            )
-        )
+        spare = _SPARE_DRAWS if self._is_exact and size > 2 * _SMALL else 1
+        return self._evaluate(self._space.survey(size, self._count(size) * spare))
 
     def _combine(self, size: int) -> None:
         """Direct sums of the best smaller cases, with as many copies of one as fit."""
@@ -229,11 +211,11 @@ class Hunter:
 
     def _climb(self, size: int) -> None:
         start = self._start(size)
-        if start is None or (self._is_exact and not _is_small(start.bundle)):
+        if start is None or (self._is_exact and not start.bundle.is_small):
             return
         solver, known = self.solver, self.tally.simplest
-        stop = solver.spent + _A_CLIMB / (5 if self._is_exact else 1)
-        stop = np.inf if self._is_plain else stop
+        stop = solver.spent + (_AN_EXACT_CLIMB if self._is_exact else _A_CLIMB)
+        stop = np.inf if self.reach.is_even else stop
 
         def is_spent() -> bool:
             return solver.spent > stop or self._budget.expired or self.tally.simplest is not known
@@ -247,61 +229,11 @@ class Hunter:
         for candidate in ranked[:2]:
             if candidate.score <= PROMISING or self._is_exact:
                 self._keep(candidate)
-            elif self._is_new(candidate) and self._confirm(candidate):
+            elif self._examiner.is_new(candidate) and self._examiner.confirms(candidate):
                 self._keep(candidate)
                 return
         if ranked and not self._is_exact:
-            self._check_some(ranked)
-
-    def _check_some(self, ranked: Sequence[Candidate]) -> None:
-        """Exact checks of large cases are dear, so those get fewer."""
-        bundle, tally = ranked[0].bundle, self.tally
-        size, is_cheap = bundle.size, True
-        if self._is_plain:
-            is_first = all(size > reached for reached in list(tally.sizes.values())[:1])
-            is_due = self._rng.random() * size < self.reach.limit / 5
-        else:
-            price = self._price(ranked[0])
-            step = 1 if size == self.reach.limit else _NEXT_SIZE
-            is_first = any(n > step * tally.sizes.get(x, 0) for x, n in bundle.sizes.items())
-            is_due = self._rng.random() * price < _A_BATCH / 8
-            is_cheap = price < _A_BATCH / 4 or size in self.reach.sizes[:_TIES_UP_TO]
-            if size > _TIES_UP_TO and any(array.ndim > 1 for array in bundle.arrays.values()):
-                ranked = [each for each in ranked if -1 <= each.score < TIE_BAND or each.score > 0]
-            if price > _A_BATCH and (is_first or is_due or is_cheap):
-                ranked = [each for each in ranked if _has_few_values(each.bundle)]
-            if (
-                not ranked
-                or price > _DEAREST_CHECK
-                or self._budget.expires_within(price * _SECONDS_A_CASE)
-            ):
-                return
-        ties = [c for c in ranked if TIE_BAND < c.score <= PROMISING]
-        candidate = self._space.pick(ties) if ties else ranked[0]
-        if (is_first or is_due) and self._is_new(candidate):
-            self._check_plainly(candidate)
-        # Where Hypothesis seldom meets the premises, the cases have to come from here.
-        wanted = self._budget.cases / (2 if self._is_plain or self._budget.stops_at_proof else 1)
-        for candidate in ranked[: is_cheap * (6 if self._is_plain else _A_BATCH // 2)]:
-            if tally.nontrivial < wanted and self._is_new(candidate):
-                self._check_plainly(candidate)
-
-    def _price(self, candidate: Candidate) -> float:
-        """Of an exact check, in ordinary cases."""
-        formula, shape = self.solver.formula, tuple(candidate.bundle.sizes.values())
-        if shape not in self._prices:
-            before = formula.work
-            self.solver.refine(stacked([candidate.bundle]), candidate, 0, 0)
-            entries = formula.work - before + sum(map(np.size, candidate.bundle.arrays.values()))
-            self._prices[shape] = entries * self._entry_price / WORK_A_CASE
-        return self._prices[shape]
-
-    def _is_new(self, candidate: Candidate) -> bool:
-        bundle = candidate.bundle
-        numbers = () if self._space.is_lead_alone else (*candidate.reals, *candidate.integers)
-        new = (bundle.key, numbers) not in self._examined
-        self._examined.add((bundle.key, numbers))
-        return new
+            self._examiner.check_some(ranked)
 
     def _keep(self, candidate: Candidate) -> None:
         elites = self._elites[candidate.bundle.size]
@@ -313,36 +245,3 @@ class Hunter:
             elites[:] = [e for e in elites if not any(e is rival for rival in rivals)] + [candidate]
             elites.sort(key=score, reverse=True)
             del elites[_ELITES_PER_SIZE:]
-
-    def _confirm(self, candidate: Candidate) -> bool:
-        for exact in self.rounder.exact_forms(candidate.bundle):
-            refitted = self.rounder.refitted(exact, candidate)
-            for case in self.rounder.cases(exact, refitted) if refitted.score > TIE_BAND else ():
-                if self._budget.expired:
-                    return False
-                if (
-                    self._status(case, refitted, is_suspect=refitted.score > PROMISING)
-                    is Status.FAILS
-                ):
-                    return True
-        return False
-
-    def _check_plainly(self, candidate: Candidate) -> None:
-        """One exact case near a candidate that is no violation in floats, and its exact tie."""
-        exact = self.rounder.recognised(candidate.bundle)
-        if exact is None:
-            exact = self.rounder.decimal(candidate.bundle, self._space.pick([1, 2, 3]))
-        if self._is_plain or candidate.score > TIE_BAND:
-            candidate = self.rounder.refitted(exact, candidate)
-        cases = list(self.rounder.cases(exact, candidate))
-        for case in cases[::-1] if self._is_plain else cases[1::2]:
-            if self._status(case, candidate) in (Status.HOLDS, Status.FAILS):
-                break
-        for case in cases[-2:] if candidate.score > TIE_BAND else ():
-            self._status(case, candidate)
-
-    def _status(self, case: Case, near: Candidate, *, is_suspect: bool = False) -> Status:
-        if self.tally.recall(case) is None and not self._is_plain:
-            self.solver.spent += self._price(near)
-        # Only a case that floats call a violation may leave the verdict open by being undecided.
-        return self.tally.check(case, if_decidable=not is_suspect).status

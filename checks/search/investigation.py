@@ -9,7 +9,7 @@ from itertools import islice
 
 import numpy as np
 
-from margincheck.checks.language.evaluation import witness
+from margincheck.checks.language.outcomes import witness
 from margincheck.checks.language.sizes import is_sampled
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case

@@ -27,6 +27,7 @@ _SPACES: dict[type, type[Space]] = {
     kinds.Covariance: matrix_spaces.SemidefiniteSpace,
     kinds.Symmetric: matrix_spaces.SymmetricSpace,
 }
+_FEW_VALUES = 8
 _TRIES_AT_SIZES = 12
 _MOST_SHAPES = 4  # in one survey, since each is a batch of its own
 _RELATED = 0.3  # the chance that arrays of one shape are made equal, or to commute, or nearly so
@@ -43,6 +44,16 @@ class Bundle:
     @property
     def key(self) -> Any:
         return *self.sizes.values(), *(array.tobytes() for array in self.arrays.values())
+
+    @property
+    def is_small(self) -> bool:
+        return sum(map(np.size, self.arrays.values())) <= _FEW_VALUES**2
+
+    @property
+    def has_few_values(self) -> bool:
+        """The digits of an exact answer grow fast with those of a large matrix."""
+        matrices = (array for array in self.arrays.values() if array.ndim > 1)
+        return all(len(np.unique(np.abs(matrix))) <= _FEW_VALUES for matrix in matrices)
 
 
 @dataclass(frozen=True)

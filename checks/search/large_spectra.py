@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from margincheck.checks.language.evaluation import Status, reads_levels_only
+from margincheck.checks.language.evaluation import reads_levels_only
 from margincheck.checks.language.nodes import Quantified, Range, parts
+from margincheck.checks.language.outcomes import Status
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
 from margincheck.checks.quantities import spectra

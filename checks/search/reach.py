@@ -12,6 +12,7 @@ from margincheck.checks.search.scalars import Formula
 from margincheck.checks.variables import PointSet
 
 MAX_SIDE, MAX_LENGTH = 256, 20_000  # of a matrix and of a vector, whatever is asked for
+A_BATCH = 32  # ordinary cases that one batch may cost
 _LONGER = 8  # a vector may be so many times as long as a matrix is wide
 # Surveys by which sizes reach their limit: the quick profile's all, or fewer if they are dear.
 _STEPS, _DEAR_STEPS = 36, 20
@@ -39,6 +40,8 @@ class Reach:
             further = range(limit + 1, 1 + min(budget.max_size or most, most, usual * _LONGER))
             self.sizes = self.sizes or [x for x in further if space.sizes_at(x) is not None][:8]
         self.is_complete = self.limit < limit and not laws.chances_in(formula.claim)  # by premises
+        # Points or a spectrum alone, with numeric quantities alone: all cases cost about the same.
+        self.is_even = space.is_lead_alone and not (formula.is_dear or formula.has_operations)
         self._steps = _DEAR_STEPS if formula.has_operations else _STEPS
         self._step, self._spent = 0, Counter[int]()
         self._on_growth = 0.0

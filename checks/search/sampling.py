@@ -17,7 +17,6 @@ import numpy as np
 import scipy  # `special` loads on first use
 
 from margincheck.checks.language import laws, magnitudes
-from margincheck.checks.language.evaluation import Outcome, Status, decide
 from margincheck.checks.language.floats import (
     ROUNDING,
     FloatEvaluation,
@@ -26,6 +25,7 @@ from margincheck.checks.language.floats import (
     node_of,
 )
 from margincheck.checks.language.nodes import Chance, Random, free_indices
+from margincheck.checks.language.outcomes import Outcome, Status, decide
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
 from margincheck.checks.model.quantity import definitions_in, symbols_in

@@ -6,9 +6,9 @@ from collections.abc import Callable, Hashable
 from fractions import Fraction
 from typing import Any
 
-from margincheck.checks.language import evaluation
-from margincheck.checks.language.evaluation import Outcome, Status
+from margincheck.checks.language import outcomes
 from margincheck.checks.language.laws import chances_in
+from margincheck.checks.language.outcomes import Outcome, Status
 from margincheck.checks.language.sizes import is_sampled, summable_sizes
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
@@ -112,7 +112,7 @@ class Tally:
         return Outcome(Status.UNDECIDED, reason="it crashed")
 
     def _outcome(self, case: Case) -> Outcome:
-        return evaluation.decide(self.claim, case)
+        return outcomes.decide(self.claim, case)
 
     def _record(self, case: Case, outcome: Outcome) -> None:
         self.nontrivial += self.domain.is_nontrivial(case)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from margincheck.checks import claims
 from margincheck.checks.language import printing
-from margincheck.checks.language.evaluation import Outcome, Status, decide, witness
+from margincheck.checks.language.outcomes import Outcome, Status, decide, witness
 from margincheck.checks.language.sizes import is_sampled
 from margincheck.checks.model import wording
 from margincheck.checks.model.claim import Claim

@@ -11,8 +11,9 @@ import scipy.stats
 
 from margincheck.checks import check, conjecture
 from margincheck.checks.language import magnitudes, printing
-from margincheck.checks.language.evaluation import Evaluation, Status
+from margincheck.checks.language.evaluation import Evaluation
 from margincheck.checks.language.floats import FloatEvaluation, FloatFormula
+from margincheck.checks.language.outcomes import Status
 from margincheck.checks.search import sampling
 from margincheck.checks.stored import lemma_files
 from margincheck.theory import InvalidInput

@@ -11,7 +11,8 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from margincheck.checks import conjecture, points, spectra
-from margincheck.checks.language.evaluation import Evaluation, Status, decide
+from margincheck.checks.language.evaluation import Evaluation
+from margincheck.checks.language.outcomes import Status, decide
 from margincheck.checks.proving.conditions import Atom, Junction
 from margincheck.checks.proving.problem import Problem
 from margincheck.checks.proving.terms import NoMethod, Term, Unknowns

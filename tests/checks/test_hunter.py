@@ -9,7 +9,7 @@ import sympy
 from hypothesis import strategies as st
 
 from margincheck.checks import Array, Claim, Covariance, Domain, Real, check, conjecture, quantity
-from margincheck.checks.language.evaluation import Status
+from margincheck.checks.language.outcomes import Status
 from margincheck.checks.search import rounding
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.constructions import constructed

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 from margincheck.checks import conjecture
 from margincheck.checks.language import printing
-from margincheck.checks.language.evaluation import Evaluation, Status, decide
+from margincheck.checks.language.evaluation import Evaluation
 from margincheck.checks.language.floats import FloatFormula
+from margincheck.checks.language.outcomes import Status, decide
 from margincheck.checks.model.typeset import mathml
 from margincheck.theory import InvalidInput, LimitExceeded
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from margincheck.checks import Real, conjecture
-from margincheck.checks.language.evaluation import Status
+from margincheck.checks.language.outcomes import Status
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.hunter import Hunter
 from margincheck.checks.search.investigation import Investigation, seed_for

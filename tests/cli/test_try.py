@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from margincheck.checks import conjecture
-from margincheck.checks.language import evaluation, printing
+from margincheck.checks.language import outcomes, printing
 from margincheck.theory import InvalidInput
 
 CASE = {
@@ -20,7 +20,7 @@ CASE = {
 
 
 def status_of(expression):
-    return evaluation.decide(conjecture("c", over="spectra", then=expression), CASE).status
+    return outcomes.decide(conjecture("c", over="spectra", then=expression), CASE).status
 
 
 def test_a_counterexample_stands_by_an_independent_computation(run):
@@ -100,7 +100,7 @@ def test_a_bad_expression_is_refused_and_never_run(run, folder, expression, word
     ],
 )
 def test_the_language(expression):
-    assert status_of(expression) is evaluation.Status.HOLDS
+    assert status_of(expression) is outcomes.Status.HOLDS
 
 
 numbers = st.recursive(

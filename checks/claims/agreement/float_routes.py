@@ -3,8 +3,8 @@
 from functools import partial
 from typing import Any
 
+from margincheck.checks.agreeing.claim import agrees
 from margincheck.checks.model.claim import derived
-from margincheck.checks.search.agreement import agrees
 from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.dimension.estimation.analysis import adapted_dimension, k_gamma
 from margincheck.theory.shattering import numeric

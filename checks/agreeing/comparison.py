@@ -1,10 +1,9 @@
-"""A user's float code against a reference in the language."""
+"""Whether a function's answer on some floats is right, and how a wrong one is shown."""
 
 import inspect
 import math
-import numbers
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass
 from itertools import groupby, islice, product
@@ -12,155 +11,21 @@ from typing import Any
 
 import numpy as np
 
-from margincheck.checks.language import printing
 from margincheck.checks.language.evaluation import Evaluation, Explained
-from margincheck.checks.language.laws import chances_in
-from margincheck.checks.language.nodes import Ordered
-from margincheck.checks.language.parser import conjecture, is_value
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
-from margincheck.checks.model.quantity import Definition, Quantity, Undefined
+from margincheck.checks.model.quantity import Undefined
 from margincheck.checks.model.wording import REPRODUCE
-from margincheck.checks.search.stress import Stress
-from margincheck.checks.variables import Array, Integer, Signs, Spectrum
+from margincheck.checks.variables import Integer, Signs, Spectrum
 from margincheck.theory.data import inputs
-from margincheck.theory.errors import InvalidInput, Undecided
+from margincheck.theory.errors import Undecided
 
-_ALIASES = {"X": "points"}
 _RANDOM_DIRECTIONS, _MOST_CORNERS = 4, 8
 _SMALL_WHOLE, _FEW_ENTRIES = 100, 200
 
 
-def agrees(
-    id: str,
-    function: Callable[..., Any],
-    reference: str,
-    *,
-    over: str | None = None,
-    let: Sequence[str] = (),
-    given: Sequence[str] = (),
-    rtol: float = 1e-9,
-    exact_ties: bool = False,
-    **details: Any,
-) -> Claim:
-    """A claim that float code of your own gives the answers of a formula.
-
-    An answer is right if it is within `rtol` of the reference, or if the reference gives it for
-    inputs within `rtol`. An exception or a NaN is wrong.
-
-    Parameters
-    ----------
-    id : str
-        One line of text that names it.
-    function : callable
-        Its parameters name the variables, such as `spectrum`, `points` and `gamma`. It gets NumPy
-        floats, and whole numbers as `int`. A spectrum comes in any order.
-    reference : str
-        A value or a condition in the language of `margincheck try`. It is evaluated exactly, on the
-        same floats.
-    over : {"points", "spectra"}, optional
-        Built-in cases, with the names that come with them.
-    let, given : sequence of str
-        Declarations and premises.
-    rtol : float
-        The relative tolerance: of each number and of each entry of a vector, and of a matrix's
-        entries beside its largest.
-    exact_ties : bool
-        Whether inputs that are all small whole numbers stay unmoved, which tells `<` from `<=`.
-    **details
-        Any other argument of `Claim`, such as `says`.
-
-    Returns
-    -------
-    Claim
-        For `check`, a file of claims or a test module.
-
-    Examples
-    --------
-    >>> from margincheck.checks import check
-    >>> claim = agrees("mine", lambda spectrum: spectrum[0], "eigenvalue(1)", over="spectra")
-    >>> check(claim).counterexample
-    {'spectrum': ['0', '1']}
-    """
-    if not (isinstance(rtol, numbers.Real) and 0 <= rtol < 1):
-        raise InvalidInput(f"{id}: rtol is {rtol!r}; it must be at least 0, and under 1")
-    stated, node, is_condition = _read(id, reference, over=over, let=let, given=given)
-    parameters = _parameters(id, function, stated)
-    names = tuple(stated.over.restricted_to({*parameters.values(), *stated.variable_names}))
-    comparison = _Comparison(
-        function, parameters, stated, node, is_condition, float(rtol), exact_ties
-    )
-    domain = copy(stated.over)
-    domain.variables = {
-        name: Array(kind.axes, kind.low) if isinstance(kind, Spectrum) else kind
-        for name, kind in domain.variables.items()
-    }
-    domain.admits_all = False
-    domain.generator = Stress(stated, node, float(rtol), is_condition=is_condition).cases
-    premises = [
-        _predicate(printing.text(each), printing.latex(each), names, comparison.meets(each))
-        for each in stated.given
-    ]
-    words = f"{comparison.call} agrees with {printing.text(node)}"
-    latex = rf"{printing.latex_name(comparison.name)} \approx {printing.latex(node)}"
-    then = _predicate(words, latex, names, comparison.judged)
-    return Claim(id, over=domain, given=premises, then=then, **details)
-
-
-def _read(id: str, reference: str, **statement: Any) -> tuple[Claim, Any, bool]:
-    if not isinstance(reference, str):
-        raise InvalidInput(f"{id}: the reference must be text, such as 'k_gamma(gamma)'")
-    is_condition = not is_value(reference, statement["over"], statement["let"])
-    claim = conjecture(id, then=reference if is_condition else f"({reference}) != 0", **statement)
-    claim.creation.used = True
-    if chances_in(claim):
-        raise InvalidInput(f"{id}: a reference cannot use P or E")
-    value = claim.then.sides[0] if isinstance(claim.then, Ordered) else claim.then.args[0]
-    return claim, claim.then if is_condition else value, is_condition
-
-
-def _parameters(id: str, function: Any, stated: Claim) -> dict[str, str]:
-    """The variable that each parameter takes."""
-    try:
-        found = inspect.signature(function).parameters.values()
-    except (TypeError, ValueError):
-        raise InvalidInput(
-            f"{id}: {function!r:.60} has no parameters to read; wrap it in a lambda"
-        ) from None
-    known, chosen = stated.over.variables, {}
-    for each in found:
-        variable = each.name if each.name in known else _ALIASES.get(each.name)
-        if variable in known:
-            chosen[each.name] = variable
-        elif each.default is each.empty and each.kind not in (
-            each.VAR_KEYWORD,
-            each.VAR_POSITIONAL,
-        ):
-            raise InvalidInput(
-                f"{id}: the function takes {each.name}, but the variables are {', '.join(known)}"
-            )
-    if not chosen:
-        raise InvalidInput(f"{id}: the function must take some of {', '.join(known)}, by name")
-    return chosen
-
-
-def _predicate(name: str, latex: str, names: tuple[str, ...], decide: Callable[[Case], Any]) -> Any:
-    def exact(*values: Any) -> Any:
-        return decide({n: _as_floats(x) for n, x in zip(names, values, strict=True)})
-
-    symbol = Quantity(name)
-    symbol.definition = Definition(
-        name, latex, "", names, 0, exact, None, False, False, False, tests_floats=True
-    )
-    return symbol
-
-
-def _as_floats(value: Any) -> Any:
-    return value if isinstance(value, int) else np.array(value, dtype=float)[()]
-
-
 @dataclass(frozen=True)
-class _Comparison:
+class Comparison:
     function: Callable[..., Any]
     parameters: Mapping[str, str]
     stated: Claim

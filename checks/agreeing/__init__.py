@@ -1,0 +1,1 @@
+"""Float code against a reference in the language."""
