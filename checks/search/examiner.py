@@ -65,7 +65,7 @@ class Examiner:
         # Where Hypothesis seldom meets the premises, the cases have to come from here.
         wanted = self._budget.cases / (2 if self._is_even or self._budget.stops_at_proof else 1)
         for candidate in ranked[: is_cheap * (6 if self._is_even else A_BATCH // 2)]:
-            if tally.nontrivial < wanted and self.is_new(candidate):
+            if tally.nontrivial < wanted and tally.simplest is None and self.is_new(candidate):
                 self._check_plainly(candidate)
 
     def _price(self, candidate: Candidate) -> float:

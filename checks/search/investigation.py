@@ -25,7 +25,7 @@ from margincheck.checks.search.shrink import Shrinker
 from margincheck.checks.search.tally import Tally
 
 _SHRINK_SECONDS = 1.5  # allowed past a deadline, so that a late find is still readable
-_SMALLER_SEARCH = 3000
+_A_SMALLER_SIZE, _MOST_SMALLER_SIZES = 400, 8  # cases for each size below a counterexample's
 # The optimiser's rounds double from the first. After each come long spectra, or families of points.
 _FIRST_ROUND, _LONG_SPECTRA, _FAMILY_SHARE = 600, 100, 1 / 20
 _BESIDE_CONSTRUCTION = 4  # the plain search gets this much less, for the cases that one misses
@@ -118,6 +118,11 @@ class Investigation:
                     self.tally.check(case, if_decidable=True)
         self._after_corners()
         yield
+        if self.hunter and self._budget.stops_at_proof:
+            # Someone is waiting, and the optimiser's first surveys find more than Hypothesis's do.
+            self.hunter.hunt(_FIRST_ROUND / 2)
+            yield
+            yield from self._large_cases()
         if generator := self.tally.domain.generator:
             cases = generator(self._rng, self._budget.max_size)
             for case in filter(None, islice(cases, _GENERATED * self._budget.cases)):
@@ -184,7 +189,8 @@ class Investigation:
     def _simplify(self, tally: Tally, hunter: Hunter | None) -> None:
         shrinker = self._shrinker(tally, hunter)
         # Smaller sizes were searched before a large case was found, and had no counterexample.
-        stop = 2 * self._spent + _SMALLER_SEARCH * (not shrinker.is_large())
+        smaller = min((tally.domain.size(tally.simplest or {}) or 2) - 1, _MOST_SMALLER_SIZES)
+        stop = 2 * self._spent + _A_SMALLER_SIZE * smaller * (not shrinker.is_large())
         smallest = None
         while hunter and smallest is not tally.simplest:
             shrinker.drop_entries()

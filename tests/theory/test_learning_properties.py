@@ -25,7 +25,9 @@ def aims_at_the_loss_plus_epsilon(m: int, k: int) -> bool:
     """A learner errs on every orthogonal point that it has not seen, so only error 1 is reached."""
     task, least_loss, sizes = DataSet(np.eye(2 * m), np.ones(2 * m)), k / 100, []
     for target in (0.99, 1.01):
-        found = Assessment(task, _ONE, target - least_loss, 2, largest=99, least_loss=least_loss)
+        found = Assessment(
+            task, _ONE, target - least_loss, 2, 99, learners.LEARNERS, least_loss=least_loss
+        )
         found.measure_learner("mean", 2, Trials(0))
         sizes.append(found.complexities["mean"].size.value)
     return sizes == [math.inf, 1]
