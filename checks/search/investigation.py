@@ -163,6 +163,8 @@ class Investigation:
 
     def simplify(self) -> None:
         """Look among smaller sizes for as long again, and shrink the best counterexample."""
+        if self._long:
+            self._long.shorten(self._budget)
         self._construct()
         if len(self._hunters) > 1:
             # A construction's own variables shrink without breaking its premises.

@@ -12,6 +12,7 @@ from margincheck.checks.language.outcomes import Status
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
 from margincheck.checks.quantities import spectra
+from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.corners import corner_cases
 from margincheck.checks.search.tally import Tally
 from margincheck.checks.strategies.numbers import AROUND, margin_near
@@ -22,6 +23,7 @@ from margincheck.theory.dimension import symbolic
 USUAL_SIZE = 10**9
 _CHOICES = 24  # at least as many as a case takes
 _TIE = 1e-7
+_SHORTER, _TRIES_AT_EACH = (512, 4096, 65_536), 250
 _TERM_BY_TERM = 300  # where a range's terms cannot be taken a level at a time
 
 
@@ -58,6 +60,18 @@ class LongSpectra:
         # A tie leads nowhere.
         if outcome.status is Status.HOLDS and _TIE < outcome.slack <= least:
             self._best = outcome.slack, choices
+        elif outcome.status is Status.FAILS:
+            self._best = math.inf, choices
+
+    def shorten(self, budget: Budget) -> None:
+        """Looks for the same kind of counterexample within each of a few lengths."""
+        _, choices = self._best
+        for self._limit in _SHORTER:
+            self._best = math.inf, choices
+            for _ in range(_TRIES_AT_EACH):
+                if len((self._tally.simplest or {})["spectrum"]) <= self._limit or budget.expired:
+                    return
+                self.try_one()
 
     def _decoded(self, choices: Floats) -> Case:
         """With k at the end of a level or anywhere, and γ or αγ near a threshold."""

@@ -27,6 +27,7 @@ _CHECKS = 1500
 _LARGEST = 18, 48  # points and coordinates, as in the optimiser
 _NUDGE = Fraction(1, 10**4)
 _REFITS_PER_STEP = 4
+_LONG = 1000  # eigenvalues, past which all counts are cut together first
 _MOST_ENTRIES = 100  # that are worth simplifying one at a time
 _WINDOWS = [Fraction(1, n) for n in (2, 8, 50, 500, 10**4, 10**6, 10**9, 10**12)]
 
@@ -104,7 +105,8 @@ class Shrinker:
         # All counts together keep the thresholds nearly where they are.
         most = max(count for _, count in runs).bit_length()
         others = [[(x, -(-n >> h)) for x, n in runs] for h in range(most - 1, 0, -1)]
-        others += [[*runs[:index], run, *runs[index + 1 :]] for index, run in changes]
+        singly = [[*runs[:index], run, *runs[index + 1 :]] for index, run in changes]
+        others = [*others, *singly] if len(case[name]) > _LONG else singly
         for other in others:
             spectrum = from_runs(other)
             yield from (
