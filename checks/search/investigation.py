@@ -47,6 +47,8 @@ class Investigation:
         self._seed = seed_for(seed, claim.id)
         self.hunter = Hunter(self.tally, budget, self._seed) if can_hunt(self.tally) else None
         self._hunters = [self.hunter] if self.hunter else []
+        if self.hunter and self.hunter.reach.is_complete:
+            self.tally.largest_allowed = self.hunter.reach.limit
         self.may_roam = claim.over.admits_all or self.hunter is not None
         self._rng = np.random.default_rng(self._seed)
         self._has_constructed = False

@@ -24,6 +24,7 @@ class Tally:
         self.on_check: Callable[[], object] = lambda: None
         self.domain = claim.over
         self.max_size = math.inf
+        self.largest_allowed = math.inf  # by the premises; a case of that size is not trivial
         self._is_summable = (
             summable_sizes(claim) if chances_in(claim) and not is_sampled(claim) else None
         )
@@ -115,7 +116,9 @@ class Tally:
         return outcomes.decide(self.claim, case)
 
     def _record(self, case: Case, outcome: Outcome) -> None:
-        self.nontrivial += self.domain.is_nontrivial(case)
+        self.nontrivial += (
+            self.domain.is_nontrivial(case) or self.domain.size(case) == self.largest_allowed
+        )
         for axis, size in self.domain.sizes(case).items():
             self.sizes[axis] = max(size, self.sizes.get(axis, 0))
         if outcome.status is Status.HOLDS:

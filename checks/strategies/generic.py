@@ -58,7 +58,7 @@ def cases_of(
 def _integers(low: int | None, high: int | None) -> st.SearchStrategy[int]:
     if low is not None and high is not None:
         return st.integers(low, max(low, high))
-    distances = st.one_of(st.integers(0, 12), st.integers(0, 200), st.integers(0, 10**6))
+    distances = st.one_of(st.integers(0, 12), st.integers(0, 200), st.integers(0, 2000))
     if low is None and high is None:
         return st.builds(mul, distances, st.sampled_from([1, -1]))
     return distances.map(lambda distance: (high or 0) - distance if low is None else low + distance)

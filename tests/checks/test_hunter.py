@@ -128,3 +128,8 @@ def test_a_domains_own_strategy_is_never_left_and_the_result_says_so():
     domain = Domain("small", st.fixed_dictionaries({"x": st.fractions(1, 2)}), x=Real())
     found = check(Claim("c", over=domain, then=sympy.Symbol("x") <= 2))
     assert (found.verdict, found.searched, "no optimiser ran" in found.note) == ("held", 0, True)
+
+
+def test_a_claim_about_small_sizes_alone_can_hold():
+    then = "trace(A @ B @ A @ B) <= trace(A^2 @ B^2)"
+    assert check(conjecture("c", let="A, B: symmetric(n)", given="n == 2", then=then))
