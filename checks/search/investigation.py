@@ -122,7 +122,8 @@ class Investigation:
         yield
         if self.hunter and self._budget.stops_at_proof:
             # Someone is waiting, and the optimiser's first surveys find more than Hypothesis's do.
-            self.hunter.hunt(_FIRST_ROUND / 2)
+            self._construct()
+            self._hunters[0].hunt(_FIRST_ROUND / 2)
             yield
             yield from self._large_cases()
         if generator := self.tally.domain.generator:

@@ -201,7 +201,7 @@ _OF_SERIES: list[tuple[str, str, Callable[[Rows], Figure]]] = [
     ("signs", "The first gap: on uniform signs, the SVM against the L1 learner.", _gap("d", "log")),
     (
         "mixture",
-        "The second gap: on the mixture with d = 3v⁴, the adversary against the class mean.",
+        "The second gap: on mixtures of one dimension d, the adversary against the class mean.",
         _gap("v", "linear"),
     ),
 ]
