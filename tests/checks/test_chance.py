@@ -2,6 +2,7 @@
 
 import json
 import math
+import tomllib
 from fractions import Fraction
 from pathlib import Path
 
@@ -18,10 +19,14 @@ from margincheck.checks.search import sampling
 from margincheck.checks.stored import lemma_files
 from margincheck.theory import InvalidInput
 
-# The plugin makes a test of each.
-LEMMAS = lemma_files.read(Path(__file__).parents[2] / "examples" / "chance_lemmas.toml")
+EXAMPLES = Path(__file__).parents[2] / "examples" / "chance_lemmas.toml"
 LET = ["s ~ rademacher(n)", "b ~ bernoulli(p, n)", "c ~ binomial(n, p)", "M ~ rademacher(2, 2)"]
 CASE = {"n": 3, "p": Fraction(1, 3)}
+
+
+@pytest.mark.parametrize("id", tomllib.loads(EXAMPLES.read_text(encoding="utf-8")))
+def test_each_example_gets_its_verdict(id):
+    assert check(lemma_files.read(EXAMPLES)[id])
 
 
 @pytest.mark.parametrize(
