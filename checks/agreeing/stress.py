@@ -23,7 +23,7 @@ LONGEST, WIDEST, MOST_POINTS = (
     12,
     10,
 )  # of a vector; of a matrix; where labellings are counted
-_LONG_EVERY, _SHORT_AT_FIRST = 24, 72  # cases; the first failure should be a small one
+_LONG_EVERY, _SHORT_AT_FIRST = 30, 72  # cases; the first failure should be a small one
 _SCALES = (0, 0, 0, 0, 10, -10, 20, -20, 40, -40)  # powers of two, which floats hold exactly
 # Beyond this, sound algorithms that square a matrix lose more digits than a tolerance allows.
 _WORST_CONDITION = 1e4

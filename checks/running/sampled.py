@@ -32,7 +32,9 @@ def judge(
     if reason := sampling.obstacle(claim):
         return replace(result, note=f"no test is known for it: {reason}")
     budget = profile.budget
-    search = replace(budget, cases=QUICK.budget.cases, searched=budget.searched * _DEARER)
+    search = replace(
+        budget, cases=QUICK.budget.cases, searched=budget.searched * _DEARER, stops_at_proof=False
+    )
     investigation = Investigation(
         claim, search.within((budget.deadline - time.monotonic()) * _SEARCH_SHARE), seed
     )

@@ -163,7 +163,7 @@ class Hunter:
         if self._is_exact:
             simple = [each for each in bundles if each.is_small or each.has_few_values]
             bundles = simple[: self._count(bundles[0].size)] if simple else []
-        for batch in self._space.batches(bundles):
+        for batch in () if self._budget.expired else self._space.batches(bundles):
             work, started = formula.work, time.process_time()
             found += self.solver.solve(batch)
             work, seconds = formula.work - work, time.process_time() - started
@@ -180,6 +180,8 @@ class Hunter:
         return found
 
     def _survey(self, size: int) -> list[Candidate]:
+        if self._budget.expired:
+            return []
         spare = _SPARE_DRAWS if self._is_exact and size > 2 * _SMALL else 1
         return self._evaluate(self._space.survey(size, self._count(size) * spare))
 

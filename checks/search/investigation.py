@@ -30,7 +30,7 @@ _A_SMALLER_SIZE, _MOST_SMALLER_SIZES = 400, 8  # cases for each size below a cou
 _FIRST_ROUND, _LONG_SPECTRA, _FAMILY_SHARE = 600, 100, 1 / 20
 _BESIDE_CONSTRUCTION = 4  # the plain search gets this much less, for the cases that one misses
 _MOST_ENTRIES_DRAWN = 150
-_GENERATED = 5  # cases from a domain's generator, for each that Hypothesis would have drawn
+_GENERATED = 4  # cases from a domain's generator, for each that Hypothesis would have drawn
 _NEAR_LIMIT = 0.9  # of the largest size that was checked
 _SLACK_DIGITS = 9  # slacks that agree to so many are one, and the smaller case stands for both
 
@@ -132,7 +132,8 @@ class Investigation:
                 self.tally.check(case, if_decidable=True)
                 yield
         elif self._budget.cases and _can_be_drawn(self.tally):
-            parts = 3 if self.hunter and self.hunter.rounder.space.is_lead_alone else 8
+            is_even = self.hunter and self.hunter.reach.is_even
+            parts = 3 if is_even or is_sampled(self.tally.claim) else 8
             share = (self._budget.deadline - time.monotonic()) / parts if self.hunter else None
             breadth.draw_cases(self.tally, self._budget.within(share), self._seed)
             yield
