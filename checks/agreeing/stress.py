@@ -99,7 +99,7 @@ class Stress:
                     rng.integers(low, max(low, low + 40 if high is None else high) + 1)
                 )
             elif isinstance(kind, Real):
-                value = Fraction(float(from_free(kind, rng.normal() * space.pick([1, 1, 4, 12]))))
+                value = Fraction(float(from_free(kind, rng.normal() * space.pick([1, 2, 8, 24]))))
                 small = Fraction(int(rng.integers(-2, 4)))
                 case[name] = (
                     small if is_whole and kind.admits(small, sizes) else _short(value, 1e-2)

@@ -15,7 +15,8 @@ from margincheck.checks.search.profiles import QUICK, Profile
 from margincheck.checks.search.sampling import PilotTally, Sampled, SampledFormula
 
 TESTS = 6  # at most, on fresh draws
-_SEARCH_SHARE = 0.55  # of the time
+_SEARCH_SHARE = 0.5  # of the time
+_A_TEST = 2.0  # seconds that one may take
 _DEARER = 10  # a sampled case is so many times an ordinary one, and the budget grows to match
 
 
@@ -46,7 +47,7 @@ def judge(
     tests: list[tuple[Case, Sampled]] = []
     for case in _nearest_to_failing(tally, saved):
         tests.append((case, sampling.sample(tally.formula, case, false_alarm / TESTS)))
-        if tests[-1][1].outcome.status is Status.FAILS or budget.expired:
+        if tests[-1][1].outcome.status is Status.FAILS or budget.expires_within(_A_TEST):
             break
     decided = [x for x in tests if x[1].outcome.status in (Status.HOLDS, Status.FAILS)]
     result = replace(
