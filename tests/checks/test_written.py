@@ -119,7 +119,7 @@ def test_a_proof_of_ones_own_is_on_trust_and_needs_cases():
 
 def test_cases_past_a_limit_leave_a_claim_open():
     assert check(conjecture("e", over="spectra", then="(1+1/d^3)^(d^3+1/30) < 2.7182")).failure
-    result = check(conjecture("e", over="spectra", then="sum(1 for i in 1..(d - 1)*10^6) < 1"))
+    result = check(conjecture("e", over="spectra", then="sum(i for i in 1..(d - 1)*10^6) < 1"))
     assert (result.verdict, "undecided" in result.note) == ("inconclusive", True)
 
 
