@@ -200,6 +200,13 @@ class _Latex(LatexPrinter):
             )
         return f"{{{printed}}}^{{{options['exp']}}}" if "exp" in options else printed
 
+    def _print_Mul(self, expr: Any) -> str:
+        """A constant whose value is 1 is left out."""
+        factors = [factor for factor in expr.args if factor is not sympy.S.One]
+        if len(factors) in (0, len(expr.args)):
+            return str(super()._print_Mul(expr))
+        return self._at_level(sympy.Mul(*factors, evaluate=False), _PRODUCT)
+
     def _print_Index(self, node: Index) -> str:
         return str(self._print(sympy.Symbol(node.label)))
 

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from margincheck.checks import conjecture
 from margincheck.checks.language import printing
+from margincheck.checks.language.description import description
 from margincheck.checks.language.evaluation import Evaluation
 from margincheck.checks.language.floats import FloatFormula
 from margincheck.checks.language.outcomes import Status, decide
@@ -226,3 +227,12 @@ def test_a_declared_name_hides_a_function_and_may_be_greek():
     )
     case = {"I": Fraction(7), "lambda": Fraction(2), "λ": Fraction(3), "pi": Fraction(1)}
     assert decide(claim, case).status is Status.HOLDS
+
+
+@pytest.mark.parametrize(
+    ("then", "typeset"),
+    [("c*x <= y", r"x \leq y"), ("y - c*(x + y) < 0", r"y - \left(x + y\right) < 0")],
+)
+def test_a_constant_of_one_is_left_out_of_a_typeset_product(then, typeset):
+    claim = conjecture("c", let="x, y: real", then=then, constants={"c": 1})
+    assert description(claim)["latex"]["then"] == [typeset]
