@@ -32,6 +32,18 @@ BREAKAGES = {
         "    return [(1,) * len(points)]",
         "gram-criterion",
     ),
+    "a float tail with no error bound": (
+        "dimension/numeric.py",
+        "values * (unit + (len(spectrum) + 1) * UNIT)",
+        "values * unit",
+        "spectrum-tails-agree",
+    ),
+    "a point on the margin is no loss in floats": (
+        "learning/numeric.py",
+        "(points @ predictor) <= gamma",
+        "(points @ predictor) < gamma",
+        "losses-agree",
+    ),
     "a point on the margin is no loss": (
         "learning/symbolic.py",
         "dot(predictor, x) <= gamma",

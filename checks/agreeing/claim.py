@@ -7,6 +7,7 @@ from copy import copy
 from typing import Any
 
 import numpy as np
+import sympy
 
 from margincheck.checks.agreeing.comparison import Comparison
 from margincheck.checks.agreeing.stress import Stress
@@ -38,7 +39,8 @@ def agrees(
     """A claim that float code of your own gives the answers of a formula.
 
     An answer is right if it is within `rtol` of the reference, or if the reference gives it for
-    inputs within `rtol`. An exception or a NaN is wrong.
+    inputs within `rtol`. An exception or a NaN is wrong. If the function gives a `Bracket`, the
+    reference must lie inside it, and both of its ends must be right.
 
     Parameters
     ----------
@@ -74,29 +76,52 @@ def agrees(
     >>> check(claim).counterexample
     {'spectrum': ['0', '1']}
     """
+    options = {"over": over, "let": let, "given": given, "rtol": rtol, "exact_ties": exact_ties}
+    return all_agree(id, [(function, reference)], **options, **details)  # type: ignore[arg-type]
+
+
+def all_agree(
+    id: str,
+    pairs: Sequence[tuple[Callable[..., Any], str]],
+    *,
+    over: str | None = None,
+    let: Sequence[str] = (),
+    given: Sequence[str] = (),
+    rtol: float = 1e-9,
+    exact_ties: bool = False,
+    **details: Any,
+) -> Claim:
+    """As `agrees`, for several functions on the same cases, which the first reference guides."""
     if not (isinstance(rtol, numbers.Real) and 0 <= rtol < 1):
         raise InvalidInput(f"{id}: rtol is {rtol!r}; it must be at least 0, and under 1")
-    stated, node, is_condition = _read(id, reference, over=over, let=let, given=given)
-    parameters = _parameters(id, function, stated)
-    names = tuple(stated.over.restricted_to({*parameters.values(), *stated.variable_names}))
-    comparison = Comparison(
-        function, parameters, stated, node, is_condition, float(rtol), exact_ties
-    )
-    domain = copy(stated.over)
+    comparisons = []
+    for function, reference in pairs:
+        stated, node, is_condition = _read(id, reference, over=over, let=let, given=given)
+        parameters = _parameters(id, function, stated)
+        comparisons.append(
+            Comparison(function, parameters, stated, node, is_condition, float(rtol), exact_ties)
+        )
+    first = comparisons[0]
+    domain = copy(first.stated.over)
     domain.variables = {
         name: Array(kind.axes, kind.low) if isinstance(kind, Spectrum) else kind
         for name, kind in domain.variables.items()
     }
     domain.admits_all = False
-    domain.generator = Stress(stated, node, float(rtol), is_condition=is_condition).cases
+    stress = Stress(first.stated, first.reference, first.rtol, is_condition=first.is_condition)
+    domain.generator = stress.cases
     premises = [
-        _predicate(printing.text(each), printing.latex(each), names, comparison.meets(each))
-        for each in stated.given
+        _predicate(printing.text(each), printing.latex(each), first.names, first.meets(each))
+        for each in first.stated.given
     ]
-    words = f"{comparison.call} agrees with {printing.text(node)}"
-    latex = rf"{printing.latex_name(comparison.name)} \approx {printing.latex(node)}"
-    then = _predicate(words, latex, names, comparison.judged)
+    then = sympy.And(*map(_conclusion, comparisons))
     return Claim(id, over=domain, given=premises, then=then, **details)
+
+
+def _conclusion(comparison: Comparison) -> Any:
+    words = f"{comparison.call} agrees with {printing.text(comparison.reference)}"
+    name, reference = printing.latex_name(comparison.name), printing.latex(comparison.reference)
+    return _predicate(words, rf"{name} \approx {reference}", comparison.names, comparison.judged)
 
 
 def _read(id: str, reference: str, **statement: Any) -> tuple[Claim, Any, bool]:

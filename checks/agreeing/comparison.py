@@ -5,7 +5,7 @@ import math
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from itertools import groupby, islice, product
 from typing import Any
 
@@ -17,6 +17,7 @@ from margincheck.checks.model.domain import Case
 from margincheck.checks.model.quantity import Undefined
 from margincheck.checks.model.wording import REPRODUCE
 from margincheck.checks.variables import Integer, Signs, Spectrum
+from margincheck.theory.arithmetic.bracket import Bracket
 from margincheck.theory.data import inputs
 from margincheck.theory.errors import Undecided
 
@@ -42,6 +43,12 @@ class Comparison:
     @property
     def call(self) -> str:
         return f"{self.name}({', '.join(self.parameters)})"
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The variables that the function or the statement reads."""
+        read = {*self.parameters.values(), *self.stated.variable_names}
+        return tuple(self.stated.over.restricted_to(read))
 
     def meets(self, premise: Any) -> Callable[[Case], bool]:
         return lambda floats: self._evaluation(floats).truth(premise).holds
@@ -80,6 +87,10 @@ class Comparison:
             )
 
     def _is_right(self, returned: Any, expected: Any, floats: Case) -> bool:
+        if isinstance(returned, Bracket):
+            lower, upper = (np.array(end, dtype=float) for end in astuple(returned))
+            are_right = all(self._is_right(end, expected, floats) for end in (lower, upper))
+            return are_right and bool(np.all((lower <= expected) & (expected <= upper)))
         try:
             answer = np.array(returned, dtype=float)
         except (TypeError, ValueError):
@@ -168,6 +179,8 @@ def _are_small_whole(floats: Case) -> bool:
 
 
 def _shown(value: Any) -> str:
+    if isinstance(value, Bracket):
+        return f"from {_shown(value.lower)} to {_shown(value.upper)}"
     plain = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
     is_whole = isinstance(plain, float) and plain.is_integer() and abs(plain) < 2**53
     return f"{int(plain) if is_whole else plain!r:.2000}"

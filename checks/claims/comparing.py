@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 import sympy
 
+from margincheck.checks.agreeing.claim import all_agree
 from margincheck.checks.model.claim import Claim, derived
 from margincheck.checks.model.quantity import quantity
 from margincheck.checks.model.statistical import StatisticalClaim
 from margincheck.theory.data import inputs
 
 cross_check = partial(Claim, origin=derived("a cross-check of implementations"))
+float_check: Any = partial(all_agree, origin=derived("a cross-check of implementations"))
 statistical_check = partial(StatisticalClaim, origin=derived("a cross-check of implementations"))
 
 # For results with no cancellation in them: about 500 roundings of float64.
@@ -31,6 +33,21 @@ def computed(name: str, function: Callable[..., Any], meaning: str = "") -> Any:
         return result if result == np.inf else inputs.exact_number(result, name)
 
     return under_test(name, exact, meaning or "computed in floats")
+
+
+def exactly(function: Callable[..., Any], name: str) -> Callable[..., Any]:
+    """An exact routine as float code: it gets the floats' own values as fractions."""
+
+    @wraps(function)
+    def on_floats(**floats: Any) -> Any:
+        return function(**{key: _as_fractions(value) for key, value in floats.items()})
+
+    on_floats.__name__ = name
+    return on_floats
+
+
+def _as_fractions(value: Any) -> Any:
+    return tuple(map(_as_fractions, value)) if np.ndim(value) else Fraction(value)
 
 
 def under_test(name: str, exact: Callable[..., Any], meaning: str = "") -> Any:

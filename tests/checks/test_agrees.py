@@ -8,7 +8,7 @@ import pytest
 
 from margincheck.checks import agrees, check
 from margincheck.checks.running.selection import claims_of_file
-from margincheck.theory import InvalidInput
+from margincheck.theory import Bracket, InvalidInput
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "claims_float_code.py"
 SLIPS = ["no-sort", "float32", "off-by-one", "gamma-for-its-square", "floor", "truncation"]
@@ -72,6 +72,23 @@ def test_a_failure_shows_both_answers_and_a_line_that_reproduces_it():
 def test_an_exception_or_a_nan_is_a_failure(function, shown):
     result = check(agrees("c", function, "trace", over="spectra"))
     assert (result.verdict, result.crash, shown in str(result)) == ("refuted", None, True)
+
+
+@pytest.mark.parametrize(
+    ("ends", "verdict"),
+    [
+        ((1 - 1e-12, 1 + 1e-12), "held"),
+        ((1 + 1e-12, 1 + 2e-12), "refuted"),
+        ((1 - 1e-3, 1 + 1e-12), "refuted"),
+    ],
+)
+def test_a_bracket_must_hold_the_reference_and_be_narrow(ends, verdict):
+    def total(v):
+        return Bracket(*(v.sum() * end for end in ends))
+
+    assert (
+        check(agrees("c", total, "sum(v)", let="v: nonnegative(n)"), max_size=9).verdict == verdict
+    )
 
 
 def test_a_parameter_that_is_no_variable_is_refused():

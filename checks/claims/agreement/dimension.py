@@ -13,6 +13,8 @@ from margincheck.checks.claims.comparing import (
     closed_form,
     computed,
     cross_check,
+    exactly,
+    float_check,
     within,
 )
 from margincheck.checks.model.domain import Domain
@@ -23,50 +25,39 @@ from margincheck.checks.quantities.spectra import gamma, k
 from margincheck.checks.strategies.generic import cases_of
 from margincheck.checks.variables import Array
 from margincheck.theory.arithmetic import algebraic, rational
+from margincheck.theory.arithmetic.bracket import Bracket
 from margincheck.theory.arithmetic.rational import Floats, Matrix, Vector
 from margincheck.theory.dimension import closed_forms, convex, numeric, symbolic
 
 # An error bound must also be worth having: this share of the trace at most.
 _NARROW = Rational(1, 10**11)
 
-_with_direction = {**moments.distributions.variables, "direction": Array(("d",))}
-_directed = Domain(
-    "distributions with a direction",
-    cases_of(_with_direction, moments.distributions.strategy),
-    **_with_direction,
-)
-
-
-def _mean_square(points: Matrix, weights: Vector, direction: Vector) -> Fraction:
-    return rational.dot(weights, (rational.dot(direction, x) ** 2 for x in points)) / sum(weights)
-
-
-def _moment_form(points: Matrix, weights: Vector, direction: Vector) -> Fraction:
-    moment = symbolic.second_moment(points, weights)
-    return rational.dot(direction, (rational.dot(row, direction) for row in moment))
-
-
-_exact_form = quantity("moment_form", meaning="vᵀΣv", exact=_moment_form)
-_length2 = quantity(
-    "length2", meaning="‖v‖²", exact=lambda direction: rational.dot(direction, direction)
-)
-second_moment_agrees = cross_check(
+_MOMENT = "points.T @ diag(weights) @ points/sum(weights)"
+second_moment_agrees = float_check(
     "second-moment-agrees",
-    says="Both second moments give vᵀΣv = E⟨v,x⟩², with no centring.",
-    over=_directed,
-    then=And(
-        Eq(_exact_form, quantity("mean_square", meaning="E⟨v,x⟩²", exact=_mean_square)),
-        within(
-            computed(
-                "float_moment_form",
-                lambda points, weights, direction: (
-                    direction @ numeric.second_moment(points, weights) @ direction
-                ),
-            ),
-            _exact_form,
-            FEW_ROUNDINGS * radius2 * _length2,
-        ),
-    ),
+    [(numeric.second_moment, _MOMENT), (exactly(symbolic.second_moment, "exact_moment"), _MOMENT)],
+    says="Both second moments are E[xxᵀ], with no centring.",
+    let=["points: matrix(m, d)", "weights: nonnegative(m)"],
+    given=["sum(weights) > 0"],
+    rtol=float(FEW_ROUNDINGS),
+)
+
+
+def k_bounds(spectrum: Floats, gamma: float) -> Bracket:
+    return Bracket(*numeric.spectrum_tails(np.sort(spectrum)[::-1]).bracket(gamma**2))
+
+
+def tail_bounds(spectrum: Floats, k: int) -> Bracket:
+    tails = numeric.spectrum_tails(np.sort(spectrum)[::-1])
+    return Bracket(tails.lower[k], tails.upper[k])
+
+
+spectrum_tails_agree = float_check(
+    "spectrum-tails-agree",
+    [(k_bounds, "k_gamma(gamma)"), (tail_bounds, "tail(k)")],
+    says="From a spectrum, the float tail and kγ lie within their error bounds of the exact ones.",
+    over="spectra",
+    rtol=float(_NARROW),
 )
 
 
@@ -83,18 +74,6 @@ def _enclosure(bounds: Any, tail: Any, trace: Any, k_gamma: Any) -> Any:
     narrow = upper - lower <= _NARROW * trace
     return And(lower <= tail, tail <= upper, narrow, k_lower <= k_gamma, k_gamma <= k_upper)
 
-
-spectrum_tails_agree = cross_check(
-    "spectrum-tails-agree",
-    says="From a spectrum, the float tail and kγ lie within their error bounds of the exact ones.",
-    over=spectra.domain,
-    then=_enclosure(
-        lambda read: lambda spectrum, k, gamma: read(numeric.spectrum_tails(spectrum), k, gamma),
-        spectra.tail(k),
-        spectra.trace,
-        spectra.k_gamma(gamma),
-    ),
-)
 
 matrix_tails_agree = cross_check(
     "matrix-tails-agree",
@@ -131,6 +110,15 @@ row_tails_agree = cross_check(
     ),
 )
 
+_with_direction = {**moments.distributions.variables, "direction": Array(("d",))}
+_directed = Domain(
+    "distributions with a direction",
+    cases_of(_with_direction, moments.distributions.strategy),
+    **_with_direction,
+)
+_length2 = quantity(
+    "length2", meaning="‖v‖²", exact=lambda direction: rational.dot(direction, direction)
+)
 _exact_mean = quantity(
     "mean_residual",
     meaning="E‖Px‖², for P the projection away from the direction",
