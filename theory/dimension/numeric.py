@@ -83,7 +83,10 @@ def matrix_tails(moment: Floats, unit: float = UNIT) -> Tails:
     values = np.where(k < d - k, np.trace(moment) - head, tails(spectrum))
     terms = np.minimum(k + 1, d - k)
     error = terms * LAPACK_FACTOR * d * UNIT * np.abs(spectrum).max()
-    error = error + (np.sqrt(terms) * unit + 2 * d * UNIT * (k < d)) * trace
+    # The entries' errors have a trace and a Frobenius norm of at most unit·trace each.
+    error = (
+        error + (np.minimum(1 + np.sqrt(k), np.sqrt(d - k)) * unit + 2 * d * UNIT * (k < d)) * trace
+    )
     return Tails(spectrum, np.maximum(values - error, 0), values + error)
 
 

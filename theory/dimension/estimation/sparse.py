@@ -105,7 +105,7 @@ class _Leading:
         left, k = self._size - len(found), np.arange(self._size + 1)
         least = max(self._trace - found.sum(), 0) / left
         error = np.sqrt(np.minimum(k, len(found)) * self._coupling2) * 2
-        error = error + np.sqrt(k + 1) * self._rounding * self._trace
+        error = error + (1 + np.sqrt(k)) * self._rounding * self._trace
 
         def tails_with(rest: float) -> Floats:
             spectrum = np.sort(np.concatenate([found, np.full(left, rest)]))[::-1]
