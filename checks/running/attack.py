@@ -16,6 +16,7 @@ from margincheck.checks.proving.terms import NoMethod, Term
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.corners import corner_cases
 from margincheck.checks.search.investigation import Investigation
+from margincheck.checks.search.profiles import CI
 from margincheck.theory.arithmetic.runs import MAX_LENGTH
 
 _SHARE_OF_TIME = 1 / 2
@@ -62,6 +63,10 @@ class Attack(Investigation):
                 self._prove(Prover(Problem(claim), self._budget.within(seconds).deadline))
             except NoMethod as error:
                 self.remark = f"the prover has no method for this: {error}"
+        if self.proof:
+            # What is left to test is theory/, on exact cases; there is no counterexample to find.
+            searched = min(self._budget.searched, CI.budget.searched)
+            self._budget = replace(self._budget, searched=searched)
 
     def _prove(self, prover: Prover) -> None:
         answers = prover.search(prover.problem.fails)
