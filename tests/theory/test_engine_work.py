@@ -223,3 +223,49 @@ def test_the_fat_dimension_asks_the_engine_only_about_subsets_that_floats_leave_
     found = fat_shattering_dimension(gaussian(12, 9), 1)
     assert found.dimension == len(found.subset)
     assert len(decisions) <= 5
+
+
+def hard_form(m):
+    points = gaussian(m, 3 * m, m)
+    matrix = np.linalg.inv(points @ points.T)
+    signs = numeric.sign_rows(m)[::2]
+    return matrix, np.sort(np.einsum("ij,ij->i", signs @ matrix, signs))[::-1]
+
+
+@pytest.mark.parametrize("m", [16, 17])
+@pytest.mark.parametrize(("share", "rivals"), [(0.99, 3), (1.01, 4)])
+def test_the_decoder_sweeps_just_far_enough_to_list_every_rival(calls, m, share, rivals):
+    (matrix, values), sweeps = hard_form(m), calls(decoder.Decoder, "sweep")
+    error = share * (values[0] - values[3]) / 2
+    search = Search(Form(matrix, error, Fraction(1)), AT_LEISURE)
+    search._decode(search._relax())
+    ((_, sweep),) = sweeps
+    assert len(search.rivals) == rivals
+    assert rivals <= len(sweep.labellings) <= np.sum(values >= values[0] - 3.01 * error)
+
+
+@pytest.mark.parametrize("m", [12, 17])
+@pytest.mark.parametrize(("errors", "is_below"), [(1.5, True), (9, True), (-1.5, False)])
+def test_a_level_further_than_the_error_from_the_maximum_is_decided(m, errors, is_below):
+    matrix, (largest, *_) = hard_form(m)
+    search = Search(Form(matrix, largest / 10**5, Fraction(1)), AT_LEISURE)
+    level = Fraction(largest * (1 + errors / 10**5))
+    search.run(level, level)
+    assert (search.upper < level, search.lower > level) == (is_below, not is_below)
+    assert search.lower <= largest * (1 - 0.999e-5) < largest * (1 + 0.999e-5) <= search.upper
+
+
+def test_the_eigenvalue_lemmas_bound_is_safely_above_its_own_tie():
+    for seed in range(20):
+        matrix = couplings(20, seed) + np.diag(np.arange(20))
+        search = Search(Form(matrix, 0.0, Fraction(1)), AT_LEISURE)
+        search._apply_eigenvalue_lemma()
+        assert 1e-12 < search.upper / (20 * np.linalg.eigvalsh(matrix)[-1]) - 1 < 1e-10
+
+
+@pytest.mark.parametrize(("share", "has_rivals"), [(3.9, True), (4.1, False)])
+def test_values_on_a_grid_wider_than_their_errors_have_no_rivals(share, has_rivals):
+    tied = Form(np.eye(4) - np.ones((4, 4)), 4 / share, Fraction(1))
+    search = Search(tied, AT_LEISURE, step=Fraction(4))
+    search.run()
+    assert (len(search.rivals) > 1) == has_rivals

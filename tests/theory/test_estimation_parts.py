@@ -157,3 +157,11 @@ def test_a_margins_own_rounding_makes_a_tie_and_little_more_does(dtype, way):
 def test_a_margin_past_the_range_of_floats_is_settled_exactly(gamma):
     spectrum = [1, Fraction(1, 10**300), Fraction(1, 10**500)]
     assert theory.k_gamma(spectrum, gamma) == (2 if gamma**2 < spectrum[1] else 1)
+
+
+@pytest.mark.parametrize("size", [1e-7, 3e5])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_the_norm_bound_of_a_whole_ratio_is_not_rounded_up(size, dtype):
+    rows = (np.linalg.qr(gaussian(5, 5))[0] * size).astype(dtype)
+    found = theory.adapted_dimension(rows, [size / 3, size / 3.001]).results
+    assert [each.norm_bound for each in found] == [9, 10]
