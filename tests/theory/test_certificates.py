@@ -3,6 +3,7 @@
 from dataclasses import replace
 from fractions import Fraction
 
+import numpy as np
 import pytest
 
 from margincheck.theory.data import inputs
@@ -67,3 +68,12 @@ def test_an_obstruction_with_offsets_must_cancel_them(weights):
 )
 def test_a_diagonal_bound(diagonal, valid):
     assert DiagonalBound(diagonal).check_kernel(symbolic.gram(POINTS), ONE) == valid
+
+
+@pytest.mark.parametrize("m", [24, 25, 37])
+@pytest.mark.parametrize("room", [HAIR, -HAIR])
+def test_a_large_diagonal_bound_fails_in_one_direction_that_no_block_shows(m, room):
+    """G − D⁻¹ is a Gram matrix of rank m − 1, plus `room` times the identity."""
+    factor = np.random.default_rng(m).integers(-3, 4, (m, m - 1)).astype(object)
+    kernel = inputs.rational_matrix(factor @ factor.T + (m + room) * np.eye(m, dtype=object), "G")
+    assert DiagonalBound((Fraction(1, m),) * m).check_kernel(kernel, ONE) == (room > 0)

@@ -4,6 +4,7 @@ Work is counted, and never timed.
 """
 
 import math
+import time
 from collections import Counter
 from fractions import Fraction
 from itertools import islice, pairwise
@@ -269,3 +270,17 @@ def test_values_on_a_grid_wider_than_their_errors_have_no_rivals(share, has_riva
     search = Search(tied, AT_LEISURE, step=Fraction(4))
     search.run()
     assert (len(search.rivals) > 1) == has_rivals
+
+
+def test_past_two_hundred_points_the_decoder_still_gets_a_brief_turn(calls):
+    sweeps, started = calls(decoder.Decoder, "sweep"), time.monotonic()
+    shattering_margin(gaussian(201, 400), seconds=600)
+    assert started < sweeps[0][0][-1] < time.monotonic() + 3
+
+
+def test_dependent_points_get_a_labelling_that_starts_with_plus_and_an_inverse_of_nans():
+    points = np.array([[1.0, 0], [0, 1], [1, 1]])
+    assert shattering_margin(points).hardest_labelling == (1, 1, -1)
+    np.testing.assert_array_equal(
+        numeric.inverse_gram(points), np.full((3, 3), np.nan), strict=True
+    )

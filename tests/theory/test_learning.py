@@ -122,3 +122,9 @@ def test_a_compact_draw_has_the_inner_products_of_a_full_one(v):
     )
     for i, j in ((0, 0), (2, 2), (1, 2)):
         assert stats.ks_2samp(np.abs(compact[:, i, j]), np.abs(full[:, i, j])).pvalue > 1e-5
+
+
+def test_the_adversary_must_keep_the_rows_that_the_exact_minimiser_gets_right():
+    rows = np.array([[2.0, 0, 0], [3, 0, 0], [-2, 0, 0], [0, 2, 0]])
+    fit, kept, losses = learners._exact(rows, ONE)
+    assert (fit.is_minimiser, losses, kept.tolist()) == (True, 1, rows[[0, 1, 3]].tolist())

@@ -50,3 +50,17 @@ def test_k_gamma_of_rows_that_span_several_chunks_is_that_of_their_singular_valu
     for found in theory.adapted_dimension(data, ["0.03", "0.2", "0.9"]).results:
         level = float(found.gamma) ** 2
         assert found.k_gamma == next(k for k in range(1, 99) if spectrum[k:].sum() <= level * k)
+
+
+@pytest.mark.parametrize("large", range(1, 6))
+def test_eigenvalues_below_the_range_of_floats_count_at_a_margin_further_below(large):
+    spectrum = [Fraction(1)] * large + [Fraction(1, 10**400)] * (6 - large)
+    (found,) = theory.adapted_dimension(spectrum, Fraction(1, 10**300), input="spectrum").results
+    assert (found.k_lower, found.k_upper) == (6, 6)
+
+
+def test_where_floats_cannot_tell_and_nothing_else_can_the_bracket_ends_at_d():
+    rows = np.random.default_rng(0).normal(size=(40, 101))
+    covariance, gamma = rows.T @ rows, Fraction(1, 10**300)
+    (found,) = theory.adapted_dimension(covariance, gamma, input="covariance").results
+    assert (found.k_lower, found.k_upper) == (40, 101)
