@@ -1,8 +1,8 @@
 """How many faults in theory/ the gate catches, by mutation testing with cosmic-ray's operators.
 
 A seeded sample of mutants is tried on copies of the package. Each faces the claims that execute
-its line, at the quick profile, and if it survives those, the unit
-tests of its topic. Leaving out the rest can only lower the figures. Needs a system that can fork.
+its line, at the quick profile, and if it survives those, the tests that do, the quickest first.
+Leaving out the rest can only lower the figures. Needs a system that can fork.
 """
 
 import argparse
@@ -10,7 +10,6 @@ import ast
 import hashlib
 import importlib
 import json
-import multiprocessing
 import os
 import resource
 import shutil
@@ -19,12 +18,19 @@ import sys
 import tempfile
 import time
 import tomllib
-from collections import Counter
-from collections.abc import Callable, Iterator
+from bisect import bisect
+from collections import ChainMap, Counter
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from contextlib import contextmanager, nullcontext
+from functools import partial
+from itertools import accumulate
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import coverage
+import pytest
 from cosmic_ray import plugins
 from cosmic_ray.ast import ast_nodes, get_ast
 from cosmic_ray.mutating import mutate_code
@@ -36,41 +42,13 @@ PLUMBING = {"__init__", "errors", "inputs", "rows", "estimator", "solving", "tri
 PLUMBING |= {"printing", "threads"}
 MESSAGES = ("__str__", "__repr__", "reason", "require_")
 REFUSALS = ("raise InvalidInput", "raise LimitExceeded")
-COMPILED = {"kernels", "lanes"}
-TESTS = {
-    "dimension": [
-        "theory/test_noisy.py",
-        "theory/test_dimension.py",
-        "theory/test_dimension_properties.py",
-        "cli/test_tables.py",
-    ],
-    "shattering": [
-        "theory/test_certificates.py",
-        "theory/test_shattering.py",
-        "theory/test_shattering_properties.py",
-        "cli/test_shatter.py",
-    ],
-    "learning": [
-        "theory/test_noisy.py",
-        "theory/test_learning.py",
-        "theory/test_learning_properties.py",
-        "cli/test_complexity.py",
-    ],
-    "distributions": [
-        "theory/test_noisy.py",
-        "theory/test_learning.py",
-        "theory/test_learning_properties.py",
-        "cli/test_complexity.py",
-    ],
-}
-_OTHER_TESTS = [
-    "theory/test_algebraic.py",
-    "theory/test_arithmetic_properties.py",
-    "theory/test_spectral_balls.py",
-    "checks/test_language.py",
-    *TESTS["dimension"],
-    "cli/test_complexity.py",
+COMPILED = {f"theory/shattering/engine/{name}.py" for name in ("kernels", "lanes")}
+TESTS = [
+    *sorted(ROOT.glob("tests/theory/test_*.py")),
+    *(ROOT / "tests" / "cli" / f"test_{name}.py" for name in ("tables", "shatter", "complexity")),
+    ROOT / "tests" / "checks" / "test_language.py",
 ]
+MOST_SECONDS = 75  # of claims for one mutant, and as many of tests
 LIBRARIES = [
     "cvxpy",
     "hypothesis.strategies",
@@ -80,6 +58,9 @@ LIBRARIES = [
     "sklearn.svm",
     "sympy",
 ]
+
+
+Checks = list[tuple[str, float]]  # claims or tests, each with its usual seconds
 
 
 class Mutant(NamedTuple):
@@ -128,7 +109,7 @@ def mutants(seed: int) -> Iterator[Mutant]:
                     yield Mutant(key, file, line, name, occurrence)
 
 
-def forked(work: Callable[[], Any]) -> Any:
+def forked(work: Callable[[], Any], output: Path | str = os.devnull) -> Any:
     """What `work` returns in a child process; None if it crashed or hung."""
     with tempfile.TemporaryFile("w+") as answer:
         if child := os.fork():
@@ -137,11 +118,12 @@ def forked(work: Callable[[], Any]) -> Any:
             return json.loads(answer.read() or "null")
         try:
             resource.setrlimit(resource.RLIMIT_AS, (8 << 30, 8 << 30))
-            for stream in (1, 2):
-                os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+            os.dup2(os.open(output, os.O_WRONLY | os.O_CREAT | os.O_TRUNC), 1)
+            os.dup2(1, 2)
             answer.write(json.dumps(work()))
             answer.flush()
         finally:
+            sys.stdout.flush()
             os._exit(0)
 
 
@@ -158,48 +140,93 @@ def claim_ids() -> list[str]:
     return list(importlib.import_module("margincheck.checks").catalogue())
 
 
-def covered_by(id: str | None) -> dict[str, Any]:
-    """The lines that a claim executes, or with None those that importing the catalogue does."""
-    if id:
-        claim_ids()
+def limit_work(seconds: float) -> None:
+    """By the processor's clock, so that a busy machine does not pass for a hang."""
+    signal.setitimer(signal.ITIMER_PROF, 3 * seconds + 30)
+    signal.alarm(round(20 * seconds) + 300)
+
+
+@contextmanager
+def tracing(traces: dict[str, Any], name: str) -> Iterator[None]:
     tracer = coverage.Coverage(data_file=None, include=[f"{PACKAGE}/theory/*"])
-    started = time.monotonic()
+    started = time.process_time()
     with tracer.collect():
-        assert first_amiss([(id, 600)] if id else []) == ""
+        yield
     data = tracer.get_data()
     lines = {os.path.relpath(file, PACKAGE): data.lines(file) for file in data.measured_files()}
-    return {"seconds": time.monotonic() - started, "lines": lines}
+    traces[name] = {"seconds": time.process_time() - started, "lines": lines}
 
 
-def first_amiss(claims: list[tuple[str, float]]) -> str:
+def claim_trace(id: str) -> dict[str, Any]:
+    """The lines that a claim executes, or with no id those that importing the catalogue does."""
+    traces: dict[str, Any] = {}
+    if id:
+        claim_ids()
+    with tracing(traces, id):
+        assert first_amiss([(id, 600)] if id else []) == ""
+    return traces
+
+
+def first_amiss(claims: Checks) -> str:
+    limit_work(10)
     checks = importlib.import_module("margincheck.checks")
-    signal.alarm(60)
     checks.catalogue()
     for id, seconds in claims:
-        signal.alarm(round(3 * seconds) + 15)
+        limit_work(seconds)
         if not checks.check(id).as_expected:
             return id
     return ""
 
 
-def tests_pass(file: str) -> bool:
-    import pytest
+class Session:
+    """A pytest plugin that runs the chosen tests in their order, or else traces all."""
 
-    signal.alarm(300)
-    names = TESTS.get(file.split("/")[1], _OTHER_TESTS)
-    return (
-        pytest.main(["-x", "-p", "no:cacheprovider", *(str(ROOT / "tests" / n) for n in names)])
-        == 0
-    )
+    def __init__(self, chosen: Checks | None = None) -> None:
+        self.seconds = None if chosen is None else dict(chosen)
+        self.traces: dict[str, Any] = {}
+        self.failed = ""
+
+    def run(self, files: Iterable[Path]) -> "Session":
+        limit_work(600 if self.seconds is None else 10)
+        if pytest.main(["-x", "-p", "no:cacheprovider", *map(str, files)], plugins=[self]):
+            self.failed = self.failed or "collecting the tests"
+        return self
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        if (seconds := self.seconds) is not None:
+            chosen = (item for item in items if item.nodeid in seconds)
+            items[:] = sorted(chosen, key=lambda item: seconds[item.nodeid])
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Any:
+        limit_work(600 if self.seconds is None else self.seconds[item.nodeid])
+        with tracing(self.traces, item.nodeid) if self.seconds is None else nullcontext():
+            return (yield)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.failed:
+            self.failed = report.nodeid
 
 
-def claims_for(mutant: Mutant, traces: dict[str, Any]) -> list[tuple[str, float]]:
+def file_trace(file: Path) -> dict[str, Any]:
+    session = Session().run([file])
+    assert not session.failed
+    return session.traces
+
+
+def first_failing(tests: Checks) -> str:
+    files = {ROOT / id.partition("::")[0] for id, _ in tests}
+    return Session(tests).run(sorted(files)).failed if tests else ""
+
+
+def reaching(mutant: Mutant, traces: dict[str, Any]) -> Checks:
     path, source = Path(mutant.file), (ROOT / mutant.file).read_text(encoding="utf-8")
     # Compiled code leaves no trace, and a constant serves whatever uses its file.
-    file = str(path.with_stem("decoder") if path.stem in COMPILED else path)
+    file = str(path.with_stem("decoder") if mutant.file in COMPILED else path)
     bodies = (n for n in ast.walk(ast.parse(source)) if isinstance(n, ast.FunctionDef))
     within = [n for n in bodies if n.body[0].lineno <= mutant.line <= (n.end_lineno or 0)]
-    on_line = bool(within) and path.stem not in COMPILED
+    on_line = bool(within) and mutant.file not in COMPILED
     statements = (n for n in ast.walk(ast.parse(source)) if isinstance(n, ast.stmt))
     start = max(n.lineno for n in statements if n.lineno <= mutant.line)
 
@@ -207,9 +234,10 @@ def claims_for(mutant: Mutant, traces: dict[str, Any]) -> list[tuple[str, float]
         lines = set(trace["lines"].get(file) or ())
         return bool(lines & {start, mutant.line} if on_line else lines)
 
-    everywhere = on_line and reaches(traces[""])
+    everywhere = on_line and "" in traces and reaches(traces[""])
     chosen = [(id, t["seconds"]) for id, t in traces.items() if id and (everywhere or reaches(t))]
-    return sorted(chosen, key=lambda claim: claim[1])
+    chosen.sort(key=lambda check: check[1])
+    return chosen[: bisect(list(accumulate(seconds for _, seconds in chosen)), MOST_SECONDS)]
 
 
 def explained() -> dict[str, str]:
@@ -218,8 +246,8 @@ def explained() -> dict[str, str]:
     return {name: kind for kind, reasons in recorded.items() for name in reasons}
 
 
-def try_mutant(task: tuple[Mutant, list[tuple[str, float]], bool]) -> dict[str, Any]:
-    mutant, claims, with_tests = task
+def try_mutant(task: tuple[Mutant, Checks, Checks]) -> dict[str, Any]:
+    mutant, claims, tests = task
     path, backup = PACKAGE / mutant.file, PACKAGE.parent / "original"
     source = path.read_text(encoding="utf-8")
     changed = mutate_code(source, plugins.get_operator(mutant.operator)(), mutant.occurrence)
@@ -228,13 +256,13 @@ def try_mutant(task: tuple[Mutant, list[tuple[str, float]], bool]) -> dict[str, 
     path.write_text(changed, encoding="utf-8")
     with tempfile.TemporaryDirectory() as cache:
         numba = importlib.import_module("numba")
-        numba.config.CACHE_DIR = cache if path.stem in COMPILED else ""
-        amiss = forked(lambda: first_amiss(claims))
-        outcome = "verify" if amiss != "" else "survived"
-        if outcome == "survived" and with_tests and not forked(lambda: tests_pass(mutant.file)):
-            outcome = "tests"
+        numba.config.CACHE_DIR = cache if mutant.file in COMPILED else ""
+        outcome, by = "verify", forked(lambda: first_amiss(claims))
+        if by == "":
+            by = forked(lambda: first_failing(tests))
+            outcome = "survived" if by == "" else "tests"
     backup.replace(path)
-    return {**mutant._asdict(), "outcome": outcome, "by": amiss, "before": before, "after": after}
+    return {**mutant._asdict(), "outcome": outcome, "by": by, "before": before, "after": after}
 
 
 def start_worker(folder: Path) -> None:
@@ -242,32 +270,30 @@ def start_worker(folder: Path) -> None:
     PACKAGE = copy_package(folder)
 
 
-def traced(id: str) -> tuple[str, Any]:
-    trace = forked(lambda: covered_by(id or None))
-    assert trace, f"{id} is not as expected before any mutation"
-    return id, trace
-
-
-def passes_unmutated(topic: str) -> None:
-    """A test that fails anyway would seem to catch every mutant."""
-    assert forked(lambda: tests_pass(f"theory/{topic}")), f"tests fail before any mutation: {topic}"
+def traced(folder: Path, check: str | Path) -> dict[str, Any]:
+    """A check that fails anyway would seem to catch every mutant."""
+    kept, output = folder / f"{Path(check).name}.json", PACKAGE.parent / "output"
+    if not kept.exists():
+        trace = file_trace if isinstance(check, Path) else claim_trace
+        traces = forked(partial(trace, check), output)
+        assert traces, f"{check} fails before any mutation\n{output.read_text()}"
+        kept.write_text(json.dumps(traces))
+    return json.loads(kept.read_text())
 
 
 def summarise(results: list[dict[str, Any]], total: int, *, with_tests: bool) -> None:
-    kinds = explained()
-    missed = [
-        {**f, "name": "{file}: {after}".format(**f)} for f in results if f["outcome"] != "verify"
-    ]
-    for found in sorted(missed, key=lambda found: (found["file"], found["line"])):
-        if found["name"] not in kinds:
-            print("{outcome} {file}:{line}\n  - {before}\n  + {after}".format(**found))
-    counts, size = Counter(found["outcome"] for found in results), len(results)
-    caught = counts["verify"]
+    kinds, missed = explained(), Counter()
+    for found in sorted(results, key=lambda found: (found["file"], found["line"])):
+        if found["outcome"] == "survived":
+            missed[kind := kinds.get("{file}: {after}".format(**found), "unexplained")] += 1
+            if kind == "unexplained":
+                print("{file}:{line}\n  - {before}\n  + {after}".format(**found))
+    size, caught = len(results), sum(found["outcome"] == "verify" for found in results)
     if with_tests:
-        by_gate = size - counts["survived"]
+        by_gate = size - missed.total()
         print(f"The gate, verify and the tests, caught {by_gate} of {size} ({by_gate / size:.0%}).")
     print(f"verify alone caught {caught} ({caught / size:.0%}). There are {total} mutants in all.")
-    print("Missed by verify:", dict(Counter(kinds.get(f["name"], "unexplained") for f in missed)))
+    print("Survivors:", dict(missed))
 
 
 def main() -> None:
@@ -275,7 +301,7 @@ def main() -> None:
     parser.add_argument("--sample", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--no-tests", action="store_true", help="measure verify alone")
-    parser.add_argument("--log", type=Path, help="add results here, and skip mutants already in it")
+    parser.add_argument("--log", type=Path, help="keep results here, and resume from them")
     options = parser.parse_args()
     for library in LIBRARIES:
         importlib.import_module(library)
@@ -286,15 +312,19 @@ def main() -> None:
     with (
         tempfile.TemporaryDirectory() as folder,
         open(options.log or os.devnull, "a") as log,
-        multiprocessing.get_context("fork").Pool(None, start_worker, [Path(folder)]) as pool,
+        # Its workers, unlike a Pool's, may start processes, as `shatter` does.
+        ProcessPoolExecutor(None, get_context("fork"), start_worker, (Path(folder),)) as pool,
     ):
-        traces = dict(pool.imap_unordered(traced, ["", *forked(claim_ids)]))
-        if not options.no_tests:
-            pool.map(passes_unmutated, ["", *TESTS], chunksize=1)
-        tasks = [
-            (m, claims_for(m, traces), not options.no_tests) for m in sample if m.key not in results
-        ]
-        for found in pool.imap_unordered(try_mutant, tasks):
+        kept = Path(f"{options.log}.traces" if options.log else folder)
+        kept.mkdir(exist_ok=True)
+        tests, claims = (
+            dict(ChainMap(*pool.map(partial(traced, kept), checks)))
+            for checks in ([] if options.no_tests else TESTS, ["", *forked(claim_ids)])
+        )
+        left = [mutant for mutant in sample if mutant.key not in results]
+        tasks = [(mutant, reaching(mutant, claims), reaching(mutant, tests)) for mutant in left]
+        for done in as_completed(pool.submit(try_mutant, task) for task in tasks):
+            found = done.result()
             results[found["key"]] = found
             print(json.dumps(found), file=log, flush=True)
     summarise(
