@@ -110,7 +110,7 @@ def _view(result: Result, anchor: str, anchors: Mapping[str, str]) -> dict[str, 
 def _basis(result: Result) -> str:
     """How strongly a result stands, and on what."""
     if result.proof or result.verdict in (Verdict.PROVED, Verdict.INCONCLUSIVE):
-        return result.note
+        return result.note.removeprefix(f"{result.verdict}, ")
     if result.statistics:
         tested = "a stand-in with explicit constants, in " * result.about["order_of_growth"]
         return f"{tested}{result.cases} trials"
