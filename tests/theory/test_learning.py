@@ -105,6 +105,14 @@ def test_the_median_interval_of_a_textbook():
     assert intervals.median(range(1, 26)) == intervals.Estimate(13, 8, 18)
 
 
+@pytest.mark.parametrize("count", [1, 5, 6, 7, 40, 41])
+def test_a_median_interval_is_of_its_own_values_whatever_came_before(count):
+    rng = np.random.default_rng(count)
+    for values in rng.exponential(size=count), rng.integers(1, 4, count).astype(float):
+        found, ends = intervals.median(values), stats.quantile_test(values).confidence_interval()
+        assert (found.lower, found.upper) == (tuple(ends) if count > 5 else (0, math.inf))
+
+
 def test_impossible_tasks_are_refused():
     source = Product((Sign(),), (ONE, ONE))
     with pytest.raises(InvalidInput, match="separator"):

@@ -2,12 +2,15 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import scipy  # its slow `stats` loads on first use
 from numpy.typing import ArrayLike
 
 CONFIDENCE = 0.95
+# SciPy takes milliseconds to find ends that depend on counts alone, and studies repeat the counts.
+_REMEMBERED = 1024
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,7 @@ class Estimate:
         return Estimate(*(a / b if b and a < math.inf else math.inf for a, b in pairs))
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def proportion(successes: int, trials: int) -> Estimate:
     """Exact (Clopper and Pearson)."""
     ends = scipy.stats.binomtest(successes, trials).proportion_ci(CONFIDENCE)
@@ -53,9 +57,16 @@ def proportion(successes: int, trials: int) -> Estimate:
 def median(values: ArrayLike) -> Estimate:
     """The least x with more than half of the values at or below it. Exact, by order statistics."""
     ordered = np.sort(np.asarray(values, dtype=float))
-    ends = scipy.stats.quantile_test(ordered).confidence_interval(CONFIDENCE)
-    lower, upper = (0.0, math.inf) if np.isnan(ends).any() else map(float, ends)
+    ranks = _ranks_around_median(len(ordered))
+    lower, upper = (float(ordered[rank]) for rank in ranks) if ranks else (0.0, math.inf)
     return Estimate(float(ordered[len(ordered) // 2]), lower, upper)
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _ranks_around_median(count: int) -> tuple[int, ...]:
+    """Empty if so few values set no limit."""
+    ends = scipy.stats.quantile_test(np.arange(count, dtype=float)).confidence_interval(CONFIDENCE)
+    return () if np.isnan(ends).any() else tuple(map(int, ends))
 
 
 def mean(values: ArrayLike) -> Estimate:
