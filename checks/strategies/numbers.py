@@ -1,7 +1,11 @@
-"""Strategies for exact numbers, and for margins placed against a threshold."""
+"""Strategies for exact numbers, and for margins placed against a threshold.
+
+Hypothesis validates each new strategy, which costs more than a draw, so those in use are cached.
+"""
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import cache
 
 from hypothesis import strategies as st
 
@@ -17,20 +21,24 @@ AT_MOST = ON + UNDER
 AROUND = ON + ON + UNDER + OVER
 
 
+@cache
 def positive_rationals(largest: int = 12) -> st.SearchStrategy[Fraction]:
     return st.builds(Fraction, st.integers(1, largest), st.integers(1, largest))
 
 
+@cache
 def proper_fractions() -> st.SearchStrategy[Fraction]:
     """Rationals strictly between 0 and 1."""
     return positive_rationals().map(lambda odds: odds / (1 + odds))
 
 
+@cache
 def scales() -> st.SearchStrategy[Fraction]:
     """Mostly 1, and otherwise a power of ten at which an absolute tolerance would be wrong."""
     return st.sampled_from([Fraction(10) ** e for e in (0, 0, 0, 0, 0, 0, 1, -1, 4, -4, 9, -9)])
 
 
+@cache
 def vectors(length: int, largest: int = 5) -> st.SearchStrategy[tuple[Fraction, ...]]:
     entries = st.integers(-largest, largest).map(Fraction)
     return st.lists(entries, min_size=length, max_size=length).map(tuple)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import cache
 from typing import Any
 
 from hypothesis import strategies as st
@@ -19,6 +20,7 @@ from margincheck.theory.arithmetic.rational import Matrix, Vector
 SHAPES = ("flat", "spiked", "power-law", "exponential", "tied", "random")
 
 
+@cache
 def lengths(least: int, most: int) -> st.SearchStrategy[int]:
     """Lengths that shrink towards `least`, but are seldom trivial."""
     trivial = range(least, min(3, most + 1))
