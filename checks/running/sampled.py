@@ -1,5 +1,6 @@
 """The verdict on a claim whose P or E must be sampled: a search, and then tests on fresh draws."""
 
+import math
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -46,7 +47,9 @@ def judge(
         investigation.simplify()
     tests: list[tuple[Case, Sampled]] = []
     for case in _nearest_to_failing(tally, saved):
-        tests.append((case, sampling.sample(tally.formula, case, false_alarm / TESTS)))
+        # A case that has failed before must not pass for want of draws.
+        deadline = math.inf if case in (*saved, *tally.failures) else budget.deadline
+        tests.append((case, _tested(tally.formula, case, false_alarm / TESTS, deadline)))
         if tests[-1][1].outcome.status is Status.FAILS or budget.expires_within(_A_TEST):
             break
     decided = [x for x in tests if x[1].outcome.status in (Status.HOLDS, Status.FAILS)]
@@ -92,6 +95,14 @@ def judge(
 def repeated(claim: Claim, case: Case) -> Sampled:
     """The very test that a run gave this case."""
     return sampling.sample(SampledFormula(claim, 0), case, false_alarm_of_each(1) / TESTS)
+
+
+def _tested(formula: SampledFormula, case: Case, level: float, deadline: float) -> Sampled:
+    """The clock may shorten a test, but only a whole one refutes, so that `replay` repeats it."""
+    test = sampling.sample(formula, case, level, deadline=deadline)
+    if test.outcome.status is Status.FAILS and test.was_cut_short:
+        return sampling.sample(formula, case, level)
+    return test
 
 
 def _nearest_to_failing(tally: PilotTally, saved: Sequence[Case]) -> list[Case]:

@@ -5,8 +5,10 @@ case fails only if it does for every value that the draws leave open.
 """
 
 import math
+import time
 import zlib
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
@@ -17,6 +19,7 @@ import numpy as np
 import scipy  # `special` loads on first use
 
 from margincheck.checks.language import laws, magnitudes
+from margincheck.checks.language.evaluation import Evaluation
 from margincheck.checks.language.floats import (
     ROUNDING,
     FloatEvaluation,
@@ -28,10 +31,11 @@ from margincheck.checks.language.nodes import Chance, Random, free_indices
 from margincheck.checks.language.outcomes import Outcome, Status, decide
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
-from margincheck.checks.model.quantity import definitions_in, symbols_in
+from margincheck.checks.model.quantity import Undefined, definitions_in, symbols_in
 from margincheck.checks.search.tally import Tally
 from margincheck.theory.arithmetic.bracket import Bracket
 from margincheck.theory.arithmetic.rational import Floats
+from margincheck.theory.errors import Undecided
 
 MAX_CHANCES = 3  # each doubles the corners at which a formula is evaluated
 _SEARCH_DRAWS, _SEARCH_DEVIATIONS = 2000, 1.5
@@ -136,19 +140,32 @@ class Sampled:
     means: Mapping[Chance, Fraction] | None = None
     is_approximate: bool = False
     least_probability: float = 1.0
+    was_cut_short: bool = False
 
 
-def sample(formula: SampledFormula, case: Case, level: float, share: float = 1.0) -> Sampled:
+def sample(
+    formula: SampledFormula,
+    case: Case,
+    level: float,
+    share: float = 1.0,
+    deadline: float = math.inf,
+) -> Sampled:
     """A case that holds is rejected with probability at most `level`. The case picks the draws."""
     claim = formula.claim
+    if unmet := _unmet_without_draws(claim, case):
+        return Sampled(unmet)
     seed = zlib.crc32(repr((sorted(claim.over.as_json(case).items()), share)).encode())
     values = {name: np.array(x, dtype=float) for name, x in case.items()}
     values = {name: x[None, None] if x.ndim else x[()] for name, x in values.items()}
     tail = level / (2 * len(formula.chances))
     brackets, means, is_blind, is_approximate, draws = {}, {}, False, False, _MOST_DRAWS
+    was_cut_short = False
     for number, chance in enumerate(formula.chances):
+        stop = time.monotonic() + (deadline - time.monotonic()) / (len(formula.chances) - number)
         with np.errstate(all="ignore"):
-            terms = np.concatenate(list(_chunks(formula, chance, values, share, [seed, number])))
+            chunks = _chunks(formula, chance, values, share, [seed, number])
+            terms = _joined(chunks, stop)
+            was_cut_short |= time.monotonic() > stop
             if np.isnan(terms).all() or (chance.label == "E" and not np.isfinite(terms).all()):
                 return Sampled(Outcome(Status.UNDEFINED, reason="it has no value on some draws"))
             if chance.label == "P":
@@ -166,7 +183,26 @@ def sample(formula: SampledFormula, case: Case, level: float, share: float = 1.0
         draws = min(draws, len(terms))
     least = -math.expm1(math.log(tail) / draws)
     outcome = _outcome(claim, case, brackets, means, is_blind=is_blind)
-    return Sampled(outcome, draws, brackets, means, is_approximate, least)
+    return Sampled(outcome, draws, brackets, means, is_approximate, least, was_cut_short)
+
+
+def _unmet_without_draws(claim: Claim, case: Case) -> Outcome | None:
+    """Such a premise may be what gives the draws a value, as m ≤ n does for sv(Z, m)."""
+    certain = [premise for premise in claim.given if not premise.has(Chance)]
+    with suppress(Undefined, Undecided):  # `decide` reports these
+        met = Evaluation({**case, **claim.constants}).every(certain, True, guarded=False)
+        return None if met.holds else Outcome(Status.PREMISE_UNMET, -met.room)
+    return None
+
+
+def _joined(chunks: Iterator[Floats], stop: float) -> Floats:
+    """The first, and as many more as there is time for."""
+    drawn = []
+    for chunk in chunks:
+        drawn.append(chunk)
+        if time.monotonic() > stop:
+            break
+    return np.concatenate(drawn)
 
 
 def _chunks(

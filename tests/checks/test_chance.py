@@ -15,6 +15,8 @@ from margincheck.checks.language import magnitudes, printing
 from margincheck.checks.language.evaluation import Evaluation
 from margincheck.checks.language.floats import FloatEvaluation, FloatFormula
 from margincheck.checks.language.outcomes import Status
+from margincheck.checks.running import sampled
+from margincheck.checks.running.statistical import false_alarm_of_each
 from margincheck.checks.search import sampling
 from margincheck.checks.stored import lemma_files
 from margincheck.theory import InvalidInput
@@ -101,6 +103,29 @@ def test_a_bound_too_small_to_test_is_undecided():
     result = check(conjecture("c", let="x ~ gaussian", then="P(x > 7) <= 1e-20"))
     assert (result.verdict, result.undecided > 0) == ("inconclusive", True)
     assert 1e-6 < result.sampling.least_probability < 1e-5
+
+
+@pytest.mark.parametrize("given", [["m <= n"], ["P(Z[1, 1] > 0) > 0.1", "m <= n"]])
+def test_a_case_outside_the_premises_is_neither_drawn_nor_called_undefined(given):
+    claim = conjecture("c", let="Z ~ gaussian(m, n)", given=given, then="P(sv(Z, m) > 0.01) > 0.5")
+    formula = sampling.SampledFormula(claim, 0)
+    assert sampling.sample(formula, {"m": 3, "n": 2}, 0.01).outcome.status is Status.PREMISE_UNMET
+    assert formula.work == 0
+    assert sampling.sample(formula, {"m": 2, "n": 3}, 0.01, 0.01).outcome.status is Status.HOLDS
+
+
+def test_the_clock_shortens_a_test_and_only_a_whole_one_refutes():
+    def late_and_whole(then):
+        claim = conjecture("c", let="x ~ gaussian", then=then)
+        level = false_alarm_of_each(1) / sampled.TESTS
+        late = sampled._tested(sampling.SampledFormula(claim, 0), {}, level, deadline=0)
+        return late, sampled.repeated(claim, {})
+
+    late, whole = late_and_whole("P(x > 0) <= 0.6")
+    assert (late.outcome.status, late.draws < whole.draws / 1000) == (Status.HOLDS, True)
+    assert late.least_probability > 1000 * whole.least_probability
+    late, whole = late_and_whole("P(x > 0) <= 0.1")
+    assert (late.outcome.status, late.brackets) == (Status.FAILS, whole.brackets)
 
 
 def test_an_unbounded_mean_is_called_approximate_and_a_heavy_one_is_not_tested():
