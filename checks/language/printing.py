@@ -207,6 +207,10 @@ class _Latex(LatexPrinter):
             return str(super()._print_Mul(expr))
         return self._at_level(sympy.Mul(*factors, evaluate=False), _PRODUCT)
 
+    def _print_Symbol(self, expr: Any, style: str = "plain") -> str:
+        """A word is upright, since italic letters in a row read as a product."""
+        return re.sub("^[A-Za-z]{2,}", r"\\mathrm{\g<0>}", super()._print_Symbol(expr, style))
+
     def _print_Index(self, node: Index) -> str:
         return str(self._print(sympy.Symbol(node.label)))
 
@@ -218,10 +222,8 @@ class _Latex(LatexPrinter):
     def _print_Named(self, node: Named) -> str:
         if not node.label:
             return self._at_level(node.args[2], _ATOM)
-        name = self._print(sympy.Symbol(node.label))
-        is_word = name == node.label and len(name) > 1
         arguments = f"({', '.join(map(self._print, node.args[2:]))})" * bool(node.args[2:])
-        return (rf"\mathrm{{{name}}}" if is_word else name) + arguments
+        return self._print(sympy.Symbol(node.label)) + arguments
 
     def _print_Applied(self, node: Applied) -> str:
         operation = OPERATIONS[node.label]

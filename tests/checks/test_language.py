@@ -236,3 +236,20 @@ def test_a_declared_name_hides_a_function_and_may_be_greek():
 def test_a_constant_of_one_is_left_out_of_a_typeset_product(then, typeset):
     claim = conjecture("c", let="x, y: real", then=then, constants={"c": 1})
     assert description(claim)["latex"]["then"] == [typeset]
+
+
+@pytest.mark.parametrize(
+    ("name", "typeset"),
+    [
+        ("variance", r"\mathrm{variance}"),
+        ("rate_2", r"\mathrm{rate}_{2}"),
+        ("gamma", r"\gamma"),
+        ("x", "x"),
+        ("x1", "x_{1}"),
+    ],
+)
+def test_only_a_word_is_typeset_upright(name, typeset):
+    declared = conjecture("c", let=f"{name}: real", then=f"{name} > 0")
+    defined = conjecture("c", let=["y: real", f"{name} = y*y"], then=f"{name} > 0")
+    for claim in (declared, defined):
+        assert description(claim)["latex"]["then"] == [f"{typeset} > 0"]
