@@ -209,7 +209,8 @@ class _Latex(LatexPrinter):
 
     def _print_Symbol(self, expr: Any, style: str = "plain") -> str:
         """A word is upright, since italic letters in a row read as a product."""
-        return re.sub("^[A-Za-z]{2,}", r"\\mathrm{\g<0>}", super()._print_Symbol(expr, style))
+        typeset = super()._print_Symbol(expr, style)
+        return re.sub(r"^[^\W\d_]{2,}", lambda word: latex_name(word[0]), typeset)
 
     def _print_Index(self, node: Index) -> str:
         return str(self._print(sympy.Symbol(node.label)))

@@ -246,6 +246,10 @@ def test_a_constant_of_one_is_left_out_of_a_typeset_product(then, typeset):
         ("gamma", r"\gamma"),
         ("x", "x"),
         ("x1", "x_{1}"),
+        ("größe", r"\mathrm{größe}"),
+        ("écart", r"\mathrm{écart}"),
+        ("длина", r"\mathrm{длина}"),
+        ("λ", "λ"),
     ],
 )
 def test_only_a_word_is_typeset_upright(name, typeset):
