@@ -1,11 +1,11 @@
 """Making a confirmed counterexample simpler. Each step is confirmed exactly as well."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from itertools import accumulate, takewhile
+from itertools import accumulate, product, takewhile
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,8 @@ _NUDGE = Fraction(1, 10**4)
 _REFITS_PER_STEP = 4
 _LONG = 1000  # eigenvalues, past which all counts are cut together first
 _MOST_ENTRIES = 100  # that are worth simplifying one at a time
+_PLAIN = Fraction(0), Fraction(1), Fraction(2)
+_MOST_TOGETHER = 3  # magnitudes, for which every choice of plain ones is tried
 _WINDOWS = [Fraction(1, n) for n in (2, 8, 50, 500, 10**4, 10**6, 10**9, 10**12)]
 
 
@@ -80,6 +82,7 @@ class Shrinker:
                 self._attempt(self._rescaled())
                 for name in self._arrays:
                     self._simplify_array(name)
+                    self._attempt(self._with_plain_entries(name))
 
     def _any_fails(self, cases: Iterable[Case]) -> bool:
         check, known = self._tally.check, self._case
@@ -217,10 +220,7 @@ class Shrinker:
         kind = self._arrays[name]
 
         def changed(chosen: set[int], value: Fraction) -> Case:
-            flat = kind.flat(self._case[name])
-            flat = [(value if x > 0 else -value) if i in chosen else x for i, x in enumerate(flat)]
-            array = np.array(flat, dtype=object).reshape(kind.shape(self._case[name]))
-            return {**self._case, name: self._repaired(name, _frozen(array.tolist()))}
+            return self._with_magnitudes(name, dict.fromkeys(chosen, value))
 
         magnitudes = sorted({abs(x) for x in kind.flat(self._case[name])}, reverse=True)
         if len(magnitudes) > _MOST_ENTRIES:
@@ -238,6 +238,23 @@ class Shrinker:
             entry = kind.flat(self._case[name])[position]
             at_position = partial(changed, {position})
             self._attempt(map(at_position, [*_simpler(abs(entry)), *[entry] * (entry < 0)]))
+
+    def _with_plain_entries(self, name: str) -> Iterator[Case]:
+        """The last few magnitudes at once, since a tight premise may let none move alone."""
+        flat = [abs(x) for x in self._arrays[name].flat(self._case[name])]
+        left = sorted(set(flat) - set(_PLAIN))
+        if 1 < len(left) <= _MOST_TOGETHER and len(flat) <= _MOST_ENTRIES:
+            for values in product(_PLAIN, repeat=len(left)):
+                changes = {i: values[left.index(x)] for i, x in enumerate(flat) if x in left}
+                yield self._with_magnitudes(name, changes)
+
+    def _with_magnitudes(self, name: str, by_position: Mapping[int, Fraction]) -> Case:
+        kind = self._arrays[name]
+        flat = list(kind.flat(self._case[name]))
+        for position, value in by_position.items():
+            flat[position] = value if flat[position] > 0 else -value
+        array = np.array(flat, dtype=object).reshape(kind.shape(self._case[name]))
+        return {**self._case, name: self._repaired(name, _frozen(array.tolist()))}
 
 
 def _simpler(value: Fraction) -> list[Fraction]:

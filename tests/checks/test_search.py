@@ -102,5 +102,17 @@ def test_shrinking_drops_entries_and_digits():
     assert investigation.tally.simplest == {"spectrum": (0, 0, 0)}
 
 
+@pytest.mark.parametrize("larger", [[[17, 4], [4, 1]], [[26, 5], [5, 1]], [[1, 7], [7, 50]]])
+def test_entries_that_a_tight_premise_ties_together_shrink_together(larger):
+    """B - A is singular, so no entry of B can fall alone."""
+    claim = conjecture("c", let="A, B: psd(n)", given="A << B", then="A^2 << B^2")
+    smaller = np.diag(np.diag(larger) > 1).astype(int).tolist()
+    A, B = (tuple(tuple(map(Fraction, row)) for row in rows) for rows in (smaller, larger))
+    investigation = Investigation(claim, BUDGET, 0)
+    investigation.replay([{"n": 2, "A": A, "B": B}])
+    investigation.shrink()
+    assert set(np.ravel([investigation.tally.simplest[name] for name in "AB"])) <= {0, 1, 2}
+
+
 def test_each_claim_and_seed_has_its_own_stream():
     assert len({seed_for(seed, name) for seed in range(3) for name in "abc"}) == 9
