@@ -16,6 +16,7 @@ from margincheck.checks.search.exact_formula import ExactFormula
 from margincheck.checks.search.joint_space import JointSpace, stacked
 from margincheck.checks.search.rounding import Rounder
 from margincheck.checks.search.scalars import TIE_BAND, Candidate, to_free
+from margincheck.checks.search.space import nested
 from margincheck.checks.search.tally import Tally, digits
 from margincheck.checks.strategies.numbers import margin_near
 from margincheck.checks.variables import Array, Integer, PointSet, Spectrum
@@ -250,11 +251,11 @@ class Shrinker:
 
     def _with_magnitudes(self, name: str, by_position: Mapping[int, Fraction]) -> Case:
         kind = self._arrays[name]
-        flat = list(kind.flat(self._case[name]))
+        flat = kind.flat(self._case[name])
         for position, value in by_position.items():
             flat[position] = value if flat[position] > 0 else -value
-        array = np.array(flat, dtype=object).reshape(kind.shape(self._case[name]))
-        return {**self._case, name: self._repaired(name, _frozen(array.tolist()))}
+        array = nested(flat, kind.shape(self._case[name]))
+        return {**self._case, name: self._repaired(name, array)}
 
 
 def _simpler(value: Fraction) -> list[Fraction]:
@@ -267,5 +268,5 @@ def _simpler(value: Fraction) -> list[Fraction]:
     return sorted((x for x in options if digits(x) < digits(value)), key=lambda x: (digits(x), x))
 
 
-def _frozen(nested: Any) -> Any:
-    return tuple(map(_frozen, nested)) if isinstance(nested, list) else nested
+def _frozen(rows: Any) -> Any:
+    return tuple(map(_frozen, rows)) if isinstance(rows, list) else rows
