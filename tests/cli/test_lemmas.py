@@ -48,6 +48,15 @@ def test_a_matrix_counterexample_stands_by_an_independent_computation_and_replay
         assert run("replay", "c.json").status == 1
 
 
+def test_the_command_gives_the_pair_that_the_readme_names(run):
+    """The processor's rounding decides which coordinate comes first."""
+    found = run("try", *SQUARES, "--json").json["counterexample"]
+    assert (found["A"], found["B"]) in [
+        ([["0", "0"], ["0", "1"]], [["1", "1"], ["1", "2"]]),
+        ([["1", "0"], ["0", "0"]], [["2", "1"], ["1", "1"]]),
+    ]
+
+
 def test_the_json_has_each_declared_name_even_if_it_is_unused(run):
     ran = run("try", "--let", "j: integer", "--let", "v: weights(n)", "--then", "j > -3", "--json")
     assert ran.json["counterexample"] == {"j": "-3", "n": "1", "v": ["1"]}
