@@ -1,6 +1,10 @@
 """The one exception family. Messages show the offending value and the remedy."""
 
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+_Item = TypeVar("_Item")
+_Value = TypeVar("_Value")
 
 
 class MargincheckError(Exception):
@@ -91,3 +95,22 @@ class SolverFailed(Undecided):
 
     def __init__(self, message: str = "a solver gave no candidate", *ends: Any) -> None:
         super().__init__(message, *ends)
+
+
+def raise_all(errors: Iterable[InvalidInput]) -> None:
+    """Raises these errors, if there are any, as one that has a line for each."""
+    if found := list(errors):
+        lines = dict.fromkeys(map(str, found))
+        raise found[0] if len(lines) == 1 else InvalidInput("\n".join(lines))
+
+
+def for_each(read: Callable[[_Item], _Value], items: Iterable[_Item]) -> list[_Value]:
+    """Reads every item. A faulty one does not hide the next: one error names them all."""
+    values, errors = [], []
+    for item in items:
+        try:
+            values.append(read(item))
+        except InvalidInput as error:
+            errors.append(error)
+    raise_all(errors)
+    return values

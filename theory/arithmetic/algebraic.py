@@ -20,10 +20,12 @@ from margincheck.theory.errors import TooClose, Undecided
 
 MAX_DEGREE = 200
 PRECISIONS = tuple(64 << step for step in range(10))
+_LONGEST_EXPONENT = 1 << 22  # in bits; exp(-10^30) as a fraction would fill the memory
 _BALLS_ALONE_UP_TO = 256
 _UNPROVABLE_TIE = (
     1024  # bits to which two numbers agree before balls give up, if nothing else helps
 )
+_TOO_LARGE = "a number is too large for even its first digit to be computed"
 _PRECISION_LOCK = threading.RLock()
 
 
@@ -63,6 +65,7 @@ class Algebraic:
         self._balls: dict[int, arb] = {}
         self.irrational = irrational
         self.square = square
+        self._negative_of: Algebraic | None = None  # so that x - x is exactly 0
 
     def ball(self) -> arb:
         """An enclosure at the working precision."""
@@ -104,6 +107,8 @@ class Algebraic:
     def __add__(self, other: Operand) -> Exact:
         if not isinstance(other, Operand):
             return NotImplemented
+        if self._negative_of is other or getattr(other, "_negative_of", None) is self:
+            return Fraction(0)
         return Algebraic(
             lambda: self.ball() + ball(other),
             lambda: _eliminate(self, other, product=False),
@@ -115,11 +120,14 @@ class Algebraic:
             return NotImplemented
         if not isinstance(other, Algebraic) and other == 0:
             return Fraction(0)
-        return Algebraic(
+        product = Algebraic(
             lambda: self.ball() * ball(other),
             lambda: _eliminate(self, other, product=True),
             irrational=self.irrational and not isinstance(other, Algebraic),
         )
+        if not isinstance(other, Algebraic) and other == -1:
+            product._negative_of = self
+        return product
 
     __radd__ = __add__
     __rmul__ = __mul__
@@ -131,7 +139,7 @@ class Algebraic:
         return self if self >= 0 else -self
 
     def __sub__(self, other: Operand) -> Exact:
-        return Fraction(0) if other is self else self + -other
+        return self + -other
 
     def __rsub__(self, other: Operand) -> Exact:
         return -self + other
@@ -214,7 +222,7 @@ def compare(left: Operand, right: Operand) -> int:
             if a == b:  # both are balls of radius 0
                 return 0
             if obstacle and precision >= _UNPROVABLE_TIE:
-                raise obstacle
+                raise TooClose(_TOO_LARGE) if _has_no_digit(a) or _has_no_digit(b) else obstacle
             if tie_possible and precision >= _BALLS_ALONE_UP_TO:
                 try:
                     polynomial = minimal(left)
@@ -225,6 +233,10 @@ def compare(left: Operand, right: Operand) -> int:
                 if tie_possible and not _horner(polynomial.derivative(), a.union(b)).contains(0):
                     return 0
     raise TooClose("two algebraic numbers are too close to tell apart")
+
+
+def _has_no_digit(enclosure: arb) -> bool:
+    return not enclosure.rad() < 1 and enclosure.rel_accuracy_bits() <= 0
 
 
 def root(value: Exact, degree: int) -> Exact:
@@ -276,7 +288,10 @@ def from_balls(enclose: Callable[[], arb], *, irrational: bool = False) -> Algeb
     """A number such as π: comparisons are rigorous, but a tie is undecided."""
 
     def unknown() -> fmpq_poly:
-        raise TooClose("a tie that involves a transcendental function cannot be decided")
+        raise TooClose(
+            f"two numbers are too close to call: they agree to {_UNPROVABLE_TIE} bits, and a tie"
+            " of transcendental functions cannot be decided"
+        )
 
     return Algebraic(enclose, unknown, irrational=irrational)
 
@@ -336,6 +351,10 @@ def approximation(value: Exact, bits: int) -> Fraction:
 
 def _midpoint(enclosure: arb) -> Fraction:
     mantissa, exponent = enclosure.mid().man_exp()
+    if exponent < -_LONGEST_EXPONENT:
+        return Fraction(0)
+    if exponent > _LONGEST_EXPONENT:
+        raise Undecided("a number is too large to write out")
     return int(mantissa) * Fraction(2) ** int(exponent)
 
 

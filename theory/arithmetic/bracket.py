@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,15 +31,39 @@ class Bracket:
 
     def __add__(self, other: Any) -> Bracket:
         other = Bracket.of(other)
-        return Bracket(self.lower + other.lower, self.upper + other.upper)
+        return Bracket(_sum(self.lower, other.lower), _sum(self.upper, other.upper))
 
     def __mul__(self, other: Any) -> Bracket:
         other = Bracket.of(other)
-        ends = [a * b for a in (self.lower, self.upper) for b in (other.lower, other.upper)]
-        return Bracket(min(ends), max(ends))
+        ends = [
+            _product(a, b) for a in (self.lower, self.upper) for b in (other.lower, other.upper)
+        ]
+        finite = [end for end in ends if not _is_infinite(end)]
+        infinite = [end for end in ends if _is_infinite(end)]
+        return Bracket(
+            -math.inf if -math.inf in infinite else min(finite, default=math.inf),
+            math.inf if math.inf in infinite else max(finite, default=-math.inf),
+        )
 
     __radd__ = __add__
     __rmul__ = __mul__
 
     def __float__(self) -> float:
         return (float(self.lower) + float(self.upper)) / 2
+
+
+def _is_infinite(end: Any) -> bool:
+    return isinstance(end, float) and math.isinf(end)
+
+
+def _sum(a: Any, b: Any) -> Any:
+    return a if _is_infinite(a) else b if _is_infinite(b) else a + b
+
+
+def _product(a: Any, b: Any) -> Any:
+    """An infinite end is only a missing bound, so 0 times it is 0."""
+    if not (_is_infinite(a) or _is_infinite(b)):
+        return a * b
+    if a == 0 or b == 0:
+        return a if a == 0 else b
+    return math.inf if (a > 0) == (b > 0) else -math.inf

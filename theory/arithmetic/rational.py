@@ -178,3 +178,15 @@ def simplest_near(value: float | Fraction, tolerance: float) -> Fraction:
     centre = Fraction(value)
     radius = abs(centre) * Fraction(tolerance)
     return simplest_between(centre - radius, centre + radius)
+
+
+def with_gram_scaled(points: Matrix, factor: Fraction) -> Matrix:
+    """Rational points whose Gram matrix is `factor` times this one, in up to 4d dimensions.
+
+    It makes an exact tie at a rational γ where only γ² was rational.
+    """
+    from sympy.solvers.diophantine.diophantine import sum_of_four_squares  # slow to import
+
+    roots = sum_of_four_squares(factor.numerator * factor.denominator)
+    parts = [Fraction(int(root), factor.denominator) for root in roots if root]
+    return tuple(tuple(x * part for x in row for part in parts) for row in points)
