@@ -1,9 +1,12 @@
 """`margincheck complexity`."""
 
 import math
+import threading
+import time
 from argparse import Namespace
 from contextlib import suppress
 from functools import partial
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from margincheck.checks.running.workers import workers
@@ -14,15 +17,17 @@ from margincheck.cli.tables.table import HEADER_WORDS
 from margincheck.cli.text import complexity, terminal
 from margincheck.theory.data import inputs
 from margincheck.theory.data.preparation import Preparation
-from margincheck.theory.errors import InvalidInput
+from margincheck.theory.errors import InvalidInput, Undecided
 from margincheck.theory.learning import problems
 from margincheck.theory.learning.advice import AUTO, Advisor, Subject
 from margincheck.theory.learning.trials import Trials
 
+_LONGEST_SILENCE = 15  # seconds
 _OF_FILES = {"label", "drop", "positive", "center", "standardize", "normalize", "bias", "kernel"}
 
 
 def run(options: Namespace) -> Exit:
+    deadline = time.time() + (options.seconds or math.inf)
     _require_fitting_flags(options)
     epsilon, target = (_share(options, name) for name in ("epsilon", "target_error"))
     if options.plot:
@@ -32,15 +37,14 @@ def run(options: Namespace) -> Exit:
     subject, gamma, about = _of_file(options) if options.file else _named(options)
     effort = options.learner, options.trials, options.max_size
     advisor = Advisor(subject, gamma, epsilon or 0, target, *effort)
-    with (
-        suppress(KeyboardInterrupt),
-        workers(options.jobs, options.scheduler) as pool,
-        terminal.progress(advisor.stage_count) as step,
-    ):
-        for stage in advisor.stages(Trials(options.seed, pool=pool)):
-            step(stage)
+    with suppress(KeyboardInterrupt, Undecided), workers(options.jobs, options.scheduler) as pool:
+        _follow(advisor, Trials(options.seed, deadline=deadline, pool=pool))
     if (found := advisor.found) is None:
-        raise KeyboardInterrupt
+        if options.json:
+            print_json("complexity", **about, **complexity.unfinished(advisor), seed=options.seed)
+        else:
+            complexity.show_unfinished(advisor, about)
+        return Exit.INCONCLUSIVE
     terminal.warn(*(notes := advisor.warnings("--bias", "--target-error")))
     about |= {**advisor.sizes, "warnings": [*about.get("warnings", ()), *notes]}
     if options.json:
@@ -51,7 +55,39 @@ def run(options: Namespace) -> Exit:
         figures.save(figures.curves_figure(found), options.plot)
     sizes = [each.size.value for each in found.complexities.values()]
     finished = len(sizes) == len(found.chosen) and math.inf not in sizes
+    if len(sizes) < len(found.chosen):
+        terminal.warn(complexity.STOPPED)
     return Exit.AS_EXPECTED if finished else Exit.INCONCLUSIVE
+
+
+def _follow(advisor: Advisor, trials: Trials) -> None:
+    """Tells of each step. One fit can take minutes, so a thread works while this one waits."""
+    news: SimpleQueue[str | BaseException | None] = SimpleQueue()
+
+    def work() -> None:
+        try:
+            for line in advisor.stages(trials):
+                news.put(line)
+            news.put(None)
+        except BaseException as error:
+            news.put(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    started, is_warned = time.time(), False
+    with terminal.progress(None, verbose=True) as step:
+        while (left := trials.deadline - time.time()) > 0:
+            try:
+                line = news.get(timeout=min(left, _LONGEST_SILENCE))
+            except Empty:
+                line = f"still at work after {time.time() - started:.0f} seconds"
+            if isinstance(line, BaseException):
+                raise line
+            if line is None:
+                return
+            step(line)
+            if advisor.out_of_reach and not is_warned:
+                terminal.warn(advisor.out_of_reach)
+                is_warned = True
 
 
 def _share(options: Namespace, name: str) -> float | None:

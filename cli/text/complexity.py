@@ -8,10 +8,12 @@ from typing import Any
 from margincheck.cli.text import terminal
 from margincheck.theory.dimension.estimation.sampling import Range
 from margincheck.theory.learning.advice import Advisor
-from margincheck.theory.learning.assessment import Assessment
+from margincheck.theory.learning.assessment import Assessment, largest_size
 from margincheck.theory.learning.curves import Complexity
 from margincheck.theory.learning.intervals import Estimate
 from margincheck.theory.learning.trade import Margin
+
+STOPPED = "the run was stopped early, and this is what was finished"
 
 
 def as_json(advisor: Advisor, found: Assessment) -> dict[str, Any]:
@@ -20,7 +22,7 @@ def as_json(advisor: Advisor, found: Assessment) -> dict[str, Any]:
         "epsilon": found.excess,
         "target_error": found.target,
         "commonest_class_error": advisor.subject.commonest_error,
-        "trade": [{**asdict(each), "gamma": str(each.gamma)} for each in advisor.trade],
+        "trade": _trade(advisor),
         "least_margin_loss": found.least_loss,
         "least_margin_loss_is_exact": found.loss_is_exact,
         "lower_bound_applies": found.lower_bound_applies,
@@ -31,6 +33,34 @@ def as_json(advisor: Advisor, found: Assessment) -> dict[str, Any]:
             {"learner": name, **asdict(each)} for name, each in found.complexities.items()
         ],
     }
+
+
+def _trade(advisor: Advisor) -> list[dict[str, Any]]:
+    return [{**asdict(each), "gamma": str(each.gamma)} for each in advisor.trade]
+
+
+def unfinished(advisor: Advisor) -> dict[str, Any]:
+    """The JSON of a run that stopped before a margin was chosen."""
+    return {
+        "gamma": None,
+        "target_error": advisor.target_error,
+        "margin_losses": {str(gamma): loss for gamma, loss in advisor.losses.items()},
+        "trade": _trade(advisor),
+        "learners": [],
+    }
+
+
+def show_unfinished(advisor: Advisor, about: Mapping[str, Any]) -> None:
+    terminal.say(about["source"], "no margin was chosen: " + STOPPED)
+    target = advisor.target_error
+    largest = largest_size(advisor.subject.task, advisor.largest, advisor.learners, target)
+    sizes = {each.gamma: _size(each.size, largest) for each in advisor.trade}
+    rows = [
+        [f"{float(gamma):.3g}", f"{loss:.3g}", sizes.get(gamma, "not measured")]
+        for gamma, loss in advisor.losses.items()
+    ]
+    if rows:
+        terminal.table([">γ", ">least margin loss", "examples"], rows)
 
 
 def show(found: Assessment, about: Mapping[str, Any], trade: Sequence[Margin]) -> None:

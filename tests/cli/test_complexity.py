@@ -172,3 +172,42 @@ def test_python_gives_the_commands_answer_at_any_scale(run, offset):
 def test_python_refuses_bad_input(labels, options, words):
     with pytest.raises(theory.InvalidInput, match=words):
         theory.sample_complexity(np.eye(4), labels, **options)
+
+
+@pytest.fixture
+def noisy(folder):
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(1500, 3))
+    labels = (rows[:, 0] > 0) ^ (rng.random(1500) < 0.2)
+    np.savetxt("noisy.csv", np.c_[rows, labels], "%.5g", ",", header="a,b,c,y", comments="")
+    return ["complexity", "noisy.csv", "--label", "y", "--target-error", 0.05, "--jobs", 1]
+
+
+def test_a_target_under_the_least_error_is_told_before_any_margin_is_measured(run, noisy):
+    ran = run(*noisy, "--trials", 2, "--max-size", 200)
+    lines = ran.err.splitlines()
+    assert (ran.status, "0.05 looks out of reach" in lines[1]) == (3, True)
+    assert sum("needs over 200 examples" in line for line in lines[2:]) >= 4
+
+
+def test_a_target_within_reach_gets_progress_lines_and_no_such_warning(run, labelled):
+    ran = run("complexity", labelled, "--label", "kind", "--target-error", 0.1, *QUICKLY)
+    assert (ran.status, "out of reach" in ran.err, "the svm is measured" in ran.err) == (0, 0, 1)
+
+
+@pytest.mark.parametrize("stop", [KeyboardInterrupt(), theory.Undecided("the time ran out")])
+def test_a_run_that_is_stopped_shows_the_margins_so_far(run, noisy, monkeypatch, stop):
+    def stopped(*_):
+        raise stop
+
+    monkeypatch.setattr("margincheck.theory.learning.trade.sample_complexity", stopped)
+    ran = run(*noisy)
+    assert (ran.status, ran.out.count("not measured") >= 4) == (3, True)
+    assert len(run(*noisy, "--json").json["margin_losses"]) >= 4
+
+
+def test_seconds_stop_it_from_the_command_and_from_python(run, noisy):
+    ran = run(*noisy, "--seconds", 0.001)
+    assert (ran.status, "stopped early" in ran.out) == (3, True)
+    with pytest.raises(theory.Undecided, match="the time ran out"):
+        theory.sample_complexity([[1], [-1]] * 9, [1, 0] * 9, seconds=1e-9)

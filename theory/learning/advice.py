@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -17,7 +18,7 @@ from margincheck.theory.data.preparation import Preparation, Prepared
 from margincheck.theory.data.rows import Rows, rows_of
 from margincheck.theory.dimension.estimation.analysis import adapted_dimension
 from margincheck.theory.distributions.tasks import DataSet, Task
-from margincheck.theory.errors import InvalidInput
+from margincheck.theory.errors import InvalidInput, Undecided
 from margincheck.theory.learning import problems, trade
 from margincheck.theory.learning.assessment import Assessment, experiment_on, largest_size
 from margincheck.theory.learning.intervals import Estimate
@@ -98,6 +99,8 @@ class Advisor:
     count: int | None = None
     largest: int = 2000
     trade: list[Margin] = field(default_factory=list)
+    losses: Mapping[Fraction, float] = field(default_factory=dict)
+    least_error: float = 0.0
     sizes: Mapping[str, Any] = field(default_factory=dict)
     found: Assessment | None = None
 
@@ -124,20 +127,29 @@ class Advisor:
         return {name: {**LEARNERS, "svm": SOFT_SVM}[name] for name in self.names or ["svm"]}
 
     @property
-    def stage_count(self) -> int:
-        return len(self.learners) + 2 + self._chooses_margin
-
-    @property
     def _chooses_margin(self) -> bool:
         return is_auto(self.gamma)
 
     def stages(self, trials: Trials) -> Iterator[str]:
+        """Does the work, and yields a line about each step as it ends."""
+        if isinstance(self.subject.task, DataSet) and (self._chooses_margin or self.target_error):
+            yield self._look_ahead(trials)
         if self._chooses_margin:
-            self._choose_margin(trials)
-            yield "the margins"
+            yield from self._choose_margin(trials)
         assert self.found is not None
         usual = _TRIALS_FOR_A_TARGET if self.found.target_error else _TRIALS
         yield from self.found.stages(self.count or usual, trials)
+
+    @property
+    def out_of_reach(self) -> str:
+        """A warning, as soon as the first look shows that the target is under the least error."""
+        target = self.found.target if self.found else self.target_error
+        if target is None or self.least_error <= target + trade.NOISE_OF_A_LOOK:
+            return ""
+        return (
+            f"the target error {target:.3g} looks out of reach: the least error of an SVM on the"
+            f" largest sample is about {self.least_error:.2g}"
+        )
 
     def warnings(self, bias: str, target_error: str) -> list[str]:
         """They name the two options as the caller's user spells them."""
@@ -169,17 +181,32 @@ class Advisor:
             task, gamma, self.epsilon, k, self.largest, self.learners, target, loss
         )
 
-    def _choose_margin(self, trials: Trials) -> None:
-        task, losses = self.subject.task, trade.margin_losses(self.subject.task, trials)
-        target = self.target_error or min(losses.values()) + self.epsilon
+    def _look_ahead(self, trials: Trials) -> str:
+        task, target = self.subject.task, self.target_error or self.epsilon
+        margins = [self.found.gamma] if self.found else trade.margins_to_try(task, trials)
+        largest = largest_size(task, self.largest, self.learners, target)
+        experiments = (experiment_on(task, SOFT_SVM, each, target) for each in margins)
+        self.least_error = trade.least_error(experiments, largest, target, trials)
+        return f"an SVM on {largest} examples has an error of about {self.least_error:.2g}"
+
+    def _choose_margin(self, trials: Trials) -> Iterator[str]:
+        task = self.subject.task
+        for losses in trade.margin_losses(task, trials):
+            self.losses, (gamma, loss) = losses, [*losses.items()][-1]
+            yield f"the least margin loss at γ = {float(gamma):.3g} is {loss:.3g}"
+        target = self.target_error = self.target_error or min(losses.values()) + self.epsilon
+        yield f"the target error is {target:.3g}"
         at = partial(experiment_on, task, SOFT_SVM, target_error=target)
         largest = largest_size(task, self.largest, self.learners, target)
-        needs = trade.sizes_needed(
-            at, list(losses), target, min(self.count or _TRIALS, _TRIALS), trials, largest
-        )
+        count, errors = min(self.count or _TRIALS, _TRIALS), []
+        needs = trade.sizes_needed(at, list(losses), target, count, trials, largest)
         lines = zip(losses.items(), self.subject.sizes_at(list(losses)), needs, strict=True)
-        self.trade = [Margin(*own, sizes["k_upper"], size) for own, sizes, (size, _) in lines]
-        best = trade.recommended(self.trade, [error for _, error in needs])
+        for (gamma, loss), sizes, (size, error) in lines:
+            self.trade.append(Margin(gamma, loss, sizes["k_upper"], size))
+            errors.append(error)
+            needed = f"{size.value:.0f}" if size.value < math.inf else f"over {largest}"
+            yield f"γ = {float(gamma):.3g} needs {needed} examples"
+        best = trade.recommended(self.trade, errors)
         self._assess(best.gamma, target, best.least_margin_loss)
 
 
@@ -268,6 +295,7 @@ def sample_complexity(
     trials: int | None = None,
     max_size: int = 2000,
     seed: int = 0,
+    seconds: float | None = None,
 ) -> SampleComplexity:
     """How many labelled rows a linear classifier needs, measured on samples of your own.
 
@@ -297,6 +325,9 @@ def sample_complexity(
         Of "svm", "adversary", "construction", "l1" and "mean".
     trials, max_size : int
         Samples of each size, and the largest size.
+    seconds : float, optional
+        A time limit, which is read between two fits. Past it `Undecided` is raised, and its
+        message gives what was finished.
     seed : int
         It determines the run.
 
@@ -313,14 +344,20 @@ def sample_complexity(
     >>> 10 < found.size.value < 40
     True
     """
-    rows = rows_of(data, "the data")
+    if seconds is not None and not (isinstance(seconds, numbers.Real) and seconds > 0):
+        raise InvalidInput(f"seconds is {seconds!r}; it must be a positive number")
+    deadline, rows = time.time() + (seconds or math.inf), rows_of(data, "the data")
     chosen = None if kernel is None else Kernel(kernel, kernel_scale, degree)
     steps, signs = Preparation(center, standardize, normalize), _signs(labels, positive, rows.count)
     subject = Subject.of_rows(rows, signs, steps, chosen, seed, gamma, bias=bias)
     names = [learners] if isinstance(learners, str) else learners
     advisor = Advisor(subject, gamma, epsilon, target_error, names, trials, max_size)
-    for _ in advisor.stages(Trials(seed)):
-        pass
+    finished: list[str] = []
+    try:
+        finished.extend(advisor.stages(Trials(seed, deadline=deadline)))
+    except Undecided as error:
+        lines = filter(None, [str(error), *finished, advisor.out_of_reach])
+        raise Undecided("; ".join(lines)) from None
     found = advisor.found
     assert found is not None
     return SampleComplexity(

@@ -61,15 +61,15 @@ class Assessment:
         return self.least_loss is not None and 0 < self.excess < 1 / 4 - self.least_loss
 
     def stages(self, count: int, trials: Trials) -> Iterator[str]:
-        """Measures all of it, with `count` trials at each size, and names each stage as it ends."""
+        """Measures all of it, with `count` trials at each size, and tells of each stage."""
         if self.least_loss is None:
             self.measure_loss(trials)
-        yield "the least margin loss"
+        yield f"the least margin loss is {self.least_loss:.3g}"
         self.measure_shattering(count, trials)
-        yield "shattering"
+        yield "shattering is measured"
         for name in self.chosen:
             self.measure_learner(name, count, trials)
-            yield name
+            yield f"the {name} is measured"
 
     def measure_loss(self, trials: Trials) -> None:
         known = self.task.least_margin_loss(self.gamma)

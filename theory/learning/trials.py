@@ -38,6 +38,11 @@ class Trials:
     def named(self, *names: object) -> "Trials":
         return replace(self, path=(*self.path, zlib.crc32(repr(names).encode())))
 
+    def require_time(self) -> None:
+        """Raises `Undecided` once the deadline has passed."""
+        if time.time() > self.deadline:
+            raise Undecided("the time ran out")
+
     def rng(self) -> np.random.Generator:
         return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=self.path))
 
@@ -69,7 +74,6 @@ def _batch(
     outcomes = []
     with one_blas_thread():
         for index, item in numbered:
-            if time.time() > trials.deadline:
-                raise Undecided("the time ran out")
+            trials.require_time()
             outcomes.append(study(item, replace(trials, path=(*trials.path, index))))
     return outcomes
