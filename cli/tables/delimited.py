@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from fractions import Fraction
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import IO, TypeVar
@@ -17,7 +17,8 @@ import numpy as np
 from xopen import xopen
 
 from margincheck.cli.tables import cells
-from margincheck.cli.tables.layout import Record, layout_of, records
+from margincheck.cli.tables.layout import Record, delimiter_of, layout_of, records
+from margincheck.cli.tables.remedies import remedy
 from margincheck.cli.tables.table import Reading, Table
 from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.data.rows import Rows, chunk_length
@@ -35,7 +36,8 @@ _Value = TypeVar("_Value")
 def read(path: Path, reading: Reading) -> Table:
     file = _File(path, reading)
     columns = file.layout.columns
-    head = np.array(list(islice(file.rows(cells.as_float), file.sampled)))
+    with file.advising():
+        head = np.array(list(islice(file.rows(cells.as_float), file.sampled)))
     exact = cache(lambda: tuple(map(tuple, file.rows(cells.as_fraction))))
     rows = Rows(len(columns.kept), file.chunks, exact, head, cells=file.cells)
     labels = None if columns.label is None else file.labels
@@ -53,7 +55,19 @@ class _File:
                 if (size := size + len(line)) > _SAMPLE_CHARACTERS and len(sample) >= _LEAST_LINES:
                     break
         self.sampled = len(sample)
-        self.layout = layout_of(sample, reading)
+        delimiter = delimiter_of(sample, reading)
+        self._remedy = partial(remedy, sample, delimiter, reading)
+        with self.advising():
+            self.layout = layout_of(sample, delimiter, reading)
+
+    @contextmanager
+    def advising(self) -> Iterator[None]:
+        """Adds to a refusal of the first lines the flag that may settle it."""
+        try:
+            yield
+        except InvalidInput as error:
+            advice = "" if "--skip-rows" in str(error) else self._remedy()
+            raise type(error)(f"{error}{advice}") from None
 
     @contextmanager
     def _text(self, skipped: int) -> Iterator[IO[str]]:
@@ -162,6 +176,8 @@ class _File:
         kept, empty = ([names[j] for j in part] for part in (layout.columns.kept, layout.empty))
         # A cut inside a quoted cell would leave both pieces readable, and wrong.
         if b'"' in piece and piece.count(b'"') % 2:
+            return None
+        if layout.delimiter == " " and b"\t" in piece:
             return None
         if (b"#" in piece or b"%" in piece) and re.search(rb"(?m)^[ \t\"]*[#%]", piece):
             return None

@@ -62,7 +62,7 @@ def records(lines: Iterable[str], delimiter: str, first_line: int = 1) -> Iterat
     # A quotation mark in a comment must not open a cell.
     lines = (line.replace('"', "") if _COMMENT.match(line) else line for line in lines)
     if delimiter == " ":
-        lines = (line.strip() + "\n" for line in lines)
+        lines = (line.strip().replace("\t", " ") + "\n" for line in lines)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != "\t")
     start = 0
     try:
@@ -73,13 +73,16 @@ def records(lines: Iterable[str], delimiter: str, first_line: int = 1) -> Iterat
         raise InvalidInput(f"line {first_line + start} cannot be read as CSV: {error}") from None
 
 
-def layout_of(lines: list[str], reading: Reading) -> Layout:
-    """From the first lines of a file, after those that --skip-rows passes over."""
+def delimiter_of(lines: list[str], reading: Reading) -> str:
     for format, pattern in _OTHER_FORMATS.items():
         if not reading.format and any(map(pattern.match, lines)):
             raise InvalidInput(f"it does not look like a table; give --format {format}, or csv")
     uncommented = [line for line in lines if not _COMMENT.match(line)]
-    delimiter = reading.delimiter or _sniffed(uncommented, reading.decimal)
+    return reading.delimiter or _sniffed(uncommented, reading.decimal)
+
+
+def layout_of(lines: list[str], delimiter: str, reading: Reading) -> Layout:
+    """From the first lines of a file, after those that --skip-rows passes over."""
     filled = [r for r in records(lines, delimiter, reading.skip_rows + 1) if r.filled]
     sample = _without_comments(filled, delimiter, reading)
     if not any(record.has_data for record in sample):

@@ -19,9 +19,9 @@ READERS = {
     "parquet": "parquet:read",
     "npy": "arrays:read_npy",
     "npz": "arrays:read_npz",
-    "libsvm": "other_text:read_libsvm",
-    "mtx": "other_text:read_matrix_market",
-    "arff": "other_text:read_arff",
+    "libsvm": "sparse_text:read_libsvm",
+    "mtx": "sparse_text:read_matrix_market",
+    "arff": "arff:read",
 }
 _SUFFIXES = {"pq": "parquet", "svm": "libsvm", "svmlight": "libsvm"}
 _COMPRESSED = {".gz", ".bz2", ".xz", ".zst"}

@@ -1,0 +1,109 @@
+"""Checks a Matrix Market file before SciPy reads it.
+
+SciPy's parser reads a number as far as it understands it, and drops the rest of the line. It can
+also crash on a last line that has no newline.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from margincheck.cli.tables import cells
+from margincheck.theory.errors import InvalidInput
+
+_HEAD = re.compile(
+    r"\s*%+MatrixMarket[ \t]+matrix[ \t]+(array|coordinate)[ \t]+([\w-]+)[ \t]+([\w-]+)[ \t]*\n"
+    r"(?:[ \t]*(?:%.*)?\n)*+(.*)\n",
+    re.IGNORECASE,
+)
+_WHOLE, _REAL = r"-?[0-9]+", r"-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+_VALUES = {"real": _REAL, "double": _REAL, "integer": _WHOLE, "unsigned-integer": _WHOLE}
+_MAYBE_OUT_OF_RANGE = re.compile(r"[eE][-+]?0*[0-9]{3}|[0-9]{200}")
+
+
+class MatrixMarket:
+    """`text` is the file in a spelling that SciPy reads rightly, with each line in its place."""
+
+    def __init__(self, text: str, decimal: str) -> None:
+        if not (head := _HEAD.match(text := text + "\n")):
+            raise InvalidInput(
+                "line 1 must be a heading such as %%MatrixMarket matrix coordinate real general,"
+                " and a line of sizes must follow"
+            )
+        self._layout, field, self._symmetry = (word.lower() for word in head.groups()[:3])
+        self._size_line = head[0].count("\n")
+        self._require_sizes(head[4])
+        if field not in (*_VALUES, "pattern"):
+            raise InvalidInput(f"its entries are {field}; they must be real, integer or pattern")
+        self._typed = text[head.end() :]
+        # Comments and plus signs go, and Fortran's D for an exponent becomes E.
+        self._body = (
+            re.sub(r"%(?<!\S%).*|\+(?<!\S\+)(?=[\d.])", "", self._typed)
+            .replace("D", "e")
+            .replace("d", "e")
+        )
+        if decimal == ",":
+            self._body = self._body.translate(str.maketrans(",.", ".,"))
+        self._require_entries(field)
+        heading = f"%%MatrixMarket matrix {self._layout} {field} {self._symmetry}\n"
+        self.text = heading + "%\n" * (self._size_line - 2) + f"{head[4]}\n{self._body}"
+
+    def notes_on_repeats(self, matrix: Any) -> list[str]:
+        """Refuses an entry that its mirror image also gives, and tells of others that add up."""
+        places = matrix.row.astype(np.int64) * matrix.shape[1] + matrix.col
+        places.sort()
+        if self._symmetry == "skew-symmetric" or (places[1:] == places[:-1]).any():
+            return self._repeats() if self._layout == "coordinate" else []
+        return []
+
+    def _repeats(self) -> list[str]:
+        seen: dict[tuple[int, int], int] = {}
+        notes = []
+        for line, fields in self._entries():
+            i, j = map(int, fields[:2])
+            if i == j and self._symmetry == "skew-symmetric" and float(fields[-1]):
+                raise InvalidInput(f"line {line} is on the diagonal of a skew-symmetric matrix")
+            if i != j and self._symmetry != "general" and (j, i) in seen:
+                raise InvalidInput(
+                    f"lines {seen[j, i]} and {line} give both triangles of a {self._symmetry}"
+                    " matrix; keep one triangle, or write general in the heading"
+                )
+            if seen.setdefault((i, j), line) != line:
+                notes.append(f"lines {seen[i, j]} and {line} give one entry, and were added up")
+        return [note + f"; {len(notes) - 1} more did so" * (len(notes) > 1) for note in notes[:1]]
+
+    def _entries(self) -> Iterator[tuple[int, list[str]]]:
+        lines = enumerate(self._body.split("\n"), self._size_line + 1)
+        return ((number, line.split()) for number, line in lines if line.strip())
+
+    def _require_sizes(self, line: str) -> None:
+        wanted = ["rows", "columns", *["entries"] * (self._layout == "coordinate")]
+        sizes = line.split()
+        if len(sizes) != len(wanted) or not all(re.fullmatch("[0-9]+", x) for x in sizes):
+            raise InvalidInput(
+                f"line {self._size_line} is {line[:60]!r}; it must count the {', '.join(wanted)}"
+            )
+        if self._symmetry != "general" and int(sizes[0]) != int(sizes[1]):
+            raise InvalidInput(f"line {self._size_line}: a {self._symmetry} matrix must be square")
+
+    def _require_entries(self, field: str) -> None:
+        fields = {"row": "[0-9]+", "column": "[0-9]+"} if self._layout == "coordinate" else {}
+        if field != "pattern":
+            fields["whole number" if "integer" in field else "number"] = _VALUES[field]
+        entry = r"[ \t]+".join(fields.values())
+        if odd := re.search(rf"(?m)^(?![ \t]*(?:{entry})?[ \t]*$)", self._body):
+            offset = self._body.count("\n", 0, odd.start())
+            typed = self._typed.split("\n")[offset]
+            raise InvalidInput(
+                f"line {self._size_line + 1 + offset} is {typed[:60]!r};"
+                f" it must hold these and no more: {', '.join(fields)}"
+                + "; for decimal commas, give --decimal ,"
+                * bool(re.search(r"\d,\d+\s*$", typed))
+            )
+        for line, values in self._entries() if _MAYBE_OUT_OF_RANGE.search(self._body) else ():
+            try:
+                cells.as_float(values[-1], ".")
+            except InvalidInput as error:
+                raise InvalidInput(f"the number on line {line} {error}") from None
