@@ -1,0 +1,97 @@
+"""What an operation's entry holds. Everything that is known about an operation is in its entry."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+from pkgutil import resolve_name
+from typing import Any, TypeAlias
+
+import numpy as np
+
+# A letter for each axis. Within one entry, axes with the same letter must have the same length.
+Axes: TypeAlias = tuple[str, ...]
+NUMBER: Axes = ()
+VECTOR: Axes = ("n",)
+MATRIX: Axes = ("m", "n")
+SQUARE: Axes = ("n", "n")
+
+
+class Rounding(Enum):
+    """How large a float result's rounding error can be, so that the search can ignore it."""
+
+    OWN = auto()  # in proportion to the result itself
+    FIRST = auto()  # as large as that of the first operand
+    SUM = auto()  # the operands' errors add up
+    PRODUCT = auto()  # in proportion to the product of the operands, whatever cancels
+    RELATIVE = auto()  # the operands' relative errors add up
+
+
+class Whole(Enum):
+    """When the result is known to be a whole number."""
+
+    NEVER = auto()
+    ALWAYS = auto()
+    IF_OPERANDS_ARE = auto()
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Operation:
+    """An operation has up to three forms, which share no code.
+
+    `exact` decides: it takes exact values, and raises Undefined where there is no value. `floats`
+    searches: it takes many cases along the leading axes, and gives NaN where there is no value or
+    where rounding leaves too few digits. `intervals` encloses many random draws at once.
+
+    In `latex`, #1 stands for the first operand, and &1 for the same in brackets unless it is a
+    single name. Without it, the operation is typeset as a call.
+    """
+
+    name: str
+    exact: Callable[..., Any]
+    floats: Callable[..., Any]
+    intervals: Callable[..., Any] | None = None
+    latex: str = ""
+    rounding: Rounding = Rounding.OWN
+    whole: Whole = Whole.NEVER
+    advice: str = ""  # for a user whose operands do not fit
+
+    def __repr__(self) -> str:
+        return f"<operation {self.name!r}>"
+
+    def __reduce__(self) -> Any:
+        package = resolve_name(__package__)
+        return package.numbered, (package.ALL.index(self),)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Function(Operation):
+    """A function of numbers. Given a vector, it applies to each entry.
+
+    `derivatives` has a formula for each operand, in terms of x and y. The search finds the
+    rounding error from those.
+    """
+
+    operands: int | None = 1  # None is two or more
+    derivatives: tuple[str, ...] = ()
+    on_matrices: bool = False  # whether it applies to each entry of a matrix too
+    exact_takes_arrays: bool = False
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class ArrayOperation(Operation):
+    """An operation that takes whole arrays, of the shapes in `takes`.
+
+    `first_step` is applied to the first operand beforehand. Several calls can share its result, as
+    eig(A, 1) and eig(A, 2) share the eigenvalues. It has no name, and is not printed.
+    """
+
+    takes: tuple[Axes, ...]
+    gives: Axes
+    is_cubic: bool = False  # its work grows with the cube of a matrix's side
+    first_step: "ArrayOperation | None" = None
+    allows_infinity: bool = False
+
+
+def lifted(numbers: Any, rank: int) -> Any:
+    """Adds `rank` axes of length 1 at the end, so that numbers broadcast against arrays."""
+    return np.reshape(numbers, np.shape(numbers) + (1,) * rank)

@@ -1,0 +1,278 @@
+"""Exact arithmetic on a formula's values: exact numbers, ±∞ and certified brackets."""
+
+import math
+import numbers
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from functools import cmp_to_key, partial, reduce
+from operator import add, mul
+from typing import Any, TypeAlias
+
+from flint import arb
+
+from margincheck.theory.arithmetic import algebraic
+from margincheck.theory.arithmetic.algebraic import Algebraic, Exact
+from margincheck.theory.arithmetic.bracket import Bracket
+from margincheck.theory.data import inputs
+from margincheck.theory.errors import TooClose, Undecided
+
+# The only floats are the two infinities.
+Value: TypeAlias = Fraction | Algebraic | Bracket | float
+MAX_BITS = 100_000
+_MAX_ROOT = 24
+# A computed float is taken to be right to this share of its size: about half of its digits.
+_FLOAT_ERROR = Fraction(1, 10**9)
+_SINGLE_ERROR = Fraction(1, 10**4)
+_MOST_DIGITS_SHOWN = 4000
+_GAP_BITS = 128
+
+
+class Undefined(ArithmeticError):
+    """Raised by a quantity that has no value on a case, which is then no counterexample.
+
+    Parameters
+    ----------
+    *args
+        Why it has none.
+
+    Examples
+    --------
+    >>> str(Undefined("the inverse of a singular matrix"))
+    'the inverse of a singular matrix'
+    """
+
+
+class FromFloat(Fraction):
+    """The value of a float that is no short decimal and no simple fraction, as `math.pi` is."""
+
+
+def as_value(returned: Any, name: str) -> Value:
+    """What a quantity returned, as a value."""
+    if isinstance(returned, Bracket):
+        lower, upper = as_value(returned.lower, name), as_value(returned.upper, name)
+        if order(lower, upper) > 0:
+            raise AssertionError(f"the certificates of {name} contradict each other: {returned}")
+        return lower if order(lower, upper) == 0 else Bracket(lower, upper)
+    if not isinstance(returned, Fraction | Algebraic) and returned in (math.inf, -math.inf):
+        return float(returned)
+    if isinstance(returned, numbers.Real) and not isinstance(returned, numbers.Rational):
+        return within_rounding(returned, name)
+    return inputs.exact_number(returned, name)
+
+
+def within_rounding(returned: Any, name: str) -> Value:
+    """A number that passed through floats, as the range that rounding leaves open."""
+    if returned != returned:
+        raise Undefined(f"{name} is NaN")
+    if isinstance(returned, numbers.Integral | Bracket) or returned in (math.inf, -math.inf):
+        return as_value(returned, name)
+    value = algebraic.approximation(inputs.exact_number(returned, name), 128)
+    error = _SINGLE_ERROR if inputs.rounding_unit(returned) > _FLOAT_ERROR else _FLOAT_ERROR
+    return as_value(Bracket(value - abs(value) * error, value + abs(value) * error), name)
+
+
+def whole_number(value: Any, least: int | None = 0, what: str = "an index that") -> int:
+    if isinstance(value, Bracket):
+        raise Undecided("a whole number is only known to within a bracket")
+    value = value.simplified() if isinstance(value, Algebraic) else value
+    is_whole = isinstance(value, Fraction) and value.denominator == 1
+    if not is_whole or (least is not None and value < least):
+        raise Undefined(f"{what} is not a whole number" + f" from {least}" * (least is not None))
+    return int(value)
+
+
+def total(terms: list[Value]) -> Value:
+    infinities = {term for term in terms if isinstance(term, float)}
+    if len(infinities) > 1:
+        raise Undefined("∞ − ∞")
+    return infinities.pop() if infinities else algebraic.folded(add, terms)
+
+
+def product(factors: list[Value]) -> Value:
+    if not any(isinstance(factor, float) for factor in factors):
+        return algebraic.folded(mul, factors)
+    sign = math.prod(order(factor, Fraction(0)) for factor in factors)
+    if sign == 0:
+        raise Undefined("0·∞")
+    return sign * math.inf
+
+
+def power(base: Any, exponent: Any) -> Value:
+    if isinstance(base, Bracket) or isinstance(exponent, Bracket):
+        return _power_of_brackets(Bracket.of(base), Bracket.of(exponent))
+    if isinstance(exponent, float):
+        raise Undefined("an infinite exponent")
+    if not isinstance(base, float) and exponent < 0 and base == 0:
+        raise Undefined("division by zero")
+    if isinstance(exponent, Algebraic):
+        # Only a negative base must know whether the exponent is whole.
+        with suppress(*[TooClose] * (base >= 0)):
+            exponent = exponent.simplified()
+    whole = isinstance(exponent, Fraction) and exponent.denominator == 1
+    if not whole and base < 0:
+        raise Undefined("a root of a negative number")
+    if isinstance(base, float):
+        limit = base ** (int(exponent) if whole else float(exponent))
+        return limit if math.isinf(limit) else Fraction(limit)
+    if isinstance(base, Fraction) and base in (0, 1) and exponent != 0:
+        return base
+    is_short = isinstance(exponent, Fraction) and not is_too_long(base, exponent)
+    if whole and is_short:
+        return base ** int(exponent)
+    if base == 0:
+        return Fraction(0)
+    if is_short and exponent.denominator <= _MAX_ROOT:
+        radical = algebraic.root(base, exponent.denominator)
+        return radical if exponent.numerator == 1 else radical**exponent.numerator
+    return algebraic.from_balls(lambda: algebraic.ball(base) ** algebraic.ball(exponent))
+
+
+def is_too_long(base: Any, exponent: Any) -> bool:
+    """Whether a power has too many digits to write out, so that only balls can hold it."""
+    return bool(abs(exponent) * _bits(base) > MAX_BITS and abs(exponent) > 2)
+
+
+def logarithm(value: Value, *, binary: bool = False) -> Value:
+    if order(value, Fraction(0)) <= 0:
+        raise Undefined("the logarithm of a number that is not positive")
+    log = algebraic.log2 if binary else algebraic.log
+    return monotone(lambda x: x if isinstance(x, float) else log(x), value)
+
+
+def exponential(value: Value) -> Value:
+    at_infinity = {math.inf: math.inf, -math.inf: Fraction(0)}
+    return monotone(lambda x: at_infinity[x] if isinstance(x, float) else algebraic.exp(x), value)
+
+
+def remainder(value: Value, divisor: Value) -> Value:
+    """The remainder has the divisor's sign, as in Python."""
+    whole = floor(product([value, power(divisor, Fraction(-1))]))
+    return total([value, product([Fraction(-1), divisor, whole])])
+
+
+def least(*values: Value) -> Value:
+    return monotone(lambda *xs: _extreme(min, xs), *values)
+
+
+def greatest(*values: Value) -> Value:
+    return monotone(lambda *xs: _extreme(max, xs), *values)
+
+
+def _extreme(choose: Callable[..., Any], values: Sequence[Any]) -> Value:
+    """A tie that cannot be settled does not hide the value."""
+    try:
+        return choose(values, key=BY_SIZE)
+    except TooClose:
+        if infinite := [x for x in values if isinstance(x, float)]:
+            finite = _extreme(choose, [x for x in values if not isinstance(x, float)])
+            return choose([finite, *infinite], key=BY_SIZE)
+    joined = getattr(arb, choose.__name__)
+    return algebraic.from_balls(lambda: reduce(joined, map(algebraic.ball, values)))
+
+
+def floor(value: Value) -> Value:
+    return monotone(partial(_rounded, math.floor), value)
+
+
+def ceiling(value: Value) -> Value:
+    return monotone(partial(_rounded, math.ceil), value)
+
+
+def _power_of_brackets(base: Bracket, exponent: Bracket) -> Value:
+    """Away from a base of 0 a power is monotone in each operand, so its corners enclose it."""
+    if isinstance(exponent.lower, float) or isinstance(exponent.upper, float):
+        raise TooClose("an exponent has no known bound")
+    is_whole = exponent.lower is exponent.upper and exponent.lower == math.floor(exponent.lower)
+    near_zero = order(base.lower, Fraction(0)) <= 0 <= order(base.upper, Fraction(0))
+    if near_zero and (exponent.lower <= 0 or (base.lower < 0 and not is_whole)):
+        raise TooClose("a bracket is too wide to decide whether a power is defined")
+    bases = [base.lower, base.upper, *[Fraction(0)] * near_zero]
+    corners = [power(b, e) for b in bases for e in (exponent.lower, exponent.upper)]
+    return as_value(Bracket(min(corners, key=BY_SIZE), max(corners, key=BY_SIZE)), "a power")
+
+
+def monotone(function: Callable[..., Any], *values: Value) -> Value:
+    """A non-decreasing function, applied to each end where a value is a bracket."""
+    if not any(isinstance(value, Bracket) for value in values):
+        return function(*values)
+    lowers, uppers = zip(*((b.lower, b.upper) for b in map(Bracket.of, values)), strict=True)
+    return as_value(Bracket(function(*lowers), function(*uppers)), "a bracket")
+
+
+def _rounded(direction: Callable[[Any], int], value: Any) -> Value:
+    return value if isinstance(value, float) else Fraction(direction(value))
+
+
+def absolute(value: Any) -> Value:
+    if isinstance(value, Bracket) and 0 in possible_orders(value, Fraction(0)):
+        return Bracket(Fraction(0), max(-value.lower, value.upper, key=BY_SIZE))
+    if isinstance(value, Algebraic):
+        return greatest(value, -value)
+    return product([Fraction(-1), value]) if order(value, Fraction(0)) < 0 else value
+
+
+def order(left: Any, right: Any) -> int:
+    """-1, 0 or 1, as `left` is below, at or above `right`."""
+    signs = possible_orders(left, right)
+    if len(signs) > 1:
+        raise TooClose("a bracket is too wide to decide a comparison")
+    return signs[0]
+
+
+BY_SIZE = cmp_to_key(order)
+
+
+def possible_orders(left: Any, right: Any) -> range:
+    if isinstance(left, Bracket) or isinstance(right, Bracket):
+        a, b = Bracket.of(left), Bracket.of(right)
+        return range(order(a.lower, b.upper), order(a.upper, b.lower) + 1)
+    if isinstance(left, float) or isinstance(right, float):
+        left, right = (x if isinstance(x, float) else 0 for x in (left, right))
+    elif isinstance(left, Algebraic) or isinstance(right, Algebraic):
+        left, right = algebraic.compare(left, right), 0
+    sign = (left > right) - (left < right)
+    return range(sign, sign + 1)
+
+
+def relative_gap(left: Value, right: Value) -> float:
+    """|left − right| / (|left| + |right|), from 0 to 1."""
+    a, b = (Bracket.of(x).upper for x in (left, right))
+    if isinstance(a, float) or isinstance(b, float):
+        return float(order(left, right) != 0)
+    if isinstance(a, Algebraic) or isinstance(b, Algebraic):
+        # Their exponents may be past all that a Fraction or a float can hold.
+        with algebraic.at_precision(_GAP_BITS):
+            a, b = (algebraic.accurate_ball(x, _GAP_BITS // 4).mid() for x in (a, b))
+            gap = float((abs(a - b) / (abs(a) + abs(b))).mid())
+        return gap if gap == gap else 0.0
+    return float(abs(a - b) / (abs(a) + abs(b))) if a != b else 0.0
+
+
+def share(part: Exact, whole: Exact) -> float:
+    """|part| / whole to a few digits, and 0 where balls of the least precision show no size."""
+    with algebraic.at_precision(algebraic.PRECISIONS[0]):
+        ratio = abs(algebraic.ball(part) / algebraic.ball(whole))
+        return min(float(ratio), 1.0) if ratio > 0 else 0.0
+
+
+def describe(value: Value, *, in_floats: bool = False) -> str:
+    """Writes a value exactly, or else as a decimal that ends in "..."."""
+    if isinstance(value, Bracket) and in_floats:
+        return f"{inputs.nearest_float(value.lower / 2 + value.upper / 2):.15g}..."
+    if isinstance(value, Bracket):
+        return f"between {describe(value.lower)} and {describe(value.upper)}"
+    if isinstance(value, Algebraic) and value.square is None:
+        try:
+            value = value.simplified()
+        except Undecided:
+            return str(value)
+    if isinstance(value, float) or len(text := inputs.as_text(value)) <= _MOST_DIGITS_SHOWN:
+        return str(value) if isinstance(value, float) else text
+    return f"{algebraic.ball(value).mid().str(15, radius=False)}..."
+
+
+def _bits(value: Any) -> int:
+    if isinstance(value, Fraction):
+        return max(value.numerator.bit_length(), value.denominator.bit_length())
+    return 64

@@ -1,0 +1,232 @@
+"""Logarithms, exponentials and other functions of numbers, whose exact values are balls."""
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+import scipy  # `special` loads on first use
+from flint import arb
+
+from margincheck.checks.operations import exact_numbers as exact
+from margincheck.checks.operations import intervals
+from margincheck.checks.operations.entry import (
+    NUMBER,
+    VECTOR,
+    ArrayOperation,
+    Function,
+    Operation,
+    Rounding,
+    Whole,
+)
+from margincheck.checks.operations.exact_numbers import Undefined, Value
+from margincheck.theory.arithmetic import algebraic
+from margincheck.theory.arithmetic.bracket import Bracket
+from margincheck.theory.errors import TooClose, Undecided
+
+_MOST_FACTORS = 10_000  # that are multiplied out; a longer product is a ball
+
+
+def by_balls(enclose: Callable[[arb], arb], *, at_zero: Any, rises: bool = False) -> Any:
+    """The exact form of a function that has a value at every number, from its form on balls."""
+    # Equal arguments then give one object, which settles their ties.
+    of_rational = lru_cache(maxsize=256)(lambda x: of_any(x))
+
+    def of_any(x: Any) -> Value:
+        if isinstance(x, float):
+            raise Undefined("a function of an infinity")
+        return algebraic.from_balls(lambda: enclose(algebraic.ball(x)))
+
+    def at(x: Any) -> Value:
+        if isinstance(x, Bracket):
+            raise TooClose("a number is only known to within a bracket")
+        if isinstance(x, Fraction):
+            return of_rational(x) if x else Fraction(at_zero)
+        return of_any(x)
+
+    return partial(exact.monotone, at) if rises else at
+
+
+def finite(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A float form that gives NaN where it overflows, since the true value is not infinite."""
+
+    def guarded(*values: Any) -> Any:
+        found = function(*values)
+        return np.where(np.isinf(found) & np.isfinite(values[0]), np.nan, found)
+
+    return guarded
+
+
+def _float_logarithm(x: Any) -> Any:
+    return np.log(np.where(x > 0, x, np.nan))
+
+
+def _is_count(x: Any) -> Any:
+    return (x >= 0) & (np.abs(x - np.rint(x)) < 1e-9)
+
+
+def _factorial(number: Value) -> Value:
+    if (n := exact.whole_number(number, 0, "a factorial of what")) <= _MOST_FACTORS:
+        return Fraction(math.factorial(n))
+    return algebraic.from_balls(lambda: arb(n + 1).gamma())
+
+
+def _binomial(above: Value, below: Value) -> Value:
+    n = exact.whole_number(above, 0, "a binomial of what")
+    k = exact.whole_number(below, None, "a binomial of what")
+    if min(k, n - k) <= _MOST_FACTORS:
+        return Fraction(math.comb(n, k) if k >= 0 else 0)
+    return algebraic.from_balls(
+        lambda: arb(n + 1).gamma() / arb(k + 1).gamma() * arb(n - k + 1).rgamma()
+    )
+
+
+def _float_binomial(n: Any, k: Any) -> Any:
+    found = scipy.special.comb(np.rint(n), np.rint(k))
+    return np.where(_is_count(n) & _is_count(np.abs(k)), found, np.nan)
+
+
+def _xlogy(a: Value, b: Value) -> Value:
+    return a if exact.order(a, Fraction(0)) == 0 else exact.product([a, exact.logarithm(b)])
+
+
+def _divergence(p: Any, q: Any) -> Value:
+    if any(x < 0 for x in (*p, *q)):
+        raise Undefined("kl of what is not a probability")
+    if any(x > 0 and y == 0 for x, y in zip(p, q, strict=True)):
+        return math.inf
+    terms = [x * exact.logarithm(x / y) for x, y in zip(p, q, strict=True) if x > 0]
+    return exact.total(terms)
+
+
+def _divergence_of_weights(p: Any, q: Any) -> Value:
+    # If such cases were only left out, a claim would hold on the few that remain.
+    if any(exact.total(list(each)) != 1 for each in (p, q)):
+        raise Undecided("kl takes weights whose sum is 1")
+    return _divergence(p, q)
+
+
+def _float_divergence(p: Any, q: Any) -> Any:
+    is_valid = (p >= 0) & (q >= 0)
+    return np.where(is_valid, scipy.special.rel_entr(p, q), np.nan)
+
+
+ENTRIES: list[Operation] = [
+    Function(
+        name="exp",
+        exact=exact.exponential,
+        floats=finite(np.exp),
+        intervals=intervals.exponential,
+        derivatives=("exp(x)",),
+        advice="for a matrix, write expm",
+    ),
+    Function(
+        name="log",
+        exact=exact.logarithm,
+        floats=_float_logarithm,
+        intervals=intervals.logarithm,
+        derivatives=("1/x",),
+        advice="for a matrix, write logm",
+    ),
+    Function(
+        name="log2",
+        exact=partial(exact.logarithm, binary=True),
+        floats=lambda x: _float_logarithm(x) / np.log(2),
+        intervals=intervals.binary_logarithm,
+        derivatives=("1/(x*log(2))",),
+        latex=r"\log_2\left(#1\right)",
+    ),
+    Function(
+        name="xlogy",
+        operands=2,
+        exact=_xlogy,
+        floats=lambda a, b: np.where(a == 0, 0 * b, a * _float_logarithm(b)),
+        derivatives=("log(y)", "x/y"),
+    ),
+    Function(
+        name="sin",
+        exact=by_balls(arb.sin, at_zero=0),
+        floats=np.sin,
+        intervals=partial(intervals.wave, np.sin),
+        derivatives=("cos(x)",),
+    ),
+    Function(
+        name="cos",
+        exact=by_balls(arb.cos, at_zero=1),
+        floats=np.cos,
+        intervals=partial(intervals.wave, np.cos),
+        derivatives=("-sin(x)",),
+    ),
+    Function(
+        name="sinh",
+        exact=by_balls(arb.sinh, at_zero=0, rises=True),
+        floats=finite(np.sinh),
+        intervals=partial(intervals.rising, np.sinh),
+        derivatives=("cosh(x)",),
+    ),
+    Function(
+        name="cosh",
+        exact=by_balls(arb.cosh, at_zero=1),
+        floats=finite(np.cosh),
+        intervals=lambda x: intervals.rising(np.cosh, intervals.absolute(x)),
+        derivatives=("sinh(x)",),
+    ),
+    Function(
+        name="tanh",
+        exact=by_balls(arb.tanh, at_zero=0, rises=True),
+        floats=np.tanh,
+        intervals=partial(intervals.rising, np.tanh),
+        derivatives=("1/cosh(x)^2",),
+    ),
+    Function(
+        name="erf",
+        exact=by_balls(arb.erf, at_zero=0, rises=True),
+        floats=lambda x: scipy.special.erf(x),
+        intervals=lambda x: intervals.rising(scipy.special.erf, x),
+        derivatives=("2*exp(-x^2)/sqrt(pi)",),
+    ),
+    Function(
+        name="Phi",
+        exact=by_balls(lambda x: (-x / arb(2).sqrt()).erfc() / 2, at_zero="1/2", rises=True),
+        floats=lambda x: scipy.special.ndtr(x),
+        # Far out, SciPy's value errs by up to 1e-13 of itself.
+        intervals=lambda x: intervals.outward(
+            *x.map(scipy.special.ndtr)[:2], error=intervals.TINY, share=1e-11
+        ),
+        derivatives=("exp(-x^2/2)/sqrt(2*pi)",),
+        latex=r"\Phi\left(#1\right)",
+    ),
+    Function(
+        name="factorial",
+        exact=_factorial,
+        floats=finite(lambda n: np.where(_is_count(n), scipy.special.gamma(n + 1), np.nan)),
+        latex="&1!",
+        whole=Whole.ALWAYS,
+    ),
+    Function(
+        name="binom",
+        operands=2,
+        exact=_binomial,
+        floats=finite(_float_binomial),
+        latex=r"\binom{#1}{#2}",
+        whole=Whole.ALWAYS,
+    ),
+    ArrayOperation(
+        name="kl",
+        takes=(VECTOR, VECTOR),
+        gives=NUMBER,
+        exact=_divergence_of_weights,
+        floats=lambda p, q: _float_divergence(p, q).sum(axis=-1),
+        rounding=Rounding.SUM,
+    ),
+    ArrayOperation(
+        name="kl",
+        takes=(NUMBER, NUMBER),
+        gives=NUMBER,
+        exact=lambda p, q: _divergence((p, 1 - p), (q, 1 - q)),
+        floats=lambda p, q: _float_divergence(p, q) + _float_divergence(1 - p, 1 - q),
+        rounding=Rounding.SUM,
+    ),
+]

@@ -1,0 +1,81 @@
+"""Gives a finite law a chosen second moment, so that the search can meet such a premise."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from margincheck.checks.operations.entry import NUMBER, VECTOR, ArrayOperation, lifted
+from margincheck.checks.operations.exact_numbers import Undefined
+from margincheck.theory.arithmetic.arrays import Exacts
+from margincheck.theory.arithmetic.rational import Floats, simplest_near
+
+
+def _exact_law(
+    atoms: Exacts, weights: Exacts, wanted: Any, *, is_centred: bool
+) -> tuple[Exacts, Exacts]:
+    """A rational law near the scaled one, whose variance or mean square is exactly as wanted.
+
+    The right factor is a root. So the atoms get a rational near it, and the weights do the rest.
+    """
+    mean = weights @ atoms
+    offsets, centre = atoms - mean, mean * is_centred
+    present = weights @ (atoms - centre) ** 2
+    if not isinstance(wanted, Fraction) or wanted <= 0 or not weights @ offsets**2:
+        raise Undefined("no scaling gives the law this moment")
+    # A law with few digits is meant roughly, and stays readable.
+    bits = max(
+        max(x.numerator.bit_length(), x.denominator.bit_length()) for x in (*atoms, *weights)
+    )
+    for window in (max(4.0**-bits, 1e-9), 1e-4, 1e-9):
+        factor = simplest_near(float(wanted / present) ** 0.5, window)
+        middle = mean if is_centred else mean * factor
+        variance = wanted - (not is_centred) * middle**2
+        found = _with_variance(offsets * factor, weights, variance) if variance > 0 else None
+        if found is not None and min(found[1]) >= 0:
+            return found[0] + middle, found[1]
+    raise Undefined("no scaling gives the law this moment")
+
+
+def _with_variance(atoms: Exacts, weights: Exacts, wanted: Fraction) -> tuple[Exacts, Exacts]:
+    """Corrects a law of mean 0, whose variance is nearly right."""
+    second, third = weights @ atoms**2, weights @ atoms**3
+    # This changes neither the total weight nor the mean.
+    change = weights * (atoms**2 - atoms * third / second - second)
+    if effect := change @ atoms**2:
+        return atoms, weights + change * (wanted - second) / effect
+    # There are only two values, and the variance is minus their product.
+    is_upper, upper = atoms > 0, max(atoms[weights > 0])
+    share, before = wanted / (wanted + upper**2), weights[is_upper].sum()
+    factors = np.where(is_upper, share / before, (1 - share) / (1 - before))
+    return np.where(is_upper, upper, -wanted / upper), weights * factors
+
+
+def _float_atoms(atoms: Floats, weights: Floats, wanted: Any, *, is_centred: bool) -> Floats:
+    centre = lifted(np.vecdot(weights, atoms), 1) * is_centred
+    present = np.vecdot(weights, (atoms - centre) ** 2)
+    is_spread = present > 1e-12 * np.vecdot(weights, atoms**2)
+    return centre + (atoms - centre) * lifted(
+        np.where(is_spread, np.sqrt(wanted / present), np.nan), 1
+    )
+
+
+def _entries(moment: str, *, is_centred: bool) -> Iterator[ArrayOperation]:
+    """A name with a space cannot be typed."""
+    law = partial(_exact_law, is_centred=is_centred)
+    entry = partial(ArrayOperation, takes=(VECTOR, VECTOR, NUMBER), gives=VECTOR)
+    yield entry(
+        name=f"atoms with {moment}",
+        exact=lambda *operands: law(*operands)[0],
+        floats=partial(_float_atoms, is_centred=is_centred),
+    )
+    yield entry(
+        name=f"weights with {moment}",
+        exact=lambda *operands: law(*operands)[1],
+        floats=lambda atoms, weights, wanted: weights,
+    )
+
+
+ENTRIES = [*_entries("variance", is_centred=True), *_entries("mean square", is_centred=False)]

@@ -1,0 +1,126 @@
+"""Operations that decompose a matrix: its spectrum, inverse, rank and functions."""
+
+from fractions import Fraction
+from functools import partial
+
+import numpy as np
+
+from margincheck.checks.operations import exact_spectra as exact
+from margincheck.checks.operations import float_spectra as floats
+from margincheck.checks.operations import matrix_intervals
+from margincheck.checks.operations.arrays import exact_entry, float_entry
+from margincheck.checks.operations.entry import (
+    MATRIX,
+    NUMBER,
+    SQUARE,
+    VECTOR,
+    ArrayOperation,
+    Rounding,
+    Whole,
+)
+from margincheck.checks.operations.intervals import Interval
+from margincheck.theory.arithmetic import arrays
+
+_of_square = partial(ArrayOperation, takes=(SQUARE,), gives=SQUARE, is_cubic=True)
+_step = partial(_of_square, name="", rounding=Rounding.FIRST)
+_of_spectrum = partial(
+    ArrayOperation, takes=(SQUARE, NUMBER), gives=NUMBER, rounding=Rounding.FIRST
+)
+
+_EIGENVALUES = _step(
+    gives=VECTOR,
+    exact=exact.eigenvalues,
+    floats=floats.eigenvalues,
+    intervals=matrix_intervals.eigenvalues,
+)
+_SINGULAR_VALUES = _step(
+    takes=(MATRIX,),
+    gives=VECTOR,
+    exact=exact.singular_values,
+    floats=floats.singular_values,
+    intervals=matrix_intervals.singular_values,
+)
+# Its exact form keeps the matrix, since a tail is often rational where the eigenvalues are not.
+_SEMIDEFINITE_SPECTRUM = _step(
+    gives=VECTOR,
+    exact=exact.semidefinite,
+    floats=floats.spectrum,
+    intervals=matrix_intervals.eigenvalues,
+)
+
+ENTRIES = [
+    _EIGENVALUES,
+    _SINGULAR_VALUES,
+    _SEMIDEFINITE_SPECTRUM,
+    _of_spectrum(
+        name="eig",
+        first_step=_EIGENVALUES,
+        exact=exact_entry,
+        floats=partial(float_entry, 1),
+        latex=r"\lambda_{#2}(#1)",
+    ),
+    _of_spectrum(
+        name="sv",
+        takes=(MATRIX, NUMBER),
+        first_step=_SINGULAR_VALUES,
+        exact=exact_entry,
+        floats=partial(float_entry, 1),
+        latex=r"\sigma_{#2}(#1)",
+    ),
+    _of_spectrum(
+        name="opnorm",
+        takes=(MATRIX,),
+        first_step=_SINGULAR_VALUES,
+        exact=lambda values: values[0],
+        floats=lambda values: values[..., 0],
+        intervals=lambda values: values.map(lambda end: end[:, 0]),
+        latex=r"\left\|#1\right\|_2",
+    ),
+    _of_spectrum(
+        name="tail", first_step=_SEMIDEFINITE_SPECTRUM, exact=exact.tail, floats=floats.tail
+    ),
+    _of_spectrum(
+        name="k_gamma",
+        first_step=_SEMIDEFINITE_SPECTRUM,
+        exact=exact.k_gamma,
+        floats=floats.k_gamma,
+        intervals=matrix_intervals.k_gamma,
+        latex="k_{#2}(#1)",
+        rounding=Rounding.OWN,
+        whole=Whole.ALWAYS,
+    ),
+    _of_square(
+        name="^",
+        takes=(SQUARE, NUMBER),
+        exact=exact.power,
+        floats=floats.power,
+        intervals=matrix_intervals.power,
+        latex="{&1}^{#2}",
+    ),
+    _of_square(name="inv", exact=arrays.inverse, floats=floats.inverse, latex="{&1}^{-1}"),
+    _of_square(
+        name="det",
+        gives=NUMBER,
+        exact=arrays.determinant,
+        floats=floats.determinant,
+        intervals=matrix_intervals.determinant,
+    ),
+    _of_square(
+        name="sqrtm",
+        exact=partial(exact.power, exponent=Fraction(1, 2)),
+        floats=lambda matrices: floats.power(matrices, 0.5),
+    ),
+    _of_square(name="expm", exact=arrays.exponential, floats=floats.matrix_exponential),
+    _of_square(name="logm", exact=exact.logarithm, floats=floats.matrix_logarithm),
+    ArrayOperation(
+        name="rank",
+        takes=(MATRIX,),
+        gives=NUMBER,
+        exact=arrays.rank,
+        floats=floats.rank,
+        intervals=lambda x: Interval(np.zeros(1), np.full(1, min(x.lower.shape[1:])), True),
+        whole=Whole.ALWAYS,
+        is_cubic=True,
+    ),
+    _of_square(name="kernel", takes=(MATRIX,), exact=exact.kernel, floats=floats.kernel),
+]
