@@ -1,0 +1,1 @@
+"""A formula: its tree, and how that is read, printed and evaluated."""

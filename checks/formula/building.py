@@ -1,0 +1,139 @@
+"""Builds nodes from their operands, and refuses those whose shapes do not fit."""
+
+from collections import Counter
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+from margincheck.checks import operations
+from margincheck.checks.formula.printing import text
+from margincheck.checks.formula.tree import (
+    Apply,
+    Comparison,
+    Logic,
+    Node,
+    Number,
+    Shape,
+    is_zero,
+    name_of,
+    number,
+    shape_of,
+    unnamed,
+)
+from margincheck.checks.operations.entry import ArrayOperation, Function, Operation
+from margincheck.theory.errors import InvalidInput
+
+_COUNTS = {None: "two or more arguments", 1: "one argument", 2: "two arguments"}
+
+
+def applied(name: str, *operands: Node | int | Fraction) -> Apply:
+    """The operation of this name that takes these shapes."""
+    nodes = tuple(x if isinstance(x, Node) else number(x) for x in operands)
+    shapes, candidates = list(map(shape_of, nodes)), operations.named(name)
+    for operation in candidates:
+        if (shape := _result(operation, shapes)) is not None:
+            if isinstance(operation, ArrayOperation) and operation.first_step:
+                nodes = Apply(operation.first_step, nodes[:1], shapes[0][:1]), *nodes[1:]
+            return Apply(operation, nodes, nodes * 2 if name == "I" else shape)
+    given = " and ".join(map(described, shapes)) or "nothing"
+    is_miscounted = not any(_takes_so_many(each, len(nodes)) for each in candidates)
+    advice = next((each.advice for each in candidates if each.advice and not is_miscounted), "")
+    advice = advice or "it takes " + ", or ".join(map(_wanted, candidates))
+    raise InvalidInput(f"{'indexing' if name == '[]' else name} is given {given}; {advice}")
+
+
+def chained(left: Node | int, sign: str, right: Node | int) -> Apply:
+    """`left sign right`. A difference is a sum with a negative, and a quotient is a product."""
+    if sign in "-/":
+        return applied("+" if sign == "-" else "*", left, applied(sign, right))
+    return applied(sign, left, right)
+
+
+def compared(left: Node, sign: str, right: Node) -> Comparison:
+    one, other = shape_of(left), shape_of(right)
+    shape, is_order = one or other, sign in ("<<", ">>")
+    given = f"{sign} compares {described(one)} with {described(other)}"
+    if shape and not is_order and sign not in ("==", "!="):
+        hint = "A << B or A >> B" if len(shape) == 2 else f"norm(v) {sign} 1"
+        hint += ", or all(... for i in 1..n) for the entries"
+        raise InvalidInput(f"{given}, but is for numbers; write {hint}")
+    if not (is_zero(left) or is_zero(right) or are_equal(one, other)):
+        raise InvalidInput(f"{given}; the shapes must be equal, or one side 0")
+    if is_order and (len(shape) != 2 or not are_equal(shape, shape[::-1])):
+        raise InvalidInput(f"{given}, but is for square matrices")
+    return Comparison(left, sign, right)
+
+
+def joined(word: str, operands: Sequence[Node]) -> Node:
+    """An `and` or an `or`, in which those of the same word are written out."""
+    flat = [
+        part
+        for each in operands
+        for part in (each.operands if isinstance(each, Logic) and each.word == word else [each])
+    ]
+    return Logic(word, tuple(flat)) if len(flat) > 1 else flat[0]
+
+
+def described(shape: Shape) -> str:
+    lengths = ", ".join(map(text, shape))
+    return ["a number", f"vector({lengths})", f"matrix({lengths})"][len(shape)]
+
+
+def are_equal(one: Shape, other: Shape) -> bool:
+    """Whether two shapes are the same as polynomials, as vector(n + n) and vector(2*n) are."""
+    return one == other or list(map(polynomial, one)) == list(map(polynomial, other))
+
+
+def polynomial(size: Node) -> dict[tuple[str, ...], int] | None:
+    """A size's coefficients, by the names in each term. None if it is no such sum of products."""
+    node, terms = unnamed(size), Counter[tuple[str, ...]]()
+    if isinstance(node, Number):
+        return {(): int(node.value)} if node.value.denominator == 1 else None
+    if not isinstance(node, Apply):
+        return None if node.children or node.unbound else {(text(node),): 1}
+    operands: Any = node.operands
+    if node.name == "^" and isinstance(operands[1], Number) and operands[1].value in (2, 3):
+        return polynomial(applied("*", *[operands[0]] * int(operands[1].value)))
+    found: Any = list(map(polynomial, operands))
+    if None in found or name_of(node) not in ("+", "-", "*"):
+        return None
+    if node.name == "*":
+        rest: Any = polynomial(applied("*", *operands[1:])) if found[2:] else found[1]
+        found = [
+            {tuple(sorted(a + b)): x * y} for a, x in found[0].items() for b, y in rest.items()
+        ]
+    for each in found:
+        (terms.subtract if node.name == "-" else terms.update)(each)
+    return {names: factor for names, factor in terms.items() if factor}
+
+
+def _takes_so_many(operation: Any, count: int) -> bool:
+    wanted = operation.operands if isinstance(operation, Function) else len(operation.takes)
+    return count >= 2 if wanted is None else count == wanted
+
+
+def _result(operation: Any, shapes: Sequence[Shape]) -> Shape | None:
+    if not _takes_so_many(operation, len(shapes)):
+        return None
+    if isinstance(operation, Function):
+        shape = max(shapes, key=len, default=())
+        # A + 1 could mean two things, so a number is never added to a matrix.
+        others = shapes if len(shape) == 2 and operation.name == "+" else filter(None, shapes)
+        fits = all(are_equal(each, shape) for each in others)
+        return shape if fits and (len(shape) < 2 or operation.on_matrices) else None
+    if list(map(len, operation.takes)) != list(map(len, shapes)):
+        return None
+    lengths: dict[str, Any] = {}
+    for axes, shape in zip(operation.takes, shapes, strict=True):
+        for axis, length in zip(axes, shape, strict=True):
+            if not are_equal((lengths.setdefault(axis, length),), (length,)):
+                return None
+    return tuple(map(lengths.get, operation.gives))  # type: ignore[arg-type]
+
+
+def _wanted(operation: Operation) -> str:
+    if isinstance(operation, Function):
+        return f"{_COUNTS[operation.operands]}, of numbers or vectors"
+    assert isinstance(operation, ArrayOperation)
+    forms = ["a number", "vector({})", "matrix({}, {})"]
+    return " and ".join(forms[len(axes)].format(*axes) for axes in operation.takes)

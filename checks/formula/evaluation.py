@@ -1,0 +1,430 @@
+"""A formula on one case, decided in exact arithmetic."""
+
+import math
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from contextlib import closing, suppress
+from fractions import Fraction
+from functools import lru_cache, reduce
+from itertools import accumulate, chain, pairwise, product
+from operator import add
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from margincheck.checks.formula import laws, recurrences, summing, tail_sums
+from margincheck.checks.formula.printing import text
+from margincheck.checks.formula.tails import Q, Tail, tail_of
+from margincheck.checks.formula.tree import (
+    Apply,
+    Chance,
+    Choice,
+    Comparison,
+    Earlier,
+    Index,
+    Logic,
+    Named,
+    Node,
+    Number,
+    Random,
+    Range,
+    Recurrence,
+    Variable,
+    Word,
+    parts,
+    shape_of,
+    unnamed,
+    without_implies,
+)
+from margincheck.checks.operations import exact_numbers
+from margincheck.checks.operations.arrays import exact_norm
+from margincheck.checks.operations.entry import Function
+from margincheck.checks.operations.exact_numbers import FromFloat, Undefined, Value
+from margincheck.theory.arithmetic import arrays
+from margincheck.theory.arithmetic.algebraic import Algebraic
+from margincheck.theory.arithmetic.bracket import Bracket
+from margincheck.theory.arithmetic.runs import Runs
+from margincheck.theory.errors import InvalidInput, LimitExceeded, TooClose, Undecided
+
+MAX_TERMS = 100_000  # of all ranges in one case
+_ENTRIES_A_TERM = 25  # an array's entries that cost about as much as a term
+_SATISFIED_BY = {"<": {-1}, "<=": {-1, 0}, "==": {0}, "!=": {-1, 1}, ">=": {0, 1}, ">": {1}}
+
+
+class Truth(NamedTuple):
+    """Whether a condition holds, and how far it is from changing, from 0 to 1."""
+
+    holds: bool
+    room: float
+
+    def negated(self) -> "Truth":
+        return Truth(not self.holds, self.room)
+
+
+class Explained(NamedTuple):
+    """A condition's answer, with pairs of a formula and its value to show beside it."""
+
+    holds: bool
+    sides: list[tuple[Any, Any]]
+
+
+class Evaluation:
+    """The values of formulas, given those of the variables and estimates of any sampled P or E."""
+
+    def __init__(
+        self, values: Mapping[str, Any], estimates: Mapping[Any, Value] | None = None
+    ) -> None:
+        self.values = values
+        self.known: dict[Any, Any] = dict(estimates or {})
+        self.compared: dict[Node, Explained] = {}  # each condition that was looked at
+        self._bound: dict[Any, Any] = {}  # the indices and random names that have a value just now
+        self._terms = 0.0
+
+    def value(self, node: Node) -> Any:
+        key = (node, *map(self._bound.get, node.unbound)) if node.unbound else node
+        if key not in self.known:
+            self.known[key] = self._compute(node)
+        return self.known[key]
+
+    def truth(self, node: Any) -> Truth:
+        match node:
+            case Comparison():
+                return self._of_arrays(node) if node.of_arrays else self._of_numbers(node)
+            case Logic():
+                return self._logic(without_implies(node))
+            case Range():
+                return self._quantified(node)
+            case Named():
+                return self._abbreviated(node)
+        answer = self._call(node)
+        if not isinstance(answer, Explained):
+            if str(answer) not in ("True", "False") or isinstance(answer, str):
+                raise InvalidInput(
+                    f"{text(node)} returned {answer!r:.60}; it must be True or False"
+                )
+            answer = Explained(bool(answer), [])
+        self.compared[node] = answer
+        return Truth(answer.holds, 1.0)
+
+    def every(self, nodes: Iterable[Node], wanted: bool = True, *, in_order: bool = False) -> Truth:
+        """Whether each condition is `wanted`. One that is not settles it, whatever is unknown.
+
+        If `in_order`, as with Python's `and`, one that has no value ends the evaluation.
+        """
+        room, obstacle = 1.0, None
+        for node in nodes:
+            try:
+                truth = self.truth(node)
+            except (Undefined, Undecided) as error:
+                if in_order and isinstance(error, Undefined):
+                    raise
+                obstacle = error
+                continue
+            if truth.holds != wanted:
+                return Truth(False, truth.room)
+            room = min(room, truth.room)
+        if obstacle:
+            raise obstacle
+        return Truth(True, room)
+
+    def orders(self, left: Value, right: Value) -> range:
+        """The signs that left − right may have."""
+        return exact_numbers.possible_orders(left, right)
+
+    def ends(self, node: Range) -> range:
+        what = "a range whose end"
+        first, last = (
+            exact_numbers.whole_number(self.value(x), None, what) for x in (node.first, node.last)
+        )
+        return range(first, last + 1)
+
+    def lengths(self, node: Node) -> list[int]:
+        return [int(self.value(length)) for length in shape_of(node)]
+
+    def _logic(self, node: Logic) -> Truth:
+        if node.word == "not":
+            return self.truth(node.operands[0]).negated()
+        if node.word == "iff":
+            holds, rooms = zip(*map(self.truth, node.operands), strict=True)
+            return Truth(len(set(holds)) == 1, min(rooms))
+        found = self.every(node.operands, node.word == "and", in_order=node.in_order)
+        return found if node.word == "and" else found.negated()
+
+    def _of_numbers(self, node: Comparison) -> Truth:
+        left, right = map(self.value, node.sides)
+        orders = self.orders(left, right)
+        answers = {sign in _SATISFIED_BY[node.sign] for sign in orders}
+        if len(answers) > 1:
+            raise TooClose("a bracket is too wide to decide a comparison")
+        holds = answers.pop()
+        self.compared[node] = Explained(holds, [(node.left, left), (node.right, right)])
+        return Truth(holds, 0.0 if 0 in orders else exact_numbers.relative_gap(left, right))
+
+    def _of_arrays(self, node: Comparison) -> Truth:
+        left, right = map(self._plain, node.sides)
+        gap = right - left if node.sign == "<<" else left - right
+        size = exact_norm(np.atleast_1d(left)) + exact_norm(np.atleast_1d(right))
+        if node.sign in ("==", "!="):
+            name, measure = "the norm of the difference", exact_norm(gap)
+            holds = (0 in self.orders(measure, Fraction(0))) == (node.sign == "==")
+        else:
+            holds = arrays.is_semidefinite(gap)
+            name, measure = "the least eigenvalue of the gap", arrays.eigenvalues(gap)[-1]
+        self.compared[node] = Explained(holds, [(name, measure)])
+        return Truth(holds, exact_numbers.share(measure, size))
+
+    def _quantified(self, node: Range) -> Truth:
+        """Decides an `all` or an `any`, and shows only the index that settles it."""
+        before, wanted = dict(self.compared), node.word == "all"
+        with closing(self._each(node)) as positions:
+            truth = self.every((node.body for _ in positions), wanted)
+            at = [] if truth.holds else [(node.index, Fraction(self._bound[node.index]))]
+        inner = {key: x for key, x in self.compared.items() if at and key not in before}
+        self.compared = {**before, node: Explained(truth.holds == wanted, at), **inner}
+        return truth if wanted else truth.negated()
+
+    def _abbreviated(self, node: Named) -> Truth:
+        """Decides an abbreviation.
+
+        One with arguments is shown without its body, in which an argument's index could be mistaken
+        for the body's own.
+        """
+        before, truth = dict(self.compared), self.truth(node.body)
+        if node.arguments:
+            self.compared = {**before, node: Explained(truth.holds, [])}
+        return truth
+
+    def _decides(self, conditions: Sequence[Node]) -> bool:
+        """Whether all the conditions of a filter or a choice hold. They are not shown."""
+        before = dict(self.compared)
+        holds, self.compared = self.every(conditions, in_order=True).holds, before
+        return holds
+
+    def _each(self, node: Range, after: int | None = None) -> Generator[int, None, None]:
+        """Gives the index each value that passes the filters, and yields how many it stands for."""
+        whole = self.ends(node)
+        first, last = whole.start if after is None else after + 1, whole.stop - 1
+        starts: Sequence[int] = range(first, last + 1)
+        spectrum = self.values.get("spectrum")
+        if isinstance(spectrum, Runs) and starts and reads_eigenvalues_only(node):
+            changes = accumulate((count for _, count in spectrum.runs), initial=1)
+            starts = [first, *(each for each in changes if first < each <= last)]
+        self._spend(starts[-1] - starts[0] if isinstance(starts, range) and starts else 0)
+        outer = dict(self._bound)
+        try:
+            for start, end in pairwise(chain(starts, [last + 1])):
+                self._bound[node.index] = start
+                if not node.filters or self._decides(node.filters):
+                    yield end - start
+        finally:
+            self._bound = outer
+
+    def _range(self, node: Range) -> Any:
+        with closing(self._each(node)) as counts:
+            terms = [(self.value(node.body), Fraction(count)) for count in counts]
+        if node.word == "sum":
+            scaled = (x if count == 1 else exact_numbers.product([x, count]) for x, count in terms)
+            return exact_numbers.total([Fraction(0), *scaled])
+        if node.word == "prod":
+            return exact_numbers.product([Fraction(1), *(exact_numbers.power(*x) for x in terms)])
+        if not terms:
+            raise Undefined(f"the {node.word} of an empty range")
+        extreme = exact_numbers.least if node.word == "min" else exact_numbers.greatest
+        return extreme(*(x for x, _ in terms))
+
+    def _sum_of_arrays(self, node: Range) -> Any:
+        """Goes on from the last sum of the same terms, as a running total's next value can."""
+        whole = self.ends(node)
+        read = [each for part in (node.body, *node.filters) for each in part.unbound]
+        outer = [self._bound[each] for each in read if each is not node.index]
+        key = node.body, "so far", node.filters, node.index, whole.start, *outer
+        reached, total = self.known.get(key, (math.inf, None))
+        if reached >= whole.stop:
+            reached, total = whole.start - 1, arrays.zeros(self.lengths(node))
+        with closing(self._each(node, after=reached)) as counts:
+            for count in counts:
+                term = self.value(node.body)
+                total = total + (term * count if count > 1 else term)
+                self._spend(total.size / _ENTRIES_A_TERM)
+        self.known[key] = max(reached, whole.stop - 1), total
+        return total
+
+    def _term(self, node: Recurrence) -> Any:
+        """Goes on from the last term that is known, and keeps each under a key of its own."""
+        at = exact_numbers.whole_number(self.value(node.at), node.start, "a term whose place")
+        if at > recurrences.MAX_STEPS:
+            raise Undecided(f"a recurrence is limited to {recurrences.MAX_STEPS} steps")
+        whole, outer = node.term(node.firsts[0]), self._bound
+        sequence = whole, *map(outer.get, whole.unbound)
+        if (*sequence, "next") not in self.known:
+            firsts = enumerate(map(self.value, node.firsts), node.start)
+            self.known |= {(*sequence, "term", place): value for place, value in firsts}
+            self.known[*sequence, "next"] = node.start + len(node.firsts)
+        try:
+            for place in range(self.known[*sequence, "next"], at + 1):
+                self._spend(1)
+                earlier = {each: (*sequence, "term", place - each.lag) for each in node.earlier}
+                self._bound = {**outer, node.index: place, **earlier}
+                self.known[*sequence, "term", place] = recurrences.shortened(
+                    self.value(node.rule), place
+                )
+                self.known[*sequence, "next"] = place + 1
+        finally:
+            self._bound = outer
+        return self.known[*sequence, "term", at]
+
+    def _chance(self, node: Chance) -> Any:
+        tail, count = tail_of(node), summing.count(node, lambda length: int(self.value(length)))
+        # A short sum is rational, and so settles the ties that a ball cannot.
+        if tail and tail.law and count > summing.MAX_OUTCOMES:
+            parameters = list(map(self._plain, tail.parameters))
+            return tail_sums.exact_probability(tail.law, parameters, *self._in_q(tail))
+        if not summing.is_summable(node, lambda length: int(self.value(length))):
+            raise Undecided(f"{text(node)} has too many outcomes to sum")
+        if tail and not tail.law:
+            atoms, weights, draws = map(self.value, tail.parameters)
+            return tail_sums.listed_probability(
+                *summing.totals(atoms, weights, int(draws)), *self._in_q(tail)
+            )
+        outer, terms = dict(self._bound), []
+        each = (summing.exact_outcomes(node, random, self._plain) for random in node.randoms)
+        outcomes, wholes = zip(*each, strict=True)
+        try:
+            for outcome in product(*outcomes):
+                self._spend(1)
+                self._bound |= zip(node.randoms, (own for own, _ in outcome), strict=True)
+                share = math.prod((chance for _, chance in outcome), start=Fraction(1))
+                if node.word == "E":
+                    terms.append(exact_numbers.product([self.value(node.body), share]))
+                elif self._decides([node.body]):
+                    terms.append(share)
+        finally:
+            self._bound = outer
+        total = reduce(add, terms) if shape_of(node) else exact_numbers.total([Fraction(0), *terms])
+        return exact_numbers.product([total, Fraction(1, math.prod(wholes))])
+
+    def _in_q(self, tail: Tail) -> tuple[list[Any], Callable[[Fraction], bool]]:
+        """The values at which a tail's event may change, and the event as a function of Q."""
+        turns = []
+        for turn in tail.turns:
+            with suppress(Undefined):
+                turns.append(self._plain(turn))
+
+        def holds(point: Fraction) -> bool:
+            outer, self._bound = self._bound, {**self._bound, Q: point}
+            try:
+                return self._decides([tail.event])
+            finally:
+                self._bound = outer
+
+        return turns, holds
+
+    def _random(self, node: Random) -> Any:
+        outcome = self._bound[node]
+        if node.law == laws.TOTAL:
+            return outcome
+        if laws.is_declared(node):
+            chosen = self.value(node.parameters[0])[list(outcome)]
+            return chosen if node.law == laws.DRAWS else chosen[0]
+        entries = [Fraction(laws.from_counts(node, count)) for count in outcome]
+        return arrays.array(entries).reshape(self.lengths(node))[()]
+
+    def _applied(self, node: Apply) -> Any:
+        operation: Any = node.operation
+        if isinstance(operation, Function) and not node.shape:
+            return operation.exact(*map(self.value, node.operands))
+        allows_infinity = getattr(operation, "allows_infinity", False)
+        operands, exact = [self._plain(x, allows_infinity) for x in node.operands], operation.exact
+        if isinstance(operation, Function) and not operation.exact_takes_arrays:
+            exact = np.frompyfunc(exact, len(operands), 1)
+        found = _guarded(exact, *operands)
+        self._spend(np.size(found) / _ENTRIES_A_TERM)
+        return Fraction(found) if isinstance(found, int) else found
+
+    def _plain(self, node: Node, allows_infinity: bool = False) -> Any:
+        """A value that can stand in or beside an array."""
+        if isinstance(value := self.value(node), float) and not allows_infinity:
+            raise Undefined("an infinity beside an array")
+        if isinstance(value, Bracket):
+            raise Undecided("a number beside an array is only known to within a bracket")
+        return value
+
+    def _spend(self, terms: float) -> None:
+        self._terms += terms
+        if self._terms > MAX_TERMS:
+            raise Undecided(f"one case is limited to {MAX_TERMS} terms, or as much work on arrays")
+
+    def _call(self, node: Word) -> Any:
+        definition, arguments = node.definition, list(map(self.value, node.arguments))
+        if any(isinstance(argument, Bracket) for argument in arguments):
+            raise Undecided(f"an argument of {definition.name} is only known to within a bracket")
+        return _guarded(definition.call, *(self.values[n] for n in definition.inputs), *arguments)
+
+    def _variable(self, name: str) -> Any:
+        if isinstance(value := self.values[name], tuple | Runs):
+            self._spend(len(value) * isinstance(value, Runs))
+            return arrays.array(tuple(value))
+        if isinstance(value, FromFloat):
+            return exact_numbers.within_rounding(value, name)
+        return value if isinstance(value, Algebraic) else Fraction(value)
+
+    def _compute(self, node: Any) -> Any:
+        match node:
+            case Apply():
+                return self._applied(node)
+            case Number(value):
+                return value
+            case Variable(name):
+                return self._variable(name)
+            case Index():
+                return Fraction(self._bound[node])
+            case Named(_, body):
+                return self.value(body)
+            case Choice(then, condition, otherwise):
+                return self.value(then if self._decides([condition]) else otherwise)
+            case Random():
+                return self._random(node)
+            case Recurrence():
+                return self._term(node)
+            case Earlier():
+                return self.known[self._bound[node]]
+            case Chance():
+                return self._chance(node)
+            case Range():
+                return self._sum_of_arrays(node) if shape_of(node) else self._range(node)
+        returned, definition = self._call(node), node.definition
+        is_rounded = definition.in_floats and not definition.tests_floats
+        read = exact_numbers.within_rounding if is_rounded else exact_numbers.as_value
+        return read(returned, definition.name)
+
+
+def _guarded(function: Callable[..., Any], *arguments: Any) -> Any:
+    try:
+        return function(*arguments)
+    except ZeroDivisionError:
+        raise Undefined("division by zero") from None
+    except (LimitExceeded, OverflowError) as error:
+        raise Undecided(str(error)) from None
+
+
+def is_eigenvalue_at(node: Node, index: Index) -> bool:
+    is_word = isinstance(node, Word) and node.definition.is_eigenvalue
+    return is_word and unnamed(node.children[0]) is index
+
+
+@lru_cache(maxsize=256)
+def reads_eigenvalues_only(node: Range) -> bool:
+    """Whether a range's terms depend on its index through `eigenvalue` alone."""
+
+    def is_so(part: Node) -> bool:
+        is_inner = part is not node.index and all(map(is_so, part.children))
+        return is_inner or is_eigenvalue_at(part, node.index)
+
+    return all(map(is_so, (node.body, *node.filters)))
+
+
+def constant(node: Node) -> Any:
+    """The value of a formula without names, or None if it has names or no value."""
+    has_names = node.unbound or any(isinstance(x, Variable | Word | Chance) for x in parts(node))
+    with suppress(Undefined, Undecided):
+        return None if has_names else Evaluation({}).value(node)
+    return None

@@ -1,0 +1,372 @@
+"""A formula on many cases at once, in floats. NaN stands for no value.
+
+A condition gives its slack: from −1 to 1, positive if it holds, and near 0 if it nearly changes.
+"""
+
+import math
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from margincheck.checks.formula import laws, recurrences, summing
+from margincheck.checks.formula.derivatives import partial_derivatives
+from margincheck.checks.formula.float_ranges import Terms, without_unused_axes
+from margincheck.checks.formula.tail_sums import float_stretches
+from margincheck.checks.formula.tails import Q, tail_of
+from margincheck.checks.formula.tree import (
+    Apply,
+    Chance,
+    Choice,
+    Comparison,
+    Index,
+    Logic,
+    Named,
+    Node,
+    Number,
+    Random,
+    Range,
+    Recurrence,
+    Variable,
+    Word,
+    is_zero,
+    name_of,
+    shape_of,
+    unnamed,
+    without_implies,
+)
+from margincheck.checks.operations.arithmetic import ROUNDING
+from margincheck.checks.operations.arrays import float_norm
+from margincheck.checks.operations.entry import Function, Rounding, Whole, lifted
+from margincheck.checks.operations.float_spectra import least_eigenvalue
+from margincheck.theory.arithmetic.rational import Floats
+from margincheck.theory.data.inputs import nearest_float
+
+_MOST_ENTRIES = 2**23  # of one intermediate array: 64 MB
+_A_COMPARISON = 4  # entries' worth of work, for each outcome of a P or an E
+_A_STEP = 200  # entries' worth of time that Python takes over one step of a recurrence
+_VARYING_STEPS = 256  # where cases differ, so that one of them does not slow its whole batch
+_CUBE_A_UNIT = 16  # LAPACK does so many of a decomposition's n³ steps in the time of one entry
+
+
+class TooMuchWork(Exception):
+    """An intermediate array would be too large."""
+
+
+@dataclass
+class Setting:
+    """What all evaluations of one statement share."""
+
+    ranks: Mapping[str, int]  # the number of axes of each array variable
+    whole_names: Collection[str]
+    size_names: Collection[str]
+    tracks_errors: bool = True  # whether a gap that rounding could explain counts as a tie
+    work: float = 0.0  # entries computed so far, by operations on arrays and by ranges
+    _wholes: dict[Node, bool] = field(default_factory=dict)
+
+    def is_whole(self, node: Node) -> bool:
+        if node not in self._wholes:
+            self._wholes[node] = self._is_whole(node)
+        return self._wholes[node]
+
+    def _is_whole(self, node: Any) -> bool:
+        match node:
+            case Apply(_, [base, Number(exponent)]) if node.name == "^" and exponent >= 0:
+                return exponent.denominator == 1 and self.is_whole(base)
+            case Apply(operation, operands) if operation.whole is Whole.IF_OPERANDS_ARE:
+                return all(map(self.is_whole, operands))
+            case Apply(operation):
+                return operation.whole is Whole.ALWAYS
+            case Number(value):
+                return value.denominator == 1
+            case Variable(name):
+                return name in self.whole_names
+            case Word(definition):
+                return definition.integer
+            case Random():
+                return not (node.shape or laws.is_continuous(node) or laws.is_declared(node))
+            case Named() | Range():
+                return self.is_whole(node.body)
+        return isinstance(node, Index)
+
+
+class FloatEvaluation:
+    """`known` has each node's value by the node, and its error scale by a pair that starts so."""
+
+    def __init__(
+        self, setting: Setting, values: Mapping[str, Any], known: Mapping[Any, Any] | None = None
+    ) -> None:
+        self._setting, self._values = setting, values
+        self.known: dict[Any, Any] = dict(known or {})
+        self._axes = 2  # of cases; each open range puts one more before them
+
+    def slack(self, node: Any) -> Any:
+        match node:
+            case Comparison():
+                return self._of_arrays(node) if node.of_arrays else self._of_numbers(node)
+            case Logic():
+                return self._logic(without_implies(node))
+            case Range():
+                sign = 1 if node.word == "all" else -1
+                with self._opened(node) as terms:
+                    return sign * terms.joined(np.min, sign * self.slack(node.body), 1.0)
+            case Named(_, body):
+                return self.slack(body)
+        return 2.0 * self.value(node) - 1
+
+    def value(self, node: Node) -> Any:
+        if node not in self.known:
+            self.known[node] = self._compute(node)
+        return self.known[node]
+
+    def spend(self, shape: Sequence[int], weight: float = 1) -> None:
+        self._setting.work += math.prod(shape) * weight
+        if math.prod(shape) > _MOST_ENTRIES:
+            raise TooMuchWork
+
+    @contextmanager
+    def binding(self, values: Mapping[Any, Floats]) -> Iterator[None]:
+        """Lets these indices or random names run along a new first axis, for a while."""
+        outer = self.known
+        self.known = {
+            k: x for k, x in outer.items() if values.keys().isdisjoint(node_of(k).unbound)
+        }
+        self.known, self._axes = self.known | dict(values), self._axes + 1
+        try:
+            yield
+        finally:
+            self._axes -= 1
+            self.known = outer | {k: x for k, x in self.known.items() if not node_of(k).unbound}
+
+    def _logic(self, node: Logic) -> Any:
+        slacks = list(map(self.slack, node.operands))
+        if node.word == "iff":
+            return np.maximum(reduce(np.minimum, slacks), -reduce(np.maximum, slacks))
+        if node.word == "or":
+            return -reduce(_both, [-each for each in slacks])
+        return reduce(_both, slacks) if node.word == "and" else -slacks[0]
+
+    def _of_numbers(self, node: Comparison) -> Any:
+        left, right = map(self.value, node.sides)
+        size = self._magnitude(node.left) + self._magnitude(node.right)
+        gap = right - left if node.sign[0] == "<" else left - right
+        if node.sign in ("==", "!="):
+            gap = -np.abs(gap) if node.sign == "==" else np.abs(gap)
+        at_tie = 1.0 if node.sign in ("<=", ">=", "==") else -1.0
+        if all(map(self._setting.is_whole, node.sides)):
+            # Between integers nothing happens, so a tie is half a step from changing.
+            return (gap + at_tie / 2) / (size + 1)
+        if self._setting.tracks_errors:
+            scale = self._error_scale(node.left) + self._error_scale(node.right)
+            gap = np.where(np.abs(gap) < ROUNDING * scale, np.where(np.isinf(gap), gap, 0), gap)
+            # Against 0 alone, the slack would be ±1 and show no way.
+            size = scale if any(map(is_zero, node.sides)) else size
+        slack = gap / size
+        if not np.isfinite(slack).all():
+            # Sides that are both 0, or infinite, are not near changing.
+            slack = np.where(np.isinf(size), np.sign(gap), slack)
+            slack = np.where((left == right) & np.isnan(slack), at_tie, slack)
+        return np.where(np.abs(slack) < ROUNDING, at_tie * ROUNDING, slack)
+
+    def _of_arrays(self, node: Comparison) -> Any:
+        left, right = map(self.value, node.sides)
+        gap = right - left if node.sign == "<<" else left - right
+        size = sum(map(self._error_scale, node.sides))
+        at_tie = -1.0 if node.sign == "!=" else 1.0
+        if node.sign in ("==", "!="):
+            slack = -at_tie * float_norm(gap, max(map(_rank, node.sides))) / size
+        else:
+            self.spend(gap.shape, gap.shape[-1] / _CUBE_A_UNIT)
+            slack = least_eigenvalue(gap) / size
+        slack = np.where(size == 0, at_tie, slack)
+        return np.where(np.abs(slack) < ROUNDING, at_tie * ROUNDING, slack)
+
+    def _magnitude(self, node: Any) -> Any:
+        """The size that a number would have if nothing in it cancelled."""
+        if name_of(node := unnamed(node)) in ("+", "-", "*", "abs"):
+            return np.abs(node.operation.floats(*map(self._magnitude, node.operands)))
+        return np.abs(self.value(node))
+
+    def _error_scale(self, node: Node) -> Any:
+        """Rounding has changed the value by about a unit in the last place of this."""
+        if (node, "error") not in self.known:
+            own = self._size(node)
+            self.known[node, "error"] = np.fmax(own, self._inherited_error(node, own))
+        return self.known[node, "error"]
+
+    def _size(self, node: Node) -> Any:
+        return float_norm(self.value(node), _rank(node))
+
+    def _inherited_error(self, node: Node, own: Any) -> Any:
+        if isinstance(node, Choice):
+            then, otherwise = self._error_scale(node.then), self._error_scale(node.otherwise)
+            return np.where(self.slack(node.condition) > 0, then, otherwise)
+        if not isinstance(node, Apply):
+            is_named = isinstance(node, Named)
+            return (
+                self._error_scale(*node.children)
+                if is_named
+                else self.known.get((node, "error"), own)
+            )
+        scales = map(self._error_scale, node.operands)
+        match node.operation.rounding:
+            case Rounding.FIRST:
+                return next(scales)
+            case Rounding.SUM:
+                return sum(scales)
+            case Rounding.PRODUCT:
+                return math.prod(scales)
+            case Rounding.RELATIVE:
+                return own * sum(self._error_scale(x) / self._size(x) for x in node.operands)
+        slopes = partial_derivatives(node)
+        return reduce(
+            np.fmax, (self._size(slope) * self._error_scale(x) for x, slope in slopes), own
+        )
+
+    @contextmanager
+    def _opened(self, node: Range) -> Iterator[Terms]:
+        lengths = [self._values[name] for name in self._setting.size_names]
+        arrays = ((x, rank) for x, rank in self._setting.ranks.items() if x in self._values)
+        lengths += [max(np.shape(self._values[x])[-rank:]) for x, rank in arrays]
+        first, last = self.value(node.first), self.value(node.last)
+        terms = Terms(first, last, self._axes, max(lengths, default=0))
+        self.spend(terms.chosen.shape)
+        with self.binding({node.index: terms.positions}):
+            for condition in node.filters:
+                terms.keep(self.slack(condition))
+            yield terms
+
+    def _chance(self, node: Chance) -> Any:
+        if (tail := tail_of(node)) and tail.law:
+            parameters, turns = (list(map(self.value, x)) for x in (tail.parameters, tail.turns))
+            points, shares = float_stretches(tail.law, parameters, turns, self._axes)
+            values: Mapping[Any, Floats] = {Q: points}
+            body = tail.event
+        elif summing.is_summable(node, lambda length: int(self.value(length))):
+            if any(map(laws.is_declared, node.randoms)):
+                self._spend_on_draws(node)
+            (values, shares), body = summing.float_outcomes(node, self.value, self._axes), node.body
+        else:
+            raise TooMuchWork
+        with self.binding(values):
+            terms = np.heaviside(self.slack(body), 0) if node.word == "P" else self.value(body)
+        shares = lifted(shares, rank := _rank(node))
+        self.spend(np.broadcast_shapes(shares.shape, np.shape(terms)), _A_COMPARISON)
+        terms = np.where(shares == 0, 0, shares * terms)
+        self.known[node, "error"] = without_unused_axes(float_norm(terms, rank).sum(axis=0), 0)
+        return without_unused_axes(terms.sum(axis=0), rank)
+
+    def _spend_on_draws(self, node: Chance) -> None:
+        outcomes = int(summing.count(node, lambda length: int(self.value(length))))
+        for random in filter(laws.is_declared, node.randoms):
+            cases = self.value(random.parameters[1]).shape[:-1]
+            self.spend((outcomes, *cases, *(int(self.value(length)) for length in random.shape)))
+
+    def _term(self, node: Recurrence) -> Any:
+        positions, rank = self.value(node.at) - node.start, _rank(node)
+        sizes = (2 * self._values[name] for name in self._setting.size_names)
+        most = recurrences.MAX_STEPS if np.size(positions) == 1 else max([_VARYING_STEPS, *sizes])
+        last = np.max(positions, where=np.asarray(positions <= most), initial=0)
+        key = node.term(node.firsts[0]), "terms"
+        terms = self.known.setdefault(key, list(map(self.value, node.firsts)))
+        own = {node.index, *node.earlier}
+        outer = {k: x for k, x in self.known.items() if own.isdisjoint(node_of(k).unbound)}
+        while len(terms) <= last:
+            earlier = {each: terms[-each.lag] for each in node.earlier}
+            place = {node.index: np.float64(node.start + len(terms))}
+            step = FloatEvaluation(self._setting, self._values, outer | earlier | place)
+            step._axes = self._axes
+            terms.append(step.value(node.rule))
+            outer |= {k: x for k, x in step.known.items() if own.isdisjoint(node_of(k).unbound)}
+            self.spend((_A_STEP,))
+        self.spend((len(terms), *np.shape(terms[-1])), 0)
+        found = recurrences.float_terms_at(terms, positions, rank)
+        self.known[node, "error"] = float_norm(found, rank) * len(terms)
+        return found
+
+    def _range(self, node: Range) -> Any:
+        with self._opened(node) as terms:
+            body, rank = self.value(node.body), _rank(node)
+            self.spend(terms.shape_with(body, rank, is_sum=node.word == "sum"))
+            if node.word == "sum":
+                self.known[node, "error"] = terms.joined(np.sum, self._error_scale(node.body), 0.0)
+                return terms.summed(body, rank)
+            if node.word == "prod":
+                return terms.joined(np.prod, body, 1.0)
+            sign = 1 if node.word == "min" else -1
+            least = terms.joined(np.min, sign * body, np.inf)
+            return np.where(terms.joined(np.sum, 1.0, 0.0) > 0, sign * least, np.nan)
+
+    def _applied(self, node: Apply) -> Any:
+        operation: Any = node.operation
+        values = list(map(self.value, node.operands))
+        if isinstance(operation, Function) and not node.shape:
+            return operation.floats(*values)
+        pairs = list(zip(values, map(_rank, node.operands), strict=True))
+        cases = np.broadcast_shapes(*(np.shape(x)[: np.ndim(x) - rank] for x, rank in pairs))
+        if isinstance(operation, Function):
+            values = [lifted(x, len(node.shape) - rank) for x, rank in pairs]
+        if getattr(operation, "is_cubic", False):
+            sides = np.shape(values[0])[-2:]
+            self.spend((*cases, *sides), 1 + min(sides) / _CUBE_A_UNIT)
+        else:
+            # A negative or a reciprocal is half of a difference or of a quotient.
+            lengths = (int(self.value(length)) for length in node.shape)
+            self.spend((*cases, *lengths), node.name not in ("-", "/"))
+        return operation.floats(*values)
+
+    def _compute(self, node: Any) -> Any:
+        match node:
+            case Apply():
+                return self._applied(node)
+            case Number(value):
+                return np.float64(nearest_float(value))
+            case Variable(name):
+                return self._values[name]
+            case Named(_, body):
+                return self.value(body)
+            case Choice(then, condition, otherwise):
+                slack = lifted(self.slack(condition), _rank(node))
+                chosen = np.where(slack > 0, self.value(then), self.value(otherwise))
+                return np.where(np.isnan(slack), np.nan, chosen)
+            case Chance():
+                return self._chance(node)
+            case Range():
+                return self._range(node)
+            case Recurrence():
+                return self._term(node)
+        return self._call(node)
+
+    def _call(self, node: Word) -> Any:
+        definition: Any = node.definition
+        arguments = [*map(self._values.get, definition.inputs), *map(self.value, node.arguments)]
+        if definition.batched:
+            return np.asarray(definition.numeric(*arguments), dtype=float)
+        ranks = [self._setting.ranks.get(name, 0) for name in definition.inputs]
+        cores = [",".join(f"a{i}_{j}" for j in range(rank)) for i, rank in enumerate(ranks)]
+        signature = ",".join(f"({core})" for core in cores + [""] * len(node.arguments)) + "->()"
+
+        def one_case(*values: Any) -> float:
+            try:
+                return float(definition.numeric(*values))
+            except (ArithmeticError, np.linalg.LinAlgError):
+                return np.nan
+
+        return np.vectorize(one_case, signature=signature, otypes=[float])(*arguments)
+
+
+def node_of(key: Any) -> Any:
+    """The node that a key of an evaluation's `known` is about."""
+    return key[0] if isinstance(key, tuple) else key
+
+
+def _rank(node: Node) -> int:
+    return len(shape_of(node))
+
+
+def _both(first: Any, second: Any) -> Any:
+    """The slack of `and`: if the first operand is false, the second needs no value."""
+    return np.where(first < 0, np.fmin(first, second), np.minimum(first, second))

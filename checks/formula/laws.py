@@ -1,0 +1,145 @@
+"""The laws of random names.
+
+A finite law that is built in is a count of successes, scaled and shifted. A declared law has the
+parameters: its atoms, their weights, and the number of draws.
+"""
+
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import scipy  # `special` and `stats` load on first use
+
+from margincheck.checks.formula.building import applied, chained
+from margincheck.checks.formula.tree import (
+    Chance,
+    Named,
+    Node,
+    Random,
+    Range,
+    name_of,
+    number,
+    parts,
+    shape_of,
+    unnamed,
+)
+from margincheck.checks.operations.entry import lifted
+from margincheck.theory.arithmetic.rational import Floats
+
+# From a declared law: one draw, several as a vector or as rows, and the sum of several numbers.
+DRAW, DRAWS, TOTAL = "draw", "draws", "total"
+PARAMETERS = {"gaussian": "", "rademacher": "", "uniform": "", "bernoulli": "p", "binomial": "np"}
+_CONTINUOUS = ("gaussian", "uniform")
+_ONE, _HALF = number(1), number(Fraction(1, 2))
+
+
+def chances_in(*formulas: Node) -> list[Chance]:
+    return list(dict.fromkeys(x for x in parts(*formulas) if isinstance(x, Chance)))
+
+
+def is_continuous(random: Random) -> bool:
+    return random.law in _CONTINUOUS
+
+
+def is_declared(random: Random) -> bool:
+    return random.law in (DRAW, DRAWS, TOTAL)
+
+
+def trials_of(random: Random) -> tuple[Node, ...]:
+    """The number of trials behind each entry, and the chance of success, as formulas."""
+    return (_ONE, _HALF) if random.law == "rademacher" else (_ONE, *random.parameters)[-2:]
+
+
+def from_counts(random: Random, counts: Any) -> Any:
+    return 2 * counts - 1 if random.law == "rademacher" else counts
+
+
+def outcomes_first(values: Floats, rank: int, axes: int) -> Floats:
+    """Moves the axis before the last `rank` to the front, and before all the `axes` of cases."""
+    moved = np.moveaxis(values, -rank - 1, 0)
+    return np.expand_dims(moved, tuple(range(1, 2 + axes + rank - moved.ndim)))
+
+
+def atoms_at(random: Random, atoms: Floats, chosen: np.ndarray, axes: int) -> Floats:
+    """The values of draws from a declared law. `chosen` has a row of positions for each outcome."""
+    width = len(shape_of(random.parameters[0])) - 1
+    positions = chosen if random.law == DRAWS else chosen[:, 0]
+    return outcomes_first(np.take(atoms, positions, axis=-1 - width), len(random.shape), axes)
+
+
+def drawn_positions(
+    weights: Floats, count: int, draws: int, rng: np.random.Generator
+) -> np.ndarray:
+    """The position of the atom that each draw takes, for each law along the axes of `weights`."""
+    luck = rng.random((count, *[1] * (weights.ndim - 1), draws, 1))
+    return np.asarray((luck >= np.cumsum(weights, axis=-1)[..., None, :-1]).sum(axis=-1))
+
+
+def _drawn_from_declared(
+    random: Random, value: Callable[[Any], Any], count: int, rng: Any
+) -> Floats:
+    atoms, weights, draws = map(value, random.parameters)
+    chosen, width = (
+        drawn_positions(weights, count, int(draws), rng),
+        len(shape_of(random.parameters[0])) - 1,
+    )
+    values = np.take_along_axis(atoms[None], lifted(chosen, width), axis=-1 - width)
+    return values if random.law == DRAWS else values.sum(axis=-1 - width)
+
+
+def drawn(
+    random: Random, value: Callable[[Any], Any], count: int, rng: np.random.Generator
+) -> Floats:
+    """Draws values along a new first axis. One seed gives the same luck for all parameters."""
+    if is_declared(random):
+        return _drawn_from_declared(random, value, count, rng)
+    shape = (count, 1, 1, *(int(value(length)) for length in random.shape))
+    if is_continuous(random):
+        return rng.standard_normal(shape) if random.law == "gaussian" else rng.uniform(-1, 1, shape)
+    trials, chance = map(value, trials_of(random))
+    chance, luck = lifted(chance, len(random.shape)), rng.random(shape)
+    counts = (luck < chance) * 1.0 if trials == 1 else scipy.stats.binom.ppf(luck, trials, chance)
+    return np.where((chance < 0) | (chance > 1), np.nan, from_counts(random, counts))
+
+
+def with_totals(body: Node) -> Node:
+    """Replaces a random vector that is only ever summed by its sum, which has fewer outcomes."""
+
+    def changed(node: Node) -> Node:
+        if (random := _summed(node)) is None or random.law not in (
+            "rademacher",
+            "bernoulli",
+            DRAWS,
+        ):
+            # An inner P or E has draws of its own.
+            return node if isinstance(node, Chance) else node.mapped(changed)
+        if random.law == DRAWS:
+            return Named("", Random(random.name, (), TOTAL, random.parameters), (node,))
+        (length,), (_, chance) = random.shape, trials_of(random)
+        total: Node = Random(random.name, (), "binomial", (length, chance))
+        if random.law == "rademacher":
+            total = chained(applied("*", 2, total), "-", length)
+        return Named("", total, (node,))
+
+    simpler = changed(body)
+    names = [random.name for random in Chance("E", simpler).randoms]
+    return simpler if len(set(names)) == len(names) else body
+
+
+def _summed(node: Any) -> Random | None:
+    """The random vector whose entries the node adds up, if it does just that."""
+    if name_of(node) == "sum":
+        vector = unnamed(node.operands[0])
+    elif (
+        isinstance(node, Range)
+        and node.word == "sum"
+        and name_of(term := unnamed(node.body)) == "[]"
+    ):
+        vector, *at = map(unnamed, term.operands)
+        whole = (), _ONE, getattr(vector, "shape", ()), [node.index]
+        if (node.filters, node.first, (unnamed(node.last),), at) != whole:
+            return None
+    else:
+        return None
+    return vector if isinstance(vector, Random) and len(vector.shape) == 1 else None

@@ -1,0 +1,96 @@
+"""Rules that say two formulas are the same, so that one spelling can stand for the other."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from margincheck.checks.formula.tree import (
+    Apply,
+    Choice,
+    Comparison,
+    Index,
+    Named,
+    Node,
+    Number,
+    Random,
+    Range,
+    Variable,
+    rewritten,
+    substituted,
+    unnamed,
+)
+
+
+@dataclass(frozen=True)
+class Rule:
+    """`pattern` and `meaning` have the same value, and none on the same cases.
+
+    The variables named in `blanks` stand for any formula.
+    """
+
+    pattern: Node
+    meaning: Node
+    blanks: tuple[str, ...]
+
+    def match(self, node: Node) -> dict[Node, Node] | None:
+        """What each blank and each index of the pattern is in the node, if the node fits."""
+        found: dict[Node, Node] = {}
+        return found if self._matches(self.pattern, node, found) else None
+
+    def applied_to(self, node: Node) -> Node | None:
+        if (found := self.match(node)) is None:
+            return None
+        values = {blank.name: x for blank, x in found.items() if isinstance(blank, Variable)}
+        inner_indices = {x for own, x in found.items() if isinstance(own, Index)}
+        if any(inner_indices & set(value.unbound) for value in values.values()):
+            return None
+        return substituted(self.meaning, values)
+
+    def _matches(self, pattern: Any, node: Any, found: dict[Node, Node]) -> bool:
+        if not isinstance(pattern, Node):
+            if type(pattern) is not tuple:
+                return bool(pattern == node)
+            pairs = zip(pattern, node, strict=False)
+            return len(pattern) == len(node) and all(self._matches(*x, found) for x in pairs)
+        pattern, node = unnamed(pattern), unnamed(node)
+        if isinstance(pattern, Variable | Random) and pattern.name in self.blanks:
+            return found.setdefault(pattern, node) is node
+        if type(pattern) is not type(node):
+            return False
+        if isinstance(pattern, Index):
+            return found.setdefault(pattern, node) is node
+        if isinstance(pattern, Number):
+            return bool(pattern.value == node.value)
+        if isinstance(pattern, Apply):  # its shape follows from its operands
+            is_same = pattern.operation is node.operation
+            return is_same and self._matches(pattern.operands, node.operands, found)
+        return self._matches(pattern.contents, node.contents, found)
+
+
+def recognised(formula: Node, rules: Sequence[Rule]) -> Node:
+    """Replaces each part that fits a rule by the rule's meaning. It still prints as before."""
+
+    def visit(node: Node) -> Node:
+        if isinstance(node, Named):
+            return Named(node.name, visit(node.body), node.arguments)
+        for rule in rules:
+            if (meaning := rule.applied_to(node)) is not None:
+                return Named("", meaning.mapped(visit), (node,))
+        node = node.mapped(visit)
+        return _without_needless_tests(node) if isinstance(node, Range) else node
+
+    return visit(formula)
+
+
+def _without_needless_tests(node: Range) -> Node:
+    """A rule's meaning may test that an index is within its array, where the range sees to that."""
+    within = Comparison(node.index, "<=", unnamed(node.last))
+
+    def simpler(part: Node) -> Node:
+        if isinstance(part, Named) and not part.name and isinstance(part.body, Choice):
+            return (
+                Named("", part.body.then, part.arguments) if part.body.condition is within else part
+            )
+        return part
+
+    return rewritten(node, simpler)

@@ -1,0 +1,154 @@
+"""A formula as text. Reading that text gives the same tree again."""
+
+from collections.abc import Mapping, Sequence
+from enum import IntEnum, auto
+from fractions import Fraction
+from typing import Any
+
+from margincheck.checks.formula.tree import (
+    Apply,
+    Chance,
+    Choice,
+    Comparison,
+    Logic,
+    Named,
+    Node,
+    Number,
+    Order,
+    Range,
+    Recurrence,
+    Variable,
+    Word,
+    name_of,
+    number,
+    rewritten,
+)
+
+
+class Binding(IntEnum):
+    """How tightly a form holds together, loosest first, as in grammar.lark."""
+
+    CHOICE = auto()
+    IFF = auto()
+    IMPLIES = auto()
+    OR = auto()
+    AND = auto()
+    NOT = auto()
+    COMPARISON = auto()
+    SUM = auto()
+    PRODUCT = auto()
+    NEGATIVE = auto()
+    POWER = auto()
+    ATOM = auto()
+
+
+_OPERATORS = {"+": Binding.SUM, "-": Binding.NEGATIVE, "^": Binding.POWER}
+_OPERATORS |= dict.fromkeys("*/@%", Binding.PRODUCT)
+
+
+def text(formula: Node, constants: Mapping[str, Fraction] | None = None) -> str:
+    return _printed(with_values(formula, constants) if constants else formula)
+
+
+def with_values(formula: Node, constants: Mapping[str, Fraction]) -> Node:
+    """Puts in the named constants' values, and leaves out such a factor if it is 1."""
+    ones = [Variable(name) for name, value in constants.items() if value == 1]
+
+    def without_ones(node: Any) -> Node:
+        kept = tuple(x for x in node.operands if x not in ones) if name_of(node) == "*" else ()
+        if not kept or name_of(kept[0]) == "/":
+            return node
+        return Apply(node.operation, kept, node.shape) if len(kept) > 1 else kept[0]
+
+    def valued(node: Node) -> Node:
+        is_constant = isinstance(node, Variable) and node.name in constants
+        return number(constants[node.name]) if is_constant else node  # type: ignore[attr-defined]
+
+    return rewritten(rewritten(formula, without_ones), valued)
+
+
+def as_written(node: Node) -> Any:
+    """Passes over the nodes that stand for a step of the computation, and are not printed."""
+    if isinstance(node, Named) and not node.name:
+        return as_written(node.arguments[0])
+    return as_written(node.operands[0]) if isinstance(node, Apply) and not node.name else node
+
+
+def binding(node: Node) -> Binding:
+    match node := as_written(node):
+        case Number(_, written) if "/" in written:
+            return Binding.PRODUCT
+        case Number(value) if value < 0:
+            return Binding.NEGATIVE
+        case Apply():
+            return _OPERATORS.get(node.name, Binding.ATOM)
+        case Logic(word):
+            return Binding[word.upper()]
+        case Order():
+            return Binding.COMPARISON
+        case Comparison() | Choice():
+            return Binding[type(node).__name__.upper()]
+    return Binding.ATOM
+
+
+def inside(node: Node, least: int) -> str:
+    """The text of an operand, in brackets if it binds less tightly than it must."""
+    return _printed(node) if binding(node) >= least else f"({_printed(node)})"
+
+
+def _printed(node: Node) -> str:
+    match node := as_written(node):
+        case Number(_, written):
+            return written
+        case Apply():
+            return _applied(node.name, node.operands)
+        case Word(definition, arguments):
+            return _call(definition.name, arguments)
+        case Named(name, _, arguments):
+            return _call(name, arguments)
+        case Recurrence():
+            return _call(node.name, [node.at])
+        case Chance(word, body):
+            return _call(word, [body])
+        case Choice(then, condition, otherwise):
+            first, test = (inside(each, Binding.IFF) for each in (then, condition))
+            return f"{first} if {test} else {_printed(otherwise)}"
+        case Range(word, index, first, last, filters, body):
+            ends = "..".join(inside(end, Binding.SUM) for end in (first, last))
+            tests = "".join(f" if {inside(each, Binding.IFF)}" for each in filters)
+            return f"{word}({_printed(body)} for {index.name} in {ends}{tests})"
+        case Order(left, word, right):
+            return (
+                f"{inside(left, Binding.SUM)} == {_call(word + 'tilde' * node.is_tilde, [right])}"
+            )
+        case Comparison(_, sign):
+            return f" {sign} ".join(inside(side, Binding.SUM) for side in node.sides)
+        case Logic("not", [operand]):
+            return f"not {inside(operand, Binding.NOT)}"
+        case Logic(word, operands):
+            return f" {word} ".join(inside(each, binding(node) + 1) for each in operands)
+    return str(node.name)
+
+
+def _call(name: str, arguments: Sequence[Node]) -> str:
+    return name + f"({', '.join(map(_printed, arguments))})" * bool(arguments)
+
+
+def _applied(name: str, operands: Sequence[Any]) -> str:
+    if name not in (*_OPERATORS, "[]", ".T"):
+        return _call(name, operands)
+    first, *others = operands
+    if name in ("[]", ".T"):
+        suffix = f"[{', '.join(map(_printed, others))}]" if others else name
+        return inside(first, Binding.ATOM) + suffix
+    if name == "^":
+        return f"{inside(first, Binding.ATOM)}^{inside(others[0], Binding.NEGATIVE)}"
+    if not others:
+        return {"-": "-", "/": "1/"}[name] + inside(first, Binding.NEGATIVE)
+    # Brackets keep a sum in a sum, or a product in a product, apart from one long chain.
+    printed = inside(first, _OPERATORS[name] + (name_of(as_written(first)) == name in "+*"))
+    for each in others:
+        is_inverse = (name, name_of(each)) in (("+", "-"), ("*", "/"))
+        sign, operand = (each.name, each.operands[0]) if is_inverse else (name, each)
+        printed += (sign if sign in "*/" else f" {sign} ") + inside(operand, _OPERATORS[name] + 1)
+    return printed

@@ -1,0 +1,363 @@
+"""From the grammar's tree to a formula: names are looked up, and shapes and limits are checked."""
+
+import math
+import unicodedata
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+from margincheck.checks.formula import laws
+from margincheck.checks.formula.building import (
+    applied,
+    are_equal,
+    chained,
+    compared,
+    described,
+    joined,
+)
+from margincheck.checks.formula.definition import Definition
+from margincheck.checks.formula.evaluation import MAX_TERMS, constant
+from margincheck.checks.formula.scope import (
+    CONSTANTS,
+    FUNCTIONS,
+    ORDER_SIGNS,
+    ORDERS,
+    RANGES,
+    Abbreviation,
+    Law,
+    Scope,
+    Terms,
+    unknown,
+)
+from margincheck.checks.formula.syntax import Source, plain_name
+from margincheck.checks.formula.tree import (
+    Apply,
+    Chance,
+    Choice,
+    Index,
+    Logic,
+    Named,
+    Node,
+    Number,
+    Order,
+    Range,
+    Word,
+    name_of,
+    number,
+    parts,
+    shape_of,
+)
+from margincheck.checks.operations import exact_numbers
+from margincheck.checks.operations.exact_spectra import MAX_EXPONENT
+from margincheck.theory.data import inputs
+from margincheck.theory.errors import InvalidInput, LimitExceeded
+
+MAX_DEPTH, MAX_DEGREE, MAX_NESTED_RANGES = 40, 1000, 4
+_SIGNS = {"≤": "<=", "⩽": "<=", "≥": ">=", "⩾": ">=", "≠": "!=", "⪯": "<<", "≼": "<<", "⪰": ">>"}
+_SIGNS |= {"≽": ">>", "−": "-", "–": "-", "⋅": "·", "∙": "·"}
+_ONLY_WHOLE = "an order stands only as a whole premise or conclusion, as in A == O(B)"
+# The rules of the grammar that just apply an operation to their one operand.
+_OPERATIONS = {"negative": "-", "root": "sqrt", "transposed": ".T", "factorial": "factorial"}
+_OPERATIONS |= {"ceil": "ceil", "floor": "floor"}
+
+
+class Reader:
+    """Reads one source. `names` may add a range's index, or an abbreviation's parameters.
+
+    `ranges` has the length of each range that is open, or 1 where that is not yet known.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        scope: Scope,
+        names: Mapping[str, Any] | None = None,
+        ranges: tuple[float, ...] = (),
+        depth: int = 0,
+    ) -> None:
+        self._source, self._scope, self._ranges, self._depth = source, scope, ranges, depth
+        self._names = scope.names if names is None else names
+
+    def condition(self, tree: Any) -> Node:
+        if not (found := self.either(tree)).is_condition:
+            what = f"{self._source.of(tree)!r} is {described(shape_of(found))}"
+            raise self._at(tree, InvalidInput(f"{what}; compare it with something"))
+        return found
+
+    def value(self, tree: Any) -> Node:
+        if (found := self.either(tree)).is_condition:
+            what = f"{self._source.of(tree)!r} is a condition, and not a number"
+            raise self._at(tree, InvalidInput(f"{what}; write `1 if CONDITION else 0`"))
+        return found
+
+    def either(self, tree: Any) -> Node:
+        self._depth += 1
+        try:
+            self._require_shallow()
+            self._scope.count_parts()
+            return self._read(tree.data, tree.children)
+        except InvalidInput as error:
+            raise self._at(tree, error) from None
+        finally:
+            self._depth -= 1
+
+    def _at(self, tree: Any, error: InvalidInput) -> InvalidInput:
+        """Adds the position, unless a part further in has done so."""
+        if "▸" in str(error):
+            return error
+        return type(error)(f"{error} (at {self._source.place(tree.meta.start_pos)})")
+
+    def _require_shallow(self, more: int = 0) -> None:
+        if self._depth + more > MAX_DEPTH + 1:
+            raise LimitExceeded(f"an expression may be nested at most {MAX_DEPTH} deep")
+
+    def _read(self, rule: str, inner: list[Any]) -> Node:
+        match rule:
+            case "number":
+                return Number(inputs.rational_number(str(inner[0]), "a number"), str(inner[0]))
+            case "name":
+                return self._name(plain_name(inner[0]))
+            case "call":
+                return self._call(plain_name(inner[0]), inner[1:])
+            case "and" | "or":
+                return joined(str(rule), list(map(self.condition, inner)))
+            case "implies" | "iff" | "negation":
+                return Logic(rule.replace("negation", "not"), tuple(map(self.condition, inner)))
+            case "comparison" if order := self._order(inner):
+                return order
+            case "comparison":
+                sides, signs = list(map(self.value, inner[::2])), map(_sign, inner[1::2])
+                return joined("and", list(map(compared, sides, signs, sides[1:])))
+            case "choice":
+                return _choice(self.value(inner[0]), self.condition(inner[1]), self.value(inner[2]))
+            case "sum" | "product":
+                return self._chain(inner)
+            case "power":
+                return self._power(*map(self.value, inner))
+            case "raised":
+                exponent = int(unicodedata.normalize("NFKC", inner[1]).replace("−", "-"))
+                size = number(abs(exponent))
+                return self._power(
+                    self.value(inner[0]), applied("-", size) if exponent < 0 else size
+                )
+            case "entry":
+                return _entry(*map(self.value, inner))
+            case "positive":
+                return self.value(inner[1])
+            case "norm":
+                p = [unicodedata.normalize("NFKC", each[-1]) for each in inner[1:]]
+                orders = (applied("oo") if each == "∞" else int(each) for each in p)
+                return applied("norm", self.value(inner[0]), *orders)
+            case "inner":
+                left, right = map(self.value, inner)
+                of_matrices = len(shape_of(left)) == len(shape_of(right)) == 2
+                if not of_matrices and {len(shape_of(x)) for x in (left, right)} != {1}:
+                    raise InvalidInput("⟨u, v⟩ takes two vectors, or two matrices")
+                return (
+                    applied("sum", applied("*", left, right))
+                    if of_matrices
+                    else applied("@", left, right)
+                )
+            case "range":
+                raise InvalidInput(f"a range stands inside one of {', '.join(RANGES)}")
+        return applied(_OPERATIONS[rule], self.value(inner[-1]))
+
+    def _order(self, inner: list[Any]) -> Node | None:
+        """The order of growth that a comparison is, if it is one."""
+        signs, last = list(map(_sign, inner[1::2])), inner[-1]
+        name = plain_name(last.children[0]) if last.data == "call" else ""
+        word = next((x for x, own in ORDER_SIGNS.items() if own[0] in signs), None)
+        is_called = name in ORDERS and name not in self._names and not word
+        if not (word or is_called):
+            return None
+        if self._depth > 1 or signs[1:]:
+            raise InvalidInput(_ONLY_WHOLE)
+        word = word or ORDERS[name]
+        if signs[0] not in ORDER_SIGNS[word] or (is_called and len(last.children) != 2):
+            raise InvalidInput(f"write an order as A == {word}(B)")
+        left, right = self.value(inner[0]), self.value(last.children[1] if is_called else last)
+        if shape_of(left) or shape_of(right):
+            raise InvalidInput("an order compares numbers; for an array, write norm(...)")
+        is_tilde = is_called and (name.endswith("tilde") or name == "Õ")
+        return Order(
+            left, word, right, (self._scope.logarithm or applied("log", 2)) if is_tilde else None
+        )
+
+    def _name(self, name: str) -> Node:
+        found = self._names.get(name)
+        if isinstance(found, Abbreviation) and not found.parameters:
+            return self._expanded(name, found, [])
+        if isinstance(found, Node):
+            return found
+        if isinstance(found, Law):
+            raise InvalidInput(f"{name} is a law; declare a draw from it, as in 'x ~ {name}'")
+        if found is None and name in CONSTANTS:
+            return applied(name)
+        if found is None and name not in FUNCTIONS:
+            raise unknown(name, self._names)
+        raise InvalidInput(f"{name} is a function; write {name}(...)")
+
+    def _chain(self, inner: list[Any]) -> Node:
+        """Runs of + and -, or of * and /, become one node, however long they are."""
+        value, nested = self.value(inner[0]), 0
+        is_open = False  # the value so far is such a run, and was not written in brackets
+        for token, tree in zip(inner[1::2], inner[2::2], strict=True):
+            right, sign = self.value(tree), _sign(token)
+            of_arrays = shape_of(value) and shape_of(right)
+            if of_arrays and sign == "×":
+                raise InvalidInput(
+                    "× between arrays has several meanings; write @ for the matrix or inner"
+                    " product, and * to multiply entry by entry"
+                )
+            sign = {"·": "@" if of_arrays else "*", "×": "*"}.get(sign, sign)
+            link = chained(value, sign, right)
+            if is_open and sign not in "@%":
+                link = Apply(link.operation, (*value.operands, link.operands[1]), link.shape)  # type: ignore[attr-defined]
+            else:
+                self._require_shallow(nested := nested + 1)
+            value, is_open = link, sign not in "@%"
+        return value
+
+    def _power(self, base: Node, exponent: Node) -> Node:
+        power, known = applied("^", base, exponent), constant(exponent)
+        if len(shape_of(base)) == 2:
+            self._scope.lengthens(exponent)
+            if abs(known or 0) > MAX_EXPONENT:
+                raise LimitExceeded(f"a matrix's exponent is limited to {MAX_EXPONENT}")
+        elif not shape_of(power):
+            if (value := constant(base)) is None:
+                is_too_large = _degree(power) > MAX_DEGREE
+            else:
+                is_too_large = exact_numbers.is_too_long(value, known or 0)
+            if is_too_large:
+                raise LimitExceeded("this power would be too large to compute")
+        return power
+
+    def _call(self, name: str, arguments: Sequence[Any]) -> Node:
+        own = self._names.get(name)
+        if own is None and name in ORDERS:
+            raise InvalidInput(_ONLY_WHOLE)
+        if own is None and name not in (*FUNCTIONS, *CONSTANTS):
+            raise unknown(name, self._names)
+        if isinstance(own, Law):
+            return self._name(name)
+        has_range = [each.data for each in arguments] == ["range"]
+        if own is None and name in ("P", "E", "Var"):
+            return self._chance(name, arguments)
+        if own is None and name in RANGES and has_range:
+            return self._range(name, *arguments[0].children)
+        values = list(map(self.value, arguments))
+        if isinstance(own, Terms):
+            if len(values) != 1 or has_range or shape_of(values[0]) or values[0].is_random:
+                raise InvalidInput(f"{name} takes one place, a whole number that is not random")
+            self._scope.lengthens(values[0])
+            return own.term(values[0])
+        if isinstance(own, Abbreviation) and own.parameters:
+            return self._expanded(name, own, values)
+        # Beside a prelude's word such as `trace`, the function of that name still takes arrays.
+        is_hidden = name in self._scope.own_names and own is self._scope.names[name]
+        is_function = name in FUNCTIONS and not is_hidden
+        has_arrays = any(map(shape_of, values))
+        if isinstance(own, Definition) and not has_arrays:
+            if len(values) != own.arguments:
+                raise InvalidInput(f"{name} takes one argument, not {len(values)}")
+            return Word(own, tuple(values))
+        if isinstance(own, Definition) and not is_function:
+            raise InvalidInput(f"{name} takes a number, and not {described(shape_of(values[0]))}")
+        if not is_function or isinstance(own, Index) or (own is not None and not has_arrays):
+            raise InvalidInput(f"{name} is not a function; for a product, write {name}*(...)")
+        if name in ("all", "any") or (name in ("sum", "prod") and not has_arrays):
+            raise InvalidInput(f"{name} takes a range, as in {name}(... for i in 1..n)")
+        if name == "I" and len(values) == 1 and not has_arrays:
+            values = [self._scope.as_size(values[0], self._source.of(arguments[0]), is_side=True)]
+        return applied({"ln": "log"}.get(name, name), *values)
+
+    def _chance(self, word: str, arguments: Sequence[Any]) -> Node:
+        if len(arguments) != 1:
+            raise InvalidInput(f"{word} takes one argument; join conditions with `and`")
+        body = (self.condition if word == "P" else self.value)(arguments[0])
+        if not body.is_random:
+            raise InvalidInput(f"nothing in this {word}(...) is random; declare a name with ~")
+        if word != "Var":
+            return Chance(word, laws.with_totals(body))
+        if shape_of(body):
+            raise InvalidInput(
+                "Var takes a number; for a vector, write E(outer(x - E(x), x - E(x)))"
+            )
+        mean, square = (Chance("E", laws.with_totals(x)) for x in (body, applied("^", body, 2)))
+        return Named(word, chained(square, "-", applied("^", mean, 2)), (body,))
+
+    def _expanded(self, name: str, form: Abbreviation, values: Sequence[Node]) -> Node:
+        if len(values) != len(form.parameters):
+            raise InvalidInput(f"{name} takes {len(form.parameters)} arguments, not {len(values)}")
+        names = {**form.names, **dict(zip(form.parameters, values, strict=True))}
+        before = self._scope.parts_read
+        inner = Reader(form.source, self._scope, names, self._ranges, self._depth)
+        node = Named(name, inner.either(form.source.tree), tuple(values))
+        # An argument is read once, and may be written out many times.
+        self._scope.parts_read = before
+        for _ in parts(node):
+            self._scope.count_parts()
+        return node
+
+    def _range(self, word: str, body: Any, clause: Any, *further: Any) -> Node:
+        name, ends, *tests = clause.children
+        first, last = map(self._end, ends.children)
+        if len(self._ranges) == MAX_NESTED_RANGES:
+            raise LimitExceeded(f"ranges may be nested at most {MAX_NESTED_RANGES} deep")
+        low, high = (inputs.nearest_float(constant(end) or Fraction(0)) for end in (first, last))
+        ranges = (*self._ranges, max(1, high - low))
+        if math.prod(ranges) > MAX_TERMS:
+            raise LimitExceeded(f"ranges are limited to {MAX_TERMS} terms in all")
+        index = Index(plain_name(name), len(self._ranges))
+        names = {**self._names, index.name: index}
+        inner = Reader(self._source, self._scope, names, ranges, self._depth)
+        filters = tuple(map(inner.condition, tests))
+        if further:
+            term = inner._range(word, body, *further)
+        else:
+            term = inner.condition(body) if word in ("all", "any") else inner.value(body)
+        if shape_of(term) and word != "sum":
+            raise InvalidInput(f"{word} takes numbers, and not {described(shape_of(term))}")
+        return Range(word, index, first, last, filters, term)
+
+    def _end(self, tree: Any) -> Node:
+        end, written = self.value(tree), self._source.of(tree)
+        if shape_of(end) or (isinstance(end, Number) and end.value.denominator > 1):
+            raise InvalidInput(f"a range ends at whole numbers, and not at {written}")
+        if end.is_random:
+            raise InvalidInput(f"a range cannot end at {written}, which is random; use `if`")
+        self._scope.lengthens(end)
+        return end
+
+
+def _sign(token: Any) -> str:
+    return _SIGNS.get(token, str(token))
+
+
+def _choice(then: Node, condition: Node, otherwise: Node) -> Node:
+    if not are_equal(*(shapes := (shape_of(then), shape_of(otherwise)))):
+        raise InvalidInput(f"the two values are {' and '.join(map(described, shapes))}")
+    return Choice(then, condition, otherwise)
+
+
+def _entry(array: Node, *positions: Node) -> Node:
+    node = applied("[]", array, *positions)
+    for position, length in zip(positions, map(constant, shape_of(array)), strict=False):
+        # Only an index that is typed as a number: a computed one may stand behind a test.
+        is_typed = isinstance(
+            position.children[0] if name_of(position) == "-" else position, Number
+        )
+        if is_typed and (
+            (at := constant(position)).denominator > 1 or not 1 <= at <= (length or at)
+        ):
+            raise InvalidInput(f"{described(shape_of(array))} has no entry {at}; count from 1")
+    return node
+
+
+def _degree(node: Any) -> Any:
+    """How many times over an expression can multiply the digits of its names' values."""
+    is_power = name_of(node) == "^" and not node.shape
+    if is_power and (exponent := constant(node.operands[1])) is not None:
+        return max(abs(exponent), Fraction(1)) * _degree(node.operands[0])
+    return max(map(_degree, node.children), default=Fraction(1))

@@ -1,0 +1,98 @@
+"""What the names of a statement stand for, and the limits on its size."""
+
+import difflib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from margincheck.checks import operations
+from margincheck.checks.formula.building import polynomial
+from margincheck.checks.formula.syntax import Source
+from margincheck.checks.formula.tree import Node, number, unnamed, variables_in
+from margincheck.theory.errors import InvalidInput, LimitExceeded
+
+MAX_PARTS = 5000  # of a statement with its abbreviations written out
+MAX_SIDE, MAX_ENTRIES = 128, 10_000  # of a matrix and of a vector, where their size is a number
+RANGES = ("sum", "prod", "min", "max", "all", "any")
+# Each order's word, by the name that calls it. Then its own sign, and those that may precede it.
+ORDERS = {"O": "O", "Omega": "Omega", "Theta": "Theta", "Ω": "Omega", "Θ": "Theta"}
+ORDERS |= {f"{word}tilde": word for word in ("O", "Omega", "Theta")} | {"Õ": "O"}
+ORDER_SIGNS = {"O": ("≲", "==", "<="), "Omega": ("≳", "==", ">="), "Theta": ("≍", "==")}
+CONSTANTS = [each.name for each in operations.ALL if getattr(each, "operands", 1) == 0]
+_CALLED = [x.name for x in operations.ALL if x.name.isidentifier() and x.name not in CONSTANTS]
+FUNCTIONS = list(dict.fromkeys([*_CALLED, "ln", *RANGES, "P", "E", "Var"]))
+
+
+@dataclass(frozen=True)
+class Abbreviation:
+    """An abbreviation's text. Each use reads it again, with the names declared before it."""
+
+    parameters: tuple[str, ...]
+    source: Source
+    names: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Law:
+    """A declared law, as the variables that hold its atoms and their weights."""
+
+    atoms: Node
+    weights: Node
+
+
+@dataclass(frozen=True)
+class Terms:
+    """A recurrence. `term` builds the node for a place."""
+
+    term: Callable[[Node], Node]
+
+
+@dataclass
+class Scope:
+    """`names` holds a node, an Abbreviation, a Law, a sequence's Terms, or a word's Definition."""
+
+    names: dict[str, Any] = field(default_factory=dict)
+    own_names: set[str] = field(default_factory=set)  # which hide the functions that have them
+    naturals: set[str] = field(default_factory=set)  # the names that may be a size
+    declared: list[str] = field(default_factory=list)
+    size_names: list[str] = field(default_factory=list)  # the naturals that are used as one
+    parts_read: int = 0
+    logarithm: Node | None = None  # what a tilde hides a power of, once that is known
+
+    def count_parts(self, count: int = 1) -> None:
+        self.parts_read += count
+        if self.parts_read > MAX_PARTS:
+            raise LimitExceeded(
+                f"a statement is limited to {MAX_PARTS} parts, with its abbreviations written out"
+            )
+
+    def as_size(self, node: Node, written: str, *, is_side: bool, most: int = 0) -> Node:
+        """The length of an axis. The search holds it fixed for a whole batch of cases."""
+        terms, limit = polynomial(node) or {}, most or (MAX_SIDE if is_side else MAX_ENTRIES)
+        names = {name for term in terms for name in term}
+        if not names <= self.naturals or max(terms.values(), default=0) < 1:
+            raise InvalidInput(
+                f"{written} cannot be a size; give a whole number from 1, a natural's name, or a"
+                " sum of products of those"
+            )
+        if max(terms.values()) > limit:
+            what = "a matrix's side" if is_side else "a vector's length"
+            raise LimitExceeded(f"{what} is limited to {limit}, and {written} is more")
+        self._use_as_sizes(variables_in(node))
+        return unnamed(node) if names else number(terms[()])
+
+    def lengthens(self, formula: Node) -> None:
+        """Marks the formula's declared naturals as sizes, since they set a case's work."""
+        self._use_as_sizes(variables_in(formula) & self.naturals & set(self.declared))
+
+    def _use_as_sizes(self, names: set[str]) -> None:
+        self.size_names += sorted(names - set(self.size_names))
+
+
+def unknown(name: str, names: Mapping[str, Any]) -> InvalidInput:
+    nearest = difflib.get_close_matches(name.lower(), [*names, *FUNCTIONS], n=1, cutoff=0.4)
+    hint = {"T": "A.T", "inf": "oo"}.get(name) or "".join(nearest)
+    known = f"known names: {', '.join(names) or 'none'}; get others from --let or --over"
+    return InvalidInput(
+        f"unknown name {name}; " + (f"did you mean {hint}? K{known[1:]}" if hint else known)
+    )

@@ -1,0 +1,203 @@
+"""The outcomes of a P or an E over finite laws, and their probabilities: exact, and in floats."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import lru_cache
+from itertools import combinations, combinations_with_replacement, product
+from typing import Any
+
+import numpy as np
+import scipy  # `special` loads on first use
+
+from margincheck.checks.formula import laws
+from margincheck.checks.formula.laws import DRAWS, TOTAL
+from margincheck.checks.formula.symmetry import ignores_order
+from margincheck.checks.formula.tails import tail_of
+from margincheck.checks.formula.tree import Chance, Node, Random, shape_of
+from margincheck.checks.operations.entry import lifted
+from margincheck.checks.operations.exact_numbers import Undefined
+from margincheck.theory.arithmetic.rational import Floats
+
+MAX_OUTCOMES = 1024  # of one exact sum
+MAX_TOTALS = 50_000  # the same for a tail of a sum of draws, whose terms need no evaluation
+_NEVER = 1e-290  # a float probability below this is that of an atom with no weight
+
+Length = Callable[[Node], int]
+
+
+def count(chance: Chance, length: Length) -> float:
+    """The number of outcomes to sum over."""
+    if any(map(laws.is_continuous, chance.randoms)):
+        return math.inf
+    bits = 0.0
+    for random in chance.randoms:
+        if not laws.is_declared(random):
+            entries = math.prod(map(length, random.shape))
+            bits += entries * math.log2(length(laws.trials_of(random)[0]) + 1)
+            continue
+        atoms, draws = length(shape_of(random.parameters[0])[0]), length(random.parameters[2])
+        is_multiset = _as_multisets(chance, random)
+        bits += (
+            math.log2(math.comb(draws + atoms - 1, draws))
+            if is_multiset
+            else draws * math.log2(atoms)
+        )
+    return round(2 ** min(bits, 64))
+
+
+def is_summable(chance: Chance, length: Length) -> bool:
+    return count(chance, length) <= (MAX_TOTALS if is_tail_of_a_total(chance) else MAX_OUTCOMES)
+
+
+def is_tail_of_a_total(chance: Chance) -> bool:
+    return bool((tail := tail_of(chance)) and tail.law is None)
+
+
+def _as_multisets(chance: Chance, random: Random) -> bool:
+    return random.law == TOTAL or (random.law == DRAWS and ignores_order(chance.body, random))
+
+
+def exact_outcomes(
+    chance: Chance, random: Random, value: Callable[[Node], Any]
+) -> tuple[list[tuple[Any, Any]], Any]:
+    """Returns the outcomes that can happen, each with a weight, and the sum of all weights.
+
+    An outcome is a tuple of counts or of atoms' positions, or the value of a total. The weights are
+    whole where they can be, since those add up far faster than long fractions do.
+    """
+    if not laws.is_declared(random):
+        trials, success = map(value, laws.trials_of(random))
+        entries = math.prod(int(value(length)) for length in random.shape)
+        return _of_trials(int(trials), success, entries)
+    atoms, shares, draws = map(value, random.parameters)
+    if random.law == TOTAL:
+        weights, unit = totals(atoms, shares, int(draws))
+        return [(total * unit, weight) for total, weight in weights.items()], sum(weights.values())
+    odds, _ = _as_wholes(shares)
+    possible = [position for position, each in enumerate(odds) if each]
+    is_multiset = _as_multisets(chance, random)
+    choices = (
+        combinations_with_replacement(possible, int(draws))
+        if is_multiset
+        else product(possible, repeat=int(draws))
+    )
+    found = []
+    for chosen in choices:
+        counts = Counter(chosen)
+        ways = math.factorial(len(chosen)) // math.prod(map(math.factorial, counts.values()))
+        found.append(
+            (
+                chosen,
+                math.prod(odds[i] ** n for i, n in counts.items()) * (ways if is_multiset else 1),
+            )
+        )
+    return found, sum(odds) ** int(draws)
+
+
+def totals(
+    atoms: Sequence[Fraction], shares: Sequence[Fraction], draws: int
+) -> tuple[dict[int, int], Fraction]:
+    """The law of a sum of draws, by convolution: a weight for each whole multiple of a unit."""
+    (steps, unit), (odds, _), weights = _as_wholes(atoms), _as_wholes(shares), {0: 1}
+    for _ in range(draws):
+        before, weights = weights, Counter()
+        for step, odd in zip(steps, odds, strict=True):
+            for total, weight in before.items() if odd else ():
+                weights[total + step] += weight * odd
+    return weights, unit
+
+
+def _as_wholes(values: Sequence[Any]) -> tuple[list[int], Fraction]:
+    if not all(isinstance(each, Fraction) for each in values):
+        raise Undefined("a law whose atoms or weights are not rational")
+    scale = math.lcm(*(each.denominator for each in values))
+    return [int(each * scale) for each in values], Fraction(1, scale)
+
+
+def _of_trials(trials: int, chance: Any, entries: int) -> tuple[list[tuple[Any, Any]], int]:
+    if not 0 <= chance <= 1:
+        raise Undefined("a probability that is not from 0 to 1")
+    most, whole = trials * entries, getattr(chance, "denominator", 1)
+    success = chance.numerator if isinstance(chance, Fraction) else chance
+    of_total = [success**total * (whole - success) ** (most - total) for total in range(most + 1)]
+    weighted = [
+        (counts, math.prod(math.comb(trials, count) for count in counts) * weight)
+        for counts in product(range(trials + 1), repeat=entries)
+        if not isinstance(weight := of_total[sum(counts)], int) or weight
+    ]
+    return weighted, whole**most
+
+
+def float_outcomes(
+    chance: Chance, value: Callable[[Node], Any], axes: int
+) -> tuple[dict[Random, Floats], Floats]:
+    """Returns every joint outcome and its probability, along a new first axis."""
+    each = [
+        (_float_draws if laws.is_declared(random) else _float_trials)(chance, random, value, axes)
+        for random in chance.randoms
+    ]
+    grid = np.indices([len(values) for values, _ in each]).reshape(len(each), -1)
+    if len(each) > 1:
+        each = [
+            (values[at], logarithm[at]) for (values, logarithm), at in zip(each, grid, strict=True)
+        ]
+    shares = np.exp(sum(logarithm for _, logarithm in each))
+    values = {random: own for random, (own, _) in zip(chance.randoms, each, strict=True)}
+    return values, np.where(shares < _NEVER, 0, shares)
+
+
+def _float_trials(
+    chance: Chance, random: Random, value: Callable[[Node], Any], axes: int
+) -> tuple[Floats, Floats]:
+    shape, special = [int(value(length)) for length in random.shape], scipy.special
+    trials, success = map(value, laws.trials_of(random))
+    counts = _sequences(int(trials) + 1, math.prod(shape)) * 1.0
+    ways = -special.betaln(counts + 1, trials - counts + 1) - math.log(trials + 1)
+    ways, hits, misses = (lifted(x.sum(axis=1), axes) for x in (ways, counts, trials - counts))
+    logarithm = ways + special.xlogy(hits, success) + special.xlog1py(misses, -success)
+    values = laws.from_counts(random, counts).reshape(len(counts), *[1] * axes, *shape)
+    return values, np.where((success < 0) | (success > 1), np.nan, logarithm)
+
+
+def _float_draws(
+    chance: Chance, random: Random, value: Callable[[Node], Any], axes: int
+) -> tuple[Floats, Floats]:
+    atoms, shares, draws = map(value, random.parameters)
+    size, draws = shares.shape[-1], int(draws)
+    if _as_multisets(chance, random):
+        counts, ways = _multisets(size, draws)
+        chosen = (
+            None
+            if random.law == TOTAL
+            else np.repeat(np.tile(np.arange(size), len(counts)), counts.ravel())
+        )
+    else:
+        chosen = _sequences(size, draws)
+        counts, ways = (chosen[..., None] == np.arange(size)).sum(axis=1), np.zeros(1)
+    logarithm = np.log(np.maximum(shares, 1e-300)) @ counts.T + ways
+    if chosen is None:
+        values = laws.outcomes_first(atoms @ counts.T, 0, axes)
+    else:
+        values = laws.atoms_at(random, atoms, chosen.reshape(len(counts), draws), axes)
+    return values, laws.outcomes_first(logarithm, 0, axes)
+
+
+def _sequences(values: int, length: int) -> np.ndarray:
+    """A row for each sequence of this length."""
+    return (
+        np.indices([values] * length * (values > 1)).reshape(length, -1).T
+        if values > 1
+        else np.zeros((1, length), int)
+    )
+
+
+@lru_cache(maxsize=32)
+def _multisets(atoms: int, draws: int) -> tuple[np.ndarray, Floats]:
+    """How often each multiset has each atom, and the logarithm of the number of its orders."""
+    bars = [
+        (-1, *each, draws + atoms - 1) for each in combinations(range(draws + atoms - 1), atoms - 1)
+    ]
+    counts = np.diff(bars, axis=1) - 1
+    return counts, math.lgamma(draws + 1) - scipy.special.gammaln(counts + 1).sum(axis=1)

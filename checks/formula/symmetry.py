@@ -1,0 +1,90 @@
+"""Whether a formula ignores the order of some independent draws. If so, multisets can be summed."""
+
+from functools import lru_cache
+from typing import Any
+
+from margincheck.checks.formula.tree import (
+    Apply,
+    Comparison,
+    Index,
+    Node,
+    Random,
+    Range,
+    Recurrence,
+    number,
+    shape_of,
+    unnamed,
+)
+from margincheck.checks.operations.entry import Function
+
+# Reordering the entries of an operand changes nothing, whichever of its axes are reordered.
+_OF_ENTRIES = {"sum", "prod", "min", "max", "norm", "rank", "sv", "opnorm", "shattering_margin"}
+# The same, if rows and columns are reordered together.
+_OF_SQUARES = {"trace", "det", "eig", "tail", "k_gamma"}
+_KEEP_SQUARES = {"inv", "sqrtm", "expm", "logm", "^"}
+
+
+class _DependsOnOrder(Exception):
+    pass
+
+
+@lru_cache(maxsize=1024)
+def ignores_order(formula: Node, draws: Random) -> bool:
+    try:
+        return not any(_reordered(formula, draws, frozenset()))
+    except _DependsOnOrder:
+        return False
+
+
+def _reordered(node: Any, draws: Random, indices: frozenset[Index]) -> tuple[bool, ...]:
+    """Says which of the node's axes are reordered with the draws. `indices` run over those."""
+    node, rank = unnamed(node), len(shape_of(node))
+    if node is draws:
+        return True, *[False] * (rank - 1)
+    if draws not in node.unbound and indices.isdisjoint(node.unbound):
+        return (False,) * rank
+    _require(not isinstance(node, Recurrence))
+    if isinstance(node, Comparison) and node.sign in ("==", "!="):
+        if set(map(unnamed, node.sides)) <= indices:
+            return ()
+    elif isinstance(node, Range) and (node.first, unnamed(node.last)) == (
+        number(1),
+        draws.shape[0],
+    ):
+        indices |= {node.index}
+    elif isinstance(node, Apply):
+        return _of_an_operation(node, draws, indices)
+    children = node.children[isinstance(node, Range) :]  # a range's first is its index
+    found = {x for child in children if (x := _reordered(child, draws, indices))}
+    if node in indices or len(found) > 1:
+        raise _DependsOnOrder
+    axes = found.pop() if found else ()
+    _require(not node.is_condition or len(set(axes)) < 2)
+    return axes[:rank]
+
+
+def _of_an_operation(node: Apply, draws: Random, indices: frozenset[Index]) -> tuple[bool, ...]:
+    name, (first, *rest) = node.name, node.operands
+    axes = _reordered(first, draws, indices)
+    if name == "[]":
+        for is_reordered, at in zip(axes, map(unnamed, rest), strict=False):
+            _require(at in indices if is_reordered else not any(_reordered(at, draws, indices)))
+        return axes[len(rest) :]
+    others = [_reordered(each, draws, indices) for each in rest]
+    if isinstance(node.operation, Function):
+        _require(len(arrays := set(filter(None, [axes, *others]))) < 2)
+        return max(arrays, default=())
+    if not any(sum(others, axes)):
+        return (False,) * len(node.shape)
+    if name == "@":
+        _require(axes[-1] == others[0][0])
+        return axes[:-1] + others[0][1:]
+    if name in ("", ".T", "outer"):  # the first is a step to a spectrum
+        return axes[::-1] if name == ".T" else sum(others, axes)
+    _require(name in _OF_ENTRIES or (all(axes) and name in (*_OF_SQUARES, *_KEEP_SQUARES, "diag")))
+    return (True,) * len(node.shape)
+
+
+def _require(condition: bool) -> None:
+    if not condition:
+        raise _DependsOnOrder

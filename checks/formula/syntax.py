@@ -1,0 +1,76 @@
+"""From text to the grammar's own tree, or to a refusal with a position. Nothing is ever run."""
+
+import re
+import unicodedata
+from functools import cache
+from itertools import accumulate
+from typing import Any
+
+from lark import Lark, Tree, UnexpectedInput
+
+from margincheck.theory.errors import InvalidInput, LimitExceeded
+
+MAX_LENGTH, MAX_BRACKETS = 2000, 200
+_GREEK = str.maketrans({"γ": "gamma", "α": "alpha", "π": "pi", "∞": "oo"})
+_QUOTED = 60  # characters on each side of the place
+# The first row that fits gives the advice. ▸ marks the place where reading stopped.
+_ADVICE = [
+    (r"▸\\|▸[{}$]", "that is LaTeX; write a/b for \\frac{a}{b}, <= for \\le, and x^(2*n)"),
+    (r"-▸>|▸(=>|[→⇒⟹])|▸then\b|^▸?if\b", "write `implies`, or give each premise with --if"),
+    (r"▸\||\|.*▸", "write abs(x), norm(v), and `or`"),
+    (r"▸&", "write `and`"),
+    (r"▸=", "write equality with ==, and an order with <= or >="),
+    (r"[⁰¹²³⁴-⁹]▸[\w.]", "there is no sign after the power; write a product with *"),
+    (r"\b(log2?|ln|exp|sqrt|abs|sinh?|cosh?|tanh|norm|det)\s+▸", "put its argument in brackets"),
+    (r"\bin\b(?!.*(\.\.|…)).*▸|▸for\b", "write a range as sum(... for i in 1..n), with both ends"),
+    (r"\bif\b(?!.*\belse\b).*▸($|[),])", "write a choice as `a if CONDITION else b`"),
+    (r"▸\.", "that is not in the language, in which only .T follows a dot"),
+    (r"▸!", "write `not`, or factorial(n)"),
+    (r"[\w)\]⌉⌋⟩‖]\s*▸[\w(√⌈⌊⟨]", "write a product with *"),
+    (r"▸$", "it ends too soon; a bracket may be open, or a side missing"),
+]
+
+
+@cache
+def _parser() -> Lark:
+    return Lark.open("grammar.lark", rel_to=__file__, parser="lalr", propagate_positions=True)
+
+
+class Source:
+    """An expression as it was typed, with the grammar's tree of it."""
+
+    def __init__(self, typed: Any) -> None:
+        self.text = checked_text(typed)
+        depths = accumulate((c in "([") - (c in ")]") for c in self.text)
+        if max(depths, default=0) > MAX_BRACKETS:
+            raise LimitExceeded(f"brackets may be nested at most {MAX_BRACKETS} deep")
+        try:
+            self.tree: Any = _parser().parse(self.text)
+        except UnexpectedInput as error:
+            is_end = getattr(getattr(error, "token", None), "type", "") == "$END"
+            at = len(self.text) if is_end else error.pos_in_stream or 0
+            marked = f"{self.text[:at]}▸{self.text[at:]}"
+            rows = (advice for pattern, advice in _ADVICE if re.search(pattern, marked))
+            advice = next(rows, "this sign cannot stand here")
+            raise InvalidInput(f"cannot read {self.place(at)}: {advice}") from None
+
+    def of(self, tree: Tree[Any]) -> str:
+        return self.text[tree.meta.start_pos : tree.meta.end_pos]
+
+    def place(self, at: int) -> str:
+        shown = f"{self.text[max(0, at - _QUOTED) : at]}▸{self.text[at : at + _QUOTED]}"
+        return f"character {at + 1} of '{shown}'"
+
+
+def checked_text(typed: Any) -> str:
+    if not isinstance(typed, str):
+        raise InvalidInput(f"{typed!r:.60} must be text")
+    if len(typed) > MAX_LENGTH:
+        raise LimitExceeded(f"an expression is limited to {MAX_LENGTH} characters")
+    return " ".join(typed.split())
+
+
+def plain_name(typed: str) -> str:
+    """One spelling for the ways to type a name, so that γ is gamma and an italic 𝑥 is x."""
+    letters = (unicodedata.normalize("NFKC", c) if c.isalpha() else c for c in typed.strip())
+    return "".join(letters).translate(_GREEK)

@@ -1,0 +1,149 @@
+"""The probability of a tail: the mass of each stretch on which its event holds."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from itertools import groupby, pairwise
+from typing import Any
+
+import numpy as np
+from flint import arb
+
+from margincheck.checks.formula.known_laws import MAX_COUNT, KnownLaw
+from margincheck.checks.operations import exact_numbers
+from margincheck.checks.operations.exact_numbers import Undefined
+from margincheck.theory.arithmetic import algebraic
+from margincheck.theory.errors import TooClose, Undecided
+
+# Whether the event holds at this value of Q.
+Event = Callable[[Fraction], bool]
+
+
+def exact_probability(
+    law: KnownLaw, parameters: Sequence[Any], turns: Sequence[Any], holds: Event
+) -> Any:
+    if parameters and parameters[0] > MAX_COUNT:
+        raise Undecided(f"a tail is limited to {MAX_COUNT} trials, or as many Gaussians")
+    least, most = law.support(*parameters)
+    if law.is_whole:
+        if not 0 <= (chance := parameters[1]) <= 1:
+            raise Undefined("a probability that is not from 0 to 1")
+        if chance in (0, 1):
+            return Fraction(holds(most if chance == 1 else Fraction(0)))
+        edges = _whole_edges(turns, 0, int(most))
+        points = list(map(Fraction, edges[:-1]))
+    else:
+        edges = _edges(turns, least if isinstance(least, float) else Fraction(least), most)
+        points = [_between(*pair) for pair in pairwise(edges)]
+    stretches = list(_stretches(edges, list(map(holds, points))))
+    if stretches in ([], [(edges[0], edges[-1])]):
+        return Fraction(len(stretches))
+    centre = algebraic.approximation(Fraction(1) * law.centre(*parameters), 64)
+
+    def side(function: Callable[..., arb], x: Any) -> arb:
+        is_end = x is edges[0] or x is edges[-1]
+        return arb(0) if is_end else function(*map(algebraic.ball, (*parameters, x)))
+
+    def mass(start: Any, stop: Any) -> arb:
+        if start is not edges[0] and algebraic.ball(start) > algebraic.ball(centre):
+            return side(law.above, start) - side(law.above, stop)
+        if stop is not edges[-1] and algebraic.ball(stop) < algebraic.ball(centre):
+            return side(law.below, stop) - side(law.below, start)
+        return 1 - side(law.below, start) - side(law.above, stop)
+
+    return algebraic.from_balls(lambda: sum(mass(*each) for each in stretches))
+
+
+def listed_probability(
+    weights: Mapping[int, int], unit: Fraction, turns: Sequence[Any], holds: Event
+) -> Fraction:
+    """For a Q that is `unit` times a whole number, each of which has a weight."""
+    edges = _whole_edges([turn / unit for turn in turns], min(weights), max(weights))
+    masses = dict.fromkeys(edges[:-1], 0)
+    starts = iter(edges[:-1])
+    start, following = next(starts), next(starts, math.inf)
+    for value, weight in sorted(weights.items()):
+        while value >= following:
+            start, following = following, next(starts, math.inf)  # type: ignore[assignment]
+        masses[start] += weight
+    total = sum(mass for start, mass in masses.items() if mass and holds(start * unit))
+    return Fraction(total, sum(masses.values()))
+
+
+def _whole_edges(turns: Sequence[Any], least: int, most: int) -> list[int]:
+    """Each whole number near a turn is a stretch by itself, so no tie has to be settled here."""
+    edges, bits = {least, most + 1}, 64 + max(abs(least), abs(most)).bit_length()
+    for turn in turns:
+        with algebraic.at_precision(bits):
+            size = algebraic.accurate_ball(turn, bits)
+            if size < least - 2 or size > most + 2:
+                continue
+            if not size.rad() < 0.5:
+                raise TooClose("a threshold is too close to call")
+            near = int(size.mid().floor().unique_fmpz())
+        edges |= {each for each in range(near - 1, near + 3) if least < each <= most}
+    return sorted(edges)
+
+
+def _edges(turns: Sequence[Any], least: Any, most: Any) -> list[Any]:
+    ordered = sorted([least, *turns, most], key=exact_numbers.BY_SIZE)
+    inner = [
+        b
+        for a, b in pairwise(ordered)
+        if exact_numbers.order(a, b) and exact_numbers.order(least, b) < 0
+    ]
+    return [least, *inner]
+
+
+def _between(low: Any, high: Any) -> Fraction:
+    """A rational strictly between two edges, and near the finite one if the other is infinite."""
+    if isinstance(low, float) and isinstance(high, float):
+        return Fraction(0)
+    if isinstance(low, float) or isinstance(high, float):
+        end, way = (high, -1) if isinstance(low, float) else (low, 1)
+        near = algebraic.approximation(end, 128)
+        point = near + way * (abs(near) + 1)
+    else:
+        point = algebraic.approximation((low + high) / 2, 512)
+    if exact_numbers.order(low, point) >= 0 or exact_numbers.order(point, high) >= 0:
+        raise TooClose("two thresholds are too close to tell apart")
+    return point
+
+
+def _stretches(edges: Sequence[Any], answers: Sequence[bool]) -> Iterator[tuple[Any, Any]]:
+    """Joins the neighbouring stretches on which the event holds."""
+    for holds, run in groupby(range(len(answers)), answers.__getitem__):
+        if holds and (places := list(run)):
+            yield edges[places[0]], edges[places[-1] + 1]
+
+
+def float_stretches(
+    law: KnownLaw, parameters: Sequence[Any], turns: Sequence[Any], axes: int
+) -> tuple[Any, Any]:
+    """Returns a point of each stretch and its mass, along a new axis before the `axes` of cases."""
+    least, most = law.support(*parameters)
+    if law.is_whole:
+        turns, most = [np.floor(turn) + step for turn in turns for step in (0, 1, 2)], most + 1
+    *ends, _ = np.broadcast_arrays(least, most, *turns, sum(parameters, np.zeros((1,) * axes)))
+    edges = np.sort(np.fmin(np.fmax(np.stack(ends), least), most), axis=0)
+    low, high = edges[:-1], edges[1:]
+    is_upper, is_inside = edges > law.centre(*parameters), (edges > least) & (edges < most)
+    nearer = np.where(
+        is_upper, law.float_above(*parameters, edges), law.float_below(*parameters, edges)
+    )
+    # The distribution function is 1 - nearer in the upper half. Its 1s cancel exactly this way.
+    signed = np.where(is_inside, np.where(is_upper, -nearer, nearer), 0)
+    masses = np.diff(signed, axis=0) + np.diff(1.0 * (is_upper | (edges == most)), axis=0)
+    if parameters:
+        is_valid = (parameters[0] <= MAX_COUNT) & (
+            not law.is_whole or np.abs(parameters[1] - 0.5) <= 0.5
+        )
+        masses = np.where(is_valid, masses, np.nan)
+    if law.is_whole:
+        return low, masses
+    middle = np.where(
+        np.isinf(low),
+        np.fmin(high, 0) - np.abs(np.where(np.isinf(high), 0, high)) - 1,
+        low / 2 + high / 2,
+    )
+    return np.where(np.isfinite(low), np.fmin(middle, low + np.abs(low) + 1), middle), masses
