@@ -1,0 +1,182 @@
+"""Vectors and matrices with any entries, or with entries between bounds."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from margincheck.checks import strategies
+from margincheck.checks.kinds.axes import Sizes, length_of
+from margincheck.checks.kinds.space import (
+    Chart,
+    Space,
+    stretch,
+    tied_chart,
+)
+from margincheck.theory.arithmetic.rational import Floats
+from margincheck.theory.data import inputs
+
+_MOST_PLAIN_ENTRIES = 100_000
+_LONGEST_PERIOD = 3
+_ORDERS_OF_MAGNITUDE = 6  # on each side of 1
+
+
+@dataclass(frozen=True)
+class Array:
+    """A variable that is a vector or a matrix of rationals.
+
+    Parameters
+    ----------
+    axes : tuple of str
+        The names of its one or two axes. Arrays that share a name share that length.
+    low, high : int or None
+        Bounds on each entry, which are included.
+
+    Examples
+    --------
+    >>> Array(("d",), low=0).admits((1, -1), {"d": 2})
+    False
+    """
+
+    axes: tuple[str, ...] = ("d",)
+    low: int | None = None
+    high: int | None = None
+
+    def read(self, value: Any, name: str) -> Any:
+        if len(self.axes) == 2:
+            return inputs.rational_matrix(value, name)
+        return tuple(inputs.rational_number(x, name) for x in inputs.entries(value, 1, name))
+
+    def shape(self, value: Any) -> tuple[int, ...]:
+        return (len(value), len(value[0])) if len(self.axes) == 2 else (len(value),)
+
+    def shape_at(self, sizes: Sizes) -> tuple[int, ...]:
+        """The lengths of the axes. Where a formula gives none, `admits` refuses every value."""
+        return tuple(max(1, length_of(axis, sizes)) for axis in self.axes)
+
+    def plainest(self, sizes: Sizes) -> Any:
+        """A simple value, for a declared variable that a claim never reads; None if too large."""
+        *rows, width = shape = self.shape_at(sizes)
+        if math.prod(shape) > _MOST_PLAIN_ENTRIES:
+            return None
+        identity = tuple(tuple(Fraction(i == j) for j in range(width)) for i in range(*rows or [1]))
+        options = [identity] if rows else [identity[0], (Fraction(1),) * width]
+        return next(each for each in options if rows or self.admits(each, sizes))
+
+    def flat(self, value: Any) -> list[Fraction]:
+        return [x for row in value for x in row] if len(self.axes) == 2 else list(value)
+
+    def admits(self, value: Any, sizes: Sizes) -> bool:
+        return (
+            self.shape(value) == tuple(length_of(axis, sizes) for axis in self.axes)
+            and (self.low is None or min(self.flat(value)) >= self.low)
+            and (self.high is None or max(self.flat(value)) <= self.high)
+        )
+
+    def drawn(self, draw: Any, shape: tuple[int, ...]) -> Any:
+        """Draws a value, with the `draw` of a Hypothesis strategy."""
+        rows = strategies.numbers.rows(shape[-1], self.low, self.high)
+        return tuple(draw(rows) for _ in range(shape[0])) if len(shape) == 2 else draw(rows)
+
+    def space(self, rng: np.random.Generator) -> Space:
+        """The optimiser's special values and moves for this kind."""
+        return (VectorSpace if len(self.axes) == 1 else MatrixSpace)(rng, self)
+
+
+class VectorSpace(Space):
+    def sample(self, size: int, width: int | None = None) -> Floats:
+        low, high = self.kind.low, self.kind.high
+        if low is not None and high is not None and self.chance(0.7):
+            values = np.abs(self.pattern(size))
+            return low + (high - low) * values / (values.max() or 1)
+        values = self.pattern(size)
+        return self.projected(self.scaled(np.abs(values) if low == 0 else values))
+
+    def scaled(self, values: Floats) -> Floats:
+        """Leaves the values as they are, normalises them, or gives them any magnitude."""
+        sizes = np.abs(values)
+        power = 10.0 ** self.rng.integers(-_ORDERS_OF_MAGNITUDE, _ORDERS_OF_MAGNITUDE + 1)
+        units = [1, 1, sizes.max(), sizes.sum(), np.linalg.norm(sizes), self.ratio(), power]
+        return values / (self.pick([*units, 1 / self.ratio()]) or 1)
+
+    def mutate(self, array: Floats, size: int) -> Floats:
+        values = array.copy()
+        i, j = (tuple(self.rng.integers(array.shape)) for _ in range(2))
+        match self.rng.integers(6):
+            case 0:
+                values[i] = values[j]
+            case 1:
+                values[i], values[j] = values[j], values[i]
+            case 2:
+                values[values == values[i]] *= self.ratio() ** self.pick([1, -1])
+            case 3:
+                values *= self.ratio() ** self.pick([1, -1])
+            case 4:
+                values[i] += (
+                    self.pick([1, -1]) * np.abs(values).max() / self.pick([1, self.ratio()])
+                )
+            case _:
+                values[i] *= self.pick([0, -1, self.ratio(), 1 / self.ratio()])
+        return self.projected(values)
+
+    def chart(self, array: Floats) -> Chart:
+        """Factors for equal entries, a factor for each entry, or steps that can leave a zero."""
+        tied, shape = tied_chart(array), (-1, *array.shape)
+        if tied.dimension <= array.size and self.chance(0.35):
+            return Chart(tied.dimension, lambda z: self.projected(tied.arrays(z)))
+        is_relative, step = self.chance(0.3), np.abs(array).max() / 2 or 1.0
+
+        def moved(z: Floats) -> Floats:
+            own = z[:, 1:].reshape(shape)
+            values = array * stretch(own) if is_relative else array + step * own
+            return self.projected(values * stretch(z[:, 0]).reshape(-1, *[1] * array.ndim))
+
+        return Chart(1 + array.size, moved)
+
+    def pattern(self, size: int) -> Floats:
+        match self.rng.integers(10):
+            case 0:
+                return self.rng.normal(size=size)
+            case 1:
+                return self.rng.integers(-2, 4, size).astype(float)
+            case 2:
+                period = self.rng.integers(0, 4, self.rng.integers(1, _LONGEST_PERIOD + 1))
+                noise = self.pick([0, 0.01, 0.1]) * self.rng.normal(size=size)
+                return np.resize(period, size) + noise
+            case 3:
+                return np.eye(1, size, self.pick([0, size - 1, self.rng.integers(size + 1)]))[0]
+        values = self.falling(size)
+        values = self.pick([values, values[::-1], self.rng.permutation(values)])
+        alternating, anyhow = (-1.0) ** np.arange(size), self.rng.choice([-1, 1], size)
+        return values * self.pick([1, 1, 1, -1, alternating, anyhow]) + 0.0
+
+
+class MatrixSpace(VectorSpace):
+    def sample(self, size: int, width: int | None = None) -> Floats:
+        return self.projected(self.scaled(self._shaped(size, width or size)))
+
+    def _shaped(self, rows: int, columns: int) -> Floats:
+        vector, shape = self.pattern, (rows, columns)
+        match self.rng.integers(11):
+            case 0:
+                return np.eye(rows, columns, self.pick([0, 0, 1])) * self.pick([1, vector(columns)])
+            case 1:
+                return np.outer(vector(rows), vector(columns))
+            case 2:
+                ones = np.ones(shape)
+                return self.pick([ones, np.tril(ones), np.eye(*shape) + self.rng.normal() * ones])
+            case 3:
+                return self.rng.choice([-1.0, 1.0], shape)
+            case 4 | 5:
+                return self.rng.integers(-2, 3, shape).astype(float)
+            case 6:
+                return np.eye(columns)[np.arange(rows) % columns]
+            case 7:
+                shared = min(shape)
+                left, right = (self.rotation(length)[:, :shared] for length in shape)
+                return (left * vector(shared)) @ right.T
+        values = self.rng.normal(size=shape)
+        lengths = np.linalg.norm(values, axis=1, keepdims=True)
+        return values * self.pick([1, 1 / lengths, vector(rows)[:, None], vector(columns)])

@@ -1,0 +1,98 @@
+"""Any law of a number or a vector. The search draws laws with a few atoms.
+
+A law D is held as three variables: its atoms, their weights, and how many there are. So all that
+moves, rounds and shrinks an array does so for a law. Only files and output see it as one value.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from margincheck.checks.kinds.arrays import Array
+from margincheck.checks.kinds.space import Space
+from margincheck.theory.arithmetic.rational import Floats
+from margincheck.theory.errors import InvalidInput
+
+MAX_ATOMS = 16
+
+
+class Atoms(Array):
+    """The values that a law takes: numbers, or the rows of a matrix."""
+
+
+class Parts(NamedTuple):
+    """The names of a law's three variables. No name that a user declares can clash with them."""
+
+    count: str  # type: ignore[assignment]
+    atoms: str
+    weights: str
+
+
+def parts_of(law: str) -> Parts:
+    return Parts(f"atoms of {law}", f"{law}.atoms", f"{law}.weights")
+
+
+def packed(case: Mapping[str, Any], laws: Iterable[str]) -> dict[str, Any]:
+    """The case with each law as one value, in the place of its atoms."""
+    own = {name: (law, part) for law in laws for part, name in parts_of(law)._asdict().items()}
+    found: dict[str, Any] = {}
+    for name, value in case.items():
+        if name not in own:
+            found[name] = value
+        elif (part := own[name][1]) != "count":
+            found.setdefault(own[name][0], {})[part] = value
+    return found
+
+
+def unpacked(values: Mapping[str, Any], laws: Iterable[str]) -> dict[str, Any]:
+    found = dict(values)
+    for law in (each for each in laws if each in values):
+        value = found.pop(law)
+        parts = [
+            value.get(key) if isinstance(value, Mapping) else None for key in Parts._fields[1:]
+        ]
+        if not all(isinstance(each, list | tuple) for each in parts):
+            raise InvalidInput(
+                f'the law {law} must be given as {{"atoms": [...], "weights": [...]}}'
+            )
+        found |= zip(parts_of(law), (len(parts[0] or ()), *parts), strict=True)
+    return found
+
+
+def usual_law(space: Space, count: int, width: int | None) -> tuple[Floats, Floats]:
+    """Draws a law of a form that often breaks a bound. `width` is None for a law of numbers."""
+    places, rng = np.arange(count, dtype=float), space.rng
+    rare = space.pick([1 / space.ratio(), 10 ** -rng.uniform(0, 7)])
+    weights = np.ones(count)
+    match rng.integers(5):
+        case 0:  # equal spacing
+            atoms = places - space.pick([0, places[-1] / 2])
+            weights = space.pick([weights, weights, rare**places, rng.integers(1, 5, count)])
+        case 1:  # a rare large atom
+            atoms, weights[-1] = places / space.pick([count, np.inf]), rare
+            atoms[-1] = rare ** -space.pick([0, 0.25, 0.5, 1])
+        case 2:  # rare atoms on both sides
+            atoms = np.ceil(places / 2) * (-1) ** places * rare ** -space.pick([0, 0.5, 1])
+            weights[1:] = rare
+        case 3:  # the unit interval, with its ends
+            atoms = places / max(count - 1, 1)
+            weights = space.pick([weights, rng.dirichlet(weights)])
+        case _:  # geometric spacing
+            atoms = space.pick([2, 1 + rng.random(), space.ratio()]) ** places
+            weights = atoms ** -space.pick([0, 1, 2])
+    if width is not None:
+        units = np.eye(width)[np.arange(count) // space.pick([1, 2]) % width]
+        signs = rng.choice([-1.0, 1.0], (count, width))
+        # Unit vectors, signed or scaled; signs; and entries that are all alike.
+        options = [units, units * (-1) ** places[:, None], units * atoms[:, None], signs, signs > 0]
+        atoms = 1.0 * space.pick([*options, np.outer(atoms, np.ones(width))])
+    scale = space.pick([1, 1, 1, -1, 1 + rng.random(), space.ratio(), 1 / space.ratio()])
+    return atoms * scale + 0.0, weights / weights.sum()
+
+
+def is_certain(case: Mapping[str, Any], law: str) -> bool:
+    """Whether the law takes just one value."""
+    _, atoms, weights = parts_of(law)
+    pairs = zip(case.get(atoms, ()), case.get(weights, ()), strict=True)
+    return len({atom for atom, weight in pairs if weight}) == 1

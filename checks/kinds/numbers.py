@@ -1,0 +1,150 @@
+"""Variables that are numbers: real or whole."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from margincheck.checks import strategies
+from margincheck.checks.kinds.axes import Sizes
+from margincheck.theory.arithmetic import roots
+from margincheck.theory.data import inputs
+
+_LARGEST_WHOLE = 1e15  # that floats still hold exactly
+_NEAR = Fraction(1, 1000)  # to an open bound; its reciprocal stands for no bound
+
+
+@dataclass(frozen=True)
+class Real:
+    """A variable that is a real number, strictly between two bounds.
+
+    Parameters
+    ----------
+    low, high : int, Fraction or None
+        None is no bound. By default, the number is positive.
+
+    Examples
+    --------
+    >>> Real(0, 1).admits(Fraction(1), {})
+    False
+    """
+
+    low: Fraction | int | None = 0
+    high: Fraction | int | None = None
+
+    def read(self, value: Any, name: str) -> Any:
+        """The search draws rationals, but a solver's counterexample may be a polynomial's root."""
+        root = roots.from_text(value) if isinstance(value, str) else value
+        if isinstance(root, roots.Root):
+            return root
+        return inputs.rational_number(value if root is None else root, name)
+
+    def admits(self, value: Fraction, sizes: Sizes) -> bool:
+        return (self.low is None or value > self.low) and (self.high is None or value < self.high)
+
+    def plainest(self, sizes: Sizes) -> Fraction:
+        """A simple value, for a declared variable that a claim never reads."""
+        return Fraction(1, 1 if self.high is None else 2)
+
+    def drawn(self, draw: Any, sizes: Sizes) -> Fraction:
+        """Draws a value, with the `draw` of a Hypothesis strategy."""
+        return draw(strategies.numbers.reals(self.low, self.high))
+
+    def corners(self, sizes: Sizes) -> list[Fraction]:
+        """Values that a statement often forgets: an ordinary one, and those near each bound."""
+        low, high = (None if end is None else Fraction(end) for end in (self.low, self.high))
+        if low is not None and high is not None:
+            values = [low + (high - low) * share for share in (Fraction(1, 2), _NEAR, 1 - _NEAR)]
+        else:
+            signs = [1] * (high is None) + [-1] * (low is None)
+            steps = (sign * x for sign in signs for x in (Fraction(1), _NEAR, 1 / _NEAR))
+            values = [(low or high or 0) + step for step in steps]
+        return [*values, *[Fraction(0)] * self.admits(Fraction(0), sizes)]
+
+
+class Small(Real):
+    """A positive number, up to some point."""
+
+
+@dataclass(frozen=True)
+class Integer:
+    """A variable that is a whole number.
+
+    Parameters
+    ----------
+    low : int or None
+        Its least value. None is no bound.
+    high : int, str or None
+        Its greatest value, or the name of the array's axis whose length that is.
+
+    Examples
+    --------
+    >>> Integer(1, "d").admits(3, {"d": 3})
+    True
+    """
+
+    low: int | None = 1
+    high: int | str | None = 64
+
+    def highest(self, sizes: Sizes) -> Any:
+        return sizes[self.high] if isinstance(self.high, str) else self.high
+
+    def read(self, value: Any, name: str) -> int | Fraction:
+        number = inputs.rational_number(value, name)
+        return int(number) if number.denominator == 1 else number
+
+    def admits(self, value: int, sizes: Sizes) -> bool:
+        return (
+            isinstance(value, int)
+            and (self.low is None or self.low <= value)
+            and (self.high is None or value <= self.highest(sizes))
+        )
+
+    def plainest(self, sizes: Sizes) -> Fraction:
+        """A simple value, for a declared variable that a claim never reads."""
+        return Fraction(1)
+
+    def drawn(self, draw: Any, sizes: Sizes) -> int:
+        """Draws a value, with the `draw` of a Hypothesis strategy."""
+        return draw(strategies.numbers.integers(self.low, self.highest(sizes)))
+
+    def corners(self, sizes: Sizes) -> list[int]:
+        """Its bounds, and the smallest numbers."""
+        ends = [end for end in (self.low, self.highest(sizes)) if end is not None]
+        inner = [0, 1, -1, 2] if len(ends) < 2 else [0]
+        return [*ends, *(value for value in inner if self.admits(value, sizes))]
+
+
+class Large(Integer):
+    """A natural number, from some point on."""
+
+
+def from_free(kind: Any, free: Any) -> Any:
+    """Maps the whole line onto a variable's range, logarithmically towards each end."""
+    if isinstance(kind, Integer):
+        bounds: Any = (kind.low, -0.5), (kind.high, 0.5)
+        ends: Any = [x if x is None else x + step for x, step in bounds]
+        whole = np.floor(from_free(Real(*ends), free) + 0.5)
+        return np.clip(
+            whole,
+            -_LARGEST_WHOLE if kind.low is None else kind.low,
+            _LARGEST_WHOLE if kind.high is None else kind.high,
+        )
+    distance = np.exp(np.clip(free, -60, 60))
+    if kind.low is None:
+        return np.sinh(np.clip(free, -60, 60)) if kind.high is None else float(kind.high) - distance
+    if kind.high is None:
+        return float(kind.low) + distance
+    return float(kind.low) + float(kind.high - kind.low) / (1 + 1 / distance)
+
+
+def to_free(kind: Any, value: Any) -> float:
+    """The inverse of `from_free`."""
+    half = 0.5 * isinstance(kind, Integer)
+    if kind.low is kind.high is None:
+        return math.asinh(value)
+    above = 1 if kind.low is None else float(value - kind.low) + half
+    below = 1 if kind.high is None else float(kind.high - value) + half
+    return math.log(max(below if kind.low is None else above / max(below, 1e-300), 1e-300))

@@ -1,0 +1,64 @@
+"""Orthogonal projections."""
+
+from typing import Any
+
+import numpy as np
+
+from margincheck.checks import strategies
+from margincheck.checks.kinds.axes import Sizes
+from margincheck.checks.kinds.orthogonal import OrthogonalSpace, cayley
+from margincheck.checks.kinds.space import (
+    DUST,
+    Chart,
+    Space,
+    decimals,
+    factor_of,
+    triangle,
+    without_dust,
+)
+from margincheck.checks.kinds.symmetric import Symmetric
+from margincheck.theory.arithmetic import rational
+from margincheck.theory.arithmetic.rational import Floats, Matrix
+from margincheck.theory.dimension.symbolic import complement_projection
+
+
+class Projection(Symmetric):
+    """An orthogonal projection."""
+
+    def admits(self, value: Any, sizes: Sizes) -> bool:
+        return super().admits(value, sizes) and rational.multiply(value, value) == value
+
+    def drawn(self, draw: Any, shape: tuple[int, ...]) -> Any:
+        count = draw(strategies.numbers.integers(1, shape[0]))
+        removed = (draw(strategies.numbers.vectors(shape[0], 2)) for _ in range(count))
+        return complement_projection(tuple(removed))
+
+    def space(self, rng: np.random.Generator) -> Space:
+        return ProjectionSpace(rng, self)
+
+
+class ProjectionSpace(Space):
+    def sample(self, size: int, width: int | None = None) -> Floats:
+        rank = self.pick([1, size - 1, self.rng.integers(size + 1)])
+        basis = OrthogonalSpace(self.rng, self.kind).sample(size)[:, :rank]
+        return without_dust(basis @ basis.T)
+
+    def mutate(self, array: Floats, size: int) -> Floats:
+        turn = OrthogonalSpace(self.rng, self.kind).mutate(np.eye(size), size)
+        return self.pick([np.eye(size) - array, without_dust(turn @ array @ turn.T)])
+
+    def chart(self, array: Floats) -> Chart:
+        def turned(z: Floats) -> Floats:
+            turn = cayley(z, len(array))
+            return turn @ array @ turn.mT
+
+        return Chart(triangle(len(array) - 1), turned)
+
+    def projected(self, arrays: Floats) -> Floats:
+        values, vectors = np.linalg.eigh(arrays + arrays.mT)
+        return without_dust((vectors * (values > 1)[..., None, :]) @ vectors.mT)
+
+    def rounded(self, array: Floats, count: int) -> Matrix:
+        removed = factor_of(without_dust(np.eye(len(array)) - array, 1.0)).T
+        scaled = removed / (np.abs(removed).max(axis=1, keepdims=True) + DUST)
+        return complement_projection(decimals(scaled, 0.5, count))

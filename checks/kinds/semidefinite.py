@@ -1,0 +1,116 @@
+"""Positive semidefinite matrices, and positive definite ones."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from margincheck.checks import strategies
+from margincheck.checks.kinds.arrays import Array
+from margincheck.checks.kinds.axes import Sizes
+from margincheck.checks.kinds.space import (
+    DUST,
+    Chart,
+    Space,
+    decimals,
+    factor_of,
+    stretch,
+)
+from margincheck.checks.kinds.symmetric import SymmetricSpace
+from margincheck.theory.arithmetic import rational
+from margincheck.theory.arithmetic.rational import Floats, Matrix
+
+_LEAST_EIGENVALUE = 1e-5  # of a definite matrix, beside its largest: its inverse keeps its digits
+
+
+@dataclass(frozen=True)
+class Covariance(Array):
+    """A variable that is a symmetric positive semidefinite matrix.
+
+    Parameters
+    ----------
+    axes : tuple of str
+        The names of its one or two axes. Arrays that share a name share that length.
+    low, high : int or None
+        Bounds on each entry, which are included.
+
+    Examples
+    --------
+    >>> Covariance().admits(((1, 2), (2, 1)), {"d": 2})
+    False
+    """
+
+    axes: tuple[str, ...] = ("d", "d")
+
+    def admits(self, value: Any, sizes: Sizes) -> bool:
+        return (
+            super().admits(value, sizes)
+            and value == rational.transpose(value)
+            and rational.is_positive_semidefinite(value)
+        )
+
+    def drawn(self, draw: Any, shape: tuple[int, ...]) -> Any:
+        return draw(strategies.covariances(min_size=shape[0], max_size=shape[0]))
+
+    def space(self, rng: np.random.Generator) -> Space:
+        return SemidefiniteSpace(rng, self)
+
+
+class Definite(Covariance):
+    def admits(self, value: Any, sizes: Sizes) -> bool:
+        return super().admits(value, sizes) and rational.rank(value) == len(value)
+
+    def drawn(self, draw: Any, shape: tuple[int, ...]) -> Any:
+        lift = draw(strategies.numbers.positive_rationals())
+        return rational.shifted(super().drawn(draw, shape), lift)
+
+
+class SemidefiniteSpace(SymmetricSpace):
+    def _shaped(self, rows: int, columns: int) -> Floats:
+        factor = super()._shaped(rows, self.pick([1, rows, rows, self.rng.integers(rows) + 1]))
+        return factor @ factor.T
+
+    def _eigenvalues(self, size: int) -> Floats:
+        return np.abs(self.pattern(size))
+
+    def projected(self, arrays: Floats) -> Floats:
+        """The least eigenvalue is lifted, which leaves the zeros off the diagonal as they are."""
+        arrays = super().projected(arrays)
+        values = np.linalg.eigvalsh(arrays)
+        largest = np.abs(values).max(axis=-1)
+        is_definite = isinstance(self.kind, Definite)
+        lift = _LEAST_EIGENVALUE * (largest + (largest == 0)) * is_definite - values[..., 0]
+        lift = np.where(lift > DUST * largest, lift, 0)
+        return arrays + lift[..., None, None] * np.eye(arrays.shape[-1])
+
+    def chart(self, array: Floats) -> Chart:
+        """Usually moves a factor F of the matrix, since every FFᵀ is semidefinite."""
+        if self.chance(0.3):
+            return self._spectral_chart(array)
+        factor, size = factor_of(array), len(array)
+        rank = size if self.chance(0.7) else max(1, int(factor.any(axis=0).sum()))
+        factor, lengths = factor[:, :rank], np.linalg.norm(factor, axis=0)[:rank]
+        step = self.pick([lengths.max(), lengths + lengths.max() / 30]) / 2 + (not array.any())
+
+        def moved(z: Floats) -> Floats:
+            moved = factor + step * z[:, 1:].reshape(-1, size, rank)
+            squares = moved @ moved.mT * stretch(z[:, :1, None])
+            return self.projected(squares) if isinstance(self.kind, Definite) else squares
+
+        return Chart(1 + size * rank, moved)
+
+    def local_scales(self, array: Floats) -> Floats:
+        roots = np.sqrt(np.abs(np.diag(array)))
+        return np.maximum(np.outer(roots, roots), np.abs(array))
+
+    def rounded(self, array: Floats, count: int) -> Matrix:
+        """Rounds the entries if that keeps it in its kind, and otherwise rounds a factor."""
+        sizes = dict.fromkeys(self.kind.axes, len(array))
+        if self.kind.admits(exact := super().rounded(array, count), sizes):
+            return exact
+        factor = factor_of(array)
+        rows = decimals(factor, np.abs(factor).max(axis=0) + 0 * factor, count)
+        exact = rational.multiply(rows, rational.transpose(rows))
+        lift = (rational.trace(exact) or 1) * Fraction(10) ** -(2 * count)
+        return exact if self.kind.admits(exact, sizes) else rational.shifted(exact, lift)

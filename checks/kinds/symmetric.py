@@ -1,0 +1,72 @@
+"""Symmetric matrices."""
+
+from typing import Any
+
+import numpy as np
+
+from margincheck.checks.kinds.arrays import Array, MatrixSpace
+from margincheck.checks.kinds.axes import Sizes
+from margincheck.checks.kinds.space import (
+    DUST,
+    Chart,
+    Space,
+    stretch,
+    tied_chart,
+    triangle,
+    upper_triangles,
+)
+from margincheck.theory.arithmetic import rational
+from margincheck.theory.arithmetic.rational import Floats, Matrix
+
+
+class Symmetric(Array):
+    def admits(self, value: Any, sizes: Sizes) -> bool:
+        return super().admits(value, sizes) and value == rational.transpose(value)
+
+    def drawn(self, draw: Any, shape: tuple[int, ...]) -> Any:
+        return _mirrored(super().drawn(draw, shape))
+
+    def space(self, rng: np.random.Generator) -> Space:
+        return SymmetricSpace(rng, self)
+
+
+class SymmetricSpace(MatrixSpace):
+    def sample(self, size: int, width: int | None = None) -> Floats:
+        if self.chance(0.4):
+            return super().sample(size)
+        basis = self.rotation(size)
+        return self.projected((basis * self.scaled(self._eigenvalues(size))) @ basis.T)
+
+    def projected(self, arrays: Floats) -> Floats:
+        return super().projected(np.triu(arrays) + np.triu(arrays, 1).mT)
+
+    def chart(self, array: Floats) -> Chart:
+        if self.chance(0.3):
+            return self._spectral_chart(array)
+        size, step = len(array), np.abs(array).max() / 2 or 1.0
+        return Chart(
+            1 + triangle(size),
+            lambda z: self.projected(
+                (array + step * upper_triangles(z[:, 1:], size)) * stretch(z[:, :1, None])
+            ),
+        )
+
+    def repaired(self, exact: Matrix) -> Matrix:
+        return _mirrored(exact)
+
+    def _eigenvalues(self, size: int) -> Floats:
+        return self.pattern(size)
+
+    def _spectral_chart(self, array: Floats) -> Chart:
+        """Equal eigenvalues move together, and the eigenvectors stay."""
+        values, vectors = np.linalg.eigh(array)
+        tied = tied_chart(np.where(np.abs(values) > DUST * np.abs(values).max(), values, 0))
+        return Chart(
+            tied.dimension,
+            lambda z: self.projected((vectors * tied.arrays(z)[:, None]) @ vectors.T),
+        )
+
+
+def _mirrored(matrix: Matrix) -> Matrix:
+    size = range(len(matrix))
+    return tuple(tuple(matrix[min(i, j)][max(i, j)] for j in size) for i in size)

@@ -1,0 +1,75 @@
+"""Vectors of weights: not negative, and not all zero."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from margincheck.checks import strategies
+from margincheck.checks.kinds.arrays import Array, VectorSpace
+from margincheck.checks.kinds.axes import Sizes
+from margincheck.checks.kinds.space import (
+    Space,
+)
+from margincheck.theory.arithmetic.rational import Floats, Vector
+
+
+@dataclass(frozen=True)
+class Weights(Array):
+    """A variable that is the points' probabilities, up to a common factor.
+
+    Parameters
+    ----------
+    axes : tuple of str
+        The names of its one or two axes. Arrays that share a name share that length.
+    low, high : int or None
+        Bounds on each entry, which are included.
+
+    Examples
+    --------
+    >>> Weights().admits((0, 0), {"m": 2})
+    False
+    """
+
+    axes: tuple[str, ...] = ("m",)
+    low: int | None = 0
+
+    def admits(self, value: Any, sizes: Sizes) -> bool:
+        return super().admits(value, sizes) and any(value)
+
+    def drawn(self, draw: Any, shape: tuple[int, ...]) -> Any:
+        return tuple(Fraction(draw(strategies.numbers.integers(1, 6))) for _ in range(shape[0]))
+
+    def space(self, rng: np.random.Generator) -> Space:
+        return WeightSpace(rng, self)
+
+
+class Probabilities(Weights):
+    """Weights with sum 1."""
+
+    def admits(self, value: Any, sizes: Sizes) -> bool:
+        return super().admits(value, sizes) and sum(value) == 1
+
+    def drawn(self, draw: Any, shape: tuple[int, ...]) -> Any:
+        odds = super().drawn(draw, shape)
+        return tuple(x / sum(odds) for x in odds)
+
+
+class WeightSpace(VectorSpace):
+    def projected(self, arrays: Floats) -> Floats:
+        values = super().projected(arrays)
+        values = values + ~values.any(axis=-1, keepdims=True)
+        return values / values.sum(axis=-1, keepdims=True) if self._has_sum_one else values
+
+    def direct_sum(self, blocks: Sequence[Floats]) -> Floats:
+        return self.projected(super().direct_sum(blocks))
+
+    def repaired(self, exact: Vector) -> Vector:
+        total = sum(exact) if self._has_sum_one else Fraction(1)
+        return tuple(x / (total or 1) for x in exact)
+
+    @property
+    def _has_sum_one(self) -> bool:
+        return isinstance(self.kind, Probabilities)
