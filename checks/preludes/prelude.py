@@ -1,0 +1,87 @@
+"""A prelude: the declarations and abbreviations that come before a statement's own."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from margincheck.checks.formula.definition import Definition
+from margincheck.checks.formula.patterns import Rule
+from margincheck.checks.formula.reader import Reader
+from margincheck.checks.formula.scope import Scope
+from margincheck.checks.formula.syntax import Source
+from margincheck.checks.formula.tree import Named, Node, Variable, Word, variables_in
+from margincheck.checks.model.claim import Claim
+from margincheck.checks.model.domain import Domain
+from margincheck.checks.operations.arrays import float_entry
+from margincheck.theory.arithmetic.rational import Floats
+
+_BLANKS = ("j", "g")  # in a spelling, these stand for any number
+
+
+@dataclass(frozen=True)
+class Prelude:
+    """The variables and the words that `--over` brings.
+
+    Each word is computed by a fast route of its own, which works on cases too large to write out.
+
+    A line of `spellings` reads `MEANING = TEXT`. The first for a word is its definition in the
+    language. Wherever a statement has that text, it is computed, searched and proved as the word.
+    """
+
+    domain: Domain
+    words: Sequence[Definition]
+    abbreviations: Sequence[str]
+    spellings: Sequence[str]
+
+    @cached_property
+    def array(self) -> Variable:
+        ((name, kind),) = self.domain.arrays.items()
+        lengths = {word.name: Word(word) for word in self.words}
+        return Variable(name, tuple(lengths[axis] for axis in kind.axes))
+
+    @cached_property
+    def names(self) -> dict[str, Any]:
+        names: dict[str, Any] = {name: Variable(name) for name in self.domain.variables}
+        names[self.array.name] = self.array
+        names |= {word.name: word if word.arguments else Word(word) for word in self.words}
+        for name, text in (line.split(" = ") for line in self.abbreviations):
+            names[name] = Named(name, read(text, names))
+        return names
+
+    @cached_property
+    def rules(self) -> list[Rule]:
+        return rules_of(self.spellings, self.names)
+
+    def scope(self) -> Scope:
+        return Scope(dict(self.names), naturals={*self.domain.axes, "k"})
+
+    def is_part_of(self, domain: Domain) -> bool:
+        return self.domain.arrays.items() <= domain.arrays.items()
+
+    def says_in_words(self, claim: Claim) -> bool:
+        """Whether the claim reads the array through these words alone, and has no other array."""
+        domain = claim.over
+        is_alone = self.domain.variables.items() <= domain.variables.items()
+        is_alone &= len(domain.arrays) == 1 and not domain.size_names
+        has_fast_words = all(each in self.words and each.numeric for each in claim.definitions)
+        return is_alone and has_fast_words and self.array.name not in variables_in(*claim.formulas)
+
+
+def read(text: str, names: dict[str, Any]) -> Node:
+    source = Source(text)
+    return Reader(source, Scope(names)).either(source.tree)
+
+
+def rules_of(spellings: Sequence[str], names: dict[str, Any]) -> list[Rule]:
+    names = names | {name: Variable(name) for name in _BLANKS}
+    pairs = (line.split(" = ") for line in spellings)
+    return [Rule(read(text, names), read(meaning, names), _BLANKS) for meaning, text in pairs]
+
+
+def look_up(table: Floats, position: Any) -> Floats:
+    """The entry at a position that counts from 0, and the last one past the end."""
+    is_whole = np.abs(position - np.rint(position)) < 1e-9
+    return float_entry(1, table, np.where(is_whole, np.minimum(position + 1, table.shape[-1]), 0))
