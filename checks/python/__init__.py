@@ -1,0 +1,1 @@
+"""The door for claims written in Python: SymPy relations, `quantity` and plain functions."""

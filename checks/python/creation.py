@@ -1,0 +1,112 @@
+"""Remembers the claims that a module makes as it loads, so that none goes unrun in silence."""
+
+import inspect
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from types import FrameType, ModuleType, SimpleNamespace
+from typing import Any
+
+_REGISTER = "__margincheck_claims__"
+_GATES = ("claims*.py", "*_claims.py", "test_*.py", "*_test.py")
+_MODEL = "margincheck.checks.model", __name__
+# These make variants of a claim for their own use.
+_MACHINERY = ("margincheck.checks.running", "margincheck.checks.stored")
+
+
+@dataclass(eq=False)
+class Creation:
+    """Where a claim was made. `place` is its file and its number there, the same in every run."""
+
+    place: tuple[str, int] | None = None
+    module: str = ""
+    # It was checked, or was the template of another claim, so no gate has to run it.
+    used: bool = False
+    # Makes the claim anew from its text, if it has one. That is how it is pickled.
+    again: Callable[[], Any] | None = None
+    siblings: Sequence[Any] = ()  # the claims of the same file
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "siblings": ()}
+
+    def sibling(self, id: str) -> Any:
+        return next((claim for claim in self.siblings if claim.id == id), None)
+
+
+def maker_frame() -> FrameType:
+    """The frame that called the claim's class."""
+    frame: Any = inspect.currentframe()
+    while str(frame.f_globals.get("__name__")).startswith(_MODEL):
+        frame = frame.f_back
+    return frame
+
+
+def record(claim: Any) -> Creation:
+    frame: Any = maker_frame()
+    if frame.f_globals.get("__name__") == "dataclasses":
+        frame.f_locals.get("obj", frame.f_locals.get("self")).creation.used = True
+    while frame and frame.f_code.co_name != "<module>":
+        if str(frame.f_globals.get("__name__")).startswith(_MACHINERY):
+            return Creation()
+        frame = frame.f_back
+    if not frame or frame.f_globals.get("__name__") in ("__main__", None):
+        return Creation()
+    register = frame.f_globals.setdefault(_REGISTER, [])
+    register.append(claim)
+    place = os.path.realpath(frame.f_code.co_filename), len(register)
+    return Creation(place, frame.f_globals["__name__"], siblings=register)
+
+
+def identity(claim: Any) -> Any:
+    """A key that is the same for one claim that is reached twice, even if its file ran twice."""
+    return claim.creation.place or id(claim)
+
+
+def made_by(module: ModuleType) -> list[Any]:
+    return list(vars(module).get(_REGISTER, ()))
+
+
+def held_in(value: Any, kind: type, seen: set[int] | None = None) -> Iterator[Any]:
+    """The instances of `kind` in nested containers and classes."""
+    seen = set() if seen is None else seen
+    # isinstance would wake the lazy proxies that some projects keep at the top level.
+    own = type(value)
+    if issubclass(own, kind):
+        yield value
+    elif id(value) not in seen:
+        seen.add(id(value))
+        if issubclass(own, type | SimpleNamespace):
+            value = vars(value).values()
+        elif issubclass(own, dict):
+            value = [*value, *value.values()]
+        elif not issubclass(own, list | tuple | set | frozenset):
+            return
+        for item in list(value):
+            yield from held_in(item, kind, seen)
+
+
+def named_by(module: ModuleType, kind: type) -> list[Any]:
+    names: Mapping[str, Any] = vars(module)
+    return list(held_in([v for name, v in names.items() if not name.startswith("__")], kind))
+
+
+def claims_of(module: ModuleType, kind: type) -> list[Any]:
+    """Lists the claims that the module names, and those that it made and has not used."""
+    unused = [claim for claim in made_by(module) if not claim.creation.used]
+    return list(dict.fromkeys([*named_by(module, kind), *unused]))
+
+
+def of_helpers(modules: Iterable[Any], chosen: Iterable[Any]) -> tuple[list[Any], list[Any]]:
+    """Unchosen claims of imported modules: those that are forgotten, and those passed over.
+
+    A module's claims are passed over if another of them was chosen, or it is a gate of its own.
+    """
+    known, forgotten, passed_over = set(map(identity, chosen)), list[Any](), list[Any]()
+    for module in modules:
+        if type(module) is ModuleType and not module.__name__.startswith("margincheck"):
+            made = made_by(module)
+            left = [c for c in made if not c.creation.used and identity(c) not in known]
+            is_gate = any(map(Path(left[0].creation.place[0]).match, _GATES)) if left else False
+            (passed_over if is_gate or len(left) < len(made) else forgotten).extend(left)
+    return forgotten, passed_over
