@@ -1,0 +1,374 @@
+"""The encoding of any formula. What polynomials cannot say becomes an unknown, called an atom.
+
+On every case, the atoms' true values make each encoded condition what the formula is there. So if
+no values at all meet a goal's conditions, no case does. The converse fails, since the solvers know
+next to nothing of an atom: the rules of a proof tell them more.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from fractions import Fraction
+from functools import cached_property, partial
+from typing import Any
+
+from margincheck.checks.formula import tree
+from margincheck.checks.formula.building import chained
+from margincheck.checks.formula.tree import (
+    Apply,
+    Chance,
+    Choice,
+    Comparison,
+    Index,
+    Logic,
+    Node,
+    Order,
+    Random,
+    Range,
+    Recurrence,
+    Word,
+    bound_to,
+    name_of,
+    number,
+    shape_of,
+)
+from margincheck.checks.preludes import points
+from margincheck.checks.proving import sums
+from margincheck.checks.proving.atoms.arrays import Arrays
+from margincheck.checks.proving.atoms.logarithms import Logarithms
+from margincheck.checks.proving.atoms.totals import Over, Totals
+from margincheck.checks.proving.atoms.words import Words
+from margincheck.checks.proving.conditions import Condition, either, every, negation, pieces, some
+from margincheck.checks.proving.encoding import Alternatives, Encoding, Number, Truth, all_of
+from margincheck.checks.proving.plain import Holds, opposite
+from margincheck.checks.proving.terms import (
+    MAX_DEGREE,
+    ONE,
+    ZERO,
+    NoMethod,
+    Term,
+    Unknowns,
+)
+from margincheck.checks.proving.vocabulary import Vocabulary
+
+# The functions of which only the value at 0 is known. Each has a value everywhere.
+_AT_ZERO = {"sin": 0, "cos": 1, "erf": 0, "Phi": Fraction(1, 2)}
+_UNFOLDED_TERMS = 3  # of a sequence, after its first ones
+_MOST_TERMS = 12  # of a range that is written out
+_SMALL_FACTORIAL = 100
+
+
+class Shared:
+    """What all the encodings of one problem have in common."""
+
+    def __init__(self, unknowns: Unknowns, vocabulary: Vocabulary, kinds: Mapping[str, Any]):
+        self.unknowns, self.vocabulary, self.kinds = unknowns, vocabulary, kinds
+        self.logarithms, self.words = Logarithms(unknowns), Words(unknowns)
+        self.totals = Totals(unknowns, self.words)
+
+
+class Abstraction(Encoding):
+    """`bound` has the values of open indices. Inside a sum or a mean, `outside` is the outermost
+    encoding, and each value is one polynomial in the unknowns that vary there.
+    """
+
+    def __init__(
+        self,
+        shared: Shared,
+        symbols: Mapping[str, Term],
+        bound: Mapping[Node, Term] = {},
+        outside: "Abstraction | None" = None,
+    ) -> None:
+        super().__init__(shared.unknowns, symbols, shared.vocabulary.call)
+        self.shared, self._bound, self._outside = shared, bound, outside
+        self._values: dict[Node, list[tuple[Condition, Number]]] = {}
+        self._truths: dict[Node, Truth] = {}
+        self._inner: dict[Any, Abstraction] = {}
+
+    @cached_property
+    def arrays(self) -> Arrays:
+        return Arrays(self)
+
+    def truth(self, node: Any) -> Truth:
+        if node not in self._truths:
+            self._truths[node] = self._truth(node)
+        return self._truths[node]
+
+    def _truth(self, node: Any) -> Truth:
+        match node:
+            case Holds(condition):
+                return Truth(holds := self.truth(condition).holds, negation(holds))
+            case Comparison() if node.of_arrays:
+                return self.arrays.truth(node)
+            case Range():
+                return self._quantified(node)
+            case Order():
+                holds, has_value = (self._unknowns.flag(x, node) for x in ("order", "sides"))
+                return Truth(every(has_value, holds), every(has_value, negation(holds)))
+            case Word(definition) if definition in points.PRELUDE.words:
+                return Truth(holds := self._unknowns.flag(definition.name), negation(holds))
+        found = super().truth(node)
+        return Truth(*(either(*_options(each)) for each in found)) if self._outside else found
+
+    def value(self, node: Any) -> list[tuple[Condition, Number]]:
+        if node not in self._values:
+            is_closed = self._outside and not node.unbound
+            found = self._outside.value(node) if is_closed else list(self._value(node))  # type: ignore[union-attr]
+            found = [each for each in found if each[0] is not False]
+            self._values[node] = self._as_one(node, found) if self._outside else found
+        return self._values[node]
+
+    def finite(self, node: Node) -> tuple[Condition, Term]:
+        """Where the value is a finite number, and one term for it."""
+        found = [(p, x) for p, x in self._as_one(node, self.value(node)) if isinstance(x, Term)]
+        return found[0] if found else (False, ONE)
+
+    def is_whole(self, term: Term) -> Condition:
+        return self._unknowns.compare(self._unknowns.floor(term), "==", term)
+
+    def opened(
+        self, node: Range | Chance, beside: frozenset[Any] = frozenset()
+    ) -> tuple[Condition, Over, "Abstraction"]:
+        """Where the ends have values, what the total is over, and the encoding of its body."""
+        outside = self._outside or self
+
+        def inner(bound: Mapping[Node, Term]) -> Abstraction:
+            fresh = Abstraction(self.shared, self._symbols, bound, outside)
+            return self._inner.setdefault(tuple(bound.items()), fresh)
+
+        if isinstance(node, Chance):
+            return True, node.randoms, inner(self._bound)
+        condition, first, last = self._ends(node)
+        outer = self._unknowns.depends(*map(self._bound.get, node.unbound))
+        run = self.shared.totals.run(first, last, outer | beside)
+        return condition, run, inner({**self._bound, node.index: run.index})
+
+    def written_out(self, node: Range) -> tuple[Condition, list["Abstraction"]] | None:
+        """For a short range: where its ends have values, and an encoding for each index."""
+        condition, first, last = self._ends(node)
+        if (length := (last - first).constant) is None or length >= _MOST_TERMS:
+            return None
+        places = (first + Term.of(i) for i in range(math.floor(length) + 1))
+        bounds = ({**self._bound, node.index: place} for place in places)
+        return condition, [
+            Abstraction(self.shared, self._symbols, x, self._outside) for x in bounds
+        ]
+
+    def unfolded(self, node: Recurrence) -> Node | None:
+        """The formula for one of a sequence's earliest terms."""
+        condition, place = self.finite(node.at)
+        if condition is not True or (at := place.constant) is None:
+            return None
+        if (offset := at - node.start) not in range(len(node.firsts) + _UNFOLDED_TERMS):
+            return None
+        return node.firsts[int(offset)] if offset < len(node.firsts) else by_its_rule(node)
+
+    def term_of_a_sequence(self, node: Recurrence) -> tuple[Condition, Any, frozenset[Any]]:
+        """Where the term has a value, a key for it, and the draws that it depends on."""
+        (condition, place), whole = self.finite(node.at), node.term(number(0))
+        key, depends = (whole, place), frozenset(whole.unbound)
+        return every(condition, self._unknowns.flag("term", *key, depends=depends)), key, depends
+
+    def _value(self, node: Any) -> Alternatives:
+        unknowns = self._unknowns
+        match node:
+            case Index():
+                return [(True, self._bound[node])]
+            case Random():
+                found = unknowns.get("atom draw", node, depends=[node])
+                self.shared.totals.draws[found.position] = node
+                return [(True, found)]
+            case Recurrence():
+                if (unfolded := self.unfolded(node)) is not None:
+                    return self.value(unfolded)
+                condition, key, depends = self.term_of_a_sequence(node)
+                return [(condition, unknowns.get("atom term", *key, depends=depends))]
+            case Chance("P", body):
+                return self._total(Chance("E", Choice(number(1), body, number(0))))
+            case Range("sum") if not node.unbound and tree.has(node, Word):
+                with suppress(NoMethod):
+                    return list(sums.SpectralSum(unknowns, self._at_level).of(node))
+            case Apply(_, operands) if any(map(shape_of, operands)):
+                return [self.arrays.number(node)]
+        if isinstance(node, Range) and node.filters and node.word in ("sum", "prod"):
+            test = Logic("and", node.filters)
+            body = Choice(node.body, test, number(node.word == "prod"))
+            return self.value(Range(node.word, node.index, node.first, node.last, (), body))
+        return self._total(node) if isinstance(node, Range | Chance) else super().value(node)
+
+    def _ends(self, node: Range) -> tuple[Condition, Term, Term]:
+        (p, first), (q, last) = self.finite(node.first), self.finite(node.last)
+        return every(p, q, self.is_whole(first), self.is_whole(last)), first, last
+
+    def _total(self, node: Range | Chance) -> Alternatives:
+        if isinstance(node, Range) and not node.filters and (short := self.written_out(node)):
+            return self._joined(node, *short)
+        totals, (condition, over, inner) = self.shared.totals, self.opened(node)
+        is_finite, term = inner.finite(node.body)
+        infinite = [(p, x) for p, x in inner.value(node.body) if isinstance(x, float)]
+        if node.word not in ("sum", "E"):
+            if infinite:
+                raise NoMethod(f"it knows nothing of a {node.word} of what may be infinite")
+            return self._extreme_or_product(node, condition, over, inner)
+        found: list[tuple[Condition, Number]] = [
+            (
+                every(condition, all_finite := totals.always(is_finite, over)),
+                totals.total(term, over),
+            )
+        ]
+        if len({x for _, x in infinite}) > 1:
+            raise NoMethod("it knows nothing of a sum that may have both infinities")
+        if infinite:
+            has_value = totals.always(either(is_finite, *(p for p, _ in infinite)), over)
+            found.append((every(condition, has_value, negation(all_finite)), infinite[0][1]))
+        return found
+
+    def _extreme_or_product(
+        self, node: Any, condition: Condition, run: Any, inner: "Abstraction"
+    ) -> Alternatives:
+        totals, (is_finite, term) = self.shared.totals, inner.finite(node.body)
+        test = all_of(list(map(inner.truth, node.filters)), in_order=True)
+        has_value = totals.always(either(test.fails, every(test.holds, is_finite)), run)
+        has_terms = node.word == "prod" or negation(totals.always(test.fails, run))
+        found = totals.opaque(
+            f"atom {node.word}", (term, test.holds), run, self._unknowns.sign_of(term)
+        )
+        return [(every(condition, has_value, has_terms), found)]
+
+    def _joined(
+        self, node: Range, condition: Condition, terms: list["Abstraction"]
+    ) -> Alternatives:
+        name = {"sum": "+", "prod": "*"}.get(node.word, node.word)
+        if not terms:
+            return [(condition, Term.of(name == "*"))] * (name in "+*")
+        found = self._folded(name, [each.value(node.body) for each in terms])
+        return [(every(condition, own), x) for own, x in found]
+
+    def _quantified(self, node: Range) -> Truth:
+        body = node.body if node.word == "all" else opposite(node.body)
+        if node.filters:
+            body = Logic("implies", (Logic("and", node.filters), body))
+        if short := self.written_out(node):
+            condition, found = short[0], all_of([each.truth(body) for each in short[1]])
+        else:
+            (condition, over, inner), always = self.opened(node), self.shared.totals.always
+            holds, fails = inner.truth(body)
+            # Where the body always has a value, one flag serves for both.
+            never_fails = (
+                holds if either(*_options(holds), *_options(fails)) is True else negation(fails)
+            )
+            found = Truth(always(holds, over), negation(always(never_fails, over)))
+            self._unknowns.define(negation(every(*found)))
+        found = Truth(*(every(condition, each) for each in found))
+        return found if node.word == "all" else found.negated()
+
+    def _as_one(
+        self, node: Node, alternatives: list[tuple[Condition, Number]]
+    ) -> list[tuple[Condition, Number]]:
+        """Makes one polynomial of the finite alternatives."""
+        unknowns, shared = self._unknowns, self.shared
+        finite = tuple((p, self._as_polynomial(x)) for p, x in alternatives if isinstance(x, Term))
+        infinite = [(p, x) for p, x in alternatives if isinstance(x, float)]
+        if len(finite) < 2:
+            return [*finite, *infinite]
+        is_size = name_of(node) == "abs"
+        has_no_minus = is_size or all(unknowns.sign_of(x) for _, x in finite)
+        found = unknowns.get("atom choice", finite, is_size, sign=">= 0" * has_no_minus)
+        for condition, term in finite:
+            unknowns.define(some(negation(condition), unknowns.compare(found, "==", term)))
+        if {x for _, x in finite} == {ZERO, ONE}:
+            shared.totals.squares[found.position] = found
+        elif is_size and len({x * x for _, x in finite}) == 1:
+            shared.totals.squares[found.position] = finite[0][1] ** 2
+            shared.logarithms.of_unknown[found.position] = partial(
+                shared.logarithms.log, finite[0][1]
+            )
+        return [(either(*(p for p, _ in finite)), found), *infinite]
+
+    def _as_polynomial(self, term: Term) -> Term:
+        """Gives the reciprocal of each divisor that varies in a sum or a mean its own unknown."""
+        unknowns, logarithms = self._unknowns, self.shared.logarithms
+        if not unknowns.depends(below := Term(term.below)):
+            return term
+        for factor, power in below.factors()[1]:
+            if unknowns.depends(factor):
+                inverse = unknowns.get("atom inverse", factor, sign=unknowns.sign_of(factor))
+                logarithms.of_unknown[inverse.position] = partial(logarithms.log, factor**-1)
+                self.shared.totals.inverses[inverse.position] = factor.place
+                term *= (factor * inverse) ** power
+        return term
+
+    def _meaning(self, name: str) -> Callable[..., Alternatives] | None:
+        own: dict[str, Callable[..., Alternatives]] = {
+            "e": partial(self._exp, ONE),
+            "exp": self._exp,
+            "log": self._log,
+            "factorial": self._factorial,
+            "binom": self._binomial,
+            **{each: partial(self._opaque, each) for each in _AT_ZERO},
+        }
+        return own.get(name) or super()._meaning(name)
+
+    def _exp(self, x: Number) -> Alternatives:
+        return self.shared.logarithms.exp(x) if isinstance(x, Term) else [(True, max(x, 0) or ZERO)]
+
+    def _log(self, x: Number) -> Alternatives:
+        if (has_value := self._compare(x, ">")) is False:
+            return []
+        return [(has_value, self.shared.logarithms.log(x) if isinstance(x, Term) else x)]
+
+    def _power(self, base: Number, power: Number) -> Iterator[tuple[Condition, Number]]:
+        exponent = power.constant if isinstance(power, Term) else Fraction(0)
+        if exponent is not None and exponent.denominator <= MAX_DEGREE:
+            place = base.place if isinstance(base, Term) else -1
+            radicand, degree = self._unknowns.radicands.get(place, (base, 1))
+            if degree > 1 and exponent % degree == 0:  # the square of a root needs no unknown
+                base, power = radicand, Term.of(exponent / degree)
+            yield from super()._power(base, power)
+            return
+        (base, power), compare = _finite(base, power), self._compare
+        for condition, logarithm in self._log(base):
+            yield from ((every(condition, p), x) for p, x in self._exp(power * logarithm))  # type: ignore[operator]
+        for relation, value in ((">", ZERO), ("==", ONE)):
+            yield every(compare(base, "=="), compare(power, relation)), value
+        if (is_negative := compare(base, "<")) is not False and exponent is None:
+            found = self._unknowns.get("atom power", base, power)
+            yield every(is_negative, self.is_whole(power)), found
+
+    def _opaque(self, name: str, x: Any) -> Alternatives:
+        if isinstance(x, float):
+            raise NoMethod(f"it knows nothing of {name} of an infinity")
+        found = Term.of(_AT_ZERO[name]) if x == ZERO else self._unknowns.get(f"atom {name}", x)
+        return [(True, found)]
+
+    def _factorial(self, x: Number) -> Alternatives:
+        (n,) = _finite(x)
+        if n.constant in range(_SMALL_FACTORIAL):
+            return [(True, Term.of(math.factorial(int(n.constant or 0))))]
+        found = self._unknowns.get("atom factorial", n, is_whole=True, sign="> 0")
+        return [(every(self.is_whole(n), self._compare(n, ">=")), found)]
+
+    def _binomial(self, above: Number, below: Number) -> Alternatives:
+        n, k = _finite(above, below)
+        has_value = every(self.is_whole(n), self.is_whole(k), self._compare(n, ">="))
+        if k.constant in range(_MOST_TERMS):
+            steps = range(int(k.constant or 0))
+            factors = ((n - Term.of(i)) * Term.of(Fraction(1, i + 1)) for i in steps)
+            return [(has_value, math.prod(factors, start=ONE))]
+        return [(has_value, self._unknowns.get("atom binom", n, k, is_whole=True, sign=">= 0"))]
+
+
+def by_its_rule(node: Recurrence) -> Any:
+    """A term of a sequence as its rule gives it. That is right only past the first terms."""
+    earlier = {each: node.term(chained(node.at, "-", each.lag)) for each in node.earlier}
+    return bound_to(node.rule, {node.index: node.at, **earlier})
+
+
+def _options(condition: Condition) -> Any:
+    return pieces(condition, "or")
+
+
+def _finite(*values: Number) -> list[Term]:
+    if not all(isinstance(each, Term) for each in values):
+        raise NoMethod("it knows nothing of this function of an infinity")
+    return list(values)  # type: ignore[arg-type]

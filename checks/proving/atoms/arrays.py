@@ -1,0 +1,281 @@
+"""From a formula of vectors and matrices to words, and from those to numbers and conditions."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from margincheck.checks import kinds
+from margincheck.checks.formula.evaluation import constant
+from margincheck.checks.formula.printing import as_written, text
+from margincheck.checks.formula.tree import (
+    Apply,
+    Chance,
+    Comparison,
+    Node,
+    Random,
+    Range,
+    Recurrence,
+    Variable,
+    is_zero,
+    shape_of,
+)
+from margincheck.checks.proving.atoms.words import Form, Letter, added, key_of, scaled
+from margincheck.checks.proving.conditions import Condition, every, negation, some
+from margincheck.checks.proving.encoding import Truth
+from margincheck.checks.proving.terms import ONE, NoMethod, Term
+
+if TYPE_CHECKING:
+    from margincheck.checks.proving.atoms.abstraction import Abstraction
+
+_HIGHEST_POWER, _SHORT_VECTOR = 8, 4
+_ALWAYS_DEFINED = {"abs", "exp", "*", "min", "max", "sign", "diag", "expm", "kernel", "sum"}
+_ALWAYS_DEFINED |= {"det", "rank", "opnorm", "shattering_margin"}
+_NEVER_NEGATIVE = {"rank", "opnorm", "shattering_margin", "svm_margin", "sv", "tail"}
+Array = tuple[Condition, Form]  # where it has a value, and that value
+
+
+class Arrays:
+    def __init__(self, encoding: "Abstraction") -> None:
+        self._encoding, self._words = encoding, encoding.shared.words
+        self._unknowns = encoding.shared.unknowns
+        self.form: Callable[[Node], Array] = cache(self._form)
+
+    def truth(self, node: Comparison) -> Truth:
+        sides = [(True, {}) if is_zero(x) else self.form(x) for x in node.sides]
+        (p, left), (q, right) = sides[:: -1 if node.sign == "<<" else 1]
+        gap = added(left, scaled(right, -ONE))
+        holds = self._is_zero(gap) if node.sign in ("==", "!=") else self._is_psd(gap)
+        found = Truth(every(p, q, holds), every(p, q, negation(holds)))
+        return found.negated() if node.sign == "!=" else found
+
+    def number(self, node: Apply) -> tuple[Condition, Term]:
+        """The value of an operation that takes arrays and gives a number."""
+        words, unknowns, name = self._words, self._unknowns, node.name
+        array, *others = map(as_written, node.operands)
+        condition, form = self.form(array)
+        if name == "[]":
+            condition, form = self._row(array, others[0])
+            if others[1:]:
+                own, unit = self._unit(shape_of(array)[1], others[1])
+                condition, form = every(condition, own), words.product(words.transposed(unit), form)
+            return condition, words.trace(form)
+        if name in ("trace", "@"):
+            own, other = self.form(others[0]) if others else (True, {})
+            form = words.product(words.transposed(other), form) if others else form
+            return every(condition, own), words.trace(form)
+        if name == "norm":
+            if others:
+                raise NoMethod(f"it knows nothing of {text(node)[:60]}")
+            root = unknowns.root(square := self._square(form), 2)
+            unknowns.define(some(negation(condition), unknowns.compare(root**2, "==", square)))
+            return condition, root
+        if name == "det" and constant(shape_of(array)[0]) == 2:
+            gap = words.trace(form) ** 2 - words.trace(words.product(form, form))
+            return condition, gap * Term.of(Fraction(1, 2))
+        condition, key, depends = self._operands(node)
+        found = self._opaque_number(name, key, form, depends)
+        return every(condition, self._domain(node, key, depends)), found
+
+    def _opaque_number(self, name: str, key: Any, form: Form, depends: Any) -> Term:
+        is_psd = name in ("eig", "det") and self._words.is_psd(form)
+        sign = ">= 0" * (is_psd or name in _NEVER_NEGATIVE)
+        sign = "> 0" if name == "k_gamma" or (is_psd and self._words.is_invertible(form)) else sign
+        is_whole = name in ("rank", "k_gamma")
+        return self._unknowns.get(
+            f"atom {name}", key, sign=sign, is_whole=is_whole, depends=depends
+        )
+
+    def _operands(self, node: Apply) -> tuple[Condition, Any, frozenset[Any]]:
+        """Where all operands have a value, a key for those values, and what they depend on."""
+        conditions, key, depends = [], [], frozenset[Any]()
+        for operand in map(as_written, node.operands):
+            if shape := shape_of(operand):
+                condition, form = self.form(operand)
+                key.append((key_of(form), *map(self._length, shape)))
+                depends |= self._words.depends(form)
+            else:
+                condition, term = self._encoding.finite(operand)
+                key.append(term)  # type: ignore[arg-type]
+            conditions.append(condition)
+        return every(*conditions), tuple(key), depends
+
+    def _domain(self, node: Apply, key: Any, depends: frozenset[Any]) -> Condition:
+        """Where an operation has a value, given that its operands do."""
+        name, unknowns, array = node.name, self._unknowns, as_written(node.operands[0])
+        if name in _ALWAYS_DEFINED:
+            return True
+        if name not in ("eig", "sv", "tail", "k_gamma", "sqrtm"):
+            return unknowns.flag(name, key, depends=depends)
+        form, sides = self.form(array)[1], list(map(self._length, shape_of(array)))
+        found = [] if name == "sv" else [self._is_symmetric(form)]
+        if name in ("eig", "sv"):
+            return every(*found, *(self._is_place(key[1], side) for side in sides))
+        if name == "tail":
+            found.append(every(self._encoding.is_whole(key[1]), unknowns.compare(key[1], ">=")))
+        found += [unknowns.compare(key[1], ">")] if name == "k_gamma" else []
+        return every(*found, self._is_psd(form))
+
+    def _square(self, form: Form) -> Term:
+        return self._words.trace(self._words.product(self._words.transposed(form), form))
+
+    def _is_zero(self, form: Form) -> Condition:
+        return self._unknowns.compare(self._square(form), "==")
+
+    def _is_symmetric(self, form: Form) -> Condition:
+        return self._is_zero(added(form, scaled(self._words.transposed(form), -ONE)))
+
+    def _is_psd(self, form: Form) -> Condition:
+        form = self._words.symmetrised(form)
+        return self._words.is_psd(form) or self._unknowns.flag(
+            "psd", key_of(form), depends=self._words.depends(form)
+        )
+
+    def _is_place(self, place: Term, length: Term) -> Condition:
+        compare = self._unknowns.compare
+        is_whole = self._encoding.is_whole(place)
+        return every(is_whole, compare(place, ">=", ONE), compare(place, "<=", length))
+
+    def _length(self, node: Node) -> Term:
+        return self._encoding.finite(node)[1]
+
+    def _unit(self, length: Node, place: Node) -> Array:
+        (condition, at), size = self._encoding.finite(place), self._length(length)
+        return every(condition, self._is_place(at, size)), self._words.unit(size, at)
+
+    def _row(self, array: Node, place: Node) -> Array:
+        (p, form), (q, unit) = self.form(array), self._unit(shape_of(array)[0], place)
+        return every(p, q), self._words.product(self._words.transposed(form), unit)
+
+    def _letter(self, node: Node, *key: Any, **properties: Any) -> Form:
+        sides: Any = map(self._length, shape_of(node))
+        return self._words.letter(key, Letter(*sides, **properties))
+
+    def _form(self, node: Any) -> Array:
+        match node:
+            case Variable():
+                return True, self._variable(node)
+            case Random():
+                return True, self._letter(node, node, depends=frozenset([node]))
+            case Recurrence():
+                if (unfolded := self._encoding.unfolded(node)) is not None:
+                    return self.form(unfolded)
+                condition, key, depends = self._encoding.term_of_a_sequence(node)
+                return condition, self._letter(node, *key, depends=depends)
+            case Range(filters=()) | Chance():
+                return self._total(node)
+            case Apply():
+                return self._linear(node) or self._opaque_array(node)
+        raise NoMethod(f"it knows nothing of {text(node)[:60]}")
+
+    def _variable(self, node: Variable) -> Form:
+        words, kind = self._words, self._encoding.shared.kinds.get(node.name)
+        is_nonnegative = getattr(kind, "low", None) == 0
+        found = self._letter(
+            node,
+            node.name,
+            is_symmetric=isinstance(kind, kinds.Symmetric | kinds.Covariance),
+            is_psd=isinstance(kind, kinds.Covariance | kinds.Projection),
+            is_invertible=isinstance(kind, kinds.Definite | kinds.Orthogonal),
+            entries="signs" if isinstance(kind, kinds.Signs) else "nonnegative" * is_nonnegative,
+        )
+        side = self._length(node.shape[0])
+        if isinstance(kind, kinds.Projection):
+            self._equate(found, words.product(found, found), found)
+        if isinstance(kind, kinds.Orthogonal):
+            for pair in ((found, words.transposed(found)), (words.transposed(found), found)):
+                self._equate(found, words.product(*pair), words.identity(side))
+        if len(node.shape) > 1 or (side.constant or _SHORT_VECTOR + 1) > _SHORT_VECTOR:
+            return found
+        units = [words.unit(side, Term.of(i + 1)) for i in range(int(side.constant or 0))]
+        entries = (words.trace(words.product(words.transposed(x), found)) for x in units)
+        return added(*map(scaled, units, entries))
+
+    def _equate(self, letter: Form, left: Form, right: Form) -> None:
+        self._words.vanishes(added(left, scaled(right, -ONE)), letter)
+
+    def _linear(self, node: Apply) -> Array | None:
+        """The form of an operation that needs no new letter."""
+        words, name, (first, *others) = self._words, node.name, node.operands
+        if name == "[]":
+            return self._row(first, others[0])
+        if name == "I":
+            return True, words.identity(self._length(first))
+        arrays = [self.form(x) for x in node.operands if shape_of(x)]
+        numbers = [self._encoding.finite(x) for x in node.operands if not shape_of(x)]
+        condition, forms = every(*(p for p, _ in (*arrays, *numbers))), [x for _, x in arrays]
+        if name == "+":
+            ones = (scaled(words.ones(self._length(node.shape[0])), x) for _, x in numbers)
+            return condition, added(*forms, *ones)
+        if name == "-" or (name == "*" and len(forms) == 1):
+            factor = -ONE if name == "-" else ONE
+            for _, each in numbers:
+                factor *= each
+            return condition, scaled(forms[0], factor)
+        if name == ".T":
+            return condition, words.transposed(forms[0]) if node.shape[1:] else forms[0]
+        if name == "outer":
+            return condition, words.product(forms[0], words.transposed(forms[1]))
+        if name == "@":
+            is_row = len(shape_of(first)) == 1
+            pair = (words.transposed(forms[1]), forms[0]) if is_row else forms
+            return condition, words.product(*pair)
+        power = numbers[0][1].constant if name == "^" and node.shape[1:] else -1
+        if name in ("^", "inv") and node.shape[1:] and power is not None:
+            return self._power(node, (condition, forms[0]), Fraction(power))
+        return self._power(node, (condition, forms[0]), Fraction(1, 2)) if name == "sqrtm" else None
+
+    def _power(self, node: Apply, base: Array, power: Fraction) -> Array | None:
+        words, side, (condition, form) = self._words, self._length(node.shape[0]), base
+        if power.denominator > 2 or abs(power.numerator) > _HIGHEST_POWER:
+            return None
+        if power.denominator == 2:
+            condition = every(condition, self._is_symmetric(form), self._is_psd(form))
+            known = {"is_invertible": words.is_invertible(form), "depends": words.depends(form)}
+            root = self._letter(
+                node, "root", key_of(form), side, is_symmetric=True, is_psd=True, **known
+            )
+            self._equate(root, words.product(root, root), form)
+            form = root
+        if power < 0:
+            key, depends = ((key_of(form), side, side),), words.depends(form)
+            if not words.is_invertible(form):
+                determinant = self._opaque_number("det", key, form, depends)
+                condition = every(condition, self._unknowns.compare(determinant, "!="))
+            known = {"is_symmetric": form == words.transposed(form), "is_psd": words.is_psd(form)}
+            inverse = self._letter(node, "inv", key, is_invertible=True, depends=depends, **known)
+            for pair in ((inverse, form), (form, inverse)):
+                self._equate(inverse, words.product(*pair), words.identity(side))
+            form = inverse
+        return condition, words.product(words.identity(side), *[form] * abs(power.numerator))
+
+    def _opaque_array(self, node: Apply) -> Array:
+        words, name, (condition, key, depends) = self._words, node.name, self._operands(node)
+        is_kernel, is_diagonal = name == "kernel", name == "diag" and len(node.shape) == 2
+        known = {"is_symmetric": is_kernel or is_diagonal, "is_psd": is_kernel}
+        found = self._letter(node, name, key, depends=depends, **known)
+        if is_kernel:
+            self._equate(found, words.product(found, found), found)
+            self._equate(found, words.product(self.form(node.operands[0])[1], found), {})
+        return every(condition, self._domain(node, key, depends)), found
+
+    def _total(self, node: Range | Chance) -> Array:
+        words, totals = self._words, self._encoding.shared.totals
+        if isinstance(node, Range) and (terms := self._encoding.written_out(node)) is not None:
+            arrays = [each.arrays.form(node.body) for each in terms[1]]
+            return every(terms[0], *(p for p, _ in arrays)), added(*(x for _, x in arrays))
+        condition, over, inner = self._encoding.opened(node)
+        own, form = inner.arrays.form(node.body)
+
+        def pulled_out(trace: Callable[[Form], Term], beside: frozenset[Any]) -> Term | None:
+            if isinstance(node, Chance) and not beside.isdisjoint(node.randoms):
+                return None
+            _, over, inner = self._encoding.opened(node, beside)
+            return totals.total(trace(inner.arrays.form(node.body)[1]), over)
+
+        # It is named by an unknown that depends on just what the total does.
+        name = totals.opaque("atom total", key_of(form), over, depends=words.depends(form))
+        known = {"is_symmetric": form == words.transposed(form), "is_psd": words.is_psd(form)}
+        sides = map(self._length, shape_of(node))
+        found = self._letter(node, name, *sides, pulled_out=pulled_out, **known)
+        return every(condition, totals.always(own, over)), found

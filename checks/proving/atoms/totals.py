@@ -1,0 +1,181 @@
+"""Sums and means as unknowns.
+
+The body is encoded once, at an unknown index or draw. It is then a polynomial, and the total of
+each monomial is an unknown. So sums and means are linear, and nothing else is known of them.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from margincheck.checks.formula.laws import DRAW
+from margincheck.checks.formula.tree import Random
+from margincheck.checks.proving.atoms.words import Words
+from margincheck.checks.proving.conditions import Atom, Condition, every, pieces, some
+from margincheck.checks.proving.terms import ONE, ZERO, NoMethod, Term, Unknowns, monomial
+
+
+@dataclass(frozen=True)
+class Run:
+    """An index that runs between whole ends. An inner one has a higher `level` than it reads."""
+
+    level: int
+    index: Term
+    first: Term
+    last: Term
+
+
+Over = Run | Sequence[Random]
+
+
+class Totals:
+    def __init__(self, unknowns: Unknowns, words: Words) -> None:
+        self._unknowns, self._words = unknowns, words
+        # By an unknown's place: its square, the place of its reciprocal, or the draw that it is.
+        self.squares: dict[int, Term] = {}
+        self.inverses: dict[int, int] = {}
+        self.draws: dict[int, Random] = {}
+
+    def run(self, first: Term, last: Term, outer: frozenset[Any]) -> Run:
+        level = 1 + max((each for each in outer if isinstance(each, int)), default=0)
+        sign = self._unknowns.sign_of(first)
+        index = self._unknowns.get(
+            "atom index", level, sign, is_whole=True, sign=sign, depends=[level]
+        )
+        return Run(level, index, first, last)
+
+    def is_empty(self, run: Run) -> Condition:
+        return self._unknowns.compare(run.last, "<", run.first)
+
+    def always(self, condition: Condition, over: Over) -> Condition:
+        """The condition that this one holds at every index, or with probability 1."""
+        found, is_empty = [], isinstance(over, Run) and self.is_empty(over)
+        for part in pieces(condition):
+            if self._unknowns.depends(part).isdisjoint(_names(over)):
+                found.append(part)
+            elif isinstance(over, Run) and (ends := self._at_ends(part, over)) is not None:
+                found.append(ends)
+            else:
+                found.append(self._unknowns.compare(self.opaque("flag always", part, over), ">"))
+        return every(*(some(is_empty, each) for each in found))
+
+    def opaque(
+        self,
+        name: str,
+        part: Any,
+        over: Over,
+        sign: str = "",
+        depends: frozenset[Any] = frozenset(),
+    ) -> Term:
+        """An unknown that is some function of `part` over all the indices or draws."""
+        ends = (over.first, over.last) if isinstance(over, Run) else ()
+        depends = (self._unknowns.depends(part) | depends) - _names(over)
+        # The key is text, so that the unknown does not depend on what it runs over.
+        return self._unknowns.get(name, _as_text(part), depends, *ends, sign=sign, depends=depends)
+
+    def total(self, term: Term, over: Over) -> Term:
+        """The sum or the mean of a polynomial, whose coefficients may be any terms."""
+        names, found = _names(over), ZERO
+        if not self._unknowns.depends(Term(term.below)).isdisjoint(names):
+            raise NoMethod("a divisor inside a sum or a mean is beyond it")
+        for powers, factor in term.monomials():
+            own = {i: n for i, n in powers.items() if self._unknowns.all[i].depends & names}
+            rest = monomial({i: n for i, n in powers.items() if i not in own}) * Term.of(factor)
+            found += rest * self._of_monomial(own, over)
+        return found * Term(term.below) ** -1
+
+    def _of_monomial(self, powers: dict[int, int], over: Over) -> Term:
+        for place, power in powers.items():
+            if power > 1 and (square := self._square(place)):
+                return self.total(monomial({**powers, place: power - 2}) * square, over)
+            if (other := self.inverses.get(place, -1)) in powers:
+                return self.total(
+                    monomial({**powers, place: power - 1, other: powers[other] - 1}), over
+                )
+        if not isinstance(over, Run):
+            return math.prod(
+                (self._mean(x, over) for x in self._independent(powers, over)), start=ONE
+            )
+        unknowns, is_empty = self._unknowns, self.is_empty(over)
+        count = over.last - over.first + ONE
+        if not powers and unknowns.sign_of(count):
+            return count
+        if (inner := self._contracted(powers, over)) is not None:
+            return inner
+        sign = unknowns.sign_of(body := monomial(powers))
+        found = self.opaque(
+            "atom sum", body, over, sign and (sign if is_empty is False else ">= 0")
+        )
+        unknowns.define(some(unknowns.compare(count, ">"), unknowns.compare(found, "==")))
+        if not powers:
+            unknowns.define(some(is_empty, unknowns.compare(found, "==", count)))
+        return found
+
+    def _square(self, place: int) -> Term | None:
+        radicand, degree = self._unknowns.radicands.get(place, (None, 0))
+        word = self._words.of_unknown.get(place, ())
+        letters = [self._words.letters[each] for each, _ in word]
+        if len(word) == 2 and {x.entries or bool(x.place) for x in letters} == {"signs", True}:
+            return ONE
+        return radicand if degree == 2 else self.squares.get(place)
+
+    def _independent(self, powers: dict[int, int], draws: Sequence[Random]) -> list[dict[int, int]]:
+        """Splits a monomial into parts that share no draw."""
+        groups: list[tuple[set[Any], dict[int, int]]] = []
+        for place, power in powers.items():
+            names, own = set(self._unknowns.all[place].depends & set(draws)), {place: power}
+            for other in [each for each in groups if each[0] & names]:
+                groups.remove(other)
+                names, own = names | other[0], own | other[1]
+            groups.append((names, own))
+        return [own for _, own in groups]
+
+    def _mean(self, powers: dict[int, int], draws: Sequence[Random]) -> Term:
+        sign = self._unknowns.sign_of(body := monomial(powers))
+        (place, power), *others = powers.items()
+        if not others and (draw := self.draws.get(place)) and draw.law == DRAW:
+            # Two draws from one law have the same moments.
+            return self._unknowns.get("atom moment", draw.parameters[0], power, sign=sign)
+        return self.opaque("atom mean", body, draws, sign)
+
+    def _contracted(self, powers: dict[int, int], run: Run) -> Term | None:
+        """A sum over all entries of u[i]*v[i] is u @ v, of A[i, i] a trace, and of v[i] 1 @ v."""
+        words = self._words
+        loops = [words.of_unknown.get(i, ()) for i in Counter(powers).elements()]
+        ((unit, _),) = next(iter(words.unit(run.last, run.index)))
+        varying = [i for loop in loops for i, _ in loop if run.level in words.letters[i].depends]
+        if run.first != ONE or not all(loops) or varying not in ([unit], [unit] * 2):
+            return None
+        first, *others = (x if x[-1][0] == unit else words.flipped(x) for x in loops)
+        if others:
+            return words.trace({first[:-1] + words.flipped(others[0])[1:]: ONE})
+        if first[0][0] == unit:
+            return words.trace({first[1:-1]: ONE})
+        return words.trace(words.product({first[:-1]: ONE}, words.ones(run.last)))
+
+    def _at_ends(self, part: Condition, run: Run) -> Condition | None:
+        """A condition that is linear in the index holds throughout if it does at both ends."""
+        index = run.index.position
+        if not isinstance(part, Atom):
+            return None
+        offset = slope = ZERO
+        for places, factor in part.polynomial:
+            rest = monomial(Counter(i for i in places if i != index)) * Term.of(factor)
+            if places.count(index) > 1 or run.level in self._unknowns.depends(rest):
+                return None
+            offset, slope = (offset, slope + rest) if index in places else (offset + rest, slope)
+        relation = "==" if part.relation == "=" else part.relation
+        ends = (offset + slope * end for end in (run.first, run.last))
+        return every(*(self._unknowns.compare(end, relation) for end in ends))
+
+
+def _names(over: Over) -> frozenset[Any]:
+    return frozenset([over.level] if isinstance(over, Run) else over)
+
+
+def _as_text(part: Any) -> Any:
+    if isinstance(part, tuple):
+        return tuple(map(_as_text, part))
+    return part.key if isinstance(part, Term) else repr(part)

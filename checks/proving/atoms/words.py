@@ -1,0 +1,211 @@
+"""Vectors and matrices as combinations of words, and the trace of each word as an unknown.
+
+A vector is a matrix of one column, so an inner product is a trace too. An entry is an inner product
+with a unit vector. Words are reduced by what is known of their letters, such as A·A⁻¹ = I.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+from margincheck.checks.proving.terms import ONE, ZERO, NoMethod, Term, Unknowns
+
+Word: TypeAlias = tuple[tuple[int, bool], ...]  # each letter's place, and whether it is transposed
+Form: TypeAlias = dict[Word, Term]
+_MOST_WORDS, _LONGEST_WORD = 200, 16
+
+
+@dataclass
+class Letter:
+    """`columns` is None for a vector. A sum or a mean has `pulled_out`, which moves it outside."""
+
+    rows: Term
+    columns: Term | None = None
+    is_symmetric: bool = False
+    is_psd: bool = False
+    is_invertible: bool = False
+    is_identity: bool = False
+    entries: str = ""  # "nonnegative", "signs" or "ones", if all are so
+    place: Term | None = None  # of a unit vector's 1
+    depends: frozenset[Any] = field(default_factory=frozenset)
+    pulled_out: Callable[[Callable[[Form], Term], frozenset[Any]], Term | None] | None = None
+
+
+def key_of(form: Form) -> tuple[Any, ...]:
+    return tuple(sorted(form.items(), key=lambda pair: pair[0]))
+
+
+def added(*forms: Form) -> Form:
+    found: Form = {}
+    for word, factor in (pair for form in forms for pair in form.items()):
+        found[word] = found[word] + factor if word in found else factor
+    if len(found) > _MOST_WORDS:
+        raise NoMethod("its products of matrices are too large")
+    return {word: factor for word, factor in found.items() if factor.constant != 0}
+
+
+def scaled(form: Form, factor: Term) -> Form:
+    return added({word: own * factor for word, own in form.items()})
+
+
+class Words:
+    def __init__(self, unknowns: Unknowns) -> None:
+        self._unknowns = unknowns
+        self.letters: list[Letter] = []
+        self.of_unknown: dict[int, Word] = {}  # the word whose trace each unknown is
+        self._places: dict[Any, int] = {}
+        self._rules: dict[Word, Form] = {}
+        self._traces: dict[Word, Term] = {}
+
+    def letter(self, key: tuple[Any, ...], letter: Letter) -> Form:
+        """The form of one letter, which is made once for its key."""
+        if key not in self._places:
+            letter.depends |= self._unknowns.depends(key)
+            self._places[key] = len(self.letters)
+            self.letters.append(letter)
+        return {((self._places[key], False),): ONE}
+
+    def identity(self, side: Term) -> Form:
+        return self.letter(("I", side), Letter(side, side, True, True, True, is_identity=True))
+
+    def unit(self, length: Term, place: Term) -> Form:
+        return self.letter(("unit", length, place), Letter(length, place=place))
+
+    def ones(self, length: Term) -> Form:
+        return self.letter(("ones", length), Letter(length, entries="ones"))
+
+    def depends(self, form: Form) -> frozenset[Any]:
+        own = (self.letters[place].depends for word in form for place, _ in word)
+        return self._unknowns.depends(*form.values()).union(*own)
+
+    def vanishes(self, form: Form, letter: Form) -> None:
+        """Uses `form == 0` from now on, to rewrite its longest word as the others.
+
+        That word must have the letter, since the equation may fail where the letter has no value.
+        """
+        (((place, _),),) = letter
+        for own in (form, self.transposed(form)):
+            longest = max(own, key=lambda word: (self._length(word), word), default=())
+            if self._length(longest) > 1 and own[longest].constant and place in dict(longest):
+                rest = {word: factor for word, factor in own.items() if word != longest}
+                self._rules.setdefault(longest, scaled(rest, -(own[longest] ** -1)))
+
+    def transposed(self, form: Form) -> Form:
+        return added(*(scaled(self._reduced(self.flipped(w)), x) for w, x in form.items()))
+
+    def product(self, first: Form, *others: Form) -> Form:
+        for other in others:
+            pairs = [(a + b, x * y) for a, x in first.items() for b, y in other.items()]
+            first = added(*(scaled(self._reduced(word), factor) for word, factor in pairs))
+        return first
+
+    def symmetrised(self, form: Form) -> Form:
+        return scaled(added(form, self.transposed(form)), Term.of(2) ** -1)
+
+    def is_psd(self, form: Form) -> bool:
+        """Whether it is plainly a sum of terms wᵀ·p·w, each p being known to be semidefinite."""
+        return all(self._unknowns.sign_of(x) and self._is_square(w) for w, x in form.items())
+
+    def is_invertible(self, form: Form) -> bool:
+        """Whether it plainly is."""
+
+        def is_so(word: Word, factor: Term) -> bool:
+            letters = (self.letters[place] for place, _ in word)
+            return all(x.is_invertible for x in letters) and self._unknowns.sign_of(factor) == "> 0"
+
+        return any(is_so(*each) for each in form.items()) and (len(form) == 1 or self.is_psd(form))
+
+    def trace(self, form: Form) -> Term:
+        products = (math.prod(map(self._trace, x), start=own) for own, x in self.expansion(form))
+        return sum(products, ZERO)
+
+    def expansion(self, form: Form) -> list[tuple[Term, list[Word]]]:
+        """The trace as a sum of products of traces that cannot be reduced."""
+        return [(x * own, loops) for word, x in form.items() for own, loops in self._loops(word)]
+
+    def seen(self, word: Word) -> Term | None:
+        """The trace of such a word, unless that would be a new unknown."""
+        return self._traces.get(word) or self._known(word)
+
+    def flipped(self, word: Word) -> Word:
+        return tuple((i, not (was or self.letters[i].is_symmetric)) for i, was in reversed(word))
+
+    def _length(self, word: Word) -> int:
+        return sum(not self.letters[place].is_identity for place, _ in word)
+
+    def _is_square(self, word: Word) -> bool:
+        has_middle = len(word) % 2 == 0 or self.letters[word[len(word) // 2][0]].is_psd
+        return has_middle and word == self.flipped(word)
+
+    def _reduced(self, word: Word) -> Form:
+        word = tuple(x for x in word if not self.letters[x[0]].is_identity) or word[:1]
+        if len(word) > _LONGEST_WORD:
+            raise NoMethod("its products of matrices are too large")
+        for pattern, form in self._rules.items():
+            for start in range(len(word) - len(pattern) + 1):
+                if word[start : (end := start + len(pattern))] == pattern:
+                    pairs = ((word[:start] + own + word[end:], x) for own, x in form.items())
+                    return added(*(scaled(self._reduced(own), x) for own, x in pairs))
+        return {word: ONE}
+
+    def _loops(self, word: Word) -> Iterator[tuple[Term, list[Word]]]:
+        turns = [word[i:] + word[:i] for i in range(len(word))]
+        for turn in turns:
+            if turn not in (reduced := self._reduced(turn)):
+                for own, factor in reduced.items():
+                    yield from ((factor * x, loops) for x, loops in self._loops(own))
+                return
+        rows = [i for i, (x, was) in enumerate(word) if was and self.letters[x].columns is None]
+        if not rows:
+            flipped = self.flipped(word)
+            yield ONE, [min(*turns, *(flipped[i:] + flipped[:i] for i in range(len(word))))]
+            return
+        # From a row to the next column is a number.
+        ends = [*rows[1:], rows[0] + len(word)]
+        numbers = ((word * 2)[start:end] for start, end in zip(rows, ends, strict=True))
+        yield ONE, [min(each, self.flipped(each)) for each in numbers]
+
+    def _known(self, word: Word) -> Term | None:
+        first, *rest = letters = [self.letters[place] for place, _ in word]
+        if first.is_identity or [each.entries for each in letters] == ["ones"] * 2:
+            return first.rows
+        places = [each.place for each in letters if each.place]
+        if len(rest) == 1 and len(places) == 2 and (places[0] - places[1]).constant is not None:
+            return ONE if places[0] == places[1] else ZERO
+        is_entry = len(rest) == 1 and places
+        return ONE if is_entry and "ones" in (first.entries, rest[0].entries) else None
+
+    def _trace(self, word: Word) -> Term:
+        if (known := self.seen(word) or self._pulled_out(word)) is not None:
+            return self._traces.setdefault(word, known)
+        letters = [self.letters[place] for place, _ in word]
+        turns = (
+            [word]
+            if letters[0].columns is None
+            else [word[i:] + word[:i] for i in range(len(word))]
+        )
+        has_no_minus = all(
+            each.place or each.entries in ("nonnegative", "ones") for each in letters
+        )
+        sign = ">= 0" * (has_no_minus or any(map(self._is_square, turns)))
+        if len(word) == 1 and letters[0].is_psd and letters[0].is_invertible:
+            sign = "> 0"
+        depends = self.depends({word: ONE})
+        found = self._unknowns.get("atom trace", word, sign=sign, depends=depends)
+        self.of_unknown[found.position], self._traces[word] = word, found
+        return found
+
+    def _pulled_out(self, word: Word) -> Term | None:
+        """A trace is linear, so that of a sum or a mean is the sum or the mean of the traces."""
+        totals = [i for i, (place, _) in enumerate(word) if self.letters[place].pulled_out]
+        if len(totals) != 1:
+            return None
+        (place, is_transposed), at = word[totals[0]], totals[0]
+        rest = word[at + 1 :] + word[:at]
+
+        def trace(form: Form) -> Term:
+            form = self.transposed(form) if is_transposed else form
+            return self.trace(self.product(form, {rest: ONE}) if rest else form)
+
+        return self.letters[place].pulled_out(trace, self.depends({rest: ONE}))  # type: ignore[misc]

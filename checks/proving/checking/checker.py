@@ -1,0 +1,140 @@
+"""Checks a proof tree. All of a tree is text and numbers, as a saved proof has it.
+
+A tree has `steps`. Each names a `rule`, gives its arguments under `with`, and has `proofs` of the
+goals that the rule asks for. The goal that is left is closed by arithmetic: `uses` picks its
+premises, and `parts` says how each way to fail it is ruled out. With `by_orders`, it is closed by
+the exponents of its numbers instead.
+"""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+from margincheck.checks.formula.reader import Reader
+from margincheck.checks.formula.scope import Scope
+from margincheck.checks.formula.syntax import Source
+from margincheck.checks.formula.tree import Index, Node, Order, Word, shape_of
+from margincheck.checks.kinds import Integer
+from margincheck.checks.proving.checking import certificates, lemmas
+from margincheck.checks.proving.checking.magnitudes import ways_to_fail
+from margincheck.checks.proving.checking.rules import RULES, Applied
+from margincheck.checks.proving.goal import Goal
+from margincheck.checks.proving.library import Fact
+from margincheck.checks.proving.plain import plain
+from margincheck.checks.proving.problem import Problem, parts_of
+from margincheck.checks.proving.solvers import Reply, Solvers
+from margincheck.checks.proving.terms import NoMethod
+from margincheck.theory.errors import InvalidInput, Undecided
+
+Tree: TypeAlias = Mapping[str, Any]
+_CONDITIONS, _SWITCHES = ("statement",), ("surely", "strictly")
+_WITH_ORDERS = ("have", "constant_of")
+_PROOF_DEPTH = -2000  # of a rule's index, which no other range has
+
+
+class Rejected(Exception):
+    """The tree is no proof of the goal."""
+
+
+@dataclass
+class Checker:
+    """Notes what the trees that it has checked assume, and what the solvers were given."""
+
+    library: Mapping[str, Fact]
+    deadline: float = math.inf
+    facts: set[str] = field(default_factory=set)
+    texts: list[str] = field(default_factory=list)
+    solvers: dict[str, str] = field(default_factory=dict)
+    certificates: int = 0
+
+    def check(self, goal: Goal, tree: Tree) -> None:
+        """Raises Rejected if the tree is no proof, and Undecided if a solver cannot tell."""
+        try:
+            for step in tree["steps"]:
+                goal, sides = applied_step(goal, step, self.library)
+                self.facts |= {step["with"]["lemma"]} if step["rule"] == "fact" else set()
+                for side, proof in zip(sides, step["proofs"], strict=True):
+                    self.check(side, proof)
+            if tree.get("by_orders") is True:
+                self._close_by_orders(goal.using(tree["uses"]), tree["opens_sums"] is True)
+                return
+            self._close(
+                Problem(goal.using(tree["uses"]), list(self.library.values())), tree["parts"]
+            )
+        except (InvalidInput, NoMethod) as error:
+            raise Rejected(str(error)) from None
+        except (LookupError, TypeError, ValueError, AttributeError, ZeroDivisionError) as error:
+            raise Rejected(f"it is not in the form of a proof: {error!r:.80}") from None
+
+    def _close(self, problem: Problem, parts: Any) -> None:
+        for goal, part in zip(parts_of(problem.fails), parts, strict=True):
+            chosen = [problem.instances[i] for i in part["instances"]]
+            self.facts |= {each.fact for each in chosen}
+            self.texts.append(text := problem.text(goal, chosen, relaxed=part["relaxed"] is True))
+            if "certificate" in part:
+                if not certificates.refutes(part["certificate"], problem.conditions(goal, chosen)):
+                    raise Rejected("a certificate does not add up to a contradiction")
+                self.certificates += 1
+                continue
+            self._require_no_solution(
+                Solvers(self.deadline).both(text, relaxed=part["relaxed"] is True)
+            )
+
+    def _close_by_orders(self, goal: Goal, opens_sums: bool) -> None:
+        self.texts.append(text := ways_to_fail(goal, opens_sums=opens_sums))
+        self._require_no_solution(Solvers(self.deadline).linear(text))
+
+    def _require_no_solution(self, replies: Iterable[tuple[str, Reply]]) -> None:
+        for name, reply in replies:
+            if reply.answer == "sat":
+                raise Rejected("a solver finds that one of its steps does not follow")
+            if reply.answer != "unsat":
+                raise Undecided(reply.cause or "a solver reached its limit of work")
+            self.solvers[name] = reply.version
+
+
+def applied_step(goal: Goal, step: Mapping[str, Any], library: Mapping[str, Fact]) -> Applied:
+    """Reads a step's arguments with the goal's names, and applies its rule."""
+    typed, names = dict(step["with"]), dict(goal.names)
+    arguments: dict[str, Any] = {key: typed.pop(key) is True for key in _SWITCHES if key in typed}
+    if "lemma" in typed:
+        values = {name: _read(text, goal, names) for name, text in typed["values"].items()}
+        found = lemmas.fact(goal, library[typed["lemma"]], values)
+    else:
+        if "index" in typed:
+            name = typed.pop("index")
+            arguments["index"] = index = index_named(name)
+            ends = {key: typed.pop(key) for key in ("first", "last", "low", "high") if key in typed}
+            arguments |= {key: _read(text, goal, names) for key, text in ends.items()}
+            names[name] = index
+        for key, text in typed.items():
+            arguments[key] = _read(text, goal, names)
+            if key != "extreme" and arguments[key].is_condition != (key in _CONDITIONS):
+                raise InvalidInput(f"{text[:60]} does not fit as the {key} of a step")
+            # By induction, n would be O(1): each step's constant may be larger than the last.
+            if isinstance(arguments[key], Order) and step["rule"] not in _WITH_ORDERS:
+                raise InvalidInput(f"the rule `{step['rule']}` takes no order of growth")
+        found = RULES[step["rule"]](goal, **arguments)
+    if (step["rule"] == "fact") != ("lemma" in typed):
+        raise InvalidInput("only the rule `fact` takes a lemma")
+    for each in (found.goal, *found.sides):
+        if any(formula.unbound for formula in each.formulas):
+            raise InvalidInput(f"a step by the rule `{step['rule']}` leaves a name unbound")
+    return found
+
+
+def index_named(name: str) -> Index:
+    return Index(name, _PROOF_DEPTH)
+
+
+def _read(text: str, goal: Goal, names: dict[str, Any]) -> Node:
+    sizes = (x for each in names.values() if isinstance(each, Node) for x in shape_of(each))
+    naturals = {x.definition.name for x in sizes if isinstance(x, Word)}
+    naturals |= {n for n, x in goal.numbers.items() if isinstance(x, Integer) and (x.low or 0) > 0}
+    source = Source(text)
+    return plain(
+        Reader(source, Scope(names, naturals=naturals, logarithm=goal.logarithm)).either(
+            source.tree
+        )
+    )

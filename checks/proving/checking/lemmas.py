@@ -1,0 +1,140 @@
+"""The rule that uses a fact or a lemma, with formulas in the place of its variables."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from margincheck.checks import kinds
+from margincheck.checks.formula.building import are_equal, described
+from margincheck.checks.formula.laws import DRAW, is_declared
+from margincheck.checks.formula.tree import (
+    Chance,
+    Node,
+    Order,
+    Random,
+    Variable,
+    definitions_in,
+    number,
+    rewritten,
+    shape_of,
+    substituted,
+)
+from margincheck.checks.preludes import PRELUDES
+from margincheck.checks.proving.checking.rules import Applied, has_value, rule, whenever
+from margincheck.checks.proving.goal import Goal, names_in
+from margincheck.checks.proving.library import Fact
+from margincheck.checks.proving.plain import never_fails, opposite, written
+from margincheck.theory.errors import InvalidInput
+
+_SYMMETRIC, _NO_MINUS = "x == x.T", "all(x[i] >= 0 for i in 1..n)"
+_MEMBERSHIP = {
+    kinds.Signs: "all(x[i]^2 == 1 for i in 1..n)",
+    kinds.Probabilities: f"{_NO_MINUS} and sum(x) == 1",
+    kinds.Symmetric: _SYMMETRIC,
+    kinds.Covariance: f"{_SYMMETRIC} and x >> 0",
+    kinds.Definite: f"{_SYMMETRIC} and x >> 0 and det(x) != 0",
+    kinds.Projection: f"{_SYMMETRIC} and x @ x == x",
+    kinds.Orthogonal: "x.T @ x == x^0",
+}
+
+
+@rule
+def fact(goal: Goal, lemma: Fact, values: Mapping[str, Node]) -> Applied:
+    """The conclusion never fails where the values are of their kinds, and meet the premises."""
+    own, values = blanks_of(lemma), dict(values)
+    if unknown := values.keys() - own.keys():
+        raise InvalidInput(f"{lemma.id} has no variable {min(unknown)}")
+    _require_its_words(goal, lemma, values)
+    for name, value in list(values.items()):
+        for size, length in zip(_sizes(own[name]), _sizes(value), strict=False):
+            if isinstance(size, Variable):
+                values.setdefault(size.name, length)
+    if missing := own.keys() - values.keys():
+        raise InvalidInput(f"{lemma.id} needs a value for {min(missing)}")
+    for name, blank in own.items():
+        shape = tuple(substituted(each, values) for each in shape_of(blank))
+        if not are_equal(shape, shape_of(values[name])) or values[name].is_condition:
+            raise InvalidInput(f"{name} of {lemma.id} must be {described(shape)}")
+    variables = {name: x for name, x in values.items() if not isinstance(own.get(name), Random)}
+    conditions = [
+        each
+        for name, value in variables.items()
+        for each in membership(value, lemma.domain.variables[name], goal)
+    ]
+    conditions += _same_laws([x for x in own.values() if isinstance(x, Random)], values)
+
+    def filled(node: Any) -> Node:
+        return values.get(node.name, node) if isinstance(node, Variable | Random) else node
+
+    *premises, conclusion = (rewritten(each, filled) for each in lemma.plain)
+    return Applied(goal.assuming(whenever([*conditions, *premises], never_fails(conclusion))))
+
+
+def blanks_of(lemma: Fact) -> dict[str, Any]:
+    """The variables and random names that an instance fills in. A prelude's array is the goal's."""
+    found = names_in(*lemma.formulas)
+    names = (name for name in found if name.isidentifier() and name != _array_of(lemma))
+    return {name: found[name] for name in names if isinstance(found[name], Node)}
+
+
+def _array_of(lemma: Fact) -> str | None:
+    arrays = (x.array.name for x in PRELUDES.values() if x.is_part_of(lemma.domain))
+    return next(arrays, None)
+
+
+def _require_its_words(goal: Goal, lemma: Fact, values: Mapping[str, Node]) -> None:
+    """A word reads the goal's own array and γ, whatever an instance says."""
+    inputs = {name for each in definitions_in(*lemma.formulas) for name in each.inputs}
+    array = _array_of(lemma)
+    if array not in (None, goal.array) or (inputs and not array):
+        raise InvalidInput(f"{lemma.id} is over {array or 'cases of its own'}, and this is not")
+    for name in inputs - {array}:
+        if values.get(name, Variable(name)) is not Variable(name):
+            raise InvalidInput(f"{name} of {lemma.id} is read by its words, and cannot be changed")
+
+
+def _sizes(node: Node) -> list[Node]:
+    is_fixed_law = isinstance(node, Random) and not is_declared(node)
+    return [*shape_of(node), *(node.parameters if is_fixed_law else ())]  # type: ignore[attr-defined]
+
+
+def membership(value: Node, kind: Any, goal: Goal) -> Iterator[Node]:
+    """Yields the conditions under which a value is of a kind."""
+    if value.unbound:
+        raise InvalidInput("a value that is random can only stand for a draw")
+    if isinstance(kind, kinds.Array):
+        is_plain = type(kind) is kinds.Array and kind.high is None and kind.low in (None, 0)
+        if not (is_plain or type(kind) in _MEMBERSHIP):
+            raise InvalidInput("a lemma has an array of a kind that the language cannot say")
+        yield has_value(value)
+        if text := _NO_MINUS * (kind.low == 0) if is_plain else _MEMBERSHIP[type(kind)]:
+            yield written(text, x=value, n=shape_of(value)[0])
+        return
+    is_whole = isinstance(kind, kinds.Integer)
+    yield written("-oo < x < oo" + " and x == floor(x)" * is_whole, x=value)
+    if isinstance(kind, kinds.Large | kinds.Small):
+        yield opposite(Order(value, "O" if is_whole else "Omega", number(1)))
+    for end, sign in ((kind.low, ">"), (kind.high, "<")):
+        if end is not None:
+            bound = goal.names[end] if isinstance(end, str) else number(end)
+            yield written(f"x {sign}{'=' * is_whole} b", x=value, b=bound)
+
+
+def _same_laws(draws: list[Random], values: Mapping[str, Any]) -> list[Node]:
+    """Each draw must become another of its law. The only draw from a law may be any function."""
+    if [each.law for each in draws] == [DRAW]:
+        value = values[draws[0].name]
+        is_finite = has_value(value) if shape_of(value) else written("-oo < x < oo", x=value)
+        return [written("p == 1", p=Chance("P", is_finite))]
+    laws: dict[Node, Node] = {}
+    for draw in draws:
+        value = values[draw.name]
+        is_alike = isinstance(value, Random) and value.law == draw.law
+        if is_alike and is_declared(draw):
+            is_alike = (
+                laws.setdefault(draw.parameters[0], value.parameters[0]) is value.parameters[0]
+            )
+        elif is_alike:
+            is_alike = tuple(substituted(x, values) for x in draw.parameters) == value.parameters
+        if not is_alike or [values[each.name] for each in draws].count(value) > 1:
+            raise InvalidInput(f"{draw.name} must be a draw of its own, from the same kind of law")
+    return []

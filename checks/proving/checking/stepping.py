@@ -1,0 +1,59 @@
+"""A statement at the next index, with each last term written out, as an induction needs it."""
+
+from typing import Any
+
+from margincheck.checks.formula.building import applied, chained, compared
+from margincheck.checks.formula.evaluation import constant
+from margincheck.checks.formula.tree import (
+    Index,
+    Logic,
+    Node,
+    Range,
+    Recurrence,
+    bound_to,
+    distinct_parts,
+    name_of,
+    number,
+)
+from margincheck.checks.proving.atoms.abstraction import by_its_rule
+from margincheck.checks.proving.plain import written
+
+
+def stepped(statement: Node, index: Index, place: Node) -> tuple[Node, list[Node]]:
+    """Returns the statement at `place + 1`, and the conditions under which that form is right."""
+    conditions: list[Node] = []
+    latest: dict[str, Any] = {}
+    for term in (each for each in distinct_parts(statement) if isinstance(each, Recurrence)):
+        latest[term.name] = max(latest.get(term.name, 0), _ahead(term.at, index))
+
+    def visit(node: Any) -> Node:
+        if index not in node.unbound:
+            return node
+        if isinstance(node, Recurrence):
+            if _ahead(node.at, index) < latest.get(node.name, 0):
+                return node
+            start = node.start + len(node.firsts)
+            conditions.append(written("t >= s and t == floor(t)", t=node.at, s=start))
+            return visit(by_its_rule(node))
+        if name_of(node) == "factorial" and _ahead(n := node.operands[0], index) >= 0:
+            conditions.append(compared(n, ">=", number(1)))
+            return written("n*(n - 1)!", n=n)
+        is_growing = isinstance(node, Range) and _ahead(node.last, index) >= 0
+        if not is_growing or node.filters or node.first.unbound:
+            return node.mapped(visit)
+        sign = "<" if node.word in ("min", "max") else "<="
+        conditions.append(compared(node.first, sign, node.last))
+        rest = Range(node.word, node.index, node.first, chained(node.last, "-", 1), (), node.body)
+        term = visit(bound_to(node.body, {node.index: node.last}))
+        if node.is_condition:
+            return Logic("and" if node.word == "all" else "or", (rest, term), False)
+        return applied({"sum": "+", "prod": "*"}.get(node.word, node.word), rest, term)
+
+    after, values = visit(statement), {index: chained(place, "+", 1)}
+    return bound_to(after, values), [bound_to(x, values) for x in dict.fromkeys(conditions)]
+
+
+def _ahead(node: Node, index: Index) -> Any:
+    """The c of a formula `index + c`, or −1 for any other. It only chooses what is written out."""
+    at_zero, at_one = (constant(bound_to(node, {index: number(x)})) for x in (0, 1))
+    return at_zero if None not in (at_zero, at_one) and at_one == at_zero + 1 else -1

@@ -1,0 +1,196 @@
+"""What the prover is asked: premises and a conclusion, on variables of known kinds."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import count
+from typing import Any
+
+from margincheck.checks import kinds
+from margincheck.checks.formula.definition import Definition
+from margincheck.checks.formula.patterns import Rule, recognised
+from margincheck.checks.formula.scope import MAX_SIDE, Terms
+from margincheck.checks.formula.tree import (
+    Apply,
+    Comparison,
+    Logic,
+    Node,
+    Order,
+    Random,
+    Recurrence,
+    Variable,
+    conjuncts,
+    definitions_in,
+    distinct_parts,
+    has,
+    number,
+    shape_of,
+    substituted,
+    variables_in,
+)
+from margincheck.checks.kinds.axes import Size
+from margincheck.checks.model.claim import Claim
+from margincheck.checks.model.domain import Case, Domain
+from margincheck.checks.model.result import Evidence
+from margincheck.checks.preludes import PRELUDES, points, spectra
+from margincheck.checks.preludes.prelude import Prelude, read, rules_of
+from margincheck.checks.proving.plain import plain, written
+from margincheck.checks.proving.terms import NoMethod
+from margincheck.theory.arithmetic import rational
+from margincheck.theory.errors import InvalidInput
+
+LARGEST_MATRIX = 2 * MAX_SIDE  # that is built from a solver's spectrum
+_MATRIX = Variable("[matrix]", spectra.PRELUDE.array.shape * 2)
+
+
+@dataclass(frozen=True)
+class Goal:
+    """No case meets the formulas before the last, and fails the last. All of them are plain.
+
+    `numbers` and `arrays` have the kind of each variable, and `names` all that a proof may write.
+
+    `array` is "points", "spectrum" or None. If a claim's own matrix was read as one of those,
+    `matrix` is its name and `side` that of its size.
+    """
+
+    formulas: tuple[Node, ...]
+    numbers: Mapping[str, Any]
+    arrays: Mapping[str, Any]
+    names: Mapping[str, Any]
+    array: str | None = None
+    matrix: str = ""
+    side: str = ""
+    logarithm: Node | None = None  # of the claim's orders that have a tilde
+    introduced: tuple[str, ...] = ()  # the variables that the steps of a proof have added
+
+    given = property(lambda self: self.formulas[:-1])
+    then = property(lambda self: self.formulas[-1])
+
+    @property
+    def is_asymptotic(self) -> bool:
+        has_limits = any(isinstance(x, kinds.Large | kinds.Small) for x in self.numbers.values())
+        return has_limits or any(has(each, Order) for each in self.formulas)
+
+    def assuming(self, *conditions: Node) -> "Goal":
+        return replace(self, formulas=(*self.given, *map(plain, conditions), self.then))
+
+    def asking(self, then: Node) -> "Goal":
+        """The same premises with another conclusion. `a implies b` fails only where `a` holds."""
+        if isinstance(then, Logic) and then.word == "implies":
+            return self.assuming(then.operands[0]).asking(then.operands[1])
+        return replace(self, formulas=(*self.given, plain(then)))
+
+    def using(self, positions: Iterable[int]) -> "Goal":
+        """The goal with only some of its premises."""
+        return replace(self, formulas=(*(self.given[i] for i in positions), self.then))
+
+    def with_variable(self, variable: Variable, kind: Any) -> "Goal":
+        if variable.name in self.names:
+            raise InvalidInput(f"{variable.name} is no new name")
+        field = "arrays" if variable.shape else "numbers"
+        changes = {field: {**getattr(self, field), variable.name: kind}}
+        names, introduced = (
+            {**self.names, variable.name: variable},
+            (*self.introduced, variable.name),
+        )
+        return replace(self, names=names, introduced=introduced, **changes)  # type: ignore[arg-type]
+
+    def new_name(self, stem: str) -> str:
+        taken = {*self.names, *(getattr(x, "name", "") for x in distinct_parts(*self.formulas))}
+        return next(x for n in count() if (x := f"{stem}{n or ''}") not in taken)
+
+    @property
+    def definitions(self) -> list[Definition]:
+        return definitions_in(*self.formulas)
+
+    def cases_with(self, spectrum: Any, numbers: Case) -> Iterator[Case]:
+        """The claim's case that has this spectrum, if it can be written out."""
+        if not self.matrix:
+            yield {**numbers, "spectrum": spectrum}
+        elif len(spectrum) <= LARGEST_MATRIX:
+            yield {**numbers, self.side: len(spectrum), self.matrix: rational.diagonal(spectrum)}
+
+
+def goals_of(claim: Claim) -> list[Goal]:
+    """The ways to read a claim. One matrix is also read as a spectrum, or as points."""
+    if claim.evidence is Evidence.FLOAT:
+        raise NoMethod("it passes through floats")
+    domain, constants = claim.over, {name: number(x) for name, x in claim.constants.items()}
+    formulas = [substituted(each, constants) for each in claim.formulas]
+    variables = {n: x for n, x in domain.variables.items() if n in claim.variable_names}
+    numbers = {n: x for n, x in variables.items() if n not in domain.arrays}
+    arrays = {n: x for n, x in domain.arrays.items() if n in variables_in(*claim.all_formulas)}
+    prelude = next((x for x in PRELUDES.values() if x.is_part_of(domain)), None)
+    names = names_in(*(substituted(x, constants) for x in claim.all_formulas))
+    goal = _goal([*_implied_by_kinds(names, arrays), *formulas], numbers, arrays, names, prelude)
+    tildes = (x.logarithm for x in claim.all_formulas if isinstance(x, Order) and x.logarithm)
+    goal = replace(goal, logarithm=next(map(plain, tildes), None))
+    is_one_matrix = len(domain.arrays) == 1 and not (prelude or claim.steps or claim.using)
+    as_prelude = _as_prelude(domain, formulas, numbers) if is_one_matrix and arrays else None
+    return [as_prelude, goal] if as_prelude else [goal]
+
+
+def names_in(*formulas: Node) -> dict[str, Any]:
+    """The variables, random names and sequences of the formulas."""
+    found = (
+        x
+        for x in distinct_parts(*map(plain, formulas))
+        if isinstance(x, Variable | Random | Recurrence)
+    )
+    return {x.name: Terms(x.term) if isinstance(x, Recurrence) else x for x in found}
+
+
+def _goal(
+    formulas: Sequence[Node],
+    numbers: Mapping[str, Any],
+    arrays: Mapping[str, Any],
+    names: Mapping[str, Any],
+    prelude: Prelude | None,
+) -> Goal:
+    own = {name: Variable(name) for name in numbers} | dict(names)
+    if prelude:
+        unread = prelude.domain.variables.keys() - {prelude.array.name}
+        own = {name: x for name, x in prelude.names.items() if name not in unread} | own
+    *given, then = map(plain, formulas)
+    array = prelude.array.name if prelude else None
+    return Goal((*conjuncts(*given), then), numbers, arrays, own, array)
+
+
+def _implied_by_kinds(names: Mapping[str, Any], arrays: Mapping[str, Any]) -> Iterator[Node]:
+    """What the kinds say, beyond what the encoding knows of each letter."""
+    for name, kind in arrays.items():
+        if isinstance(kind, kinds.Probabilities) and name.isidentifier():
+            yield written("sum(p) == 1", p=names[name])
+        sizes = (each for each in shape_of(names.get(name, number(0))) if isinstance(each, Apply))
+        yield from (written("n >= 1", n=size) for size in sizes)
+
+
+def _as_prelude(
+    domain: Domain, formulas: Sequence[Node], numbers: Mapping[str, Any]
+) -> Goal | None:
+    """Reads a psd matrix as its spectrum, and any other as points, if only their words read it."""
+    ((name, kind),) = domain.arrays.items()
+    is_psd = type(kind) in (kinds.Covariance, kinds.Definite)
+    is_matrix = is_psd or (type(kind) is kinds.Array and len(kind.axes) == 2)
+    if any(isinstance(x, Size) for x in kind.axes) or not is_matrix or name not in domain.declared:
+        return None
+    prelude = spectra.PRELUDE if is_psd else points.PRELUDE
+    values: dict[str, Node] = {name: (matrix := _MATRIX if is_psd else prelude.array)}
+    premises = [read("eigenvalue(d) > 0", prelude.names)] if type(kind) is kinds.Definite else []
+    for axis, length in zip(kind.axes, prelude.array.shape, strict=False):
+        if axis in values or axis.isdecimal():
+            premises.append(Comparison(length, "==", values.get(axis) or number(int(axis))))
+        else:
+            values[axis] = length
+    rules = _matrix_rules() if is_psd else prelude.rules
+    formulas = [plain(recognised(substituted(each, values), rules)) for each in formulas]
+    if matrix.name in variables_in(*formulas):
+        return None
+    numbers = {each: own for each, own in numbers.items() if each not in values}
+    goal = _goal([*premises, *formulas], numbers, {}, names_in(*formulas), prelude)
+    return replace(goal, matrix=name, side=kind.axes[0])
+
+
+@cache
+def _matrix_rules() -> list[Rule]:
+    return rules_of(spectra.OF_A_MATRIX, spectra.PRELUDE.names | {"S": _MATRIX})

@@ -1,0 +1,147 @@
+"""Writes a formula in the few forms that the prover's rules speak of.
+
+Abbreviations go, and so do the functions that have a short definition. A plain formula has the same
+value as the original wherever that has one.
+"""
+
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from itertools import count
+from typing import Any
+
+from margincheck.checks.formula.building import applied
+from margincheck.checks.formula.evaluation import constant
+from margincheck.checks.formula.reader import Reader
+from margincheck.checks.formula.scope import Scope
+from margincheck.checks.formula.syntax import Source
+from margincheck.checks.formula.tree import (
+    Apply,
+    Index,
+    Logic,
+    Named,
+    Node,
+    Range,
+    Word,
+    distinct_parts,
+    name_of,
+    number,
+    shape_of,
+)
+from margincheck.checks.operations.entry import Function
+
+_DIVERGENCE = (
+    "{0}*log({0}/{1}) if {0} > 0 and {1} > 0"
+    " else 1/0 if {0} < 0 or {1} < 0 else 0 if {0} == 0 else oo"
+)
+_DEFINITIONS = {
+    "sinh": "(exp(x) - exp(-x))/2",
+    "cosh": "(exp(x) + exp(-x))/2",
+    "tanh": "(exp(2*x) - 1)/(exp(2*x) + 1)",
+    "log2": "log(x)/log(2)",
+    "xlogy": "0 if x == 0 else x*log(y)",
+    "kl": f"({_DIVERGENCE.format('x', 'y')}) + ({_DIVERGENCE.format('(1 - x)', '(1 - y)')})",
+}
+_OWN_DEPTH = -1000  # no range that a user writes has it
+
+
+@dataclass(frozen=True, eq=False)
+class Holds(Node):
+    """True if the condition has a value and is true, and false otherwise."""
+
+    condition: Node
+
+    is_condition = property(lambda self: True)
+
+
+def opposite(condition: Node) -> Node:
+    return Logic("not", (condition,))
+
+
+def never_fails(condition: Node) -> Node:
+    """True if the condition holds or has no value."""
+    return opposite(Holds(opposite(condition)))
+
+
+def written(text: str, **values: Node | int) -> Any:
+    """A formula of the language, with these formulas in the place of its names."""
+    names = {name: x if isinstance(x, Node) else number(x) for name, x in values.items()}
+    source = _source(text)
+    return Reader(source, Scope(names)).either(source.tree)
+
+
+@cache
+def _source(text: str) -> Source:
+    return Source(text)
+
+
+@lru_cache(maxsize=16_384)
+def plain(node: Any) -> Any:
+    if isinstance(node, Named):
+        is_total_of_draws = not node.name and node.is_random
+        return plain(node.arguments[0] if is_total_of_draws else node.body)
+    node = node.mapped(plain)
+    simpler = _simpler(node) if isinstance(node, Apply) else None
+    return node if simpler is None else plain(simpler)
+
+
+def over_entries(word: str, *vectors: Node, text: str = "x") -> Range:
+    """A range over the entries of vectors, which `text` calls x and y."""
+    taken = {getattr(each, "name", "") for each in distinct_parts(*vectors)}
+    index = Index(next(x for n in count() if (x := f"i{n or ''}") not in taken), _OWN_DEPTH)
+    entries = {name: plain(applied("[]", x, index)) for name, x in zip("xy", vectors, strict=False)}
+    return Range(word, index, number(1), shape_of(vectors[0])[0], (), written(text, **entries))
+
+
+def _simpler(node: Apply) -> Node | None:
+    name, operands = node.name, node.operands
+    ranks = [len(shape_of(each)) for each in operands]
+    if name in _DEFINITIONS and not any(ranks):
+        return written(_DEFINITIONS[name], **dict(zip("xy", operands, strict=False)))
+    if name == "[]" and ranks[0] == 1:
+        return _entry(*operands)
+    factors: Any = (
+        getattr(operands[0], "operands", ()) if ranks and name_of(operands[0]) == "*" else ()
+    )
+    if name == "sum" and [len(shape_of(each)) for each in factors] == [2, 2]:
+        return written("trace(A.T @ B)", A=factors[0], B=factors[1])
+    if node.shape or not ranks or ranks[0] != 1:
+        return None
+    if name in ("sum", "prod", "min", "max"):
+        return over_entries(name, *operands)
+    if name == "kl":
+        return over_entries("sum", *operands, text=_DIVERGENCE.format("x", "y"))
+    if name == "@" and any(map(_is_entrywise, operands)):
+        return over_entries("sum", *operands, text="x*y")
+    return _norm(*operands) if name == "norm" else None
+
+
+def _norm(vector: Node, order: Node | None = None) -> Node | None:
+    if order is None:
+        squares = over_entries("sum", vector, text="x^2")
+        return applied("sqrt", squares) if _is_entrywise(vector) else None
+    if name_of(order) == "oo" or constant(order) == 1:
+        return over_entries("max" if name_of(order) else "sum", vector, text="abs(x)")
+    if constant(order) == 2:
+        return applied("norm", vector)
+    if any(name_of(each) == "oo" or isinstance(each, Word) for each in distinct_parts(order)):
+        return None
+    powers = over_entries("sum", applied("^", applied("abs", vector), order))
+    return written("s^(1/p)", s=powers, p=order)
+
+
+def _entry(vector: Any, place: Node) -> Node | None:
+    if name_of(vector) == "diag":
+        return applied("[]", vector.operands[0], place, place)
+    if not (isinstance(vector, Apply) and isinstance(vector.operation, Function)):
+        return None
+    entries = (applied("[]", x, place) if shape_of(x) else x for x in vector.operands)
+    return applied(vector.name, *entries)
+
+
+def _is_entrywise(node: Any) -> bool:
+    """Whether a vector applies a function to entries, which no word in vectors can say."""
+    if not (isinstance(node, Apply) and isinstance(node.operation, Function) and node.shape):
+        return False
+    arrays = [each for each in node.operands if shape_of(each)]
+    is_linear = node.name in ("+", "-") or (node.name == "*" and len(arrays) == 1)
+    return not is_linear or any(map(_is_entrywise, arrays))
