@@ -1,0 +1,1 @@
+"""Finds the certificates that checking/certificates.py checks. Nothing here is trusted."""

@@ -1,0 +1,79 @@
+"""A proof tree in a few lines that a person can read."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from margincheck.checks.proving.checking.checker import Tree
+
+_LONGEST = 90  # characters of a formula
+_BY_ORDERS = "the orders of magnitude of its parts, which is linear arithmetic"
+_TEXTS = {
+    "tangent": "the tangent log w ≤ w − 1, at w = {at}",
+    "rises": "the sign of its derivative: {function} rises as {index} goes from {low} to {high}",
+    "every_vector": "{matrix} is semidefinite, by its value on any vector {index}",
+    "every_index": "at any {index} from {first} to {last}: {statement}",
+    "induction": "induction on {index} from {first} to {last}: {statement}",
+    "attained": "{extreme} is met at some index {index}",
+}
+
+
+def lines_of(tree: Tree, depth: int = 0) -> list[str]:
+    """A line for each step that says something, with the proofs of its own goals under it."""
+    found = []
+    for step in tree["steps"]:
+        line = _line(step["rule"], step["with"])
+        found += ["  " * depth + line] * bool(line)
+        for proof in step["proofs"]:
+            found += lines_of(proof, depth + bool(line))
+    found += ["  " * depth + _BY_ORDERS] * bool(tree.get("by_orders") and not depth)
+    for part in (each for each in tree["parts"] if "certificate" in each):
+        counts = [len(each["squares"]) for each in _sums(part["certificate"])]
+        if sum(counts) > 2:
+            cases = f", over {len(counts)} cases" * (len(counts) > 1)
+            found.append(
+                "  " * depth
+                + f"a sum of {sum(counts)} squares, with signs from the premises{cases}"
+            )
+    return found if depth else list(Counter(found))
+
+
+def steps_in(tree: Tree) -> Iterator[Mapping[str, Any]]:
+    for step in tree["steps"]:
+        yield step
+        yield from (inner for proof in step["proofs"] for inner in steps_in(proof))
+
+
+def _line(rule: str, typed: Mapping[str, Any]) -> str:
+    if rule == "fact":
+        values = ", ".join(
+            f"{name} = {_short(x)}" for name, x in typed["values"].items() if x != name
+        )
+        return str(typed["lemma"]) + f", at {values}" * bool(values)
+    if rule == "have" and (
+        found := re.fullmatch(r"abs\(.*\) <= \(?([\d/]+)\)?\*.*", typed["statement"])
+    ):
+        return f"with the constant {found[1]}: {_short(typed['statement'])}"
+    texts = {key: _short(text) for key, text in typed.items() if isinstance(text, str)}
+    over = "the sum over {index} from {first} to {last}" if "index" in texts else "the mean"
+    weights = " and ".join(texts[key] for key in ("weight", "second_weight") if key in texts)
+    pair = "Cauchy–Schwarz for {left} and {right}" if "right" in texts else "the square of {left}"
+    forms = {
+        "square": pair,
+        "cauchy_schwarz": f"{pair}, in {over}",
+        "termwise": f"term by term, in {over}: {{term}} {'>' if typed.get('strictly') else '≥'} 0",
+    }
+    return (_TEXTS | forms).get(rule, "").format(**texts) + f", weighted by {weights}" * bool(
+        weights
+    )
+
+
+def _short(text: str) -> str:
+    return text if len(text) <= _LONGEST else text[: _LONGEST - 1] + "…"
+
+
+def _sums(certificate: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
+    if "squares" in certificate:
+        yield certificate
+    yield from (found for each in certificate.get("each", ()) for found in _sums(each))

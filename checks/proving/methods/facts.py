@@ -1,0 +1,108 @@
+"""Facts of the library and the lemmas that a user names, matched by pattern to a goal's parts."""
+
+from collections.abc import Iterator, Mapping
+from itertools import islice, product
+from typing import Any
+
+from margincheck.checks.formula.patterns import Rule
+from margincheck.checks.formula.tree import (
+    Apply,
+    Chance,
+    Node,
+    Random,
+    Range,
+    Variable,
+    Word,
+    distinct_parts,
+    parts,
+    shape_of,
+    substituted,
+)
+from margincheck.checks.proving.checking.lemmas import blanks_of
+from margincheck.checks.proving.methods.method import Method, Move, Use, move, stated
+
+# The operations of which the other methods know enough. A fact is matched by any other.
+_KNOWN = {"+", "-", "*", "/", "^", "@", ".T", "[]", "", "I", "outer", "inv", "trace", "norm"}
+_KNOWN |= {"abs", "min", "max", "sqrt", "exp", "log", "floor", "ceil"}
+_MOST_INSTANCES, _MOST_NAMED, _MOST_MATCHES = 10, 24, 200
+Values = dict[str, Node]
+
+
+class Facts(Method):
+    def hints(self) -> Iterator[Move]:
+        for use in self.uses:
+            instances = dict.fromkeys(
+                tuple(sorted(x.items())) for x in islice(self._instances(use), _MOST_MATCHES)
+            )
+            for values in islice(instances, _MOST_NAMED if use.is_named else _MOST_INSTANCES):
+                yield move("fact", lemma=use.lemma.id, values=values)
+
+    def _instances(self, use: Use) -> Iterator[Values]:
+        blanks, found = blanks_of(use.lemma), [dict(use.values)]
+        for pattern in self._patterns(use):
+            rule = Rule(pattern, pattern, tuple(blanks))
+            matches = [
+                _with_sizes(x) for node in self.closed_parts if (x := rule.match(node)) is not None
+            ]
+            joined = [a | b for a in found for b in matches if b is not None and _agree(a, b)]
+            found += [each for each in joined if each not in found][: _MOST_MATCHES - len(found)]
+        found = sorted(found, key=len, reverse=True)
+        whole = [x for x in found if not any(x.items() < other.items() for other in found)]
+        has_draws = any(isinstance(each, Random) for each in blanks.values())
+        for values in whole if use.is_named or has_draws else filter(None, whole):
+            sizes = {
+                x.name
+                for blank in blanks.values()
+                for x in shape_of(blank)
+                if isinstance(x, Variable)
+            }
+            missing = [name for name in blanks if name not in {*values, *sizes}]
+            choices = product(*(self._candidates(blanks[name], use, values) for name in missing))
+            for chosen in islice(choices, _MOST_NAMED // len(whole) + 1):
+                yield values | dict(zip(missing, chosen, strict=True))
+
+    def _patterns(self, use: Use) -> list[Node]:
+        """The lemma's parts that are looked for in the goal, the largest first."""
+        found = []
+        for node in distinct_parts(*reversed(use.lemma.plain)):
+            is_rare = (
+                isinstance(node, Word | Chance | Range) or getattr(node, "name", "") not in _KNOWN
+            )
+            is_compound = isinstance(node, Apply | Word | Chance | Range) and node.children
+            found += (
+                [node] if is_compound and not node.unbound and (is_rare or use.is_named) else []
+            )
+        return sorted(found, key=lambda node: -sum(1 for _ in parts(node)))
+
+    def _candidates(self, blank: Any, use: Use, values: Values) -> list[Node]:
+        """Values for a variable that no pattern fixed: its namesake, or what was matched."""
+        rank = len(shape_of(blank))
+        names: list[Any] = [self.goal.names.get(blank.name), *self.goal.names.values()]
+        options = [x for x in names if type(x) is type(blank)]
+        if isinstance(blank, Random):
+            return [x for x in dict.fromkeys(options) if x.law == blank.law]
+        patterns = [] if use.is_named else self._patterns(use)
+        matched = [x for each in patterns if (x := substituted(each, values)) in self.closed_parts]
+        # What the conclusion compares with the matched part may bound it.
+        compared = (x.sides for x in stated([self.goal.then]))
+        sides = [x for pair in compared if use.is_named or {*pair} & {*matched} for x in pair]
+        found = dict.fromkeys([*options * use.is_named, *matched, *sides])
+        return [each for each in found if len(shape_of(each)) == rank]
+
+
+def _with_sizes(match: Mapping[Any, Node]) -> Values | None:
+    """The match by names, with the sizes that its arrays imply. None if it cannot be right."""
+    values = {blank.name: x for blank, x in match.items() if isinstance(blank, Variable | Random)}
+    for blank, value in match.items():
+        if len(shape_of(blank)) != len(shape_of(value)):
+            return None
+        if isinstance(blank, Variable) and value.unbound:
+            return None
+        for size, length in zip(shape_of(blank), shape_of(value), strict=True):
+            if isinstance(size, Variable) and values.setdefault(size.name, length) is not length:
+                return None
+    return values
+
+
+def _agree(one: Values, other: Values) -> bool:
+    return all(one[name] is other[name] for name in one.keys() & other.keys())

@@ -1,0 +1,102 @@
+"""Induction on the length of a sum, the place in a sequence, an exponent or a factorial."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from margincheck.checks.formula.building import applied, chained
+from margincheck.checks.formula.evaluation import constant
+from margincheck.checks.formula.tree import (
+    Apply,
+    Index,
+    Logic,
+    Node,
+    Random,
+    Range,
+    Recurrence,
+    Variable,
+    bound_to,
+    distinct_parts,
+    name_of,
+    number,
+    shape_of,
+)
+from margincheck.checks.kinds import Integer
+from margincheck.checks.proving.methods.method import Method, Move, move, stated
+from margincheck.checks.proving.plain import written
+
+
+class Induction(Method):
+    def attempts(self) -> Iterator[Sequence[Move]]:
+        then, index = self.conclusion, self.new_index("k")
+        if isinstance(then, Range) and then.word == "all" and not then.filters:
+            over = {"index": index, "first": then.first, "last": then.last}
+            yield [move("induction", statement=bound_to(then.body, {then.index: index}), **over)]
+        for count in self._counts(then):
+            statement = _at(then, count, index)
+            for first in self._starts(count):
+                over = {"index": index, "first": number(first), "last": count}
+                for each in self._stronger(statement, index):
+                    yield [move("induction", statement=each, **over), move("instance", at=count)]
+
+    def _counts(self, then: Node) -> list[Variable]:
+        """The whole variables that say how far something goes on."""
+        places = []
+        for node in distinct_parts(then):
+            places += [node.last] if isinstance(node, Range) else []
+            places += [node.at] if isinstance(node, Recurrence) else []
+            places += node.operands[-1:] if name_of(node) in ("^", "factorial") else []
+        found = dict.fromkeys(x for x in distinct_parts(*places) if isinstance(x, Variable))
+        # The index of an induction that is under way would only start the same one again.
+        found = {x: None for x in found if x.name not in self.goal.introduced}
+        return [x for x in found if isinstance(self.goal.numbers.get(x.name), Integer)]
+
+    def _starts(self, count: Variable) -> list[int]:
+        bounds = [self.goal.numbers[count.name].low]
+        for each in stated(self.goal.given):
+            lower, upper = each.sides[:: 1 if each.sign[0] == "<" else -1]
+            if upper is count and each.sign in ("<", "<=", ">", ">="):
+                bound = constant(lower)
+                bounds += (
+                    [bound // 1 + 1 if "=" not in each.sign else -(-bound // 1)]
+                    if bound is not None and not isinstance(bound, float)
+                    else []
+                )
+        return [max((int(x) for x in bounds if x is not None), default=0)]
+
+    def _stronger(self, statement: Node, index: Index) -> Iterator[Node]:
+        """The statement, and then others that imply it and carry more from one step to the next."""
+        yield statement
+        own = [each for each in distinct_parts(statement) if each.unbound == (index,)]
+        terms = [each for each in own if isinstance(each, Recurrence)]
+        if any(len(each.firsts) > 1 for each in terms):
+            yield Logic("and", (bound_to(statement, {index: chained(index, "-", 1)}), statement))
+        positive = [
+            x
+            for x in own
+            if isinstance(x, Recurrence | Range) and not (shape_of(x) or x.is_condition)
+        ]
+        for sign in (">", ">=") if positive else ():
+            signs = (written(f"x {sign} 0", x=each) for each in positive)
+            yield Logic("and", (*signs, statement))
+        for total in (each for each in own if isinstance(each, Range) and each.word == "sum"):
+            if any(
+                name_of(x) in ("^", "exp") and total.index in x.operands[-1].unbound
+                for x in distinct_parts(total.body)
+            ):
+                places = total.first, applied("+", total.first, 1), applied("+", total.last, 1)
+                a, b, z = (bound_to(total.body, {total.index: place}) for place in places)
+                yield written("(a - b)*s == a*(a - z)", s=total, a=a, b=b, z=z)  # a geometric sum
+
+
+def _at(node: Any, count: Variable, index: Index) -> Any:
+    """Puts the index in the place of the count, but not in the shape of an array."""
+    if isinstance(node, Variable | Random):
+        return index if node is count else node
+    if isinstance(node, Recurrence):
+        return node.term(_at(node.at, count, index))
+    if isinstance(node, Apply):
+        operands = (
+            node.operands if node.name == "I" else [_at(x, count, index) for x in node.operands]
+        )
+        return Apply(node.operation, tuple(operands), node.shape)
+    return node.mapped(lambda part: _at(part, count, index))
