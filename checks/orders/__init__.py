@@ -1,0 +1,1 @@
+"""Orders of growth: the families that refute them, and the ratios that are measured."""

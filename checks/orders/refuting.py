@@ -1,0 +1,93 @@
+"""What refutes a claim with an order of growth: a family, or a case whose bound is 0."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from margincheck.checks import kinds
+from margincheck.checks.formula.printing import text
+from margincheck.checks.formula.tree import Logic, Order, Variable, variables_in
+from margincheck.checks.language.outcomes import Status, decide, witness
+from margincheck.checks.model import wording
+from margincheck.checks.model.claim import Claim, variant
+from margincheck.checks.model.result import Witness
+from margincheck.checks.orders import families
+from margincheck.checks.orders.family_search import FamilySearch
+from margincheck.checks.orders.ratios import explicit
+from margincheck.checks.proving.algebra import Algebra
+from margincheck.checks.proving.goal import goals_of
+from margincheck.checks.proving.methods.method import gap_of
+from margincheck.checks.proving.plain import plain, written
+from margincheck.checks.proving.terms import NoMethod, Term
+from margincheck.theory.errors import InvalidInput
+
+ANY_CONSTANT = 10**6  # for an order in a premise, where only some case is wanted
+
+
+class NegativeBound(InvalidInput):
+    """An order's bound can be negative, so the statement cannot be what was meant."""
+
+
+def family_against(claim: Claim, deadline: float) -> Witness | None:
+    """A family that refutes the claim. It raises NegativeBound if one makes its bound negative."""
+    goal = goals_of(claim)[-1]
+    if not isinstance(order := goal.then, Order):
+        return FamilySearch(goal, deadline).refuting()
+    for _, large in order.bounds:
+        if found := FamilySearch(goal.asking(written("b >= 0", b=large)), deadline).refuting():
+            raise negative_bound(claim, found)
+    # A ratio that grows says more than a bound that is 0.
+    usual = goal.assuming(*(written("b > 0", b=large) for _, large in order.bounds))
+    return FamilySearch(usual, deadline).refuting() or FamilySearch(goal, deadline).refuting()
+
+
+def replayed(claim: Claim, saved: Mapping[str, Any], deadline: float) -> Witness | None:
+    """What shows that a saved family, or a case whose bound is 0, refutes the claim."""
+    if not claim.over.arrays:
+        with suppress(NoMethod):
+            goal = goals_of(claim)[-1]
+            return families.refutation(goal, families.read(saved, goal), deadline)
+    if has_limits(claim) or not isinstance(order := claim.conclusion, Order):
+        return None
+    case, own = claim.over.read(saved, claim.variable_names), explicit(claim, 1, ANY_CONSTANT)
+    has_bounds = (written("b != 0 and abs(a) < oo or a == 0", a=a, b=b) for a, b in order.bounds)
+    is_failing = (
+        decide(variant(own, conclusion=Logic("and", tuple(has_bounds))), case).status
+        is Status.FAILS
+    )
+    return witness(own, case) if is_failing and not claim.over.misfit(case) else None
+
+
+def has_limits(claim: Claim) -> bool:
+    return any(isinstance(x, kinds.Large | kinds.Small) for x in claim.over.variables.values())
+
+
+def negative_bound(claim: Claim, shown: Witness) -> NegativeBound:
+    case = "; ".join(line.strip() for line in wording.case_lines(shown.case))
+    return NegativeBound(
+        f"the bound in {text(claim.conclusion)} is negative for {case[:200]}; write abs(...), add a"
+        " premise, or declare a variable `large` or `small`"
+    )
+
+
+def family_against_every(claim: Claim, name: str, deadline: float) -> Witness | None:
+    """A family along which the claim fails for every positive value of the constant `name`."""
+    gap, constant, algebra = gap_of(plain(claim.conclusion)), Variable(name), Algebra()
+    if gap is None or name in variables_in(*claim.premises) or claim.over.arrays:
+        return None
+    with suppress(NoMethod):
+        line = algebra.coefficients(term := algebra.term(gap), constant)
+        rest = [algebra.formula(each * Term(term.below) ** -1) for each in line]
+        if len(rest) != 2 or name in variables_in(*rest):
+            return None
+        offset, slope = rest
+        # The claim is offset + c·slope ≥ 0, in which c is either too small or too large.
+        for form in ("max(-a, 0) == O(b)", "max(-b, 0) == O(a)"):
+            order = variant(claim, conclusion=written(form, a=offset, b=slope))
+            goal = goals_of(order)[-1]
+            goal = goal.assuming(written("b >= 0", b=goal.then.right))
+            if found := FamilySearch(goal, deadline).refuting():
+                shown = replace(found.comparisons[0], relation=text(claim.conclusion))
+                return replace(found, comparisons=(shown,))
+    return None
