@@ -1,19 +1,30 @@
 from . import strategies
 from .agreeing.claim import agrees
 from .claims import catalogue
+from .kinds import Array, Covariance, Integer, PointSet, Real, Signs, Spectrum, Weights
 from .language.parser import conjecture
 from .model.claim import Claim, Statement
 from .model.domain import Domain
-from .model.quantity import Bracket, Undefined, quantity
-from .model.result import Evidence, Proof, Result, Sampling, Statistics, Test, Verdict, Witness
+from .model.result import (
+    Evidence,
+    Proof,
+    Result,
+    Sampling,
+    Statistics,
+    Step,
+    Test,
+    Verdict,
+    Witness,
+)
 from .model.statistical import Estimate, Findings, StatisticalClaim
+from .operations.exact_numbers import Bracket, Undefined
+from .python.quantity import quantity
 from .quantities import points, spectra
 from .running.runner import check
 from .running.sharpened import ConstantFinding, PremiseFinding, Sharpened
 from .running.sharpening import sharpen
 from .statistics.hypotheses import chance_at_least, chance_at_most, mean_at_least, mean_at_most
 from .statistics.lab import Lab
-from .variables import Array, Covariance, Integer, PointSet, Real, Signs, Spectrum, Weights
 
 __all__ = [
     "Array",
@@ -39,6 +50,7 @@ __all__ = [
     "Statement",
     "StatisticalClaim",
     "Statistics",
+    "Step",
     "Test",
     "Undefined",
     "Verdict",

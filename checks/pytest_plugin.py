@@ -22,6 +22,7 @@ _CLAIM_FILES = ("claims*.py", "*_claims.py")
 _LEMMA_FILES = ("lemmas*.toml", "*_lemmas.toml", "claims*.toml", "*_claims.toml")
 _THEN = re.compile(rb"""\b(then|let|if)["']?\s*=""")
 _CONCLUSION = re.compile(rb"[(,]\s*then\s*=")
+_REMARK = "margincheck_remark"
 _STANDARD_LIBRARY = Path(ast.__file__).parent
 
 
@@ -53,7 +54,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Fil
 
 
 def _uses_margincheck(file: Path, roots: list[Path], seen: set[Path]) -> bool:
-    """By its own text, or that of the modules that it imports. None of them is run."""
+    """Whether the file, or a module that it imports, mentions margincheck. None is run."""
     if file in seen or not file.is_file():
         return False
     seen.add(file)
@@ -88,7 +89,7 @@ def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, A
         report = yield
     model = sys.modules.get("margincheck.checks.model.claim")
     if is_module and model and report.passed:
-        from margincheck.checks.model.creation import claims_of, of_helpers
+        from margincheck.checks.python.creation import claims_of, of_helpers
 
         claims = claims_of(collector.obj, model.Statement)  # type: ignore[attr-defined]
         imported = [m for name, m in list(sys.modules.items()) if loaded and name not in loaded]
@@ -104,7 +105,7 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     if not claims:
         return
     from margincheck.checks.model.claim import Statement
-    from margincheck.checks.model.creation import held_in, identity, named_by
+    from margincheck.checks.python.creation import held_in, identity, named_by
 
     parameters = [item.callspec.params for item in items if hasattr(item, "callspec")]
     given_to_tests = set(held_in(parameters, Statement))
@@ -117,17 +118,41 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     items[:] = [item for item in items if item in kept or not isinstance(item, ClaimItem)]
 
 
+def pytest_terminal_summary(terminalreporter: Any) -> None:
+    for report in terminalreporter.stats.get("passed", []):
+        if remark := dict(getattr(report, "user_properties", ())).get(_REMARK):
+            terminalreporter.write_line(f"{report.nodeid} passed, but {remark}", yellow=True)
+
+
 class LemmaFile(pytest.File):
-    def collect(self) -> Iterator["ClaimItem"]:
-        from margincheck.checks.running.selection import claims_of_file
+    def collect(self) -> Iterator[pytest.Item]:
+        """A fault is a failing test, since an error in collection would stop the whole run."""
+        from margincheck.checks.stored import lemma_files
         from margincheck.theory.errors import InvalidInput
 
         try:
-            claims = claims_of_file(self.path)
+            found = lemma_files.read_each(self.path)
         except InvalidInput as error:
-            raise self.CollectError(str(error)) from None
-        for id, claim in claims.items():
-            yield ClaimItem.from_parent(self, name=id, claim=claim)
+            found = {self.path.stem: error}
+        for id, each in found.items():
+            if isinstance(each, InvalidInput):
+                yield FaultyItem.from_parent(self, name=id, fault=str(each))
+            else:
+                yield ClaimItem.from_parent(self, name=id, claim=each)
+
+
+class FaultyItem(pytest.Item):
+    """Stands for a lemma that cannot be read."""
+
+    def __init__(self, *, fault: str, **options: Any) -> None:
+        super().__init__(**options)
+        self._fault = fault
+
+    def runtest(self) -> None:
+        pytest.fail(self._fault, pytrace=False)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, f"claim {self.name}"
 
 
 class ClaimItem(pytest.Item):
@@ -138,6 +163,7 @@ class ClaimItem(pytest.Item):
         self.claim = claim
 
     def runtest(self) -> None:
+        from margincheck.checks.model.wording import refuted_bases
         from margincheck.checks.running.runner import check
 
         folder = self.config.rootpath / self.config.getini("margincheck_counterexamples")
@@ -150,6 +176,8 @@ class ClaimItem(pytest.Item):
             )
         if not result.as_expected:
             pytest.fail(str(result), pytrace=False)
+        if result.rests_on_refuted:
+            self.user_properties.append((_REMARK, refuted_bases(result)))
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, f"claim {self.name}"

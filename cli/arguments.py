@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from pkgutil import resolve_name
@@ -16,6 +17,7 @@ _EXIT_STATUSES = """exit status: 0 as expected, 1 an unexpected verdict, 2 bad i
 
 # These set the effort or the place, and a wrapper script may override them by repeating them.
 _LAST_ONE_COUNTS = {"profile", "seed", "jobs", "scheduler", "seconds", "trials", "steps"}
+_FLAG = re.compile(r"-h|--([a-z][a-z-]*(=.*)?)?")
 
 
 class _Once(argparse.Action):
@@ -34,6 +36,20 @@ class _Parser(argparse.ArgumentParser):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         self.register("action", None, _Once)
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        """A value may start with a minus, as -x^2<=0 does, which argparse takes for a flag."""
+        valued = {
+            flag for each in self._actions if each.nargs is None for flag in each.option_strings
+        }
+        joined: list[str] = []
+        for word in args:
+            is_value = word.startswith("-") and not _FLAG.fullmatch(word)
+            if is_value and joined and joined[-1] in valued:
+                joined[-1] += f"={word}"
+            else:
+                joined.append(word)
+        return super().parse_known_args(joined, namespace)
 
     def error(self, message: str) -> NoReturn:
         raise InvalidInput(f"{message} (see `{self.prog} --help`)")
@@ -92,6 +108,9 @@ def _targets(sub: argparse.ArgumentParser) -> None:
 
 def _show(sub: argparse.ArgumentParser) -> None:
     sub.add_argument("target", nargs="+", metavar="ID", help='or FILE.py::ID, or "Theorem 4.2"')
+    sub.add_argument(
+        "--toml", action="store_true", help="print it as a lemma file, to copy and change"
+    )
 
 
 def _report(sub: argparse.ArgumentParser) -> None:
@@ -115,6 +134,16 @@ def _verify(sub: argparse.ArgumentParser) -> None:
 
 def _try(sub: argparse.ArgumentParser) -> None:
     _conjecture(sub, required=True)
+    sub.add_argument(
+        "--step",
+        action="append",
+        default=[],
+        metavar="EXPR",
+        help="a step of its proof",
+    )
+    sub.add_argument(
+        "--using", action="append", default=[], metavar="ID", help="a lemma that its proof may use"
+    )
     sub.add_argument(
         "--seconds", type=_seconds, default=10.0, metavar="S", help="time to search (default 10)"
     )
@@ -216,6 +245,9 @@ def _complexity(sub: argparse.ArgumentParser) -> None:
         metavar="N",
         help="the largest sample (default 2000)",
     )
+    sub.add_argument(
+        "--seconds", type=_seconds, metavar="S", help="stop then, and show what was finished"
+    )
     sub.add_argument("--plot", type=Path, metavar="FILE", help="draw to a .png, .svg or .pdf")
     _seed(sub)
     _workers(sub)
@@ -278,10 +310,11 @@ def _yes_or_no(text: str) -> bool:
 
 
 def _conjecture(sub: argparse.ArgumentParser, *, required: bool) -> None:
-    from margincheck.checks.language.parser import LANGUAGES, summary
+    from margincheck.checks.language.parser import summary
+    from margincheck.checks.preludes import PRELUDES
 
     sub.epilog = summary()
-    sub.add_argument("--over", choices=list(LANGUAGES), help="built-in cases, with their names")
+    sub.add_argument("--over", choices=list(PRELUDES), help="built-in cases, with their names")
     sub.add_argument(
         "--let", action="append", default=[], metavar="TEXT", help="variables, or an abbreviation"
     )

@@ -48,3 +48,15 @@ def test_each_of_the_papers_statements_has_a_place_and_a_title():
     stated = [claim for claim in CLAIMS if claim.origin.source.name != "DERIVED"]
     assert {claim.group for claim in stated} == {"paper"}
     assert all(claim.title and claim.origin.reference for claim in stated)
+
+
+def test_at_least_fifty_claims_run_from_their_lemma_files(run, saved):
+    shown = [
+        run("show", claim.id, "--toml") for claim in CLAIMS if claim.group in ("paper", "false")
+    ]
+    assert {ran.status for ran in shown} == {0, 2}
+    assert run("show", "lower-bound", "--toml").refuses("Python")
+    ran = run("verify", saved("\n".join(ran.out for ran in shown), "copies.toml"), "--json")
+    verdicts = {claim["id"]: claim["verdict"] for claim in ran.json["claims"]}
+    assert len(verdicts) >= 50
+    assert verdicts == {id: catalogue()[id].expected for id in verdicts}

@@ -51,8 +51,11 @@ def test_command_examples(block, folder, run):
         line, _, shown = example.partition("\n")
         flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
         ran = run(*shlex.split(line))
-        assert ran.status in (0, 1), ran.err
-        assert doctest.OutputChecker().check_output(shown, ran.out, flags), ran.out
+        is_refusal = shown.startswith("margincheck: error")
+        statuses = (2,) if is_refusal else (3,) if shown.startswith("not proved") else (0, 1)
+        assert ran.status in statuses, ran.err
+        printed = ran.err if is_refusal else ran.out
+        assert doctest.OutputChecker().check_output(shown, printed, flags), printed
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

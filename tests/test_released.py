@@ -7,11 +7,14 @@ import json
 import re
 import shlex
 import sys
+import tomllib
 from importlib import import_module
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 RECORDS = sorted((ROOT / "tests" / "released").glob("*.json"))
+# The second release reported 0.1.0 too, so its number was never used.
+VERSIONS = {"9d7be23": "0.1.0", "7fefedb": "0.2.0"}
 PACKAGES = ["theory", "checks", "checks.strategies", "checks.points", "checks.spectra"]
 DATA = f"{ROOT / 'examples' / 'synthetic.csv'} --label label --gamma 1"
 EXAMPLES = [
@@ -79,6 +82,14 @@ def test_every_released_name_flag_id_and_key_is_still_there(folder):
     released = {entry for record in RECORDS for entry in json.loads(record.read_text())}
     assert len(released) > 500
     assert sorted(released - offered(main)) == []
+
+
+def test_this_version_is_later_than_that_of_each_release():
+    def number(text):
+        return tuple(map(int, text.split(".")))
+
+    own = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    assert all(number(own) > number(VERSIONS[record.stem]) for record in RECORDS)
 
 
 if __name__ == "__main__":

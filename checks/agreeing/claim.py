@@ -7,18 +7,18 @@ from copy import copy
 from typing import Any
 
 import numpy as np
-import sympy
 
 from margincheck.checks.agreeing.comparison import Comparison
 from margincheck.checks.agreeing.stress import Stress
-from margincheck.checks.language import printing
-from margincheck.checks.language.laws import chances_in
-from margincheck.checks.language.nodes import Ordered
-from margincheck.checks.language.parser import conjecture, is_value
+from margincheck.checks.formula.building import compared
+from margincheck.checks.formula.definition import Definition
+from margincheck.checks.formula.latex import latex, upright
+from margincheck.checks.formula.printing import text
+from margincheck.checks.formula.tree import Logic, Node, Word, number
+from margincheck.checks.kinds import Array, Spectrum
+from margincheck.checks.language.parser import read_statement
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
-from margincheck.checks.model.quantity import Definition, Quantity
-from margincheck.checks.variables import Array, Spectrum
 from margincheck.theory.errors import InvalidInput
 
 _ALIASES = {"X": "points"}
@@ -91,7 +91,7 @@ def all_agree(
     exact_ties: bool = False,
     **details: Any,
 ) -> Claim:
-    """As `agrees`, for several functions on the same cases, which the first reference guides."""
+    """Does what `agrees` does, for several functions. The first reference guides the cases."""
     if not (isinstance(rtol, numbers.Real) and 0 <= rtol < 1):
         raise InvalidInput(f"{id}: rtol is {rtol!r}; it must be at least 0, and under 1")
     comparisons = []
@@ -111,29 +111,32 @@ def all_agree(
     stress = Stress(first.stated, first.reference, first.rtol, is_condition=first.is_condition)
     domain.generator = stress.cases
     premises = [
-        _predicate(printing.text(each), printing.latex(each), first.names, first.meets(each))
-        for each in first.stated.given
+        _predicate(text(each), latex(each), first.names, first.meets(each))
+        for each in first.stated.premises
     ]
-    then = sympy.And(*map(_conclusion, comparisons))
-    return Claim(id, over=domain, given=premises, then=then, **details)
+    then = Logic("and", tuple(map(_conclusion, comparisons)), False)
+    return Claim(
+        id, over=domain, given=premises, then=then if pairs[1:] else then.operands[0], **details
+    )
 
 
-def _conclusion(comparison: Comparison) -> Any:
-    words = f"{comparison.call} agrees with {printing.text(comparison.reference)}"
-    name, reference = printing.latex_name(comparison.name), printing.latex(comparison.reference)
-    return _predicate(words, rf"{name} \approx {reference}", comparison.names, comparison.judged)
+def _conclusion(comparison: Comparison) -> Node:
+    words = f"{comparison.call} agrees with {text(comparison.reference)}"
+    typeset = rf"{upright(comparison.name)} \approx {latex(comparison.reference)}"
+    return _predicate(words, typeset, comparison.names, comparison.judged)
 
 
-def _read(id: str, reference: str, **statement: Any) -> tuple[Claim, Any, bool]:
+def _read(id: str, reference: str, **statement: Any) -> tuple[Claim, Node, bool]:
+    """Returns a claim that has the reference, the reference, and whether it is a condition."""
     if not isinstance(reference, str):
         raise InvalidInput(f"{id}: the reference must be text, such as 'k_gamma(gamma)'")
-    is_condition = not is_value(reference, statement["over"], statement["let"])
-    claim = conjecture(id, then=reference if is_condition else f"({reference}) != 0", **statement)
+    domain, (*premises, node) = read_statement(then=reference, may_be_a_value=True, **statement)
+    then = node if node.is_condition else compared(node, "!=", number(0))
+    claim = Claim(id, over=domain, given=premises, then=then)
     claim.creation.used = True
-    if chances_in(claim):
+    if claim.chances:
         raise InvalidInput(f"{id}: a reference cannot use P or E")
-    value = claim.then.sides[0] if isinstance(claim.then, Ordered) else claim.then.args[0]
-    return claim, claim.then if is_condition else value, is_condition
+    return claim, node, node.is_condition
 
 
 def _parameters(id: str, function: Any, stated: Claim) -> dict[str, str]:
@@ -165,11 +168,7 @@ def _predicate(name: str, latex: str, names: tuple[str, ...], decide: Callable[[
     def exact(*values: Any) -> Any:
         return decide({n: _as_floats(x) for n, x in zip(names, values, strict=True)})
 
-    symbol = Quantity(name)
-    symbol.definition = Definition(
-        name, latex, "", names, 0, exact, None, False, False, False, tests_floats=True
-    )
-    return symbol
+    return Word(Definition(name=name, latex=latex, exact=exact, reads=names, tests_floats=True))
 
 
 def _as_floats(value: Any) -> Any:

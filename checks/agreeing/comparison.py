@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from margincheck.checks.language.evaluation import Evaluation, Explained
+from margincheck.checks.formula.evaluation import Evaluation, Explained
+from margincheck.checks.kinds import Integer, Signs, Spectrum
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
-from margincheck.checks.model.quantity import Undefined
 from margincheck.checks.model.wording import REPRODUCE
-from margincheck.checks.variables import Integer, Signs, Spectrum
+from margincheck.checks.operations.exact_numbers import Undefined
 from margincheck.theory.arithmetic.bracket import Bracket
 from margincheck.theory.data import inputs
 from margincheck.theory.errors import Undecided
@@ -73,7 +73,7 @@ class Comparison:
         )
 
     def _returned(self, floats: Case) -> Any:
-        """It gets copies, which it may well sort in place."""
+        """Calls the function on copies of the floats, since it may sort them in place."""
         arguments = {parameter: copy(floats[name]) for parameter, name in self.parameters.items()}
         by_position = [
             p
@@ -141,7 +141,7 @@ class Comparison:
         return Evaluation({name: kinds[name].read(value, name) for name, value in ordered.items()})
 
     def _moved(self, floats: Case) -> Iterator[Case]:
-        """Each variable scaled as a whole, and then each entry by itself."""
+        """Yields nearby cases: each variable is scaled as a whole, and then entry by entry."""
         kinds = self.stated.over.variables
         free = [name for name in floats if not isinstance(kinds[name], Integer | Signs)]
         for signs in islice(product((1, -1), repeat=len(free)), _MOST_CORNERS):
@@ -187,7 +187,7 @@ def _shown(value: Any) -> str:
 
 
 def _literal(value: Any) -> str:
-    """Python for the very same floats."""
+    """Writes Python code that gives the very same floats."""
     if isinstance(value, int):
         return repr(value)
     if not np.ndim(value):

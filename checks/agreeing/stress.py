@@ -8,13 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from margincheck.checks.language.floats import FloatFormula, TooMuchWork
+from margincheck.checks.formula.floats import TooMuchWork
+from margincheck.checks.kinds import Array, Integer, PointSet, Real, Spectrum
+from margincheck.checks.kinds.numbers import from_free
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
 from margincheck.checks.search import rounding
-from margincheck.checks.search.joint_space import Bundle, JointSpace
-from margincheck.checks.search.scalars import from_free
-from margincheck.checks.variables import Array, Integer, PointSet, Real, Spectrum
+from margincheck.checks.search.float_claim import FloatClaim
+from margincheck.checks.search.joint_space import JointSpace, Sketch
+from margincheck.checks.search.sole_array import space_of
 from margincheck.theory.arithmetic import rational
 from margincheck.theory.arithmetic.rational import Floats, simplest_between
 
@@ -32,16 +34,16 @@ _BISECTIONS = 56
 
 
 class Stress:
-    """`reference` is a value or a condition of the claim. Numbers are placed where it jumps."""
+    """Draws hard cases for float code. It puts numbers where `reference` jumps."""
 
     def __init__(self, claim: Claim, reference: Any, rtol: float, *, is_condition: bool) -> None:
         self._claim, self._reference, self._is_condition = claim, reference, is_condition
-        self._formula = FloatFormula(claim)
+        self._formula = FloatClaim(claim)
         self.variables = claim.over.variables
         self._nudges = [0, 0, 4 * rtol, 20 * rtol, 1e-6, 1e-3, 0.03, 0.3]
 
     def cases(self, rng: np.random.Generator, max_size: int | None) -> Iterator[Case]:
-        space = JointSpace(self._claim, self.variables, rng)
+        space = space_of(self._claim, self.variables, rng)
         is_long = all(len(kind.axes) == 1 for kind in space.kinds.values())
         has_points = any(isinstance(kind, PointSet) for kind in space.kinds.values())
         usual = min(
@@ -52,14 +54,14 @@ class Stress:
             size = int((min(usual, 2 + number // 8) + 1) ** rng.random() ** 0.6)
             if number > _SHORT_AT_FIRST and number % _LONG_EVERY == 0:
                 size = space.pick([longest, longest, int((longest + 1) ** rng.uniform(0.5, 1))])
-            bundles = space.survey(size, 1)
-            yield self._case(space, bundles[0]) if bundles else {}
+            sketches = space.survey(size, 1)
+            yield self._case(space, sketches[0]) if sketches else {}
 
-    def _case(self, space: JointSpace, bundle: Bundle) -> Case:
-        is_whole = space.chance(0.25) and bundle.size <= WIDEST
+    def _case(self, space: JointSpace, sketch: Sketch) -> Case:
+        is_whole = space.chance(0.25) and sketch.size <= WIDEST
         scale = 2.0 ** space.pick(_SCALES) if not is_whole else 1
         arrays = {}
-        for name, array in bundle.arrays.items():
+        for name, array in sketch.arrays.items():
             if is_whole:
                 array = (
                     space.rng.integers(-2, 5, array.shape)
@@ -67,18 +69,18 @@ class Stress:
                     * 1.0
                 )
             arrays[name] = space.spaces[name].projected(array)
-        bundle = Bundle(bundle.size, bundle.sizes, arrays)
+        sketch = Sketch(sketch.size, sketch.sizes, arrays)
         form = dict(
-            rounding.recognised(space, bundle)
-            or rounding.decimal(space, bundle, space.pick([2, 12]))
+            rounding.recognised(space, sketch)
+            or rounding.decimal(space, sketch, space.pick([2, 12]))
         )
         for name, kind in space.kinds.items():
             floats = np.array(list(form[name]), dtype=float)
             if floats.ndim == 2 and not _is_fair(floats):
                 return {}
             scaled = kind.read(floats * scale, name)
-            form[name] = scaled if kind.admits(scaled, bundle.sizes) else tuple(form[name])
-        case = self._with_numbers(space, form, bundle.sizes, is_whole=is_whole)
+            form[name] = scaled if kind.admits(scaled, sketch.sizes) else tuple(form[name])
+        case = self._with_numbers(space, form, sketch.sizes, is_whole=is_whole)
         for name, kind in space.kinds.items():
             if isinstance(kind, Spectrum):
                 order = space.pick(
@@ -132,7 +134,7 @@ class Stress:
                 ]
             return np.broadcast_to(self._formula.value(self._reference, given), (1, len(free)))[0]
 
-        if not (self._is_condition or self._reference in self._formula.integers):
+        if not (self._is_condition or self._formula.is_whole(self._reference)):
             return None
         grid = _GRID
         for _ in range(_BISECTIONS // 7):
@@ -148,7 +150,7 @@ class Stress:
 
 
 def _is_fair(matrix: Floats) -> bool:
-    """Either well conditioned, or of low rank in the very floats that it is given as."""
+    """Whether sound code can manage the matrix: it is well conditioned, or of low rank."""
     values = np.linalg.svd(matrix, compute_uv=False)
     clear = int((values * _WORST_CONDITION > values[0]).sum())
     return clear == len(values) or clear == rational.from_floats(matrix).rank()

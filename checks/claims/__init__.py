@@ -1,12 +1,13 @@
 """The catalogue: a folder a group, in the order of the paper."""
 
 import difflib
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
+from itertools import chain
 from pathlib import Path
 
 from margincheck.checks.model.claim import Statement
-from margincheck.checks.model.creation import claims_of
+from margincheck.checks.python.creation import claims_of
 from margincheck.theory.errors import InvalidInput
 
 SHIPPED_COUNTEREXAMPLES = Path(__file__).parent / "false" / "counterexamples"
@@ -35,6 +36,8 @@ def topics() -> dict[str, list[Statement]]:
         for file in files.split():
             module = import_module(f"{__name__}.{group}.{file}")
             found.setdefault(title, []).extend(claims_of(module, Statement))
+    for claim in chain(*found.values()):
+        claim.creation.again = partial(find, claim.id)
     return found
 
 

@@ -1,7 +1,6 @@
 """How a cross-check compares a float with the exact value."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from fractions import Fraction
 from functools import partial, wraps
 from typing import Any
@@ -10,9 +9,10 @@ import numpy as np
 import sympy
 
 from margincheck.checks.agreeing.claim import all_agree
+from margincheck.checks.formula.definition import Definition
 from margincheck.checks.model.claim import Claim, derived
-from margincheck.checks.model.quantity import quantity
 from margincheck.checks.model.statistical import StatisticalClaim
+from margincheck.checks.python.quantity import as_sympy
 from margincheck.theory.data import inputs
 
 cross_check = partial(Claim, origin=derived("a cross-check of implementations"))
@@ -52,9 +52,7 @@ def _as_fractions(value: Any) -> Any:
 
 def under_test(name: str, exact: Callable[..., Any], meaning: str = "") -> Any:
     """A float result whose own digits are compared, with no allowance for rounding."""
-    symbol = quantity(name, exact=exact, meaning=meaning)
-    symbol.definition = replace(symbol.definition, tests_floats=True)
-    return symbol
+    return as_sympy(Definition(name=name, exact=exact, meaning=meaning, tests_floats=True))
 
 
 def within(approximate: Any, exact: Any, bound: Any) -> sympy.Basic:

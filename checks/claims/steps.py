@@ -13,5 +13,5 @@ def gap(relation: sympy.Basic) -> sympy.Expr:
 
 
 def positive(expression: sympy.Expr) -> bool:
-    """From the assumptions on the symbols alone."""
+    """Whether SymPy shows that it is positive, from the symbols' assumptions alone."""
     return bool(sympy.factor(sympy.expand(expression)).is_positive)

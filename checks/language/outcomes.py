@@ -4,21 +4,24 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
+from fractions import Fraction
 from itertools import starmap
 from typing import Any
 
-from margincheck.checks.language import extended
-from margincheck.checks.language.evaluation import Evaluation
-from margincheck.checks.language.extended import Value
-from margincheck.checks.language.nodes import (
-    Chance,
-)
-from margincheck.checks.language.printing import text
+import numpy as np
+
+from margincheck.checks.formula import tree
+from margincheck.checks.formula.evaluation import Evaluation
+from margincheck.checks.formula.printing import text
+from margincheck.checks.formula.tree import Chance, has
+from margincheck.checks.language.ties import fails_if_tied
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
-from margincheck.checks.model.quantity import Undefined
 from margincheck.checks.model.result import Comparison, Evidence, Side, Witness
+from margincheck.checks.operations import exact_numbers
+from margincheck.checks.operations.exact_numbers import Undefined, Value
 from margincheck.theory.arithmetic.bracket import Bracket
+from margincheck.theory.data.inputs import nearest_float
 from margincheck.theory.errors import TooClose, Undecided
 
 
@@ -36,36 +39,63 @@ class Outcome:
     status: Status
     slack: float = math.nan
     reason: str = ""
+    # It is undecided, and yet may well be a counterexample. No pass may overlook it.
+    is_suspect: bool = False
+    is_zero_tie: bool = False  # it holds as 0 <= 0 does, which shows nothing of how tight it is
 
 
 def decide(claim: Claim, case: Case, estimates: Mapping[Any, Value] | None = None) -> Outcome:
     evaluation = Evaluation({**case, **claim.constants}, estimates)
     try:
-        premises = evaluation.every(claim.given, True, guarded=False)
+        premises = evaluation.every(claim.premises)
         if not premises.holds:
             return Outcome(Status.PREMISE_UNMET, -premises.room)
-        holds, room = evaluation.truth(claim.then)
+        holds, room = evaluation.truth(claim.conclusion)
     except Undefined as error:
         return Outcome(Status.UNDEFINED, reason=str(error))
+    except TooClose as error:
+        is_suspect = fails_if_tied(claim, evaluation)
+        return Outcome(Status.TOO_CLOSE, reason=str(error), is_suspect=is_suspect)
     except Undecided as error:
-        status = Status.TOO_CLOSE if isinstance(error, TooClose) else Status.UNDECIDED
-        return Outcome(status, reason=str(error))
-    return Outcome(Status.HOLDS, room) if holds else Outcome(Status.FAILS, -room or 0.0)
+        return Outcome(Status.UNDECIDED, reason=str(error))
+    if not holds:
+        return Outcome(Status.FAILS, -room or 0.0)
+    return Outcome(Status.HOLDS, room, is_zero_tie=not room and _has_zero_sides(evaluation))
 
 
-def witness(claim: Claim, case: Case, estimates: Mapping[Any, Value] | None = None) -> Witness:
+def _has_zero_sides(evaluation: Evaluation) -> bool:
+    def is_zero(side: Any) -> bool:
+        return all(isinstance(x, Fraction) and not x for x in np.ravel(evaluation.value(side)))
+
+    comparisons = (x for x in evaluation.compared if isinstance(x, tree.Comparison))
+    return any(all(map(is_zero, each.sides)) for each in comparisons if not each.unbound)
+
+
+def witness(
+    claim: Claim,
+    case: Case,
+    estimates: Mapping[Any, Value] | None = None,
+    evaluator: type[Evaluation] = Evaluation,
+) -> Witness:
     """A decided case, with both sides of each relation that the conclusion looked at."""
-    evaluation = Evaluation({**case, **claim.constants}, estimates)
-    holds, room = evaluation.truth(claim.then)
+    evaluation = evaluator({**case, **claim.constants}, estimates)
+    holds, room = evaluation.truth(claim.conclusion)
 
     def side(node: Any, value: Value) -> Side:
         formula = node if isinstance(node, str) else text(node, claim.constants)
         if isinstance(value, str):
             return Side(formula, value)
-        if estimates and not isinstance(node, str) and node.has(Chance):
-            ends = dict.fromkeys(f"{float(x):.5g}" for x in vars(Bracket.of(value)).values())
+        if (
+            estimates
+            and not isinstance(node, str)
+            and isinstance(value, Bracket)
+            and has(node, Chance)
+        ):
+            ends = dict.fromkeys(f"{nearest_float(x):.5g}" for x in (value.lower, value.upper))
             return Side(formula, f"{' to '.join(ends)}, by sampling")
-        return Side(formula, extended.describe(value, in_floats=claim.evidence is Evidence.FLOAT))
+        return Side(
+            formula, exact_numbers.describe(value, in_floats=claim.evidence is Evidence.FLOAT)
+        )
 
     comparisons = tuple(
         Comparison(text(node, claim.constants), answer, tuple(starmap(side, sides)))

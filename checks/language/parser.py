@@ -1,40 +1,50 @@
 """Statements in the language of `margincheck try`. Text is parsed, and never executed."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
-import sympy
-
-from margincheck.checks.language import shapes
-from margincheck.checks.language.declarations import KINDS, LAWS, declare
-from margincheck.checks.language.nodes import Named, free_indices
-from margincheck.checks.language.reader import GRAMMAR, Reader
-from margincheck.checks.language.scope import FUNCTIONS, Scope
-from margincheck.checks.language.shapes import Shaped
-from margincheck.checks.language.source import Source
-from margincheck.checks.model.claim import Claim
+from margincheck.checks.formula.building import applied, chained
+from margincheck.checks.formula.patterns import recognised
+from margincheck.checks.formula.printing import text
+from margincheck.checks.formula.reader import Reader
+from margincheck.checks.formula.scope import CONSTANTS, FUNCTIONS
+from margincheck.checks.formula.syntax import Source, checked_text, plain_name
+from margincheck.checks.formula.tails import tail_of
+from margincheck.checks.formula.tree import (
+    Chance,
+    Node,
+    Order,
+    Random,
+    Range,
+    Recurrence,
+    Variable,
+    definitions_in,
+    shape_of,
+    variables_in,
+)
+from margincheck.checks.kinds import Integer, Real
+from margincheck.checks.language.declarations import KINDS, LAWS, Declarations
+from margincheck.checks.model.claim import Claim, Using
 from margincheck.checks.model.domain import Domain
-from margincheck.checks.quantities import points, spectra
-from margincheck.checks.strategies.generic import cases_of
-from margincheck.theory.errors import InvalidInput, LimitExceeded
+from margincheck.checks.preludes import PRELUDES, prelude_named
+from margincheck.theory.errors import InvalidInput, LimitExceeded, for_each
 
-LANGUAGES = {"points": points, "spectra": spectra}
 MAX_LINES = 100
 
 
-def vocabulary(over: str) -> dict[str, Any]:
-    if not isinstance(over, str) or over not in LANGUAGES:
-        raise InvalidInput(f"cannot range over {over!r}; choose {' or '.join(LANGUAGES)}")
-    module = LANGUAGES[over]
-    return {name: getattr(module, name) for name in module.__all__ if name != "domain"}
-
-
 def summary() -> str:
-    lists = (f"Over {over}: {', '.join(vocabulary(over))}." for over in LANGUAGES)
+    """The whole language in one paragraph, for --help."""
+    lists = (f"Over {over}: {', '.join(each.names)}." for over, each in PRELUDES.items())
     return (
         f"--let takes 'NAMES: KIND', 'NAMES ~ LAW' or 'NAME = EXPR'. The kinds:"
-        f" {', '.join(KINDS)}. The laws: {', '.join(LAWS)}. EXPR has"
-        f" {GRAMMAR}, sum(EXPR for i in 1..n), pi, {', '.join(FUNCTIONS)}. {' '.join(lists)}"
+        f" {', '.join(KINDS)}. The laws: {', '.join(LAWS)}. EXPR has numbers, + - * / ^ % @,"
+        " comparisons, << >>, and, or, not, implies, iff, 'a if CONDITION else b', v[i], A.T, n!,"
+        " 'A == O(B)' (or Omega, Theta, Otilde),"
+        f" sum(EXPR for i in 1..n), {', '.join([*CONSTANTS, *FUNCTIONS])}. {' '.join(lists)}"
     )
 
 
@@ -46,6 +56,8 @@ def conjecture(
     then: str,
     given: Sequence[str] = (),
     constants: Mapping[str, Any] | None = None,
+    steps: Sequence[str] = (),
+    using: Sequence[str] = (),
     **details: Any,
 ) -> Claim:
     """A claim written in the language of `margincheck try`. The text is checked as it is typed.
@@ -64,6 +76,10 @@ def conjecture(
         The premises.
     constants : dict, optional
         Named numbers, which `sharpen` may move.
+    steps : sequence of str
+        Intermediate statements, in order. Each may use the premises and the steps before it.
+    using : sequence of str
+        The ids of lemmas that a proof may use. "ID(u = EXPR)" says how to fill one in.
     **details
         Any other argument of `Claim`, such as `expected`.
 
@@ -77,32 +93,136 @@ def conjecture(
     >>> conjecture("mine", over="points", given=["m >= 2"], then="margin^2 <= lambda_min")
     <Claim 'mine'>
     """
-    scope = _built_in(over)
-    for name in constants or {}:
-        if not name.isidentifier() or name in (vocabulary(over) if over else ()):
-            raise InvalidInput(f"{name!r} cannot name a constant; choose a new name, such as c")
-        scope.names[name] = Shaped(sympy.Symbol(name))
-        scope.own_names.add(name)
-    let, given = _lines(let), _lines(given)
+    typed: dict[str, Any] = {"over": over, "let": _lines(let), "given": _lines(given), "then": then}
+    typed |= {"steps": _lines(steps), "using": _lines(using)}
+    claim = Claim(
+        id, **read_claim(**typed, constants=constants or {}), constants=constants or {}, **details
+    )
+    claim.creation.again = partial(conjecture, id, **typed, constants=claim.constants, **details)
+    return claim
+
+
+def read_claim(
+    *, steps: Sequence[str] = (), using: Sequence[str] = (), **typed: Any
+) -> dict[str, Any]:
+    """The arguments of `Claim` that these texts give."""
+    steps, uses = _lines(steps), list(map(_use, _lines(using)))
+    values = [text for _, own in uses for text in own.values()]
+    domain, formulas = read_statement(**typed, steps=steps, values=values)
+    count = len(formulas) - len(steps) - len(values)
+    (*given, then), rest = formulas[:count], iter(formulas[count:])
+    return {
+        "over": domain,
+        "given": given,
+        "then": then,
+        "steps": [next(rest) for _ in steps],
+        "using": [Using(id, tuple((name, next(rest)) for name in own)) for id, own in uses],
+    }
+
+
+def _use(line: str) -> tuple[str, dict[str, str]]:
+    """Takes `ID(u = EXPR, v = EXPR)` apart. A lone = stands nowhere inside an expression."""
+    if not (found := re.fullmatch(r"([^(]*)\((\s*\w+\s*=(?!=).*)\)\s*", line, re.DOTALL)):
+        return line.strip(), {}
+    _, *pieces = re.split(r"(?:^|,)\s*(\w+)\s*=(?!=)", found[2])
+    return found[1].strip(), dict(zip(map(plain_name, pieces[::2]), pieces[1::2], strict=True))
+
+
+def read_statement(
+    *,
+    over: str | None,
+    let: Sequence[str] = (),
+    given: Sequence[str] = (),
+    then: str,
+    constants: Iterable[str] = (),
+    may_be_a_value: bool = False,
+    steps: Sequence[str] = (),
+    values: Sequence[str] = (),
+) -> tuple[Domain, list[Node]]:
+    """Returns the domain, and the trees of the premises, of `then`, and of any steps and values."""
+    prelude = None if over is None else prelude_named(over)
+    declarations, let, given = Declarations(prelude), _lines(let), _lines(given)
+    for name in constants:
+        try:
+            declarations.name(name, Variable(name))
+        except InvalidInput:
+            raise InvalidInput(
+                f"{name!r} cannot name a constant; choose a new name, such as c"
+            ) from None
     for line in let:
-        declare(line, scope)
-    *premises, conclusion = (
-        Reader(source, scope).condition(source.tree) for source in map(Source, (*given, then))
-    )
-    for stray in (x for part in (*premises, conclusion) for x in free_indices(part)):
-        raise InvalidInput(f"{stray.label} is random; use it inside P(...) or E(...)")
-    domain = _domain(over, let, scope)
-    return Claim(
-        id, over=domain, given=premises, then=conclusion, constants=constants or {}, **details
-    )
+        declarations.add(line)
+    for first_terms in declarations.unfinished.values():
+        first_terms.refuse()
+
+    def read(numbered: tuple[int, str]) -> Node:
+        reader = Reader(source := Source(numbered[1]), scope)
+        is_free = may_be_a_value and numbered[0] == len(given)
+        is_value = numbered[0] > len(given) + len(steps)
+        formula = (reader.either if is_free or is_value else reader.condition)(source.tree)
+        for stray in () if is_value else formula.unbound:
+            raise InvalidInput(f"{text(stray)} is random; use it inside P(...) or E(...)")
+        is_spelt_out = prelude and prelude.array.name in variables_in(formula)
+        return recognised(formula, prelude.rules) if prelude and is_spelt_out else formula
+
+    scope = declarations.scope
+    formulas = for_each(read, list(enumerate([*given, then, *steps, *values])))
+    formulas = _with_logarithm(formulas, declarations.variables)
+    if prelude and not let and not scope.size_names:
+        return prelude.domain, formulas
+    domain = copy(prelude.domain) if prelude else Domain("the declared variables")
+    domain.variables, domain.let = declarations.variables, tuple(map(checked_text, let))
+    domain.declared, domain.laws = tuple(scope.declared), tuple(declarations.laws)
+    domain.count_names = counts = _only_counted(formulas, domain, scope.size_names)
+    domain.size_names = tuple(name for name in scope.size_names if name not in counts)
+    return domain, formulas
 
 
-def is_value(text: str, over: str | None, let: Sequence[str]) -> bool:
-    """Whether an expression is a number or an array, and not a condition."""
-    scope, source = _built_in(over), Source(text)
-    for line in _lines(let):
-        declare(line, scope)
-    return isinstance(Reader(source, scope).either(source.tree), Shaped)
+def _with_logarithm(formulas: list[Node], variables: Mapping[str, Any]) -> list[Node]:
+    """Gives each order with a tilde its log(2 + Σ(x + 1/x)), over the positive x that are read."""
+    if not any(getattr(each, "is_tilde", False) for each in formulas):
+        return formulas
+    read = variables_in(*formulas)
+    lows = {
+        n: x.low for n, x in variables.items() if isinstance(x, Real | Integer) and n.isidentifier()
+    }
+    names = [n for n, low in lows.items() if n in read and low == isinstance(variables[n], Integer)]
+    inputs = {name for each in definitions_in(*formulas) for name in each.inputs}
+    sizes = (
+        size
+        for x in PRELUDES.values()
+        if x.array.name in {*read, *inputs}
+        for size in x.array.shape
+    )
+    terms = (chained(x, "+", chained(1, "/", x)) for x in (*map(Variable, names), *sizes))
+    logarithm = applied("log", applied("+", 2, 0, *terms))
+    return [
+        replace(x, logarithm=logarithm) if isinstance(x, Order) and x.is_tilde else x
+        for x in formulas
+    ]
+
+
+def _only_counted(formulas: list[Node], domain: Domain, sizes: list[str]) -> tuple[str, ...]:
+    """The sizes that only a known law reads. They cost no work, and are searched as numbers are."""
+    pending, counted = list(formulas), set[str]()
+    working = {
+        x
+        for kind in domain.arrays.values()
+        for axis in kind.axes
+        for x in getattr(axis, "names", [axis])
+    }
+    while pending:
+        node = pending.pop()
+        if isinstance(node, Chance) and (tail := tail_of(node)) and tail.law:
+            counted |= variables_in(node)
+            pending += tail.formulas
+            continue
+        is_work = isinstance(node, Random) or shape_of(node)
+        working |= variables_in(
+            *((node.first, node.last) if isinstance(node, Range) else [node] * bool(is_work))
+        )
+        working |= variables_in(node.at) if isinstance(node, Recurrence) else set()
+        pending += node.children
+    return tuple(name for name in sizes if name in counted - working and name in domain.declared)
 
 
 def _lines(typed: Sequence[str]) -> list[str]:
@@ -112,28 +232,3 @@ def _lines(typed: Sequence[str]) -> list[str]:
             f"a statement is limited to {MAX_LINES} declarations, and as many premises"
         )
     return lines
-
-
-def _built_in(over: str | None) -> Scope:
-    if over is None:
-        return Scope()
-    words, domain = vocabulary(over), LANGUAGES[over].domain
-    names = {name: Shaped(x) if isinstance(x, sympy.Basic) else x for name, x in words.items()}
-    scope = Scope(names, dict(domain.variables), axes={axis: words[axis] for axis in domain.axes})
-    if over == "points":
-        rows = Shaped(Named.of("X", sympy.Symbol("points")), (points.m, points.d))
-        gram = shapes.applied("@", rows, shapes.applied(".T", rows))
-        names |= {"X": rows, "G": Shaped(Named.of("G", gram.node), gram.shape)}
-    return scope
-
-
-def _domain(over: str | None, let: Sequence[str], scope: Scope) -> Domain:
-    if over and not let and not scope.size_names:
-        return LANGUAGES[over].domain
-    start = LANGUAGES[over].domain.strategy if over else None
-    strategy = cases_of(scope.variables, start, scope.size_names)
-    domain = Domain(over or "the declared variables", strategy, **scope.variables)
-    domain.over, domain.let, domain.admits_all = over, tuple(" ".join(x.split()) for x in let), True
-    domain.declared, domain.size_names = tuple(scope.declared), tuple(scope.size_names)
-    domain.lengths = scope.axes
-    return domain

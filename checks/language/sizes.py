@@ -1,28 +1,34 @@
 """Which sizes a claim speaks of, by its premises on sizes alone, such as n <= 20."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, lru_cache
 from itertools import chain, islice, product
 from typing import Any, TypeAlias
 
-from margincheck.checks.language import laws
-from margincheck.checks.language.evaluation import Evaluation
-from margincheck.checks.language.logic import conjuncts
-from margincheck.checks.language.nodes import Chance
+from margincheck.checks.formula import summing
+from margincheck.checks.formula.building import polynomial
+from margincheck.checks.formula.evaluation import Evaluation
+from margincheck.checks.formula.laws import DRAW
+from margincheck.checks.formula.scope import MAX_ENTRIES, MAX_SIDE
+from margincheck.checks.formula.tails import tail_of
+from margincheck.checks.formula.tree import Chance, conjuncts, definitions_in, has, variables_in
+from margincheck.checks.kinds.axes import Size, length_of
+from margincheck.checks.kinds.distribution import parts_of
 from margincheck.checks.model.claim import Claim
-from margincheck.checks.model.quantity import Undefined, definitions_in, symbols_in
+from margincheck.checks.operations.exact_numbers import Undefined
 from margincheck.theory.errors import Undecided
 
 SizeTest: TypeAlias = Callable[[tuple[tuple[str, int], ...]], bool]
 _SMALL, _MOST_TRIED = 10, 2000
 
 
-def allowed_sizes(claim: Claim) -> SizeTest:
-    names = {*claim.over.size_names, *claim.constants}
+def allowed_sizes(claim: Claim, counts: Sequence[str] = ()) -> SizeTest:
+    """Returns a test of the premises on sizes alone. It may be given some `counts` too."""
+    names = {*claim.over.size_names, *counts, *claim.constants}
     premises = [
         each
-        for each in conjuncts(*claim.given)
-        if symbols_in(each) <= names and not definitions_in(each) and not each.has(Chance)
+        for each in conjuncts(*claim.premises)
+        if variables_in(each) <= names and not definitions_in(each) and not has(each, Chance)
     ]
 
     @cache
@@ -30,38 +36,64 @@ def allowed_sizes(claim: Claim) -> SizeTest:
         sizes: dict[str, Any] = dict(pairs)
         if not all(claim.over.variables[x].admits(sizes[x], sizes) for x in claim.over.size_names):
             return False
+        for kind in claim.over.arrays.values():
+            most = MAX_ENTRIES if len(kind.axes) == 1 else 2 * MAX_SIDE
+            if not all(1 <= length_of(x, sizes) <= most for x in kind.axes if isinstance(x, Size)):
+                return False
         try:
             evaluation = Evaluation({**sizes, **claim.constants})
-            return evaluation.every(premises, True, guarded=False).holds
+            return evaluation.every(premises).holds
         except (Undefined, Undecided):
             return False
 
     return allows
 
 
+def has_known_law(chance: Chance) -> bool:
+    return bool((tail := tail_of(chance)) and tail.law)
+
+
+def sampled_chances(claim: Claim) -> list[Chance]:
+    """Those that a sampled claim does not compute exactly, as it does a mean over one draw."""
+    return [
+        each
+        for each in claim.chances
+        if not has_known_law(each) and [x.law for x in each.randoms] not in ([DRAW], [DRAW] * 2)
+    ]
+
+
 @lru_cache(maxsize=64)
 def is_sampled(claim: Claim) -> bool:
-    """Whether it has a P or an E that is no short sum at any size that it allows."""
-    if not laws.chances_in(claim):
-        return False
-    allows, fits, axes = allowed_sizes(claim), summable_sizes(claim), claim.over.axes
-    small = islice(product(range(1, _SMALL + 1), repeat=len(axes)), _MOST_TRIED)
-    equal = ((size,) * len(axes) for size in range(_SMALL, laws.MAX_OUTCOMES))
-    choices = (tuple(zip(axes, sizes, strict=True)) for sizes in chain(small, equal))
-    return not any(fits(pairs) and allows(pairs) for pairs in choices)
+    """Whether it has a P or an E with no known law, and too many outcomes at every allowed size."""
+    return not _can_sum(claim, [each for each in claim.chances if not has_known_law(each)])
+
+
+def is_beyond_sums(claim: Claim) -> bool:
+    """Whether a law is continuous, or has too many outcomes at every size that is allowed."""
+    return not _can_sum(claim, claim.chances)
 
 
 def summable_sizes(claim: Claim) -> SizeTest:
-    """Those at which each P and E has few enough outcomes to sum."""
-    chances = laws.chances_in(claim)
+    """Returns a test of whether each P and E can be computed exactly, at given sizes."""
+    chances = [each for each in claim.chances if not has_known_law(each)]
+    return cache(lambda pairs: _are_summable(chances, dict(pairs)))
 
-    @cache
-    def fits(pairs: tuple[tuple[str, int], ...]) -> bool:
-        sizes = dict(pairs)
 
-        def length(node: Any) -> int:
-            return int(node) if node.is_Integer else sizes[node.name]
+def _are_summable(chances: Sequence[Chance], sizes: Mapping[str, int]) -> bool:
+    def length(node: Any) -> int:
+        return max(1, length_of(Size("", polynomial(node) or {}), sizes))
 
-        return all(laws.outcomes(each, length) <= laws.MAX_OUTCOMES for each in chances)
+    return all(summing.is_summable(each, length) for each in chances)
 
-    return fits
+
+def _can_sum(claim: Claim, chances: Sequence[Chance]) -> bool:
+    """A law of one atom has just one outcome, and so does not count."""
+    if not chances:
+        return True
+    atoms = {parts_of(law).count: 2 for law in claim.over.laws}
+    axes = [x for x in (*claim.over.axes, *claim.over.count_names) if x not in atoms]
+    small = islice(product(range(1, _SMALL + 1), repeat=len(axes)), _MOST_TRIED)
+    equal = ((size,) * len(axes) for size in range(_SMALL, summing.MAX_OUTCOMES))
+    choices = (dict(zip(axes, sizes, strict=True)) | atoms for sizes in chain(small, equal))
+    allows = allowed_sizes(claim, claim.over.count_names)
+    return any(_are_summable(chances, x) and allows(tuple(x.items())) for x in choices)

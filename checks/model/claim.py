@@ -2,25 +2,22 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from enum import StrEnum
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-import sympy
-
-from margincheck.checks.model.creation import Creation, maker_frame, record
-from margincheck.checks.model.decimals import FromFloat, meant_constant
+from margincheck.checks.formula import laws
+from margincheck.checks.formula.definition import Definition
+from margincheck.checks.formula.printing import text
+from margincheck.checks.formula.tree import Chance, Node, Order, definitions_in, variables_in
+from margincheck.checks.kinds import Large, Small
 from margincheck.checks.model.domain import Domain
-from margincheck.checks.model.formulas import as_formula
-from margincheck.checks.model.proofreading import proofread
-from margincheck.checks.model.quantity import (
-    Definition,
-    definitions_in,
-    symbols_in,
-)
 from margincheck.checks.model.result import Evidence, Verdict
+from margincheck.checks.operations.exact_numbers import FromFloat
+from margincheck.checks.python.creation import Creation, maker_frame, record
+from margincheck.checks.python.decimals import meant_constant
 from margincheck.theory.errors import InvalidInput
 
 
@@ -52,6 +49,17 @@ def reconstructed(reference: str = "") -> Origin:
 
 def derived(reference: str = "") -> Origin:
     return Origin(Source.DERIVED, reference)
+
+
+class Using(NamedTuple):
+    """A lemma that a proof may use, with formulas for some of its variables."""
+
+    id: str
+    values: tuple[tuple[str, Node], ...] = ()
+
+    def __str__(self) -> str:
+        values = ", ".join(f"{name} = {text(value)}" for name, value in self.values)
+        return self.id + f"({values})" * bool(values)
 
 
 # Each step is described, and is True if it holds for all values. The steps are taken on trust.
@@ -103,11 +111,17 @@ class Statement:
         if self.expected not in choices:
             raise InvalidInput(f"{self.id}: expected must be one of {', '.join(choices)}")
         object.__setattr__(self, "expected", Verdict(self.expected))
+        if isinstance(self.rests_on, str):
+            object.__setattr__(self, "rests_on", [self.rests_on])
         if isinstance(self.origin, str):
             object.__setattr__(self, "origin", Origin(reference=self.origin))
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.id!r}>"
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        again = self.creation.again
+        return (again, ()) if again else super().__reduce_ex__(protocol)
 
     @property
     def group(self) -> str:
@@ -118,6 +132,26 @@ class Statement:
     @property
     def evidence(self) -> Evidence:
         raise NotImplementedError
+
+
+class _InSymPy:
+    """A field that keeps a formula as our own tree, and shows it to a program as SymPy's."""
+
+    def __init__(self, kept_as: str, *default: Any) -> None:
+        self._kept_as, self._default = kept_as, default
+
+    def __set__(self, claim: Any, value: Any) -> None:
+        vars(claim)[self._kept_as] = value
+
+    def __get__(self, claim: Any, owner: type) -> Any:
+        if claim is None:  # this is how a dataclass asks for the default
+            if not self._default:
+                raise AttributeError(self._kept_as)
+            return self._default[0]
+        from margincheck.checks.python.conversion import to_sympy
+
+        kept = vars(claim)[self._kept_as]
+        return tuple(map(to_sympy, kept)) if isinstance(kept, tuple) else to_sympy(kept)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -148,6 +182,12 @@ class Claim(Statement):
     proof : callable, optional
         Returns descriptions of steps, each with True if it stands. They must cover the whole
         statement, and are taken on trust.
+    steps : sequence of the same as `then`
+        Intermediate statements, in order. Each is attacked, and then proved.
+    using : sequence of str
+        The ids of lemmas that the prover may use.
+    cited : str
+        Where it is taken from. A proof that uses it then assumes it, and says so.
 
     Examples
     --------
@@ -157,56 +197,112 @@ class Claim(Statement):
     """
 
     over: Domain
-    then: sympy.Basic
-    given: Sequence[sympy.Basic] = ()
-    constants: Mapping[str, Fraction | sympy.Rational] = field(default_factory=dict)
+    then: Any = _InSymPy("conclusion")
+    given: Any = _InSymPy("premises", ())
+    constants: Mapping[str, Any] = field(default_factory=dict)
     proof: Steps | None = None
+    steps: Sequence[Any] = ()
+    using: Sequence[Any] = ()
+    cited: str = ""
+
+    if TYPE_CHECKING:
+        conclusion: Node = field(init=False)
+        premises: tuple[Node, ...] = field(init=False)
 
     def _validate(self) -> None:
         super()._validate()
         if not isinstance(self.over, Domain):
             raise InvalidInput(f"{self.id}: `over` must be a Domain, not {self.over!r:.60}")
-        given = self.given if isinstance(self.given, list | tuple) else [self.given]
+        given = self.premises if isinstance(self.premises, list | tuple) else [self.premises]
         constants = {name: meant_constant(c, name) for name, c in self.constants.items()}
-        try:
-            *given, then = (
-                as_formula(part, self.over.variables, constants) for part in (*given, self.then)
-            )
-            proofread(maker_frame())
-        except InvalidInput as error:
-            raise InvalidInput(f"{self.id}: {error}") from None
-        object.__setattr__(self, "given", tuple(given))
-        object.__setattr__(self, "then", then)
-        object.__setattr__(self, "constants", constants)
+        steps = self.steps if isinstance(self.steps, list | tuple) else [self.steps]
+        using = [self.using] if isinstance(self.using, str) else self.using
+        vars(self)["using"] = tuple(x if isinstance(x, Using) else Using(x) for x in using)
+        formulas = [*steps, *given, self.conclusion]
+        if not all(isinstance(each, Node) for each in formulas):
+            formulas = self._from_python(formulas, constants)
+        steps, formulas = tuple(formulas[: len(steps)]), formulas[len(steps) :]
+        vars(self).update(premises=(*formulas[:-1],), conclusion=formulas[-1], constants=constants)
+        vars(self)["steps"] = steps
         if unknown := self.variable_names - set(self.over.variables):
             raise InvalidInput(
                 f"{self.id} uses {', '.join(sorted(unknown))}, but the domain {self.over.name}"
                 f" has only {', '.join(self.over.variables)}"
             )
 
+    def _from_python(self, parts: list[Any], constants: Mapping[str, Fraction]) -> list[Node]:
+        # These load SymPy, which a claim in text does without.
+        from margincheck.checks.python.conversion import from_python
+        from margincheck.checks.python.proofreading import proofread
+
+        try:
+            formulas = [from_python(part, self.over.variables, constants) for part in parts]
+            proofread(maker_frame())
+        except InvalidInput as error:
+            raise InvalidInput(f"{self.id}: {error}") from None
+        return formulas
+
+    @property
+    def formulas(self) -> tuple[Node, ...]:
+        """The trees of the premises, and last that of the conclusion."""
+        return *self.premises, self.conclusion
+
+    @property
+    def all_formulas(self) -> tuple[Node, ...]:
+        """Those, and the trees of its steps and of the values that it gives to lemmas."""
+        return *self.formulas, *self.steps, *(x for use in self.using for _, x in use.values)
+
     @cached_property
     def definitions(self) -> list[Definition]:
-        used = [found for formula in (*self.given, self.then) for found in definitions_in(formula)]
         # SymPy walks a conjunction in hash order, which differs from run to run.
-        return sorted(used, key=lambda definition: definition.name)
+        return sorted(definitions_in(*self.formulas), key=lambda definition: definition.name)
+
+    @cached_property
+    def chances(self) -> list[Chance]:
+        return laws.chances_in(*self.formulas)
 
     @cached_property
     def variable_names(self) -> set[str]:
-        plain = {name for formula in (*self.given, self.then) for name in symbols_in(formula)}
-        read = {name for definition in self.definitions for name in definition.inputs}
-        return (plain - set(self.constants)) | read
+        read = {name for each in definitions_in(*self.all_formulas) for name in each.inputs}
+        return (variables_in(*self.all_formulas) - set(self.constants)) | read
+
+    @property
+    def is_asymptotic(self) -> bool:
+        """Whether it has an order of growth, or reads a variable that is large or small."""
+        kinds = (self.over.variables[name] for name in self.variable_names)
+        has_order = any(isinstance(each, Order) for each in self.formulas)
+        return has_order or any(isinstance(each, Large | Small) for each in kinds)
 
     @property
     def evidence(self) -> Evidence:
-        """It can turn to `float` in a run, when a function is first seen to use floats."""
-        if (
-            any(definition.in_floats for definition in self.definitions)
-            or any(isinstance(value, FromFloat) for value in self.constants.values())
-            or any(formula.atoms(sympy.Float) for formula in (*self.given, self.then))
-        ):
+        """What decides its cases. This turns to `float` once a function is seen to use floats."""
+        has_floats = any(isinstance(value, FromFloat) for value in self.constants.values())
+        if has_floats or any(definition.in_floats for definition in self.definitions):
             return Evidence.FLOAT
         bracketed = any(definition.bracketed for definition in self.definitions)
         return Evidence.INTERVAL if bracketed else Evidence.EXACT
 
     def with_constant(self, name: str, value: Fraction) -> "Claim":
-        return replace(self, constants={**self.constants, name: value}, proof=None)
+        self.creation.used = True
+        constants = {**self.constants, name: value}
+        return replace(
+            self, constants=constants, proof=None, given=self.premises, then=self.conclusion
+        )
+
+
+def variant(claim: Claim, **changes: Any) -> Claim:
+    """A changed copy for a search's own use. No gate collects it, and nothing is checked.
+
+    `premises` and `conclusion` take trees.
+    """
+    other = object.__new__(Claim)
+    kept = {each.name for each in fields(claim)} | {"premises", "conclusion"}
+    vars(other).update({name: x for name, x in vars(claim).items() if name in kept}, **changes)
+    vars(other).update(premises=tuple(other.premises), creation=replace(claim.creation, again=None))
+    return other
+
+
+def without_unread(claim: Claim) -> Claim:
+    """Leaves out the declared variables that it never reads, so that none hampers a search."""
+    domain = claim.over.without_unread(claim.variable_names)
+    return claim if domain is claim.over else variant(claim, over=domain)

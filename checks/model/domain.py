@@ -1,18 +1,22 @@
 """Domains: the cases that a claim speaks of."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import copy
 from fractions import Fraction
+from pkgutil import resolve_name
 from types import MappingProxyType
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from hypothesis.strategies import SearchStrategy
-
-from margincheck.checks.strategies.generic import cases_of
-from margincheck.checks.variables import Array, Integer, Real, Spectrum, Variable
+from margincheck.checks.kinds import Array, Integer, Real, Spectrum, Variable
+from margincheck.checks.kinds.axes import Size, is_free
+from margincheck.checks.kinds.distribution import packed, unpacked
 from margincheck.theory.arithmetic.runs import Runs
 from margincheck.theory.data import inputs
 from margincheck.theory.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
 
 Case: TypeAlias = Mapping[str, Any]
 NONTRIVIAL_SIZE = 3
@@ -42,12 +46,14 @@ class Domain:
     let: tuple[str, ...] = ()
     declared: tuple[str, ...] = ()
     size_names: tuple[str, ...] = ()  # whole numbers that are the length of an axis or of a range
-    lengths: Mapping[str, Any] = MappingProxyType({})  # the quantities that give the other axes'
+    count_names: tuple[str, ...] = ()  # sizes that only a known law reads, such as its trials
+    laws: tuple[str, ...] = ()  # each is held as the variables of kinds.distribution
+    unread: Mapping[str, Variable] = MappingProxyType({})  # declared, and left out of the search
     # In place of the strategy: endless cases, from a NumPy generator and a largest size.
     generator: Callable[[Any, int | None], Iterator[Case]] | None = None
 
     def __init__(
-        self, name: str, strategy: SearchStrategy[Any] | None = None, /, **variables: Variable
+        self, name: str, strategy: "SearchStrategy[Any] | None" = None, /, **variables: Variable
     ) -> None:
         self.name = name
         self.variables = variables
@@ -59,16 +65,62 @@ class Domain:
                 raise InvalidInput(f"variable {key} is bounded by {kind.high}, which is no axis")
         # A strategy of one's own may keep to cases that the variables alone do not describe.
         self.admits_all = strategy is None
-        self.strategy = cases_of(variables) if strategy is None else strategy
+        self._strategy, self._start = strategy, ""
+
+    @classmethod
+    def built_in(cls, name: str, start: str, /, **variables: Variable) -> "Domain":
+        """A prelude's domain. `start` names the strategy that draws its variables."""
+        domain = cls(name, **variables)
+        domain.over, domain._start = name, start
+        return domain
+
+    @property
+    def strategy(self) -> "SearchStrategy[Any]":
+        """Draws the cases. Hypothesis is slow to import, so it is built when it is asked for."""
+        from margincheck.checks import strategies
+        from margincheck.checks.kinds.cases import cases_of
+
+        if self._strategy is not None:
+            return self._strategy
+        start = getattr(strategies, self._start)() if self._start else None
+        return (
+            start
+            if start is not None and not self.declared
+            else cases_of(self.variables, start, self.size_names)
+        )
+
+    @strategy.setter
+    def strategy(self, strategy: "SearchStrategy[Any]") -> None:
+        self._strategy = strategy
+
+    @property
+    def lengths(self) -> dict[str, Any]:
+        """The SymPy symbols for the axes of a prelude's array."""
+        axes = next(iter(self.arrays.values())).axes if self.over else ()
+        return {x: resolve_name(f"margincheck.checks.quantities.{self.over}:{x}") for x in axes}
 
     @property
     def arrays(self) -> dict[str, Array]:
         return {name: kind for name, kind in self.variables.items() if isinstance(kind, Array)}
 
-    def drawn_from(self, strategy: SearchStrategy[Any]) -> "Domain":
+    def drawn_from(self, strategy: "SearchStrategy[Any]") -> "Domain":
         """The same cases, generated another way, such as one that meets a claim's premises."""
         other = copy(self)
         other.strategy, other.admits_all = strategy, False
+        return other
+
+    def without_unread(self, read: set[str]) -> "Domain":
+        """The same cases, less the declared variables that a claim does not read."""
+        # A size such as n - 1 says something of n, even if its array is not read.
+        is_bound = any(isinstance(x, Size) for kind in self.arrays.values() for x in kind.axes)
+        unread = {name: self.variables[name] for name in self.declared if name not in read}
+        if is_bound or not (unread and read and self.admits_all):
+            return self
+        other = copy(self)
+        other.variables = {n: kind for n, kind in self.variables.items() if n not in unread}
+        other.declared = tuple(name for name in self.declared if name not in unread)
+        other.size_names = tuple(name for name in self.size_names if name not in unread)
+        other.unread = unread
         return other
 
     def restricted_to(self, names: Iterable[str]) -> dict[str, Variable]:
@@ -87,12 +139,15 @@ class Domain:
     def axes(self) -> list[str]:
         """The names of the lengths that vary."""
         named = [axis for kind in self.arrays.values() for axis in kind.axes]
-        return [axis for axis in dict.fromkeys([*named, *self.size_names]) if not axis.isdecimal()]
+        return [axis for axis in dict.fromkeys([*named, *self.size_names]) if is_free(axis)]
 
     def size(self, case: Case) -> int | None:
         """The number of points, or else of dimensions; None for a case of numbers alone."""
         sizes = list(self.sizes(case).values())
         return max(sizes[:1] if self.over or not self.let else sizes, default=None)
+
+    def counts(self, case: Case) -> dict[str, int]:
+        return {name: case[name] for name in self.count_names if name in case}
 
     def is_nontrivial(self, case: Case) -> bool:
         size = self.size(case)
@@ -107,6 +162,7 @@ class Domain:
         """A case in exact numbers, from JSON or from a strategy."""
         if not isinstance(values, Mapping):
             raise InvalidInput(f"a case of {self.name} must be a dictionary, not {values!r:.60}")
+        values = unpacked(values, self.laws)
         wanted = self.variables if names is None else self.restricted_to(names)
         for name, kind in wanted.items():
             if isinstance(kind, Spectrum) and name not in values and f"{name}_runs" in values:
@@ -116,13 +172,14 @@ class Domain:
         return {name: kind.read(values[name], name) for name, kind in wanted.items()}
 
     def as_json(self, case: Case) -> dict[str, Any]:
-        """Declared whole numbers are text too."""
-        return as_json(
-            {
-                n: Fraction(x) if n in self.declared and isinstance(x, int) else x
-                for n, x in case.items()
-            }
-        )
+        """Declared whole numbers are text too. An unread variable gets its plainest value."""
+        sizes = defaultdict(lambda: 1, {**case, **self.sizes(case)})
+        whole = {
+            n: Fraction(x) for n, x in case.items() if n in self.declared and isinstance(x, int)
+        }
+        plain = {name: kind.plainest(sizes) for name, kind in self.unread.items()}
+        known = {name: value for name, value in plain.items() if value is not None}
+        return as_json(packed({**case, **whole, **known}, self.laws))
 
 
 def as_json(value: Any) -> Any:

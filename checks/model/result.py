@@ -185,18 +185,18 @@ class Sampling:
     tests : int
         The cases nearest to failing that were tested on fresh draws.
     draws : int
-        In the test that the result shows.
+        In the test that the result shows, or 0 if its means were computed exactly.
     false_alarm : float
         A bound on the chance that a true claim is refuted.
     least_probability : float
         The least that so many draws tell from 0. A smaller bound is undecided.
     is_approximate : bool
-        Whether that bound is only approximate, because a mean is of a variable with no known bound.
+        Always False, since every test is valid. It may be True in a report from an early release.
 
     Examples
     --------
     >>> from margincheck.checks import check, conjecture
-    >>> check(conjecture("mine", let="x ~ gaussian", then="P(x > 2) < 0.03")).sampling.draws
+    >>> check(conjecture("mine", let="x ~ gaussian", then="E(abs(x)) < 0.9")).sampling.draws
     2000000
     """
 
@@ -209,18 +209,28 @@ class Sampling:
 
 @dataclass(frozen=True)
 class Proof:
-    """No case of any size fails, so long as the facts are true and not both solvers err.
+    """No case of any size fails, if the facts are true, and the checker and a solver are right.
 
     Attributes
     ----------
     facts : sequence of str
         The ids of the claims that it assumes, cut to a minimal set.
     solvers : dict
-        The version of each solver.
+        The version of each solver, if any step needed them.
     smtlib : str
-        The problem that both found to have no solution.
+        The problems of arithmetic that were found to have no solution.
     steps : sequence
-        For each part of that text, whether whole numbers were relaxed, and the facts' instances.
+        For each part of the last: whether whole numbers were relaxed, and the facts' instances.
+    may_be_undefined : bool
+        Whether some case leaves the statement without a value, or Z3 could not rule that out.
+    lines : sequence of str
+        The methods that it uses, for a person to read.
+    assumed : dict
+        For each of its facts that is cited or only tested, which of those it is.
+    certificates : int
+        How many problems were ruled out by an exact certificate, and so need no solver.
+    tree, lemmas
+        What the checker was given: its steps, and the lemmas that it uses.
 
     Examples
     --------
@@ -233,10 +243,63 @@ class Proof:
     solvers: Mapping[str, str]
     smtlib: str = field(default="", repr=False)
     steps: Sequence[tuple[bool, Sequence[int]]] = field(default=(), repr=False)
+    may_be_undefined: bool = False
+    lines: Sequence[str] = ()
+    assumed: Mapping[str, str] = field(default_factory=dict)
+    certificates: int = 0
+    tree: Mapping[str, Any] | None = field(default=None, repr=False)
+    lemmas: Sequence[Any] = field(default=(), repr=False, compare=False)
 
     def __str__(self) -> str:
-        given = ", ".join(self.facts) or "arithmetic alone"
-        return f"proved, given {given} (Z3 and cvc5 agree)"
+        ways = ["Z3 and cvc5 agree"] * bool(self.solvers)
+        ways += [f"an exact certificate{' does the rest' * bool(ways)}"] * bool(self.certificates)
+        return f"proved, given {self.given} ({'; '.join(ways)}){self.proviso}"
+
+    @property
+    def given(self) -> str:
+        """What it assumes, in words."""
+        sources = (f" ({self.assumed[x]})" if x in self.assumed else "" for x in self.facts)
+        return ", ".join(map(str.__add__, self.facts, sources)) or "arithmetic alone"
+
+    @property
+    def proviso(self) -> str:
+        """Words to put after "proved" wherever it is shown."""
+        return ", wherever it has a value" * self.may_be_undefined
+
+
+@dataclass(frozen=True)
+class Step:
+    """One step of a proof in steps.
+
+    Attributes
+    ----------
+    statement : str
+        What it says.
+    verdict : Verdict
+        It is `proved` if it follows from the premises and the steps before it.
+    counterexample : dict or None
+        A case that meets the premises, and on which it fails.
+    failure : Witness or None
+        That case, with the values of both sides.
+    note : str
+        What kept it from a proof.
+    lines : sequence of str
+        The methods that prove it.
+
+    Examples
+    --------
+    >>> from margincheck.checks import check, conjecture
+    >>> claim = conjecture("mine", let="x: real", steps=["x^2 >= x"], then="x^2 + 1 > 0")
+    >>> print(check(claim).steps[0].verdict)
+    refuted
+    """
+
+    statement: str
+    verdict: Verdict
+    counterexample: Mapping[str, Any] | None = None
+    failure: Witness | None = None
+    note: str = ""
+    lines: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -277,6 +340,14 @@ class Result:
         Whether the closest case is among the largest that were tried, so that larger may fail.
     sampling : Sampling or None
         For a claim with a P or an E that had to be sampled.
+    suspect : Witness or None
+        A case that may well fail, but could not be decided. It keeps the verdict from a pass.
+    size_limit : str
+        The fixed limit that kept the search from larger cases, if one did.
+    rests_on_refuted : sequence of str
+        The ids of refuted claims that it rests on, directly or through others.
+    steps : sequence of Step
+        The verdict on each of the claim's steps.
 
     Examples
     --------
@@ -310,6 +381,10 @@ class Result:
     proof: Proof | None = None
     at_limit: bool = False
     sampling: Sampling | None = None
+    suspect: Witness | None = None
+    size_limit: str = ""
+    rests_on_refuted: Sequence[str] = ()
+    steps: Sequence[Step] = ()
 
     def __repr__(self) -> str:
         return f"<Result {self.id!r}: {self.verdict}, {self.evidence}, {self.cases} cases>"
@@ -325,7 +400,7 @@ class Result:
         return result_html(self)
 
     def __bool__(self) -> bool:
-        """So that `assert check(claim)` fails unless the verdict is the expected one."""
+        """A result is true if it is as expected, so that `assert check(claim)` is a test."""
         return self.as_expected
 
     @property

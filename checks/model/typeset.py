@@ -16,7 +16,7 @@ _ATTRIBUTES = {"mathvariant", "stretchy", "fence", "form", "width", "accent", "l
 
 
 def formula(parts: Mapping[str, Sequence[str]]) -> str:
-    """From the premises and the parts of the conclusion."""
+    """Joins the premises and the parts of the conclusion into one line of LaTeX."""
     given, then = (r",\;\; ".join(parts[name]) for name in ("given", "then"))
     return rf"{given} \;\Rightarrow\; {then}" if given else then
 

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from fractions import Fraction
 from itertools import groupby
 from typing import Any
@@ -30,13 +30,15 @@ AT_LIMIT = "it came closest at the limit of the search, so a larger case may fai
 
 
 def as_json(result: Result) -> dict[str, Any]:
-    """Without the time, so that two runs with one seed give equal documents."""
-    fields = {name: x for name, x in asdict(result).items() if name not in ("seconds", "about")}
+    """The result as JSON. The time is left out, so that one seed always gives one document."""
+    found = asdict(replace(result, proof=None, about={}))
+    fields = {name: x for name, x in found.items() if name not in ("seconds", "about")}
     return {**fields, **result.about, "proof": proof_json(result.proof)}
 
 
 def proof_json(proof: Proof | None) -> dict[str, Any] | None:
-    return None if proof is None else {"facts": proof.facts, "solvers": proof.solvers}
+    keys = "facts", "solvers", "may_be_undefined", "lines", "assumed", "certificates"
+    return None if proof is None else {key: getattr(proof, key) for key in keys}
 
 
 def headline(result: Result) -> str:
@@ -76,7 +78,11 @@ def method(about: Mapping[str, Any]) -> dict[str, str]:
 
 
 def details(result: Result) -> list[str]:
-    lines = [f"  {line}" for line in (effort(result), result.note) if line]
+    lines = [f"  {line}" for line in (effort(result), result.note) if line][
+        :: -1 if result.steps else 1
+    ]
+    lines += [f"  {line}" for line in step_lines(result)]
+    lines += [f"    {line}" for line in (result.proof.lines if result.proof else ())]
     if found := result.statistics:
         lines += [f"  {name}: {text}" for name, text in evidence(found).items()]
         lines += [f"    {name}: {estimate(value)}" for name, value in found.measurements.items()]
@@ -87,20 +93,52 @@ def details(result: Result) -> list[str]:
         saved = " (saved earlier)" if result.replayed else ""
         lines += [f"  Counterexample{saved}, {confirmation(result.evidence)}:"]
         lines += witness_lines(result.failure)
+    if result.suspect:
+        lines += ["  Suspect case:", *witness_lines(result.suspect, is_decided=False)]
     if result.largest_violation and result.largest_violation != result.failure:
         lines += ["  Largest violation seen:", *comparison_lines(result.largest_violation)]
     if result.closest and result.verdict in (Verdict.HELD, Verdict.CONSISTENT) and not result.proof:
         lines += ["  Closest case:", *witness_lines(result.closest)]
-    if result.at_limit:
-        lines.append(f"  Warning: {AT_LIMIT}")
+    lines += [f"  Warning: {each}" for each in warnings(result)]
     if result.saved_as:
         lines.append(f"  Saved as {result.saved_as}")
     return lines
 
 
+def step_lines(result: Result) -> list[str]:
+    """A line for each step, with how it was proved or with its counterexample under it."""
+    lines = []
+    for number, step in enumerate(result.steps, 1):
+        verdict = (
+            step.verdict
+            if step.verdict in (Verdict.PROVED, Verdict.REFUTED)
+            else f"open, {step.verdict}"
+        )
+        lines += [f"step {number}, {verdict}: {step.statement}", *(f"  {x}" for x in step.lines)]
+        lines += witness_lines(step.failure) if step.failure else []
+    return lines + ["the conclusion, proved from those"] * bool(lines and result.proof)
+
+
+def warnings(result: Result) -> list[str]:
+    found = [AT_LIMIT] * result.at_limit
+    found += [f"larger cases were not tried, because {result.size_limit}."] * bool(
+        result.size_limit
+    )
+    return found + [f"{refuted_bases(result)}."] * bool(result.rests_on_refuted)
+
+
+def refuted_bases(result: Result) -> str:
+    ids = result.rests_on_refuted
+    return f"it rests on {' and '.join(ids)}, which {'are' if ids[1:] else 'is'} refuted" * bool(
+        ids
+    )
+
+
 def sampling_lines(result: Result) -> list[str]:
     if (found := result.sampling) is None:
         return []
+    if not found.draws:
+        return ["Its means were computed exactly, where it came nearest to failing."]
     return [
         f"It was tested where it came nearest to failing, on {found.draws} fresh draws.",
         f"A true claim is refuted with probability at most {found.false_alarm:.2g}.",
@@ -133,7 +171,7 @@ def _observation(test: Test) -> str:
 
 
 def estimate(found: Estimate) -> str:
-    """With its 95% interval, where the trials give one."""
+    """Writes an estimate with its 95% interval, where the trials give one."""
     unbounded = math.isinf(found.lower) and math.isinf(found.upper)
     ends = "" if unbounded else f" ({found.lower:.4g} to {found.upper:.4g})"
     return f"{found.value:.4g}{ends}"
@@ -165,8 +203,8 @@ def sizes(result: Result) -> str:
     return ", ".join(f"{axis} ≤ {size}" for axis, size in result.sizes.items())
 
 
-def witness_lines(found: Witness) -> list[str]:
-    return [*case_lines(found.case), *comparison_lines(found)]
+def witness_lines(found: Witness, *, is_decided: bool = True) -> list[str]:
+    return [*case_lines(found.case), *comparison_lines(found, is_decided=is_decided)]
 
 
 def case_lines(case: Mapping[str, Any]) -> list[str]:
@@ -174,6 +212,8 @@ def case_lines(case: Mapping[str, Any]) -> list[str]:
     for name, value in case.items():
         if name == "spectrum_runs":
             lines.append(f"    spectrum = {_runs(value)}")
+        elif isinstance(value, Mapping):
+            lines += _law_lines(name, value)
         elif isinstance(value, list) and value and isinstance(value[0], list):
             if max(len(value), len(value[0])) > _WHOLE_UP_TO:
                 lines.append(f"    {name} is {len(value)} × {len(value[0])}; the JSON has it all")
@@ -188,7 +228,17 @@ def case_lines(case: Mapping[str, Any]) -> list[str]:
     return lines
 
 
-def comparison_lines(found: Witness) -> list[str]:
+def _law_lines(name: str, law: Mapping[str, Any]) -> list[str]:
+    atoms = [f"[{', '.join(x)}]" if isinstance(x, list) else x for x in law["atoms"]]
+    rows = [("atom", "weight"), *zip(atoms, law["weights"], strict=True)]
+    width = max(len(atom) for atom, _ in rows)
+    labels = [f"{name} =", *[" " * (len(name) + 2)] * len(atoms)]
+    return [
+        f"    {x} {atom:>{width}}  {weight}" for x, (atom, weight) in zip(labels, rows, strict=True)
+    ]
+
+
+def comparison_lines(found: Witness, *, is_decided: bool = True) -> list[str]:
     lines = []
     for comparison in found.comparisons:
         sides = [
@@ -196,7 +246,8 @@ def comparison_lines(found: Witness) -> list[str]:
             for s in comparison.sides
             if s.formula not in (s.value, REPRODUCE)
         ]
-        truth = f"    {comparison.relation} is {'true' if comparison.holds else 'false'}"
+        answer = ("true" if comparison.holds else "false") if is_decided else "in doubt"
+        truth = f"    {comparison.relation} is {answer}"
         lines.append(f"{truth}: {', '.join(sides)}" if sides else truth)
         lines += [
             f"    To reproduce it: {s.value}" for s in comparison.sides if s.formula == REPRODUCE

@@ -5,12 +5,15 @@ So a condition keeps much of its strength when its whole numbers are relaxed to 
 """
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from functools import cached_property
+from typing import Any, TypeAlias
 
 Monomial: TypeAlias = tuple[int, ...]  # positions of unknowns, each as often as its power
 Polynomial: TypeAlias = tuple[tuple[Monomial, int], ...]
+_ALL_SIGNS = frozenset([-1, 0, 1])
+_MOST_SIGNS = 8  # polynomials whose signs are gone through
 
 
 @dataclass(frozen=True)
@@ -21,11 +24,33 @@ class Atom:
     relation: str
     is_whole: bool  # all of its unknowns are whole numbers
 
+    @cached_property
+    def unknowns(self) -> frozenset[int]:
+        return frozenset(position for monomial, _ in self.polynomial for position in monomial)
+
+    @cached_property
+    def signs(self) -> tuple[Polynomial, frozenset[int]]:
+        """The polynomial or its negative, whichever ends in a plus, and its allowed signs."""
+        sign = 1 if self.polynomial[-1][1] > 0 else -1
+        allowed = {"<": [-sign], "<=": [-sign, 0], "=": [0]}[self.relation]
+        return tuple((monomial, sign * x) for monomial, x in self.polynomial), frozenset(allowed)
+
 
 @dataclass(frozen=True)
 class Junction:
     word: str  # "and" or "or"
     parts: tuple["Condition", ...]
+
+    @cached_property
+    def unknowns(self) -> frozenset[int]:
+        return frozenset(unknowns_in(*self.parts))
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.word, self.parts))
+
+    def __hash__(self) -> int:
+        return self._hash
 
 
 Condition: TypeAlias = bool | Atom | Junction
@@ -82,6 +107,68 @@ def atoms(condition: Condition) -> Iterator[Atom]:
         yield condition
     elif isinstance(condition, Junction):
         yield from (found for part in condition.parts for found in atoms(part))
+
+
+def unknowns_in(*parts: Condition) -> set[int]:
+    return set[int]().union(*(part.unknowns for part in parts if not isinstance(part, bool)))
+
+
+def either(*parts: Condition) -> Condition:
+    """As `some`, but it sees that `x > 0 or x <= 0` is true."""
+    parts = tuple(part for part in parts if part is not False)
+    shared = [x for part in parts[:1] for x in pieces(part) if all(x in pieces(y) for y in parts)]
+    rest = some(*(every(*(x for x in pieces(part) if x not in shared)) for part in parts))
+    has_opposites = any(negation(each) in pieces(rest, "or") for each in pieces(rest, "or"))
+    return every(*shared, has_opposites or _is_tautology(rest) or rest)
+
+
+def _is_tautology(condition: Condition) -> bool:
+    """Whether it holds whatever the signs of its polynomials are."""
+    polynomials = list(dict.fromkeys(each.signs[0] for each in atoms(condition)))
+    if not 0 < len(polynomials) <= _MOST_SIGNS:
+        return condition is True
+    options = ({polynomials[0]: frozenset([sign])} for sign in (1, -1, 0))
+    return all(_is_tautology(_given(condition, each)) for each in options)
+
+
+def simplified(conditions: Iterable[Condition]) -> list[Condition]:
+    """The same conjunction, less what its own atoms settle."""
+    whole = _given(every(*conditions), {})
+    while (simpler := _given(whole, {})) != whole:
+        whole = simpler
+    return list(pieces(whole))
+
+
+def _given(condition: Condition, signs: Mapping[Polynomial, frozenset[int]]) -> Condition:
+    """The condition where the polynomials have these signs. In a junction, atoms add their own."""
+    if isinstance(condition, bool):
+        return condition
+    if isinstance(condition, Atom):
+        polynomial, allowed = condition.signs
+        possible = signs.get(polynomial, _ALL_SIGNS)
+        return possible <= allowed or (bool(possible & allowed) and condition)
+    known, found, is_and = dict(signs), [], condition.word == "and"
+    for part in sorted(condition.parts, key=lambda each: not isinstance(each, Atom)):
+        found.append(part := _given(part, known))
+        if isinstance(part, Atom):
+            # The other parts matter only where this one does not settle the junction.
+            polynomial, allowed = part.signs
+            rest = allowed if is_and else _ALL_SIGNS - allowed
+            known[polynomial] = known.get(polynomial, _ALL_SIGNS) & rest
+    return (every if is_and else some)(*found)
+
+
+def is_met(condition: Condition, value: Callable[[Atom], Any]) -> bool:
+    """Whether the condition holds, given the value of each atom's polynomial."""
+    if isinstance(condition, Junction):
+        answers = (is_met(part, value) for part in condition.parts)
+        return all(answers) if condition.word == "and" else any(answers)
+    if isinstance(condition, bool):
+        return condition
+    found = value(condition)
+    return bool(
+        (found < 0 and condition.relation != "=") or (found == 0 and condition.relation != "<")
+    )
 
 
 def smtlib(condition: Condition, names: Sequence[str]) -> str:

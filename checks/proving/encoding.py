@@ -12,13 +12,18 @@ from functools import partial, reduce
 from itertools import product
 from typing import Any, NamedTuple, TypeAlias
 
-import sympy
-from sympy.core.relational import Relational
-
-from margincheck.checks.language.logic import CONJUNCTIONS, DISJUNCTIONS, AndThen, OrElse
-from margincheck.checks.language.nodes import Named, Quantified, Range
-from margincheck.checks.language.printing import text
-from margincheck.checks.model.quantity import Quantity, QuantityCall
+from margincheck.checks.formula import tree
+from margincheck.checks.formula.printing import text
+from margincheck.checks.formula.tree import (
+    Apply,
+    Choice,
+    Comparison,
+    Logic,
+    Named,
+    Variable,
+    Word,
+    without_implies,
+)
 from margincheck.checks.proving import sums
 from margincheck.checks.proving.conditions import Condition, every, some
 from margincheck.checks.proving.terms import MAX_DEGREE, ONE, ZERO, NoMethod, Term, Unknowns
@@ -26,14 +31,15 @@ from margincheck.checks.proving.terms import MAX_DEGREE, ONE, ZERO, NoMethod, Te
 Number: TypeAlias = Term | float  # the only floats are the two infinities
 Alternatives: TypeAlias = Iterable[tuple[Condition, Number]]
 _MAX_ALTERNATIVES = 48
-_PI = Fraction(3141592653589793, 10**15), Fraction(3141592653589794, 10**15)
+_PI = Fraction(3141592653589793, 10**15)  # all that the solvers know of it
+_SIGNS = {"<": -1, "==": 0, ">": 1}
 _ORDERS = {"<": operator.lt, "<=": operator.le, "==": operator.eq}
 _ORDERS |= {">": operator.gt, ">=": operator.ge, "!=": operator.ne}
 _OPPOSITES = {"<": ">=", "<=": ">", "==": "!=", "!=": "==", ">=": "<", ">": "<="}
 
 
 class Truth(NamedTuple):
-    """Where neither condition is met, the formula is undefined."""
+    """The conditions under which a formula holds and fails. Under neither, it has no value."""
 
     holds: Condition
     fails: Condition
@@ -43,7 +49,7 @@ class Truth(NamedTuple):
 
 
 class Encoding:
-    """`call` gives a quantity's value, from its definition and one value of each argument."""
+    """Encodes formulas. `call` gives a word's value, from its definition and its arguments."""
 
     def __init__(
         self, unknowns: Unknowns, symbols: Mapping[str, Term], call: Callable[..., Alternatives]
@@ -51,60 +57,79 @@ class Encoding:
         self._unknowns, self._symbols, self._call = unknowns, symbols, call
 
     def truth(self, node: Any) -> Truth:
-        if isinstance(node, Relational):
-            pairs = list(product(self.value(node.lhs), self.value(node.rhs)))
-            return Truth(
-                *(
-                    some(*(every(p, q, self._compare(a, sign, b)) for (p, a), (q, b) in pairs))
-                    for sign in (node.rel_op, _OPPOSITES[node.rel_op])
+        match node:
+            case Comparison(left, sign, right) if not node.of_arrays:
+                pairs = list(product(self.value(left), self.value(right)))
+                return Truth(
+                    *(
+                        some(*(every(p, q, self._compare(a, each, b)) for (p, a), (q, b) in pairs))
+                        for each in (sign, _OPPOSITES[sign])
+                    )
                 )
-            )
-        if isinstance(node, Quantified) and (short := sums.written_out(node)) is not None:
-            return self.truth(short)
-        if isinstance(node, sympy.Implies):
-            node = OrElse(sympy.Not(node.args[0], evaluate=False), node.args[1])
-        if not isinstance(node, (*CONJUNCTIONS, *DISJUNCTIONS, sympy.Not, sympy.Equivalent)):
-            raise NoMethod(f"it knows nothing of {text(node)}")
-        parts = list(map(self.truth, node.args))
-        if isinstance(node, CONJUNCTIONS):
-            return all_of(parts, guarded=isinstance(node, AndThen))
-        if isinstance(node, DISJUNCTIONS):
-            opposites = [part.negated() for part in parts]
-            return all_of(opposites, guarded=isinstance(node, OrElse)).negated()
-        if isinstance(node, sympy.Not):
+            case Logic():
+                return self._logic(without_implies(node))
+            case Named(_, body):
+                return self.truth(body)
+        raise NoMethod(f"it knows nothing of {text(node)[:60]}")
+
+    def value(self, node: Any) -> list[tuple[Condition, Number]]:
+        match node:
+            case _ if tree.shape_of(node):
+                raise NoMethod("it knows nothing of vectors and matrices")
+            case tree.Number(value):
+                return [(True, Term.of(value))]
+            case Variable(name):
+                return [(True, self._symbols[name])]
+            case Word(definition, arguments):
+                return combined(partial(self._call, definition), *map(self.value, arguments))
+            case Named(_, body):
+                return self.value(body)
+            case Choice(then, condition, otherwise):
+                branches = zip(self.truth(condition), (then, otherwise), strict=True)
+                found = [(every(own, p), x) for own, each in branches for p, x in self.value(each)]
+            case Apply(_, operands) if self._meaning(node.name):
+                return self._folded(node.name, list(map(self.value, operands)))
+            case _:
+                raise NoMethod(f"it knows nothing of {text(node)[:60]}")
+        return [(condition, x) for condition, x in found if condition is not False]
+
+    def _folded(self, name: str, values: list[Any]) -> list[tuple[Condition, Number]]:
+        apply = partial(combined, self._meaning(name))  # type: ignore[arg-type]
+        is_chain = name in ("+", "*", "min", "max")
+        return reduce(apply, values) if is_chain else apply(*values)
+
+    def _logic(self, node: Logic) -> Truth:
+        parts = list(map(self.truth, node.operands))
+        if node.word == "and":
+            return all_of(parts, in_order=node.in_order)
+        if node.word == "or":
+            return all_of([part.negated() for part in parts], in_order=node.in_order).negated()
+        if node.word == "not":
             return parts[0].negated()
         holding, failing = zip(*parts, strict=True)
         mixed = every(*(some(*part) for part in parts), some(*holding), some(*failing))
         return Truth(some(every(*holding), every(*failing)), mixed)
 
-    def value(self, node: Any) -> list[tuple[Condition, Number]]:
-        if isinstance(node, Quantity | QuantityCall):
-            return _applied(partial(self._call, node.definition), *map(self.value, node.args))
-        if node.is_Atom:
-            return list(self._atom(node))
-        if isinstance(node, Named):
-            return self.value(node.body)
-        if isinstance(node, Range) and not node.shape:
-            if (short := sums.written_out(node)) is not None:
-                return self.value(short)
-            found = sums.SpectralSum(self._unknowns, self._at_level).of(node)
-            return [(condition, term) for condition, term in found if condition is not False]
-        operations: dict[Any, Callable[..., Alternatives]] = {
-            sympy.Add: self._sum,
-            sympy.Mul: self._product,
-            sympy.Pow: self._power,
-            sympy.Mod: self._remainder,
-            sympy.Min: partial(self._extreme, "<="),
-            sympy.Max: partial(self._extreme, ">="),
-            sympy.Abs: lambda x: self._extreme(">=", x, -x),
-            sympy.floor: lambda x: [(True, self._floor(x))],
-            sympy.ceiling: lambda x: [(True, -self._floor(-x))],
+    def _meaning(self, name: str) -> Callable[..., Alternatives] | None:
+        """The operations that polynomials can express."""
+        meanings: dict[str, Callable[..., Alternatives]] = {
+            "+": self._sum,
+            "-": lambda x: [(True, -x)],
+            "*": self._product,
+            "/": lambda x: self._power(x, -ONE),
+            "^": self._power,
+            "%": self._remainder,
+            "sqrt": lambda x: self._power(x, Term.of(Fraction(1, 2))),
+            "min": partial(self._extreme, "<="),
+            "max": partial(self._extreme, ">="),
+            "abs": lambda x: self._extreme(">=", x, -x),
+            "sign": lambda x: [(self._compare(x, s), Term.of(n)) for s, n in _SIGNS.items()],
+            "floor": lambda x: [(True, self._floor(x))],
+            "ceil": lambda x: [(True, -self._floor(-x))],
+            "oo": lambda: [(True, math.inf)],
+            "pi": self._pi,
         }
-        if node.func not in operations:
-            raise NoMethod(f"it knows nothing of {text(node)[:60]}")
-        values, apply = list(map(self.value, node.args)), partial(_applied, operations[node.func])
-        is_unary = node.func in (sympy.Abs, sympy.floor, sympy.ceiling)
-        return apply(*values) if is_unary else reduce(apply, values)
+        return meanings.get(name)
 
     def _at_level(self, level: Term) -> "Encoding":
         return Encoding(self._unknowns, {**self._symbols, sums.LEVEL.name: level}, self._call)
@@ -116,20 +141,13 @@ class Encoding:
             return []
         return [(has_value, value - divisor * self._unknowns.floor(value * divisor**-1))]
 
-    def _atom(self, node: Any) -> Alternatives:
-        if node.is_Symbol:
-            return [(True, self._symbols[node.name])]
-        if node.is_Rational:
-            return [(True, Term.of(Fraction(node.p, node.q)))]
-        if node is sympy.pi:
-            pi, (lower, upper) = self._unknowns.get("pi", None, sign="> 0"), map(Term.of, _PI)
-            self._unknowns.define(
-                every(self._compare(lower, "<", pi), self._compare(pi, "<", upper))
-            )
-            return [(True, pi)]
-        if node is sympy.oo or node is -sympy.oo:
-            return [(True, float(node))]
-        raise NoMethod(f"it knows nothing of {node}")
+    def _pi(self) -> Alternatives:
+        found = self._unknowns.get("pi", None, sign="> 0")
+        lower, upper = (Term.of(_PI + Fraction(x, 10**15)) for x in (0, 1))
+        self._unknowns.define(
+            every(self._compare(lower, "<", found), self._compare(found, "<", upper))
+        )
+        return [(True, found)]
 
     def _compare(self, left: Number, relation: str, right: Number = ZERO) -> Condition:
         if isinstance(left, Term) and isinstance(right, Term):
@@ -177,14 +195,14 @@ class Encoding:
             yield True, ZERO if exponent else ONE
 
 
-def all_of(parts: list[Truth], *, guarded: bool = False) -> Truth:
-    """If `guarded`, a part counts only where all before it hold, as with Python's `and`."""
+def all_of(parts: list[Truth], *, in_order: bool = False) -> Truth:
+    """The truth of an `and`. If `in_order`, a part counts only where all before it hold."""
     holding = [part.holds for part in parts]
-    failing = (every(*holding[: i * guarded], part.fails) for i, part in enumerate(parts))
+    failing = (every(*holding[: i * in_order], part.fails) for i, part in enumerate(parts))
     return Truth(every(*holding), some(*failing))
 
 
-def _applied(
+def combined(
     operation: Callable[..., Alternatives], *values: Alternatives
 ) -> list[tuple[Condition, Number]]:
     found: list[tuple[Condition, Number]] = [

@@ -1,39 +1,57 @@
 """From a solver's model to candidate cases. The facts describe a spectrum completely."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import pairwise
 
 from margincheck.checks.model.domain import Case
+from margincheck.checks.preludes import spectra
 from margincheck.checks.proving.problem import Problem
+from margincheck.checks.proving.prover import Answer
 from margincheck.checks.proving.terms import Term
-from margincheck.checks.quantities import spectra
+from margincheck.theory.arithmetic.algebraic import MAX_DEGREE, Exact
 from margincheck.theory.arithmetic.rational import simplest_near
+from margincheck.theory.arithmetic.roots import nth_root
 from margincheck.theory.arithmetic.runs import MAX_LENGTH, from_runs
 
 _NEARLY = 1e-24  # a model's irrational values come to 30 digits
 
 
-def cases_of(problem: Problem, model: Sequence[Fraction]) -> Iterator[Case]:
-    """None for points, which the facts do not describe completely."""
-    model = [x if x.denominator < 1 / _NEARLY else simplest_near(x, _NEARLY) for x in model]
-    kinds = problem.claim.over.variables
-    scalars = {
-        name: kinds[name].read(term.at(model), name) for name, term in problem.scalars.items()
+def cases_of(problem: Problem, answer: Answer) -> Iterator[Case]:
+    """Yields the cases of a solution: first rounded, which reads better, and then as it is."""
+    if (model := answer.model) is None:
+        return
+    rounded = [x if x.denominator < 1 / _NEARLY else simplest_near(x, _NEARLY) for x in model]
+    yield from _cases(problem, rounded, {})
+    roots = {
+        place: nth_root(list(map(Fraction, coefficients)), position)
+        for place, coefficients, position in answer.reply.roots
+        if len(coefficients) <= MAX_DEGREE + 1
     }
-    if problem.array is None:
+    yield from _cases(problem, model, roots)
+
+
+def _cases(
+    problem: Problem, model: Sequence[Fraction], roots: Mapping[int, Exact]
+) -> Iterator[Case]:
+    """Builds cases from a solution. Points get none, since the facts do not describe them fully."""
+    kinds = problem.goal.numbers
+    scalars = {
+        name: kinds[name].read(roots.get(term.position, term.at(model)), name)
+        for name, term in problem.scalars.items()
+    }
+    if not problem.goal.definitions:
         yield scalars
     if problem.array != "spectrum":
         return
     vocabulary = problem.vocabulary
     d = int(vocabulary.size("d").at(model))
-
     if d > MAX_LENGTH:
         return
 
     def read(place: Term) -> tuple[Fraction, ...]:
         words = spectra.tail, spectra.eigenvalue
-        return tuple(vocabulary.at(word.definition, place).at(model) for word in words)
+        return tuple(vocabulary.at(word, place).at(model) for word in words)
 
     known = {int(place.at(model)): read(place) for place in list(vocabulary.places.values())}
     places = sorted(place for place in known if 0 <= place <= d)
@@ -43,4 +61,4 @@ def cases_of(problem: Problem, model: Sequence[Fraction]) -> Iterator[Case]:
         for start, end in pairwise(places):
             (tail, first), rest = known[start], end - start - own
             runs += [(first, own), ((tail - known[end][0] - own * first) / max(rest, 1), rest)]
-        yield {**scalars, "spectrum": from_runs(runs)}
+        yield from problem.goal.cases_with(from_runs(runs), scalars)

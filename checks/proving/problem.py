@@ -1,24 +1,36 @@
-"""A claim as an SMT problem: its unknowns, its own truth, and the facts that bind them."""
+"""A goal as an SMT problem: its unknowns, its own truth, and the facts that bind them."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import permutations
 from typing import NamedTuple
 
 from flint import fmpz_mat
 
-from margincheck.checks.claims.paper import facts
-from margincheck.checks.model.claim import Claim
-from margincheck.checks.model.result import Evidence
+from margincheck.checks.formula.tree import Node
+from margincheck.checks.kinds import Integer, Real
+from margincheck.checks.preludes import spectra
 from margincheck.checks.proving import conditions
-from margincheck.checks.proving.conditions import Condition, every, negation, some
-from margincheck.checks.proving.encoding import Encoding, Truth, all_of
+from margincheck.checks.proving.atoms.abstraction import Abstraction, Shared
+from margincheck.checks.proving.conditions import (
+    Condition,
+    Junction,
+    every,
+    negation,
+    pieces,
+    simplified,
+    some,
+    unknowns_in,
+)
+from margincheck.checks.proving.encoding import Truth, all_of
+from margincheck.checks.proving.goal import Goal
+from margincheck.checks.proving.library import Fact
 from margincheck.checks.proving.terms import ONE, ZERO, NoMethod, Term, Unknowns
 from margincheck.checks.proving.vocabulary import Vocabulary
-from margincheck.checks.variables import Integer, PointSet, Real, Spectrum
 from margincheck.theory.data import inputs
 
+_DERIVED = ("floor_", "root_", "cut_")
+_MOST_PARTS = 12
 MAX_PLACES = 12  # facts are stated for each pair of them
-_FACTS = {"spectrum": (Spectrum(), facts.OF_SPECTRA), "points": (PointSet(), facts.OF_POINTS)}
 
 
 class Instance(NamedTuple):
@@ -29,26 +41,27 @@ class Instance(NamedTuple):
 
 
 class Problem:
-    """Every case of the claim gives values that meet `unknowns.definitions` and `instances`."""
+    """A goal as conditions on unknowns. Each true case meets all `instances` and definitions.
 
-    def __init__(self, claim: Claim) -> None:
-        if claim.evidence is Evidence.FLOAT:
-            raise NoMethod("it passes through floats")
-        self.claim, self.unknowns = claim, Unknowns()
+    To one that `is_open`, further formulas may be added.
+    """
+
+    def __init__(self, goal: Goal, library: Sequence[Fact], *, is_open: bool = False) -> None:
+        self.goal, self.array, self.unknowns = goal, goal.array, Unknowns()
         self.vocabulary = Vocabulary(self.unknowns)
-        self.array = next(iter(claim.over.arrays), None)
-        kind, listed = _FACTS.get(self.array or "", (None, []))
-        if list(claim.over.arrays.values()) not in ([], [kind]):
-            raise NoMethod("it knows nothing of vectors and matrices")
-        variables = claim.over.variables
-        scalars = [name for name in variables if name in claim.variable_names - {self.array}]
-        self.scalars = {name: self._scalar(name, variables[name]) for name in scalars}
-        self.premises, self.conclusion = self._encoded(claim, self.scalars)
-        # Facts lie at the bottom of every proof, and none may help to prove another.
-        usable = [] if claim in facts.ALL else [f for f in listed if facts.bears_on(f, claim)]
+        self.scalars = {name: self._scalar(name, kind) for name, kind in goal.numbers.items()}
+        self._shared = Shared(self.unknowns, self.vocabulary, goal.arrays)
+        self.encoding = Abstraction(self._shared, self.scalars)
+        self.premises, self.conclusion = _encoded(goal.formulas, self.encoding)
+        self.has_atoms = bool(goal.arrays) or any(each.is_atom for each in self.unknowns.all)
+        self.instances = [] if is_open else self.instances_of(library)
+        if not is_open:
+            self._fix_the_scale()
+
+    def instances_of(self, library: Sequence[Fact]) -> list[Instance]:
+        usable = [fact for fact in library if fact.bears_on(self.goal)]
         found = {part: None for fact in usable for part in self._instances(fact)}
-        self.instances = sorted(found, key=lambda each: _weight(each.condition))
-        self._fix_the_scale()
+        return sorted(found, key=lambda each: weight(each.condition))
 
     @property
     def fails(self) -> Condition:
@@ -58,44 +71,52 @@ class Problem:
     def holds(self) -> Condition:
         return every(self.premises.holds, self.conclusion.holds)
 
+    @property
+    def is_undefined(self) -> Condition:
+        return negation(some(self.premises.fails, self.holds, self.fails))
+
     def text(self, goal: Condition, chosen: Iterable[Instance], *, relaxed: bool) -> str:
         """SMT-LIB that asks for values that meet the goal. If `relaxed`, none need be whole."""
         has_integers = not relaxed and any(unknown.is_whole for unknown in self.unknowns.all)
         lines = [f"(set-logic {'QF_NIRA' if has_integers else 'QF_NRA'})"]
-        for name, is_whole, _ in self.unknowns.all:
+        for name, is_whole, *_ in self.unknowns.all:
             if is_whole and has_integers:
                 lines.append(f"(declare-const {name}.n Int)")
                 lines.append(f"(define-fun {name} () Real (to_real {name}.n))")
             else:
                 lines.append(f"(declare-const {name} Real)")
-        chosen = list(chosen)
-        used = [goal, *(each.condition for each in chosen)]
-        lines += map(self.assertion, self._needed(used) if relaxed else self.unknowns.definitions)
-        lines += [f"{self.assertion(each.condition)} ; {each.fact}" for each in chosen]
-        return "\n".join([*lines, f"{self.assertion(goal)} ; the goal", "(check-sat)", ""])
+        lines += map(self.assertion, self.conditions(goal, chosen, relaxed=relaxed))
+        return "\n".join([*lines, "(check-sat)", ""])
+
+    def conditions(
+        self, goal: Condition, chosen: Iterable[Instance], *, relaxed: bool = True
+    ) -> list[Condition]:
+        """All that a solution must meet. Only one that is to be a case needs every definition."""
+        used = [*(each.condition for each in chosen), goal]
+        is_a_case = not (relaxed or self.has_atoms)
+        return simplified(
+            [*(self.unknowns.definitions if is_a_case else self._needed(used)), *used]
+        )
 
     def assertion(self, condition: Condition) -> str:
         return f"(assert {conditions.smtlib(condition, [x.name for x in self.unknowns.all])})"
 
     def _needed(self, used: Sequence[Condition]) -> list[Condition]:
-        """Without those of floors, roots and cuts that nothing reads, which only slow a solver."""
-        read, kept = _unknowns_in(*used), []
-        for definition in reversed(self.unknowns.definitions):
-            own = max(_unknowns_in(definition), default=None)
-            if (
-                own is None
-                or own in read
-                or not self.unknowns.all[own].name.startswith(("floor_", "root_", "cut_"))
-            ):
-                read |= _unknowns_in(definition)
-                kept.append(definition)
-        return kept[::-1]
+        """Lists the definitions, less those of unread atoms, floors, roots and cuts."""
+        read, known = unknowns_in(*used), self.unknowns.all
+        owners = {each: max(unknowns_in(each), default=0) for each in self.unknowns.definitions}
+        kept: set[Condition] = set()
+        read |= {i for i, x in enumerate(known) if not (x.is_atom or x.name.startswith(_DERIVED))}
+        while added := {each for each, own in owners.items() if own in read} - kept:
+            kept, read = kept | added, read | unknowns_in(*added)
+        return [each for each in owners if each in kept]
 
     def _scalar(self, name: str, kind: object) -> Term:
         assert isinstance(kind, Real | Integer)
         is_whole = isinstance(kind, Integer)
         is_positive = kind.low is not None and kind.low >= is_whole
-        term = self.unknowns.get(name, is_whole=is_whole, sign="> 0" * is_positive)
+        sign = "> 0" if is_positive else ">= 0" * (kind.low == 0)
+        term = self.unknowns.get(name, is_whole=is_whole, sign=sign)
         for end, relation in ((kind.low, ">"), (kind.high, "<")):
             if end is not None:
                 bound = (
@@ -106,31 +127,25 @@ class Problem:
                 self.unknowns.define(self.unknowns.compare(term, relation + "=" * is_whole, bound))
         return term
 
-    def _encoded(self, claim: Claim, values: Mapping[str, Term]) -> tuple[Truth, Truth]:
-        constants = {name: Term.of(value) for name, value in claim.constants.items()}
-        encoding = Encoding(self.unknowns, {**values, **constants}, self.vocabulary.call)
-        return all_of(list(map(encoding.truth, claim.given))), encoding.truth(claim.then)
-
-    def _instances(self, fact: Claim) -> Iterator[Instance]:
+    def _instances(self, fact: Fact) -> Iterator[Instance]:
         for values in self._values_for(fact):
-            premises, conclusion = self._encoded(fact, values)
+            premises, conclusion = _encoded(
+                fact.plain, Abstraction(self._shared, self.scalars | values)
+            )
             for failure in conditions.pieces(conclusion.fails, "or"):
                 if (part := some(negation(premises.holds), negation(failure))) is not True:
                     yield Instance(fact.id, part)
 
-    def _values_for(self, fact: Claim) -> Sequence[Mapping[str, Term]]:
-        """A fact is used at each margin of kγ, or each place or pair of places that was read."""
-        if "g" in fact.variable_names:
-            return [{"g": margin} for margin in list(self.vocabulary.margins.values())]
-        indices = [name for name in "ij" if name in fact.variable_names]
+    def _values_for(self, fact: Fact) -> list[dict[str, Term]]:
+        """A fact's own variables take the values at which the goal reads the same words."""
+        if margins := fact.arguments_of(spectra.k_gamma):
+            return [dict.fromkeys(margins, each) for each in list(self.vocabulary.margins.values())]
         ends = [ZERO, self.vocabulary.size("d")] if self.array == "spectrum" else [ZERO]
         places = {place.key: place for place in (*ends, *self.vocabulary.places.values())}
         if len(places) > MAX_PLACES:
             raise NoMethod(f"it reads more than {MAX_PLACES} places")
-        return [
-            {**self.scalars, **dict(zip(indices, chosen, strict=True))}
-            for chosen in permutations(places.values(), len(indices))
-        ]
+        choices = permutations(places.values(), len(fact.variables))
+        return [dict(zip(fact.variables, chosen, strict=True)) for chosen in choices]
 
     def _fix_the_scale(self) -> None:
         """Sets a positive variable to 1, if scaling it with other unknowns changes no condition.
@@ -146,23 +161,30 @@ class Problem:
             first, *others = (_powers(monomial, len(known)) for monomial, _ in found.polynomial)
             rows |= {tuple(a - b for a, b in zip(first, row, strict=True)) for row in others}
         for term in self.scalars.values():
-            own = tuple(map(int, term.above.monoms()[0][: len(known)]))
+            own = _powers((term.position,), len(known))
             ranks = [fmpz_mat(list(map(list, each))).rank() for each in (rows, rows | {own})]
-            if known[own.index(1)].sign == "> 0" and ranks[0] < ranks[1]:
+            if known[term.position].sign == "> 0" and ranks[0] < ranks[1]:
                 self.unknowns.define(self.unknowns.compare(term, "==", ONE))
                 rows.add(own)
 
 
-def _unknowns_in(*parts: Condition) -> set[int]:
-    found = (each for part in parts for each in conditions.atoms(part))
-    return {position for each in found for monomial, _ in each.polynomial for position in monomial}
+def parts_of(goal: Condition) -> list[Condition]:
+    """Splits the goal's last `or`: the ways in which a conclusion can fail are easier apart."""
+    *common, last = pieces(goal)
+    is_split = isinstance(last, Junction) and len(last.parts) <= _MOST_PARTS
+    return [every(*common, part) for part in pieces(last, "or")] if is_split else [goal]
+
+
+def _encoded(formulas: Sequence[Node], encoding: Abstraction) -> tuple[Truth, Truth]:
+    *premises, conclusion = map(encoding.truth, formulas)
+    return all_of(premises), conclusion
 
 
 def _powers(monomial: Sequence[int], count: int) -> tuple[int, ...]:
     return tuple(monomial.count(position) for position in range(count))
 
 
-def _weight(condition: Condition) -> tuple[int, int]:
-    """Low degrees first, since solvers manage those best."""
+def weight(condition: Condition) -> tuple[int, int]:
+    """Orders conditions by their degree, since the solvers manage low degrees best."""
     degrees = [len(m) for found in conditions.atoms(condition) for m, _ in found.polynomial]
     return max(degrees, default=0), len(degrees)

@@ -1,4 +1,4 @@
-"""Whether any case can meet a goal. Z3 searches, and cvc5 must confirm that none can.
+"""Whether any case can meet a goal. Z3 searches, and cvc5 or a certificate confirms that none can.
 
 Z3 starts with no facts, and gets only those that its models break. That keeps each problem small.
 """
@@ -7,22 +7,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Any
 
-from margincheck.checks.model.result import Proof
-from margincheck.checks.proving import solvers
-from margincheck.checks.proving.conditions import Condition, Junction, every, pieces
-from margincheck.checks.proving.problem import Instance, Problem
-from margincheck.checks.proving.solvers import Reply
+from margincheck.checks.proving.conditions import Condition
+from margincheck.checks.proving.problem import Instance, Problem, parts_of
+from margincheck.checks.proving.solvers import Reply, Solvers
 
-# Each solver's ways, in the order tried, with limits in its own units of work.
-_Z3_WAYS = {
-    True: [("nlsat", 150_000), ("lemmas", 300_000), ("nlsat", 1_500_000)],
-    False: [("lemmas", 150_000), ("nlsat", 300_000), ("lemmas", 1_000_000)],
-}
-_CVC5_WAYS = [("lemmas", 20_000), ("coverings", 30_000), ("lemmas", 200_000)]
 _FACTS_AT_A_TIME = 2
-_MOST_PARTS = 12
-SEPARATOR = "(reset)\n"
 
 
 @dataclass(frozen=True)
@@ -47,19 +38,21 @@ class Answer:
 
 class Prover:
     def __init__(self, problem: Problem, deadline: float = math.inf) -> None:
-        self.problem, self._deadline = problem, deadline
+        self.problem, self.solvers = problem, Solvers(deadline)
         self._assertions = {each: problem.assertion(each.condition) for each in problem.instances}
-        self.was_stopped = False
 
-    def search(self, goal: Condition) -> list[Answer]:
+    def search(self, goal: Condition, *, is_quick: bool = False) -> list[Answer]:
         """An answer for each way to meet the goal, up to the first that is not impossible.
 
         Each is tried over the reals, where the solvers are complete, and then with whole numbers.
         """
-        answers = []
+        answers, ways = [], 2 if is_quick else None
         for part in parts_of(goal):
-            answer = self._solved(part, self.problem.instances, relaxed=True)
-            answers.append(answer if answer.is_impossible else self.example(part, answer.chosen))
+            answer = self._solved(part, self.problem.instances, relaxed=True, ways=ways)
+            # With no whole numbers, a second try would only repeat the work that just ran out.
+            has_wholes = any(unknown.is_whole for unknown in self.problem.unknowns.all)
+            is_final = answer.is_impossible or not (has_wholes or answer.reply.answer == "sat")
+            answers.append(answer if is_final else self.example(part, answer.chosen, ways))
             if answers[-1].model:
                 break
         return answers
@@ -69,19 +62,38 @@ class Prover:
     ) -> Answer:
         return self._solved(goal, self.problem.instances, start, relaxed=False, ways=ways)
 
-    def proof(self, answers: Sequence[Answer]) -> Proof | None:
-        """From Z3's answers that each part of a goal is impossible. None unless cvc5 agrees."""
-        answers = self._with_fewest_facts(list(map(self._with_fewest_instances, answers)))
-        texts = [self.problem.text(a.goal, a.chosen, relaxed=a.relaxed) for a in answers]
-        if not all(versions := list(map(self._by_cvc5, texts))):
-            return None
-        steps = [(a.relaxed, tuple(map(self.problem.instances.index, a.chosen))) for a in answers]
-        solved_by = {"z3": answers[0].reply.version, "cvc5": versions[0]}
-        return Proof(tuple(_facts_of(answers)), solved_by, SEPARATOR.join(texts), tuple(steps))
+    def closed(self, answers: Sequence[Answer]) -> list[dict[str, Any]] | None:
+        """How each part of a goal is ruled out, as a proof's tree has it, if each is.
 
-    def confirms(self, text: str, *, relaxed: bool) -> bool:
-        """Whether both solvers find that it has no solution."""
-        return self._by_z3(text, relaxed).answer == "unsat" and bool(self._by_cvc5(text))
+        A certificate is looked for where Z3 has no answer, or cvc5 does not confirm it.
+        """
+        if all(answer.is_impossible for answer in answers):
+            answers = self._with_fewest_facts(list(map(self._with_fewest_instances, answers)))
+        parts = []
+        for answer in answers:
+            places = list(map(self.problem.instances.index, answer.chosen))
+            if answer.reply.answer == "sat" or (way := self._confirmation(answer)) is None:
+                return None
+            parts.append({"relaxed": answer.relaxed, "instances": places, **way})
+        return parts
+
+    def _confirmation(self, answer: Answer) -> dict[str, Any] | None:
+        """Empty if cvc5 agrees with Z3."""
+        text = self.problem.text(answer.goal, answer.chosen, relaxed=answer.relaxed)
+
+        def agrees(ways: int | None) -> bool:
+            return answer.is_impossible and self.solvers.cvc5(text, ways).answer == "unsat"
+
+        # On a few numbers a certificate is quicker than cvc5's slow ways.
+        if agrees(None if self.problem.array else 2 if self.problem.has_atoms else 1):
+            return {}
+        from margincheck.checks.proving.certifying.splitting import Certifier
+
+        conditions = self.problem.conditions(answer.goal, answer.chosen)
+        effort = 1 if self.problem.array or self.problem.has_atoms else 3
+        if found := Certifier(conditions, effort, self.solvers.deadline).certificate():
+            return {"certificate": found}
+        return {} if agrees(None) else None
 
     def _solved(
         self,
@@ -96,7 +108,9 @@ class Prover:
         while True:
             others = [each for each in allowed if each not in chosen]
             text = self.problem.text(goal, chosen, relaxed=relaxed)
-            reply = self._by_z3(text, relaxed, [self._assertions[each] for each in others], ways)
+            names = [unknown.name for unknown in self.problem.unknowns.all] * (not relaxed)
+            assertions = [self._assertions[each] for each in others]
+            reply = self.solvers.z3(text, relaxed, assertions, names, ways)
             if not reply.broken:
                 return Answer(goal, reply, chosen, relaxed)
             chosen += [others[position] for position in reply.broken[:_FACTS_AT_A_TIME]]
@@ -125,33 +139,6 @@ class Prover:
             else:
                 answers = list(map(self._with_fewest_instances, changed))
         return answers
-
-    def _by_z3(
-        self, text: str, relaxed: bool, others: Sequence[str] = (), ways: int | None = None
-    ) -> Reply:
-        names = [unknown.name for unknown in self.problem.unknowns.all] * (not relaxed)
-        for way, work in _Z3_WAYS[relaxed][:ways]:
-            reply = solvers.ask("z3", way, text, work, self._deadline, others, names)
-            self.was_stopped |= reply.answer == "stopped"
-            if reply.answer != "unknown":
-                break
-        return reply
-
-    def _by_cvc5(self, text: str) -> str:
-        """Its version, if it finds no values."""
-        for way, work in _CVC5_WAYS:
-            reply = solvers.ask("cvc5", way, text, work, self._deadline)
-            self.was_stopped |= reply.answer == "stopped"
-            if reply.answer in ("sat", "unsat"):
-                break
-        return reply.version if reply.answer == "unsat" else ""
-
-
-def parts_of(goal: Condition) -> list[Condition]:
-    """Splits the goal's last `or`: the ways in which a conclusion can fail are easier apart."""
-    *common, last = pieces(goal)
-    is_split = isinstance(last, Junction) and len(last.parts) <= _MOST_PARTS
-    return [every(*common, part) for part in pieces(last, "or")] if is_split else [goal]
 
 
 def _facts_of(answers: Sequence[Answer]) -> list[str]:

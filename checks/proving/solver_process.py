@@ -14,7 +14,7 @@ _PARENT_DEATH_SIGNAL = 1  # Linux's prctl
 
 
 def by_z3(request: dict[str, Any]) -> dict[str, Any]:
-    """With a model come the values of `names`, and the positions of the `others` that it breaks."""
+    """Asks Z3. A solution comes with the values of `names`, and the `others` that it breaks."""
     import z3
 
     context = z3.Context()
@@ -35,6 +35,11 @@ def by_z3(request: dict[str, Any]) -> dict[str, Any]:
         truths = [model.eval(each, True) for each in parsed[own : own + len(others)]]
         values = [model.eval(each.arg(0), True) for each in parsed[own + len(others) :]]
         reply["broken"] = [i for i, truth in enumerate(truths) if not z3.is_true(truth)]
+        reply["roots"] = [
+            (place, [each.as_string() for each in x.poly()], x.index())
+            for place, x in enumerate(values)
+            if z3.is_algebraic_value(x)
+        ]
         reply["values"] = [
             (x.approx(_DIGITS) if z3.is_algebraic_value(x) else x).as_string() for x in values
         ]
@@ -62,20 +67,24 @@ def by_cvc5(request: dict[str, Any]) -> dict[str, Any]:
     return {"answer": printed.split()[0], "version": cvc5.__version__}
 
 
+def _end_after(seconds: float) -> None:
+    """The system ends this process after so much more processor time, or never for 0."""
+    if hasattr(signal, "setitimer"):
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+
+
 def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PARENT_DEATH_SIGNAL, signal.SIGKILL)
     for line in sys.stdin:
         request = json.loads(line)
-        if hasattr(signal, "alarm"):  # in case the parent is gone
-            signal.alarm(round(request["seconds"]) + 2)
+        _end_after(request["processor_seconds"])
         try:
             reply = {"z3": by_z3, "cvc5": by_cvc5}[request["solver"]](request)
         except Exception as error:
             reply = {"answer": "error", "error": f"{type(error).__name__}: {error}"}
-        if hasattr(signal, "alarm"):
-            signal.alarm(0)
+        _end_after(0)
         print(json.dumps(reply), flush=True)
 
 

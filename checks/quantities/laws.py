@@ -6,10 +6,10 @@ from typing import Any
 import sympy
 from hypothesis import strategies as st
 
+from margincheck.checks.kinds import Integer, Real, Variable
+from margincheck.checks.kinds.cases import cases_of
 from margincheck.checks.model.domain import Domain
-from margincheck.checks.strategies.generic import cases_of
 from margincheck.checks.strategies.numbers import positive_rationals, proper_fractions
-from margincheck.checks.variables import Integer, Real, Variable
 from margincheck.theory.distributions.laws import (
     Bernoulli,
     Gaussian,

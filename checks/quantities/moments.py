@@ -7,11 +7,12 @@ import sympy
 from hypothesis import strategies as st
 
 from margincheck.checks import strategies
+from margincheck.checks.kinds import Covariance, Integer, PointSet, Real, Weights
 from margincheck.checks.model.domain import Domain
-from margincheck.checks.model.quantity import quantity
-from margincheck.checks.quantities.indexing import index
-from margincheck.checks.strategies.numbers import AROUND, margin_near, positive_rationals
-from margincheck.checks.variables import Covariance, Integer, PointSet, Real, Weights
+from margincheck.checks.operations.exact_numbers import whole_number
+from margincheck.checks.python.quantity import quantity
+from margincheck.checks.strategies.numbers import positive_rationals
+from margincheck.checks.strategies.thresholds import AROUND, margin_near
 from margincheck.theory.arithmetic import algebraic, rational
 from margincheck.theory.arithmetic.rational import Matrix, Vector
 from margincheck.theory.dimension import convex, symbolic
@@ -73,7 +74,7 @@ b = sympy.Symbol("b")
 tail = quantity(
     "tail",
     meaning="the sum of Σ's eigenvalues past the first j",
-    exact=lambda covariance, j: symbolic.matrix_tail(covariance, index(j)),
+    exact=lambda covariance, j: symbolic.matrix_tail(covariance, whole_number(j)),
     arguments=1,
 )
 trace = quantity(
@@ -92,7 +93,7 @@ least_residual = quantity(
     "least_residual",
     latex=r"\min_{\mathrm{rank}\,P = d - %s} \mathbb{E}\|Px\|^2",
     meaning="the least E‖Px‖² over projections of rank d − j, from an SDP's certificates",
-    exact=lambda covariance, j: convex.least_mean_residual(covariance, index(j)),
+    exact=lambda covariance, j: convex.least_mean_residual(covariance, whole_number(j)),
     arguments=1,
     bracketed=True,
 )
@@ -107,10 +108,4 @@ distribution_k = quantity(
     latex=r"k_\gamma(D)",
     meaning="kγ of the distribution with these weights on the points",
     exact=k_of_distribution,
-)
-uniform_k = quantity(
-    "uniform_k",
-    latex=r"k_\gamma(\mathrm{uniform})",
-    meaning="kγ of the uniform distribution on the points",
-    exact=lambda points, gamma: k_of_distribution(points, None, gamma),
 )

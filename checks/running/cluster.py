@@ -48,7 +48,7 @@ class Cluster(Workers):
 
 
 def _limited(job: Job, seconds: float | None) -> Any:
-    """A thread cannot be killed, so one that overruns is left behind."""
+    """Runs a job with a time limit. A thread cannot be killed, so one that overruns is left."""
     answer: Future[Any] = Future()
     drafts = [None]
 

@@ -2,21 +2,29 @@
 
 import time
 import traceback
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from margincheck.checks.language.outcomes import Status, witness
-from margincheck.checks.language.sizes import is_sampled
-from margincheck.checks.model.claim import Claim
+from margincheck.checks.language.sizes import is_beyond_sums, is_sampled
+from margincheck.checks.language.ties import WithTies
+from margincheck.checks.model.claim import Claim, without_unread
 from margincheck.checks.model.domain import Case
-from margincheck.checks.model.float_watch import is_ours
-from margincheck.checks.model.result import Evidence, Result, Verdict
+from margincheck.checks.model.result import Evidence, Result, Verdict, Witness
+from margincheck.checks.operations.exact_numbers import Undefined
+from margincheck.checks.python.float_watch import is_ours
 from margincheck.checks.running import sampled
+from margincheck.checks.running.asymptotic import Asymptotic
 from margincheck.checks.running.attack import Attack
+from margincheck.checks.running.proofs import ProofSearch
+from margincheck.checks.running.stepwise import Stepwise
 from margincheck.checks.search.hunter import can_hunt, has_numeric_form
 from margincheck.checks.search.investigation import Investigation
 from margincheck.checks.search.profiles import Profile
 from margincheck.checks.search.tally import Tally
+from margincheck.theory.errors import Undecided
 
 # A search that is expected to succeed stops when it does, so it can afford to go on for longer.
 _PERSISTENCE = 10
@@ -31,7 +39,27 @@ def judge(
     keep: Callable[[Result], object] | None = None,
     false_alarm: float | None = None,
 ) -> Result:
-    """`keep` is given the result so far, now and then, in case the search is stopped."""
+    """Searches, and gives the verdict. `keep` gets drafts, in case the search is stopped."""
+    claim = without_unread(claim)
+    if not claim.steps:
+        return _whole(claim, profile, seed, saved, keep, false_alarm, None)
+    steps = Stepwise(claim, profile, partial(judge, seed=seed, false_alarm=false_alarm))
+    steps.take_all()
+    return steps.added_to(_whole(claim, profile, seed, saved, keep, false_alarm, steps.search))
+
+
+def _whole(
+    claim: Claim,
+    profile: Profile,
+    seed: int,
+    saved: Sequence[Case],
+    keep: Callable[[Result], object] | None,
+    false_alarm: float | None,
+    search: ProofSearch | None,
+) -> Result:
+    if claim.is_asymptotic:
+        ordinary = partial(judge, seed=seed, false_alarm=false_alarm)
+        return Asymptotic(claim, profile, seed, search or ProofSearch(claim), ordinary).result()
     if is_sampled(claim):
         return sampled.judge(claim, profile, seed, saved, false_alarm)
     budget = profile.budget
@@ -39,7 +67,7 @@ def judge(
         budget = replace(budget, searched=budget.searched * _PERSISTENCE)
         if not can_hunt(Tally(claim)):
             budget = replace(budget, cases=budget.cases * _PERSISTENCE)
-    investigation = Attack(claim, budget, seed)
+    investigation = Attack(claim, budget, seed, search)
     tally = investigation.tally
     replayed = investigation.replay(saved)
     if keep:
@@ -49,24 +77,48 @@ def judge(
     tally.raise_unless_refuted()
     verdict, note = _verdict(investigation, profile, had_saved=bool(saved))
     result = _result(investigation, verdict, note)
+    if is_beyond_sums(claim):
+        result = _as_consistent(result)
     has_closest = tally.closest is not None and verdict is not Verdict.REFUTED
     has_closest &= not claim.over.generator  # an answer is right or wrong, and never close
+    is_open = verdict is Verdict.HELD and not investigation.proof
+    is_own_search = claim.group == "own" or budget.max_size
     return replace(
         result,
         largest_violation=None
         if tally.worst is None or claim.over.generator
         else witness(claim, tally.worst),
         closest=witness(claim, tally.closest or {}) if has_closest else None,
+        suspect=_suspect(tally) if verdict is Verdict.INCONCLUSIVE else None,
         replayed=replayed,
         proof=investigation.proof,
-        at_limit=verdict is Verdict.HELD
-        and not investigation.proof
-        and investigation.is_closest_at_limit,
+        at_limit=is_open and investigation.is_closest_at_limit,
+        size_limit=investigation.size_limit if is_open and is_own_search else "",
     )
 
 
+def _as_consistent(result: Result) -> Result:
+    """A pass on a continuous law has one word, whether its tails were sampled or computed."""
+    expected = Verdict.CONSISTENT if result.expected is Verdict.HELD else result.expected
+    is_pass = result.verdict in (Verdict.HELD, Verdict.PROVED) and result.verdict is not expected
+    return replace(
+        result, verdict=Verdict.CONSISTENT if is_pass else result.verdict, expected=expected
+    )
+
+
+def _suspect(tally: Tally) -> Witness | None:
+    if tally.suspect is None:
+        return None
+    try:
+        return witness(tally.claim, tally.suspect, evaluator=WithTies)
+    except (Undefined, Undecided):
+        return Witness(tally.domain.as_json(tally.suspect), 0.0, ())
+
+
 def why_too_weak(tally: Tally, profile: Profile) -> str:
-    """What keeps cases of which none failed from counting as `held`, if anything."""
+    """Says why the cases are too few for `held`, although none failed. It is empty otherwise."""
+    if tally.suspect is not None:
+        return "a case fails if two numbers are equal, and they are too close to call"
     if tally.counts[Status.UNDECIDED]:
         # A limit hides a whole region, such as all large sizes, and a counterexample may lie there.
         reason = tally.examples[Status.UNDECIDED][1].reason
@@ -75,12 +127,20 @@ def why_too_weak(tally: Tally, profile: Profile) -> str:
         return f"most cases were undecided: {tally.examples[Status.TOO_CLOSE][1].reason}"
     if tally.cases and tally.is_exhausted and (tally.claim.proof or not tally.variables):
         return ""
-    if tally.cases < profile.least_cases or tally.nontrivial < profile.least_nontrivial:
-        return (
-            f"{tally.cases} cases met the premises, {tally.nontrivial} of them non-trivial;"
-            f" `held` needs {profile.least_cases} and {profile.least_nontrivial}"
-        )
-    return ""
+    if tally.cases >= profile.least_cases and tally.nontrivial >= profile.least_nontrivial:
+        return ""
+    # Each reason why cases were left out comes with how many it accounts for.
+    left_out = Counter(tally.passed_over)
+    if undefined := tally.examples.get(Status.UNDEFINED):
+        left_out[f"it has no value: {undefined[1].reason}"] = tally.counts[Status.UNDEFINED]
+    cause = "".join(reason for reason, _ in left_out.most_common(1))
+    if cause and not tally.cases:
+        return f"no case could be decided: {cause}"
+    met = "met the premises" if tally.claim.premises else "were decided"
+    return (
+        f"{tally.cases} cases {met}, {tally.nontrivial} of them non-trivial;"
+        f" `held` needs {profile.least_cases} and {profile.least_nontrivial}"
+    ) + f"; others were left out because {cause}" * bool(cause)
 
 
 def _drafting(investigation: Investigation, keep: Callable[[Result], object]) -> Callable[[], None]:
@@ -140,14 +200,10 @@ def _verdict(attack: Attack, profile: Profile, *, had_saved: bool) -> tuple[Verd
         return Verdict.INCONCLUSIVE, note + "; try a deeper profile" * (not proof)
     # The catalogue's cases are what tests theory/, so there a proof does not excuse them.
     if proof and not (weakness and claim.group != "own"):
-        where = ", wherever it has a value" * bool(tally.counts[Status.UNDEFINED])
-        return (
-            Verdict.PROVED if claim.expected is Verdict.PROVED else Verdict.HELD,
-            f"{proof}{where}",
-        )
+        return Verdict.PROVED if claim.expected is Verdict.PROVED else Verdict.HELD, str(proof)
     remark = attack.remark if attack.is_notable or claim.expected is Verdict.PROVED else ""
-    if attack.is_vacuous:
-        return Verdict.INCONCLUSIVE, remark
+    if attack.doubt:
+        return Verdict.INCONCLUSIVE, attack.doubt
     steps = claim.proof() if claim.proof else {}
     unproved = [step for step, established in steps.items() if established is not True]
     if steps and not (unproved or weakness or in_floats):
@@ -172,6 +228,8 @@ def _limits_of_the_search(attack: Attack) -> str:
         or attack.tally.domain.generator
     ):
         return ""
+    if attack.hunter is None and attack.tally.domain.admits_all:
+        return "no optimiser ran, since each case calls a convex solver"
     if attack.hunter is None:
         return "no optimiser ran, since it would leave the cases of the domain's own strategy"
     if not has_numeric_form(attack.tally):

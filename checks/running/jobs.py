@@ -22,7 +22,7 @@ class Cause(Enum):
 
 @dataclass(frozen=True)
 class Stopped:
-    """In place of a job's answer. `draft` is the last that it kept, if any."""
+    """Stands in for the answer of a job that was stopped. `draft` is the last that it kept."""
 
     cause: Cause
     draft: Any = None
@@ -33,7 +33,7 @@ class WorkerDied(MargincheckError):
 
 
 class Workers:
-    """`count` is how many jobs can run at once."""
+    """Runs jobs elsewhere, `count` at a time."""
 
     count: int
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from margincheck.checks.claims.paper import facts
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.result import Result, Verdict
+from margincheck.checks.proving.library import is_a_fact
 from margincheck.checks.running.jobs import Keep, Stopped, Workers
 from margincheck.checks.running.runner import Settings
 from margincheck.checks.running.selection import Reference
@@ -25,7 +25,7 @@ def probe(
     pool: Workers,
     on_done: Callable[[str], object],
 ) -> dict[str, Sharpened]:
-    """For the claims that held and that the optimiser can search. Ctrl-C keeps what was found."""
+    """Sharpens the claims that held and that the optimiser can search. Ctrl-C keeps the finds."""
     jobs = [
         partial(_probed, reference, result, settings)
         for reference, result in zip(references, results, strict=True)
@@ -46,10 +46,10 @@ def probe(
 
 def _is_worth_probing(reference: Reference) -> bool:
     claim = reference.claim
-    if not isinstance(claim, Claim) or claim in facts.ALL:
+    if not isinstance(claim, Claim) or is_a_fact(claim):
         return False
     tally = Tally(claim)
-    return bool(claim.given or claim.constants) and can_hunt(tally) and has_numeric_form(tally)
+    return bool(claim.premises or claim.constants) and can_hunt(tally) and has_numeric_form(tally)
 
 
 def _probed(reference: Reference, result: Result, settings: Settings, keep: Keep) -> Sharpened:

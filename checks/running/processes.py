@@ -53,7 +53,7 @@ class _Worker:
 
 
 class Processes(Workers):
-    """Each starts when it is first needed. The job of one that dies is run again, once."""
+    """Workers that start when they are first needed. If one dies, its job gets one more try."""
 
     def __init__(self, count: int) -> None:
         self.count = count

@@ -16,14 +16,16 @@ from margincheck.checks.model.claim import Claim, Statement
 from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Result, Verdict
 from margincheck.checks.model.statistical import StatisticalClaim
+from margincheck.checks.orders.refuting import NegativeBound
 from margincheck.checks.running import deterministic, statistical
+from margincheck.checks.running.foundations import lemmas_of, with_refuted_bases
 from margincheck.checks.running.jobs import Cause, Keep, Stopped, Workers
 from margincheck.checks.running.selection import Reference, resolved
 from margincheck.checks.running.stopping import was_interrupted
 from margincheck.checks.running.workers import GRACE_SECONDS
 from margincheck.checks.search.profiles import QUICK, profile_named
 from margincheck.checks.stored import counterexamples, documents
-from margincheck.theory.errors import InvalidInput
+from margincheck.theory.errors import InvalidInput, for_each
 from margincheck.theory.threads import one_blas_thread
 
 
@@ -38,7 +40,7 @@ class Settings:
     max_size: int | None = None
 
     def __post_init__(self) -> None:
-        profile_named(self.profile).within(None, self.max_size)
+        profile_named(self.profile).within(self.seconds, self.max_size)
         if self.seed < 0:
             raise InvalidInput(f"the seed is {self.seed}; it must be 0 or more")
 
@@ -51,6 +53,7 @@ def check(
     use_saved: bool = True,
     counterexamples: Path | str | None = None,
     max_size: int | None = None,
+    seconds: float | None = None,
 ) -> Result:
     """Check one claim.
 
@@ -68,6 +71,8 @@ def check(
         A folder of saved counterexamples, to which a new one is added.
     max_size : int, optional
         The most points or eigenvalues that the search tries. A proof is for all sizes.
+    seconds : float, optional
+        A limit on the search. It is read between cases, so one slow case can overrun it.
 
     Returns
     -------
@@ -81,9 +86,9 @@ def check(
     """
     claim = resolved(claim)
     folder = None if counterexamples is None else Path(counterexamples)
-    settings = Settings(profile, seed, use_saved, folder, max_size=max_size)
+    settings = Settings(profile, seed, use_saved, folder, seconds, max_size=max_size)
     result = _judge(claim, settings, _saved_cases(claim, settings, _project_files(settings)))
-    return _kept(claim, result_of(claim, result), settings)
+    return with_refuted_bases(_kept(claim, result_of(claim, result), settings), claim, {}, {})
 
 
 def run(
@@ -94,6 +99,9 @@ def run(
 ) -> list[Result]:
     """A result for each claim, in order. After Ctrl-C the unfinished ones are inconclusive."""
     chosen = {reference.id: reference.claim for reference in references}
+    for_each(
+        lemmas_of, [each for each in chosen.values() if isinstance(each, Claim) and each.using]
+    )
     project = _project_files(settings)
     sampled = sum(not isinstance(claim, Claim) or is_sampled(claim) for claim in chosen.values())
     settings = replace(settings, false_alarm=statistical.false_alarm_of_each(sampled))
@@ -121,11 +129,11 @@ def run(
         for reference in shared:
             if not was_interrupted():
                 finish(reference.id, _guarded(reference, settings, [], pool=pool))
-    return list(results.values())
+    return [with_refuted_bases(results[id], chosen[id], results, chosen) for id in results]
 
 
 def result_of(claim: Statement, answer: Result | Stopped) -> Result:
-    """A counterexample stands however the search ended."""
+    """Completes a job's answer. If the job was stopped, a counterexample in its draft stands."""
     if isinstance(answer, Result):
         return replace(answer, about=description(claim))
     note = answer.cause.value
@@ -141,10 +149,12 @@ def _guarded(
     keep: Keep | None = None,
     pool: Workers | None = None,
 ) -> Result:
-    """A crash in one claim must neither stop the others nor read as a verdict."""
+    """Checks one claim, so that its crash neither stops the others nor reads as a verdict."""
     claim = reference.claim
     try:
         return _judge(claim, settings, saved, keep, pool)
+    except NegativeBound as error:
+        return replace(_inconclusive(claim), note=str(error))
     except (Exception, SystemExit) as error:
         note = f"crashed with {type(error).__name__}: {error}"
         return replace(_inconclusive(claim), note=note, crash=traceback.format_exc())
@@ -187,14 +197,17 @@ def _project_files(settings: Settings) -> list[Mapping[str, Any]]:
 
 
 def _is_shipped(claim: Statement) -> bool:
+    """Whether it is a false claim of the catalogue, or an unchanged copy of one."""
     named = any(counterexamples.claim_id(found) == claim.id for found in _shipped_files())
-    return named and claims.catalogue().get(claim.id) is claim
+    return (
+        named and description(claims.find(claim.id))["statement"] == description(claim)["statement"]
+    )
 
 
 def _saved_cases(
     claim: Statement, settings: Settings, project: list[Mapping[str, Any]]
 ) -> list[Case]:
-    if not isinstance(claim, Claim) or not settings.use_saved:
+    if not isinstance(claim, Claim) or not settings.use_saved or claim.is_asymptotic:
         return []
     shipped = _shipped_files() if _is_shipped(claim) else []
     return counterexamples.cases_for(claim, [*shipped, *project])

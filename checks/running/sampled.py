@@ -2,23 +2,32 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from margincheck.checks.language.outcomes import Status, witness
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
-from margincheck.checks.model.result import Evidence, Result, Sampling, Verdict
+from margincheck.checks.model.result import Evidence, Result, Sampling, Verdict, Witness
+from margincheck.checks.operations.exact_numbers import Undefined
 from margincheck.checks.running.statistical import false_alarm_of_each
-from margincheck.checks.search import sampling
+from margincheck.checks.sampling.testing import Tested, obstacle, run_test
+from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.investigation import Investigation
 from margincheck.checks.search.profiles import QUICK, Profile
-from margincheck.checks.search.sampling import PilotTally, Sampled, SampledFormula
+from margincheck.checks.search.sampling import PilotTally
+from margincheck.theory.arithmetic.bracket import Bracket
+from margincheck.theory.errors import Undecided
 
 TESTS = 6  # at most, on fresh draws
-_SEARCH_SHARE = 0.5  # of the time
-_A_TEST = 2.0  # seconds that one may take
-_DEARER = 10  # a sampled case is so many times an ordinary one, and the budget grows to match
+_SEARCH_SHARE = 0.6  # of the time
+_A_TEST = 1.5  # seconds that one may take
+_COSTLIER = 10  # a sampled case is so many times an ordinary one, and the budget grows to match
+# Cases that the optimiser must have tried before the clock stops it. Random matrices cost more.
+_LEAST_SEARCHED, _WITH_MATRICES = 500, 150
+_CLEAR = 0.6  # a pilot's slack from which a short test should show that the case holds
+_SHORT_TEST = 1 / 4  # of the usual draws
 
 
 def judge(
@@ -31,78 +40,114 @@ def judge(
     false_alarm = false_alarm or false_alarm_of_each(1)
     expected = Verdict.CONSISTENT if claim.expected is Verdict.HELD else claim.expected
     result = Result(claim.id, Verdict.INCONCLUSIVE, expected, Evidence.STATISTICAL)
-    if reason := sampling.obstacle(claim):
+    if reason := obstacle(claim):
         return replace(result, note=f"no test is known for it: {reason}")
     budget = profile.budget
     search = replace(
-        budget, cases=QUICK.budget.cases, searched=budget.searched * _DEARER, stops_at_proof=False
-    )
-    investigation = Investigation(
-        claim, search.within((budget.deadline - time.monotonic()) * _SEARCH_SHARE), seed
-    )
+        budget, cases=QUICK.budget.cases, searched=budget.searched * _COSTLIER, stops_at_proof=False
+    ).within((budget.deadline - time.monotonic()) * _SEARCH_SHARE)
+    investigation = Investigation(claim, search, seed)
     tally = investigation.tally
     assert isinstance(tally, PilotTally)
-    replayed = investigation.replay(saved)
-    if not replayed and investigation.refute():
+    if not investigation.replay(saved) and investigation.refute():
         investigation.simplify()
-    tests: list[tuple[Case, Sampled]] = []
-    for case in _nearest_to_failing(tally, saved):
-        # A case that has failed before must not pass for want of draws.
-        deadline = math.inf if case in (*saved, *tally.failures) else budget.deadline
-        tests.append((case, _tested(tally.formula, case, false_alarm / TESTS, deadline)))
-        if tests[-1][1].outcome.status is Status.FAILS or budget.expires_within(_A_TEST):
-            break
-    decided = [x for x in tests if x[1].outcome.status in (Status.HOLDS, Status.FAILS)]
+    weakness = _why_too_small(investigation, search)
+    tests = list(_tests(tally, saved, false_alarm / TESTS, budget))
+    open_tests = sum(test.outcome.status not in (Status.HOLDS, Status.FAILS) for _, test in tests)
     result = replace(
         result,
         cases=tally.cases,
-        undecided=tally.counts[Status.TOO_CLOSE]
-        + tally.counts[Status.UNDECIDED]
-        + len(tests)
-        - len(decided),
+        undecided=tally.counts[Status.TOO_CLOSE] + tally.counts[Status.UNDECIDED] + open_tests,
         undefined=tally.counts[Status.UNDEFINED],
         searched=investigation.searched,
         sizes=tally.sizes,
     )
     if not tests:
         return replace(result, note="no case met the premises and had a value")
-    case, test = min(
-        decided or tests, key=lambda x: (x[1].outcome.status is Status.HOLDS, x[1].outcome.slack)
-    )
-    found = Sampling(
-        len(tests), test.draws, false_alarm, test.least_probability, test.is_approximate
-    )
-    result = replace(result, sampling=found if test.draws else None)
-    if not decided:
-        return replace(result, note=f"no case could be tested: {test.outcome.reason}")
+    case, test = min(tests, key=lambda pair: _rank(pair[1]))
+    found = Sampling(len(tests), test.draws, false_alarm, test.least_probability, False)
+    result = replace(result, sampling=found if test.brackets else None)
     if test.outcome.status is Status.FAILS:
         failure = witness(claim, case, test.brackets)
         return replace(
             result,
             verdict=Verdict.REFUTED,
+            evidence=Evidence.STATISTICAL if test.draws else Evidence.EXACT,
             failure=failure,
             counterexample=failure.case,
             replayed=case in saved,
         )
-    if tally.variables and tally.cases < QUICK.least_nontrivial and not tally.is_exhausted:
-        return replace(result, note=f"only {tally.cases} cases could be tested")
-    note = "the prover has no method for P and E" * (claim.expected is Verdict.PROVED)
+    if test.outcome.is_suspect:
+        note = f"a case could not be decided: {test.outcome.reason}"
+        return replace(result, note=note, suspect=_suspect(claim, case, test))
+    if test.outcome.status is not Status.HOLDS:
+        return replace(result, note=f"no case could be decided: {test.outcome.reason}")
+    if weakness:
+        return replace(result, note=weakness)
+    notes = ["the prover has no method for P and E"] * (claim.expected is Verdict.PROVED)
+    reasons = dict.fromkeys(each.outcome.reason for _, each in tests if each.outcome.reason)
+    notes += [f"undecided cases: {reason}" for reason in reasons]
     return replace(
-        result, verdict=Verdict.CONSISTENT, closest=witness(claim, case, test.means), note=note
+        result,
+        verdict=Verdict.CONSISTENT,
+        closest=witness(claim, case, _as_estimates(test)),
+        note="; ".join(notes),
+        at_limit=bool(investigation.hunter and investigation.hunter.is_closing),
+        size_limit=investigation.size_limit,
     )
 
 
-def repeated(claim: Claim, case: Case) -> Sampled:
+def repeated(claim: Claim, case: Case) -> Tested:
     """The very test that a run gave this case."""
-    return sampling.sample(SampledFormula(claim, 0), case, false_alarm_of_each(1) / TESTS)
+    return run_test(claim, case, false_alarm_of_each(1) / TESTS)
 
 
-def _tested(formula: SampledFormula, case: Case, level: float, deadline: float) -> Sampled:
-    """The clock may shorten a test, but only a whole one refutes, so that `replay` repeats it."""
-    test = sampling.sample(formula, case, level, deadline=deadline)
-    if test.outcome.status is Status.FAILS and test.was_cut_short:
-        return sampling.sample(formula, case, level)
-    return test
+def _why_too_small(investigation: Investigation, search: Budget) -> str:
+    tally = investigation.tally
+    if not tally.variables or tally.is_exhausted:
+        return ""
+    if tally.simplest is not None:
+        return "the search stopped at a case that failed on a small sample, but not on a large one"
+    if tally.cases < QUICK.least_cases or tally.nontrivial < QUICK.least_nontrivial:
+        return (
+            f"only {tally.cases} cases could be tried, {tally.nontrivial} of them non-trivial;"
+            f" `consistent` needs {QUICK.least_cases} and {QUICK.least_nontrivial}"
+        )
+    assert isinstance(tally, PilotTally)
+    least = _WITH_MATRICES if tally.formula.has_matrices else _LEAST_SEARCHED
+    if search.expired and investigation.searched < least:
+        return (
+            f"the clock stopped the search after {investigation.searched} cases, and `consistent`"
+            f" needs {least}; give it more seconds"
+        )
+    return ""
+
+
+def _tests(
+    tally: PilotTally, saved: Sequence[Case], level: float, budget: Budget
+) -> Iterator[tuple[Case, Tested]]:
+    """Tests the cases nearest to failing. If all are too close to call, it tests a clear one."""
+    statuses = set()
+    for case in (nearest := _nearest_to_failing(tally, saved)):
+        # A case that has failed before must not pass for want of draws.
+        deadline = math.inf if case in (*saved, *tally.failures) else budget.deadline
+        yield case, (test := _whole_if_it_fails(tally.claim, case, level, 1, deadline))
+        statuses.add(test.outcome.status)
+        if Status.FAILS in statuses or budget.expires_within(_A_TEST):
+            break
+    clear = [case for case in tally.holding if tally.slack(case) > _CLEAR]
+    if clear and statuses.isdisjoint((Status.HOLDS, Status.FAILS)):
+        case = min(clear, key=lambda case: (case in nearest, tally.slack(case)))
+        yield case, _whole_if_it_fails(tally.claim, case, level, _SHORT_TEST, budget.deadline + 1)
+
+
+def _whole_if_it_fails(
+    claim: Claim, case: Case, level: float, share: float, deadline: float
+) -> Tested:
+    """A test may be shortened, but only a whole one refutes, so that `replay` repeats it."""
+    test = run_test(claim, case, level, share, deadline)
+    is_failure = test.outcome.status is Status.FAILS
+    return run_test(claim, case, level) if is_failure and test.was_cut_short else test
 
 
 def _nearest_to_failing(tally: PilotTally, saved: Sequence[Case]) -> list[Case]:
@@ -116,4 +161,26 @@ def _nearest_to_failing(tally: PilotTally, saved: Sequence[Case]) -> list[Case]:
         *tally.unseen[:TESTS],
     ]:
         chosen += [case] if case is not None and case not in chosen else []
-    return chosen[:TESTS]
+    return chosen[: TESTS - 1]
+
+
+def _rank(test: Tested) -> tuple[float, ...]:
+    """A refutation comes first, then a suspect case, and then the tightest that holds."""
+    status, slack = test.outcome.status, test.outcome.slack
+    order = status is not Status.FAILS, not test.outcome.is_suspect, status is not Status.HOLDS
+    return *order, 1 if math.isnan(slack) else slack
+
+
+def _as_estimates(test: Tested) -> dict[Any, Any]:
+    """A bracket is shown as sampled, and a plain number as exact."""
+    return {
+        chance: Bracket(mean, mean) if isinstance(test.brackets[chance], Bracket) else mean
+        for chance, mean in test.means.items()
+    }
+
+
+def _suspect(claim: Claim, case: Case, test: Tested) -> Witness:
+    try:
+        return witness(claim, case, _as_estimates(test))
+    except (Undefined, Undecided):
+        return Witness(claim.over.as_json(case), 0.0, ())

@@ -13,15 +13,15 @@ from pathlib import Path
 
 from margincheck.checks import claims
 from margincheck.checks.model.claim import Statement
-from margincheck.checks.model.creation import claims_of, identity, of_helpers
+from margincheck.checks.python.creation import claims_of, identity, of_helpers
 from margincheck.checks.running.stopping import no_sudden_exit
 from margincheck.checks.stored import lemma_files
-from margincheck.theory.errors import InvalidInput
+from margincheck.theory.errors import InvalidInput, for_each
 
 
 @dataclass(frozen=True)
 class Reference:
-    """Where a claim is. Workers load it from there, since formulas hold functions."""
+    """Says where a claim is. Workers load it from there, since formulas hold functions."""
 
     id: str
     path: Path | None = None
@@ -47,8 +47,7 @@ def select(
                 raise InvalidInput(f"two claims have the id {reference.id!r}; rename one")
 
     loaded = set(sys.modules)
-    for target in targets or claims.catalogue():
-        add(target)
+    for_each(add, targets or claims.catalogue())
     if any(target.endswith(".py") for target in targets):
         imported = [module for name, module in list(sys.modules.items()) if name not in loaded]
         forgotten, passed_over = of_helpers(imported, (r.claim for r in chosen.values()))

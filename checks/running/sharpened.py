@@ -1,12 +1,14 @@
 """What `sharpen` found, as text and as JSON."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from fractions import Fraction
 from typing import Any
 
 from margincheck.checks.model.result import Evidence, Proof, Result, Verdict, Witness
-from margincheck.checks.model.wording import proof_json, witness_lines
+from margincheck.checks.model.wording import case_lines, proof_json, witness_lines
+
+PASSES = Verdict.HELD, Verdict.PROVED, Verdict.CONSISTENT
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,8 @@ class PremiseFinding:
         A case that fails without it, if the search found one.
     proof : Proof or None
         Of the claim without it.
+    undefined_example : dict or None
+        If nothing fails without it, a case that it rules out and on which the claim has no value.
 
     Examples
     --------
@@ -31,6 +35,7 @@ class PremiseFinding:
     premise: str
     failure: Witness | None
     proof: Proof | None = None
+    undefined_example: Mapping[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -98,7 +103,7 @@ class Sharpened:
 
     def __str__(self) -> str:
         result = self.result
-        if result.verdict not in (Verdict.HELD, Verdict.PROVED):
+        if result.verdict not in PASSES:
             return f"{result}\nOnly a claim that holds is sharpened."
         return "\n".join(
             [f"{result.id}: {result.verdict}: {result.about['statement']}", *_lines(self)]
@@ -106,7 +111,8 @@ class Sharpened:
 
 
 def premise_json(found: PremiseFinding) -> dict[str, Any]:
-    about = {"premise": found.premise, "needed": bool(found.failure) or None}
+    about: dict[str, Any] = {"premise": found.premise, "needed": bool(found.failure) or None}
+    about["undefined_example"] = found.undefined_example
     return {**about, **_json(found.failure), "proof": proof_json(found.proof)}
 
 
@@ -127,6 +133,11 @@ def _lines(found: Sharpened) -> list[str]:
         text.append(f"  {found.result.note}")
     if found.result.evidence is Evidence.FLOAT:
         text.append("  It passes through floats, so each failure is one in floating point.")
+    if found.result.sampling:
+        chance = f"1 in {1 / found.result.sampling.false_alarm:,.0f}"
+        text.append(
+            f"  It is sampled. The chance that any refutation below is wrong is at most {chance}."
+        )
     if found.unfinished:
         text.append(f"  Not all was searched: {found.unfinished}.")
     elif not (premises or constants):
@@ -134,6 +145,9 @@ def _lines(found: Sharpened) -> list[str]:
     for premise in premises:
         if premise.failure:
             text += [f"  {premise.premise} is needed. Without it:", *witness_lines(premise.failure)]
+        elif premise.undefined_example is not None:
+            text.append(f"  {premise.premise} keeps the formula defined. It has no value on:")
+            text += case_lines(premise.undefined_example)
         elif premise.proof:
             text.append(
                 f"  {premise.premise} is not needed. Without it the claim is {premise.proof}."

@@ -1,24 +1,29 @@
 """How much of a claim is needed: each premise, and the size of each constant."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
-from functools import cache, partial
+from functools import cache
 
+from margincheck.checks.formula.printing import text
 from margincheck.checks.language.description import description
-from margincheck.checks.language.outcomes import witness
-from margincheck.checks.language.printing import text
+from margincheck.checks.language.outcomes import Status, witness
 from margincheck.checks.language.sizes import is_sampled
-from margincheck.checks.model.claim import Claim, Statement
+from margincheck.checks.model.claim import Claim, Statement, variant, without_unread
 from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Result, Verdict
+from margincheck.checks.orders.refuting import family_against_every
 from margincheck.checks.running.attack import Attack
 from margincheck.checks.running.deterministic import judge, why_too_weak
+from margincheck.checks.running.sampled_sharpening import SampledSharpener
 from margincheck.checks.running.selection import resolved
-from margincheck.checks.running.sharpened import ConstantFinding, PremiseFinding, Sharpened
+from margincheck.checks.running.sharpened import PASSES, ConstantFinding, PremiseFinding, Sharpened
+from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.investigation import Investigation
-from margincheck.checks.search.joint_space import Bundle
+from margincheck.checks.search.joint_space import Sketch
 from margincheck.checks.search.profiles import CI, QUICK, Profile, profile_named
+from margincheck.checks.search.proposers.corners import corner_cases
 from margincheck.checks.search.tally import Tally
 from margincheck.theory.arithmetic.rational import simplest_between
 from margincheck.theory.errors import InvalidInput
@@ -76,29 +81,50 @@ def sharpen(
     True
     """
     claim = resolved(claim)
-    if not isinstance(claim, Claim) or is_sampled(claim):
-        raise InvalidInput(f"{claim.id} is not a deterministic claim, so it cannot be sharpened")
+    if not isinstance(claim, Claim):
+        raise InvalidInput(f"{claim.id} is a study with no formula, so it cannot be sharpened")
     names = [constants] if isinstance(constants, str) else list(constants or claim.constants)
     if unknown := [name for name in names if name not in claim.constants]:
         known = ", ".join(claim.constants) or "none"
         raise InvalidInput(f"{claim.id} has no constant {unknown[0]}; its constants: {known}")
     effort, about = profile_named(profile).within(seconds, max_size), description(claim)
     effort = replace(effort, budget=replace(effort.budget, stops_at_proof=True))
-    claim = replace(claim, expected=Verdict.HELD)
+    claim = variant(without_unread(claim), expected=Verdict.HELD)
     with one_blas_thread():
+        if claim.is_asymptotic:
+            return Sharpened(replace(judge(claim, effort, seed), about=about))
+        if is_sampled(claim):
+            return SampledSharpener(claim, names, steps, effort, seed).run(about, on_progress)
         result = judge(
             claim, effort, seed, keep=lambda r: on_progress(Sharpened(replace(r, about=about)))
         )
+        result = _unless_no_constant(claim, names, result, effort.budget)
         return Sharpener(claim, replace(result, about=about), effort, seed).run(
             names, steps, on_progress
         )
 
 
+def _unless_no_constant(
+    claim: Claim, names: Iterable[str], result: Result, budget: Budget
+) -> Result:
+    """Takes back a pass if a constant has no value that will do. A bisection would suggest one."""
+    deadline = budget.within((budget.deadline - time.monotonic()) / 3).deadline
+    for name in (each for each in names if claim.constants[each] > 0 and not result.proof):
+        if family := family_against_every(claim, name, deadline):
+            note = f"no positive value of {name} will do"
+            if result.failure:
+                return replace(result, note=note)
+            note += ": it fails along this family, as t grows"
+            result = replace(result, verdict=Verdict.REFUTED, at_limit=False, note=note)
+            return replace(result, counterexample=family.case, failure=family, closest=None)
+    return result
+
+
 class Sharpener:
-    """All searches share their counterexamples, and each is tried against every value."""
+    """Tests a claim's premises and constants. Each counterexample is tried on all values."""
 
     def __init__(self, claim: Claim, result: Result, profile: Profile, seed: int) -> None:
-        self._claim, self._result = replace(claim, expected=Verdict.HELD), result
+        self._claim, self._result = variant(without_unread(claim), expected=Verdict.HELD), result
         self._profile = replace(profile, budget=replace(profile.budget, stops_at_proof=True))
         self._seed = seed
         self._cases: list[Case] = []
@@ -108,11 +134,11 @@ class Sharpener:
     def run(
         self, names: Iterable[str], steps: int, keep: Callable[[Sharpened], object]
     ) -> Sharpened:
-        """`keep` is given what is known after each search."""
+        """Tests each premise and each constant. `keep` gets what is known after each search."""
         keep(self._so_far())
-        if self._result.verdict not in (Verdict.HELD, Verdict.PROVED):
+        if self._result.verdict not in PASSES:
             return self._so_far()
-        for index in range(len(self._claim.given)):
+        for index in range(len(self._claim.premises)):
             self._drop_premise(index)
             keep(self._so_far())
         for name in names:
@@ -127,13 +153,24 @@ class Sharpener:
 
     def _drop_premise(self, index: int) -> None:
         claim = self._claim
-        weakened = replace(claim, given=[*claim.given[:index], *claim.given[index + 1 :]])
+        weakened = variant(claim, premises=[*claim.premises[:index], *claim.premises[index + 1 :]])
         investigation = Attack(weakened, self._profile.budget, self._seed)
         failure = investigation.simplified_failure() if _refutes(investigation) else None
-        premise = text(claim.given[index], claim.constants)
-        self._premises.append(PremiseFinding(premise, failure, investigation.proof))
+        premise = text(claim.premises[index], claim.constants)
+        undefined = None if failure else self._newly_undefined(investigation.tally)
+        proof = None if undefined else investigation.proof
+        self._premises.append(PremiseFinding(premise, failure, proof, undefined))
         if failure and investigation.tally.variables == Tally(claim).variables:
             self._cases.append(investigation.tally.simplest or {})
+
+    def _newly_undefined(self, weakened: Tally) -> Case | None:
+        """A case with no value, which the premise that was dropped would have ruled out."""
+        whole = Tally(self._claim)
+        unread = next(corner_cases(whole), {})
+        for case in sorted(weakened.cases_that_are(Status.UNDEFINED), key=weakened.complexity):
+            if whole.check({**unread, **case}).status is Status.PREMISE_UNMET:
+                return self._claim.over.as_json(case)
+        return None
 
     def _so_far(self) -> Sharpened:
         constants = [search.finding() for search in self._searches]
@@ -147,7 +184,7 @@ class Sharpener:
 
 
 def _refutes(investigation: Investigation) -> bool:
-    """Outside its premises or its constants, a claim's own code may well crash."""
+    """Searches, and forgives a crash: a claim's own code may fail outside its premises."""
     try:
         return investigation.refute()
     except Exception as error:
@@ -163,13 +200,15 @@ class _ConstantSearch:
         self, claim: Claim, name: str, profile: Profile, seed: int, cases: list[Case]
     ) -> None:
         self._profile, self._seed, self._name, self._cases = profile, seed, name, cases
-        self._at = cache(partial(claim.with_constant, name))
+        self._at = cache(
+            lambda x: variant(claim, constants={**claim.constants, name: x}, proof=None)
+        )
         self._tally_at = cache(lambda value: Tally(self._at(value)))
         self._stated = claim.constants[name]
         self._held = [self._stated]
         self.proved: set[Fraction] = set()
         self._refuted: tuple[Fraction, Case] | None = None
-        self._elites: list[Bundle] = []
+        self._elites: list[Sketch] = []
         self._probes = self._absorbed = 0
 
     def values(self, steps: int) -> Iterator[Fraction]:
@@ -188,7 +227,10 @@ class _ConstantSearch:
         yield from self._likely_best()
 
     def _likely_best(self) -> Iterator[Fraction]:
-        """A best constant is mostly simple: the simplest that is left, and then just beyond it."""
+        """Yields the simplest value that is left, and one just beyond it.
+
+        A best constant is often simple.
+        """
         held = self._nearest_held()
         if self._refuted is not None and held is not None and self.proved:
             refuted = self._refuted[0]
@@ -210,10 +252,12 @@ class _ConstantSearch:
         elif investigation.proof:
             self._held.append(value)
             self.proved.add(value)
-        elif not budget.expired and not why_too_weak(investigation.tally, QUICK):
+        elif not (budget.expired or investigation.doubt) and not why_too_weak(
+            investigation.tally, QUICK
+        ):
             self._held.append(value)
         if investigation.hunter and investigation.searched > len(self._elites):
-            self._elites = investigation.hunter.best_bundles()
+            self._elites = investigation.hunter.best_sketches()
 
     def simplify(self) -> None:
         """A simpler counterexample may refute more, and is then simplified in its turn."""
@@ -255,7 +299,7 @@ class _ConstantSearch:
         return min(beyond, key=lambda value: abs(value - refuted), default=None)
 
     def _learn_from(self, tally: Tally, value: Fraction) -> None:
-        """From the cases that fail at `value`."""
+        """Takes in the cases that fail when the constant has this value."""
         assert tally.worst is not None
         assert tally.simplest is not None
         self._absorb(tally.worst, value)

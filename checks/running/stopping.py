@@ -20,11 +20,11 @@ _received: list[float] = []
 
 
 class _Signalled(KeyboardInterrupt):
-    """A subclass, since Python ends by the signal if a plain one ever passes through `exec`."""
+    """An interruption. A plain one that passes through `exec` would end Python by the signal."""
 
 
 class _Overdue(BaseException):
-    """No `except Exception` in the code that it stops may swallow it."""
+    """The time is up. It is no Exception, so the code that it stops cannot swallow it."""
 
 
 def was_interrupted() -> bool:
@@ -46,7 +46,7 @@ def interruptible(status: int, *, until_exit: bool) -> Iterator[None]:
             os._exit(status)
 
     def interrupt_again(lost: Any) -> None:
-        """Python drops an exception that is raised in a finaliser or a callback."""
+        """Repeats an interruption that Python dropped, as it does in a finaliser or a callback."""
         nonlocal is_armed
         if lost.exc_type is not _Signalled:
             return old_hook(lost)
@@ -70,7 +70,7 @@ def interruptible(status: int, *, until_exit: bool) -> Iterator[None]:
 
 @contextmanager
 def time_limit(seconds: float | None, doing: str) -> Iterator[None]:
-    """For work that cannot go to a worker. Windows has no alarm, and so no limit."""
+    """Limits work that cannot go to a worker. Windows has no alarm, and so no limit."""
     is_main = threading.current_thread() is threading.main_thread()
     if seconds is None or not hasattr(signal, "SIGALRM") or not is_main:
         yield
@@ -92,7 +92,7 @@ def time_limit(seconds: float | None, doing: str) -> Iterator[None]:
 
 @contextmanager
 def no_sudden_exit() -> Iterator[None]:
-    """For users' code in the process that gives the status, where `os._exit(0)` would be a pass."""
+    """Turns `os._exit` into an error in users' code, where a status of 0 would be a pass."""
     process, real_exit = os.getpid(), os._exit
 
     def refuse(status: int) -> NoReturn:

@@ -18,6 +18,9 @@ class Budget:
     deadline: float = math.inf
     max_size: int | None = None  # if given, no case is larger, and long ones grow to it
     stops_at_proof: bool = False
+    tries_methods: bool = (
+        False  # whether the prover does all that it can, though no proof is asked for
+    )
 
     def __post_init__(self) -> None:
         if self.max_size is not None and not 1 <= self.max_size <= _LARGEST:

@@ -16,6 +16,7 @@ _SURVIVES_ROUNDING = 1e-3  # a violation this large needs no further climbing
 _MOST_COORDINATES = 120  # of a larger case, a random subspace is searched
 _DIFFERENCE = 1e-5  # the step of a finite difference, which an exact form's rounding must not hide
 _GRADIENTS = 80
+_RUNAWAY = 1e6  # far past where coordinates are clipped; the climb ends, and another starts afresh
 
 
 class _Finished(Exception):
@@ -27,7 +28,7 @@ def score(candidate: Candidate) -> float:
 
 
 class Climb:
-    """`is_spent` says when it must end, whatever its progress."""
+    """One local optimisation. `is_spent` says when it must end, whatever its progress."""
 
     def __init__(
         self,
@@ -37,30 +38,30 @@ class Climb:
         is_spent: Callable[[], bool],
     ) -> None:
         self._space, self._solver, self._start, self._is_spent = space, solver, start, is_spent
-        self._dimension, self._batch = space.chart(start.bundle)
-        if self._dimension > _MOST_COORDINATES and not space.is_lead_alone:
+        self._dimension, self._batch = space.chart(start.sketch)
+        if self._dimension > _MOST_COORDINATES:
             whole, shares = self._batch, space.rng.integers(_MOST_COORDINATES, size=self._dimension)
             signs = space.rng.choice([1, -1], self._dimension)
             self._dimension, self._batch = _MOST_COORDINATES, lambda z: whole(z[:, shares] * signs)
 
     def best(self) -> Candidate:
-        """A score with steps in it needs its numbers solved afresh, and a smooth one a gradient."""
+        """Returns the best candidate that it reaches, by CMA-ES or by following the gradient."""
         space, formula = self._space, self._solver.formula
-        can_zoom = self._dimension and self._solver.reals and not formula.is_dear
+        can_zoom = self._dimension and self._solver.reals and not formula.is_costly
         if self._dimension + len(self._solver.reals) == 0:
             return self._start
-        if (space.is_lead_alone and not formula.is_dear) or (can_zoom and space.chance(1 / 3)):
+        if (space.is_sole_array and not formula.is_costly) or (can_zoom and space.chance(1 / 3)):
             return self._evolved(solves_numbers=True)
         return self._by_gradient() if space.chance(0.5) else self._evolved(solves_numbers=False)
 
     def _at(self, points: Floats) -> list[Candidate]:
-        """The last coordinates move the reals."""
+        """The candidates at these points. The last coordinates of a point move the real numbers."""
         own, reals = np.split(points, [self._dimension], axis=1)
         steps = reals[:, : len(self._solver.reals)]
         return self._solver.refine(self._batch(own), self._start, 0, 0, steps)
 
     def _evolved(self, *, solves_numbers: bool) -> Candidate:
-        """CMA-ES (Hansen and Ostermeier, 2001), while it makes progress."""
+        """Runs CMA-ES (Hansen and Ostermeier, 2001) for as long as it makes progress."""
         from cmaes import CMA, SepCMA  # slow to import, and short searches never get here
 
         dimension = max(2, self._dimension + len(self._solver.reals) * (not solves_numbers))
@@ -72,13 +73,19 @@ class Climb:
         )
         latest, best, radius, stalled = self._start, None, 0.5, 0
         for _ in range(_GENERATIONS):
-            points = np.array([optimiser.ask() for _ in range(_POPULATION)])
+            try:
+                points = np.array([optimiser.ask() for _ in range(_POPULATION)])
+            except np.linalg.LinAlgError:
+                break
+            if not np.abs(points).max() < _RUNAWAY:
+                break
             if solves_numbers:
                 batch = self._batch(points[:, : self._dimension])
                 found = self._solver.refine(batch, latest, radius, 4)
             else:
                 found = self._at(points)
-            optimiser.tell([(z, -c.score) for z, c in zip(points, found, strict=True)])
+            with np.errstate(all="ignore"):  # a collapsed covariance ends the next generation
+                optimiser.tell([(z, -c.score) for z, c in zip(points, found, strict=True)])
             latest = max(found, key=score)
             radius = 3 * max(np.abs(c.reals - latest.reals).sum() for c in found) + 1e-6
             radius = min(radius, 1.0)
@@ -88,11 +95,10 @@ class Climb:
             best = max(best or latest, latest, key=score)
             if stalled > _PATIENCE or best.score > _SURVIVES_ROUNDING or self._is_spent():
                 break
-        assert best is not None
-        return best
+        return best or self._start
 
     def _by_gradient(self) -> Candidate:
-        """L-BFGS, with each gradient from one batch of finite differences."""
+        """Runs L-BFGS, and takes each gradient from one batch of finite differences."""
         from scipy.optimize import minimize
 
         dimension = self._dimension + len(self._solver.reals)

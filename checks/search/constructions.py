@@ -4,33 +4,48 @@ Each candidate writes a variable in terms of free ones. It is kept if it makes t
 true on sample cases. A wrong guess costs only time, since the claim itself decides every case.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
+from functools import partialmethod
 from typing import Any
 
 import numpy as np
-import sympy
-from sympy.core.relational import Relational
 
-from margincheck.checks.language import shapes
-from margincheck.checks.language.evaluation import Evaluation
-from margincheck.checks.language.logic import conjuncts
-from margincheck.checks.language.nodes import Ordered, Quantified, free_indices
+from margincheck.checks.formula import tree
+from margincheck.checks.formula.building import applied, chained
+from margincheck.checks.formula.evaluation import Evaluation, constant
+from margincheck.checks.formula.laws import DRAW
+from margincheck.checks.formula.tree import (
+    Chance,
+    Comparison,
+    Index,
+    Logic,
+    Node,
+    Random,
+    Range,
+    conjuncts,
+    has,
+    is_zero,
+    number,
+    parts,
+    shape_of,
+    substituted,
+    unnamed,
+    variables_in,
+)
+from margincheck.checks.kinds import Array, Covariance, Integer, Real, Symmetric, Variable
+from margincheck.checks.kinds.distribution import Atoms
+from margincheck.checks.kinds.numbers import from_free
 from margincheck.checks.language.outcomes import Outcome, Status
-from margincheck.checks.language.reader import arithmetic
-from margincheck.checks.language.shapes import Shaped
-from margincheck.checks.model.claim import Claim
-from margincheck.checks.model.decimals import rewritten
+from margincheck.checks.model.claim import Claim, variant
 from margincheck.checks.model.domain import Case
-from margincheck.checks.model.quantity import Quantity, Undefined, symbols_in
+from margincheck.checks.operations.exact_numbers import Undefined
 from margincheck.checks.search import rounding
-from margincheck.checks.search.joint_space import JointSpace
-from margincheck.checks.search.scalars import from_free
+from margincheck.checks.search.sole_array import space_of
 from margincheck.checks.search.tally import Tally
-from margincheck.checks.variables import Array, Covariance, Integer, Real, Symmetric, Variable
 from margincheck.theory.arithmetic import arrays
 from margincheck.theory.arithmetic.rational import simplest_near
 from margincheck.theory.errors import InvalidInput, Undecided
@@ -42,46 +57,37 @@ _MOST_PARTS = 3000  # of a premise after its substitution, which repeats the for
 _NEARLY = 1e-9  # an irrational value is replaced by a rational this near
 
 
+_HALF = Fraction(1, 2)
+
+
 @dataclass(frozen=True)
 class _Term:
-    """A formula with a shape, and with Python's operators."""
+    """A formula with Python's operators. Calling it applies the operation of that name."""
 
-    shaped: Shaped
+    node: Node
 
     def __call__(self, name: str, *others: Any) -> "_Term":
-        operands = [self.shaped, *(_term(other).shaped for other in others)]
-        if name in "+-*/^" and not any(operand.shape for operand in operands):
-            return _Term(Shaped(arithmetic(operands[0].node, name, operands[1].node, "")))
-        return _Term(shapes.applied(name, *operands))
+        operands = [getattr(each, "node", each) for each in others]
+        if name in "-/":
+            return _Term(chained(self.node, name, *operands))
+        return _Term(applied(name, self.node, *operands))
 
-    def __add__(self, other: Any) -> "_Term":
-        return self("+", other)
-
-    def __sub__(self, other: Any) -> "_Term":
-        return self("-", other)
-
-    def __mul__(self, other: Any) -> "_Term":
-        return self("*", other)
-
-    def __truediv__(self, other: Any) -> "_Term":
-        return self("/", other)
+    __add__ = partialmethod(__call__, "+")
+    __sub__ = partialmethod(__call__, "-")
+    __mul__ = partialmethod(__call__, "*")
+    __truediv__ = partialmethod(__call__, "/")
 
 
-def _term(value: Any, shape: tuple[Any, ...] = ()) -> _Term:
-    return value if isinstance(value, _Term) else _Term(Shaped(sympy.sympify(value), shape))
+_ONE = _Term(number(1))
 
 
 @dataclass(frozen=True)
 class _Change:
-    values: Mapping[str, Any]  # a formula for each variable, in terms of the free ones
+    values: Mapping[str, Node]  # a formula for each variable, in terms of the free ones
     kinds: Mapping[str, Variable]  # of the free ones, where they differ
 
-    def applied_to(self, formula: Any) -> Any:
-        def changed(node: Any) -> Any:
-            is_variable = node.is_Symbol and not isinstance(node, Quantity)
-            return self.values.get(node.name, node) if is_variable else node
-
-        return rewritten(formula, changed)
+    def applied_to(self, formula: Node) -> Any:
+        return substituted(formula, self.values)
 
 
 class ConstructedTally(Tally):
@@ -102,15 +108,21 @@ class ConstructedTally(Tally):
 
 
 def constructed(tally: Tally, rng: np.random.Generator) -> ConstructedTally | None:
-    """None if no premise needs it, or no substitution meets one."""
+    """The claim in free variables that meet its premises. Returns None if no substitution helps."""
     claim, whole = tally.claim, _Change({}, {})
     read = {name for definition in claim.definitions for name in definition.inputs}
     free = [name for name in tally.variables if name not in {*read, *claim.over.size_names}]
-    premises, left = list(_parts(claim.given)), []
+    premises, left = list(_parts(map(_over_atoms, conjuncts(*claim.premises)))), []
+    if claim.over.laws:
+        # A bound on the atoms comes last: it can be met by search, and a moment cannot.
+        # A mean comes first, since scaling about the mean keeps it.
+        premises.sort(key=lambda each: (not has(each, Chance), len(list(parts(each)))))
     for position, premise in enumerate(premises):
         premise = whole.applied_to(premise)
         current = _with_kinds(claim, whole.kinds)
-        changes = _candidates(premise, [x for x in free[::-1] if x in symbols_in(premise)], current)
+        changes = _candidates(
+            premise, [x for x in free[::-1] if x in variables_in(premise)], current
+        )
         # A variable that an earlier substitution rests on must keep its kind.
         changes = (each for each in changes if whole.values.keys().isdisjoint(each.kinds))
         trial = _Trial(premise, current, rng)
@@ -120,16 +132,16 @@ def constructed(tally: Tally, rng: np.random.Generator) -> ConstructedTally | No
             continue
         earlier = {name: change.applied_to(value) for name, value in whole.values.items()}
         whole = _Change({**change.values, **earlier}, {**whole.kinds, **change.kinds})
-    if len(left) == len(premises):
+    if len(left) == len(premises) and set(premises) == set(_parts(claim.premises)):
         return None
     left += [
         x
         for name in whole.values
         for x in _membership(_variable(name, claim), claim.over.variables[name])
     ]
-    given, then = list(map(whole.applied_to, left)), whole.applied_to(claim.then)
+    given, then = list(map(whole.applied_to, left)), whole.applied_to(claim.conclusion)
     return ConstructedTally(
-        tally, replace(_with_kinds(claim, whole.kinds), given=given, then=then), whole
+        tally, variant(_with_kinds(claim, whole.kinds), premises=given, conclusion=then), whole
     )
 
 
@@ -139,7 +151,7 @@ class _Trial:
 
     def is_met_by(self, change: _Change) -> bool:
         changed = change.applied_to(self._premise)
-        if sum(1 for _ in sympy.preorder_traversal(changed)) > _MOST_PARTS:
+        if sum(1 for _ in parts(changed)) > _MOST_PARTS:
             return False
         answers = []
         for case in self._samples(_with_kinds(self._claim, change.kinds)):
@@ -159,18 +171,18 @@ class _Trial:
         return Evaluation({**case, **self._claim.constants}).truth(premise).holds
 
     def _is_rational(self, change: _Change, case: Case) -> bool:
-        """Rounding would spoil an equality."""
+        """Whether the new values are rational. Rounding them would spoil an equality."""
         evaluation = Evaluation({**case, **self._claim.constants})
         values = [arrays.array([evaluation.value(x)]) for x in change.values.values()]
-        return isinstance(self._premise, Ordered) or all(map(arrays.is_rational, values))
+        return getattr(self._premise, "of_arrays", False) or all(map(arrays.is_rational, values))
 
     def _samples(self, claim: Claim) -> Iterator[Case]:
-        space = JointSpace(claim, claim.over.variables, self._rng)
+        space = space_of(claim, claim.over.variables, self._rng)
         size = next(
             (n for n in (_SAMPLE_SIZE, 2, *range(4, 13)) if space.sizes_at(n) is not None), 1
         )
-        for bundle in space.survey(size, _SAMPLES):
-            case = dict(rounding.decimal(space, bundle, 2))
+        for sketch in space.survey(size, _SAMPLES):
+            case = dict(rounding.decimal(space, sketch, 2))
             for name, kind in claim.over.variables.items():
                 if isinstance(kind, Integer):
                     case.setdefault(name, 1 if kind.low is None else kind.low)
@@ -179,10 +191,11 @@ class _Trial:
             yield case
 
 
-def _parts(premises: Any) -> Iterator[Any]:
+def _parts(premises: Any) -> Iterator[Node]:
     for premise in conjuncts(*premises):
-        if isinstance(premise, Quantified) and premise.label == "all":
-            yield from (premise.func(*premise.args[:-1], part) for part in conjuncts(premise.body))
+        if isinstance(premise, Range) and premise.word == "all":
+            rest = premise.index, premise.first, premise.last, premise.filters
+            yield from (Range(premise.word, *rest, part) for part in conjuncts(premise.body))
         else:
             yield premise
 
@@ -192,129 +205,170 @@ def _candidates(premise: Any, names: list[str], claim: Claim) -> Iterator[_Chang
     plain = [
         name
         for name in names
-        if type(kinds[name]) in (Real, Integer, Array, Symmetric)
+        if type(kinds[name]) in (Real, Integer, Array, Atoms, Symmetric)
         or isinstance(kinds[name], Covariance)
     ]
-    ways: list[Callable[..., Iterator[_Change]]] = [
-        _by_definition,
-        _by_order,
-        _by_bound,
-        _by_secant,
-    ]
-    for way in ways:
+    relation: Any = premise.body if isinstance(premise, Range) else premise
+    ways: list[Any] = (
+        [_by_definition, _by_order, _by_bound, _by_secant] if relation is premise else [_by_bound]
+    )
+    yield from _by_moment(premise)
+    if relation is premise and any(isinstance(kinds[name], Atoms) for name in plain):
+        ways = [_by_definition, _by_secant]  # clipping the atoms would leave a single one
+    for way in ways if isinstance(relation, Comparison) else ():
         for name in plain:
             with suppress(InvalidInput):  # the shapes do not fit this way
-                yield from way(premise, name, _variable(name, claim), kinds[name])
-    yield from _on_a_sphere(premise, [name for name in plain if isinstance(kinds[name], Real)])
+                yield from way(relation, name, _variable(name, claim), kinds[name])
+    if isinstance(premise, Comparison) and premise.sign == "==" and not premise.of_arrays:
+        yield from _on_a_sphere(premise, [name for name in plain if isinstance(kinds[name], Real)])
 
 
-def _by_definition(premise: Any, name: str, x: _Term, kind: Any) -> Iterator[_Change]:
-    is_order = isinstance(premise, Ordered) and premise.label == "=="
-    sides = premise.sides if is_order else premise.args * isinstance(premise, sympy.Eq)
-    for own, other in (sides, sides[::-1]) if sides else ():
-        is_shaped = not is_order or other is not sympy.S.Zero
-        if own.is_Symbol and own.name == name and name not in symbols_in(other) and is_shaped:
+def _by_definition(premise: Comparison, name: str, x: _Term, kind: Any) -> Iterator[_Change]:
+    if premise.sign != "==":
+        return
+    for own, other in (premise.sides, premise.sides[::-1]):
+        is_shaped = bool(shape_of(own)) == bool(shape_of(other))
+        if own is x.node and name not in variables_in(other) and is_shaped:
             yield _Change({name: other}, {})
-    if is_order and len(kind.axes if isinstance(kind, Array) else ()) == 2:
-        yield _Change({name: (x + x(".T")).shaped.node}, {})
+    if isinstance(kind, Atoms):  # a mean, by moving every atom
+        weights = tree.Variable(name.removesuffix("atoms") + "weights", shape_of(x.node)[:1])
+        for mean, wanted in (premise.sides, premise.sides[::-1]):
+            gap = _Term(mean) if is_zero(wanted) else _Term(mean) - wanted
+            shift = (_Term(weights) * 0 + 1)("outer", gap) if premise.of_arrays else gap
+            yield _Change({name: (x - shift).node}, {})
+    if premise.of_arrays and len(shape_of(x.node)) == 2:
+        yield _Change({name: (x + x(".T")).node}, {})
 
 
-def _by_order(premise: Any, name: str, x: _Term, kind: Any) -> Iterator[_Change]:
-    """With G the gap at x = 0, and D semidefinite: D − G, G − D, or the parallel sum of G and D."""
-    if not (isinstance(premise, Ordered) and premise.label in ("<<", ">>")):
+def _by_order(premise: Comparison, name: str, x: _Term, kind: Any) -> Iterator[_Change]:
+    """Meets `<<` or `>>`.
+
+    If G is the gap at x = 0 and D is semidefinite, x may be D − G, G − D, or the parallel sum of G
+    and D.
+    """
+    if premise.sign not in ("<<", ">>") or len(shape_of(x.node)) != 2:
         return
-    if len(x.shaped.shape) != 2:
-        return
-    lower, upper = (
-        x * 0 if side is sympy.S.Zero else _term(side, premise.shape)
-        for side in premise.sides[:: 1 if premise.label == "<<" else -1]
-    )
+    sides = premise.sides[:: 1 if premise.sign == "<<" else -1]
+    lower, upper = (x * 0 if is_zero(side) else _Term(side) for side in sides)
     gap, semidefinite = _at(upper - lower, name, x * 0), {name: Covariance(kind.axes)}
-    yield _Change({name: (x - gap).shaped.node}, semidefinite)
+    yield _Change({name: (x - gap).node}, semidefinite)
     if isinstance(kind, Covariance):
         below = gap - gap("@", (gap + x)("inv"))("@", gap)
-        yield _Change({name: below.shaped.node}, {})
-    yield _Change({name: (gap - x).shaped.node}, semidefinite)
+        yield _Change({name: below.node}, {})
+    yield _Change({name: (gap - x).node}, semidefinite)
 
 
-def _by_bound(premise: Any, name: str, x: _Term, kind: Any) -> Iterator[_Change]:
+def _by_bound(relation: Comparison, name: str, x: _Term, kind: Any) -> Iterator[_Change]:
     """Lengths of a vector or of rows, or entries, at or within a bound."""
-    relation = premise.body if isinstance(premise, Quantified) else premise
-    if not (isinstance(relation, Relational) and type(kind) is Array):
+    if relation.of_arrays or type(kind) not in (Array, Atoms):
         return
-    for side in relation.args:
-        if name in symbols_in(side) or free_indices(side):
-            continue
-        bound = _term(side)
-        for radius in (bound, bound("^", sympy.S.Half)):
-            rows = (x / radius)("unit rows" if relation.rel_op == "==" else "short rows")
-            yield _Change({name: (rows * radius).shaped.node}, {})
-        if relation.rel_op in ("<=", ">=") and len(kind.axes) == 1:
+    has_rows = type(kind) is Array or len(kind.axes) == 2
+    for bound in (
+        _Term(x) for x in relation.sides if name not in variables_in(x) and not x.unbound
+    ):
+        for radius in (bound, bound("sqrt")) if has_rows else ():
+            rows = (x / radius)("unit rows" if relation.sign == "==" else "short rows")
+            yield _Change({name: (rows * radius).node}, {})
+        if relation.sign in ("<=", ">=") and len(kind.axes) == 1:
             below = x("min", bound)
             for clipped in (below, x("max", bound), below("max", bound * -1)):
-                yield _Change({name: clipped.shaped.node}, {})
+                yield _Change({name: clipped.node}, {})
+        if not has_rows:
+            yield _Change({name: (x("abs") + bound).node}, {})
+            yield _Change({name: x("min", bound("sqrt"))("max", bound("sqrt") * -1).node}, {})
 
 
-def _by_secant(premise: Any, name: str, x: _Term, kind: Any) -> Iterator[_Change]:
-    """The root of a gap that is linear in a multiple of x, in its reciprocal, or along a line."""
-    if not isinstance(premise, sympy.Eq) or isinstance(kind, Integer):
+def _over_atoms(premise: Any) -> Any:
+    """Writes `P(event) == 1`, for one draw from a declared law, as the event on every atom."""
+    for chance, sure in (
+        (premise.sides, premise.sides[::-1]) if isinstance(premise, Comparison) else ()
+    ):
+        chance, value = unnamed(chance), constant(sure)
+        is_sure = premise.sign == "==" and value in (0, 1) and getattr(chance, "word", "") == "P"
+        if is_sure and [each.law for each in chance.randoms] == [DRAW]:
+            (draw,), index = chance.randoms, Index("[atom]", -1)
+            atom = applied("[]", draw.parameters[0], index)
+
+            def at_atom(node: Node, draw: Node = draw, atom: Node = atom) -> Node:
+                return atom if node is draw else node.mapped(at_atom) if node.is_random else node
+
+            event = at_atom(chance.body if value else Logic("not", (chance.body,)))
+            return Range("all", index, number(1), shape_of(draw.parameters[0])[0], (), event)
+    return premise
+
+
+def _by_moment(premise: Any) -> Iterator[_Change]:
+    """Scales a law of numbers to the variance or the mean square that a premise asks for."""
+    if not (isinstance(premise, Comparison) and premise.sign == "==" and not premise.of_arrays):
         return
-    gap = _term(premise.lhs) - premise.rhs
-    for power, factor in ((1, 2), (-1, sympy.S.Half)):
-        root = _term(1) - gap / (_at(gap, name, x * factor) - gap)
-        if not x.shaped.shape or sympy.S.Zero not in premise.args:
-            yield _Change({name: (x * root("^", power)).shaped.node}, {})
-    if x.shaped.shape:
+    for side, wanted in (premise.sides, premise.sides[::-1]):
+        draws = [x for x in parts(side) if isinstance(x, Random) and x.law == DRAW and not x.shape]
+        own = [x for x in parts(*draws[:1]) if isinstance(x, tree.Variable) and x.shape]
+        names = sorted({x.name for x in own if x.name.endswith((".atoms", ".weights"))})
+        if len(names) == 2 and not has(wanted, Chance):
+            law = [next(x for x in own if x.name == name) for name in names]
+            mean = _Term(Chance("E", draws[0]))
+            spread = (_Term(wanted) - mean * mean).node
+            for moment, size in (
+                ("variance", wanted),
+                ("variance", spread),
+                ("mean square", wanted),
+            ):
+                values = (
+                    applied(f"{part} with {moment}", *law, size) for part in ("atoms", "weights")
+                )
+                yield _Change(dict(zip(names, values, strict=True)), {})
+
+
+def _by_secant(premise: Comparison, name: str, x: _Term, kind: Any) -> Iterator[_Change]:
+    """The root of a gap that is linear in a multiple of x, in its reciprocal, or along a line."""
+    if premise.sign != "==" or premise.of_arrays or isinstance(kind, Integer):
+        return
+    gap = _Term(premise.left) - premise.right
+    for power, factor in ((1, 2), (-1, _HALF)):
+        root = _ONE - gap / (_at(gap, name, x * factor) - gap)
+        if not (shape_of(x.node) and any(map(is_zero, premise.sides))):
+            yield _Change({name: (x * root("^", power)).node}, {})
+    if shape_of(x.node):
         even = x * 0 + 1 if len(kind.axes) == 1 else x("^", 0)
         for line in (even, x("first place")):
             step = gap / (_at(gap, name, x + line) - gap)
-            yield _Change({name: (x - line * step).shaped.node}, {})
+            yield _Change({name: (x - line * step).node}, {})
 
 
-def _on_a_sphere(premise: Any, names: list[str]) -> Iterator[_Change]:
+def _on_a_sphere(premise: Comparison, names: list[str]) -> Iterator[_Change]:
     """Stereographic coordinates, for numbers whose squares have a given sum."""
-    if isinstance(premise, sympy.Eq) and len(names) > 1:
-        others = [_term(sympy.Symbol(name)) for name in names[1:]]
-        squares = sum((x * x for x in others), _term(0))
-        point = [_term(1) - squares, *(x * 2 for x in others)]
-        for side in (x for x in premise.args if not symbols_in(x) & set(names)):
-            radius = _term(side)("^", sympy.S.Half) / (squares + 1)
-            values = (x * radius for x in point)
-            yield _Change({n: x.shaped.node for n, x in zip(names, values, strict=True)}, {})
+    others = [_Term(tree.Variable(name)) for name in names[1:]]
+    squares = sum((x * x for x in others), _ONE * 0)
+    point = [_ONE - squares, *(x * 2 for x in others)]
+    for side in (x for x in premise.sides if others and variables_in(x).isdisjoint(names)):
+        values = (x * (_Term(side)("sqrt") / (squares + 1)) for x in point)
+        yield _Change({name: x.node for name, x in zip(names, values, strict=True)}, {})
 
 
 def _at(formula: _Term, name: str, value: _Term) -> _Term:
-    node = _Change({name: value.shaped.node}, {}).applied_to(formula.shaped.node)
-    return _term(node, formula.shaped.shape)
+    return _Term(substituted(formula.node, {name: value.node}))
 
 
 def _variable(name: str, claim: Claim) -> _Term:
-    kind, words = claim.over.variables[name], claim.over.lengths
-    axes = kind.axes if isinstance(kind, Array) else ()
-    return _term(
-        sympy.Symbol(name),
-        tuple(
-            words.get(x) or sympy.sympify(int(x) if x.isdecimal() else sympy.Symbol(x))
-            for x in axes
-        ),
-    )
+    nodes = (x for x in parts(*claim.formulas) if isinstance(x, tree.Variable))
+    return _Term(next(x for x in nodes if x.name == name))
 
 
-def _membership(x: _Term, kind: Any) -> Iterator[Any]:
-    """What a variable's kind says, which a formula in its place may not meet."""
+def _membership(x: _Term, kind: Any) -> Iterator[Node]:
+    """Yields the premises that a variable's kind implies, for a formula that replaces it."""
     if isinstance(kind, Covariance):
-        yield Ordered.of(">>", x.shaped.shape, x.shaped.node, sympy.S.Zero)
+        yield Comparison(x.node, ">>", number(0))
     for end, extreme, sign in ((kind.low, "min", ">"), (kind.high, "max", "<")):
         if isinstance(end, int | Fraction):
             value = x(extreme) if isinstance(kind, Array) else x
-            sign += "=" * (not isinstance(kind, Real))
-            yield sympy.Rel(value.shaped.node, sympy.Rational(end), sign, evaluate=False)
+            yield Comparison(value.node, sign + "=" * (not isinstance(kind, Real)), number(end))
 
 
 def _with_kinds(claim: Claim, kinds: Mapping[str, Variable]) -> Claim:
     domain = copy(claim.over)
     domain.variables = {**domain.variables, **kinds}
-    return replace(claim, over=domain, proof=None) if kinds else claim
+    return variant(claim, over=domain)
 
 
 def _built(case: Case, change: _Change, original: Tally) -> Case:

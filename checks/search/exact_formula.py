@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from margincheck.checks.language.floats import ROUNDING
 from margincheck.checks.language.outcomes import Status
+from margincheck.checks.operations.arithmetic import ROUNDING
 from margincheck.checks.search import rounding
 from margincheck.checks.search.budget import Budget
-from margincheck.checks.search.joint_space import Bundle, JointSpace
+from margincheck.checks.search.joint_space import JointSpace, Sketch
 from margincheck.checks.search.scalars import WORK_A_CASE
 from margincheck.checks.search.tally import Tally
 from margincheck.theory.arithmetic.rational import Floats, simplest_near
@@ -20,7 +20,7 @@ _DIGITS = 7
 
 
 class ExactFormula:
-    is_dear, has_operations, tracks_errors = True, False, False
+    is_costly, has_operations, tracks_errors = True, False, False
 
     def __init__(self, tally: Tally, space: JointSpace, budget: Budget) -> None:
         self.claim, self.work = tally.claim, 0.0
@@ -57,5 +57,5 @@ class ExactFormula:
         sizes = {name: int(values[name]) for name in space.size_names}
         for name, array in arrays.items():
             sizes |= zip(space.kinds[name].axes, array.shape, strict=True)
-        bundle = Bundle(0, sizes, arrays)
-        return rounding.recognised(space, bundle) or rounding.decimal(space, bundle, _DIGITS)
+        sketch = Sketch(0, sizes, arrays)
+        return rounding.recognised(space, sketch) or rounding.decimal(space, sketch, _DIGITS)

@@ -9,84 +9,90 @@ from margincheck.checks.language.sizes import is_sampled
 from margincheck.checks.model.domain import Case
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.joint_space import stacked
-from margincheck.checks.search.reach import A_BATCH, Reach
 from margincheck.checks.search.rounding import Rounder
-from margincheck.checks.search.scalars import (
-    PROMISING,
-    TIE_BAND,
-    WORK_A_CASE,
-    Candidate,
-)
+from margincheck.checks.search.scalars import PROMISING, TIE_BAND, WORK_A_CASE, Candidate
+from margincheck.checks.search.size_schedule import A_BATCH, SizeSchedule
 from margincheck.checks.search.tally import Tally
 
 _EXACT_ENTRY = 200  # an exact entry takes as long as so many in floats
 _PILOT_ENTRY = 10  # a pilot has about so many times the search's draws
 _NEXT_SIZE = 1.5  # times the largest size that was checked exactly, before another must be
-_DEAREST_CHECK = 2500  # ordinary cases that an exact check may cost, if floats saw nothing wrong
+_COSTLIEST_CHECK = 2500  # ordinary cases that an exact check may cost, if floats saw nothing wrong
 _SECONDS_A_CASE = 0.002  # at the worst, so that no check begins that would outlast a deadline
 _TIES_UP_TO = 4  # a tie of larger matrices takes long to settle, and shows nothing new
 
 
 class Examiner:
-    def __init__(self, tally: Tally, rounder: Rounder, reach: Reach, budget: Budget) -> None:
-        self._tally, self._rounder, self._reach, self._budget = tally, rounder, reach, budget
-        self._space, self._solver, self._is_even = rounder.space, rounder.solver, reach.is_even
+    def __init__(
+        self, tally: Tally, rounder: Rounder, schedule: SizeSchedule, budget: Budget
+    ) -> None:
+        self._tally, self._rounder, self._schedule, self._budget = tally, rounder, schedule, budget
+        self._space, self._solver, self._costs_alike = (
+            rounder.space,
+            rounder.solver,
+            schedule.costs_alike,
+        )
         self._entry_price = _PILOT_ENTRY if is_sampled(tally.claim) else _EXACT_ENTRY
         self._prices: dict[tuple[int, ...], float] = {}
         self._examined: set[object] = set()
 
     def check_some(self, ranked: Sequence[Candidate]) -> None:
-        """Exact checks of large cases are dear, so those get fewer."""
-        bundle, tally = ranked[0].bundle, self._tally
-        size, is_cheap = bundle.size, True
-        if self._is_even:
+        """Checks a few of the best candidates exactly. Large ones get fewer checks."""
+        sketch, tally = ranked[0].sketch, self._tally
+        size, is_cheap = sketch.size, True
+        if self._costs_alike:
             is_first = all(size > reached for reached in list(tally.sizes.values())[:1])
-            is_due = self._space.rng.random() * size < self._reach.limit / 5
+            is_due = self._space.rng.random() * size < self._schedule.limit / 5
         else:
             price = self._price(ranked[0])
-            step = 1 if size == self._reach.limit else _NEXT_SIZE
-            is_first = any(n > step * tally.sizes.get(x, 0) for x, n in bundle.sizes.items())
+            step = 1 if size == self._schedule.limit else _NEXT_SIZE
+            is_first = any(n > step * tally.sizes.get(x, 0) for x, n in sketch.sizes.items())
             is_due = self._space.rng.random() * price < A_BATCH / 8
-            is_cheap = price < A_BATCH / 4 or size in self._reach.sizes[:_TIES_UP_TO]
-            if size > _TIES_UP_TO and any(array.ndim > 1 for array in bundle.arrays.values()):
+            is_cheap = price < A_BATCH / 4 or size in self._schedule.sizes[:_TIES_UP_TO]
+            if size > _TIES_UP_TO and any(array.ndim > 1 for array in sketch.arrays.values()):
                 ranked = [each for each in ranked if -1 <= each.score < TIE_BAND or each.score > 0]
             if price > A_BATCH and (is_first or is_due or is_cheap):
-                ranked = [each for each in ranked if each.bundle.has_few_values]
+                ranked = [each for each in ranked if each.sketch.has_few_values]
             if (
                 not ranked
-                or price > _DEAREST_CHECK
+                or price > _COSTLIEST_CHECK
                 or self._budget.expires_within(price * _SECONDS_A_CASE)
             ):
                 return
         ties = [c for c in ranked if TIE_BAND < c.score <= PROMISING]
         candidate = self._space.pick(ties) if ties else ranked[0]
         if (is_first or is_due) and self.is_new(candidate):
-            self._check_plainly(candidate)
+            self.check_plainly(candidate)
         # Where Hypothesis seldom meets the premises, the cases have to come from here.
-        wanted = self._budget.cases / (2 if self._is_even or self._budget.stops_at_proof else 1)
-        for candidate in ranked[: is_cheap * (6 if self._is_even else A_BATCH // 2)]:
+        wanted = self._budget.cases / (2 if self._costs_alike or self._budget.stops_at_proof else 1)
+        for candidate in ranked[: is_cheap * (6 if self._costs_alike else A_BATCH // 2)]:
             if tally.nontrivial < wanted and tally.simplest is None and self.is_new(candidate):
-                self._check_plainly(candidate)
+                self.check_plainly(candidate)
+
+    def check_if_affordable(self, candidate: Candidate) -> None:
+        price = self._price(candidate)
+        if price <= _COSTLIEST_CHECK and not self._budget.expires_within(price * _SECONDS_A_CASE):
+            self.check_plainly(candidate)
 
     def _price(self, candidate: Candidate) -> float:
-        """Of an exact check, in ordinary cases."""
-        formula, shape = self._solver.formula, tuple(candidate.bundle.sizes.values())
+        """What an exact check of the candidate costs, counted in ordinary cases."""
+        formula, shape = self._solver.formula, tuple(candidate.sketch.sizes.values())
         if shape not in self._prices:
             before = formula.work
-            self._solver.refine(stacked([candidate.bundle]), candidate, 0, 0)
-            entries = formula.work - before + sum(map(np.size, candidate.bundle.arrays.values()))
+            self._solver.refine(stacked([candidate.sketch]), candidate, 0, 0)
+            entries = formula.work - before + sum(map(np.size, candidate.sketch.arrays.values()))
             self._prices[shape] = entries * self._entry_price / WORK_A_CASE
         return self._prices[shape]
 
     def is_new(self, candidate: Candidate) -> bool:
-        bundle = candidate.bundle
-        numbers = () if self._space.is_lead_alone else (*candidate.reals, *candidate.integers)
-        new = (bundle.key, numbers) not in self._examined
-        self._examined.add((bundle.key, numbers))
+        sketch = candidate.sketch
+        numbers = () if self._space.is_sole_array else (*candidate.reals, *candidate.integers)
+        new = (sketch.key, numbers) not in self._examined
+        self._examined.add((sketch.key, numbers))
         return new
 
     def confirms(self, candidate: Candidate) -> bool:
-        for exact in self._rounder.exact_forms(candidate.bundle):
+        for exact in self._rounder.exact_forms(candidate.sketch):
             refitted = self._rounder.refitted(exact, candidate)
             for case in self._rounder.cases(exact, refitted) if refitted.score > TIE_BAND else ():
                 if self._budget.expired:
@@ -98,22 +104,22 @@ class Examiner:
                     return True
         return False
 
-    def _check_plainly(self, candidate: Candidate) -> None:
-        """One exact case near a candidate that is no violation in floats, and its exact tie."""
-        exact = self._rounder.recognised(candidate.bundle)
+    def check_plainly(self, candidate: Candidate) -> None:
+        """Checks an exact case near a candidate that passes in floats, and its exact tie."""
+        exact = self._rounder.recognised(candidate.sketch)
         if exact is None:
-            exact = self._rounder.decimal(candidate.bundle, self._space.pick([1, 2, 3]))
-        if self._is_even or candidate.score > TIE_BAND:
+            exact = self._rounder.decimal(candidate.sketch, self._space.pick([1, 2, 3]))
+        if self._costs_alike or candidate.score > TIE_BAND:
             candidate = self._rounder.refitted(exact, candidate)
         cases = list(self._rounder.cases(exact, candidate))
-        for case in cases[::-1] if self._is_even else cases[1::2]:
+        for case in cases[::-1] if self._costs_alike else cases[1::2]:
             if self._status(case, candidate) in (Status.HOLDS, Status.FAILS):
                 break
         for case in cases[-2:] if candidate.score > TIE_BAND else ():
             self._status(case, candidate)
 
     def _status(self, case: Case, near: Candidate, *, is_suspect: bool = False) -> Status:
-        if self._tally.recall(case) is None and not self._is_even:
+        if self._tally.recall(case) is None and not self._costs_alike:
             self._solver.spent += self._price(near)
         # Only a case that floats call a violation may leave the verdict open by being undecided.
         return self._tally.check(case, if_decidable=not is_suspect).status

@@ -2,19 +2,20 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from margincheck.checks.language.floats import FloatFormula
+from margincheck.checks.kinds import PointSet, Spectrum
 from margincheck.checks.language.sizes import is_sampled
-from margincheck.checks.model.float_watch import is_ours
+from margincheck.checks.model.result import Verdict
+from margincheck.checks.search import trend
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.climbing import Climb, score
 from margincheck.checks.search.exact_formula import ExactFormula
 from margincheck.checks.search.examiner import Examiner
-from margincheck.checks.search.joint_space import Bundle, JointSpace, stacked
-from margincheck.checks.search.reach import A_BATCH, Reach
+from margincheck.checks.search.float_claim import FloatClaim
+from margincheck.checks.search.joint_space import Sketch, stacked
 from margincheck.checks.search.rounding import Rounder
 from margincheck.checks.search.sampling import SampledFormula
 from margincheck.checks.search.scalars import (
@@ -24,11 +25,12 @@ from margincheck.checks.search.scalars import (
     Formula,
     ScalarSolver,
 )
+from margincheck.checks.search.size_schedule import A_BATCH, SizeSchedule
+from margincheck.checks.search.sole_array import space_of
 from margincheck.checks.search.tally import Tally
-from margincheck.checks.variables import PointSet, Spectrum
 
 _ELITES_PER_SIZE = 4  # enough for variety, and few enough that each is revisited
-# Cumulative shares of the moves. Surveys find most, and climbing, the rest, is by far the dearest.
+# Cumulative shares of the moves. Surveys find most. The rest is climbing, which costs most.
 _SURVEYS, _SUMS, _WALKS = 0.5, 0.72, 0.9
 _ANY_SIZE = 0.6  # the chance of a size at random, and not of one near the best so far
 _TOWARDS_LARGE = 0.7  # a power under 1 favours large sizes, which hold more shapes
@@ -48,12 +50,14 @@ def has_numeric_form(tally: Tally) -> bool:
 
 
 def can_hunt(tally: Tally) -> bool:
-    """A domain's own strategy may keep to cases that its variables alone do not describe."""
+    """Whether the optimiser may run. It must not leave the cases of a domain's own strategy."""
     arrays = [kind for name, kind in tally.domain.arrays.items() if name in tally.variables]
     is_familiar = len(arrays) == 1 and isinstance(arrays[0], PointSet | Spectrum)
     may_roam = tally.domain.admits_all or (is_familiar and has_numeric_form(tally))
-    # The catalogue's exact functions call solvers and samplers, which no optimiser can afford.
-    is_affordable = has_numeric_form(tally) or tally.claim.group in ("own", "false")
+    # Our own functions that have no float form call solvers. Only a search that is expected to end
+    # early can afford those.
+    is_affordable = all(each.numeric or not each.is_ours for each in tally.claim.definitions)
+    is_affordable |= tally.claim.expected is Verdict.REFUTED
     return may_roam and is_affordable and bool(tally.variables)
 
 
@@ -67,44 +71,53 @@ class Hunter:
         self.tally = tally
         self._budget = budget
         self._rng = np.random.default_rng(seed)
-        self._space = space = JointSpace(tally.claim, tally.variables, self._rng)
+        self._space = space = space_of(tally.claim, tally.variables, self._rng)
         self._is_exact = not has_numeric_form(tally)
-        formula: Formula = FloatFormula(tally.claim)
+        formula: Formula = FloatClaim(tally.claim)
         if self._is_exact:
             formula = ExactFormula(tally, space, budget)
         elif is_sampled(tally.claim):
             formula = SampledFormula(tally.claim, seed)
         self.solver = ScalarSolver(formula, tally.variables, space)
-        self.reach = Reach(space, formula, budget)
+        self.schedule = SizeSchedule(space, formula, budget)
         self.rounder = Rounder(space, self.solver)
         # Nothing is known of how a user's function grows, and it may do so exponentially.
-        is_foreign = not all(is_ours(each.exact) for each in tally.claim.definitions)
-        self._is_timed = self._is_exact or (is_foreign and not space.is_lead_alone)
-        self._examiner = Examiner(tally, self.rounder, self.reach, budget)
+        is_foreign = not all(each.is_ours for each in tally.claim.definitions)
+        self.is_timed = self._is_exact or (is_foreign and not space.is_sole_array)
+        self.examiner = Examiner(tally, self.rounder, self.schedule, budget)
         self._elites: dict[int, list[Candidate]] = defaultdict(list)
+        self._followed: Candidate | None = None
+        self.is_closing = False  # the sides were still closing at the usual largest size
 
-    def adopt(self, bundles: Iterable[Bundle]) -> None:
+    def propose(self, effort: float) -> Iterator[None]:
+        self.hunt(effort)
+        yield
+        self._follow_trend()
+
+    def adopt(self, sketches: Iterable[Sketch]) -> None:
         """Start from cases that did well elsewhere."""
-        for bundle in bundles:
-            self._consider(self._evaluate([bundle]))
+        for sketch in sketches:
+            self._consider(self.evaluate([sketch]))
 
-    def best_bundles(self) -> list[Bundle]:
-        return [elite.bundle for elites in self._elites.values() for elite in elites]
+    def best_sketches(self) -> list[Sketch]:
+        return [elite.sketch for elites in self._elites.values() for elite in elites]
 
     def hunt(self, spent: float, below: int | None = None) -> None:
         """Search until the tally has a new simplest counterexample, or the budget is spent."""
-        known, stop, reach = self.tally.simplest, self.solver.spent + spent, self.reach
-        limit = reach.limit if below is None else below - 1
+        known, stop, schedule = self.tally.simplest, self.solver.spent + spent, self.schedule
+        limit = schedule.limit if below is None else below - 1
         # However small a profile's budget, the largest size is seen once.
-        must_grow = below is None and not reach.is_even and self._budget.searched < np.inf
-        while reach.limit and reach.near(1) <= limit and self.tally.simplest is known:
+        must_grow = below is None and not schedule.costs_alike and self._budget.searched < np.inf
+        while schedule.limit and schedule.near(1) <= limit and self.tally.simplest is known:
             is_spent = self.solver.spent >= stop
-            if self._budget.expired or (is_spent and not (must_grow and reach.is_growing)):
+            if self._budget.expired or (is_spent and not (must_grow and schedule.is_growing)):
                 return
-            # Where large cases are dear, small ones are not kept waiting for them.
-            grows = reach.is_growing and (self.reach.is_even or is_spent or reach.may_grow)
+            # Where large cases are costly, small ones are not kept waiting for them.
+            grows = schedule.is_growing and (
+                self.schedule.costs_alike or is_spent or schedule.may_grow
+            )
             move = 0 if grows else self._rng.random()
-            largest = reach.near(min(reach.largest(grows), limit))
+            largest = schedule.near(min(schedule.largest(grows), limit))
             # While sizes grow, each new one is visited.
             is_fresh = move < _SURVEYS and largest not in self._elites
             size, before = largest if is_fresh else self._size(largest), self.solver.spent
@@ -117,14 +130,39 @@ class Hunter:
                 self._wander(size, largest)
             else:
                 self._climb(size)
-            reach.charge(size, self.solver.spent - before, for_growth=grows)
+            schedule.charge(size, self.solver.spent - before, for_growth=grows)
+
+    def _follow_trend(self) -> None:
+        """If the sides are closing at the largest size so far, doubles it while they still do."""
+        smaller, start = trend.last_two([x for elites in self._elites.values() for x in elites])
+        may_grow = self._space.size_names and not (self._space.main or self.is_timed)
+        if not (may_grow and start and trend.is_closing(smaller, start)):
+            return
+        if self._followed and not trend.is_closing(self._followed, start):
+            return
+        spent, self._followed = self.solver.spent, start
+        last = trend.follow(start, self._enlarged)
+        self.is_closing = last.sketch.size >= self.schedule.limit and not self.schedule.is_complete
+        if last.score <= 0 or not self.examiner.confirms(last):
+            self.examiner.check_if_affordable(last)
+        self.solver.spent = spent
+
+    def _enlarged(self, candidate: Candidate) -> Candidate | None:
+        """The best case of twice the size, or of the largest that is allowed."""
+        sketch, space = candidate.sketch, self._space
+        size = min(2 * sketch.size, self.schedule.ceiling)
+        if size <= sketch.size or not (sketches := space.survey(size, self._count(size))):
+            return None
+        sketches += space.mutations(sketch, size, _LEAST_EXACT_BATCH)
+        sketches += [space.direct_sum([sketch] * 2)] if size == 2 * sketch.size else []
+        return trend.nearest(self.evaluate(sketches))
 
     def _size(self, largest: int) -> int:
-        """Any size, or one at or next to the sizes that have come closest."""
+        """Picks a size: any, or one at or next to the sizes that have come closest to failing."""
         sizes = [size for size, elites in self._elites.items() if elites and size <= largest]
         if not sizes or self._rng.random() < _ANY_SIZE:
             spread = self._space.pick([largest, largest ** self._rng.random() + 1])
-            if not self._space.lead:
+            if not self._space.main:
                 spread = self._space.pick(
                     [spread, min(largest, _SMALL), largest ** self._rng.random()]
                 )
@@ -133,10 +171,12 @@ class Hunter:
             self._rng.shuffle(sizes)
             sizes.sort(key=lambda size: -round(self._elites[size][0].score, 5))
             size = self._space.pick(sizes[:3]) + self._space.pick([0, 0, 0, 1, -1])
-        size = self.reach.near(min(size, largest))
-        smaller = self.reach.near(size // 2)
+        size = self.schedule.near(min(size, largest))
+        smaller = self.schedule.near(size // 2)
         return (
-            self._size(smaller) if smaller < size and self.reach.has_had_its_share(size) else size
+            self._size(smaller)
+            if smaller < size and self.schedule.has_had_its_share(size)
+            else size
         )
 
     def _elite(self, size: int) -> Candidate | None:
@@ -154,27 +194,29 @@ class Hunter:
         return untied[int(self._rng.random() ** 2 * len(untied))] if untied else None
 
     def _count(self, size: int) -> int:
-        affordable = A_BATCH / max(self.reach.cost(size), 1)
+        affordable = A_BATCH / max(self.schedule.cost(size), 1)
         least = _LEAST_EXACT_BATCH if self._is_exact else _LEAST_BATCH
         return int(max(least, min(self._space.batch_size(size), affordable)))
 
-    def _evaluate(self, bundles: Sequence[Bundle]) -> list[Candidate]:
+    def evaluate(self, sketches: Sequence[Sketch]) -> list[Candidate]:
         found, formula = [], self.solver.formula
         if self._is_exact:
-            simple = [each for each in bundles if each.is_small or each.has_few_values]
-            bundles = simple[: self._count(bundles[0].size)] if simple else []
-        for batch in () if self._budget.expired else self._space.batches(bundles):
+            simple = [each for each in sketches if each.is_small or each.has_few_values]
+            sketches = simple[: self._count(sketches[0].size)] if simple else []
+        for batch in () if self._budget.expired else self._space.batches(sketches):
             work, started = formula.work, time.process_time()
             found += self.solver.solve(batch)
             work, seconds = formula.work - work, time.process_time() - started
             drawing = (
-                _DRAWN_ENTRY * sum(map(np.size, batch.arrays.values())) * (not self.reach.is_even)
+                _DRAWN_ENTRY
+                * sum(map(np.size, batch.arrays.values()))
+                * (not self.schedule.costs_alike)
             )
-            self.reach.note_cost(batch.size, (work + drawing) / WORK_A_CASE / batch.count)
+            self.schedule.note_cost(batch.size, (work + drawing) / WORK_A_CASE / batch.count)
             self.solver.spent += drawing / WORK_A_CASE
             cases = max(batch.count, work / WORK_A_CASE)
-            if self._is_timed and seconds > _SLOW_SECONDS * cases and batch.size > _SMALL:
-                self.reach.stop_at(batch.size)
+            if self.is_timed and seconds > _SLOW_SECONDS * cases and batch.size > _SMALL:
+                self.schedule.stop_at(batch.size)
         # A batch that gives nothing must still use up the budget.
         self.solver.spent += not found
         return found
@@ -183,29 +225,29 @@ class Hunter:
         if self._budget.expired:
             return []
         spare = _SPARE_DRAWS if self._is_exact and size > 2 * _SMALL else 1
-        return self._evaluate(self._space.survey(size, self._count(size) * spare))
+        return self.evaluate(self._space.survey(size, self._count(size) * spare))
 
     def _combine(self, size: int) -> None:
-        """Direct sums of the best smaller cases, with as many copies of one as fit."""
+        """Tries direct sums of the best smaller cases, with as many copies of one as fit."""
         sums = []
         for _ in range(self._count(size)):
-            blocks: list[Bundle] = []
+            blocks: list[Sketch] = []
             while (left := size - sum(block.size for block in blocks)) > 0:
                 part = left if blocks and self._rng.random() < 0.6 else self._size(max(1, left - 1))
                 if part > left or (elite := self._elite(part)) is None:
                     break
-                blocks += [elite.bundle] * self._space.pick([1, left // part, left // part])
+                blocks += [elite.sketch] * self._space.pick([1, left // part, left // part])
             sums += [self._space.direct_sum(blocks)] if blocks else []
-        self._consider(self._evaluate(sums))
+        self._consider(self.evaluate(sums))
 
     def _wander(self, size: int, largest: int) -> None:
-        """Discrete changes, kept while they do no harm. The first may change the size."""
+        """Makes discrete changes for as long as they help. The first may change the size."""
         if (current := self._elite(size)) is None:
             return
-        size = self.reach.near(min(size + self._space.pick([0, 0, 1, -1]), largest))
+        size = self.schedule.near(min(size + self._space.pick([0, 0, 1, -1]), largest))
         for step in range(_WALK_STEPS):
-            changed = self._space.mutations(current.bundle, size, self._count(size))
-            best = max(self._evaluate(changed), key=score, default=current)
+            changed = self._space.mutations(current.sketch, size, self._count(size))
+            best = max(self.evaluate(changed), key=score, default=current)
             if step and (best.score <= current.score + _LEAST_GAIN or current.score > PROMISING):
                 break
             current = best
@@ -213,32 +255,32 @@ class Hunter:
 
     def _climb(self, size: int) -> None:
         start = self._start(size)
-        if start is None or (self._is_exact and not start.bundle.is_small):
+        if start is None or (self._is_exact and not start.sketch.is_small):
             return
         solver, known = self.solver, self.tally.simplest
         stop = solver.spent + (_AN_EXACT_CLIMB if self._is_exact else _A_CLIMB)
-        stop = np.inf if self.reach.is_even else stop
+        stop = np.inf if self.schedule.costs_alike else stop
 
         def is_spent() -> bool:
             return solver.spent > stop or self._budget.expired or self.tally.simplest is not known
 
         best = Climb(self._space, solver, start, is_spent).best()
-        self._consider([best, *solver.solve(stacked([best.bundle]))])
+        self._consider([best, *solver.solve(stacked([best.sketch]))])
 
     def _consider(self, candidates: Sequence[Candidate]) -> None:
-        """Keep the best that survive an exact look, and try the exact ties among the rest."""
+        """Keeps the best candidates, and has a violation or a likely tie checked exactly."""
         ranked = sorted(candidates, key=score, reverse=True)
         for candidate in ranked[:2]:
             if candidate.score <= PROMISING or self._is_exact:
                 self._keep(candidate)
-            elif self._examiner.is_new(candidate) and self._examiner.confirms(candidate):
+            elif self.examiner.is_new(candidate) and self.examiner.confirms(candidate):
                 self._keep(candidate)
                 return
         if ranked and not self._is_exact:
-            self._examiner.check_some(ranked)
+            self.examiner.check_some(ranked)
 
     def _keep(self, candidate: Candidate) -> None:
-        elites = self._elites[candidate.bundle.size]
+        elites = self._elites[candidate.sketch.size]
         rivals = [elite for elite in elites if abs(elite.score - candidate.score) < _SAME_SCORE]
         # Of near-equal scores one is kept: the better, or by chance the newer, for variety.
         if all(

@@ -5,21 +5,26 @@ import time
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 
+from margincheck.checks.formula import summing
 from margincheck.checks.language.outcomes import witness
-from margincheck.checks.language.sizes import is_sampled
+from margincheck.checks.language.sizes import is_sampled, summable_sizes
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Witness
-from margincheck.checks.search import breadth, large_spectra
+from margincheck.checks.preludes import spectra
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.constructions import constructed
-from margincheck.checks.search.corners import corner_cases
 from margincheck.checks.search.hunter import Hunter, can_hunt
-from margincheck.checks.search.large_points import FamilySearch, family_searches
+from margincheck.checks.search.proposers import Proposer
+from margincheck.checks.search.proposers.corners import Corners
+from margincheck.checks.search.proposers.drawn import Drawn
+from margincheck.checks.search.proposers.large_points import MAX_SIZE, FamilySearch, family_searches
+from margincheck.checks.search.proposers.large_samples import LargeSamples
+from margincheck.checks.search.proposers.large_spectra import LongSpectra
+from margincheck.checks.search.proposers.small_cases import SmallCases
 from margincheck.checks.search.sampling import PilotTally
 from margincheck.checks.search.shrink import Shrinker
 from margincheck.checks.search.tally import Tally
@@ -27,10 +32,10 @@ from margincheck.checks.search.tally import Tally
 _SHRINK_SECONDS = 1.5  # allowed past a deadline, so that a late find is still readable
 _A_SMALLER_SIZE, _MOST_SMALLER_SIZES = 400, 8  # cases for each size below a counterexample's
 # The optimiser's rounds double from the first. After each come long spectra, or families of points.
-_FIRST_ROUND, _LONG_SPECTRA, _FAMILY_SHARE = 600, 100, 1 / 20
+_FIRST_ROUND, _LARGE_SHARE = 600, 1 / 20
+_DRAWS, _DRAWS_OF_CHEAP_CASES = 1 / 8, 1 / 3  # Hypothesis's share of the time, beside an optimiser
+_FOR_SIMPLER = 2400  # cases, as in the first three rounds
 _BESIDE_CONSTRUCTION = 4  # the plain search gets this much less, for the cases that one misses
-_MOST_ENTRIES_DRAWN = 150
-_GENERATED = 4  # cases from a domain's generator, for each that Hypothesis would have drawn
 _NEAR_LIMIT = 0.9  # of the largest size that was checked
 _SLACK_DIGITS = 9  # slacks that agree to so many are one, and the smaller case stands for both
 
@@ -47,13 +52,13 @@ class Investigation:
         self._seed = seed_for(seed, claim.id)
         self.hunter = Hunter(self.tally, budget, self._seed) if can_hunt(self.tally) else None
         self._hunters = [self.hunter] if self.hunter else []
-        if self.hunter and self.hunter.reach.is_complete:
-            self.tally.largest_allowed = self.hunter.reach.limit
+        if self.hunter and self.hunter.schedule.is_complete:
+            self.tally.largest_allowed = self.hunter.schedule.limit
         self.may_roam = claim.over.admits_all or self.hunter is not None
         self._rng = np.random.default_rng(self._seed)
-        self._has_constructed = False
+        self._has_constructed = self._wants_one_case = False
         self._families: list[FamilySearch] = []
-        self._long: large_spectra.LongSpectra | None = None
+        self._long: LongSpectra | None = None
 
     @property
     def searched(self) -> int:
@@ -71,15 +76,24 @@ class Investigation:
     def refute(self) -> bool:
         """Search until one counterexample is confirmed or the budget is spent."""
         self.tally.max_size = self._budget.max_size or math.inf
-        for _ in self._stages():
-            if self._is_settled() or self._budget.expired:
+        if self.may_roam:
+            self._take_turn(Corners(self.tally), 0)
+        self._after_corners()
+        for turn in () if self._is_over() else self._turns():
+            self._take_turn(*turn)
+            if self._is_over():
                 break
         self.tally.raise_unless_refuted()
         return self.tally.simplest is not None
 
+    def until_a_case(self) -> None:
+        """Searches only until some case meets the premises."""
+        self._wants_one_case = True
+        self.refute()
+
     @property
     def sizes(self) -> dict[str, int]:
-        """The largest that were checked, in full or in closed form."""
+        """The largest length of each axis that was checked, in full or in closed form."""
         sizes = dict(self.tally.sizes)
         for search in self._families:
             sizes["m"] = max([sizes.get("m", 0), *map(search.size_of, search.tally.holding)])
@@ -88,8 +102,10 @@ class Investigation:
     @property
     def is_closest_at_limit(self) -> bool:
         tally = self.tally
-        if tally.closest is None or not tally.sizes:
+        if tally.closest is None or not tally.domain.axes:
             return False
+        if any(hunter.is_closing for hunter in self._hunters):
+            return True
         closest = [(tally.least_slack, tally.domain.size(tally.closest) or 0)]
         closest += [
             (f.tally.least_slack, f.size_of(f.tally.closest))
@@ -100,70 +116,76 @@ class Investigation:
         return slack < 1 and size >= _NEAR_LIMIT * self._largest_size
 
     @property
+    def size_limit(self) -> str:
+        """The fixed limit that kept the search from the sizes asked for, if one did."""
+        claim, asked = self.tally.claim, self._budget.max_size or 0
+        if not (self.hunter and claim.over.axes) or self.hunter.schedule.is_complete or self._long:
+            return ""
+        if claim.chances and not is_sampled(claim):
+            beyond = tuple((axis, self.hunter.schedule.limit + 1) for axis in claim.over.axes)
+            if asked != self.hunter.schedule.limit and not summable_sizes(claim)(beyond):
+                return f"an exact sum is limited to {summing.MAX_OUTCOMES} outcomes"
+        most = MAX_SIZE if self._families else self.hunter.schedule.most
+        is_met = asked > most or most in self.sizes.values()
+        return f"the search of such a statement is limited to size {most}" * is_met
+
+    @property
     def _largest_size(self) -> float:
-        """Infinite if the premises allow none beyond what was searched."""
+        """The largest size that was checked, or infinity if the premises allow none beyond it."""
         sizes = list(self.sizes.values())
-        if self.hunter and self.hunter.reach.is_complete:
+        if self.hunter and self.hunter.schedule.is_complete:
             return math.inf
         return sizes[0] if self.tally.domain.over or not self.tally.domain.let else max(sizes)
 
     def _is_settled(self) -> bool:
-        return self.tally.simplest is not None
+        return self.tally.simplest is not None or (self._wants_one_case and self.tally.cases > 0)
 
     def _after_corners(self) -> None:
-        """For whatever else may settle a claim before the search begins."""
+        """A subclass may settle the claim here, before the search begins."""
 
-    def _stages(self) -> Iterator[None]:
-        if self.may_roam:
-            for case in corner_cases(self.tally):
-                if self.tally.simplest is None and not self._budget.expired:
-                    self.tally.check(case, if_decidable=True)
-        self._after_corners()
-        yield
-        if self.hunter and self._budget.stops_at_proof:
-            # Someone is waiting, and the optimiser's first surveys find more than Hypothesis's do.
+    def _after_a_glance(self) -> None:
+        """And here, once the quickest proposers have found nothing. It is called more than once."""
+
+    def _turns(self) -> Iterator[tuple[Proposer, float]]:
+        """The schedule: each proposer in its turn, with the effort that it may spend."""
+        hunter, budget = self.hunter, self._budget
+        if hunter:
+            yield SmallCases(hunter), 0
+        if hunter and budget.stops_at_proof:
+            # Someone is waiting, and the optimiser's first surveys find more than Hypothesis does.
             self._construct()
-            self._hunters[0].hunt(_FIRST_ROUND / 2)
-            yield
-            yield from self._large_cases()
-        if generator := self.tally.domain.generator:
-            cases = generator(self._rng, self._budget.max_size)
-            for case in filter(None, islice(cases, _GENERATED * self._budget.cases)):
-                self.tally.check(case, if_decidable=True)
-                yield
-        elif self._budget.cases and _can_be_drawn(self.tally):
-            is_even = self.hunter and self.hunter.reach.is_even
-            parts = 3 if is_even or is_sampled(self.tally.claim) else 8
-            share = (self._budget.deadline - time.monotonic()) / parts if self.hunter else None
-            breadth.draw_cases(self.tally, self._budget.within(share), self._seed)
-            yield
+            yield self._hunters[0], min(_FIRST_ROUND / 2, budget.searched)
+            self._after_a_glance()
+            yield from self._turns_of_large_cases()
+        self._after_a_glance()
+        is_cheap = hunter and (hunter.schedule.costs_alike or is_sampled(self.tally.claim))
+        share = _DRAWS_OF_CHEAP_CASES if is_cheap else _DRAWS if hunter else 1
+        if budget.cases:
+            yield Drawn(self.tally, budget, self._seed, share), 0
         self._construct()
-        while any(hunter.reach.limit for hunter in self._hunters):
-            if (left := self._budget.searched - self._spent) <= 0:
-                return
-            allowed = min(left, max(self._spent, _FIRST_ROUND))
-            for position, hunter in enumerate(self._hunters):
-                hunter.hunt(allowed / (_BESIDE_CONSTRUCTION if position else 1))
-                yield
-            yield from self._large_cases()
+        if hunter and not is_sampled(self.tally.claim):
+            yield LargeSamples(self._hunters[0]), 0
+        while any(each.schedule.limit for each in self._hunters) and self._spent < budget.searched:
+            allowed = min(budget.searched - self._spent, max(self._spent, _FIRST_ROUND))
+            for position, each in enumerate(self._hunters):
+                yield each, allowed / (_BESIDE_CONSTRUCTION if position else 1)
+            self._after_a_glance()
+            yield from self._turns_of_large_cases()
 
-    def _large_cases(self) -> Iterator[None]:
-        claim, limit = self.tally.claim, self._budget.max_size
-        if large_spectra.is_in_language(claim):
-            limit = large_spectra.limit_for(claim, limit)
-            self._long = self._long or large_spectra.LongSpectra(self.tally, limit, self._rng)
-            for _ in range(_LONG_SPECTRA + int(self._spent * _FAMILY_SHARE)):
-                self._long.try_one()
-                yield
-        self._families = self._families or family_searches(claim, self._budget, self._seed)
-        for search in self._families:
-            if search.tally.simplest is None:
-                search.hunter.hunt(self._spent * _FAMILY_SHARE * math.sqrt(search.family.seed_size))
-            if search.tally.simplest is not None:
-                self.tally.check(search.simplest(), if_decidable=True)
-            elif search.tally.closest and not self.tally.cases:
-                self.tally.check(search.in_full(search.tally.closest), if_decidable=True)
-            yield
+    def _turns_of_large_cases(self) -> Iterator[tuple[Proposer, float]]:
+        if not self._long and spectra.PRELUDE.says_in_words(self.tally.claim):
+            self._long = LongSpectra(self.tally, self._budget.max_size, self._rng)
+        self._families = self._families or family_searches(self.tally, self._budget, self._seed)
+        for proposer in [self._long] if self._long else self._families:
+            yield proposer, self._spent * _LARGE_SHARE
+
+    def _take_turn(self, proposer: Proposer, effort: float) -> None:
+        for _ in () if self._is_over() else proposer.propose(effort):
+            if self._is_over():
+                return
+
+    def _is_over(self) -> bool:
+        return self._is_settled() or self._budget.expired
 
     def simplify(self) -> None:
         """Look among smaller sizes for as long again, and shrink the best counterexample."""
@@ -183,12 +205,18 @@ class Investigation:
                 return
         self._simplify(self.tally, self.hunter)
 
+    def search_for_simpler(self) -> None:
+        """A short search for any counterexample that is simpler than the one in hand."""
+        known = self.tally.simplest
+        self._construct()
+        for hunter in self._hunters:
+            if self.tally.simplest is known:
+                hunter.hunt(_FOR_SIMPLER)
+
     def _construct(self) -> None:
-        if (
-            self.hunter
-            and not self.hunter.rounder.space.is_lead_alone
-            and not self._has_constructed
-        ):
+        # A glance has no time for this, unless the premises leave it no other case.
+        is_wanted = self._budget.cases or not self.tally.cases
+        if self.hunter and is_wanted and not self._has_constructed:
             self._has_constructed, free = True, constructed(self.tally, self._rng)
             self._hunters[:0] = [Hunter(free, self._budget, self._seed)] if free else []
 
@@ -216,9 +244,3 @@ class Investigation:
         deadline = max(self._budget.deadline, time.monotonic()) + _SHRINK_SECONDS
         budget = replace(self._budget, deadline=deadline)
         return Shrinker(tally, budget, hunter.rounder if hunter else None)
-
-
-def _can_be_drawn(tally: Tally) -> bool:
-    """Hypothesis limits how much one draw may hold."""
-    fixed = [[int(x) for x in kind.axes if x.isdecimal()] for kind in tally.domain.arrays.values()]
-    return sum(map(math.prod, fixed)) <= _MOST_ENTRIES_DRAWN

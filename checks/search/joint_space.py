@@ -8,25 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from margincheck.checks import variables as kinds
+from margincheck.checks import kinds
+from margincheck.checks.kinds.distribution import parts_of, usual_law
+from margincheck.checks.kinds.space import Space
 from margincheck.checks.language.sizes import SizeTest, allowed_sizes, is_sampled, summable_sizes
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
-from margincheck.checks.search import matrix_spaces, vector_spaces
-from margincheck.checks.search.point_space import PointSpace
-from margincheck.checks.search.space import Space
-from margincheck.checks.search.spectrum_space import SpectrumSpace
 from margincheck.theory.arithmetic.rational import Floats
 
-_SPACES: dict[type, type[Space]] = {
-    kinds.Spectrum: SpectrumSpace,
-    kinds.Signs: vector_spaces.SignSpace,
-    kinds.Weights: vector_spaces.WeightSpace,
-    kinds.Projection: matrix_spaces.ProjectionSpace,
-    kinds.Orthogonal: matrix_spaces.OrthogonalSpace,
-    kinds.Covariance: matrix_spaces.SemidefiniteSpace,
-    kinds.Symmetric: matrix_spaces.SymmetricSpace,
-}
+_ATOMS = 2, 2, 2, 3, 3, 4, 5, 6, 7, 8  # of a law, where another size is the one that grows
+_USUAL_LAWS = 0.6  # the chance that a law starts as one of those that often break a bound
 _FEW_VALUES = 8
 _TRIES_AT_SIZES = 12
 _MOST_SHAPES = 4  # in one survey, since each is a batch of its own
@@ -34,7 +25,7 @@ _RELATED = 0.3  # the chance that arrays of one shape are made equal, or to comm
 
 
 @dataclass(frozen=True)
-class Bundle:
+class Sketch:
     """A case in floats, without its numbers. `size` is what the search grows."""
 
     size: int
@@ -51,30 +42,35 @@ class Bundle:
 
     @property
     def has_few_values(self) -> bool:
-        """The digits of an exact answer grow fast with those of a large matrix."""
+        """Whether its matrices have few distinct entries, which keeps exact arithmetic short."""
         matrices = (array for array in self.arrays.values() if array.ndim > 1)
         return all(len(np.unique(np.abs(matrix))) <= _FEW_VALUES for matrix in matrices)
 
 
 @dataclass(frozen=True)
-class Batch(Bundle):
-    """So many bundles of one shape, along the arrays' first axis."""
+class Batch(Sketch):
+    """Holds `count` sketches of one shape, along the first axis of each array."""
 
     count: int
 
-    def __iter__(self) -> Iterator[Bundle]:
+    def __iter__(self) -> Iterator[Sketch]:
         for i in range(self.count):
-            yield Bundle(self.size, self.sizes, {n: x[i] for n, x in self.arrays.items()})
+            yield Sketch(self.size, self.sizes, {n: x[i] for n, x in self.arrays.items()})
 
 
-def stacked(bundles: Sequence[Bundle]) -> Batch:
-    first = bundles[0]
-    arrays = {name: np.stack([each.arrays[name] for each in bundles]) for name in first.arrays}
-    return Batch(first.size, first.sizes, arrays, len(bundles))
+def stacked(sketches: Sequence[Sketch]) -> Batch:
+    first = sketches[0]
+    arrays = {name: np.stack([each.arrays[name] for each in sketches]) for name in first.arrays}
+    return Batch(first.size, first.sizes, arrays, len(sketches))
 
 
 class JointSpace:
-    """Points or a spectrum, if they come first, lead: the other arrays follow their shape."""
+    """The optimiser's moves on whole sketches.
+
+    If the first array is points or a spectrum, it is the `main` one, and the others take its shape.
+    """
+
+    is_sole_array = False
 
     def __init__(
         self, claim: Claim, variables: Mapping[str, kinds.Variable], rng: np.random.Generator
@@ -84,49 +80,43 @@ class JointSpace:
         named = {axis for kind in self.kinds.values() for axis in kind.axes}
         self.axes = [x for x in claim.over.axes if x in named or x in claim.over.size_names]
         first = next(iter(self.kinds), "")
-        leads = isinstance(self.kinds.get(first), kinds.PointSet | kinds.Spectrum)
-        self.lead = first if leads and set(self.kinds[first].axes) <= set(self.axes) else ""
+        is_main = isinstance(self.kinds.get(first), kinds.PointSet | kinds.Spectrum)
+        self.main = first if is_main and set(self.kinds[first].axes) <= set(self.axes) else ""
         self.spaces = {name: self._space(name) for name in self.kinds}
-        self._dice = vector_spaces.VectorSpace(rng)
+        self._dice = kinds.Array().space(rng)
         self.pick, self.chance = self._dice.pick, self._dice.chance
-        self.is_lead_alone = bool(self.lead) and len(self.kinds) == 1 and not claim.over.size_names
+        self._laws = [x for x in map(parts_of, claim.over.laws) if x.atoms in self.kinds]
+        self._counts_of_atoms = [law.count for law in self._laws]
         self.size_names = claim.over.size_names
         tests = [allowed_sizes(claim), *[summable_sizes(claim)] * (not is_sampled(claim))]
         self.allows: SizeTest = lambda sizes: all(test(sizes) for test in tests)
 
     def sizes_at(self, size: int) -> dict[str, int] | None:
-        """Lengths that the premises allow, of which the lead's or else the largest is `size`."""
+        """Picks lengths that the premises allow. The main one, or else the largest, is `size`."""
         for _ in range(_TRIES_AT_SIZES if len(self.axes) > 1 else 1):
             others = [size, 1, min(2, size), max(size - 1, 1)]
             sizes = {x: self.pick([*others, *self._up_to(size, 3)]) for x in self.axes}
+            sizes |= {x: min(self.pick(_ATOMS), max(size, 2)) for x in self._counts_of_atoms}
             if self.axes:
-                sizes[self.axes[0] if self.lead else self.pick(self.axes)] = size
+                sizes[self.axes[0] if self.main else self.pick(self.axes)] = size
             if self.allows(tuple(sizes.items())):
                 return sizes
         return None
 
-    def survey(self, size: int, count: int) -> list[Bundle]:
-        if self.is_lead_alone:
-            return [self._led_by(self.spaces[self.lead].sample(size)) for _ in range(count)]
+    def survey(self, size: int, count: int) -> list[Sketch]:
         choices = [self.sizes_at(size) for _ in range(1 + (len(self.axes) > 1 and count > 8))]
         shapes = [sizes for sizes in choices if sizes is not None]
-        return [self._sample(sizes) for sizes in shapes for _ in range(count // len(shapes))]
+        return [self.sample(sizes) for sizes in shapes for _ in range(count // len(shapes))]
 
-    def mutations(self, bundle: Bundle, size: int, count: int) -> list[Bundle]:
-        if self.is_lead_alone:
-            space, array = self.spaces[self.lead], bundle.arrays[self.lead]
-            return [self._led_by(space.mutate(array, size)) for _ in range(count)]
-        sizes = dict(bundle.sizes)
-        if size != bundle.size or (len(self.axes) > 1 and self.chance(0.3)):
-            near = {x: min(n, size) if n < bundle.size else size for x, n in sizes.items()}
-            is_near = size != bundle.size and self.allows(tuple(near.items()))
+    def mutations(self, sketch: Sketch, size: int, count: int) -> list[Sketch]:
+        sizes = dict(sketch.sizes)
+        if size != sketch.size or (len(self.axes) > 1 and self.chance(0.3)):
+            near = {x: min(n, size) if n < sketch.size else size for x, n in sizes.items()}
+            is_near = size != sketch.size and self.allows(tuple(near.items()))
             sizes = near if is_near else self.sizes_at(size) or sizes
-        return [self._mutated(bundle, sizes) for _ in range(count)]
+        return [self._mutated(sketch, sizes) for _ in range(count)]
 
-    def direct_sum(self, blocks: Sequence[Bundle]) -> Bundle:
-        if self.is_lead_alone:
-            parts = [block.arrays[self.lead] for block in blocks]
-            return self._led_by(self.spaces[self.lead].direct_sum(parts))
+    def direct_sum(self, blocks: Sequence[Sketch]) -> Sketch:
         sizes = {axis: sum(block.sizes[axis] for block in blocks) for axis in self.axes}
         arrays = {
             name: Space.direct_sum(space, [block.arrays[name] for block in blocks])
@@ -134,84 +124,90 @@ class JointSpace:
         }
         return self.conformed(sizes, arrays)
 
-    def chart(self, bundle: Bundle) -> tuple[int, Callable[[Floats], Batch]]:
-        charts = {name: self.spaces[name].chart(array) for name, array in bundle.arrays.items()}
+    def chart(self, sketch: Sketch) -> tuple[int, Callable[[Floats], Batch]]:
+        charts = {name: self.spaces[name].chart(array) for name, array in sketch.arrays.items()}
         ends = list(accumulate((chart.dimension for chart in charts.values()), initial=0))
 
         def batch(z: Floats) -> Batch:
             parts = zip(charts.items(), pairwise(ends), strict=True)
             arrays = {name: chart.arrays(z[:, slice(*own)]) for (name, chart), own in parts}
-            if self.is_lead_alone:
-                return self._batch_of_leads(arrays[self.lead])
-            if self.lead:  # points drop their trailing zero coordinates
-                shape = self.kinds[self.lead].shape_at(bundle.sizes)
-                arrays[self.lead] = _fitted(arrays[self.lead], (len(z), *shape))
-            return Batch(bundle.size, bundle.sizes, arrays, len(z))
+            if self.main:  # points drop their trailing zero coordinates
+                shape = self.kinds[self.main].shape_at(sketch.sizes)
+                arrays[self.main] = _fitted(arrays[self.main], (len(z), *shape))
+            return Batch(sketch.size, sketch.sizes, arrays, len(z))
 
         return ends[-1], batch
 
-    def batches(self, bundles: Sequence[Bundle]) -> list[Batch]:
-        if self.is_lead_alone and bundles:
-            leads = [bundle.arrays[self.lead] for bundle in bundles]
-            return list(map(self._batch_of_leads, self.spaces[self.lead].batches(leads)))
+    def batches(self, sketches: Sequence[Sketch]) -> list[Batch]:
         by_shape = defaultdict(list)
-        for bundle in bundles:
-            by_shape[tuple(bundle.sizes.values())].append(bundle)
+        for sketch in sketches:
+            by_shape[tuple(sketch.sizes.values())].append(sketch)
         return list(map(stacked, sorted(by_shape.values(), key=len)[-_MOST_SHAPES:]))
 
     def log_ranges(self, batch: Batch) -> Floats:
-        """Where to look for the numbers: at the arrays' scales, or in any window of magnitudes."""
-        if batch.arrays and (self.is_lead_alone or self.chance(0.6)):
-            name = self.lead if self.is_lead_alone else self.pick(list(batch.arrays))
+        """Picks the magnitudes at which to look for the numbers: the arrays' own, or any."""
+        if batch.arrays and self.chance(0.6):
+            name = self.pick(list(batch.arrays))
             return self.spaces[name].log_ranges(batch.arrays[name])
         spread = self.rng.choice([1, 1, 3, 3, 8, 20], (batch.count, 1))
         centre = self.rng.normal(size=(batch.count, 1)) * spread
         return centre + [-1, 1] * self.rng.uniform(0.5, 1 + 1.5 * spread)
 
     def batch_size(self, size: int) -> int:
-        return self.spaces[self.lead].batch_size(size) if self.lead else self._dice.batch_size(size)
+        return self.spaces[self.main].batch_size(size) if self.main else self._dice.batch_size(size)
 
-    def of_case(self, case: Case) -> Bundle:
+    def equivalents(self, sketch: Sketch) -> Iterator[Sketch]:
+        """Yields the case in the eigenbasis of each symmetric matrix, where it may round better."""
+        for name, array in sketch.arrays.items():
+            axis, *others = self.kinds[name].axes
+            if others == [axis] and np.allclose(array, array.T):
+                basis, turned = np.linalg.eigh(array)[1], {}
+                for other, kind in self.kinds.items():
+                    own = sketch.arrays[other]
+                    own = basis.T @ own if kind.axes[0] == axis else own
+                    turned[other] = own @ basis if kind.axes[1:] == (axis,) else own
+                yield self.conformed(sketch.sizes, turned)
+
+    def of_case(self, case: Case) -> Sketch:
         arrays = {name: np.array(list(case[name]), dtype=float) for name in self.kinds}
         sizes = self._domain.sizes(case)
-        return self._bundle({axis: sizes[axis] for axis in self.axes}, arrays)
+        return self._sketch({axis: sizes[axis] for axis in self.axes}, arrays)
 
-    def conformed(self, sizes: Mapping[str, int], arrays: Mapping[str, Floats]) -> Bundle:
-        """Each array cut or padded to its shape, and brought back into its kind."""
+    def conformed(self, sizes: Mapping[str, int], arrays: Mapping[str, Floats]) -> Sketch:
+        """Cuts or pads each array to its shape, and brings it back into its kind."""
         fitted = {n: _fitted(arrays[n], kind.shape_at(sizes)) for n, kind in self.kinds.items()}
-        return self._bundle(sizes, {n: self.spaces[n].projected(x) for n, x in fitted.items()})
+        return self._sketch(sizes, {n: self.spaces[n].projected(x) for n, x in fitted.items()})
 
     def _space(self, name: str) -> Space:
+        """Points choose their own width, which only the first array may do."""
         kind = self.kinds[name]
-        plain = vector_spaces.VectorSpace if len(kind.axes) == 1 else matrix_spaces.MatrixSpace
-        plain = PointSpace if name == self.lead else plain  # type: ignore[assignment]
-        return next((x for k, x in _SPACES.items() if isinstance(kind, k)), plain)(self.rng, kind)
+        is_plain = isinstance(kind, kinds.PointSet) and name != self.main
+        return kinds.Array.space(kind, self.rng) if is_plain else kind.space(self.rng)
 
     def _up_to(self, size: int, count: int) -> list[int]:
         return ((size + 1) ** self.rng.random(count)).astype(int).tolist()
 
-    def _bundle(self, sizes: Mapping[str, int], arrays: Mapping[str, Floats]) -> Bundle:
-        size = sizes[self.axes[0]] if self.lead else max(sizes.values(), default=1)
-        return Bundle(size, sizes, arrays)
+    def _sketch(self, sizes: Mapping[str, int], arrays: Mapping[str, Floats]) -> Sketch:
+        size = sizes[self.axes[0]] if self.main else max(sizes.values(), default=1)
+        return Sketch(size, sizes, arrays)
 
-    def _led_by(self, array: Floats) -> Bundle:
-        sizes = dict(zip(self.kinds[self.lead].axes, array.shape, strict=True))
-        return Bundle(len(array), sizes, {self.lead: array})
+    def _of_main(self, array: Floats) -> Sketch:
+        sizes = dict(zip(self.kinds[self.main].axes, array.shape, strict=True))
+        return Sketch(len(array), sizes, {self.main: array})
 
-    def _batch_of_leads(self, arrays: Floats) -> Batch:
-        first = self._led_by(arrays[0])
-        return Batch(first.size, first.sizes, {self.lead: arrays}, len(arrays))
-
-    def _sample(self, sizes: Mapping[str, int]) -> Bundle:
+    def sample(self, sizes: Mapping[str, int]) -> Sketch:
         arrays = {
             n: space.sample(*self.kinds[n].shape_at(sizes)) for n, space in self.spaces.items()
         }
-        if self.lead:
-            sizes = {**sizes, **self._led_by(arrays[self.lead]).sizes}
+        for law in (each for each in self._laws if self.chance(_USUAL_LAWS)):
+            count, *width = arrays[law.atoms].shape
+            arrays[law.atoms], arrays[law.weights] = usual_law(self._dice, count, *width or [None])
+        if self.main:
+            sizes = {**sizes, **self._of_main(arrays[self.main]).sizes}
             return self.conformed(sizes, arrays)
-        if len(arrays) > 1 and self.chance(_RELATED):
+        if len(arrays) > 1 + len(self._laws) and self.chance(_RELATED):
             self._relate(arrays)
-        return self._bundle(sizes, arrays)
+        return self._sketch(sizes, arrays)
 
     def _relate(self, arrays: dict[str, Floats]) -> None:
         model = arrays[self.pick(list(arrays))]
@@ -238,30 +234,30 @@ class JointSpace:
                 array = chart.arrays(blur * self.rng.normal(size=(1, chart.dimension)))[0]
             arrays[name] = array
 
-    def _mutated(self, bundle: Bundle, sizes: Mapping[str, int]) -> Bundle:
-        arrays = dict(bundle.arrays)
-        if sizes != bundle.sizes:
-            bundle = self._resized(bundle, sizes)
-            arrays = dict(bundle.arrays)
+    def _mutated(self, sketch: Sketch, sizes: Mapping[str, int]) -> Sketch:
+        arrays = dict(sketch.arrays)
+        if sizes != sketch.sizes:
+            sketch = self._resized(sketch, sizes)
+            arrays = dict(sketch.arrays)
             if self.chance(0.5):
-                return bundle
+                return sketch
         for name in [self.pick(list(arrays))] if arrays else []:
             space, array = self.spaces[name], arrays[name]
             arrays[name] = (
                 space.sample(*array.shape) if self.chance(0.1) else space.mutate(array, len(array))
             )
-        return self.conformed(sizes, arrays) if self.lead else self._bundle(sizes, arrays)
+        return self.conformed(sizes, arrays) if self.main else self._sketch(sizes, arrays)
 
-    def _resized(self, bundle: Bundle, sizes: Mapping[str, int]) -> Bundle:
+    def _resized(self, sketch: Sketch, sizes: Mapping[str, int]) -> Sketch:
         """The same positions of each axis are dropped, or repeated, in every array."""
         kept = {}
         for axis, length in sizes.items():
-            old = self.rng.permutation(bundle.sizes[axis])
+            old = self.rng.permutation(sketch.sizes[axis])
             kept[axis] = np.sort(np.resize(old, length))
         arrays, repeats = {}, self.chance(0.5)
-        for name, array in bundle.arrays.items():
+        for name, array in sketch.arrays.items():
             for position, axis in enumerate(self.kinds[name].axes):
-                if axis in kept and (repeats or sizes[axis] < bundle.sizes[axis]):
+                if axis in kept and (repeats or sizes[axis] < sketch.sizes[axis]):
                     array = np.take(array, kept[axis], axis=position)
             arrays[name] = array
         return self.conformed(sizes, arrays)

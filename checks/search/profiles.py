@@ -1,6 +1,7 @@
 """How hard a run tries."""
 
 import math
+import numbers
 from dataclasses import dataclass, replace
 
 from margincheck.checks.search.budget import Budget
@@ -17,6 +18,8 @@ class Profile:
     shares_trials: bool = False  # one study is long enough to spread over all workers
 
     def within(self, seconds: float | None, max_size: int | None = None) -> "Profile":
+        if seconds is not None and not (isinstance(seconds, numbers.Real) and seconds > 0):
+            raise InvalidInput(f"seconds is {seconds!r:.40}; it must be a positive number")
         return replace(self, budget=replace(self.budget.within(seconds), max_size=max_size))
 
 
@@ -24,12 +27,16 @@ QUICK = Profile("quick", Budget(cases=40, searched=1200))
 CI = Profile("ci", Budget(cases=220, searched=8000), 200, 50, bisections=6)
 _DEEPEST = Budget(cases=600, searched=60_000, max_points=18, max_eigenvalues=128)
 DEEP = Profile("deep", _DEEPEST, 500, 150, bisections=10, shares_trials=True)
+# The optimiser's first round alone, which finds most of what a longer search would.
+GLANCE = Profile("glance", Budget(cases=0, searched=200, stops_at_proof=True))
 PROFILES = {profile.name: profile for profile in (QUICK, CI, DEEP)}
 
 
 def timed_profile(seconds: float | None, max_size: int | None = None) -> Profile:
-    """For a conjecture of one's own: search for as long as allowed, and to the largest sizes."""
-    budget = replace(_DEEPEST, cases=120, searched=math.inf, stops_at_proof=True)
+    """The profile of `try`, which searches for as long as it may, and to the largest sizes."""
+    budget = replace(
+        _DEEPEST, cases=120, searched=math.inf, stops_at_proof=True, tries_methods=True
+    )
     return Profile("timed", budget).within(seconds, max_size)
 
 

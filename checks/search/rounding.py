@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from margincheck.checks.kinds import Integer, Real
+from margincheck.checks.kinds.numbers import from_free
+from margincheck.checks.kinds.space import nested
 from margincheck.checks.model.domain import Case
-from margincheck.checks.search.joint_space import Bundle, JointSpace, stacked
-from margincheck.checks.search.scalars import TIE_BAND, Candidate, ScalarSolver, from_free
-from margincheck.checks.search.space import nested
+from margincheck.checks.search.joint_space import JointSpace, Sketch, stacked
+from margincheck.checks.search.scalars import TIE_BAND, Candidate, ScalarSolver
 from margincheck.checks.search.tally import digits
-from margincheck.checks.variables import Integer, Real
 from margincheck.theory.arithmetic.rational import Floats, simplest_between, simplest_near
 
 _SIGNIFICANT_DIGITS = (1, 2, 3, 4, 6, 9)
@@ -21,27 +22,27 @@ _SMALL = 10**8
 
 
 class Rounder:
-    """Its exact forms of a bundle are cases that lack their numbers."""
+    """Turns candidates into exact cases. A `form` is such a case before it has its numbers."""
 
     def __init__(self, space: JointSpace, solver: ScalarSolver) -> None:
         self.space = space
         self.solver = solver
 
-    def exact_forms(self, bundle: Bundle) -> Iterator[Case]:
-        """The small rationals that the floats are, if they are; then decimals, coarse to fine."""
-        if (recognised := self.recognised(bundle)) is not None:
+    def exact_forms(self, sketch: Sketch) -> Iterator[Case]:
+        """Yields the small rationals that the floats stand for, and then ever finer decimals."""
+        if (recognised := self.recognised(sketch)) is not None:
             yield recognised
-        for count in _SIGNIFICANT_DIGITS if bundle.arrays else ():
-            yield self.decimal(bundle, count)
+        for count in _SIGNIFICANT_DIGITS if sketch.arrays else ():
+            yield self.decimal(sketch, count)
 
-    def recognised(self, bundle: Bundle) -> Case | None:
-        return recognised(self.space, bundle)
+    def recognised(self, sketch: Sketch) -> Case | None:
+        return recognised(self.space, sketch)
 
-    def decimal(self, bundle: Bundle, count: int) -> Case:
-        return decimal(self.space, bundle, count)
+    def decimal(self, sketch: Sketch, count: int) -> Case:
+        return decimal(self.space, sketch, count)
 
     def refitted(self, exact: Case, hint: Candidate | None = None) -> Candidate:
-        """The best scalars for an exact form, from scratch and from those of a nearby case."""
+        """Finds the best numbers for an exact form, both afresh and from those of a nearby case."""
         batch = stacked([self.space.of_case(exact)])
         found = self.solver.solve(batch) if hint is None or batch.arrays else []
         if hint is not None:
@@ -49,10 +50,10 @@ class Rounder:
         return max(found, key=lambda candidate: candidate.score)
 
     def cases(self, exact: Case, candidate: Candidate) -> Iterator[Case]:
-        """The form with rational scalars ever nearer the candidate's, and last an exact tie."""
+        """Yields the form with rationals ever nearer the candidate's, and last an exact tie."""
         solver = self.solver
-        if candidate.score > TIE_BAND and not solver.formula.is_dear:
-            candidate = solver.refine(stacked([candidate.bundle]), candidate, 1e-3, 14)[0]
+        if candidate.score > TIE_BAND and not solver.formula.is_costly:
+            candidate = solver.refine(stacked([candidate.sketch]), candidate, 1e-3, 14)[0]
         fixed = {**exact, **dict(zip(solver.integers, map(int, candidate.integers), strict=True))}
         reals = list(zip(solver.reals.items(), candidate.reals, strict=True))
         case: Case = fixed
@@ -60,16 +61,16 @@ class Rounder:
             case = fixed | {name: _simplest(kind, free, window) for (name, kind), free in reals}
             yield case
         # A threshold is often the root of a rational. Rescaling the array moves it to 1.
-        for (name, kind), free in reals if (lead := self.space.lead) else ():
+        for (name, kind), free in reals if (main := self.space.main) else ():
             square = simplest_near(float(from_free(kind, free)) ** 2, 1e-11)
             if kind == Real() and _is_small(square) and not _is_small(case[name]):
-                rescaled = self.space.spaces[lead].with_squares_scaled(exact[lead], 1 / square)
-                yield {**case, name: Fraction(1), lead: rescaled}
+                rescaled = self.space.spaces[main].with_squares_scaled(exact[main], 1 / square)
+                yield {**case, name: Fraction(1), main: rescaled}
 
-    def simplest_first(self, bundle: Bundle) -> list[Case]:
-        """Exact forms near this one, in its own scale and in ones that make an entry small."""
+    def simplest_first(self, sketch: Sketch) -> list[Case]:
+        """Lists exact forms near the sketch, at its scale and at some that make an entry small."""
         forms = []
-        for variant in self._equivalents(bundle):
+        for variant in (sketch, *self.space.equivalents(sketch)):
             for arrays in self._rescalings(variant.arrays):
                 scaled = replace(variant, arrays=arrays)
                 forms += [self.decimal(scaled, count) for count in (1, 2, 3)]
@@ -77,29 +78,8 @@ class Rounder:
         distinct = {tuple(form.values()): form for form in forms}
         return [distinct[key] for key in sorted(distinct, key=lambda key: digits(key))]
 
-    def _equivalents(self, bundle: Bundle) -> Iterator[Bundle]:
-        yield bundle
-        if self.space.is_lead_alone:
-            (name,) = bundle.arrays
-            for array in self.space.spaces[name].equivalents(bundle.arrays[name]):
-                yield replace(bundle, arrays={name: array})
-            return
-        # In a basis of one matrix's eigenvectors that one is diagonal.
-        for name, array in bundle.arrays.items():
-            axis, *others = self.space.kinds[name].axes
-            if others == [axis] and np.allclose(array, array.T):
-                basis, turned = np.linalg.eigh(array)[1], dict(bundle.arrays)
-                for other, kind in self.space.kinds.items():
-                    turned[other] = (
-                        basis.T @ turned[other] if kind.axes[0] == axis else turned[other]
-                    )
-                    turned[other] = (
-                        turned[other] @ basis if kind.axes[1:] == (axis,) else turned[other]
-                    )
-                yield self.space.conformed(bundle.sizes, turned)
-
     def _rescalings(self, arrays: Mapping[str, Floats]) -> Iterator[dict[str, Floats]]:
-        """Each array by a unit of its own, and all by the first one's."""
+        """Divides each array by a unit of its own, and then all by the first one's unit."""
         spaces, units = self.space.spaces, {}
         for name, array in arrays.items():
             scales = spaces[name].local_scales(array)
@@ -111,25 +91,25 @@ class Rounder:
                 yield {name: spaces[name].projected(array / unit) for (name, array), unit in pairs}
 
 
-def recognised(space: JointSpace, bundle: Bundle) -> Case | None:
-    form = dict(bundle.sizes)
-    for name, array in bundle.arrays.items():
-        exact = _small_rationals(array, in_any_unit=space.is_lead_alone)
+def recognised(space: JointSpace, sketch: Sketch) -> Case | None:
+    form = dict(sketch.sizes)
+    for name, array in sketch.arrays.items():
+        exact = _small_rationals(array, in_any_unit=space.is_sole_array)
         if exact is None or not (
-            name == space.lead or space.kinds[name].admits(exact, bundle.sizes)
+            name == space.main or space.kinds[name].admits(exact, sketch.sizes)
         ):
             return None
         form[name] = space.spaces[name].repaired(exact)
     return _with_sizes(space, form)
 
 
-def decimal(space: JointSpace, bundle: Bundle, count: int) -> Case:
-    arrays = {name: space.spaces[name].rounded(x, count) for name, x in bundle.arrays.items()}
-    return _with_sizes(space, {**bundle.sizes, **arrays})
+def decimal(space: JointSpace, sketch: Sketch, count: int) -> Case:
+    arrays = {name: space.spaces[name].rounded(x, count) for name, x in sketch.arrays.items()}
+    return _with_sizes(space, {**sketch.sizes, **arrays})
 
 
 def _with_sizes(space: JointSpace, form: Mapping[str, Any]) -> Case:
-    """Only those that are variables."""
+    """Keeps the arrays, and those sizes that are variables of the claim."""
     return {name: form[name] for name in (*space.size_names, *space.kinds)}
 
 

@@ -1,6 +1,5 @@
 """For given arrays, the scalars (γ, α, k, …) that come nearest to breaking a claim."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
@@ -8,10 +7,12 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from margincheck.checks.language.floats import ROUNDING, TooMuchWork
+from margincheck.checks.formula.floats import TooMuchWork
+from margincheck.checks.kinds import Real, Variable
+from margincheck.checks.kinds.numbers import from_free
 from margincheck.checks.model.claim import Claim
-from margincheck.checks.search.joint_space import Batch, Bundle, JointSpace
-from margincheck.checks.variables import Integer, Real, Variable
+from margincheck.checks.operations.arithmetic import ROUNDING
+from margincheck.checks.search.joint_space import Batch, JointSpace, Sketch
 from margincheck.theory.arithmetic.rational import Floats
 
 # An unmet premise costs far more than it can gain, which pushes scalars to where it is just met.
@@ -22,11 +23,10 @@ TIE_BAND = -2 * _UNMET_PENALTY
 PROMISING = 1e-8
 _UNDEFINED = -100.0
 _LINE = np.array([0, *(sign * step / 6 for step in range(1, 7) for sign in (1, -1))])
-_MAX_LANES = 24
+_MOST_CHOICES = 24
 _WIDE = 1000  # an integer with more values than this is searched as a real is
-_LARGEST_WHOLE = 1e15
-# Where a formula is dear for each value of the numbers, the grid and the zooms are this small.
-_FEW_LANES, _FEW_POINTS, _FEW_STEPS = 2, 4, 4
+# Where a formula is costly for each value of the numbers, the grid and the zooms are this small.
+_FEW_CHOICES, _FEW_POINTS, _FEW_STEPS = 2, 4, 4
 _AT_A_BOUND = 1e-6  # the slack of a premise that is met with a tie, so that it hides no violation
 WORK_A_CASE = 15_000  # entries that take about as long as an ordinary case with all its zooms
 _LEAST_BATCH = 8  # cases that Python's own overhead on a batch is worth
@@ -37,7 +37,7 @@ class Candidate:
     """A case in floats. It is a counterexample, as far as floats can tell, if `score` > 0."""
 
     score: float
-    bundle: Bundle
+    sketch: Sketch
     reals: Floats  # on the scale of `from_free`
     integers: Floats
 
@@ -45,46 +45,17 @@ class Candidate:
 class Formula(Protocol):
     claim: Claim
     work: float
-    is_dear: bool
+    is_costly: bool
     has_operations: bool
     tracks_errors: bool
 
     def slacks(self, values: Mapping[str, Any], memo: dict[Any, Any]) -> tuple[Floats, Floats]: ...
 
 
-def from_free(kind: Any, free: Any) -> Any:
-    """Maps the whole line onto a variable's range, logarithmically towards each end."""
-    if isinstance(kind, Integer):
-        bounds: Any = (kind.low, -0.5), (kind.high, 0.5)
-        ends: Any = [x if x is None else x + step for x, step in bounds]
-        whole = np.floor(from_free(Real(*ends), free) + 0.5)
-        return np.clip(
-            whole,
-            -_LARGEST_WHOLE if kind.low is None else kind.low,
-            _LARGEST_WHOLE if kind.high is None else kind.high,
-        )
-    distance = np.exp(np.clip(free, -60, 60))
-    if kind.low is None:
-        return np.sinh(np.clip(free, -60, 60)) if kind.high is None else float(kind.high) - distance
-    if kind.high is None:
-        return float(kind.low) + distance
-    return float(kind.low) + float(kind.high - kind.low) / (1 + 1 / distance)
-
-
-def to_free(kind: Any, value: Any) -> float:
-    """The inverse of `from_free`."""
-    half = 0.5 * isinstance(kind, Integer)
-    if kind.low is kind.high is None:
-        return math.asinh(value)
-    above = 1 if kind.low is None else float(value - kind.low) + half
-    below = 1 if kind.high is None else float(kind.high - value) + half
-    return math.log(max(below if kind.low is None else above / max(below, 1e-300), 1e-300))
-
-
 class ScalarSolver:
-    """A coarse grid and then zooms, for all arrays of a batch at once.
+    """Fits the numbers to each sketch of a batch, on a coarse grid and then by zooming in.
 
-    Each assignment of the integers is a lane with its own reals. The best lane is refined.
+    Each assignment of the integers is a choice with its own reals. The best choice is refined.
     """
 
     def __init__(
@@ -99,12 +70,12 @@ class ScalarSolver:
         self.spent = 0.0  # the same in ordinary cases, of which a large one is worth many
 
     def solve(self, batch: Batch) -> list[Candidate]:
-        """From scratch, around the scales that matter to each bundle."""
-        lanes = self._lanes(batch.sizes)
-        count = max(14, 160 // len(lanes))
-        if self.formula.is_dear:
-            lanes, count = self.rng.permutation(lanes)[:_FEW_LANES], _FEW_POINTS
-        shape = (batch.count, len(lanes), count if self.reals else 1)
+        """Finds the numbers for each sketch afresh, around the scales that matter to it."""
+        choices = self._choices(batch.sizes)
+        count = max(14, 160 // len(choices))
+        if self.formula.is_costly:
+            choices, count = self.rng.permutation(choices)[:_FEW_CHOICES], _FEW_POINTS
+        shape = (batch.count, len(choices), count if self.reals else 1)
         grid = np.empty((*shape, len(self.reals)))
         low, high = self._space.log_ranges(batch).T[:, :, None, None]
         for axis, kind in enumerate(self.reals.values()):
@@ -115,37 +86,37 @@ class ScalarSolver:
                 grid[..., axis] = np.arcsinh(np.exp(grid[..., axis])) * self.rng.choice(
                     [1, -1], shape
                 )
-            grid[:, :, 0, axis] *= not self._space.is_lead_alone and self._space.chance(0.7)
+            grid[:, :, 0, axis] *= self._space.chance(0.7)
             grid[:, :, 1::7, axis] = self.rng.normal(0, 5, grid[:, :, 1::7, axis].shape)
-        if len(self.reals) > 1 and not self._space.is_lead_alone:
+        if len(self.reals) > 1:
             # Numbers that are equal, or nearly, are where many inequalities turn.
             blur = self._space.pick([0, 0.01, 0.3]) * self.rng.normal(size=grid[:, :, 2::9].shape)
             grid[:, :, 2::9] = grid[:, :, 2::9, :1] + blur
-        state = _State(self, batch, np.broadcast_to(lanes, (batch.count, *lanes.shape)))
+        state = _State(self, batch, np.broadcast_to(choices, (batch.count, *choices.shape)))
         state.try_points(grid)
         state.radius = np.broadcast_to(2 * (high - low)[..., 0] / count + 0.1, state.score.shape)
-        state.zoom(2 * (not self.formula.is_dear))
-        state.keep_best_lane()
-        state.zoom(1 if self.formula.is_dear else 4)
+        state.zoom(2 * (not self.formula.is_costly))
+        state.keep_best_choice()
+        state.zoom(1 if self.formula.is_costly else 4)
         return state.candidates()
 
     def refine(
         self, batch: Batch, start: Candidate, radius: float, zooms: int, steps: Any = 0
     ) -> list[Candidate]:
-        """From the reals of a nearby case, with a row of `steps` added for each bundle."""
-        lanes = np.broadcast_to(start.integers, (batch.count, 1, len(self.integers)))
-        state = _State(self, batch, lanes)
+        """Improves on the numbers of a nearby case. Each sketch first adds its row of `steps`."""
+        choices = np.broadcast_to(start.integers, (batch.count, 1, len(self.integers)))
+        state = _State(self, batch, choices)
         reals = np.broadcast_to(start.reals + steps, (batch.count, len(self.reals)))
         state.try_points(reals[:, None, None])
         state.radius = np.full(state.score.shape, radius)
         state.zoom(zooms)
         return state.candidates()
 
-    def _lanes(self, sizes: Mapping[str, int]) -> Floats:
+    def _choices(self, sizes: Mapping[str, int]) -> Floats:
         ranges = [range(k.low, max(k.low, k.highest(sizes)) + 1) for k in self.integers.values()]
         if not ranges:
             return np.zeros((3 if len(self.reals) > 1 else 1, 0))
-        if np.prod([float(len(r)) for r in ranges]) <= _MAX_LANES:
+        if np.prod([float(len(r)) for r in ranges]) <= _MOST_CHOICES:
             return np.array(list(product(*ranges)), dtype=float)
         drawn = [[r[0], r[-1], *self.rng.integers(r[0], r[-1] + 1, 12)] for r in ranges]
         return np.array(drawn, dtype=float).T
@@ -158,7 +129,7 @@ def _is_wide(kind: Any) -> bool:
 
 
 class _State:
-    """The best scalars so far, for each bundle (axis 0) and lane (axis 1)."""
+    """The best numbers so far, for each sketch (axis 0) and choice of the integers (axis 1)."""
 
     def __init__(self, solver: ScalarSolver, batch: Batch, integers: Floats) -> None:
         solver.searched += batch.count
@@ -170,7 +141,7 @@ class _State:
         self.score = self.radius = self.reals = np.empty(0)
 
     def try_points(self, points: Floats) -> np.ndarray:
-        batch, lanes, count, _ = points.shape
+        batch, choices, count, _ = points.shape
         solver = self._solver
         sizes = {n: np.float64(self._batch.sizes[n]) for n in solver.formula.claim.over.size_names}
         values = sizes | {name: arrays[:, None] for name, arrays in self._batch.arrays.items()}
@@ -185,33 +156,33 @@ class _State:
         if solver.formula.tracks_errors:
             premises = np.where(premises == ROUNDING, _AT_A_BOUND, premises)
         scores = _score(premises, conclusion)
-        scores = np.broadcast_to(scores, (batch, lanes * count)).reshape(batch, lanes, count)
+        scores = np.broadcast_to(scores, (batch, choices * count)).reshape(batch, choices, count)
         best = scores.argmax(axis=2)
         self.score = scores.max(axis=2)
-        self.reals = points[np.arange(batch)[:, None], np.arange(lanes), best]
+        self.reals = points[np.arange(batch)[:, None], np.arange(choices), best]
         return best
 
     def zoom(self, times: int) -> None:
         dimension, rng = len(self._solver.reals), self._solver.rng
         for _ in range(times * min(dimension, 2)):
-            is_dear = self._solver.formula.is_dear
+            is_costly = self._solver.formula.is_costly
             if dimension == 1:
-                offsets = (np.array([0, 0.5, -0.5]) if is_dear else _LINE)[:, None]
+                offsets = (np.array([0, 0.5, -0.5]) if is_costly else _LINE)[:, None]
             else:
                 # Steps of mixed lengths follow the thin corners between two thresholds.
-                shape = (_FEW_STEPS if is_dear else 32, dimension)
+                shape = (_FEW_STEPS if is_costly else 32, dimension)
                 offsets = rng.normal(size=shape) * 10 ** rng.uniform(-1.5, 0, shape)
                 offsets[0] = 0
             best = self.try_points(self.reals[:, :, None] + self.radius[..., None, None] * offsets)
             # A best point at the edge means that the optimum may lie beyond it.
             at_edge = np.abs(offsets[best]).max(axis=-1) >= 1
-            narrowing = 1 / 6 if dimension == 1 and not is_dear else 0.45
+            narrowing = 1 / 6 if dimension == 1 and not is_costly else 0.45
             self.radius = self.radius * np.where(at_edge, 1, narrowing)
 
-    def keep_best_lane(self) -> None:
-        lane = np.arange(len(self.score))[:, None], self.score.argmax(axis=1)[:, None]
-        self.score, self.radius = self.score[lane], self.radius[lane]
-        self.reals, self._integers = self.reals[lane], self._integers[lane]
+    def keep_best_choice(self) -> None:
+        choice = np.arange(len(self.score))[:, None], self.score.argmax(axis=1)[:, None]
+        self.score, self.radius = self.score[choice], self.radius[choice]
+        self.reals, self._integers = self.reals[choice], self._integers[choice]
 
     def candidates(self) -> list[Candidate]:
         work = (self._solver.formula.work - self._work_before) / WORK_A_CASE

@@ -10,17 +10,20 @@ from typing import Any
 
 import numpy as np
 
+from margincheck.checks.kinds import Array, Integer, PointSet, Spectrum
+from margincheck.checks.kinds.numbers import to_free
+from margincheck.checks.kinds.space import nested
 from margincheck.checks.model.domain import Case
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.exact_formula import ExactFormula
 from margincheck.checks.search.joint_space import JointSpace, stacked
 from margincheck.checks.search.rounding import Rounder
-from margincheck.checks.search.scalars import TIE_BAND, Candidate, to_free
-from margincheck.checks.search.space import nested
+from margincheck.checks.search.scalars import TIE_BAND, Candidate
 from margincheck.checks.search.tally import Tally, digits
-from margincheck.checks.strategies.numbers import margin_near
-from margincheck.checks.variables import Array, Integer, PointSet, Spectrum
+from margincheck.checks.strategies.thresholds import margin_near
+from margincheck.theory.arithmetic.algebraic import approximation
 from margincheck.theory.arithmetic.rational import simplest_between
+from margincheck.theory.arithmetic.roots import Root
 from margincheck.theory.arithmetic.runs import Runs, from_runs
 from margincheck.theory.dimension.symbolic import tail
 
@@ -36,16 +39,16 @@ _WINDOWS = [Fraction(1, n) for n in (2, 8, 50, 500, 10**4, 10**6, 10**9, 10**12)
 
 
 class Shrinker:
-    """Greedy passes over the tally's simplest counterexample, which records any success."""
+    """Simplifies the tally's simplest counterexample step by step. The tally keeps each success."""
 
     def __init__(self, tally: Tally, budget: Budget, rounder: Rounder | None) -> None:
         self._tally = tally
         self._budget = budget
         self._rounder = rounder
         self._arrays = {n: v for n, v in tally.variables.items() if isinstance(v, Array)}
-        self._axes = {axis for kind in self._arrays.values() for axis in kind.axes} & set(
-            tally.domain.size_names
-        )
+        axes = [axis for kind in self._arrays.values() for axis in kind.axes]
+        named = {name for axis in axes for name in getattr(axis, "names", [axis])}
+        self._axes = named & set(tally.domain.size_names)
         self._spaces = JointSpace(tally.claim, tally.variables, np.random.default_rng(0)).spaces
         self._stop = 0
 
@@ -59,7 +62,7 @@ class Shrinker:
         self._drop_entries()
 
     def is_large(self) -> bool:
-        """Such a case is shrunk as runs or in its family, since floats cannot work on it."""
+        """Whether the case is too large for floats, and is shrunk as runs or in its family."""
         return any(
             isinstance(self._case[name], Runs)
             or (
@@ -118,7 +121,7 @@ class Shrinker:
             )
 
     def _at_ends(self, runs: Any, spectrum: Any) -> Iterator[Case]:
-        """The same numbers, and then k and γ at the end of each level."""
+        """Yields no change of the numbers, and then k and γ at the end of each level."""
         yield {}
         for end in list(accumulate(count for _, count in runs if count))[:-1]:
             if threshold := tail(spectrum, end) / end:
@@ -136,7 +139,7 @@ class Shrinker:
         return self._tally.checked > self._stop or self._budget.expired
 
     def _attempt(self, cases: Iterable[Case]) -> bool:
-        """Try changed arrays, with the same scalars or refitted ones; say if one was simpler."""
+        """Tries changed arrays, with the same numbers or refitted ones. Returns whether one won."""
         before = self._case
         if self._rounder and not isinstance(self._rounder.solver.formula, ExactFormula):
             cases = self._refitted(cases, self._rounder)
@@ -157,8 +160,8 @@ class Shrinker:
             by_shape[shape][tuple(case[name] for name in names)].append(case)
         for _, group in sorted(by_shape.items()):
             found = rounder.solver.solve(stacked([space.of_case(x[0]) for x in group.values()]))
-            if not space.is_lead_alone:  # where a fresh search of the numbers may miss
-                found = list(map(self._better, found, (x[0] for x in group.values())))
+            # A fresh search of the numbers may miss where the old ones still do.
+            found = list(map(self._better, found, (x[0] for x in group.values())))
             hopeful = [(a, c) for a, c in zip(group, found, strict=True) if c.score > TIE_BAND]
             hopeful.sort(key=lambda pair: (pair[1].score <= 0, digits(pair[0])))
             for form, candidate in hopeful[:_REFITS_PER_STEP]:
@@ -174,7 +177,7 @@ class Shrinker:
             reals=np.array(reals),
             integers=np.array([float(case[n]) for n in solver.integers]),
         )
-        kept = solver.refine(stacked([found.bundle]), own, 0, 0) if reals or solver.integers else []
+        kept = solver.refine(stacked([found.sketch]), own, 0, 0) if reals or solver.integers else []
         return max([*kept, found], key=lambda candidate: candidate.score)
 
     def _without_entries(self, axis: str) -> Iterator[Case]:
@@ -195,6 +198,10 @@ class Shrinker:
                     array = np.array(case[name], dtype=object)
                     for position in np.flatnonzero(np.array(kind.axes) == axis):
                         array = np.delete(array, slice(start, start + run), axis=position)
+                    shape = kind.shape_at({**self._tally.domain.sizes(case), axis: length - run})
+                    if array.shape < shape:  # a size such as 9 - n has grown
+                        return
+                    array = array[tuple(map(slice, shape))]
                     cut[name] = self._repaired(name, _frozen(array.tolist()))
                 yield cut
                 yield from ({**cut, name: cut[name] - run} for name in counters)
@@ -210,14 +217,17 @@ class Shrinker:
     def _simplify_scalars(self) -> None:
         for name, kind in self._tally.variables.items():
             if not isinstance(kind, Array) and name not in self._axes:
-                values = _simpler(Fraction(value := self._case[name]))
+                value = self._case[name]
+                values = _simpler(
+                    approximation(value, 64) if isinstance(value, Root) else Fraction(value)
+                )
                 if isinstance(kind, Integer):  # a count matters more than its digits
                     values += [value - Fraction(value >> n) for n in range(1, value.bit_length())]
                 cases = ({**self._case, name: kind.read(x, name)} for x in values)
                 self._any_fails(cases)
 
     def _simplify_array(self, name: str) -> None:
-        """All entries of one magnitude together, which keeps symmetries; then one at a time."""
+        """Changes all entries of one magnitude together, and then one entry at a time."""
         kind = self._arrays[name]
 
         def changed(chosen: set[int], value: Fraction) -> Case:

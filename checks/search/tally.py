@@ -6,16 +6,19 @@ from collections.abc import Callable, Hashable
 from fractions import Fraction
 from typing import Any
 
+from margincheck.checks.kinds import Integer
 from margincheck.checks.language import outcomes
-from margincheck.checks.language.laws import chances_in
 from margincheck.checks.language.outcomes import Outcome, Status
 from margincheck.checks.language.sizes import is_sampled, summable_sizes
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
-from margincheck.checks.variables import Integer
+from margincheck.theory.arithmetic.roots import Root
 from margincheck.theory.arithmetic.runs import Runs
 
 _MOST_CRASHES = 40
+# A tie of zeros is the closest case only where all others have the full slack of 1, as under >= 0.
+_ALMOST_ONE = 1 - 1e-12
+_AN_IRRATIONAL = 10**6  # counts as more digits than any rational has
 
 
 class Tally:
@@ -26,7 +29,7 @@ class Tally:
         self.max_size = math.inf
         self.largest_allowed = math.inf  # by the premises; a case of that size is not trivial
         self._is_summable = (
-            summable_sizes(claim) if chances_in(claim) and not is_sampled(claim) else None
+            summable_sizes(claim) if claim.chances and not is_sampled(claim) else None
         )
         # Cases that differ only in a variable that the claim never reads are the same case.
         self.variables = claim.over.restricted_to(claim.variable_names)
@@ -37,6 +40,8 @@ class Tally:
         self.closest: Case | None = None
         self.simplest: Case | None = None
         self.worst: Case | None = None
+        self.suspect: Case | None = None  # the simplest that is undecided, and may well fail
+        self.passed_over: list[str] = []  # why each optional case could not be decided
         self.holding: list[Case] = []
         self.failures: list[Case] = []
         self.crashes: list[Exception] = []
@@ -64,16 +69,24 @@ class Tally:
         return self._outcomes.get(self._key(case))
 
     def check(self, case: Case, *, if_decidable: bool = False) -> Outcome:
-        """With `if_decidable`, a case past a limit of exact arithmetic is only passed over."""
+        """Decides a case, and counts it.
+
+        With `if_decidable`, a case that cannot be decided is left out, and does not make the
+        verdict inconclusive.
+        """
         if known := self.recall(case):
             return known
         case = {name: case[name] for name in self.variables}
-        if self.domain.misfit(case) or (self.domain.size(case) or 0) > self.max_size:
+        size = max([self.domain.size(case) or 0, *self.domain.counts(case).values()])
+        if self.domain.misfit(case) or size > self.max_size:
             return Outcome(Status.PREMISE_UNMET)
         if self._is_summable and not self._is_summable(tuple(self.domain.sizes(case).items())):
             return Outcome(Status.PREMISE_UNMET)
         outcome = self._outcomes[self._key(case)] = self._decide(case)
+        if outcome.is_suspect:
+            self.suspect = min(self.suspect or case, case, key=self.complexity)
         if if_decidable and outcome.status in (Status.UNDECIDED, Status.TOO_CLOSE):
+            self.passed_over.append(outcome.reason)
             return outcome
         self.counts[outcome.status] += 1
         self.examples.setdefault(outcome.status, (case, outcome))
@@ -81,6 +94,10 @@ class Tally:
             self._record(case, outcome)
         self.on_check()
         return outcome
+
+    def cases_that_are(self, status: Status) -> list[Case]:
+        keys: Any = (key for key, outcome in self._outcomes.items() if outcome.status is status)
+        return [dict(zip(self.variables, key, strict=True)) for key in keys]
 
     def fails(self, case: Case) -> bool:
         return self.check(case).status is Status.FAILS
@@ -95,7 +112,7 @@ class Tally:
             raise self.crashes[0]
 
     def complexity(self, case: Case) -> tuple[int, ...]:
-        """Fewest points, then fewest dimensions, then smallest numbers."""
+        """Orders cases: the fewest points first, then the fewest dimensions, then small numbers."""
         counts = [abs(case[n]) for n, kind in self.variables.items() if isinstance(kind, Integer)]
         return (
             *self.domain.sizes(case).values(),
@@ -119,7 +136,7 @@ class Tally:
         self.nontrivial += (
             self.domain.is_nontrivial(case) or self.domain.size(case) == self.largest_allowed
         )
-        for axis, size in self.domain.sizes(case).items():
+        for axis, size in (self.domain.sizes(case) | self.domain.counts(case)).items():
             self.sizes[axis] = max(size, self.sizes.get(axis, 0))
         if outcome.status is Status.HOLDS:
             self.holding.append(case)
@@ -133,7 +150,9 @@ class Tally:
         return self._outcomes[self._key(case)].slack
 
     def _closeness(self, case: Case) -> tuple[Any, ...]:
-        return not self.domain.is_nontrivial(case), self.slack(case), self.complexity(case)
+        outcome = self._outcomes[self._key(case)]
+        slack = _ALMOST_ONE if outcome.is_zero_tie else outcome.slack
+        return not self.domain.is_nontrivial(case), slack, self.complexity(case)
 
     def _key(self, case: Case) -> Hashable:
         return tuple(case[name] for name in self.variables)
@@ -145,5 +164,7 @@ def digits(value: Any) -> int:
         return sum(digits(x) for x in value if x)
     if isinstance(value, Runs):
         return sum(digits(level) * count for level, count in value.runs)
+    if isinstance(value, Root):
+        return _AN_IRRATIONAL + len(str(value))
     number = Fraction(value)
     return (number.numerator**4 * number.denominator**6).bit_length() * 2 + (number < 0)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import scipy  # `special` loads on first use
 from numpy.typing import ArrayLike
-from scipy.special import bdtrc, logsumexp
 
 from margincheck.checks.model.statistical import Test
 
@@ -40,7 +40,7 @@ def chance_at_most(what: str, events: ArrayLike, bound: float) -> Test:
     """
     count, seen = np.size(events), np.count_nonzero(events)
     p_value, *tightened = (
-        bdtrc(seen - 1, count, min(bound / x, 1)) if seen else 1.0 for x in _ROOMS
+        scipy.special.bdtrc(seen - 1, count, min(bound / x, 1)) if seen else 1.0 for x in _ROOMS
     )
     return Test(f"P[{what}] ≤ {bound:.4g}", seen / count, count, float(p_value), tuple(tightened))
 
@@ -139,7 +139,7 @@ def mean_at_least(what: str, values: ArrayLike, bound: float, *, most: float = 1
 
 
 def sum_at_most(what: str, value: float, bound: float) -> Test:
-    """For an expectation that is known as a finite sum, and needs no trials."""
+    """Tests a bound on a mean that is known as a finite sum, and so needs no trials."""
     p_value, *tightened = (float(value <= bound / x) for x in _ROOMS)
     return Test(f"E[{what}] ≤ {bound:.4g}", value, 0, p_value, tuple(tightened))
 
@@ -159,10 +159,13 @@ def either(tests: Sequence[Test]) -> Test:
 
 
 def _by_betting(excesses: np.ndarray, mean: float) -> float:
-    """A bet that is fair at this mean multiplies wealth by 1/p with probability at most p."""
+    """A p-value from bets that are fair at this mean.
+
+    Such bets multiply wealth by 1/p with probability at most p.
+    """
     if not excesses.min() >= -1e-9 * max(mean, 1):
         raise ValueError("a value lies outside the range that its test relies on")
     if mean <= 0:
         return float(excesses.max() <= 1e-9)
     wealths = np.log1p(np.outer(_STAKES, np.maximum(excesses, 0) / mean - 1)).sum(axis=1)
-    return math.exp(min(0.0, math.log(len(_STAKES)) - logsumexp(wealths)))
+    return math.exp(min(0.0, math.log(len(_STAKES)) - scipy.special.logsumexp(wealths)))

@@ -1,13 +1,13 @@
 """The means of one study: its random streams, its size, and distributions from Hypothesis."""
 
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from hypothesis.strategies import SearchStrategy
-
-from margincheck.checks.search.drawing import for_each_draw
 from margincheck.checks.search.profiles import PROFILES
 from margincheck.theory.learning.trials import Trials
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
 
 _Value = TypeVar("_Value")
 
@@ -36,8 +36,10 @@ class Lab:
     def sized(self, quick: _Value, ci: _Value, deep: _Value) -> _Value:
         return (quick, ci, deep)[list(PROFILES).index(self.profile)]
 
-    def generated(self, strategy: SearchStrategy[_Value], count: int) -> list[_Value]:
+    def generated(self, strategy: "SearchStrategy[_Value]", count: int) -> list[_Value]:
         """Distinct draws. Hypothesis starts with its simplest, so they are picked from more."""
+        from margincheck.checks.search.drawing import for_each_draw  # Hypothesis loads slowly
+
         drawn: dict[_Value, None] = {}
 
         def keep(value: _Value) -> None:

@@ -47,7 +47,7 @@ def designs(shapes: Iterable[str], laws: Iterable[Law], aims: Iterable[int]) -> 
 
 
 def extreme(pick: Any, estimates: Iterable[Estimate]) -> Estimate:
-    """The least or the greatest, end by end."""
+    """Takes the least or the greatest of some estimates, and of their intervals' ends."""
     ends = [(found.value, found.lower, found.upper) for found in estimates]
     return Estimate(*map(pick, zip(*ends, strict=True)))
 

@@ -26,7 +26,7 @@ _RERUN = "it has no short certificate, so the search was run again"
 
 @dataclass(frozen=True)
 class Checked:
-    """`confirmed` is None if a search that had to be run again did not end."""
+    """What `replay` found. `confirmed` is None if a search had to be repeated, and did not end."""
 
     confirmed: bool | None
     statement: str

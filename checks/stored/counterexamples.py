@@ -9,9 +9,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from margincheck.checks.language import parser, printing
+from margincheck.checks.language import description, parser
 from margincheck.checks.model.claim import Claim
-from margincheck.checks.model.domain import Case, as_json
+from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Witness
 from margincheck.checks.stored import documents
 from margincheck.theory.errors import InvalidInput
@@ -20,7 +20,11 @@ FORMAT = "counterexample"
 
 
 def save(path: Path, claim: Claim, failure: Witness) -> None:
-    about = {"id": claim.id, "statement": printing.statement(claim), **_formula(claim)}
+    about = {
+        "id": claim.id,
+        "statement": description.statement(claim),
+        **description.as_typed(claim),
+    }
     found = documents.document(
         FORMAT,
         claim=about,
@@ -31,7 +35,7 @@ def save(path: Path, claim: Claim, failure: Witness) -> None:
 
 
 def file_name(claim: Claim, failure: Witness) -> str:
-    """Safe whatever the id, and different for each case, so that no find replaces another."""
+    """A name that is safe for any id, and differs for each case, so no find replaces another."""
     slug = re.sub(r"[^a-z0-9]+", "-", claim.id.lower()).strip("-")[:60] or "claim"
     digest = hashlib.sha256(json.dumps([claim.id, failure.case]).encode()).hexdigest()
     return f"{slug}-{digest[:8]}.json"
@@ -52,7 +56,7 @@ def in_folder(folder: Path) -> list[Mapping[str, Any]]:
 
 def cases_for(claim: Claim, saved: Iterable[Mapping[str, Any]]) -> list[Case]:
     """Cases saved under this id or this statement. One that no longer fits is passed over."""
-    statement = printing.statement(claim)
+    statement = description.statement(claim)
     cases = []
     for found in saved:
         if claim_id(found) == claim.id or found["claim"].get("statement") == statement:
@@ -81,27 +85,6 @@ def own_claim(found: Mapping[str, Any]) -> Claim | None:
         given=[str(premise) for premise in documents.field(about, "given", list, [])],
         then=documents.field(about, "then", str),
         constants=documents.field(about, "constants", dict, {}),
+        steps=documents.field(about, "steps", list, []),
+        using=documents.field(about, "using", list, []),
     )
-
-
-def _formula(claim: Claim) -> dict[str, Any]:
-    domain = claim.over
-    alike = (over for over, x in parser.LANGUAGES.items() if x.domain.variables == domain.variables)
-    over = domain.over or next(alike, None)
-    words = (
-        [getattr(x, "definition", None) for x in parser.vocabulary(over).values()] if over else []
-    )
-    if any(definition not in words for definition in claim.definitions):
-        return {}
-    formula: dict[str, Any] = {
-        "over": over,
-        **({"let": list(domain.let)} if domain.let else {}),
-        "given": [printing.text(premise) for premise in claim.given],
-        "then": printing.text(claim.then),
-        "constants": as_json(claim.constants),
-    }
-    # SymPy can say more than the language can, such as `iff`, and a Domain can have other kinds.
-    with suppress(InvalidInput):
-        if parser.conjecture(claim.id, **formula).over.variables == domain.variables:
-            return formula
-    return {}

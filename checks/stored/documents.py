@@ -12,11 +12,12 @@ from typing import Any
 
 from margincheck.theory.errors import InvalidInput
 
-SCHEMA_VERSION = 1
+_VERSIONS = {"proof": 2}  # every other format is at version 1
 
 
 def document(format: str, /, **fields: Any) -> dict[str, Any]:
-    return {"format": f"margincheck-{format}", "schema_version": SCHEMA_VERSION, **fields}
+    version = _VERSIONS.get(format, 1)
+    return {"format": f"margincheck-{format}", "schema_version": version, **fields}
 
 
 def is_a(found: Any, format: str) -> bool:
@@ -54,7 +55,7 @@ def require_writable(path: Path, *inputs: Path | str | None) -> None:
 
 
 def write(path: Path, content: str | bytes) -> None:
-    """A reader sees the old file or the whole new one, whenever the writer is stopped."""
+    """Replaces a file at once, so that a reader sees the old one or the whole new one."""
     data, target = content.encode() if isinstance(content, str) else content, _target(path)
     partial = target.with_name(f".{secrets.token_hex(8)}.partial")
     try:
@@ -81,7 +82,7 @@ def _target(path: Path) -> Path:
 
 
 def _is_device(path: Path) -> bool:
-    """Or a pipe. Either is written to, and must not be replaced."""
+    """Whether it is a device or a pipe, which must be written to and never replaced."""
     return path.exists() and not path.is_file() and not path.is_dir()
 
 
@@ -95,7 +96,7 @@ def _is_read_from(file: Path, input: Path | str) -> bool:
 
 
 def read(path: Path) -> Any:
-    """Any JSON file, with decimals kept as text. One of ours must have a version that we know."""
+    """Reads a JSON file, and keeps its decimals as text. One of ours must have a known version."""
     try:
         found = json.loads(path.read_bytes(), parse_float=str)
     except OSError as error:
@@ -103,10 +104,11 @@ def read(path: Path) -> Any:
     except (ValueError, RecursionError) as error:
         raise InvalidInput(f"{path} is not JSON: {error}") from None
     ours = isinstance(found, Mapping) and str(found.get("format")).startswith("margincheck-")
-    if ours and found.get("schema_version") != SCHEMA_VERSION:
+    latest = _VERSIONS.get(found["format"].removeprefix("margincheck-"), 1) if ours else 0
+    if ours and found.get("schema_version") not in range(1, latest + 1):
         raise InvalidInput(
             f"{path} has schema_version {found.get('schema_version')!r}, and this margincheck"
-            f" reads {SCHEMA_VERSION}; upgrade margincheck"
+            f" reads up to {latest}; upgrade margincheck"
         )
     return found
 

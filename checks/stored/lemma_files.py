@@ -1,20 +1,32 @@
 """Claims in a TOML file: each table that has a `then` is one."""
 
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from margincheck.checks.language.parser import conjecture
-from margincheck.checks.model.claim import Statement
-from margincheck.theory.errors import InvalidInput
+import tomli_w
 
-_TEXTS = ("id", "over", "then", "expected", "says", "title", "origin")
-_LISTS = ("let", "if", "rests_on")
+from margincheck.checks.language.description import as_typed
+from margincheck.checks.language.parser import conjecture
+from margincheck.checks.model.claim import Claim, Source, Statement
+from margincheck.theory.errors import InvalidInput, raise_all
+
+_TEXTS = ("id", "over", "then", "expected", "says", "title", "origin", "cited")
+_LISTS = ("let", "if", "rests_on", "steps", "using")
 _KEYS = (*_TEXTS, *_LISTS, "constants")
 
 
 def read(path: Path) -> dict[str, Statement]:
+    """The claims by id. A file with faulty ones is refused, and all of those are named."""
+    found = read_each(path)
+    raise_all(each for each in found.values() if isinstance(each, InvalidInput))
+    return {id: each for id, each in found.items() if isinstance(each, Statement)}
+
+
+def read_each(path: Path) -> dict[str, Statement | InvalidInput]:
+    """Gives the claim for each id, or else the error that says what is wrong with it."""
     try:
         document = tomllib.loads(path.read_text(encoding="utf-8-sig"), parse_float=str)
     except OSError as error:
@@ -23,37 +35,77 @@ def read(path: Path) -> dict[str, Statement]:
         raise InvalidInput(f"{path.name} is not UTF-8 text, as TOML must be; save it so") from None
     except (ValueError, RecursionError) as error:
         raise InvalidInput(f"{path.name} is not TOML: {error}") from None
-    found: dict[str, Statement] = {}
-    for name, table in _tables(path.stem, document):
+    tables = list(_tables((), document))
+    short = [str(table.get("id", _short_name(keys) or path.stem)) for keys, table in tables]
+    uses = Counter(short)
+    found: dict[str, Statement | InvalidInput] = {}
+    for id, (keys, table) in zip(short, tables, strict=True):
+        if uses[id] > 1 and keys and "id" not in table:
+            id = ".".join(keys)
         try:
-            claim = _claim(name, table)
+            if id in found:
+                raise InvalidInput(f"two claims have the id {id!r}; rename one")
+            found[id] = _claim(id, table)
         except InvalidInput as error:
-            raise InvalidInput(f"{path.name}, {table.get('id', name)}: {error}") from None
-        if found.setdefault(claim.id, claim) is not claim:
-            raise InvalidInput(f"{path.name}: two claims have the id {claim.id!r}; rename one")
+            lines = (f"{path.name}, {id}: {line}" for line in str(error).split("\n"))
+            found[id] = InvalidInput("\n".join(lines))
+    for claim in (claims := [each for each in found.values() if isinstance(each, Statement)]):
+        claim.creation.siblings = claims
     return found
 
 
-def _tables(name: str, table: Mapping[str, Any]) -> Iterator[tuple[str, Mapping[str, Any]]]:
-    """A table that holds anything but tables is meant as a claim, so that none is passed over."""
+def as_text(claims: Sequence[Statement]) -> str:
+    """A lemma file that holds these claims. Those that the language cannot say are left out."""
+    tables = {}
+    for claim in claims:
+        if isinstance(claim, Claim) and (typed := as_typed(claim)):
+            is_own = claim.origin.source is Source.USER
+            fields = {
+                "title": claim.title,
+                "says": claim.says,
+                "origin": claim.origin.reference if is_own else str(claim.origin),
+                "rests_on": list(claim.rests_on),
+                **{"if" if key == "given" else key: value for key, value in typed.items()},
+                "cited": claim.cited,
+                "expected": str(claim.expected),
+            }
+            tables[claim.id] = {key: value for key, value in fields.items() if value}
+    if not tables:
+        raise InvalidInput(f"{claims[0].id} is written in Python, and the language cannot say it")
+    return tomli_w.dumps(tables)
+
+
+def _short_name(keys: Sequence[str]) -> str:
+    """The id that a table's keys give: weyl for [bounds.weyl], and lemma3.1 for [lemma3.1]."""
+    start = max((place for place, key in enumerate(keys) if not key[:1].isdigit()), default=0)
+    return ".".join(keys[start:])
+
+
+def _tables(keys: tuple[str, ...], table: Mapping[str, Any]) -> Iterator[tuple[Any, Any]]:
+    """Yields each table that holds anything but tables, since that is meant as a claim."""
 
     def holds_tables(value: Any) -> bool:
         items = value if isinstance(value, list) and value else [value]
         return all(isinstance(item, dict) for item in items)
 
-    if not table or not all(map(holds_tables, table.values())):
-        yield name, table
-        return
-    for key, value in table.items():
+    inner = {key: value for key, value in table.items() if holds_tables(value)}
+    if len(inner) < len(table) or not table:
+        # Under a claim, as [lemma3.1] is under [lemma3], only a table with a conclusion is one.
+        inner = {key: x for key, x in inner.items() if key not in _KEYS and "then" in x}
+        yield keys, {key: value for key, value in table.items() if key not in inner}
+    for key, value in inner.items():
         if isinstance(value, dict):
-            yield from _tables(key, value)
+            yield from _tables((*keys, key), value)
         else:
-            yield from ((f"{key}-{number}", item) for number, item in enumerate(value, 1))
+            yield from (((*keys, f"{key}-{n}"), item) for n, item in enumerate(value, 1))
 
 
 def _claim(name: str, table: Mapping[str, Any]) -> Statement:
-    if unknown := [key for key in table if key not in _KEYS]:
-        raise InvalidInput(f"{unknown[0]!r} is no key of a claim; those are {', '.join(_KEYS)}")
+    raise_all(
+        InvalidInput(f"{key!r} is no key of a claim; those are {', '.join(_KEYS)}")
+        for key in table
+        if key not in _KEYS
+    )
     if "then" not in table:
         raise InvalidInput('it has no conclusion; give one as then = "..."')
     fields = {"id": name, **table}

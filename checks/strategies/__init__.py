@@ -1,25 +1,7 @@
 """Hypothesis strategies for exact cases, built to meet premises instead of filtering for them."""
 
-from margincheck.checks.strategies.distributional import laws, products, signal_tasks
-from margincheck.checks.strategies.geometric import finite_distributions, point_cases, point_sets
-from margincheck.checks.strategies.numbers import AROUND, AT_MOST, ON, OVER, UNDER, margins
-from margincheck.checks.strategies.spectral import covariances, rotations, spectra, spectrum_cases
+import lazy_loader
 
-__all__ = [
-    "AROUND",
-    "AT_MOST",
-    "ON",
-    "OVER",
-    "UNDER",
-    "covariances",
-    "finite_distributions",
-    "laws",
-    "margins",
-    "point_cases",
-    "point_sets",
-    "products",
-    "rotations",
-    "signal_tasks",
-    "spectra",
-    "spectrum_cases",
-]
+# Names load on first use, since the strategies of laws need SymPy.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__.remove("numbers")  # it is for the kinds of variable, and is not public

@@ -6,20 +6,13 @@ from itertools import count
 from typing import Any
 
 from hypothesis import strategies as st
-from sympy.solvers.diophantine.diophantine import sum_of_four_squares
 
-from margincheck.checks.strategies.numbers import (
-    AROUND,
-    margin_near,
-    margins,
-    positive_rationals,
-    scales,
-    vectors,
-)
+from margincheck.checks.strategies.numbers import margins, positive_rationals, scales, vectors
 from margincheck.checks.strategies.spectral import lengths, rotations
+from margincheck.checks.strategies.thresholds import AROUND, margin_near
 from margincheck.theory.arithmetic import algebraic, rational
 from margincheck.theory.arithmetic.algebraic import Exact
-from margincheck.theory.arithmetic.rational import Matrix, Vector
+from margincheck.theory.arithmetic.rational import Matrix, Vector, with_gram_scaled
 from margincheck.theory.shattering import symbolic
 
 INDEPENDENT_KINDS = ("random", "orthogonal", "near-duplicate", "limited", "mixed-scales")
@@ -149,16 +142,6 @@ def finite_distributions(draw: st.DrawFn, **options: Any) -> tuple[Matrix, Vecto
     support = draw(point_sets(**options))
     odds = [1 + abs(x) for x in draw(vectors(len(support)))]
     return support, tuple(x / sum(odds) for x in odds)
-
-
-def with_gram_scaled(points: Matrix, factor: Fraction) -> Matrix:
-    """Rational points whose Gram matrix is `factor` times this one, in up to 4d dimensions.
-
-    It makes an exact tie at a rational γ where only γ² was rational.
-    """
-    roots = sum_of_four_squares(factor.numerator * factor.denominator)
-    parts = [Fraction(int(root), factor.denominator) for root in roots if root]
-    return tuple(tuple(x * part for x in row for part in parts) for row in points)
 
 
 def _made_independent(points: Matrix) -> Matrix:

@@ -6,19 +6,13 @@ Hypothesis validates each new strategy, which costs more than a draw, so those i
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cache
+from operator import mul
+from typing import Any
 
 from hypothesis import strategies as st
 
-from margincheck.theory.arithmetic import algebraic
+from margincheck.checks.strategies.thresholds import AROUND, margin_near
 from margincheck.theory.arithmetic.algebraic import Exact
-from margincheck.theory.arithmetic.rational import simplest_between
-
-# Relative distances from a threshold.
-ON = (Fraction(0),)
-UNDER = (-Fraction(1, 10**12), -Fraction(1, 10**4), -Fraction(1, 4))
-OVER = (Fraction(1, 10**12), Fraction(1, 10**4), Fraction(1, 2))
-AT_MOST = ON + UNDER
-AROUND = ON + ON + UNDER + OVER
 
 
 @cache
@@ -34,7 +28,7 @@ def proper_fractions() -> st.SearchStrategy[Fraction]:
 
 @cache
 def scales() -> st.SearchStrategy[Fraction]:
-    """Mostly 1, and otherwise a power of ten at which an absolute tolerance would be wrong."""
+    """Draws 1, or now and then a power of ten at which an absolute tolerance would be wrong."""
     return st.sampled_from([Fraction(10) ** e for e in (0, 0, 0, 0, 0, 0, 1, -1, 4, -4, 9, -9)])
 
 
@@ -62,6 +56,7 @@ def margins(threshold2: Exact, nudges: Sequence[Fraction] = AROUND) -> st.Search
     Examples
     --------
     >>> from hypothesis import find
+    >>> from margincheck.checks.strategies import ON
     >>> find(margins(Fraction(4), ON), lambda gamma: True)
     Fraction(2, 1)
     """
@@ -70,11 +65,38 @@ def margins(threshold2: Exact, nudges: Sequence[Fraction] = AROUND) -> st.Search
     return st.sampled_from(nudges).map(lambda nudge: margin_near(threshold2, nudge))
 
 
-def margin_near(threshold2: Exact, nudge: Fraction) -> Fraction:
-    """A simple rational near `(1 + nudge)·√threshold2`. None is on an irrational: go under."""
-    threshold = algebraic.sqrt(threshold2)
-    if isinstance(threshold, Fraction) and not nudge:
-        return threshold
-    nudge = nudge or -Fraction(1, 10**18)
-    centre = algebraic.approximation(threshold, 128)
-    return simplest_between(*sorted([centre * (1 + nudge), centre * (1 + nudge / 2)]))
+@cache
+def integers(low: int | None, high: int | None) -> st.SearchStrategy[int]:
+    if low is not None and high is not None:
+        return st.integers(low, max(low, high))
+    distances = st.one_of(st.integers(0, 12), st.integers(0, 200), st.integers(0, 2000))
+    if low is None and high is None:
+        return st.builds(mul, distances, st.sampled_from([1, -1]))
+    return distances.map(lambda distance: (high or 0) - distance if low is None else low + distance)
+
+
+@cache
+def reals(low: Any, high: Any) -> st.SearchStrategy[Fraction]:
+    distances = st.builds(lambda a, b: a * b, positive_rationals(30), scales())
+    if low is not None and high is not None:
+        return distances.map(lambda odds: low + (high - low) * odds / (1 + odds))
+    if low is not None:
+        return distances.map(lambda distance: low + distance)
+    if high is not None:
+        return distances.map(lambda distance: high - distance)
+    return st.builds(lambda a, sign: a * sign, distances, st.sampled_from([1, -1, 1, -1, 0]))
+
+
+def signs() -> st.SearchStrategy[int]:
+    return st.sampled_from([1, -1])
+
+
+@cache
+def rows(length: int, low: int | None, high: int | None) -> st.SearchStrategy[tuple[Fraction, ...]]:
+    """Small entries within the bounds."""
+    if low is not None and high is not None:
+        entries = st.fractions(low, high, max_denominator=8)
+    else:
+        least = low if low is not None else (6 if high is None else high) - 12
+        entries = st.integers(least, least + 12).map(Fraction)
+    return st.lists(entries, min_size=length, max_size=length).map(tuple)

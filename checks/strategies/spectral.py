@@ -8,12 +8,12 @@ from typing import Any
 from hypothesis import strategies as st
 
 from margincheck.checks.strategies.numbers import (
-    AROUND,
     positive_rationals,
     proper_fractions,
     scales,
     vectors,
 )
+from margincheck.checks.strategies.thresholds import AROUND
 from margincheck.theory.arithmetic import rational
 from margincheck.theory.arithmetic.rational import Matrix, Vector
 

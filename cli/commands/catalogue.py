@@ -6,8 +6,10 @@ from margincheck.checks.language.description import description
 from margincheck.checks.model import wording
 from margincheck.checks.model.claim import Claim, Statement
 from margincheck.checks.running.selection import in_groups, referred_to, select, select_one
+from margincheck.checks.stored import lemma_files
 from margincheck.cli.status import Exit, print_json
 from margincheck.cli.text import terminal
+from margincheck.theory.errors import InvalidInput
 
 
 def list_claims(options: Namespace) -> Exit:
@@ -23,7 +25,11 @@ def list_claims(options: Namespace) -> Exit:
 def show_claim(options: Namespace) -> Exit:
     target = " ".join(options.target)
     claims = referred_to(target) or [select_one(target).claim]
-    if options.json:
+    if options.toml and options.json:
+        raise InvalidInput("give --toml or --json, and not both")
+    if options.toml:
+        print(lemma_files.as_text(claims), end="")
+    elif options.json:
         print_json("show", **description(claims[0]), claims=list(map(description, claims)))
     else:
         for claim in claims:

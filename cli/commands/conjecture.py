@@ -1,30 +1,15 @@
-"""`margincheck try` and `margincheck prove`."""
+"""`margincheck try` and `margincheck prove`: reading the statement."""
 
 from argparse import Namespace
 from collections.abc import Mapping
-from dataclasses import replace
-from functools import partial
-
-from threadpoolctl import threadpool_limits
 
 from margincheck.checks.language.parser import conjecture
-from margincheck.checks.model import wording
 from margincheck.checks.model.claim import Claim
-from margincheck.checks.model.domain import Case
-from margincheck.checks.model.result import Result, Verdict
-from margincheck.checks.running import saved_proofs
-from margincheck.checks.running.deterministic import judge
-from margincheck.checks.running.jobs import Keep
-from margincheck.checks.running.runner import result_of
+from margincheck.checks.model.result import Verdict
 from margincheck.checks.running.stopping import time_limit
-from margincheck.checks.running.workers import Limit, alone
-from margincheck.checks.search.profiles import timed_profile
-from margincheck.checks.stored import counterexamples, documents
-from margincheck.cli.status import Exit, print_json
-from margincheck.cli.text import terminal
+from margincheck.checks.running.workers import Limit
+from margincheck.cli.status import Exit
 from margincheck.theory.errors import InvalidInput
-
-STATUSES = {Verdict.REFUTED: Exit.UNEXPECTED, Verdict.INCONCLUSIVE: Exit.INCONCLUSIVE}
 
 
 def typed_claim(options: Namespace, constants: Mapping[str, str] | None = None) -> Claim:
@@ -37,6 +22,8 @@ def typed_claim(options: Namespace, constants: Mapping[str, str] | None = None) 
         given=options.given,
         then=options.then[0],
         constants=constants,
+        steps=getattr(options, "step", ()),
+        using=getattr(options, "using", ()),
         expected=Verdict.PROVED if options.command == "prove" else Verdict.HELD,
     )
 
@@ -45,40 +32,7 @@ def run(options: Namespace) -> Exit:
     limit = Limit(options.seconds, options.started)
     with time_limit(limit.left(), "reading the statement"):
         claim = typed_claim(options)
-        if options.save:
-            documents.require_writable(options.save)
-        files = [] if options.no_saved else counterexamples.in_folder(options.counterexamples)
-        saved = counterexamples.cases_for(claim, files)
-    with terminal.progress(None, "searching"):
-        result = result_of(claim, alone(partial(_search, options, saved, limit), limit))
-    try:
-        if options.save and result.failure:
-            counterexamples.save(options.save, claim, result.failure)
-            result = replace(result, saved_as=str(options.save))
-        elif options.save and result.proof and result.verdict is Verdict.PROVED:
-            typed = {name: getattr(options, name) for name in ("over", "let", "given")}
-            typed["then"] = options.then[0]
-            documents.write(options.save, saved_proofs.as_text(typed, result))
-            result = replace(result, saved_as=str(options.save))
-    finally:
-        _show(result, options)
-    return STATUSES.get(result.verdict, Exit.AS_EXPECTED if result else Exit.INCONCLUSIVE)
+    # The search loads only now, so that a typo is answered at once.
+    from margincheck.cli.commands.searching import search_and_show
 
-
-def _search(options: Namespace, saved: list[Case], limit: Limit, keep: Keep) -> Result:
-    with threadpool_limits(1):
-        profile = timed_profile(limit.for_search(), options.max_size)
-        return judge(typed_claim(options), profile, options.seed, saved, keep)
-
-
-def _show(result: Result, options: Namespace) -> None:
-    if options.json:
-        print_json(options.command, **wording.as_json(result), seed=options.seed)
-        return
-    terminal.say(f"{result.verdict}: {result.about['statement']}", style="bold")
-    terminal.say(*wording.details(result))
-    if result.proof and result.proof.facts:
-        terminal.say("  `margincheck show ID` states each of those facts.")
-    elif result.verdict is Verdict.HELD and not result.proof:
-        reach = f" with {wording.sizes(result)} (see --max-size)" * bool(result.sizes)
-        terminal.say(f"  No counterexample was found{reach}. That is evidence, and not a proof.")
+    return search_and_show(claim, options, limit)

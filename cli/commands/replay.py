@@ -1,24 +1,27 @@
 """`margincheck replay`. No file that a document names is ever run."""
 
+import math
+import time
 from argparse import Namespace
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from margincheck.checks import claims
-from margincheck.checks.language import printing
+from margincheck.checks.language import description
 from margincheck.checks.language.outcomes import Outcome, Status, decide, witness
 from margincheck.checks.language.sizes import is_sampled
 from margincheck.checks.model import wording
-from margincheck.checks.model.claim import Claim
+from margincheck.checks.model.claim import Claim, without_unread
 from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Evidence
+from margincheck.checks.orders import refuting
 from margincheck.checks.running import sampled, saved_proofs
 from margincheck.checks.running.jobs import Stopped
 from margincheck.checks.running.selection import select_one
 from margincheck.checks.running.stopping import time_limit
 from margincheck.checks.running.workers import Limit, alone
-from margincheck.checks.search import sampling
+from margincheck.checks.sampling.testing import obstacle
 from margincheck.checks.stored import certificates, counterexamples, documents
 from margincheck.cli.status import Exit, print_json
 from margincheck.cli.text import terminal
@@ -71,7 +74,9 @@ def run(options: Namespace) -> Exit:
 
 
 def _counterexample(found: Mapping[str, Any], options: Namespace, limit: Limit) -> _Replayed:
-    claim = _claim(found, options.claims)
+    claim = without_unread(_claim(found, options.claims))
+    if claim.is_asymptotic:
+        return _family(claim, documents.field(found, "counterexample", dict), limit)
     case = counterexamples.case_of(found, claim)
     if misfit := claim.over.misfit(case):
         outcome = Outcome(Status.PREMISE_UNMET, reason=f"its {misfit} is outside the domain")
@@ -84,33 +89,41 @@ def _counterexample(found: Mapping[str, Any], options: Namespace, limit: Limit) 
     reason = _REASONS[outcome.status] + ", in floating point" * (claim.evidence is Evidence.FLOAT)
     reason += f": {outcome.reason}" if outcome.reason else ""
     shown = witness(claim, case) if outcome.status in (Status.FAILS, Status.HOLDS) else None
-    statement = printing.statement(claim)
+    statement = description.statement(claim)
     fields = {"reason": reason, "id": claim.id, "evidence": claim.evidence, "statement": statement}
     fields["comparisons"] = asdict(shown)["comparisons"] if shown else []  # type: ignore[assignment]
     lines = [reason, f"  {statement}", *(wording.witness_lines(shown) if shown else [])]
     return _Replayed(confirmed, fields, lines)
 
 
-def _sampled(claim: Claim, case: Case) -> _Replayed:
-    if reason := sampling.obstacle(claim):
-        raise InvalidInput(reason)
-    test, statement = sampled.repeated(claim, case), printing.statement(claim)
-    status = test.outcome.status
-    shown = witness(claim, case, test.brackets) if status is Status.FAILS else None
+def _family(claim: Claim, saved: Mapping[str, Any], limit: Limit) -> _Replayed:
+    shown = refuting.replayed(claim, saved, time.monotonic() + (limit.for_search() or math.inf))
     reason = (
-        f"{test.draws} draws {'reject' if shown else 'do not reject'} the statement on this case"
+        "the premises hold, and no constant will do" if shown else "it is not shown to fail there"
     )
-    reason = reason if status in (Status.FAILS, Status.HOLDS) else _REASONS[status]
-    reason += f"; {wording.APPROXIMATE}" * test.is_approximate
-    fields = {
-        "reason": reason,
-        "id": claim.id,
-        "evidence": Evidence.STATISTICAL,
-        "statement": statement,
-    }
+    statement = description.statement(claim)
+    fields = {"reason": reason, "id": claim.id, "evidence": claim.evidence, "statement": statement}
     comparisons = asdict(shown)["comparisons"] if shown else []
     lines = [reason, f"  {statement}", *(wording.witness_lines(shown) if shown else [])]
-    confirmed = None if status is Status.TOO_CLOSE else status is Status.FAILS
+    return _Replayed(bool(shown), {**fields, "comparisons": comparisons}, lines)
+
+
+def _sampled(claim: Claim, case: Case) -> _Replayed:
+    if reason := obstacle(claim):
+        raise InvalidInput(reason)
+    test, statement = sampled.repeated(claim, case), description.statement(claim)
+    status = test.outcome.status
+    shown = witness(claim, case, test.brackets) if status is Status.FAILS else None
+    reason = _REASONS[status] + f": {test.outcome.reason}" * bool(test.outcome.reason)
+    if test.draws and status in (Status.FAILS, Status.HOLDS):
+        reason = (
+            f"{test.draws} draws {'reject' if shown else 'bear out'} the statement on this case"
+        )
+    evidence = Evidence.STATISTICAL if test.draws else Evidence.EXACT
+    fields = {"reason": reason, "id": claim.id, "evidence": evidence, "statement": statement}
+    comparisons = asdict(shown)["comparisons"] if shown else []
+    lines = [reason, f"  {statement}", *(wording.witness_lines(shown) if shown else [])]
+    confirmed = None if status in (Status.TOO_CLOSE, Status.UNDECIDED) else status is Status.FAILS
     return _Replayed(confirmed, {**fields, "comparisons": comparisons}, lines)
 
 

@@ -13,7 +13,8 @@ from margincheck.checks.running.sharpened import Sharpened, constant_json, premi
 from margincheck.checks.running.sharpening import sharpen
 from margincheck.checks.running.stopping import time_limit
 from margincheck.checks.running.workers import Limit, alone
-from margincheck.cli.commands.conjecture import STATUSES, typed_claim
+from margincheck.cli.commands.conjecture import typed_claim
+from margincheck.cli.commands.searching import STATUSES
 from margincheck.cli.status import Exit, print_json
 from margincheck.cli.text import terminal
 from margincheck.theory.errors import InvalidInput
@@ -41,6 +42,7 @@ def run(options: Namespace) -> Exit:
             premises=list(map(premise_json, found.premises)),
             constants=list(map(constant_json, found.constants)),
             unfinished=found.unfinished,
+            false_alarm=found.result.sampling and found.result.sampling.false_alarm,
         )
     else:
         terminal.say(str(found))

@@ -46,7 +46,7 @@ def of(results: Sequence[Result]) -> dict[str, Any]:
         "main": main or views,
         "is_of_paper": bool(main),
         "variants": [view for view in refuted if view["as_expected"]],
-        "needed": [view for view in views if view["needed_premises"] or view["spare_premises"]],
+        "needed": [view for view in views if view["premise_findings"]],
         "sharpened": [view for view in views if view["brackets"]],
     }
 
@@ -73,19 +73,21 @@ def _view(result: Result, anchor: str, anchors: Mapping[str, str]) -> dict[str, 
         "Evidence": f"{result.evidence}: {_EVIDENCE[result.evidence]}",
         "Checked": wording.effort(result),
         "Note": result.note,
-        "Warning": wording.AT_LIMIT * result.at_limit,
+        "Warning": " ".join(wording.warnings(result)),
         "Sampling": " ".join(wording.sampling_lines(result)),
     }
     measurements = {}
     if found := result.statistics:
         facts |= {name.capitalize(): text for name, text in wording.evidence(found).items()}
         measurements = {name: wording.estimate(value) for name, value in found.measurements.items()}
-    shown = result.failure or (result.closest if result.verdict is Verdict.HELD else None)
+    closest = result.closest if result.verdict is Verdict.HELD else None
+    shown = result.failure or result.suspect or closest
+    lines = wording.witness_lines(shown, is_decided=shown is not result.suspect) if shown else []
     premises, facts_used = about["premise_findings"], result.proof.facts if result.proof else ()
     return {
         **about,
         "title": about.get("title", ""),
-        "basis": _basis(result),
+        "basis": "; ".join(filter(None, [_basis(result), wording.refuted_bases(result)])),
         "anchor": anchor,
         "verdict": result.verdict,
         "as_expected": result.as_expected,
@@ -94,17 +96,28 @@ def _view(result: Result, anchor: str, anchors: Mapping[str, str]) -> dict[str, 
         "source": origin.source,
         "facts": {name: text for name, text in facts.items() if text},
         "measurements": measurements,
-        "case_title": "Counterexample" if result.failure else "Closest case",
-        "case": "\n".join(line[4:] for line in wording.witness_lines(shown)) if shown else "",
+        "case_title": _case_title(result),
+        "case": "\n".join(line[4:] for line in lines),
         "bases": [
             (id, anchors[id])
             for id in dict.fromkeys([*facts_used, *about["rests_on"]])
             if id in anchors
         ],
         "needed_premises": [found["premise"] for found in premises if found["needed"]],
-        "spare_premises": [found["premise"] for found in premises if not found["needed"]],
+        "spare_premises": [found["premise"] for found in premises if _is_spare(found)],
+        "defining_premises": [x["premise"] for x in premises if x.get("undefined_example")],
         "brackets": [_bracket(found) for found in about["constant_findings"]],
     }
+
+
+def _case_title(result: Result) -> str:
+    if result.failure:
+        return "Counterexample"
+    return "Suspect case" if result.suspect else "Closest case"
+
+
+def _is_spare(premise: Mapping[str, Any]) -> bool:
+    return not (premise["needed"] or premise.get("undefined_example"))
 
 
 def _basis(result: Result) -> str:

@@ -19,6 +19,7 @@ from margincheck.checks.model.result import (
     Sampling,
     Side,
     Statistics,
+    Step,
     Test,
     Verdict,
     Witness,
@@ -112,10 +113,21 @@ def _result(about: Mapping[str, Any]) -> Result:
     values |= {name: Verdict(about[name]) for name in ("verdict", "expected")}
     values |= {name: _witness(about[name]) for name in ("failure", "largest_violation", "closest")}
     values |= {
+        "suspect": _witness(about.get("suspect")),
         "evidence": Evidence(about["evidence"]),
         "statistics": _statistics(about["statistics"]),
         "proof": Proof(**about["proof"]) if about.get("proof") else None,
         "sampling": _sampling(about.get("sampling")),
+        "steps": [
+            Step(
+                **{
+                    **each,
+                    "verdict": Verdict(each["verdict"]),
+                    "failure": _witness(each["failure"]),
+                }
+            )
+            for each in about.get("steps", ())
+        ],
         "seconds": float(about.get("seconds", 0)),
     }
     return Result(**values, about=about)

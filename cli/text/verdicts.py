@@ -79,7 +79,7 @@ def _place(result: Result) -> str:
 
 def _reach(result: Result) -> str:
     if result.proof:
-        return f"all: proved, given {', '.join(result.proof.facts) or 'arithmetic alone'}"
+        return f"all: proved, given {result.proof.given}{result.proof.proviso}"
     return wording.sizes(result) + "; closest at that limit" * result.at_limit
 
 
@@ -90,4 +90,5 @@ def _outcome(results: Sequence[Result]) -> str:
 
 def _verdict(result: Result, given: str = "") -> tuple[str, str]:
     is_open = result.verdict is Verdict.INCONCLUSIVE
+    given += f", but {wording.refuted_bases(result)}" * bool(result.rests_on_refuted)
     return wording.label(result) + given, "green" if result else "yellow" if is_open else "bold red"

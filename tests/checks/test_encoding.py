@@ -11,13 +11,14 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from margincheck.checks import conjecture, points, spectra
-from margincheck.checks.language.evaluation import Evaluation
+from margincheck.checks.formula.evaluation import Evaluation
 from margincheck.checks.language.outcomes import Status, decide
 from margincheck.checks.proving.conditions import Atom, Junction
+from margincheck.checks.proving.goal import goals_of
+from margincheck.checks.proving.library import facts
 from margincheck.checks.proving.problem import Problem
 from margincheck.checks.proving.terms import NoMethod, Term, Unknowns
-from margincheck.checks.quantities.auxiliary import hardest_form
-from margincheck.checks.search.corners import corner_cases
+from margincheck.checks.search.proposers.corners import corner_cases
 from margincheck.checks.search.tally import Tally
 from margincheck.theory import Undecided
 from margincheck.theory.arithmetic import algebraic
@@ -39,9 +40,10 @@ FORMS = [
     "ceil({})",
     "floor({})",
     "abs({})",
+    "sign({})",
 ]
 PAIRS = ["({} + {})", "({} - {})", "({} * {})", "({} / {})", "min({}, {})", "max({}, {})"]
-PAIRS += ["({} % {})"]
+PAIRS += ["({} % {})", "({} if k > gamma + 1 else {})", "(1 if {} > 0 else {})"]
 
 
 def formulas(over):
@@ -66,22 +68,15 @@ def formulas(over):
     )
     signs = st.sampled_from(["<", "<=", "==", "!=", ">=", ">"])
     relations = st.builds("{} {} {}".format, numbers, signs, numbers)
-    logic = st.sampled_from(["{}", "{}", "not {}", "{} and {}", "{} or {}"])
+    logic = st.sampled_from(
+        ["{}", "{}", "not {}", "{} and {}", "{} or {}", "{} implies {}", "{} iff {}"]
+    )
     return st.builds(str.format, logic, relations, relations)
-
-
-class Key(str):
-    """A term's key that remembers the term."""
 
 
 def encoded(claim):
     """The problem, with what each unknown stands for."""
-    meanings, get, key = [], Unknowns.get, Term.key.fget
-
-    def remembering(term):
-        found = Key(key(term))
-        found.term = term
-        return found
+    meanings, get = [], Unknowns.get
 
     def recording(self, name, *keys, **options):
         term = get(self, name, *keys, **options)
@@ -89,11 +84,10 @@ def encoded(claim):
         return term
 
     with (
-        mock.patch.object(Term, "key", property(remembering)),
         mock.patch.object(Unknowns, "get", recording),
         mock.patch.object(Problem, "_fix_the_scale"),
     ):
-        return Problem(claim), meanings
+        return Problem(goals_of(claim)[0], facts()), meanings
 
 
 def true_values(meanings, case, language, cuts=()):
@@ -114,9 +108,7 @@ def true_values(meanings, case, language, cuts=()):
 
     def value(name, keys):
         array = case.get("points", case.get("spectrum"))
-        arguments = [
-            at(key.term.above) / at(key.term.below) for key in keys[:1] if isinstance(key, Key)
-        ]
+        arguments = [at(key.above) / at(key.below) for key in keys[:1] if isinstance(key, Term)]
         if name in ("cut", "level"):
             return next(cuts) if name == "cut" else 1
         if not keys:
@@ -127,7 +119,7 @@ def true_values(meanings, case, language, cuts=()):
             )
         if name == "dependent":
             return int(points.margin.definition.exact(array) == 0)
-        word = hardest_form if name == "hardest_form" else getattr(language, name)
+        word = getattr(language, name)
         found = word.definition.exact(array, *(x + (name == "eigenvalue") for x in arguments))
         return 1 if isinstance(found, float) else found
 
@@ -203,7 +195,7 @@ def test_a_sum_over_a_spectrum_has_the_evaluators_value_at_every_valid_cut(term,
     for spectrum, k in (((5, 2, 2, 0), 3), ((4, 3, 1), 1), ((1,), 1)):
         case = {"spectrum": tuple(map(Fraction, spectrum)), "gamma": Fraction(2), "k": k}
         value = Evaluation(case).value(
-            conjecture("c", over="spectra", then=f"{total} > 0").then.lhs
+            conjecture("c", over="spectra", then=f"{total} > 0").conclusion.left
         )
         problem, meanings = encoded(conjecture("c", over="spectra", then=f"{total} == {value}"))
         count, answers = sum(name == "cut" for name, _ in meanings), set()
@@ -225,7 +217,7 @@ def disagreements(claim, cases, language):
             values = true_values(meanings, case, language)
             found += [each for each in assumed if not is_met(each, values)]
             met = [is_met(each, values) for each in (problem.holds, problem.fails)]
-            found += [(claim.then, case)] * (
+            found += [(claim.conclusion, case)] * (
                 met != [status is Status.HOLDS, status is Status.FAILS]
             )
     return found
@@ -242,6 +234,6 @@ def disagreements(claim, cases, language):
     ],
 )
 def test_the_margin_is_set_to_one_only_where_the_scale_does_not_matter(then, is_fixed):
-    problem = Problem(conjecture("c", over="spectra", then=then))
+    problem = Problem(goals_of(conjecture("c", over="spectra", then=then))[0], facts())
     text = problem.text(True, [], relaxed=True)
     assert ("(assert (= gamma_0 1.0))" in text, "(= alpha" in text) == (is_fixed, False)

@@ -27,20 +27,20 @@ def test_every_move_rounds_to_a_member_of_its_kind_nearby(kind):
     rng = np.random.default_rng(0)
     space = JointSpace(claim, claim.over.variables, rng)
     for size in (1, 2, 5):
-        for bundle in space.survey(size, 8):
-            dimension, batch = space.chart(bundle)
+        for sketch in space.survey(size, 8):
+            dimension, batch = space.chart(sketch)
             start, moved = batch(np.outer([0, 0.3], rng.normal(size=dimension)))
-            assert np.allclose(start.arrays["A"], bundle.arrays["A"], atol=1e-4 * _size(bundle))
-            others = [*space.mutations(bundle, size, 1), *space.mutations(bundle, size + 1, 1)]
-            for each in (bundle, moved, *others, space.direct_sum([bundle, moved])):
+            assert np.allclose(start.arrays["A"], sketch.arrays["A"], atol=1e-4 * _size(sketch))
+            others = [*space.mutations(sketch, size, 1), *space.mutations(sketch, size + 1, 1)]
+            for each in (sketch, moved, *others, space.direct_sum([sketch, moved])):
                 coarse, fine = (rounding.decimal(space, each, count) for count in (1, 6))
                 assert (claim.over.misfit(coarse), claim.over.misfit(fine)) == (None, None)
                 gap = np.array(fine["A"], dtype=float) - each.arrays["A"]
                 assert np.abs(gap).max() <= 1e-3 * _size(each)
 
 
-def _size(bundle):
-    return np.abs(bundle.arrays["A"]).max() + 1e-12
+def _size(sketch):
+    return np.abs(sketch.arrays["A"]).max() + 1e-12
 
 
 @pytest.mark.parametrize(

@@ -9,12 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from margincheck.checks import conjecture
-from margincheck.checks.language import printing
+from margincheck.checks.formula import printing
+from margincheck.checks.formula.evaluation import Evaluation
 from margincheck.checks.language.description import description
-from margincheck.checks.language.evaluation import Evaluation
-from margincheck.checks.language.floats import FloatFormula
 from margincheck.checks.language.outcomes import Status, decide
 from margincheck.checks.model.typeset import mathml
+from margincheck.checks.search.float_claim import FloatClaim
 from margincheck.theory import InvalidInput, LimitExceeded
 
 LET = ["a: positive", "v: vector(n)", "M: matrix(n, n)", "S: pd(n)", "f(t) = t*a + 1"]
@@ -122,13 +122,13 @@ def test_the_exact_and_the_float_evaluator_agree_with_numpy(rng):
     case = drawn_case(rng)
     text, expected = expression(rng, "x", 3, case)
     claim = conjecture("c", let=LET, then=f"{text} >= 0")
-    again = conjecture("c", let=LET, then=printing.text(claim.then))
+    again = conjecture("c", let=LET, then=printing.text(claim.conclusion))
     floats = {name: np.array(value, dtype=float)[None, None] for name, value in case.items()}
-    searched = FloatFormula(claim).value(claim.then.lhs, floats | {"n": np.float64(case["n"])})
-    found = [float(Evaluation(case).value(each.then.lhs)) for each in (claim, again)]
+    searched = FloatClaim(claim).value(claim.conclusion.left, floats | {"n": np.float64(case["n"])})
+    found = [float(Evaluation(case).value(each.conclusion.left)) for each in (claim, again)]
     assert found == pytest.approx([float(expected)] * 2, rel=1e-6, abs=1e-6)
     assert np.isnan(searched) or searched.item() == pytest.approx(expected, rel=1e-6, abs=1e-6)
-    assert "<code>" not in mathml(printing.latex_parts(claim)[1][0])
+    assert "<code>" not in mathml(description(claim)["latex"]["then"][0])
 
 
 CASE = {"a": Fraction(2), "n": 2, "v": (Fraction(3), Fraction(-4))}
@@ -154,6 +154,8 @@ CASE["S"] = ((Fraction(2), Fraction(1)), (Fraction(1), Fraction(2)))
         ("sum(sum(i for i in 1..i) for i in 1..3) == 10", "HOLDS"),
         ("max(log(4), 2*log(a)) > 1.38 and abs(log(4) - 2*log(a)) < 1", "HOLDS"),
         ("exp(a) < exp(a)", "FAILS"),
+        ("exp(v) - exp(v) == 0 and -log(a) + log(a) == 0", "HOLDS"),
+        ("(v[2 - 2] if a < 0 else 1) == 1", "HOLDS"),
         ("log(4) < 2*log(a)", "TOO_CLOSE"),
         ("sqrtm(S) @ sqrtm(S) != S", "TOO_CLOSE"),
         ("log(a - 2) < 0", "UNDEFINED"),
@@ -208,6 +210,7 @@ def test_a_refusal_names_its_cause(let, then, words):
     [
         (["A: psd(100000)"], "trace(A) > 0"),
         (["x: real"], "sum(x for i in 1..10^9) > 0"),
+        (["x: real"], "sum(x^i for i in 1..oo) > 0"),
         (["x: real"], "sum(sum(x for j in 1..9999) for i in 1..9999) > 0"),
         (["x: real"], "sum(" * 5 + "x" + " for i in 1..2)" * 5 + " > 0"),
         (["x: real", "r0 = x", *(f"r{i + 1} = r{i}*r{i}" for i in range(30))], "r30 > 0"),

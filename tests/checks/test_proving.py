@@ -7,13 +7,19 @@ import pytest
 import sympy
 
 from margincheck.checks import Claim, Domain, Real, catalogue, check, conjecture, points, sharpen
-from margincheck.checks.claims.paper import facts
-from margincheck.checks.language.evaluation import Evaluation
+from margincheck.checks.claims.paper.textbook import as_claim
+from margincheck.checks.formula.evaluation import Evaluation
+from margincheck.checks.preludes.points import PRELUDE
+from margincheck.checks.preludes.prelude import read
 from margincheck.checks.proving import prover, solvers
-from margincheck.checks.proving.problem import _FACTS, Problem
-from margincheck.checks.search import large_points
+from margincheck.checks.proving.certifying.splitting import Certifier
+from margincheck.checks.proving.goal import goals_of
+from margincheck.checks.proving.library import Fact, facts
+from margincheck.checks.proving.problem import Problem
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.investigation import Investigation
+from margincheck.checks.search.proposers import large_points
+from margincheck.checks.search.tally import Tally
 from margincheck.theory.arithmetic.runs import Runs, from_runs
 from margincheck.theory.dimension import symbolic
 from margincheck.theory.shattering import symbolic as shattering
@@ -37,7 +43,7 @@ def test_a_polynomial_claim_on_numbers_needs_no_fact():
 
 
 def test_no_proof_rests_on_itself_and_each_fact_is_a_claim():
-    ids = {fact.id for fact in facts.ALL}
+    ids = {fact.id for fact in facts()}
     assert ids <= catalogue().keys() - {claim.id for claim in PROVED}
     bases = {id: set(claim.rests_on) for id, claim in catalogue().items()}
     for claim in PROVED:
@@ -46,16 +52,16 @@ def test_no_proof_rests_on_itself_and_each_fact_is_a_claim():
 
 
 @pytest.mark.parametrize(
-    "fact", [f for f in facts.ALL if f not in facts.TEXTBOOK], ids=lambda fact: fact.id
+    "fact", [each for each in facts() if "says" not in each.details], ids=lambda fact: fact.id
 )
 def test_a_definition_holds_as_the_prover_reads_it(fact):
-    result = check(fact)
+    result = check(as_claim(fact))
     assert (result.verdict, result.proof) == ("held", None)
 
 
 @pytest.mark.parametrize("id", ["eigenvalue-lemma", "k-below-dimension-and-norm"])
 def test_each_fact_of_a_proof_is_needed(id):
-    used, problem = check(id).proof.facts, Problem(catalogue()[id])
+    used, problem = check(id).proof.facts, Problem(goals_of(catalogue()[id])[0], facts())
     instances = problem.instances
     for spare in used:
         problem.instances = [each for each in instances if each.fact in set(used) - {spare}]
@@ -63,19 +69,21 @@ def test_each_fact_of_a_proof_is_needed(id):
 
 
 def test_one_solver_alone_is_no_proof(monkeypatch):
-    monkeypatch.setattr(prover, "_CVC5_WAYS", [("lemmas", 1)])
+    monkeypatch.setattr(solvers, "_CVC5_WAYS", [("lemmas", 1)])
+    monkeypatch.setattr(Certifier, "certificate", lambda self: None)
     result = check(
         conjecture(
             "c", over="spectra", then="k_gamma(gamma/2) <= 4*k_gamma(gamma)", expected="proved"
         )
     )
     assert (result.verdict, result.proof) == ("held", None)
-    assert "cvc5 did not confirm" in result.note
+    assert "neither cvc5 nor a certificate" in result.note
 
 
 def test_a_false_fact_is_an_internal_error_and_never_a_verdict(monkeypatch):
-    wrong = Claim("wrong", over=points.domain, then=points.m <= 3)
-    monkeypatch.setitem(_FACTS, "points", (points.domain.variables["points"], [wrong]))
+    wrong = Fact("wrong", points.domain, (read("m <= 3", PRELUDE.names),), {})
+    for module in ("attack", "proofs"):
+        monkeypatch.setattr(f"margincheck.checks.running.{module}.facts", lambda: [wrong])
     with pytest.raises(AssertionError, match="both refuted and proved"):
         check(conjecture("c", over="points", then="m <= 4"))
 
@@ -96,22 +104,28 @@ def test_runs_are_the_spectrum_that_they_stand_for():
     assert all(symbolic.tail(runs, k) == sum(plain[k:]) for k in range(170))
 
 
-@pytest.mark.parametrize("family", list(large_points._families()), ids=lambda family: family.name)
+@pytest.mark.parametrize("family", large_points.FAMILIES, ids=lambda family: family.name)
 @pytest.mark.parametrize("count", [2, 3, 11])
 def test_a_familys_closed_forms_are_those_of_its_members(family, count):
     claim = conjecture("c", over="points", then="k > 0")
-    search = large_points.FamilySearch(claim, family, Budget(0, 0), 0)
+    search = large_points.FamilySearch(Tally(claim), family, Budget(0, 0), 0)
     small = ((Fraction(2), Fraction(1), Fraction(0)), (Fraction(-1), Fraction(3), Fraction(1)))
     case = {"points": small, "k": 1, "[t]": count, "[s]": Fraction(3, 2), "[c]": Fraction(1, 3)}
     full = search.in_full(case)
-    words = [getattr(points, name) for name in points.__all__]
-    words = [word for word in words if isinstance(word, sympy.Symbol) and word != points.gamma]
-    for word in [*words, *(points.tail_radius2(j) for j in (0, 1, 2, count, 3 * count + 1))]:
-        closed = sympy.sympify(search._in_closed_form(word))
-        closed = Claim(
-            "x", over=search.tally.domain, then=sympy.Le(closed, 0, evaluate=False)
-        ).then.lhs
-        assert Evaluation(case).value(closed) == Evaluation(full).value(word), word
+    words = [
+        "m",
+        "d",
+        "k",
+        "margin",
+        "radius2",
+        "lambda_min",
+        "lambda_max",
+        "trace",
+        "trace_inverse",
+    ]
+    for text in [*words, *(f"tail_radius2({j})" for j in (0, 1, 2, count, 3 * count + 1))]:
+        word = read(text, PRELUDE.names)
+        assert Evaluation(case).value(search.in_closed_form(word)) == Evaluation(full).value(word)
 
 
 @pytest.mark.parametrize("coupling", [-1, 2])

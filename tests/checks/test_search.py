@@ -5,14 +5,12 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from margincheck.checks import Real, conjecture
+from margincheck.checks import PointSet, Real, Spectrum, conjecture
+from margincheck.checks.kinds.numbers import from_free, to_free
 from margincheck.checks.language.outcomes import Status
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.hunter import Hunter
 from margincheck.checks.search.investigation import Investigation, seed_for
-from margincheck.checks.search.point_space import PointSpace
-from margincheck.checks.search.scalars import from_free, to_free
-from margincheck.checks.search.spectrum_space import SpectrumSpace
 from margincheck.checks.search.tally import Tally, digits
 
 BUDGET = Budget(cases=40, searched=4000)
@@ -50,15 +48,15 @@ def test_free_coordinates_cover_a_variables_range_one_to_one(kind):
 
 @pytest.mark.parametrize("size", [1, 2, 7])
 def test_every_move_gives_a_spectrum_of_the_size_asked_for(size):
-    space = SpectrumSpace(np.random.default_rng(0))
+    space = Spectrum().space(np.random.default_rng(0))
     for _ in range(50):
         for found in (space.sample(size), space.mutate(space.sample(3), size)):
             assert (len(found), found.min() >= 0, (np.diff(found) <= 0).all()) == (size, True, True)
 
 
-@pytest.mark.parametrize("space", [SpectrumSpace, PointSpace])
-def test_a_chart_starts_at_its_array(space):
-    space = space(np.random.default_rng(0))
+@pytest.mark.parametrize("kind", [Spectrum(), PointSet()])
+def test_a_chart_starts_at_its_array(kind):
+    space = kind.space(np.random.default_rng(0))
     for _ in range(20):
         array = space.sample(4)
         chart = space.chart(array)
@@ -74,12 +72,12 @@ def test_the_scalars_find_a_narrow_window_and_round_into_it():
 def test_floats_are_recognised_as_small_fractions_or_rounded():
     rounder = Hunter(tally_of("d > 0"), BUDGET, 0).rounder
 
-    def bundle(*values):
+    def sketch(*values):
         return rounder.space.of_case({"spectrum": values})
 
-    assert rounder.recognised(bundle(2 / 3, 1 / 7))["spectrum"] == (Fraction(2, 3), Fraction(1, 7))
-    assert rounder.recognised(bundle(np.pi, np.e)) is None
-    assert rounder.decimal(bundle(314.2, 0.0271), 2)["spectrum"] == (310, Fraction(27, 1000))
+    assert rounder.recognised(sketch(2 / 3, 1 / 7))["spectrum"] == (Fraction(2, 3), Fraction(1, 7))
+    assert rounder.recognised(sketch(np.pi, np.e)) is None
+    assert rounder.decimal(sketch(314.2, 0.0271), 2)["spectrum"] == (310, Fraction(27, 1000))
 
 
 def test_the_hunter_alone_reaches_a_size_that_hypothesis_never_draws():

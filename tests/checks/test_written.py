@@ -1,6 +1,7 @@
 """What a user wrote in Python is what is checked, and the evidence says how."""
 
 import math
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 import sympy
 from sympy import Abs, Eq, Implies, Or, oo
 
-from margincheck.checks import Claim, Domain, Integer, Real, check, conjecture, quantity
+from margincheck.checks import Claim, Domain, Integer, Real, catalogue, check, conjecture, quantity
 from margincheck.checks import points as p
 from margincheck.theory import InvalidInput
 
@@ -128,3 +129,18 @@ def test_a_result_is_true_only_if_it_is_as_expected():
     assert checked(COUNTS, n < 9, expected="refuted")
     assert not checked(COUNTS, n < 9)
     assert not checked(COUNTS, n < 9, given=[n < 0])
+
+
+@pytest.mark.parametrize("id", ["fat-limited-bound", "k-as-sum", "k-monotone", "gram-criterion"])
+def test_a_claim_in_text_shows_its_parts_as_sympy_and_takes_them_back(id):
+    claim = catalogue()[id]
+    assert all(isinstance(each, sympy.Basic) for each in (*claim.given, claim.then))
+    assert replace(claim, says="again").formulas == claim.formulas
+    assert check(replace(claim, then=sympy.Not(claim.then), expected="refuted"))
+
+
+def test_the_sides_of_a_shipped_claim_can_be_used_again():
+    claim = catalogue()["fat-norm-bound"]
+    assert (claim.then.lhs, claim.given[0].rhs) == (p.m, sympy.Symbol("gamma"))
+    assert check(replace(claim, then=claim.then.lhs <= claim.then.rhs + 1)).verdict == "proved"
+    assert check(replace(claim, then=claim.then.lhs <= claim.then.rhs - 1)).verdict == "refuted"

@@ -70,7 +70,8 @@ def test_the_json_has_each_declared_name_even_if_it_is_unused(run):
         (["--let", "n: natural", "--then", "n != 10^12"], 1, "n = 1000000000000"),
         (["--let", "n: natural", "--then", "n^2 >= n"], 0, "arithmetic alone"),
         (["--let", "x: positive", "--then", "log(x) < x", "--seconds", 4], 3, "no method"),
-        (["--let", "A: psd(n)", "--then", "trace(A) >= 0", "--seconds", 4], 3, "no method"),
+        (["--let", "A: psd(n)", "--then", "det(A) >= 0", "--seconds", 4], 3, "no method"),
+        (["--let", "A: psd(n)", "--then", "trace(A) >= 0"], 0, "arithmetic alone"),
         (
             ["--over", "spectra", "--then", "sum(min(1, eigenvalue(i)) for i in 1..d) <= trace"],
             0,
@@ -122,3 +123,41 @@ def test_pytest_runs_a_file_of_lemmas(folder, saved):
     done = subprocess.run([sys.executable, "-m", "pytest", "-q"], capture_output=True, text=True)
     assert "1 failed, 2 passed" in done.stdout
     assert "lemmas.toml::wrong" in done.stdout
+
+
+def table(name, then="x^2 >= 0", more=""):
+    return f'[{name}]\nlet = "x: real"\nthen = "{then}"\n{more}\n'
+
+
+@pytest.mark.parametrize(
+    ("names", "ids"),
+    [
+        (["lemma3.1", "lemma4.1"], ["lemma3.1", "lemma4.1"]),
+        (["lemma3", "lemma3.1", "part.theorem.2.1b"], ["lemma3", "lemma3.1", "theorem.2.1b"]),
+        (["upper.a", "lower.a", "lower.weyl"], ["upper.a", "lower.a", "weyl"]),
+    ],
+)
+def test_a_numbered_lemma_keeps_its_number(run, saved, names, ids):
+    name = saved("".join(map(table, names)), "mine.toml")
+    assert [claim["id"] for claim in run("list", name, "--json").json["claims"]] == ids
+    assert run("show", f"mine.toml::{ids[0]}").status == 0
+
+
+TYPOS = (
+    table("one", "y > 0", 'if = "z > 0"') + table("good") + table("two", more="iff = 1\nsay = 1")
+)
+
+
+def test_every_typo_is_named_at_once(run, saved):
+    ran = run("verify", saved(TYPOS, "a.toml"), saved(table("three", "x >"), "b.toml"))
+    wanted = ["one: unknown name y", "one: unknown name z", "two: 'iff'", "two: 'say'", "three"]
+    assert (ran.status, [words for words in wanted if words not in ran.err]) == (2, [])
+
+
+def test_under_pytest_each_faulty_lemma_fails_alone(saved):
+    saved(TYPOS, "lemmas.toml")
+    saved("then = ", "broken_lemmas.toml")
+    saved("def test_other(): assert True", "test_other.py")
+    done = subprocess.run([sys.executable, "-m", "pytest", "-q"], capture_output=True, text=True)
+    assert "3 failed, 2 passed" in done.stdout
+    assert all(x in done.stdout for x in ("lemmas.toml::one", "lemmas.toml::two", "not TOML"))

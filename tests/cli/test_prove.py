@@ -4,6 +4,8 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
+from margincheck.checks import check, conjecture
+
 LEMMA = ["--over", "points", "--if", "lambda_min >= m*gamma^2", "--then", "margin >= gamma"]
 
 
@@ -28,7 +30,7 @@ def test_prove_and_try_give_one_proof_under_their_own_words(run):
         ("k > d", "d < 0", "inconclusive", "no case can meet the premises"),
         ("tail(k) > trace", "d < 0", "inconclusive", "no case can meet the premises"),
         ("", "tail(1/2) >= 0", "inconclusive", "has no value"),
-        ("", "2^d > d", "held", "no method"),
+        ("", "binom(2*d, d) > d", "held", "prover"),
     ],
 )
 def test_anything_short_of_a_proof_exits_3(run, premise, conclusion, verdict, words):
@@ -40,7 +42,7 @@ def test_anything_short_of_a_proof_exits_3(run, premise, conclusion, verdict, wo
 def test_a_saved_proof_is_derived_and_solved_again(run, folder, saved):
     assert run("prove", *LEMMA, "--save", "proof.json").status == 0
     found = json.loads((folder / "proof.json").read_text())
-    assert (found["schema_version"], "(check-sat)" in found["smtlib"]) == (1, True)
+    assert (found["schema_version"], "(check-sat)" in found["smtlib"]) == (2, True)
 
     def replayed(**changes):
         return run("replay", saved(json.dumps({**found, **changes}), "edited.json"), "--json")
@@ -49,7 +51,8 @@ def test_a_saved_proof_is_derived_and_solved_again(run, folder, saved):
     assert replayed().json["confirmed"] is replayed(encoding=0).json["confirmed"] is True
     assert replayed(claim=false).status == replayed(claim=false, encoding=0).status == 1
     assert replayed(smtlib="(assert false)(check-sat)").status == replayed(facts=[]).status == 1
-    assert replayed(steps=[[True, [999]]]).status == 1
+    tree = {**found["tree"], "parts": [{"relaxed": True, "instances": [999]}]}
+    assert replayed(tree=tree).status == 1
 
 
 @pytest.mark.parametrize(
@@ -102,3 +105,13 @@ def test_the_diagram_shows_what_a_proof_rests_on(run, folder):
         word in drawn for word in (">tail-falls<", ">k-from-spectrum<", ">proved<", ">assumed<")
     )
     assert "proved, given k-from-spectrum, tail-falls" in (folder / "out" / "report.md").read_text()
+
+
+def test_an_optimiser_that_runs_away_does_not_crash_the_search():
+    claim = conjecture(
+        "conjecture",
+        let="x, y: real",
+        given=["0 < x", "x < y"],
+        then="(1 + x^2)/(2 + exp(y)) < (2 + y^2)/(1 + exp(x))",
+    )
+    assert check(claim, profile="deep").verdict == "held"

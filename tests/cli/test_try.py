@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from margincheck.checks import conjecture
-from margincheck.checks.language import outcomes, printing
+from margincheck.checks.formula import printing
+from margincheck.checks.language import outcomes
 from margincheck.theory import InvalidInput
 
 CASE = {
@@ -116,7 +117,9 @@ numbers = st.recursive(
 @given(numbers, numbers)
 def test_what_is_printed_means_what_was_typed(left, right):
     try:
-        printed = printing.text(conjecture("c", over="spectra", then=f"{left} <= {right}").then)
+        printed = printing.text(
+            conjecture("c", over="spectra", then=f"{left} <= {right}").conclusion
+        )
     except InvalidInput:
         return  # a constant part divides by zero
     assert status_of(printed) is status_of(f"{left} <= {right}")

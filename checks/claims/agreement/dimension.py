@@ -17,13 +17,13 @@ from margincheck.checks.claims.comparing import (
     float_check,
     within,
 )
+from margincheck.checks.kinds import Array
+from margincheck.checks.kinds.cases import cases_of
 from margincheck.checks.model.domain import Domain
-from margincheck.checks.model.quantity import quantity
+from margincheck.checks.python.quantity import quantity
 from margincheck.checks.quantities import moments, spectra
 from margincheck.checks.quantities.points import radius2
 from margincheck.checks.quantities.spectra import gamma, k
-from margincheck.checks.strategies.generic import cases_of
-from margincheck.checks.variables import Array
 from margincheck.theory.arithmetic import algebraic, rational
 from margincheck.theory.arithmetic.bracket import Bracket
 from margincheck.theory.arithmetic.rational import Floats, Matrix, Vector
@@ -172,7 +172,10 @@ def _bracket_is_narrow(moment: Matrix, gamma2: Fraction) -> bool:
 
 
 def certificates_pin_k(covariance: Matrix) -> bool:
-    """As closely as a hundredth of γ² does, so that no claim passes for a bracket's being wide."""
+    """The certificates fix kγ as closely as a change of γ² by a hundredth does.
+
+    Otherwise a claim could pass just because a bracket is wide.
+    """
     trace = rational.trace(covariance)
     # Adding a multiple of the identity makes kγ large enough for every step of the search.
     lifted = rational.shifted(covariance, trace + 100)

@@ -14,8 +14,8 @@ from sympy import And, Rational
 
 from margincheck.checks import strategies
 from margincheck.checks.claims.comparing import cross_check, statistical_check, under_test, within
-from margincheck.checks.model.quantity import quantity
 from margincheck.checks.model.statistical import Findings, Test
+from margincheck.checks.python.quantity import quantity
 from margincheck.checks.quantities import laws as law_cases
 from margincheck.checks.quantities.laws import numbered_law
 from margincheck.checks.statistics.hypotheses import chance_is, mean_is

@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,10 +19,13 @@ from margincheck.checks.claims.comparing import (
     under_test,
     within,
 )
+from margincheck.checks.claims.written import tables
+from margincheck.checks.kinds import Array, Integer, PointSet, Real
+from margincheck.checks.language.parser import read_statement
 from margincheck.checks.model.domain import Domain
-from margincheck.checks.model.quantity import quantity
+from margincheck.checks.python.conversion import to_sympy
+from margincheck.checks.python.quantity import quantity
 from margincheck.checks.quantities import points
-from margincheck.checks.quantities.definitions import margin_by_definition, shattered
 from margincheck.checks.quantities.points import (
     gamma,
     k,
@@ -29,13 +33,14 @@ from margincheck.checks.quantities.points import (
     lambda_min,
     m,
     margin,
+    margin_by_definition,
     radius2,
+    shattered,
     tail_radius2,
     trace,
     trace_inverse,
 )
 from margincheck.checks.strategies.numbers import positive_rationals
-from margincheck.checks.variables import Array, Integer, PointSet, Real
 from margincheck.theory.arithmetic import rational
 from margincheck.theory.arithmetic.rational import Matrix, Vector
 from margincheck.theory.dimension import numeric as float_dimension
@@ -164,12 +169,30 @@ _fat_bounds = [
         closed_forms.fat_sharp_bound(_radius2, gamma, k),
     ),
 ]
+
+
+def _as_stated(id: str) -> Any:
+    """The bound of a claim in paper/fat_shattering.toml, with plain numbers for its quantities."""
+    table = tables(Path(__file__).parents[1] / "paper" / "fat_shattering.toml")[id]
+    let = ["m, d, k, gamma, radius2: positive", "tail_radius2(j) = radius2", "set_k = k"]
+    let += [f"{name} = {value}" for name, value in table.get("constants", {}).items()]
+    _, (stated,) = read_statement(over=None, let=let, then=table["then"])
+    return to_sympy(stated).rhs
+
+
+_fat_forms = {
+    "fat-norm-bound": closed_forms.fat_norm_bound(_radius2, gamma, _size),
+    "fat-limited-bound": closed_forms.fat_limited_bound(_radius2, gamma, k),
+    "fat-adapted-bound": closed_forms.fat_adapted_bound(k),
+}
 fat_bounds_agree = cross_check(
     "fat-bounds-agree",
-    says="The fat-shattering bounds are the same in symbols and in floats, and follow each other.",
+    says="The fat-shattering bounds are the same as stated, in symbols and in floats, and follow"
+    " each other.",
     over=Domain("bounds", radius2=Real(), gamma=Real(), d=Integer(1, 99), k=Integer(1, 99)),
     then=And(
         *(within(floats, exact, FEW_ROUNDINGS * exact) for floats, exact in _fat_bounds),
+        *(Eq(form, _as_stated(id), evaluate=False) for id, form in _fat_forms.items()),
         closed_forms.fat_adapted_bound(k) <= closed_forms.fat_limited_bound(gamma**2 * k, gamma, k),
         closed_forms.fat_limited_bound(gamma**2 * k, gamma, k)
         < closed_forms.fat_adapted_bound(k) + 1,

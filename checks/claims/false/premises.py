@@ -6,15 +6,16 @@ from functools import partial
 from itertools import product
 
 import numpy as np
-from flint import arb
 from hypothesis import strategies as st
 from sympy import Rational
 
 from margincheck.checks.claims.false.variants import false_claim
+from margincheck.checks.claims.written import claims_beside
+from margincheck.checks.kinds import Integer, Real
 from margincheck.checks.model.claim import derived
 from margincheck.checks.model.domain import Domain
-from margincheck.checks.model.quantity import quantity
 from margincheck.checks.model.statistical import Findings, StatisticalClaim
+from margincheck.checks.python.quantity import quantity
 from margincheck.checks.quantities import laws
 from margincheck.checks.statistics.hypotheses import (
     chance_at_least,
@@ -24,36 +25,27 @@ from margincheck.checks.statistics.hypotheses import (
 )
 from margincheck.checks.statistics.lab import Lab
 from margincheck.checks.strategies.numbers import proper_fractions
-from margincheck.checks.variables import Integer, Real
-from margincheck.theory.arithmetic import algebraic
-from margincheck.theory.distributions.laws import Bernoulli, Sign
+from margincheck.theory.distributions.laws import Sign
 from margincheck.theory.distributions.points import Collapsing, Product
 from margincheck.theory.distributions.tasks import GaussianMixture, Separated
 from margincheck.theory.learning import convex, intervals, minimisers, thresholds
 from margincheck.theory.learning.curves import Experiment
 from margincheck.theory.learning.learners import CONSTRUCTION, SVM
 
-bernoulli_moment_bounded = false_claim(
-    "bernoulli-moment-bounded",
-    says="Every centred Bernoulli variable has relative moment at most 3/2.",
-    rests_on=["relative-moments"],
-    over=Domain(
-        "Bernoulli laws",
-        st.fixed_dictionaries(
-            {"p": st.builds(pow, proper_fractions(), st.integers(1, 3)), "t": laws.arguments()}
+_rare = st.builds(pow, proper_fractions(), st.integers(1, 3))
+WRITTEN = claims_beside(
+    __file__,
+    {
+        "bernoulli-moment-bounded": Domain(
+            "Bernoulli laws",
+            st.fixed_dictionaries({"p": _rare, "t": laws.arguments()}),
+            p=Real(0, 1),
+            t=Real(None),
         ),
-        p=Real(0, 1),
-        t=Real(None),
-    ),
-    then=quantity(
-        "room_at_three_halves",
-        latex=r"9t^2/8 - \ln\mathbb{E}e^{tx}",
-        meaning="(3/2)²t²/2 − ln E exp(tx), for Bernoulli(p) centred and scaled to variance 1",
-        exact=lambda p, t: laws.moment_room(
-            Bernoulli(p).mgf(Rational(t)), Rational(9, 4), Rational(t)
+        "eigenvalue-with-absolute-moment": Domain(
+            "rare coordinates", c=Integer(1, 40), base=Integer(2, 5)
         ),
-    )
-    >= 0,
+    },
 )
 
 
@@ -77,37 +69,6 @@ sign_example_at_margin_one = false_claim(
     < Rational(1, 4),
 )
 
-
-def has_moment_one(c: int, base: int) -> bool:
-    """Term by term against exp(t²/2); past n = c each term's share only falls."""
-    return all(c**n <= base**c * math.prod(range(1, 2 * n, 2)) for n in range(1, c + 1))
-
-
-def _chance_of_a_long_point(c: int, base: int) -> algebraic.Exact:
-    """One point's λmin is ‖x‖², which is at least 1 unless every coordinate is 0."""
-    d = math.ceil(Fraction(10 * base**c, c))
-    return algebraic.from_balls(lambda: -(d * (-(arb(base) ** -c)).log1p()).expm1())
-
-
-eigenvalue_with_absolute_moment = false_claim(
-    "eigenvalue-with-absolute-moment",
-    says="An absolute moment of 1 can replace the relative one: with Σ ⪯ I and tr Σ ≥ 10, one point"
-    " has λmin ≥ 1 with probability ½ or more.",
-    rests_on=["finite-sample-eigenvalue"],
-    over=Domain(
-        "coordinates ±√c with probability base^−c and else 0, as many as make tr Σ ≥ 10",
-        c=Integer(1, 40),
-        base=Integer(2, 5),
-    ),
-    given=[has_moment_one],
-    then=quantity(
-        "long_point_chance",
-        latex=r"P[\lambda_{\min} \geq 1]",
-        meaning="P[λmin ≥ 1] at m = 1, in closed form",
-        exact=_chance_of_a_long_point,
-    )
-    >= Rational(1, 2),
-)
 
 _D = 300
 _GAMMA = 1 - Fraction(1, 2 * _D)

@@ -5,24 +5,23 @@ from typing import Any
 
 import sympy
 from hypothesis import strategies as st
-from sympy import And, Eq, Equivalent, Max, Min, ceiling
+from sympy import And, Eq, Equivalent, ceiling
 
 from margincheck.checks import strategies
 from margincheck.checks.claims.steps import identical, positive
-from margincheck.checks.language.parser import conjecture
+from margincheck.checks.claims.written import claims_beside
+from margincheck.checks.kinds import Array, Integer, Real
 from margincheck.checks.model.claim import Claim, derived, reconstructed
 from margincheck.checks.model.domain import Domain
-from margincheck.checks.model.quantity import quantity
-from margincheck.checks.quantities import moments, spectra
+from margincheck.checks.python.quantity import quantity
+from margincheck.checks.quantities import moments
 from margincheck.checks.quantities.moments import b, k_of_distribution
-from margincheck.checks.quantities.spectra import alpha, d, gamma, k, k_gamma, trace
+from margincheck.checks.quantities.spectra import k
 from margincheck.checks.strategies.numbers import positive_rationals, scales
-from margincheck.checks.variables import Array, Integer, Real
 from margincheck.theory.arithmetic import rational
 from margincheck.theory.arithmetic.rational import Matrix, Vector
-from margincheck.theory.dimension import closed_forms, convex, symbolic
+from margincheck.theory.dimension import closed_forms, symbolic
 
-c = sympy.Symbol("c")
 solvable_covariances = moments.covariances.drawn_from(
     moments.covariance_cases(nudges=moments.SOLVER_NUDGES)
 )
@@ -46,57 +45,7 @@ k_from_spectrum = Claim(
     then=Eq(moments.k_by_definition, moments.k_gamma),
 )
 
-k_below_dimension_and_norm = Claim(
-    "k-below-dimension-and-norm",
-    title="kγ is below d and the norm bound",
-    says="kγ is at most the dimension, and at most the norm bound rounded up.",
-    origin=reconstructed("Section 3"),
-    rests_on=["k-from-spectrum"],
-    over=spectra.domain,
-    then=k_gamma(gamma) <= Min(d, Max(1, ceiling(trace / gamma**2))),
-    expected="proved",
-)
-
-k_as_sum = conjecture(
-    "k-as-sum",
-    says="Within a factor of 2, kγ is the number of large directions plus the norm of the rest.",
-    origin=derived("makes a remark of Section 3 exact"),
-    rests_on=["k-from-spectrum"],
-    over="spectra",
-    let=[
-        "S = sum(min(1, eigenvalue(i)/gamma^2) for i in 1..d)",
-        "large = sum(1 for i in 1..d if eigenvalue(i) > gamma^2)",
-        "split(j) = j + tail(j)/gamma^2",
-    ],
-    then="S == split(large) and S <= split(0) and S <= split(k)"
-    " and S/2 <= k_gamma(gamma) <= max(1, ceil(S))",
-    expected="proved",
-)
-
-k_margin_change = Claim(
-    "k-margin-change",
-    title="a smaller margin raises kγ by ≲ 2/α²",
-    says="Shrinking the margin by a factor α raises kγ, by at most about 2/α².",
-    origin=reconstructed("Lemma 3.3"),
-    rests_on=["k-margin-change-sharp"],
-    over=spectra.domain,
-    constants={"c": 2},
-    then=And(
-        k_gamma(gamma) <= k_gamma(alpha * gamma),
-        k_gamma(alpha * gamma) <= c * k_gamma(gamma) / alpha**2 + 1,
-    ),
-    expected="proved",
-)
-
-k_margin_change_sharp = Claim(
-    "k-margin-change-sharp",
-    says="The factor 2 is not needed: rounding up is enough.",
-    origin=derived(),
-    rests_on=["k-from-spectrum"],
-    over=spectra.domain,
-    then=k_gamma(alpha * gamma) <= ceiling(k_gamma(gamma) / alpha**2),
-    expected="proved",
-)
+WRITTEN = claims_beside(__file__)
 
 
 @st.composite
@@ -146,40 +95,6 @@ k_invariance = Claim(
     ),
     given=[is_orthogonal],
     then=And(*(Eq(other, moments.distribution_k) for other in (k_rotated, k_padded, k_scaled))),
-)
-
-k_monotone = conjecture(
-    "k-monotone",
-    says="Σ ⪯ Σ' implies kγ(Σ) ≤ kγ(Σ').",
-    origin=derived(),
-    rests_on=["k-from-spectrum"],
-    let=["A, B: psd(d)", "gamma: positive"],
-    given=["A << B"],
-    then="k_gamma(A, gamma) <= k_gamma(B, gamma)",
-)
-
-k_subadditive = conjecture(
-    "k-subadditive",
-    says="Joining two feature blocks, correlated or not, gives at most the sum of their kγ.",
-    origin=derived(),
-    rests_on=["k-from-spectrum"],
-    let=["S: psd(d)", "P: projection(d)", "gamma: positive", "Q = I(d) - P"],
-    then="k_gamma(S, gamma) <= k_gamma(P @ S @ P, gamma) + k_gamma(Q @ S @ Q, gamma)",
-)
-
-# The set's lower bound is an instance of this very statement, so only the upper end is used.
-k_of_subspace = quantity(
-    "k_of_subspace",
-    meaning="the least k for which a subspace was found that makes the set (γ²k, k)-limited",
-    exact=lambda points, gamma: convex.set_k_gamma(points, gamma**2).upper,
-)
-k_distribution_below_set = Claim(
-    "k-distribution-below-set",
-    says="A distribution's kγ is at most that of a set that holds its support.",
-    origin=derived(),
-    rests_on=["limited-iff-tail"],
-    over=moments.distributions.drawn_from(moments.distribution_cases(max_size=5)),
-    then=moments.distribution_k <= k_of_subspace,
 )
 
 

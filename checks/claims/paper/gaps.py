@@ -9,13 +9,14 @@ from typing import Any
 import sympy
 from sympy import And, Eq, ceiling
 
-from margincheck.checks.model.claim import Claim, derived, in_paper, reconstructed
+from margincheck.checks.claims.written import claims_beside
+from margincheck.checks.kinds import Integer, Real
+from margincheck.checks.model.claim import Claim, in_paper, reconstructed
 from margincheck.checks.model.domain import Domain
-from margincheck.checks.model.quantity import quantity
 from margincheck.checks.model.statistical import Findings, StatisticalClaim, Test
+from margincheck.checks.python.quantity import quantity
 from margincheck.checks.statistics.hypotheses import chance_at_least, chance_at_most
 from margincheck.checks.statistics.lab import Lab
-from margincheck.checks.variables import Integer, Real
 from margincheck.theory.distributions.shapes import sign_task
 from margincheck.theory.distributions.tasks import GaussianMixture
 from margincheck.theory.learning import intervals
@@ -30,7 +31,7 @@ MIXTURE_ERROR = 0.15
 _TRIALS = 25
 _WORST_FAILS, _WORST_SUCCEEDS = 4, 24
 _AS_THE_MEAN = "the worst minimiser succeeds at 4d/v⁴ too"
-_d, _v, _gamma, _first, _length = sympy.symbols("d v gamma w1 length")
+_d, _v, _gamma = sympy.symbols("d v gamma")
 
 
 example_dimensions = Claim(
@@ -55,16 +56,7 @@ example_dimensions = Claim(
 )
 
 
-mixture_least_loss = Claim(
-    "mixture-least-loss",
-    says="At γ = v/2, (γ − v·w₁)/‖w‖ is at least −v/2 for every w in the unit ball.",
-    origin=derived(),
-    rests_on=["closed-forms-agree"],
-    over=Domain("predictors", v=Real(), w1=Real(-1, 1), length=Real(0, 2)),
-    given=[_first <= _length, _length <= 1],
-    then=(_v / 2 - _v * _first) / _length >= -_v / 2,
-    expected="proved",
-)
+WRITTEN = claims_beside(__file__)
 
 
 def _fails(experiment: Experiment, size: float, target: float, trials: Trials) -> tuple[str, Any]:

@@ -11,19 +11,19 @@ import numpy as np
 from hypothesis import strategies as st
 
 from margincheck.checks import strategies
+from margincheck.checks.kinds import Array, Integer, Signs, Weights
+from margincheck.checks.kinds.cases import cases_of
 from margincheck.checks.model.claim import Claim, derived, in_paper, reconstructed
 from margincheck.checks.model.domain import Domain
-from margincheck.checks.model.quantity import quantity
 from margincheck.checks.model.statistical import Findings, StatisticalClaim, Test
+from margincheck.checks.python.quantity import quantity
 from margincheck.checks.quantities import points
 from margincheck.checks.quantities.points import gamma, k, m, margin
 from margincheck.checks.statistics.hypotheses import mean_at_least
 from margincheck.checks.statistics.lab import Lab
 from margincheck.checks.statistics.scaling import GAMMA, extreme
 from margincheck.checks.strategies import distributional
-from margincheck.checks.strategies.generic import cases_of
 from margincheck.checks.strategies.geometric import INDEPENDENT_KINDS
-from margincheck.checks.variables import Array, Integer, Signs, Weights
 from margincheck.theory.arithmetic import rational
 from margincheck.theory.arithmetic.rational import Floats, Matrix, Vector
 from margincheck.theory.distributions.points import Product

@@ -1,98 +1,49 @@
 """Shattering and the Gram matrix: Section 5 of the paper."""
 
 from fractions import Fraction
+from functools import partial
+from typing import Any
 
 import numpy as np
 import sympy
-from sympy import And, Eq, Equivalent, pi
+from sympy import And
 
 from margincheck.checks import strategies
-from margincheck.checks.language.parser import conjecture
-from margincheck.checks.model.claim import Claim, derived, in_paper, reconstructed
-from margincheck.checks.model.quantity import quantity
+from margincheck.checks.claims.written import claims_beside
+from margincheck.checks.model.claim import Claim, derived, reconstructed
+from margincheck.checks.model.domain import Domain
+from margincheck.checks.python.quantity import quantity
 from margincheck.checks.quantities import points, spectra
-from margincheck.checks.quantities.auxiliary import hardest_form
-from margincheck.checks.quantities.definitions import (
-    fits_exactly,
-    margin_by_definition,
-    rank,
-    sdp_value,
-    shattered,
-    shattered_with_offsets,
-)
 from margincheck.checks.quantities.laws import moment_room
-from margincheck.checks.quantities.points import gamma, lambda_min, m, margin, trace_inverse
+from margincheck.checks.quantities.points import (
+    gamma,
+    m,
+    margin,
+)
 from margincheck.checks.strategies.geometric import INDEPENDENT_KINDS
 from margincheck.theory.arithmetic.rational import Floats, Vector
 from margincheck.theory.dimension.symbolic import rescaled_variances
 from margincheck.theory.distributions.laws import Bernoulli
 from margincheck.theory.shattering import numeric, symbolic
 
-c = sympy.Symbol("c")
-near_the_margin = points.domain.drawn_from(
-    strategies.point_cases(thresholds=["margin"], max_size=5)
-)
-shattered_sets = points.domain.drawn_from(
-    strategies.point_cases(
-        thresholds=["margin"], nudges=strategies.AT_MOST, kinds=INDEPENDENT_KINDS
-    )
-)
 
-offsets_do_not_matter = Claim(
-    "offsets-do-not-matter",
-    says="Points are shattered with some offsets exactly when they are shattered at the origin.",
-    origin=derived(),
-    over=near_the_margin,
-    then=Equivalent(shattered_with_offsets, shattered),
-)
+def _drawn(**options: Any) -> Domain:
+    return points.domain.drawn_from(strategies.point_cases(**options))
 
-exact_margins = Claim(
-    "exact-margins",
-    title="shattered iff every Xw = γy is solved",
-    says="Points are shattered exactly when each labelling y has a w in the ball with Xw = γy.",
-    origin=reconstructed("proof of Theorem 4.2"),
-    rests_on=["offsets-do-not-matter"],
-    over=near_the_margin,
-    then=Equivalent(shattered, fits_exactly),
-)
 
-gram_criterion = Claim(
-    "gram-criterion",
-    title="shattered iff max yᵀG⁻¹y ≤ 1/γ²",
-    says="Points are shattered exactly when G is invertible and max yᵀG⁻¹y ≤ 1/γ².",
-    origin=reconstructed("Theorem 5.3"),
-    rests_on=["exact-margins"],
-    over=near_the_margin,
-    then=And(
-        Equivalent(shattered, And(Eq(rank, m), hardest_form <= 1 / gamma**2)),
-        Eq(margin_by_definition, margin),
-    ),
-)
-
-eigenvalue_lemma = Claim(
-    "eigenvalue-lemma",
-    title="λmin ≥ mγ² implies shattered",
-    says="λmin ≥ mγ² implies shattered.",
-    origin=reconstructed("Lemma 5.4"),
-    rests_on=["gram-criterion"],
-    over=points.domain.drawn_from(
-        strategies.point_cases(
-            thresholds=["lemma"], nudges=strategies.AT_MOST, kinds=INDEPENDENT_KINDS
-        )
-    ),
-    constants={"c": 1},
-    given=[lambda_min >= c * m * gamma**2],
-    then=margin >= gamma,
-    expected="proved",
-)
-
-independent_iff_shattered = Claim(
-    "independent-iff-shattered",
-    title="shattered at some γ iff independent",
-    says="Points are shattered at some γ > 0 exactly when they are linearly independent.",
-    origin=in_paper("Section 5"),
-    over=near_the_margin,
-    then=Equivalent(margin_by_definition > 0, Eq(rank, m)),
+_near_the_margin = _drawn(thresholds=["margin"], max_size=5)
+_below = partial(_drawn, nudges=strategies.AT_MOST, kinds=INDEPENDENT_KINDS)
+WRITTEN = claims_beside(
+    __file__,
+    {
+        "offsets-do-not-matter": _near_the_margin,
+        "exact-margins": _near_the_margin,
+        "gram-criterion": _near_the_margin,
+        "eigenvalue-lemma": _below(thresholds=["lemma"]),
+        "independent-iff-shattered": _near_the_margin,
+        "trace-condition": _below(thresholds=["margin"]),
+        "sdp-sandwich": _drawn(kinds=INDEPENDENT_KINDS, max_size=8),
+    },
 )
 
 
@@ -118,44 +69,10 @@ subsets_stay_shattered = Claim(
     says="Removing a point never lowers the margin.",
     origin=derived(),
     rests_on=["gram-criterion"],
-    over=points.domain.drawn_from(strategies.point_cases(min_size=2)),
+    over=_drawn(min_size=2),
     given=[m >= 2],
     then=margin_without_one >= margin,
 )
-
-trace_condition = Claim(
-    "trace-condition",
-    says="Shattered points have tr G⁻¹ ≤ 1/γ²: the average labelling is no harder than the worst.",
-    origin=derived(),
-    rests_on=["gram-criterion"],
-    over=shattered_sets,
-    given=[margin >= gamma],
-    then=trace_inverse <= 1 / gamma**2,
-    expected="proved",
-)
-
-sdp_sandwich = Claim(
-    "sdp-sandwich",
-    says="The SDP relaxation is within a factor of π/2 above max yᵀG⁻¹y.",
-    origin=derived("Nesterov's theorem"),
-    rests_on=["gram-criterion"],
-    over=points.domain.drawn_from(strategies.point_cases(kinds=INDEPENDENT_KINDS, max_size=8)),
-    given=[Eq(rank, m)],
-    then=And(hardest_form <= sdp_value, sdp_value <= pi / 2 * hardest_form),
-)
-
-
-shrinking_lowers_eigenvalue = conjecture(
-    "shrinking-lowers-eigenvalue",
-    title="shrinking coordinates lowers λmin",
-    says="Multiplying coordinates by factors in [0,1] never raises λmin.",
-    origin=reconstructed("Section 6, proof of the lower bound"),
-    over="points",
-    let=["f: nonnegative(d)", "Y = X @ diag(f)"],
-    given=["max(f) <= 1"],
-    then="eig(Y @ Y.T, m) <= lambda_min",
-)
-
 
 rescaled_largest = quantity(
     "rescaled_largest",

@@ -11,6 +11,7 @@ import numpy as np
 import sympy
 from sympy import And, Eq, Rational
 
+from margincheck.checks.kinds import Real
 from margincheck.checks.model.claim import Claim, derived, reconstructed
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.statistical import Findings, StatisticalClaim, Test
@@ -18,7 +19,6 @@ from margincheck.checks.statistics.hypotheses import chance_at_least, chance_at_
 from margincheck.checks.statistics.lab import Lab
 from margincheck.checks.statistics.scaling import GAMMA, extreme
 from margincheck.checks.strategies import distributional
-from margincheck.checks.variables import Real
 from margincheck.theory.distributions import limits
 from margincheck.theory.distributions.laws import Gaussian, HeavyTailed, Law, Sign
 from margincheck.theory.distributions.points import Product
@@ -52,7 +52,7 @@ def _limit_study(lab: Lab) -> Findings:
     }
 
     def about(limit: Callable[[Any], Any]) -> list[Test]:
-        """Both sides. At a finite size λmin is a few per cent above its limit."""
+        """Tests the limit from both sides. At a finite size λmin is a few per cent above it."""
         tests = []
         for (law, share), values in ratios.items():
             low, high = (float(limit(share)) * factor for factor in _LIMIT_BAND)

@@ -10,16 +10,16 @@ from hypothesis import strategies as st
 from sympy import And, Eq, Rational, factorial, log
 
 from margincheck.checks.claims.steps import identical
+from margincheck.checks.kinds import Array, Integer, Real
 from margincheck.checks.model.claim import Claim, derived
 from margincheck.checks.model.domain import Domain
-from margincheck.checks.model.quantity import quantity
 from margincheck.checks.model.statistical import Findings, StatisticalClaim
+from margincheck.checks.python.quantity import quantity
 from margincheck.checks.quantities import laws as law_cases
 from margincheck.checks.quantities.laws import moment_room, numbered_law
 from margincheck.checks.statistics.hypotheses import chance_at_most
 from margincheck.checks.statistics.lab import Lab
 from margincheck.checks.strategies import distributional
-from margincheck.checks.variables import Array, Integer, Real
 from margincheck.theory.arithmetic.rational import Vector
 from margincheck.theory.distributions.laws import Gaussian, Law, Sign, Uniform, kearns_saul
 from margincheck.theory.distributions.points import Product
@@ -28,7 +28,7 @@ _NEARLY = Rational(999_999, 10**6)
 
 
 def _room_below(law: int, p: Fraction, v: Fraction) -> sympy.Expr:
-    """With a slightly smaller moment, at the t where the definition is tightest."""
+    """The room that a slightly smaller moment leaves, at the t where there is least."""
     chosen, chance = numbered_law(law, p, v), Rational(p)
     tightest = Rational(1, 10**4)
     if chosen.name == "Bernoulli" and 2 * p != 1:

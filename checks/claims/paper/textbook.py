@@ -1,5 +1,31 @@
-"""The prover's facts that the catalogue does not have already."""
+"""The facts that the prover assumes, as claims."""
 
-from margincheck.checks.claims.paper import facts
+from copy import copy
 
-CLAIMS = facts.TEXTBOOK
+from margincheck.checks.formula.printing import text
+from margincheck.checks.kinds import Integer, Real
+from margincheck.checks.kinds.cases import cases_of
+from margincheck.checks.model.claim import Claim, derived
+from margincheck.checks.proving.library import Fact, facts
+from margincheck.checks.strategies import point_cases
+from margincheck.checks.strategies.geometric import INDEPENDENT_KINDS
+
+
+def as_claim(fact: Fact) -> Claim:
+    *premises, conclusion = fact.formulas
+    details = {"origin": derived("a textbook fact"), **fact.details}
+    if not fact.is_automatic:
+        return Claim(fact.id, over=fact.domain, given=premises, then=conclusion, **details)
+    is_of_independent = "margin > 0" in map(text, premises)
+    # Indices go on past the sizes that are drawn, where every word still has a value.
+    index = Integer(0, 30 if fact.domain.over == "spectra" else 4 if is_of_independent else 7)
+    domain = copy(fact.domain)
+    own = {name: Real() if name == "g" else index for name in fact.variables}
+    domain.variables, domain.declared = domain.variables | own, ()
+    start = point_cases(kinds=INDEPENDENT_KINDS) if is_of_independent else domain.strategy
+    cases = cases_of(domain.variables, start.map(lambda case: {**case, "g": case["gamma"]}))
+    return Claim(fact.id, over=domain.drawn_from(cases), given=premises, then=conclusion, **details)
+
+
+# The two definitions say nothing of their own, since other claims test them.
+CLAIMS = [as_claim(fact) for fact in facts() if "says" in fact.details]

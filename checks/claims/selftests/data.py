@@ -11,10 +11,10 @@ from scipy.sparse import csr_array
 
 from margincheck.checks import strategies
 from margincheck.checks.claims.comparing import cross_check
+from margincheck.checks.kinds import Integer, PointSet, Real
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.quantities import points, spectra
 from margincheck.checks.strategies.numbers import vectors
-from margincheck.checks.variables import Integer, PointSet, Real
 from margincheck.theory.arithmetic import rational
 from margincheck.theory.arithmetic.rational import Floats, Matrix, Vector
 from margincheck.theory.data.preparation import Preparation, Prepared
@@ -74,7 +74,7 @@ data_routes_agree = cross_check(
 
 
 def spectrum_gives_k(spectrum: Vector, gamma: Fraction) -> bool:
-    """As floats, a tie stays a tie."""
+    """A spectrum that is given as floats has the exact kγ, and a tie stays a tie."""
     k = symbolic.k_gamma(spectrum, gamma**2)
     tied = symbolic.tail(spectrum, k) == gamma**2 * k
     (found,) = adapted_dimension(rational.diagonal(spectrum), gamma, input="covariance").results

@@ -12,13 +12,12 @@ from sympy import And, Eq, Equivalent, Implies
 
 from margincheck.checks import strategies
 from margincheck.checks.claims.comparing import closed_form, cross_check
+from margincheck.checks.kinds import Integer, Real
 from margincheck.checks.model.domain import Domain
-from margincheck.checks.model.quantity import quantity
+from margincheck.checks.python.quantity import quantity
 from margincheck.checks.quantities import points
-from margincheck.checks.quantities.definitions import shattered
-from margincheck.checks.quantities.points import gamma, margin, radius2
+from margincheck.checks.quantities.points import gamma, margin, radius2, shattered
 from margincheck.checks.strategies.geometric import KINDS
-from margincheck.checks.variables import Integer, Real
 from margincheck.theory.arithmetic import rational
 from margincheck.theory.arithmetic.rational import Matrix
 from margincheck.theory.shattering import batches, closed_forms, symbolic
@@ -36,7 +35,7 @@ _SEARCHING = Effort(math.inf, 1, enumerated_up_to=2, swept_at_once_up_to=0, tabu
 
 @lru_cache(maxsize=4)
 def _answers(points: Matrix, gamma: Fraction | None = None) -> list[ShatteringResult]:
-    """As users get it, and from the kernel with the search in place of enumeration."""
+    """Gives the answer that users get, and the one that the search gives without enumeration."""
     kernel = Gram.of(symbolic.gram(points), "kernel")
     solver = Solver(kernel, gamma and gamma**2, _SEARCHING)
     solver.solve()

@@ -6,8 +6,8 @@ from fractions import Fraction
 import numpy as np
 
 from margincheck.checks.claims.comparing import cross_check
+from margincheck.checks.kinds import Integer
 from margincheck.checks.model.domain import Domain
-from margincheck.checks.variables import Integer
 from margincheck.theory.arithmetic import rational
 from margincheck.theory.shattering import symbolic
 from margincheck.theory.shattering.engine import inversion, precise

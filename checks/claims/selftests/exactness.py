@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from margincheck.checks import strategies
 from margincheck.checks.claims.comparing import cross_check
+from margincheck.checks.kinds import Real
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.quantities import points
 from margincheck.checks.strategies.numbers import positive_rationals
-from margincheck.checks.variables import Real
 from margincheck.theory.arithmetic import algebraic, rational
 from margincheck.theory.arithmetic.algebraic import Algebraic, Exact
 from margincheck.theory.arithmetic.rational import Matrix

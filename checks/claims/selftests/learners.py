@@ -10,15 +10,15 @@ from sympy import And, Eq, Implies
 
 from margincheck.checks import strategies
 from margincheck.checks.claims.comparing import computed, cross_check, within
+from margincheck.checks.kinds import Integer, PointSet, Real
 from margincheck.checks.model.claim import derived
 from margincheck.checks.model.domain import Domain
-from margincheck.checks.model.quantity import quantity
 from margincheck.checks.model.statistical import Findings, StatisticalClaim
+from margincheck.checks.python.quantity import quantity
 from margincheck.checks.quantities.points import gamma, k, m, radius2
 from margincheck.checks.statistics.hypotheses import chance_at_least
 from margincheck.checks.statistics.lab import Lab
 from margincheck.checks.strategies.numbers import vectors
-from margincheck.checks.variables import Integer, PointSet, Real
 from margincheck.theory.arithmetic import algebraic, rational
 from margincheck.theory.arithmetic.rational import Floats, Matrix
 from margincheck.theory.learning import (

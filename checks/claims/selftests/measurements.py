@@ -9,8 +9,8 @@ import numpy as np
 from scipy import special
 
 from margincheck.checks.claims.comparing import cross_check
+from margincheck.checks.kinds import Integer
 from margincheck.checks.model.domain import Domain
-from margincheck.checks.variables import Integer
 from margincheck.theory.distributions.laws import Sign
 from margincheck.theory.distributions.shapes import SHAPES, signal_task
 from margincheck.theory.distributions.tasks import DataSet

@@ -10,8 +10,8 @@ import numpy as np
 from scipy import stats
 
 from margincheck.checks.claims.comparing import cross_check
+from margincheck.checks.kinds import Integer
 from margincheck.checks.model.domain import Domain
-from margincheck.checks.variables import Integer
 from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.dimension import numeric
 from margincheck.theory.dimension.estimation.analysis import adapted_dimension

@@ -1,0 +1,73 @@
+"""What a claim stands on: the lemmas that it is `using`, and those that it `rests_on`.
+
+No proof uses `rests_on`, so only a remark can say that one of those is refuted.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from margincheck.checks import claims
+from margincheck.checks.language.description import as_typed
+from margincheck.checks.model.claim import Claim, Statement
+from margincheck.checks.model.result import Result, Verdict
+from margincheck.checks.proving.checking.lemmas import blanks_of
+from margincheck.checks.proving.library import Fact, facts
+from margincheck.theory.errors import InvalidInput
+
+
+def with_refuted_bases(
+    result: Result, claim: Statement, results: Mapping[str, Result], others: Mapping[str, Statement]
+) -> Result:
+    """Follows `rests_on` through `others`, the claim's own file, and then the catalogue.
+
+    A claim that has no verdict among the `results` counts as refuted if it is expected to be.
+    """
+    waiting, seen, refuted = [(claim, id) for id in claim.rests_on], {claim.id}, []
+    for source, id in waiting:
+        if id in seen:
+            continue
+        seen.add(id)
+        base = others.get(id) or source.creation.sibling(id) or claims.catalogue().get(id)
+        if base is not None:
+            is_open = id not in results or results[id].verdict is Verdict.INCONCLUSIVE
+            verdict = base.expected if is_open else results[id].verdict
+            refuted += [id] * (verdict is Verdict.REFUTED)
+            waiting += [(base, further) for further in base.rests_on]
+    return replace(result, rests_on_refuted=tuple(refuted))
+
+
+def lemmas_of(claim: Claim) -> dict[str, Claim | Fact]:
+    """What a claim is `using`, by id. It refuses an unknown id, or one that leads back to it."""
+    found = {use.id: _lemma(claim, use.id) for use in claim.using}
+    for use in claim.using:
+        lemma = found[use.id]
+        blanks = blanks_of(
+            lemma if isinstance(lemma, Fact) else Fact("", lemma.over, lemma.formulas, {})
+        )
+        for name, _ in use.values:
+            if name not in blanks:
+                raise InvalidInput(f"{use.id} has no variable {name}; it has {', '.join(blanks)}")
+    waiting = [(each, id) for id, each in found.items() if isinstance(each, Claim)]
+    for base, first in waiting:
+        if base is claim or base.id == claim.id:
+            raise InvalidInput(f"{claim.id} cannot use {first}, which rests on {claim.id} itself")
+        ids = [*base.rests_on, *(use.id for use in getattr(base, "using", ()))]
+        further = filter(None, (_beside(base, id) for id in ids))
+        waiting += [(each, first) for each in further if all(each is not x for x, _ in waiting)]
+    return found
+
+
+def _beside(claim: Statement, id: str) -> Any:
+    is_fact = any(each.id == id for each in facts())
+    return claim.creation.sibling(id) or (None if is_fact else claims.catalogue().get(id))
+
+
+def _lemma(claim: Claim, id: str) -> Claim | Fact:
+    found = _beside(claim, id) or next((each for each in facts() if each.id == id), None)
+    if found is None:
+        others = {each.id: each for each in claim.creation.siblings}
+        claims.find(id, claims.catalogue() | others)
+    if isinstance(found, Fact) or (isinstance(found, Claim) and as_typed(found)):
+        return found
+    raise InvalidInput(f"{id} cannot be used in a proof, since the language cannot say it")

@@ -1,0 +1,92 @@
+"""How large the optimiser's cases get, and what each size costs."""
+
+import math
+from bisect import bisect_left, bisect_right
+from collections import Counter
+
+from margincheck.checks.kinds import PointSet
+from margincheck.checks.model.domain import NONTRIVIAL_SIZE
+from margincheck.checks.search.budget import Budget
+from margincheck.checks.search.joint_space import JointSpace
+from margincheck.checks.search.scalars import Formula
+
+MAX_SIDE, MAX_LENGTH = 256, 20_000  # of a matrix and of a vector, whatever is asked for
+A_BATCH = 32  # ordinary cases that one batch may cost
+_LONGER = 8  # a vector may be so many times as long as a matrix is wide
+# Surveys by which sizes reach their limit: the quick profile's all, or fewer if they are costly.
+_STEPS, _COSTLY_STEPS = 36, 20
+_ALWAYS_AFFORDABLE = 8
+_GROWTH_SHARE, _HEAD_START = 0.5, 200  # of all work, and in ordinary cases
+_FAIR_SHARE = 0.2  # of all work, for the sizes between two powers of 2
+
+
+class SizeSchedule:
+    """Decides how large the next case may be. `sizes` are those that the premises allow.
+
+    A trend may be followed past them, up to `ceiling`. No setting takes that past `most`.
+    """
+
+    def __init__(self, space: JointSpace, formula: Formula, budget: Budget) -> None:
+        is_long = all(len(kind.axes) == 1 for kind in space.kinds.values())
+        is_long &= formula.has_operations
+        usual = budget.max_eigenvalues * (_LONGER if is_long else 1)
+        most = MAX_LENGTH if is_long else MAX_SIDE
+        if isinstance(space.kinds.get(space.main), PointSet):
+            usual = most = budget.max_points
+        elif space.main and not is_long:
+            most = usual
+        limit = min(budget.max_size or usual, most) if space.axes else 1
+        self.most, self.ceiling = most, min(budget.max_size or most, most)
+        self.sizes = list(range(1, limit + 1))
+        if space.size_names:
+            self.sizes = [size for size in self.sizes if space.sizes_at(size) is not None]
+            further = range(limit + 1, 1 + min(self.ceiling, usual * _LONGER))
+            self.sizes = self.sizes or [x for x in further if space.sizes_at(x) is not None][:8]
+        self.is_complete = self.limit < limit and not formula.claim.chances  # by premises
+        # Points or a spectrum alone, with numeric quantities alone: all cases cost about the same.
+        self.costs_alike = space.is_sole_array and not (formula.is_costly or formula.has_operations)
+        self._steps = _COSTLY_STEPS if formula.has_operations else _STEPS
+        self._step, self._spent = 0, Counter[int]()
+        self._on_growth = 0.0
+        self._cost: dict[int, float] = {}
+
+    @property
+    def limit(self) -> int:
+        return max(self.sizes[-1:], default=0)
+
+    @property
+    def is_growing(self) -> bool:
+        return self._step < self._steps and self.limit > 1
+
+    @property
+    def may_grow(self) -> bool:
+        return self._on_growth <= _GROWTH_SHARE * self._spent.total() + _HEAD_START
+
+    def largest(self, grows: bool) -> int:
+        """The largest size that the optimiser may try next. It rises if `grows` is set."""
+        self._step += grows
+        share = min(1, self._step / self._steps)
+        return self.near(round(NONTRIVIAL_SIZE * (self.limit / NONTRIVIAL_SIZE) ** share))
+
+    def near(self, size: int) -> int:
+        """The largest allowed size up to this one, or else the least."""
+        return self.sizes[max(bisect_right(self.sizes, size) - 1, 0)]
+
+    def stop_at(self, size: int) -> None:
+        del self.sizes[bisect_left(self.sizes, size) + 1 :]
+
+    def charge(self, size: int, spent: float, *, for_growth: bool) -> None:
+        self._spent[size.bit_length()] += math.ceil(spent)
+        self._on_growth += spent * for_growth
+
+    def note_cost(self, size: int, cost: float) -> None:
+        self._cost[size] = max(cost, self._cost.get(size, 0) / 2)
+
+    def cost(self, size: int) -> float:
+        """Estimates what a case of this size costs, from the nearest smaller size tried."""
+        known = max((each for each in self._cost if each <= size), default=None)
+        return 0.0 if known is None else self._cost[known] * (size / known) ** 2
+
+    def has_had_its_share(self, size: int) -> bool:
+        is_costly = size > _ALWAYS_AFFORDABLE and self.cost(size) > 1
+        return is_costly and self._spent[size.bit_length()] > _FAIR_SHARE * self._spent.total()

@@ -1,0 +1,78 @@
+"""`margincheck try` and `margincheck prove`: the search, and its result."""
+
+from argparse import Namespace
+from dataclasses import replace
+from functools import partial
+
+from threadpoolctl import threadpool_limits
+
+from margincheck.checks.model import wording
+from margincheck.checks.model.claim import Claim
+from margincheck.checks.model.domain import Case
+from margincheck.checks.model.result import Result, Verdict
+from margincheck.checks.running import saved_proofs
+from margincheck.checks.running.deterministic import judge
+from margincheck.checks.running.foundations import lemmas_of
+from margincheck.checks.running.jobs import Keep
+from margincheck.checks.running.runner import result_of
+from margincheck.checks.running.stopping import time_limit
+from margincheck.checks.running.workers import Limit, alone
+from margincheck.checks.search.profiles import timed_profile
+from margincheck.checks.stored import counterexamples, documents
+from margincheck.cli.status import Exit, print_json
+from margincheck.cli.text import terminal
+
+STATUSES = {Verdict.REFUTED: Exit.UNEXPECTED, Verdict.INCONCLUSIVE: Exit.INCONCLUSIVE}
+
+
+def search_and_show(claim: Claim, options: Namespace, limit: Limit) -> Exit:
+    with time_limit(limit.left(), "reading the saved counterexamples"):
+        if claim.using:
+            lemmas_of(claim)
+        if options.save:
+            documents.require_writable(options.save)
+        files = [] if options.no_saved else counterexamples.in_folder(options.counterexamples)
+        saved = counterexamples.cases_for(claim, files)
+    with terminal.progress(None, "searching"):
+        result = result_of(claim, alone(partial(_search, claim, options, saved, limit), limit))
+    try:
+        if options.save and result.failure:
+            counterexamples.save(options.save, claim, result.failure)
+            result = replace(result, saved_as=str(options.save))
+        elif options.save and result.proof and result.verdict is Verdict.PROVED:
+            typed = {name: getattr(options, name) for name in ("over", "let", "given", "using")}
+            typed |= {"then": options.then[0], "steps": options.step}
+            documents.write(options.save, saved_proofs.as_text(typed, result))
+            result = replace(result, saved_as=str(options.save))
+    finally:
+        _show(result, options)
+    return STATUSES.get(result.verdict, Exit.AS_EXPECTED if result else Exit.INCONCLUSIVE)
+
+
+def _search(
+    claim: Claim, options: Namespace, saved: list[Case], limit: Limit, keep: Keep
+) -> Result:
+    with threadpool_limits(1):
+        profile = timed_profile(limit.for_search(), options.max_size)
+        return judge(claim, profile, options.seed, saved, keep)
+
+
+def _show(result: Result, options: Namespace) -> None:
+    if options.json:
+        print_json(options.command, **wording.as_json(result), seed=options.seed)
+        return
+    heading = f"{result.verdict}: {result.about['statement']}"
+    if options.command == "prove" and result.verdict not in (Verdict.PROVED, Verdict.REFUTED):
+        terminal.say(
+            f"not proved: {result.note or 'no method of the prover closes it'}", style="bold"
+        )
+        terminal.say(f"  {heading}", *wording.details(replace(result, note="")))
+    else:
+        terminal.say(heading, style="bold")
+        terminal.say(*wording.details(result))
+    if result.proof and result.proof.facts:
+        terminal.say("  `margincheck show ID` states each of those facts.")
+    elif result.verdict is Verdict.HELD and not result.proof:
+        advice = " (see --max-size)" * (not result.size_limit)
+        reach = f" with {wording.sizes(result)}{advice}" * bool(result.sizes)
+        terminal.say(f"  No counterexample was found{reach}. That is evidence, and not a proof.")
