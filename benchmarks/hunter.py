@@ -21,10 +21,10 @@ from hypothesis import strategies as st
 from scipy.optimize import differential_evolution
 from threadpoolctl import threadpool_limits
 
-from margincheck.checks import Claim, catalogue, variables
-from margincheck.checks.language.floats import FloatFormula
+from margincheck.checks import Claim, catalogue, kinds
 from margincheck.checks.language.outcomes import Status, decide
 from margincheck.checks.search.budget import Budget
+from margincheck.checks.search.float_claim import FloatClaim
 from margincheck.checks.search.hunter import can_hunt
 from margincheck.checks.search.investigation import Investigation
 from margincheck.checks.search.tally import Tally
@@ -50,15 +50,15 @@ class Peer:
     def __init__(self, claim: Claim, seconds: float) -> None:
         self.claim, self.is_refuted = claim, False
         self.kinds = claim.over.restricted_to(claim.variable_names)
-        is_spectral = isinstance(next(iter(self.kinds.values())), variables.Spectrum)
+        is_spectral = isinstance(next(iter(self.kinds.values())), kinds.Spectrum)
         self.largest = 64 if is_spectral else 16
         self._deadline = time.monotonic() + seconds
         is_numeric = all(found.numeric for found in claim.definitions)
-        self._formula = FloatFormula(claim) if is_numeric else None
+        self._formula = FloatClaim(claim) if is_numeric else None
 
     def lengths(self, sizes: dict[str, int]) -> dict[str, int]:
         return {
-            name: math.prod(kind.shape_at(sizes)) if isinstance(kind, variables.Array) else 1
+            name: math.prod(kind.shape_at(sizes)) if isinstance(kind, kinds.Array) else 1
             for name, kind in self.kinds.items()
             if name not in self.claim.over.size_names
         }
@@ -90,21 +90,21 @@ class Peer:
 
 
 def member(kind: Any, entries: np.ndarray, sizes: dict[str, int]) -> Any:
-    if isinstance(kind, variables.Integer):
+    if isinstance(kind, kinds.Integer):
         return kind.low + int(
             abs(entries[0]) / (REACH + 1e-9) * (kind.highest(sizes) + 1 - kind.low)
         )
-    if isinstance(kind, variables.Real):
+    if isinstance(kind, kinds.Real):
         size = Fraction(2.0 ** float(entries[0]))
         return size * kind.high / (1 + size) if kind.high else size
     array = entries.reshape(kind.shape_at(sizes))
-    if isinstance(kind, variables.Signs):
+    if isinstance(kind, kinds.Signs):
         return np.where(array < 0, -1, 1)
-    if isinstance(kind, variables.Spectrum):
+    if isinstance(kind, kinds.Spectrum):
         return np.sort(abs(array))[::-1]
-    if isinstance(kind, variables.Covariance):
+    if isinstance(kind, kinds.Covariance):
         return array @ array.T
-    return array + array.T if isinstance(kind, variables.Symmetric) else array
+    return array + array.T if isinstance(kind, kinds.Symmetric) else array
 
 
 def plain(claim: Claim, seed: int, seconds: float) -> bool:

@@ -35,6 +35,9 @@ def timed(command: list[str], status: int) -> float:
 
 if __name__ == "__main__":
     program = str(Path(sys.executable).with_name("margincheck"))
+    typo = [program, "try", "--over", "points", "--then", "margn > 0"]
+    ratios = [timed(typo, 2) / timed(PEER, 0) for _ in range(7)]
+    print(f"a typo: {statistics.median(ratios):.2f} times the imports, at the median")
     for name, statements, status in (("true", TRUE, 0), ("false", FALSE, 1)):
         ratios = []
         for over, *given, then in statements:
