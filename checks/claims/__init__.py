@@ -11,6 +11,7 @@ from margincheck.checks.python.creation import claims_of
 from margincheck.theory.errors import InvalidInput
 
 SHIPPED_COUNTEREXAMPLES = Path(__file__).parent / "false" / "counterexamples"
+SHIPPED_PROOFS = Path(__file__).parent / "paper" / "proofs"
 # A topic's title, its group, its section of the paper, and its files.
 _TOPICS = [
     ("Sub-Gaussian families", "paper", 2, "sub_gaussian"),
@@ -19,6 +20,7 @@ _TOPICS = [
     ("Shattering", "paper", 5, "shattering"),
     ("Lower bounds", "paper", 6, "smallest_eigenvalue hardness"),
     ("The characterisation, and its gaps", "paper", 7, "characterisation gaps"),
+    ("Lemmas on the Gram matrix", "paper", None, "gram_matrix"),
     ("Textbook facts", "paper", None, "textbook"),
     ("False variants", "false", None, "variants premises"),
     ("Cross-checks", "agreement", None, "dimension shattering losses float_routes distributions"),

@@ -7,6 +7,9 @@ from copy import copy
 from pathlib import Path
 from typing import Any
 
+from hypothesis.strategies import SearchStrategy
+
+from margincheck.checks.kinds.cases import cases_of
 from margincheck.checks.language.parser import read_claim
 from margincheck.checks.model.claim import Claim, Origin, Source
 from margincheck.checks.model.domain import Domain
@@ -16,10 +19,13 @@ def tables(path: Path) -> dict[str, Any]:
     return tomllib.loads(path.read_text(encoding="utf-8"), parse_float=str)
 
 
-def claims_beside(module: str, cases: Mapping[str, Domain] = {}) -> list[Claim]:
+def claims_beside(
+    module: str, cases: Mapping[str, Domain | SearchStrategy[Any]] = {}
+) -> list[Claim]:
     """Reads the lemma file that has this module's name.
 
-    `cases` gives some claims a domain whose strategy meets their premises, or lands on their ties.
+    `cases` gives some claims a strategy that meets their premises, or lands on their ties. It may
+    leave some of the variables to be drawn as usual. A domain also narrows their ranges.
     """
     claims = []
     for id, table in tables(Path(module).with_suffix(".toml")).items():
@@ -27,8 +33,12 @@ def claims_beside(module: str, cases: Mapping[str, Domain] = {}) -> list[Claim]:
         typed |= {"let": table.pop("let", ()), "given": table.pop("if", ())}
         typed |= {key: table.pop(key, ()) for key in ("steps", "using")}
         written = read_claim(**typed, constants=table.get("constants", ()))
-        domain = copy(cases.get(id, written["over"]))
-        domain.let = written["over"].let
+        domain = written["over"]
+        if isinstance(own := cases.get(id), Domain):
+            domain = copy(own)
+            domain.let = written["over"].let
+        elif own is not None:
+            domain = domain.drawn_from(cases_of(domain.variables, own, domain.size_names))
         source, reference = re.fullmatch(r"(.*?)(?: \((.*)\))?", table.pop("origin")).groups("")  # type: ignore[union-attr]
         origin = Origin(Source(source), reference)
         claims.append(Claim(id, **{**written, "over": domain}, origin=origin, **table))

@@ -37,10 +37,12 @@ from margincheck.checks.formula.tree import (
 from margincheck.checks.kinds.axes import Size
 from margincheck.checks.kinds.distribution import MAX_ATOMS, Atoms, parts_of
 from margincheck.checks.language.sequences import FirstTerms
+from margincheck.checks.model.domain import Chosen
 from margincheck.checks.preludes.prelude import Prelude
 from margincheck.theory.errors import InvalidInput, LimitExceeded
 
 MAX_VARIABLES = 32
+_SOME = r"([^:=~]*): ?some (.*)"
 NUMBERS: dict[str, kinds.Variable] = {
     "real": kinds.Real(None, None),
     "positive": kinds.Real(),
@@ -74,12 +76,17 @@ class Declarations:
         self.scope = prelude.scope() if prelude else Scope()
         self.variables = dict(prelude.domain.variables) if prelude else {}
         self.laws: list[str] = []
+        self.chosen: dict[str, Chosen] = {}
         self.unfinished: dict[str, FirstTerms] = {}  # the sequences that have no rule yet
         self._fixed_names = {*self.variables, *self.scope.naturals}
 
     def add(self, line: str) -> None:
         typed = checked_text(line)
-        if found := re.fullmatch(r"([^:=~]*):(.*)", typed):
+        if found := re.fullmatch(_SOME, typed):
+            kind, shape = self._kind(Source(found[2]))
+            for name in map(plain_name, found[1].split(",")):
+                self._add_chosen(name, kind, shape)
+        elif found := re.fullmatch(r"([^:=~]*):(.*)", typed):
             source = Source(found[2])
             add = self._add_law if _call(source)[0] == "distribution" else self._add_variable
             kind, shape = self._kind(source)
@@ -184,6 +191,12 @@ class Declarations:
         self.scope.naturals |= {name} if kind in (NUMBERS["natural"], NUMBERS["large"]) else set()
         self.variables[name] = kind
 
+    def _add_chosen(self, name: str, kind: kinds.Variable, shape: Shape) -> None:
+        if not isinstance(kind, kinds.Array) or isinstance(kind, Atoms):
+            raise InvalidInput(f"{name} is declared with `some`, which takes a vector or a matrix")
+        self.name(name, variable := Variable(name, shape))
+        self.chosen[name] = Chosen(variable, kind, (*self.variables, *self.chosen))
+
     def _add_law(self, name: str, kind: Any, width: Shape) -> None:
         count, atoms, weights = parts_of(name)
         shape = (Variable(count),)
@@ -229,6 +242,11 @@ class Declarations:
             Reader(source, scope).either(source.tree)
             scope.parts_read = before
         self.name(name, Abbreviation(tuple(parameters), source, dict(scope.names)))
+
+
+def is_a_choice(line: str) -> bool:
+    """Whether a declaration has `some`, and so belongs to a proof and not to its statement."""
+    return bool(re.fullmatch(_SOME, line))
 
 
 def _call(source: Source) -> tuple[str, list[Any]]:

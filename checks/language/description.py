@@ -8,7 +8,7 @@ from margincheck.checks.formula.latex import latex
 from margincheck.checks.formula.printing import Binding, inside, text, with_values
 from margincheck.checks.formula.syntax import plain_name
 from margincheck.checks.formula.tree import Logic
-from margincheck.checks.language.declarations import NUMBERS
+from margincheck.checks.language.declarations import NUMBERS, is_a_choice
 from margincheck.checks.language.parser import read_statement
 from margincheck.checks.model.claim import Claim, Statement
 from margincheck.checks.model.domain import as_json
@@ -23,7 +23,22 @@ def statement(claim: Claim, *, has_values: bool = True) -> str:
     formula = f"if {' and '.join(premises)}, then {conclusion}" if premises else conclusion
     words = set(map(plain_name, re.findall(r"\w+", " ".join(claim.over.let))))
     values = [f"{name} = {value}" for name, value in constants.items() if name in words]
-    return "; ".join([*(f"let {line}" for line in (*values, *claim.over.let)), formula])
+    lines = [line for line in claim.over.let if line not in lines_of_the_proof(claim)]
+    return "; ".join([*(f"let {line}" for line in (*values, *lines)), formula])
+
+
+def lines_of_the_proof(claim: Claim) -> list[str]:
+    """The declarations with `some`, and the abbreviations that only its proof reads."""
+    if not (claim.steps or claim.using):
+        return []
+    found, read = list[str](), set(re.findall(r"\w+", " ".join(map(text, claim.formulas))))
+    for line in reversed(claim.over.let):
+        name, *words = map(plain_name, re.findall(r"\w+", line))
+        if is_a_choice(line) or (re.match(r"\w+ ?=", line) and name not in read):
+            found.insert(0, line)
+        else:
+            read |= set(words)
+    return found
 
 
 def as_typed(claim: Claim) -> dict[str, Any]:
@@ -81,6 +96,7 @@ def description(claim: Statement) -> dict[str, Any]:
 
 def _meanings(claim: Claim) -> dict[str, str]:
     """What each word stands for, and each abbreviation that has no arguments."""
-    found = (re.fullmatch(r"(\w+) ?= ?(.*)", line) for line in claim.over.let)
+    lines = (line for line in claim.over.let if line not in lines_of_the_proof(claim))
+    found = (re.fullmatch(r"(\w+) ?= ?(.*)", line) for line in lines)
     words = {each.name: each.meaning for each in claim.definitions if each.meaning}
     return words | {each[1]: each[2] for each in found if each}

@@ -172,6 +172,7 @@ def read_statement(
     domain = copy(prelude.domain) if prelude else Domain("the declared variables")
     domain.variables, domain.let = declarations.variables, tuple(map(checked_text, let))
     domain.declared, domain.laws = tuple(scope.declared), tuple(declarations.laws)
+    domain.chosen = declarations.chosen
     domain.count_names = counts = _only_counted(formulas, domain, scope.size_names)
     domain.size_names = tuple(name for name in scope.size_names if name not in counts)
     return domain, formulas

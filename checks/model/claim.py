@@ -224,6 +224,10 @@ class Claim(Statement):
         steps, formulas = tuple(formulas[: len(steps)]), formulas[len(steps) :]
         vars(self).update(premises=(*formulas[:-1],), conclusion=formulas[-1], constants=constants)
         vars(self)["steps"] = steps
+        if early := variables_in(*self.formulas) & self.over.chosen.keys():
+            raise InvalidInput(
+                f"{min(early)} is declared with `some`, so only steps and `using` may read it"
+            )
         if unknown := self.variable_names - set(self.over.variables):
             raise InvalidInput(
                 f"{self.id} uses {', '.join(sorted(unknown))}, but the domain {self.over.name}"
@@ -264,7 +268,7 @@ class Claim(Statement):
     @cached_property
     def variable_names(self) -> set[str]:
         read = {name for each in definitions_in(*self.all_formulas) for name in each.inputs}
-        return (variables_in(*self.all_formulas) - set(self.constants)) | read
+        return (variables_in(*self.all_formulas) - {*self.constants, *self.over.chosen}) | read
 
     @property
     def is_asymptotic(self) -> bool:

@@ -6,8 +6,9 @@ from copy import copy
 from fractions import Fraction
 from pkgutil import resolve_name
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
+from margincheck.checks.formula.tree import Node
 from margincheck.checks.kinds import Array, Integer, Real, Spectrum, Variable
 from margincheck.checks.kinds.axes import Size, is_free
 from margincheck.checks.kinds.distribution import packed, unpacked
@@ -21,6 +22,14 @@ if TYPE_CHECKING:
 Case: TypeAlias = Mapping[str, Any]
 NONTRIVIAL_SIZE = 3
 _LISTED_UP_TO = 100_000  # entries of a spectrum; a longer one is written as runs
+
+
+class Chosen(NamedTuple):
+    """An array that is declared with `some`. It may depend on the `earlier` names only."""
+
+    variable: Node
+    kind: Array
+    earlier: tuple[str, ...]
 
 
 class Domain:
@@ -49,6 +58,7 @@ class Domain:
     count_names: tuple[str, ...] = ()  # sizes that only a known law reads, such as its trials
     laws: tuple[str, ...] = ()  # each is held as the variables of kinds.distribution
     unread: Mapping[str, Variable] = MappingProxyType({})  # declared, and left out of the search
+    chosen: Mapping[str, Chosen] = MappingProxyType({})  # a proof picks these, and no case has them
     # In place of the strategy: endless cases, from a NumPy generator and a largest size.
     generator: Callable[[Any, int | None], Iterator[Case]] | None = None
 
@@ -107,6 +117,15 @@ class Domain:
         """The same cases, generated another way, such as one that meets a claim's premises."""
         other = copy(self)
         other.strategy, other.admits_all = strategy, False
+        return other
+
+    def with_chosen(self, names: Iterable[str]) -> "Domain":
+        """The cases in which these chosen arrays take any value, as variables do."""
+        if not (added := {name: self.chosen[name].kind for name in self.chosen if name in names}):
+            return self
+        other = copy(self)
+        other.variables, other.declared = self.variables | added, (*self.declared, *added)
+        other.chosen, other.admits_all, other._strategy = {}, True, None
         return other
 
     def without_unread(self, read: set[str]) -> "Domain":

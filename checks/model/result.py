@@ -348,6 +348,8 @@ class Result:
         The ids of refuted claims that it rests on, directly or through others.
     steps : sequence of Step
         The verdict on each of the claim's steps.
+    follows_from : sequence of str
+        The ids of the results from which a theorem that is only tested is also deduced.
 
     Examples
     --------
@@ -385,6 +387,7 @@ class Result:
     size_limit: str = ""
     rests_on_refuted: Sequence[str] = ()
     steps: Sequence[Step] = ()
+    follows_from: Sequence[str] = ()
 
     def __repr__(self) -> str:
         return f"<Result {self.id!r}: {self.verdict}, {self.evidence}, {self.cases} cases>"

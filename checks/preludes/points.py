@@ -32,8 +32,8 @@ SPELLINGS = [
     "trace = sum(norm(X[i])^2 for i in 1..m)",
     "sqrt(trace) = norm(X)",
     "trace_inverse = trace(inv(G)) if rank(X) == m else oo",
-    "trace_inverse if margin > 0 else 1/0 = trace(inv(G))",
-    "trace_inverse if margin > 0 else 1/0 = trace(G^-1)",
+    "trace_inverse if trace_inverse < oo else 1/0 = trace(inv(G))",
+    "trace_inverse if trace_inverse < oo else 1/0 = trace(G^-1)",
 ]
 
 

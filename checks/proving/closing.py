@@ -29,6 +29,7 @@ from margincheck.theory.errors import InvalidInput
 _MOST_QUESTIONS = 700  # to Z3, for one proof; a count keeps a verdict free of the machine's load
 _MOST_ROUNDS, _AT_A_TIME = 24, 3
 _LAST = 10  # a strict form of a hint waits as if it had so many unread unknowns
+_OF_A_FACT = 1  # facts are few, and must not wait behind squares, which never run out
 _MOST_SETBACKS = 2  # times that hints are taken back, because Z3 has no answer with them
 _EARLY = 4  # rounds in which a hint that has goals of its own waits for all the others
 _TIE = Fraction(1, 10**24)  # an irrational value of a solution comes to 30 digits
@@ -57,9 +58,12 @@ class _Candidate:
     added: tuple[Node, ...] = ()
     has_sides: bool = False
 
-    @property
-    def is_strict(self) -> bool:
-        return any(dict(each.arguments).get("strictly") for each in self.moves)
+    def delay(self, solution: "_Solution") -> int:
+        """How long it waits for others: the more unknowns it brings in, the longer."""
+        unread = solution.unread_in(self.condition)
+        if any(each.rule == "fact" for each in self.moves):
+            return min(unread, _OF_A_FACT)
+        return unread + _LAST * any(dict(each.arguments).get("strictly") for each in self.moves)
 
 
 class _Solution:
@@ -82,7 +86,7 @@ class _Solution:
     def unread_in(self, condition: Condition) -> int:
         return len(unknowns_in(condition) - self._values.keys())
 
-    def breaks(self, condition: Condition) -> bool:
+    def breaks(self, condition: Condition, *, is_premise: bool) -> bool:
         def at(found: Atom) -> Fraction:
             terms = [x * prod(map(self._at, places)) for places, x in found.polynomial]
             total = Fraction(sum(terms))
@@ -90,7 +94,9 @@ class _Solution:
                 not self._tie or abs(total) > self._tie * (1 + sum(max(x, -x) for x in terms))
             )
 
-        return not is_met(condition, at)
+        # A root that the solver has not met yet may only seem to have no value.
+        roots = unknowns_in(condition) & self.problem.unknowns.radicands.keys()
+        return not is_met(condition, at) or (is_premise and bool(roots - self._values.keys()))
 
     def _at(self, place: int) -> Fraction:
         usual = Fraction(self.problem.unknowns.all[place].sign == "> 0")
@@ -165,12 +171,12 @@ class Closing:
             candidates: Iterable[_Candidate], count: int, spread: int = 1
         ) -> list[_Candidate]:
             found = [
-                x for x in candidates if x not in self._chosen and solution.breaks(x.condition)
+                x
+                for x in candidates
+                if x not in self._chosen
+                and solution.breaks(x.condition, is_premise=x.place is not None)
             ]
-            ranks = {
-                x: (solution.unread_in(x.condition) + _LAST * x.is_strict, weight(x.condition))
-                for x in found
-            }
+            ranks = {x: (x.delay(solution), weight(x.condition)) for x in found}
             found.sort(key=ranks.__getitem__)
             return [
                 x

@@ -1,7 +1,7 @@
 """What the prover is asked: premises and a conclusion, on variables of known kinds."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import count
 from typing import Any
@@ -62,6 +62,7 @@ class Goal:
     side: str = ""
     logarithm: Node | None = None  # of the claim's orders that have a tilde
     introduced: tuple[str, ...] = ()  # the variables that the steps of a proof have added
+    choices: Mapping[str, Any] = field(default_factory=dict)  # what each chosen array stands for
 
     given = property(lambda self: self.formulas[:-1])
     then = property(lambda self: self.formulas[-1])
@@ -87,8 +88,8 @@ class Goal:
     def with_variable(self, variable: Variable, kind: Any) -> "Goal":
         if variable.name in self.names:
             raise InvalidInput(f"{variable.name} is no new name")
-        field = "arrays" if variable.shape else "numbers"
-        changes = {field: {**getattr(self, field), variable.name: kind}}
+        group = "arrays" if variable.shape else "numbers"
+        changes = {group: {**getattr(self, group), variable.name: kind}}
         names, introduced = (
             {**self.names, variable.name: variable},
             (*self.introduced, variable.name),
@@ -120,8 +121,10 @@ def goals_of(claim: Claim) -> list[Goal]:
     variables = {n: x for n, x in domain.variables.items() if n in claim.variable_names}
     numbers = {n: x for n, x in variables.items() if n not in domain.arrays}
     arrays = {n: x for n, x in domain.arrays.items() if n in variables_in(*claim.all_formulas)}
+    arrays |= {name: each.kind for name, each in domain.chosen.items()}
     prelude = next((x for x in PRELUDES.values() if x.is_part_of(domain)), None)
     names = names_in(*(substituted(x, constants) for x in claim.all_formulas))
+    names |= names_in(*(each.variable for each in domain.chosen.values()))
     goal = _goal([*_implied_by_kinds(names, arrays), *formulas], numbers, arrays, names, prelude)
     tildes = (x.logarithm for x in claim.all_formulas if isinstance(x, Order) and x.logarithm)
     goal = replace(goal, logarithm=next(map(plain, tildes), None))

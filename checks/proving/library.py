@@ -1,8 +1,8 @@
-"""The facts that a proof may assume. They are in facts.toml, and the catalogue attacks them."""
+"""The facts that a proof may assume. They are in facts.toml and definitions.toml."""
 
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -19,12 +19,12 @@ from margincheck.checks.formula.tree import (
 )
 from margincheck.checks.language.parser import read_statement
 from margincheck.checks.model.claim import Claim
-from margincheck.checks.model.domain import Domain
+from margincheck.checks.model.domain import Chosen, Domain
 from margincheck.checks.preludes import points
 from margincheck.checks.proving.goal import Goal
 from margincheck.checks.proving.plain import plain
 
-_FILE = Path(__file__).with_name("facts.toml")
+_FILES = [Path(__file__).with_name(name) for name in ("facts.toml", "definitions.toml")]
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,29 @@ class Fact:
     domain: Domain
     formulas: tuple[Node, ...]
     details: Mapping[str, Any]  # what the catalogue says of it
-    is_automatic: bool = (
-        True  # a fact of a prelude, which is stated wherever a goal reads its words
-    )
+    is_automatic: bool = False  # it is stated wherever a goal reads the words of its prelude
+
+    @property
+    def says(self) -> str:
+        return str(self.details.get("says") or self.details.get("defines", ""))
+
+    @property
+    def is_definition(self) -> bool:
+        return "defines" in self.details
+
+    @property
+    def is_proved(self) -> bool:
+        """Whether the catalogue proves it, under the same id."""
+        return bool(self.details.get("proved"))
+
+    @cached_property
+    def chosen(self) -> dict[str, Chosen]:
+        """The arrays that it says exist."""
+        return {n: x for n, x in self.domain.chosen.items() if n in variables_in(*self.formulas)}
+
+    @property
+    def needs_naming(self) -> bool:
+        return self.is_definition or bool(self.chosen)
 
     @property
     def variables(self) -> tuple[str, ...]:
@@ -67,18 +87,38 @@ class Fact:
 @cache
 def facts() -> list[Fact]:
     found = []
-    for id, table in tomllib.loads(_FILE.read_text(encoding="utf-8")).items():
+    own, definitions = (tomllib.loads(x.read_text(encoding="utf-8")) for x in _FILES)
+    for id, table in (own | definitions).items():
         typed = {name: table.pop(name, ()) for name in ("let", "then")}
         typed["over"] = table.pop("over", None)
         domain, formulas = read_statement(**typed, given=table.pop("if", ()))
-        formulas = [rewritten(x, _in_any_order) if domain.over else x for x in formulas]
-        found.append(Fact(id, domain, tuple(formulas), table, is_automatic=bool(domain.over)))
+        is_automatic = bool(domain.over) and not domain.chosen and id in own
+        formulas = [rewritten(x, _in_any_order) if is_automatic else x for x in formulas]
+        found.append(Fact(id, domain, tuple(formulas), table, is_automatic))
     return found
 
 
+def facts_for(claim: Claim) -> list[Fact]:
+    """A proof from the definitions gets no result that may rest on it, unless it names one."""
+    named = {use.id for use in claim.using}
+    if any(
+        (x.id == claim.id and x.is_proved) or (x.id in named and x.is_definition) for x in facts()
+    ):
+        return [each for each in facts() if not each.is_proved]
+    return facts()
+
+
+def library_for(claim: Claim, lemmas: Mapping[str, Fact]) -> dict[str, Fact]:
+    """All that its proof may use, by id. A lemma leaves an automatic fact of that id in place."""
+    own = facts_for(claim)
+    automatic = {f"{each.id}, automatically": each for each in own if each.is_automatic}
+    return automatic | {each.id: replace(each, is_automatic=False) for each in own} | dict(lemmas)
+
+
 def is_a_fact(claim: Claim) -> bool:
-    """Facts lie at the bottom of every proof, so none may help to prove another."""
-    return any((claim.id, claim.formulas) == (fact.id, fact.formulas) for fact in facts())
+    """Whether the prover only assumes it. Such a fact lies at the bottom of every proof."""
+    assumed = (fact for fact in facts() if not fact.is_proved)
+    return any((claim.id, claim.formulas) == (fact.id, fact.formulas) for fact in assumed)
 
 
 def _in_any_order(node: Node) -> Node:

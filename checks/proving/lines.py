@@ -15,6 +15,7 @@ _TEXTS = {
     "every_vector": "{matrix} is semidefinite, by its value on any vector {index}",
     "every_index": "at any {index} from {first} to {last}: {statement}",
     "induction": "induction on {index} from {first} to {last}: {statement}",
+    "meaning": "the definition of {word}",
     "attained": "{extreme} is met at some index {index}",
 }
 

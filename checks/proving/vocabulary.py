@@ -58,7 +58,8 @@ class Vocabulary:
         if definition in (*_AT_ZERO.values(), spectra.eigenvalue):
             return self._indexed(definition, *arguments)
         if definition in _BY_DEFINITION:
-            return [(unknowns.flag(name), unknowns.get(f"atom {name}"))]
+            has_value = definition is points.margin_by_definition or unknowns.flag(name)
+            return [(has_value, unknowns.get(f"atom {name}"))]
         if definition is not spectra.k_gamma:
             raise NoMethod(f"it knows nothing of {name}")
         if isinstance(margin := arguments[0], float):

@@ -13,14 +13,14 @@ from margincheck.checks.model.result import Proof, Verdict
 from margincheck.checks.proving import models
 from margincheck.checks.proving.conditions import Condition, every
 from margincheck.checks.proving.goal import LARGEST_MATRIX
-from margincheck.checks.proving.library import facts, is_a_fact
+from margincheck.checks.proving.library import facts_for, is_a_fact
 from margincheck.checks.proving.problem import Problem
 from margincheck.checks.proving.prover import Answer, Prover
 from margincheck.checks.proving.terms import NoMethod, Term
 from margincheck.checks.running.proofs import ProofSearch, Unproved
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.investigation import Investigation
-from margincheck.checks.search.profiles import CI
+from margincheck.checks.search.profiles import CI, QUICK
 from margincheck.checks.search.proposers.corners import corner_cases
 from margincheck.theory.arithmetic.roots import Root
 from margincheck.theory.arithmetic.runs import MAX_LENGTH
@@ -88,7 +88,9 @@ class Attack(Investigation):
     def _after_corners(self) -> None:
         claim = self.tally.claim
         is_wanted = self.tally.simplest is None or claim.expected is Verdict.PROVED
-        if is_wanted and self.tally.variables:
+        if self._search.known:
+            self._within_its_share(self._by_methods, 1)
+        elif is_wanted and self.tally.variables:
             self._within_its_share(self._by_arithmetic, _SHARE_OF_TIME)
         if claim.steps and self._search.is_whole:
             self._after_a_glance()  # its steps have had theirs
@@ -115,7 +117,9 @@ class Attack(Investigation):
         if self._proof:
             self.remark = _WANTS_A_CASE
             # What is left to test is theory/, on exact cases; there is no counterexample to find.
-            searched = min(self._budget.searched, CI.budget.searched)
+            searched = min(
+                self._budget.searched, (QUICK if self._search.known else CI).budget.searched
+            )
             self._budget = replace(self._budget, searched=searched)
 
     def _by_arithmetic(self, deadline: float) -> None:
@@ -124,7 +128,7 @@ class Attack(Investigation):
         if is_a_fact(claim):
             return
         self._later = self._by_methods
-        if (problem := Problem(goal, facts())).has_atoms or claim.steps:
+        if (problem := Problem(goal, facts_for(claim))).has_atoms or claim.steps:
             return
         self._later = self._by_methods if claim.using else None
         prover = Prover(problem, deadline)

@@ -19,6 +19,7 @@ from margincheck.checks.running import sampled
 from margincheck.checks.running.asymptotic import Asymptotic
 from margincheck.checks.running.attack import Attack
 from margincheck.checks.running.proofs import ProofSearch
+from margincheck.checks.running.shipped_proofs import shipped
 from margincheck.checks.running.stepwise import Stepwise
 from margincheck.checks.search.hunter import can_hunt, has_numeric_form
 from margincheck.checks.search.investigation import Investigation
@@ -41,6 +42,10 @@ def judge(
 ) -> Result:
     """Searches, and gives the verdict. `keep` gets drafts, in case the search is stopped."""
     claim = without_unread(claim)
+    if known := shipped(claim, profile.budget.deadline):
+        search = ProofSearch(claim, known.proof)
+        result = _whole(claim, profile, seed, saved, keep, false_alarm, search)
+        return replace(result, steps=known.steps)
     if not claim.steps:
         return _whole(claim, profile, seed, saved, keep, false_alarm, None)
     steps = Stepwise(claim, profile, partial(judge, seed=seed, false_alarm=false_alarm))

@@ -59,7 +59,7 @@ def lemmas_of(claim: Claim) -> dict[str, Claim | Fact]:
 
 
 def _beside(claim: Statement, id: str) -> Any:
-    is_fact = any(each.id == id for each in facts())
+    is_fact = any(each.id == id and not each.is_proved for each in facts())
     return claim.creation.sibling(id) or (None if is_fact else claims.catalogue().get(id))
 
 

@@ -18,8 +18,10 @@ from margincheck.checks.model.result import Result, Verdict
 from margincheck.checks.model.statistical import StatisticalClaim
 from margincheck.checks.orders.refuting import NegativeBound
 from margincheck.checks.running import deterministic, statistical
-from margincheck.checks.running.foundations import lemmas_of, with_refuted_bases
+from margincheck.checks.running.foundations import with_refuted_bases
+from margincheck.checks.running.grounds import with_deduction
 from margincheck.checks.running.jobs import Cause, Keep, Stopped, Workers
+from margincheck.checks.running.proofs import require_usable
 from margincheck.checks.running.selection import Reference, resolved
 from margincheck.checks.running.stopping import was_interrupted
 from margincheck.checks.running.workers import GRACE_SECONDS
@@ -100,7 +102,7 @@ def run(
     """A result for each claim, in order. After Ctrl-C the unfinished ones are inconclusive."""
     chosen = {reference.id: reference.claim for reference in references}
     for_each(
-        lemmas_of, [each for each in chosen.values() if isinstance(each, Claim) and each.using]
+        require_usable, [each for each in chosen.values() if isinstance(each, Claim) and each.using]
     )
     project = _project_files(settings)
     sampled = sum(not isinstance(claim, Claim) or is_sampled(claim) for claim in chosen.values())
@@ -171,7 +173,7 @@ def _judge(
     with one_blas_thread():
         if isinstance(claim, StatisticalClaim):
             options = settings.profile, settings.seed, settings.false_alarm, settings.seconds
-            result = statistical.judge(claim, *options, pool)
+            result = with_deduction(statistical.judge(claim, *options, pool), claim)
         else:
             assert isinstance(claim, Claim)
             profile = profile_named(settings.profile).within(settings.seconds, settings.max_size)

@@ -12,7 +12,7 @@ from margincheck.checks.proving.checking.checker import Rejected
 from margincheck.checks.proving.terms import NoMethod
 from margincheck.checks.running.asymptotic import why_vacuous
 from margincheck.checks.running.deterministic import judge
-from margincheck.checks.running.proofs import Lemma, checked
+from margincheck.checks.running.proofs import Lemma, checked, of_the_catalogue
 from margincheck.checks.search.investigation import Investigation
 from margincheck.checks.search.profiles import DEEP, Profile, timed_profile
 from margincheck.checks.stored import counterexamples, documents
@@ -67,9 +67,7 @@ def _lemma(found: Any) -> Lemma:
     id = documents.field(found, "id", str)
     if not isinstance(claim := claims.find(id), Claim) or claim.expected is Verdict.REFUTED:
         raise Rejected(f"it uses {id}, which is no lemma")
-    if "tree" in found:
-        return Lemma(claim, documents.field(found, "tree", dict))
-    return Lemma(claim, source=claim.cited or "only tested")
+    return of_the_catalogue(claim)
 
 
 def _has_a_case(claim: Claim, profile: Profile) -> bool:

@@ -4,11 +4,13 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from margincheck.checks.formula.printing import text
-from margincheck.checks.formula.tree import Node
+from margincheck.checks.formula.tree import Node, rewritten, variables_in
 from margincheck.checks.model.claim import Claim, variant
 from margincheck.checks.model.result import Result, Step, Verdict
+from margincheck.checks.proving.plain import Holds
 from margincheck.checks.proving.terms import NoMethod
 from margincheck.checks.running.proofs import ProofSearch
 from margincheck.checks.search.profiles import GLANCE, Profile
@@ -55,7 +57,10 @@ class Stepwise:
         # A step that only passes on an earlier one's mistake is not itself at fault.
         pairs = zip(self._claim.steps, self._found, strict=False)
         premises = [*self._claim.premises, *(each for each, step in pairs if step.failure)]
-        own = {"steps": (), "using": (), "expected": Verdict.HELD, "proof": None}
+        own: dict[str, Any] = {"steps": (), "using": (), "expected": Verdict.HELD, "proof": None}
+        if variables_in(statement, *premises) & self._claim.over.chosen.keys():
+            premises += self._of_the_chosen()
+            own["over"] = self._claim.over.with_chosen(variables_in(statement, *premises))
         claim = variant(self._claim, premises=premises, conclusion=statement, **own)
         self._claims.append(claim)
         written = text(statement, claim.constants)
@@ -74,6 +79,13 @@ class Stepwise:
         verdict = Verdict.HELD if result.verdict is Verdict.PROVED else result.verdict
         note = "" if result.failure else self.search.obstacle
         return Step(written, verdict, result.counterexample, result.failure, note)
+
+    def _of_the_chosen(self) -> list[Node]:
+        """What the lemmas say of the arrays that they choose, as conditions on a case."""
+        return [
+            rewritten(each, lambda x: x.condition if isinstance(x, Holds) else x)
+            for each in self.search.of_the_chosen
+        ]
 
     def _try_on(self, result: Result) -> None:
         """A case that breaks the conclusion may break a step that is still open."""

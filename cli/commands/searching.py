@@ -12,8 +12,8 @@ from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Result, Verdict
 from margincheck.checks.running import saved_proofs
 from margincheck.checks.running.deterministic import judge
-from margincheck.checks.running.foundations import lemmas_of
 from margincheck.checks.running.jobs import Keep
+from margincheck.checks.running.proofs import require_usable
 from margincheck.checks.running.runner import result_of
 from margincheck.checks.running.stopping import time_limit
 from margincheck.checks.running.workers import Limit, alone
@@ -28,7 +28,7 @@ STATUSES = {Verdict.REFUTED: Exit.UNEXPECTED, Verdict.INCONCLUSIVE: Exit.INCONCL
 def search_and_show(claim: Claim, options: Namespace, limit: Limit) -> Exit:
     with time_limit(limit.left(), "reading the saved counterexamples"):
         if claim.using:
-            lemmas_of(claim)
+            require_usable(claim)
         if options.save:
             documents.require_writable(options.save)
         files = [] if options.no_saved else counterexamples.in_folder(options.counterexamples)

@@ -96,11 +96,12 @@ def _view(result: Result, anchor: str, anchors: Mapping[str, str]) -> dict[str, 
         "source": origin.source,
         "facts": {name: text for name, text in facts.items() if text},
         "measurements": measurements,
+        "step_lines": "\n".join([*wording.step_lines(result), *_proof_lines(result)]),
         "case_title": _case_title(result),
         "case": "\n".join(line[4:] for line in lines),
         "bases": [
             (id, anchors[id])
-            for id in dict.fromkeys([*facts_used, *about["rests_on"]])
+            for id in facts_used or result.follows_from or about["rests_on"]
             if id in anchors
         ],
         "needed_premises": [found["premise"] for found in premises if found["needed"]],
@@ -108,6 +109,10 @@ def _view(result: Result, anchor: str, anchors: Mapping[str, str]) -> dict[str, 
         "defining_premises": [x["premise"] for x in premises if x.get("undefined_example")],
         "brackets": [_bracket(found) for found in about["constant_findings"]],
     }
+
+
+def _proof_lines(result: Result) -> list[str]:
+    return [f"  {line}" for line in result.proof.lines] if result.proof else []
 
 
 def _case_title(result: Result) -> str:
@@ -126,7 +131,7 @@ def _basis(result: Result) -> str:
         return result.note.removeprefix(f"{result.verdict}, ")
     if result.statistics:
         tested = "a stand-in with explicit constants, in " * result.about["order_of_growth"]
-        return f"{tested}{result.cases} trials"
+        return "; ".join(filter(None, [f"{tested}{result.cases} trials", result.note]))
     cases = f"{result.cases} {result.evidence} cases"
     return ", ".join(filter(None, [cases, wording.sizes(result)]))
 

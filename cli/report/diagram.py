@@ -3,48 +3,37 @@
 import textwrap
 from collections.abc import Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from statistics import fmean
 from typing import Any, TypeAlias
 
 from margincheck.checks.model.result import Result, Verdict
+from margincheck.checks.running import grounds
 from margincheck.cli.report.content import numbered
 
 _Stop: TypeAlias = tuple[str, int]  # a result, or an edge from it, in one layer
 _BOX, _PITCH, _LANE = (120, 44), (128, 88), 16
 _SWEEPS = 6
+_CHECKED = (grounds.Standing.PROVED, grounds.Standing.DEDUCED)
+_FILLS = dict(zip(_CHECKED, ("#d9f0de", "#dfeafb"), strict=True))
 
 
 def of(results: Sequence[Result]) -> dict[str, Any] | None:
-    """One panel for the paper's results, and one for each cluster of proofs and their facts."""
+    """The paper's results and the user's own. It is None if none rests on another."""
     by_id = {result.id: (anchor, result) for anchor, result in numbered(results)}
-    panels = [("Results", _dependencies(by_id)), *(("Proofs", each) for each in _proofs(results))]
-    drawn = [_panel(title, edges, by_id) for title, edges in panels if edges]
-    if not drawn:
-        return None
-    tops = list(accumulate((panel["height"] for panel in drawn), initial=0))
-    width = max(panel["width"] for panel in drawn)
-    return {
-        "box": _BOX,
-        "width": width,
-        "height": tops.pop(),
-        "panels": list(zip(tops, drawn, strict=True)),
-    }
+    edges = _dependencies(by_id)
+    return _laid_out(edges, by_id) if edges else None
 
 
-def _proofs(results: Sequence[Result]) -> list[list[tuple[str, str]]]:
-    """Edges from facts to what they prove, in clusters that share no fact."""
-    clusters: list[list[tuple[str, str]]] = []
-    for result in results:
-        edges = [(fact, result.id) for fact in (result.proof.facts if result.proof else ())]
-        joined = [each for each in clusters if dict(each).keys() & dict(edges).keys()]
-        clusters = [*(each for each in clusters if each not in joined), sum(joined, edges)]
-    return clusters
+def _bases(result: Result) -> Sequence[str]:
+    """What its proof or its deduction uses. With neither, what it says that it builds on."""
+    ground = grounds.of_result(result)
+    return ground.rests_on if ground.standing in _CHECKED else result.about["rests_on"]
 
 
 def _dependencies(by_id: Mapping[str, tuple[str, Result]]) -> list[tuple[str, str]]:
     """Between the paper's results and the user's own, with steps through any others left out."""
-    bases = {id: [b for b in r.about["rests_on"] if b in by_id] for id, (_, r) in by_id.items()}
+    bases = {id: [b for b in _bases(r) if b in by_id] for id, (_, r) in by_id.items()}
     shown = {
         id
         for id, (_, result) in by_id.items()
@@ -62,10 +51,13 @@ def _dependencies(by_id: Mapping[str, tuple[str, Result]]) -> list[tuple[str, st
         for id in order
         if id in shown
     }
+    # A proof's own lemmas always get their arrows, whatever other path leads from them.
+    proofs = (id for id in direct if grounds.of_result(by_id[id][1]).standing in _CHECKED)
+    direct |= {id: sorted({*direct[id], *(shown & {*bases[id]})}) for id in proofs}
     return [(base, id) for id, found in direct.items() for base in found]
 
 
-def _panel(title: str, edges: list[tuple[str, str]], by_id: Mapping[str, Any]) -> dict[str, Any]:
+def _laid_out(edges: list[tuple[str, str]], by_id: Mapping[str, Any]) -> dict[str, Any]:
     edges = [(base, id) for base, id in edges if base != id]
     bases = {id: [base for base, above in edges if above == id] for _, id in edges}
     depth = _depths(list(TopologicalSorter(bases).static_order()), edges)
@@ -79,14 +71,13 @@ def _panel(title: str, edges: list[tuple[str, str]], by_id: Mapping[str, Any]) -
         for base, id in edges
     ]
     places = _places(routes, depth)
+    is_checked = {id: grounds.of_result(by_id[id][1]).standing in _CHECKED for id in depth}
     return {
-        "title": title,
+        "box": _BOX,
         "width": round(max(x for x, _ in places.values()) + _PITCH[0] / 2),
         "height": round(max(y for _, y in places.values()) + _PITCH[1] / 2),
-        "nodes": [
-            _node(id, places[id, level], *by_id.get(id, ("", None))) for id, level in depth.items()
-        ],
-        "edges": [[places[stop] for stop in route] for route in routes],
+        "nodes": [_node(id, places[id, level], *by_id[id]) for id, level in depth.items()],
+        "edges": [([places[stop] for stop in route], is_checked[route[-1][0]]) for route in routes],
     }
 
 
@@ -123,13 +114,13 @@ def _places(
     return {stop: (round(x[stop]), (stop[1] + 0.5) * _PITCH[1]) for stop in stops}
 
 
-def _node(id: str, place: tuple[float, float], anchor: str, result: Any) -> dict[str, Any]:
-    """A fact has no result if this run left it out."""
+def _node(id: str, place: tuple[float, float], anchor: str, result: Result) -> dict[str, Any]:
+    standing = grounds.of_result(result).standing
     return {
-        "anchor": anchor or "part_results",
+        "anchor": anchor,
         "place": place,
         "lines": textwrap.wrap(id, 20, max_lines=2, placeholder="…"),
-        "verdict": result.verdict if anchor else "assumed",
-        "as_expected": not anchor or result.as_expected,
-        "in_paper": anchor and result.about["origin"]["source"] == "paper",
+        "standing": standing,
+        "fill": _FILLS.get(standing, "#f3f3f5") if result.as_expected else "#fdeceb",
+        "in_paper": result.about["origin"]["source"] == "paper",
     }

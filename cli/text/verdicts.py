@@ -20,6 +20,8 @@ _GROUPS = {
 def show(results: Sequence[Result], settings: Settings, *, is_brief: bool) -> None:
     if is_brief:
         _show_paper(by_id := {result.id: result for result in results})
+        lemmas = [by_id[claim.id] for claim in claims.topics()["Lemmas on the Gram matrix"]]
+        terminal.say(f"{len(lemmas)} lemmas on the Gram matrix: {_outcome(lemmas)}")
         textbook = [by_id[claim.id] for claim in claims.topics()["Textbook facts"]]
         terminal.say(f"{len(textbook)} textbook facts for the prover: {_outcome(textbook)}")
         for group, words in _GROUPS.items():
@@ -43,7 +45,6 @@ def show(results: Sequence[Result], settings: Settings, *, is_brief: bool) -> No
 
 
 def _show_paper(results: dict[str, Result]) -> None:
-    facts = sorted({fact for r in results.values() if r.proof for fact in r.proof.facts})
     rows: list[Sequence[str | tuple[str, str]]] = []
     for topic, section in claims.SECTIONS.items():
         members = [results[claim.id] for claim in claims.topics()[topic]]
@@ -53,7 +54,7 @@ def _show_paper(results: dict[str, Result]) -> None:
             [
                 f"  {_place(result)}",
                 result.about["title"],
-                _verdict(result, _given(result, facts)),
+                _verdict(result, _given(result)),
                 result.id,
             ]
             for result in members
@@ -62,14 +63,11 @@ def _show_paper(results: dict[str, Result]) -> None:
         rows.append(["", (f"not from the paper: {wording.summary(steps)}", "dim")])
     terminal.table(["in the paper", "what it says", "verdict", "claim"], rows)
     terminal.say("* Reconstructed from an extract: not the paper's own wording or numbering.")
-    terminal.say("Facts: " + ", ".join(f"{n} {fact}" for n, fact in enumerate(facts, 1)), "")
+    terminal.say("`margincheck show CLAIM` prints what a proof or a deduction rests on.", "")
 
 
-def _given(result: Result, facts: list[str]) -> str:
-    if result.verdict is not Verdict.PROVED:
-        return ""
-    numbers = [str(facts.index(fact) + 1) for fact in result.proof.facts] if result.proof else []
-    return f", given {'facts ' + ' '.join(numbers) if numbers else 'its algebra'}"
+def _given(result: Result) -> str:
+    return ", deduced" * bool(result.follows_from)
 
 
 def _place(result: Result) -> str:

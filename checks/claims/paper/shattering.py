@@ -2,7 +2,6 @@
 
 from fractions import Fraction
 from functools import partial
-from typing import Any
 
 import numpy as np
 import sympy
@@ -11,7 +10,6 @@ from sympy import And
 from margincheck.checks import strategies
 from margincheck.checks.claims.written import claims_beside
 from margincheck.checks.model.claim import Claim, derived, reconstructed
-from margincheck.checks.model.domain import Domain
 from margincheck.checks.python.quantity import quantity
 from margincheck.checks.quantities import points, spectra
 from margincheck.checks.quantities.laws import moment_room
@@ -26,23 +24,21 @@ from margincheck.theory.dimension.symbolic import rescaled_variances
 from margincheck.theory.distributions.laws import Bernoulli
 from margincheck.theory.shattering import numeric, symbolic
 
-
-def _drawn(**options: Any) -> Domain:
-    return points.domain.drawn_from(strategies.point_cases(**options))
-
-
-_near_the_margin = _drawn(thresholds=["margin"], max_size=5)
-_below = partial(_drawn, nudges=strategies.AT_MOST, kinds=INDEPENDENT_KINDS)
+_near_the_margin = strategies.point_cases(thresholds=["margin"], max_size=5)
+_below = partial(strategies.point_cases, nudges=strategies.AT_MOST, kinds=INDEPENDENT_KINDS)
 WRITTEN = claims_beside(
     __file__,
     {
+        "gram-gives-separators": _below(thresholds=["margin"], max_size=5).map(
+            lambda case: {**case, "g": case["gamma"]}
+        ),
         "offsets-do-not-matter": _near_the_margin,
         "exact-margins": _near_the_margin,
         "gram-criterion": _near_the_margin,
         "eigenvalue-lemma": _below(thresholds=["lemma"]),
         "independent-iff-shattered": _near_the_margin,
         "trace-condition": _below(thresholds=["margin"]),
-        "sdp-sandwich": _drawn(kinds=INDEPENDENT_KINDS, max_size=8),
+        "sdp-sandwich": strategies.point_cases(kinds=INDEPENDENT_KINDS, max_size=8),
     },
 )
 
@@ -69,7 +65,7 @@ subsets_stay_shattered = Claim(
     says="Removing a point never lowers the margin.",
     origin=derived(),
     rests_on=["gram-criterion"],
-    over=_drawn(min_size=2),
+    over=points.domain.drawn_from(strategies.point_cases(min_size=2)),
     given=[m >= 2],
     then=margin_without_one >= margin,
 )

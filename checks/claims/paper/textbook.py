@@ -16,7 +16,7 @@ def as_claim(fact: Fact) -> Claim:
     details = {"origin": derived("a textbook fact"), **fact.details}
     if not fact.is_automatic:
         return Claim(fact.id, over=fact.domain, given=premises, then=conclusion, **details)
-    is_of_independent = "margin > 0" in map(text, premises)
+    is_of_independent = "trace_inverse < oo" in map(text, premises)
     # Indices go on past the sizes that are drawn, where every word still has a value.
     index = Integer(0, 30 if fact.domain.over == "spectra" else 4 if is_of_independent else 7)
     domain = copy(fact.domain)
@@ -27,5 +27,5 @@ def as_claim(fact: Fact) -> Claim:
     return Claim(fact.id, over=domain.drawn_from(cases), given=premises, then=conclusion, **details)
 
 
-# The two definitions say nothing of their own, since other claims test them.
-CLAIMS = [as_claim(fact) for fact in facts() if "says" in fact.details]
+# A case cannot show that an array does not exist, so the tests build one for such a fact.
+CLAIMS = [as_claim(fact) for fact in facts() if "says" in fact.details and not fact.chosen]

@@ -253,11 +253,14 @@ class Abstraction(Encoding):
         else:
             (condition, over, inner), always = self.opened(node), self.shared.totals.always
             holds, fails = inner.truth(body)
-            # Where the body always has a value, one flag serves for both.
-            never_fails = (
-                holds if either(*_options(holds), *_options(fails)) is True else negation(fails)
-            )
-            found = Truth(always(holds, over), negation(always(never_fails, over)))
+            # Where the index does not decide if the body has a value, one flag serves for both.
+            shared = [each for each in pieces(holds) if each in pieces(fails)]
+            fixed = [each for each in shared if not self._unknowns.depends(each)]
+            settled = fixed + [each for each in shared if always(each, over) is True]
+            rests = (every(*(x for x in pieces(own) if x not in settled)) for own in (holds, fails))
+            found = Truth(always(holds, over), every(*fixed, negation(always(holds, over))))
+            if either(*(each for rest in rests for each in _options(rest))) is not True:
+                found = Truth(found.holds, negation(always(negation(fails), over)))
             self._unknowns.define(negation(every(*found)))
         found = Truth(*(every(condition, each) for each in found))
         return found if node.word == "all" else found.negated()
@@ -273,7 +276,10 @@ class Abstraction(Encoding):
             return [*finite, *infinite]
         is_size = name_of(node) == "abs"
         has_no_minus = is_size or all(unknowns.sign_of(x) for _, x in finite)
-        found = unknowns.get("atom choice", finite, is_size, sign=">= 0" * has_no_minus)
+        is_whole = all(unknowns.is_whole(x) for _, x in finite)
+        found = unknowns.get(
+            "atom choice", finite, is_size, sign=">= 0" * has_no_minus, is_whole=is_whole
+        )
         for condition, term in finite:
             unknowns.define(some(negation(condition), unknowns.compare(found, "==", term)))
         if {x for _, x in finite} == {ZERO, ONE}:

@@ -115,9 +115,7 @@ class Totals:
 
     def _square(self, place: int) -> Term | None:
         radicand, degree = self._unknowns.radicands.get(place, (None, 0))
-        word = self._words.of_unknown.get(place, ())
-        letters = [self._words.letters[each] for each, _ in word]
-        if len(word) == 2 and {x.entries or bool(x.place) for x in letters} == {"signs", True}:
+        if self._words.is_a_sign(self._words.of_unknown.get(place, ())):
             return ONE
         return radicand if degree == 2 else self.squares.get(place)
 

@@ -128,6 +128,11 @@ class Words:
         """The trace of such a word, unless that would be a new unknown."""
         return self._traces.get(word) or self._known(word)
 
+    def is_a_sign(self, word: Word) -> bool:
+        """Whether it is an entry of a vector of signs."""
+        letters = (self.letters[place] for place, _ in word)
+        return len(word) == 2 and {x.entries or bool(x.place) for x in letters} == {"signs", True}
+
     def flipped(self, word: Word) -> Word:
         return tuple((i, not (was or self.letters[i].is_symmetric)) for i, was in reversed(word))
 
@@ -168,7 +173,8 @@ class Words:
 
     def _known(self, word: Word) -> Term | None:
         first, *rest = letters = [self.letters[place] for place, _ in word]
-        if first.is_identity or [each.entries for each in letters] == ["ones"] * 2:
+        is_a_count = rest == [first] and first.entries in ("ones", "signs")
+        if first.is_identity or (is_a_count and word[0][0] == word[1][0]):
             return first.rows
         places = [each.place for each in letters if each.place]
         if len(rest) == 1 and len(places) == 2 and (places[0] - places[1]).constant is not None:
@@ -194,6 +200,8 @@ class Words:
         depends = self.depends({word: ONE})
         found = self._unknowns.get("atom trace", word, sign=sign, depends=depends)
         self.of_unknown[found.position], self._traces[word] = word, found
+        if self.is_a_sign(word):
+            self._unknowns.define(self._unknowns.compare(found**2, "==", ONE))
         return found
 
     def _pulled_out(self, word: Word) -> Term | None:

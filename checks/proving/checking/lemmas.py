@@ -1,11 +1,13 @@
 """The rule that uses a fact or a lemma, with formulas in the place of its variables."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from margincheck.checks import kinds
 from margincheck.checks.formula.building import are_equal, described
 from margincheck.checks.formula.laws import DRAW, is_declared
+from margincheck.checks.formula.patterns import Rule
 from margincheck.checks.formula.tree import (
     Chance,
     Node,
@@ -17,6 +19,7 @@ from margincheck.checks.formula.tree import (
     rewritten,
     shape_of,
     substituted,
+    variables_in,
 )
 from margincheck.checks.preludes import PRELUDES
 from margincheck.checks.proving.checking.rules import Applied, has_value, rule, whenever
@@ -54,7 +57,9 @@ def fact(goal: Goal, lemma: Fact, values: Mapping[str, Node]) -> Applied:
         shape = tuple(substituted(each, values) for each in shape_of(blank))
         if not are_equal(shape, shape_of(values[name])) or values[name].is_condition:
             raise InvalidInput(f"{name} of {lemma.id} must be {described(shape)}")
-    variables = {name: x for name, x in values.items() if not isinstance(own.get(name), Random)}
+    for name in lemma.chosen:
+        goal = _with_choice(goal, lemma, name, values)
+    variables = {name: x for name, x in values.items() if name in lemma.domain.variables}
     conditions = [
         each
         for name, value in variables.items()
@@ -67,6 +72,40 @@ def fact(goal: Goal, lemma: Fact, values: Mapping[str, Node]) -> Applied:
 
     *premises, conclusion = (rewritten(each, filled) for each in lemma.plain)
     return Applied(goal.assuming(whenever([*conditions, *premises], never_fails(conclusion))))
+
+
+def _with_choice(goal: Goal, lemma: Fact, name: str, values: Mapping[str, Any]) -> Goal:
+    """Lets an array of the goal be one that the lemma says exists.
+
+    Nothing may be known or asked of it yet, unless it already stands for just that.
+    """
+    (_, kind, earlier), array = lemma.chosen[name], values[name]
+    own = goal.arrays.get(array.name) if isinstance(array, Variable) else None
+    if not _are_alike(own, kind):
+        raise InvalidInput(f"{name} of {lemma.id} needs a name of its kind, declared with `some`")
+    inputs = [values[each] for each in earlier if each in values]
+    if goal.choices.get(array.name) == (meaning := (lemma.id, name, *inputs)):
+        return goal
+    formulas = (*goal.formulas, *inputs)
+    by_words = (each for word in definitions_in(*formulas) for each in word.inputs)
+    if array.name in {*variables_in(*formulas), *by_words, *goal.choices, goal.array}:
+        raise InvalidInput(f"{array.name} is already in use, so {lemma.id} cannot choose it")
+    return replace(goal, choices={**goal.choices, array.name: meaning})
+
+
+def _are_alike(one: Any, other: Any) -> bool:
+    """Whether two kinds of array differ in their sizes at most."""
+    return type(one) is type(other) and (one.low, one.high) == (other.low, other.high)
+
+
+@rule
+def meaning(goal: Goal, word: Node) -> Applied:
+    """A word of a prelude is what its definition in the language says."""
+    rules = (rule for x in PRELUDES.values() if x.array.name == goal.array for rule in x.rules)
+    backwards = (Rule(each.meaning, each.pattern, each.blanks) for each in rules)
+    if (spelt := next(filter(None, (x.applied_to(word) for x in backwards)), None)) is None:
+        raise InvalidInput("only a word of the goal's prelude has a definition")
+    return Applied(goal.assuming(never_fails(written("a == b", a=word, b=spelt))))
 
 
 def blanks_of(lemma: Fact) -> dict[str, Any]:
@@ -106,6 +145,8 @@ def membership(value: Node, kind: Any, goal: Goal) -> Iterator[Node]:
         if not (is_plain or type(kind) in _MEMBERSHIP):
             raise InvalidInput("a lemma has an array of a kind that the language cannot say")
         yield has_value(value)
+        if isinstance(value, Variable) and _are_alike(goal.arrays.get(value.name), kind):
+            return
         if text := _NO_MINUS * (kind.low == 0) if is_plain else _MEMBERSHIP[type(kind)]:
             yield written(text, x=value, n=shape_of(value)[0])
         return

@@ -17,6 +17,7 @@ from margincheck.checks.formula.tree import (
     parts,
     shape_of,
     substituted,
+    variables_in,
 )
 from margincheck.checks.proving.checking.lemmas import blanks_of
 from margincheck.checks.proving.methods.method import Method, Move, Use, move, stated
@@ -30,6 +31,9 @@ Values = dict[str, Node]
 
 class Facts(Method):
     def hints(self) -> Iterator[Move]:
+        if self.goal.array in variables_in(*self.goal.formulas):
+            words = (x for x in self.closed_parts if isinstance(x, Word) and not x.is_condition)
+            yield from (move("meaning", word=each) for each in words)
         for use in self.uses:
             instances = dict.fromkeys(
                 tuple(sorted(x.items())) for x in islice(self._instances(use), _MOST_MATCHES)
@@ -39,7 +43,9 @@ class Facts(Method):
 
     def _instances(self, use: Use) -> Iterator[Values]:
         blanks, found = blanks_of(use.lemma), [dict(use.values)]
-        for pattern in self._patterns(use):
+        sizes = {x.name for y in blanks.values() for x in shape_of(y) if isinstance(x, Variable)}
+        is_filled_in = blanks.keys() <= {*use.values, *sizes}
+        for pattern in () if is_filled_in else self._patterns(use):
             rule = Rule(pattern, pattern, tuple(blanks))
             matches = [
                 _with_sizes(x) for node in self.closed_parts if (x := rule.match(node)) is not None
@@ -50,12 +56,6 @@ class Facts(Method):
         whole = [x for x in found if not any(x.items() < other.items() for other in found)]
         has_draws = any(isinstance(each, Random) for each in blanks.values())
         for values in whole if use.is_named or has_draws else filter(None, whole):
-            sizes = {
-                x.name
-                for blank in blanks.values()
-                for x in shape_of(blank)
-                if isinstance(x, Variable)
-            }
             missing = [name for name in blanks if name not in {*values, *sizes}]
             choices = product(*(self._candidates(blanks[name], use, values) for name in missing))
             for chosen in islice(choices, _MOST_NAMED // len(whole) + 1):

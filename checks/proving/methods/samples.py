@@ -18,7 +18,7 @@ from margincheck.checks.formula.tree import (
     is_zero,
     name_of,
 )
-from margincheck.checks.kinds import Integer
+from margincheck.checks.kinds import Integer, Signs
 from margincheck.checks.proving.algebra import is_function_of_numbers, leaves
 from margincheck.checks.proving.goal import Goal
 from margincheck.checks.proving.plain import Holds
@@ -102,6 +102,8 @@ class Samples:
 
     def _drawn(self, kind: Any) -> np.ndarray:
         rng, low, high = self._rng, getattr(kind, "low", None), getattr(kind, "high", None)
+        if isinstance(kind, Signs):
+            return rng.choice([-1.0, 1.0], (1, _COUNT))
         sizes = [rng.random(_COUNT), 3 * rng.random(_COUNT), np.exp(rng.normal(0, 2, _COUNT))]
         found = np.choose(rng.integers(0, 3, _COUNT), sizes)
         if isinstance(kind, Integer):

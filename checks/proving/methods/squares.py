@@ -104,9 +104,7 @@ class Squares(Method):
         vectors = [each for each in letters if len(shape_of(each)) == 1]
         entries = (x for x in self.closed_parts if name_of(x) == "[]" and len(x.operands) == 2)
         candidates += [
-            applied("[]", applied("I", shape_of(x.operands[0])[0]), x.operands[1])
-            for x in entries
-            if not x.shape
+            applied("[]", applied("I", shape_of(x.operands[0])[0]), x.operands[1]) for x in entries
         ]
         identities = [applied("I", side) for each in matrices for side in shape_of(each)]
         others = [written("A.T", A=each) for each in matrices]

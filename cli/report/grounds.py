@@ -1,0 +1,54 @@
+"""The report's map: each result, how it stands, and what its proof rests on."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from margincheck.checks.model.result import Result, Verdict
+from margincheck.checks.running import grounds
+from margincheck.cli.report.content import numbered
+
+
+def of(results: Sequence[Result]) -> dict[str, Any]:
+    """`rows` are the results of the run, and `bases` whatever else their proofs assume."""
+    shown = {
+        result.id: (anchor, result)
+        for anchor, result in numbered(results)
+        if result.about["group"] in ("paper", "own") and result.expected is not Verdict.REFUTED
+    }
+    found = {id: grounds.of_result(result) for id, (_, result) in shown.items()}
+    others = sorted({base for each in found.values() for base in each.rests_on} - found.keys())
+    anchors = {id: anchor for id, (anchor, _) in shown.items()}
+    anchors |= {id: f"base_{number}" for number, id in enumerate(others)}
+    rows = [
+        {
+            "id": id,
+            "anchor": anchor,
+            "topic": result.about["topic"],
+            "place": _place(result),
+            "standing": found[id].standing,
+            "rests_on": [(base, anchors[base]) for base in found[id].rests_on],
+            "missing": found[id].missing,
+        }
+        for id, (anchor, result) in shown.items()
+    ]
+    bases = [_base(id, anchors[id]) for id in others]
+    used = {each["standing"] for each in (*rows, *bases)}
+    meanings = {name: text for name, text in grounds.MEANINGS.items() if name in used}
+    return {"rows": rows, "bases": bases, "meanings": meanings}
+
+
+def _place(result: Result) -> str:
+    origin = result.about["origin"]
+    mark = "*" * (origin["source"] == "reconstructed")
+    return "" if origin["source"] == "derived" else origin["reference"] + mark
+
+
+def _base(id: str, anchor: str) -> dict[str, Any]:
+    fact = grounds.fact_named(id)
+    is_assumed = fact is not None and not fact.is_proved
+    return {
+        "id": id,
+        "anchor": anchor,
+        "standing": grounds.of_id(id).standing if is_assumed else "not in this run",
+        "says": fact.says if fact else "",
+    }

@@ -1,0 +1,54 @@
+"""What `show` prints of a claim's proof: what it rests on, and its steps."""
+
+from collections.abc import Iterator
+
+from margincheck.checks import claims
+from margincheck.checks.formula.printing import text
+from margincheck.checks.language.description import lines_of_the_proof
+from margincheck.checks.model.claim import Claim, Statement
+from margincheck.checks.proving.library import Fact
+from margincheck.checks.running import grounds
+
+
+def lines_of(claim: Statement) -> Iterator[str]:
+    """A user's own claim has no proof before it is run, and so shows its steps alone."""
+    if claim.group == "paper":
+        ground = grounds.of_id(claim.id)
+        yield f"  {'standing:':12}{ground.standing}. {grounds.MEANINGS[ground.standing]}"
+        yield from [f"  {'missing:':12}{ground.missing}"] * bool(ground.missing)
+        yield from ["  rests on"] * bool(ground.rests_on)
+        yield from _below(ground, 2, set())
+    if deduction := grounds.deduction_of(claim):
+        yield f"  {grounds.following(deduction)}"
+        own = deduction.claim.premises[: -len(deduction.sources)]
+        yield from (f"    where {text(each)}" for each in own)
+        yield from (f"    {id}: {formula}" for id, formula in deduction.sources.items())
+        yield f"    and so {text(deduction.claim.conclusion)}"
+        yield from (f"      {name} is {meaning}" for name, meaning in deduction.numbers.items())
+    if isinstance(claim, Claim) and (claim.steps or claim.using):
+        yield "  its proof"
+        yield from (f"    let {line}" for line in lines_of_the_proof(claim))
+        yield from (f"    using {use}" for use in claim.using)
+        yield from (f"    step {n}: {text(each)}" for n, each in enumerate(claim.steps, 1))
+
+
+def fact_lines(fact: Fact) -> Iterator[str]:
+    """A fact that is no claim: a definition, or one that says that something exists."""
+    *premises, conclusion = map(text, fact.formulas)
+    parts = [f"let {line}" for line in fact.domain.let] + [f"if {each}" for each in premises]
+    yield f"  {'says:':12}{fact.says}"
+    yield f"  {'stated as:':12}{'; '.join([*parts, 'then ' * bool(premises) + conclusion])}"
+    yield from [f"  {'over:':12}{fact.domain.over}"] * bool(fact.domain.over)
+    yield f"  {'standing:':12}{grounds.of_id(fact.id).standing}"
+
+
+def _below(ground: grounds.Ground, depth: int, seen: set[str]) -> Iterator[str]:
+    for id in ground.rests_on:
+        own, is_new = grounds.of_id(id), id not in seen
+        seen.add(id)
+        found = claims.catalogue().get(id)
+        place = found.origin.reference if found and found.origin.source.name != "DERIVED" else ""
+        again = ", as above" * bool(own.rests_on and not is_new)
+        yield f"{'  ' * depth}{id}{f' ({place})' * bool(place)}: {own.standing}{again}"
+        if is_new:
+            yield from _below(own, depth + 1, seen)

@@ -1,0 +1,27 @@
+"""Writes checks/claims/paper/proofs/. Run it through scripts/prove."""
+
+import sys
+from pathlib import Path
+
+from margincheck.checks import Claim, Verdict, catalogue, check
+from margincheck.checks.claims.paper.deductions import DEDUCTIONS
+from margincheck.checks.running import shipped_proofs
+
+
+def main(ids: list[str]) -> int:
+    folder = shipped_proofs.FOLDER = Path(__file__).parents[1] / "checks/claims/paper/proofs"
+    failures = 0
+    for claim in [*catalogue().values(), *(each.claim for each in DEDUCTIONS.values())]:
+        is_wanted = claim.expected is Verdict.PROVED and claim.id in (ids or [claim.id])
+        if isinstance(claim, Claim) and is_wanted:
+            (folder / f"{claim.id}.json").unlink(missing_ok=True)
+            result = check(claim)
+            if result.proof:
+                shipped_proofs.save(claim, result.proof)
+            print(f"{claim.id}: {result.verdict} in {result.seconds:.1f} s; {result.note}")
+            failures += not result
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
