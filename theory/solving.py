@@ -14,6 +14,7 @@ def propose(problem: cp.Problem, accuracy: float = 1e-9) -> bool:
             problem.solve(
                 solver=cp.CLARABEL,
                 warm_start=False,
+                max_threads=1,  # a forked worker would wait for ever on its parent's threads
                 tol_gap_abs=accuracy,
                 tol_gap_rel=accuracy,
                 tol_feas=accuracy,

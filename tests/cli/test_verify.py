@@ -155,3 +155,23 @@ def test_show_finds_claims_by_their_place_in_the_paper(run):
     assert ids("Theorem 4.2") == ["fat-limited-bound", "fat-adapted-bound", "exact-margins"]
     assert ids("lemma", "5.4") == ids("5.4") == ["eigenvalue-lemma"]
     assert run("show", "Theorem 4").refuses("no claim")
+
+
+def test_workers_can_solve_a_large_program_after_their_parent_has(saved):
+    script = """
+import numpy as np
+from margincheck.checks.running import workers
+from margincheck.theory.arithmetic import rational
+from margincheck.theory.dimension.convex import least_largest_residual
+def solve(seed):
+    points = rational.rounded(np.random.default_rng(seed).random((14, 14)), 4)
+    return float(least_largest_residual(points, 2).upper)
+solve(0)
+with workers.workers(2, None) as pool:
+    jobs = [lambda keep: solve(1), lambda keep: solve(2)]
+    pool.each(jobs, lambda place, answer: print(place), None)
+"""
+    done = subprocess.run(
+        [sys.executable, saved(script, "fork.py")], capture_output=True, timeout=120
+    )
+    assert sorted(done.stdout.split()) == [b"0", b"1"], done.stderr

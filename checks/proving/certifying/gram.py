@@ -230,7 +230,9 @@ class _System:
         try:
             with warnings.catch_warnings(action="ignore"):
                 cvxpy.Problem(cvxpy.Maximize(least), rules).solve(
-                    solver="CLARABEL", time_limit=max(deadline - time.monotonic(), 0.01)
+                    solver="CLARABEL",
+                    max_threads=1,
+                    time_limit=max(deadline - time.monotonic(), 0.01),
                 )
         except cvxpy.SolverError:
             return -math.inf
