@@ -23,7 +23,8 @@ _TOPICS = [
     ("Lemmas on the Gram matrix", "paper", None, "gram_matrix"),
     ("Textbook facts", "paper", None, "textbook"),
     ("False variants", "false", None, "variants premises"),
-    ("Cross-checks", "agreement", None, "dimension shattering losses float_routes distributions"),
+    ("Cross-checks", "agreement", None, "dimension shattering losses float_routes"),
+    ("Cross-checks", "agreement", None, "distributions tasks"),
     ("Self-tests", "selftests", None, "exactness data ranges engine engine_parts learners"),
     ("Self-tests", "selftests", None, "coverage measurements"),
 ]

@@ -149,7 +149,8 @@ def _closed_form_study(lab: Lab) -> Findings:
     supports = st.builds(
         lambda found: Finite(*found), strategies.finite_distributions(kinds=["random"])
     )
-    mixtures = [GaussianMixture(Fraction(v, 2), 4) for v in (1, 2, 3)]
+    separations = st.integers(2, 16).map(lambda n: Fraction(n, 8))
+    mixtures = lab.generated(st.builds(GaussianMixture, separations, st.integers(2, 6)), 3)
     tasks: list[Any] = [signal_task(shape, Gaussian(), 4) for shape in ("flat", "power-law")]
     for sources in (gaussians, supports):
         tasks += lab.generated(sources.flatmap(distributional.labelled), number)
@@ -164,8 +165,9 @@ def _closed_form_study(lab: Lab) -> Findings:
         points, labels, likely = task.draw(rng, count)
         bayes = task.error(np.eye(task.d)[0])
         tests += chance_is(f"an unlikely label for {task}", labels != likely, bayes)
-        lost = labels * points[:, 0] <= float(task.v / 2)
-        tests += chance_is(f"e₁'s margin loss for {task}", lost, task.least_margin_loss(task.v / 2))
+        gamma = Fraction(int(rng.integers(1, 17)), 8)
+        lost, what = labels * points[:, 0] <= float(gamma), f"e₁'s loss at γ = {gamma} for {task}"
+        tests += chance_is(what, lost, task.least_margin_loss(gamma))
     gapped = Separated(
         Product((Gaussian(),), (Fraction(4),) * 3),
         (Fraction(3), Fraction(4)),

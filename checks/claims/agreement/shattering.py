@@ -171,11 +171,13 @@ _fat_bounds = [
 ]
 
 
-def _as_stated(id: str) -> Any:
+def _as_stated(id: str, **constants: str) -> Any:
     """The bound of a claim in paper/fat_shattering.toml, with plain numbers for its quantities."""
     table = tables(Path(__file__).parents[1] / "paper" / "fat_shattering.toml")[id]
     let = ["m, d, k, gamma, radius2: positive", "tail_radius2(j) = radius2", "set_k = k"]
-    let += [f"{name} = {value}" for name, value in table.get("constants", {}).items()]
+    let += [
+        f"{name} = {value}" for name, value in (constants or table.get("constants", {})).items()
+    ]
     _, (stated,) = read_statement(over=None, let=let, then=table["then"])
     return to_sympy(stated).rhs
 
@@ -193,6 +195,12 @@ fat_bounds_agree = cross_check(
     then=And(
         *(within(floats, exact, FEW_ROUNDINGS * exact) for floats, exact in _fat_bounds),
         *(Eq(form, _as_stated(id), evaluate=False) for id, form in _fat_forms.items()),
+        # Any number will do for another factor, and d is one.
+        Eq(
+            closed_forms.fat_limited_bound(_radius2, gamma, k, _size),
+            _as_stated("fat-limited-bound", c="d"),
+            evaluate=False,
+        ),
         closed_forms.fat_adapted_bound(k) <= closed_forms.fat_limited_bound(gamma**2 * k, gamma, k),
         closed_forms.fat_limited_bound(gamma**2 * k, gamma, k)
         < closed_forms.fat_adapted_bound(k) + 1,

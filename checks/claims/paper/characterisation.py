@@ -82,8 +82,8 @@ def _complexity_band(design: Design, yardstick: float, trials: Trials) -> list[T
         return f"error > ε at n = {size} for {design}", outcomes.prod(axis=1) > EPSILON
 
     return [
-        chance_at_least(*fails(round(4 * yardstick)), 1 / 2),
-        chance_at_most(*fails(round(16 * yardstick)), 1 / 2),
+        chance_at_least(*fails(math.ceil(4 * yardstick)), 1 / 2),
+        chance_at_most(*fails(math.ceil(16 * yardstick)), 1 / 2),
     ]
 
 
@@ -96,8 +96,11 @@ def _complexity_of(count: int, design: Design, trials: Trials) -> tuple[list[Tes
 
 def _complexity_study(lab: Lab) -> Findings:
     chosen = lab.sized(
-        designs(["spiked"], _LAWS[:1], [8, 16]),
-        designs(SHAPES, _LAWS[:1], [8, 32]) + designs(["flat"], _LAWS[1:], [8, 32]),
+        # Far apart, so that no constant and no square of kγ fits both.
+        designs(["spiked"], _LAWS[:1], [3, 32]),
+        designs(["spiked"], _LAWS[:1], [3])
+        + designs(SHAPES, _LAWS[:1], [8, 32])
+        + designs(["flat"], _LAWS[1:], [8, 32]),
         designs(SHAPES, _LAWS, [8, 16, 32, 64, 128]),
     )
     study = partial(_complexity_of, lab.sized(4, 8, 8))

@@ -22,14 +22,14 @@ from margincheck.theory.distributions.tasks import GaussianMixture
 from margincheck.theory.learning import intervals
 from margincheck.theory.learning.curves import Experiment, sample_complexity
 from margincheck.theory.learning.intervals import Estimate
-from margincheck.theory.learning.learners import ADVERSARY, CLASS_MEAN, L1, SVM
+from margincheck.theory.learning.learners import ADVERSARY, CLASS_MEAN, L1, SVM, Learner
 from margincheck.theory.learning.trials import Trials
 
 EPSILON = 0.1
 # ℓ*γ + ε. It is the same at every v, since ℓ*γ falls with v and would move the target with it.
 MIXTURE_ERROR = 0.15
 _TRIALS = 25
-_WORST_FAILS, _WORST_SUCCEEDS = 4, 24
+_WORST_FAILS, _WORST_SUCCEEDS = 4, 32
 _AS_THE_MEAN = "the worst minimiser succeeds at 4d/v⁴ too"
 _d, _v, _gamma = sympy.symbols("d v gamma")
 
@@ -43,12 +43,18 @@ example_dimensions = Claim(
     over=Domain("the two examples", d=Integer(2, 99), v=Real(), gamma=Real()),
     then=And(
         Eq(
-            quantity("sign_k", exact=lambda d, gamma: sign_task(d).distribution.k_gamma(gamma)),
+            quantity(
+                "sign_k",
+                latex=r"k_\gamma(\text{signs})",
+                exact=lambda d, gamma: sign_task(d).distribution.k_gamma(gamma),
+            ),
             ceiling(_d / (1 + _gamma**2)),
         ),
         Eq(
             quantity(
-                "mixture_k", exact=lambda d, v: GaussianMixture(v, d).distribution.k_gamma(v / 2)
+                "mixture_k",
+                latex=r"k_{v/2}(\text{mixture})",
+                exact=lambda d, v: GaussianMixture(v, d).distribution.k_gamma(v / 2),
             ),
             ceiling(_d / (1 + _v**2 / 4)),
         ),
@@ -130,36 +136,61 @@ l1_l2_gap = StatisticalClaim(
 )
 
 
+def _band(
+    task: GaussianMixture, learner: Learner, low: float | None, high: float | None, trials: Trials
+) -> list[Test]:
+    """The learner fails with `low` examples, and succeeds with `high`."""
+    experiment = Experiment(task, learner, task.v / 2)
+    sides = [(chance_at_least, low), (chance_at_most, high)]
+    return [test(*_fails(experiment, n, MIXTURE_ERROR, trials), 1 / 2) for test, n in sides if n]
+
+
+def _worst_band(task: GaussianMixture, trials: Trials) -> list[Test]:
+    unit = float(task.d / task.v**2)
+    return _band(task, ADVERSARY, _WORST_FAILS * unit, _WORST_SUCCEEDS * unit, trials)
+
+
 def _mixture_tests(task: GaussianMixture, trials: Trials) -> dict[str, list[Test]]:
     """The claim's own, under "", and those of each near twin."""
-    worst, mean = (Experiment(task, learner, task.v / 2) for learner in (ADVERSARY, CLASS_MEAN))
-    unit, few = float(task.d / task.v**2), float(4 * task.d / task.v**4)
-
-    def band(experiment: Experiment, low: float | None, high: float | None) -> list[Test]:
-        sides = [(chance_at_least, low), (chance_at_most, high)]
-        return [
-            test(*_fails(experiment, n, MIXTURE_ERROR, trials), 1 / 2) for test, n in sides if n
-        ]
-
+    few = float(4 * task.d / task.v**4)
     return {
-        "": [*band(worst, _WORST_FAILS * unit, _WORST_SUCCEEDS * unit), *band(mean, None, few)],
-        _AS_THE_MEAN: band(worst, None, few),
-        "it needs d/v³": band(worst, None, _WORST_SUCCEEDS * unit / float(task.v)),
-        "the class mean needs a quarter as many": band(mean, None, few / 4),
+        "": [*_worst_band(task, trials), *_band(task, CLASS_MEAN, None, few, trials)],
+        _AS_THE_MEAN: _band(task, ADVERSARY, None, few, trials),
+        "the class mean needs a quarter as many": _band(task, CLASS_MEAN, None, few / 4, trials),
     }
 
 
+def _far_apart(lab: Lab) -> Findings:
+    """The worst minimiser at a large v. Only there is kγ = d/(1 + v²/4) proportional to d/v²."""
+    task, trials = GaussianMixture(Fraction(128), 6 * 64**2), lab.trials.named("far")
+    # Each of the other rates agrees with d/v² at v = 3.
+    slower, faster = (task.d / 9 * float(task.v / 3) ** power for power in (-4 / 3, -3))
+    near = {
+        "it needs d/v^(4/3)": _band(task, ADVERSARY, _WORST_FAILS * slower, None, trials),
+        "it needs d/v³": _band(task, ADVERSARY, None, _WORST_SUCCEEDS * faster, trials),
+    }
+    separations = lab.sized([], [24, 32, 48], [12, 16, 24, 32, 48])
+    tasks = [GaussianMixture(Fraction(v), 4096) for v in separations]
+    sizes = [size.value for size in trials.each(partial(_worst_needs, 8), tasks)]
+    name = "the exponent of v, for the adversary, where v is large"
+    measured = {name: intervals.exponent(separations, sizes)} if sizes else {}
+    return Findings(_worst_band(task, trials), [], measured, near=near)
+
+
+def _needs(
+    task: GaussianMixture, learner: Learner, count: int, start: Fraction, trials: Trials
+) -> Estimate:
+    experiment = Experiment(task, learner, task.v / 2)
+    return sample_complexity(experiment, MIXTURE_ERROR, count, trials, round(start), 10_000).size
+
+
+def _worst_needs(count: int, task: GaussianMixture, trials: Trials) -> Estimate:
+    return _needs(task, ADVERSARY, count, 5 * task.d / (1 + task.v**2 / 4), trials)
+
+
 def _mixture_needs(count: int, task: GaussianMixture, trials: Trials) -> list[Estimate]:
-    starts = (
-        (ADVERSARY, count, 12 * task.d / task.v**2),
-        (CLASS_MEAN, 8 * count, 2 * task.d / task.v**4),
-    )
-    return [
-        sample_complexity(
-            Experiment(task, learner, task.v / 2), MIXTURE_ERROR, n, trials, round(start), 10_000
-        ).size
-        for learner, n, start in starts
-    ]
+    of_the_mean = _needs(task, CLASS_MEAN, 8 * count, 2 * task.d / task.v**4, trials)
+    return [_worst_needs(count, task, trials), of_the_mean]
 
 
 def _generative_study(lab: Lab) -> Findings:
@@ -176,7 +207,12 @@ def _generative_study(lab: Lab) -> Findings:
     measured = {f"the adversary's m over the class mean's, at v = {separations[-1]}": gaps[-1]}
     for name, values, estimates in (
         ("v in that gap", separations, gaps),
-        ("v, for the adversary", separations, [worst for worst, _ in by_v]),
+        ("v, for the adversary, where v is small", separations, [worst for worst, _ in by_v]),
+        (
+            "v in kγ itself, at those v",
+            separations,
+            [Estimate(d / (1 + v**2 / 4)) for v in separations],
+        ),
         ("d, for the adversary", [d, *narrower], [worst for worst, _ in by_d]),
     ):
         if len(values) > 1:
@@ -184,7 +220,9 @@ def _generative_study(lab: Lab) -> Findings:
                 values, [x.value for x in estimates]
             )
     series = {"mixture": _rows("v", separations, (ADVERSARY, CLASS_MEAN), by_v)}
-    return Findings(near.pop(""), near[_AS_THE_MEAN], measured, series, near)
+    far = _far_apart(lab)
+    tests, measured = [*near.pop(""), *far.tests], {**measured, **far.measurements}
+    return Findings(tests, near[_AS_THE_MEAN], measured, series, {**near, **far.near})
 
 
 generative_gap = StatisticalClaim(
@@ -197,7 +235,8 @@ generative_gap = StatisticalClaim(
     rests_on=["lower-bound", "example-dimensions", "mixture-least-loss"],
     study=_generative_study,
     tested=f"for error 0.15, in the median, the worst minimiser found fails at {_WORST_FAILS}d/v²"
-    f" examples and succeeds at {_WORST_SUCCEEDS}d/v², and the class mean succeeds at 4d/v⁴",
+    f" examples and succeeds at {_WORST_SUCCEEDS}d/v², for v from 3 to 128; and where d > v⁴ the"
+    " class mean succeeds at 4d/v⁴",
     twin=_AS_THE_MEAN,
     order_of_growth=True,
 )

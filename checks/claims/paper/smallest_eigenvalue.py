@@ -113,9 +113,12 @@ isotropic_threshold_algebra = Claim(
 def _isotropic_study(lab: Lab) -> Findings:
     tests: list[Test] = []
     twin: list[Test] = []
+    near: list[Test] = []
     measured, rows = {}, []
     for d in lab.sized([400], [250, 800], [125, 250, 500, 1000, 2000]):
-        for t in lab.sized([Fraction(1)], *[[Fraction(1, 2), Fraction(1), Fraction(2)]] * 2):
+        for t in lab.sized(
+            [Fraction(1), Fraction(3)], *[[Fraction(1, 2), Fraction(1), Fraction(3)]] * 2
+        ):
             source = Product((Gaussian(),), (1 / t**2,) * d)
             k, limit = source.k_gamma(GAMMA), float(limits.threshold_ratio(Rational(t)))
             trials = lab.trials.named(d, t)
@@ -126,13 +129,13 @@ def _isotropic_study(lab: Lab) -> Findings:
             measured[f"mγ/kγ over its limit, γ/σ = {t}"] = found.scaled(1 / limit)
             rows.append({"d": d, "t": float(t), "limit": limit, **vars(found)})
             if d >= 400:
-                for hypotheses, centre in ((tests, limit * k), (twin, k / 2)):
+                for hypotheses, centre in ((tests, limit * k), (twin, k / 2), (near, k / 4)):
                     low, high = math.ceil(1.8 * centre) - 1, math.floor(2.2 * centre)
                     what = f"λmin ≥ mγ² at d = {d}, γ/σ = {t}, m = "
                     hypotheses.append(chance_at_least(f"{what}{low}", sizes > low, 1 / 2))
                     hypotheses.append(chance_at_most(f"{what}{high}", sizes > high, 1 / 2))
     named = {f"{name}, d = {d}": found for name, found in measured.items()}
-    return Findings(tests, twin, named, {"isotropic": rows})
+    return Findings(tests, twin, named, {"isotropic": rows}, {"the limit ¼ whatever t is": near})
 
 
 isotropic_threshold = StatisticalClaim(

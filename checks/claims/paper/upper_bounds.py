@@ -38,6 +38,8 @@ Size = Callable[[float, float], float]  # from a capacity and ε
 
 _TRIALS = 16
 _DRAWN_EPSILON = 0.25
+# On a wide task, an error so large that √k/ε² examples are fewer than k, and still far under 1.
+_WIDE_EPSILON, _WIDE_TRIALS = 0.4, 32
 _NOISY_EPSILONS, _NOISY_CONSTANT = (0.04, 0.02, 0.01), 1 / 8
 _STAND_IN = "with no logarithm, the expected excess error is at most ε: at {0}/(8ε²) examples on"
 _STAND_IN += (
@@ -58,10 +60,12 @@ def enough_examples(capacity: float, epsilon: float) -> float:
     return capacity / epsilon**2
 
 
-def _error_at_most(task: Separated, size: float, bound: float, trials: Trials) -> Test:
+def _error_at_most(
+    task: Separated, size: float, bound: float, trials: Trials, count: int = _TRIALS
+) -> Test:
     """An output that was not checked to be a minimiser says nothing against a bound."""
     examples = math.ceil(size)
-    errors, minimisers = Experiment(task, ADVERSARY, GAMMA).outcomes(examples, _TRIALS, trials).T
+    errors, minimisers = Experiment(task, ADVERSARY, GAMMA).outcomes(examples, count, trials).T
     if minimisers.mean() < 3 / 4:
         raise Undecided(
             f"few of the learner's outputs are minimisers, at n = {examples} for {task}"
@@ -81,9 +85,13 @@ def _noisy_tasks(*sizes: int) -> dict[NoisyAxes, Separated]:
 
 
 def _study(
-    lab: Lab, capacity: Capacity, drawn: Sequence[Separated], noisy: Mapping[NoisyAxes, Separated]
+    lab: Lab,
+    capacity: Capacity,
+    drawn: Sequence[Separated],
+    noisy: Mapping[NoisyAxes, Separated],
+    wide: Separated | None = None,
 ) -> Findings:
-    """Each near twin faces the tasks and the trials of the claim; of the drawn tasks, the first."""
+    """Each near twin faces the claim's exact sums, and its `wide` task or else its first."""
     of_axes, of_drawn = ([capacity(task) for task in x] for x in (noisy.values(), drawn))
 
     def tests(size: Size, count: int | None) -> list[Test]:
@@ -92,9 +100,12 @@ def _study(
             for (axes, own), epsilon in product(zip(noisy, of_axes, strict=True), _NOISY_EPSILONS)
         ]
         sizes = [size(own, _DRAWN_EPSILON) for own in of_drawn]
+        if wide:
+            examples = size(capacity(wide), _WIDE_EPSILON)
+            exact.append(_error_at_most(wide, examples, _WIDE_EPSILON, lab.trials, _WIDE_TRIALS))
         return exact + lab.trials.each(_of_one_task, list(zip(drawn, sizes, strict=True))[:count])
 
-    near = {name: tests(size, 1) for name, size in _NEAR.items()}
+    near = {name: tests(size, 0 if wide else 1) for name, size in _NEAR.items()}
     measured = _exponents(noisy, of_axes)
     return Findings(tests(enough_examples, None), near[_NO_CAPACITY], measured, near=near)
 
@@ -289,8 +300,8 @@ def _rho2_k_gamma(task: Separated) -> float:
 
 def _adapted_study(lab: Lab) -> Findings:
     # Several orthogonal points are dependent coordinates, so a wide task must show the capacity.
-    wide = signal_task("flat", Gaussian(), lab.sized(32, 48, 128))
-    return _study(lab, _rho2_k_gamma, [wide, *_generated(lab)], _noisy_tasks(1))
+    wide = signal_task("flat", Gaussian(), lab.sized(48, 64, 128))
+    return _study(lab, _rho2_k_gamma, _generated(lab), _noisy_tasks(1), wide)
 
 
 upper_bound = StatisticalClaim(
