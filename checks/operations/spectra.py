@@ -122,5 +122,11 @@ ENTRIES = [
         whole=Whole.ALWAYS,
         is_cubic=True,
     ),
-    _of_square(name="kernel", takes=(MATRIX,), exact=exact.kernel, floats=floats.kernel),
+    _of_square(
+        name="kernel",
+        takes=(MATRIX,),
+        exact=exact.kernel,
+        floats=floats.kernel,
+        latex=r"\Pi_{\ker #1}",
+    ),
 ]

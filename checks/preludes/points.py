@@ -71,7 +71,7 @@ d = Definition(
 )
 margin = Definition(
     name="margin",
-    meaning="the largest γ at which the points are shattered, by the Gram criterion",
+    meaning="the largest γ at which the points are shattered",
     exact=symbolic.margin,
     numeric=numeric.margin,
 )
@@ -138,12 +138,14 @@ set_k = Definition(
 )
 shattered = Definition(
     name="shattered",
+    latex=r"X \text{ is } \gamma\text{-shattered}",
     meaning="each labelling has a separator at margin γ, by a cone program and its certificate",
     exact=lambda points, gamma: _theory("shattering.convex").decide(points, gamma**2).shattered,
     is_condition=True,
 )
 shattered_with_offsets = Definition(
     name="shattered_with_offsets",
+    latex=r"X \text{ is } \gamma\text{-shattered with offsets}",
     meaning="some offsets work for all labellings, by one joint program and its certificate",
     exact=lambda points, gamma: _theory("shattering.offsets").decide(points, gamma**2).shattered,
     is_condition=True,
@@ -157,6 +159,7 @@ fits_exactly = Definition(
 )
 margin_by_definition = Definition(
     name="margin_by_definition",
+    latex=r"\min_y \max_{\|w\| \le 1} \min_i y_i \langle w, x_i \rangle",
     meaning="the least, over labellings, of the best margin that the cone program reaches",
     exact=lambda points: algebraic.sqrt(_theory("shattering.convex").margin_squared(points)),
 )

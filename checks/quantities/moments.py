@@ -99,6 +99,7 @@ least_residual = quantity(
 )
 k_by_definition = quantity(
     "k_by_definition",
+    latex=r"\min\{j \geq 1 : D \text{ is } (\gamma^2 j, j)\text{-limited}\}",
     meaning="the least k for which the distribution is (γ²k, k)-limited, from certificates",
     exact=lambda covariance, gamma: convex.distribution_k_gamma(covariance, gamma**2),
     bracketed=True,

@@ -134,8 +134,21 @@ def test_what_a_rule_adds_is_true_on_each_case_where_its_own_goals_are(let, then
     check()
 
 
-def test_each_rule_is_among_those_steps_or_is_one_of_orders():
-    assert {taken["rule"] for _, _, taken in STEPS} == RULES.keys() - {"constant_of"}
+@pytest.mark.parametrize("word", ["trace_inverse", "lambda_min", "tail_radius2(k)", "radius2"])
+def test_the_meaning_of_a_word_is_true(word):
+    claim = conjecture("c", over="points", then=f"{word} >= 0")
+    goal, _ = applied_step(goals_of(claim)[-1], step("meaning", word=word), LIBRARY)
+
+    @given(claim.over.strategy)
+    def check(case):
+        assert Exact(case).every(goal.given).holds
+
+    assert len(goal.given) == 1
+    check()
+
+
+def test_each_other_rule_is_among_those_steps_or_is_one_of_orders():
+    assert {taken["rule"] for _, _, taken in STEPS} == RULES.keys() - {"constant_of", "meaning"}
 
 
 @pytest.mark.parametrize(
@@ -154,6 +167,7 @@ def test_each_rule_is_among_those_steps_or_is_one_of_orders():
         (MATRICES, step("fact", lemma="rayleigh", values={"A": "S", "c": "x", "n": "1"})),
         (MATRICES, step("fact", lemma="rank-of-gram", values={})),
         (SUMS, step("attained", index="k", extreme="sum(v)")),
+        (NUMBERS, step("meaning", word="x")),
     ],
 )
 def test_a_step_that_does_not_fit_its_rule_is_refused(let, taken):

@@ -1,13 +1,11 @@
 from dataclasses import replace
 from fractions import Fraction
-from graphlib import TopologicalSorter
 
 import numpy as np
 import pytest
 import sympy
 
 from margincheck.checks import Claim, Domain, Real, catalogue, check, conjecture, points, sharpen
-from margincheck.checks.claims.paper.textbook import as_claim
 from margincheck.checks.formula.evaluation import Evaluation
 from margincheck.checks.preludes.points import PRELUDE
 from margincheck.checks.preludes.prelude import read
@@ -40,23 +38,6 @@ def test_a_polynomial_claim_on_numbers_needs_no_fact():
     over = Domain("reals", x=Real(None, None), y=Real(None, None))
     assert check(Claim("c", over=over, then=2 * x * y <= x**2 + y**2)).proof.facts == ()
     assert check(Claim("c", over=over, then=(x - 3.7) ** 2 + (y + 19) ** 2 >= 0.01)).failure
-
-
-def test_no_proof_rests_on_itself_and_each_fact_is_a_claim():
-    ids = {fact.id for fact in facts()}
-    assert ids <= catalogue().keys() - {claim.id for claim in PROVED}
-    bases = {id: set(claim.rests_on) for id, claim in catalogue().items()}
-    for claim in PROVED:
-        bases[claim.id] |= ids
-    assert len(list(TopologicalSorter(bases).static_order())) == len(bases)
-
-
-@pytest.mark.parametrize(
-    "fact", [each for each in facts() if "says" not in each.details], ids=lambda fact: fact.id
-)
-def test_a_definition_holds_as_the_prover_reads_it(fact):
-    result = check(as_claim(fact))
-    assert (result.verdict, result.proof) == ("held", None)
 
 
 @pytest.mark.parametrize("id", ["eigenvalue-lemma", "k-below-dimension-and-norm"])

@@ -62,13 +62,15 @@ def is_orthogonal(rotation: Matrix) -> bool:
 
 k_rotated = quantity(
     "k_rotated",
-    meaning="kγ after the rotation",
+    latex=r"k_\gamma(Ux)",
+    meaning="kγ after the rotation U",
     exact=lambda points, weights, gamma, rotation: k_of_distribution(
         rational.multiply(points, rotation), weights, gamma
     ),
 )
 k_padded = quantity(
     "k_padded",
+    latex=r"k_\gamma((0, x, 0))",
     meaning="kγ with a zero coordinate before the others and one after",
     exact=lambda points, weights, gamma: k_of_distribution(
         tuple((Fraction(0), *x, Fraction(0)) for x in points), weights, gamma
@@ -76,7 +78,8 @@ k_padded = quantity(
 )
 k_scaled = quantity(
     "k_scaled",
-    meaning="kγ with x and γ multiplied by the factor",
+    latex=r"k_{c\gamma}(cx)",
+    meaning="kγ with x and γ multiplied by the factor c",
     exact=lambda points, weights, gamma, factor: k_of_distribution(
         rational.scaled(points, factor), weights, gamma * factor
     ),
@@ -93,7 +96,7 @@ k_invariance = Claim(
         rotation=Array(("d", "d")),
         factor=Real(),
     ),
-    given=[is_orthogonal],
+    given=[quantity("is_orthogonal", latex=r"UU^\top = I", exact=is_orthogonal)],
     then=And(*(Eq(other, moments.distribution_k) for other in (k_rotated, k_padded, k_scaled))),
 )
 
@@ -150,7 +153,12 @@ k_spike_example = Claim(
     over=Domain("one example"),
     then=And(
         Eq(quantity("spike_k", latex="k_1", exact=lambda: symbolic.k_gamma(SPIKE, Fraction(1))), 1),
-        Eq(quantity("spike_trace", exact=lambda: symbolic.tail(SPIKE, 0)), len(SPIKE)),
+        Eq(
+            quantity(
+                "spike_trace", latex=r"\mathrm{tr}\,\Sigma", exact=lambda: symbolic.tail(SPIKE, 0)
+            ),
+            len(SPIKE),
+        ),
     ),
     expected="proved",
 )

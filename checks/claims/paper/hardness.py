@@ -73,7 +73,12 @@ shattered_sample_is_hard = Claim(
         **_with_labels,
     ),
     given=[margin >= gamma, k < m],
-    then=gets_every_test_point_wrong,
+    then=quantity(
+        "gets_every_test_point_wrong",
+        latex=r"\exists\,\|w\| \le 1: \min_{i \le k} y_i\langle w,x_i\rangle > \gamma,\ "
+        r"\max_{i > k} y_i\langle w,x_i\rangle < 0",
+        exact=gets_every_test_point_wrong,
+    ),
 )
 
 

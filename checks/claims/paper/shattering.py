@@ -95,6 +95,7 @@ def _rescaled_room(spectrum: Vector, gamma: Fraction) -> sympy.Expr:
 
 rescaled_room = quantity(
     "rescaled_room",
+    latex=r"\rho^2\lambda'_1t^2/2 - \ln\mathbb{E}e^{tx'}",
     meaning="ρ²λ'₁t²/2 − ln E exp(tx') for a scaled Bernoulli(1/5) coordinate and its old ρ, near"
     " the t where the definition is tightest",
     exact=_rescaled_room,

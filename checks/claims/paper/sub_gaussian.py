@@ -63,7 +63,10 @@ relative_moments = Claim(
         )
         >= 0,
         quantity(
-            "room_below", meaning="the same for 0.999999·ρ², at its worst t", exact=_room_below
+            "room_below",
+            latex=r"0.999999\,\rho^2t_0^2/2 - \ln\mathbb{E}e^{t_0x}",
+            meaning="the same for 0.999999·ρ², at its worst t, which is t₀",
+            exact=_room_below,
         )
         < 0,
         relative_moment2 >= 1,
@@ -127,7 +130,12 @@ bernoulli_moment_is_unbounded = Claim(
     origin=derived(),
     rests_on=["relative-moments"],
     over=Domain("one limit"),
-    then=quantity("limit_is_infinite", meaning="by SymPy's limit", exact=_limit_is_infinite),
+    then=quantity(
+        "limit_is_infinite",
+        latex=r"\lim_{p \to 0} \rho^2(p) = \infty",
+        meaning="by SymPy's limit",
+        exact=_limit_is_infinite,
+    ),
     expected="proved",
 )
 
@@ -160,7 +168,8 @@ moment_of_sum = Claim(
         Eq(
             quantity(
                 "gaussian_sum_room",
-                meaning="the same for Gaussians",
+                latex=r"\sum a_i^2\sigma_i^2t^2/2 - \ln\mathbb{E}e^{t\langle a,g\rangle}",
+                meaning="the same for a Gaussian g",
                 exact=lambda weights, t: _room_along((Gaussian(),), weights, t),
             ),
             0,

@@ -13,7 +13,11 @@ from margincheck.checks.strategies.geometric import INDEPENDENT_KINDS
 
 def as_claim(fact: Fact) -> Claim:
     *premises, conclusion = fact.formulas
-    details = {"origin": derived("a textbook fact"), **fact.details}
+    details = {
+        "origin": derived("a textbook fact"),
+        "title": fact.details.get("title", ""),
+        "says": fact.says,
+    }
     if not fact.is_automatic:
         return Claim(fact.id, over=fact.domain, given=premises, then=conclusion, **details)
     is_of_independent = "trace_inverse < oo" in map(text, premises)
