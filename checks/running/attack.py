@@ -211,9 +211,10 @@ class Attack(Investigation):
 
     def _find_a_case(self, prover: Prover) -> None:
         problem = prover.problem
+        that_meets = " that meets the premises" * bool(self.tally.claim.premises)
         for goal, fault in (
             (problem.premises.holds, "no case can meet the premises"),
-            (problem.holds, "the conclusion has no value on any case that meets the premises"),
+            (problem.holds, f"the conclusion has no value on any case{that_meets}"),
         ):
             answers = prover.search(goal, is_quick=not problem.array)
             if all(answer.is_impossible for answer in answers) and prover.closed(answers):

@@ -208,7 +208,10 @@ def _verdict(attack: Attack, profile: Profile, *, had_saved: bool) -> tuple[Verd
         return Verdict.PROVED if claim.expected is Verdict.PROVED else Verdict.HELD, str(proof)
     remark = attack.remark if attack.is_notable or claim.expected is Verdict.PROVED else ""
     if attack.doubt:
-        return Verdict.INCONCLUSIVE, attack.doubt
+        undefined = tally.examples.get(Status.UNDEFINED) if attack.is_vacuous else None
+        return Verdict.INCONCLUSIVE, attack.doubt + (
+            f": {undefined[1].reason}" if undefined else ""
+        )
     steps = claim.proof() if claim.proof else {}
     unproved = [step for step, established in steps.items() if established is not True]
     if steps and not (unproved or weakness or in_floats):

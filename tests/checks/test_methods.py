@@ -61,7 +61,7 @@ def test_each_lemma_of_the_appendix_is_proved(id):
         ("A, B, C: psd(n)", [], "trace(A @ B @ C) >= 0"),
         ("A: matrix(n, n)", [], "trace(A @ A) >= 0"),
         ("A, B: matrix(n, n)", ["A >> 0", "B >> 0"], "trace(A @ B) >= 0"),
-        ("A: psd(n)", [], "trace(A @ inv(A + 0*I(n))) == n and det(A) > 0"),
+        ("A: psd(n)", [], "trace(A @ inv(A + I(n))) > 0"),
         # True only of independent draws, or of a sum with terms.
         (LAW, [], "E(x*x) == E(x)*E(x)"),
         ("n: natural", [], "sum(1/t for t in 2..n) > 0"),

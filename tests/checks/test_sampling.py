@@ -122,12 +122,12 @@ def test_a_search_that_the_clock_stops_early_is_no_pass(run):
 @pytest.mark.parametrize(
     ("let", "text", "truth"),
     [
-        ("x ~ gaussian(3)", "P(exp(norm(x)^2 - 5) > 1)", scipy.stats.chi2.sf(5, 3)),
+        ("x ~ gaussian(3)", "P(sinh(norm(x)^2 - 5) > 0)", scipy.stats.chi2.sf(5, 3)),
         ("x ~ gaussian", "E(abs(x))", math.sqrt(2 / math.pi)),
         ("x ~ uniform(2)", "E(max(x))", 1 / 3),
         (
             "x ~ binomial(5000, 0.1)",
-            "P(log(1 + x) < log(481.5))",
+            "P(sinh(x/480.5 - 1) < 0)",
             scipy.stats.binom.cdf(480, 5000, 0.1),
         ),
         ("x ~ bernoulli(0.2, 4, 4)", "E(abs(trace(x)))", 0.8),

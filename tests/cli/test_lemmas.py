@@ -69,8 +69,9 @@ def test_the_json_has_each_declared_name_even_if_it_is_unused(run):
         (["--let", "x: real", "--then", "sum(x^i for i in 0..2) >= 3/4"], 0, "arithmetic alone"),
         (["--let", "n: natural", "--then", "n != 10^12"], 1, "n = 1000000000000"),
         (["--let", "n: natural", "--then", "n^2 >= n"], 0, "arithmetic alone"),
-        (["--let", "x: positive", "--then", "log(x) < x", "--seconds", 4], 3, "no method"),
-        (["--let", "A: psd(n)", "--then", "det(A) >= 0", "--seconds", 4], 3, "no method"),
+        (["--let", "x: positive", "--then", "log(x) < x"], 0, "the tangent"),
+        (["--let", "x: positive", "--then", "erf(x) > 0", "--seconds", 4], 3, "no method"),
+        (["--let", "A: psd(n)", "--then", "det(A + I(n)) >= 1", "--seconds", 4], 3, "no method"),
         (["--let", "A: psd(n)", "--then", "trace(A) >= 0"], 0, "arithmetic alone"),
         (
             ["--over", "spectra", "--then", "sum(min(1, eigenvalue(i)) for i in 1..d) <= trace"],

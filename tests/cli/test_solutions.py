@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 
 from margincheck.checks import Claim, Domain, Real, check, conjecture, sharpen
 from margincheck.checks.proving import solvers
+from margincheck.checks.proving.certifying.splitting import Certifier
 from margincheck.theory.arithmetic import roots
 
 HOLDER = ["a, b, c: positive", "(1+a^3)*(1+b^3)*(1+c^3) >= (1+a*b*c)^3"]
@@ -143,6 +144,8 @@ def test_a_solver_that_is_kept_waiting_still_proves(monkeypatch):
 
 def test_a_proof_that_a_limit_of_time_cuts_short_is_inconclusive(run, saved, monkeypatch):
     lemma = claim(HOLDER[0], "", HOLDER[1], expected="proved")
+    monkeypatch.setattr(solvers, "_SETTLED", {})
+    monkeypatch.setattr(Certifier, "certificate", lambda self: None)
     result = check(lemma, seconds=0.2)
     assert (result.verdict, "the clock stopped it" in result.note) == ("inconclusive", True)
     monkeypatch.setattr(solvers, "_OVERRUN_SECONDS", 0.2)
@@ -156,8 +159,9 @@ def test_a_proof_that_a_limit_of_time_cuts_short_is_inconclusive(run, saved, mon
 def test_replay_rejects_a_proof_only_if_a_solver_contradicts_it(
     run, monkeypatch, solver, answer, status
 ):
-    assert run("prove", *flags("x: real", "", "x^2 >= 2*x - 1"), "--save", "p.json").status == 0
+    assert run("prove", *flags("x: real", "", "x^2 + 1 > 0"), "--save", "p.json").status == 0
     ask = solvers.ask
+    monkeypatch.setattr(solvers, "_SETTLED", {})
     monkeypatch.setattr(
         solvers, "ask", lambda name, *x: solvers.Reply(answer) if name == solver else ask(name, *x)
     )
