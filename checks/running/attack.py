@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -20,8 +20,10 @@ from margincheck.checks.proving.terms import NoMethod, Term
 from margincheck.checks.running.proofs import ProofSearch, Unproved
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.investigation import Investigation
-from margincheck.checks.search.profiles import CI, QUICK
+from margincheck.checks.search.profiles import CI
+from margincheck.checks.search.proposers import Proposer
 from margincheck.checks.search.proposers.corners import corner_cases
+from margincheck.checks.search.proposers.drawn import Drawn
 from margincheck.theory.arithmetic.roots import Root
 from margincheck.theory.arithmetic.runs import MAX_LENGTH
 
@@ -85,6 +87,16 @@ class Attack(Investigation):
         has_proof = self._budget.stops_at_proof and self.proof is not None
         return super()._is_settled() or has_proof or self.is_vacuous
 
+    def _turns(self) -> Iterator[tuple[Proposer, float]]:
+        """After a shipped proof, the optimiser runs only if too few cases were generated."""
+        has_drawn = False
+        for proposer, effort in super()._turns():
+            yield proposer, effort
+            has_drawn |= isinstance(proposer, Drawn)
+            is_enough = min(self.tally.cases, 3 * self.tally.nontrivial) >= self._budget.cases
+            if self._search.known and has_drawn and is_enough:
+                return
+
     def _after_corners(self) -> None:
         claim = self.tally.claim
         is_wanted = self.tally.simplest is None or claim.expected is Verdict.PROVED
@@ -117,9 +129,7 @@ class Attack(Investigation):
         if self._proof:
             self.remark = _WANTS_A_CASE
             # What is left to test is theory/, on exact cases; there is no counterexample to find.
-            searched = min(
-                self._budget.searched, (QUICK if self._search.known else CI).budget.searched
-            )
+            searched = min(self._budget.searched, CI.budget.searched)
             self._budget = replace(self._budget, searched=searched)
 
     def _by_arithmetic(self, deadline: float) -> None:

@@ -14,6 +14,7 @@ from margincheck.checks.model.claim import Claim, without_unread
 from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Evidence, Result, Verdict, Witness
 from margincheck.checks.operations.exact_numbers import Undefined
+from margincheck.checks.proving.library import is_a_fact
 from margincheck.checks.python.float_watch import is_ours
 from margincheck.checks.running import sampled
 from margincheck.checks.running.asymptotic import Asymptotic
@@ -30,6 +31,8 @@ from margincheck.theory.errors import Undecided
 # A search that is expected to succeed stops when it does, so it can afford to go on for longer.
 _PERSISTENCE = 10
 _SECONDS_BETWEEN_DRAFTS = 0.5
+# A textbook fact that is miscopied fails on a small matrix, and an identity ties on each large one.
+_LARGEST_OF_A_FACT = 8
 
 
 def judge(
@@ -68,6 +71,8 @@ def _whole(
     if is_sampled(claim):
         return sampled.judge(claim, profile, seed, saved, false_alarm)
     budget = profile.budget
+    if claim.group == "paper" and is_a_fact(claim) and not (claim.over.over or budget.max_size):
+        budget = replace(budget, max_size=_LARGEST_OF_A_FACT)
     if claim.expected is Verdict.REFUTED:
         budget = replace(budget, searched=budget.searched * _PERSISTENCE)
         if not can_hunt(Tally(claim)):
@@ -87,7 +92,7 @@ def _whole(
     has_closest = tally.closest is not None and verdict is not Verdict.REFUTED
     has_closest &= not claim.over.generator  # an answer is right or wrong, and never close
     is_open = verdict is Verdict.HELD and not investigation.proof
-    is_own_search = claim.group == "own" or budget.max_size
+    is_own_search = claim.group == "own" or profile.budget.max_size
     return replace(
         result,
         largest_violation=None

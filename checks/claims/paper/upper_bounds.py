@@ -91,23 +91,26 @@ def _study(
     noisy: Mapping[NoisyAxes, Separated],
     wide: Separated | None = None,
 ) -> Findings:
-    """Each near twin faces the claim's exact sums, and its `wide` task or else its first."""
+    """Each near twin faces the claim's exact sums and its first task.
+
+    With a `wide` task, the twins that change the capacity face that, and no twin faces the first.
+    """
     of_axes, of_drawn = ([capacity(task) for task in x] for x in (noisy.values(), drawn))
 
-    def tests(size: Size, count: int | None) -> list[Test]:
+    def tests(size: Size, count: int | None, faces_wide: bool) -> list[Test]:
         exact = [
             _excess_at_most(axes, _NOISY_CONSTANT * size(own, epsilon), epsilon)
             for (axes, own), epsilon in product(zip(noisy, of_axes, strict=True), _NOISY_EPSILONS)
         ]
         sizes = [size(own, _DRAWN_EPSILON) for own in of_drawn]
-        if wide:
+        if wide and faces_wide:
             examples = size(capacity(wide), _WIDE_EPSILON)
             exact.append(_error_at_most(wide, examples, _WIDE_EPSILON, lab.trials, _WIDE_TRIALS))
         return exact + lab.trials.each(_of_one_task, list(zip(drawn, sizes, strict=True))[:count])
 
-    near = {name: tests(size, 0 if wide else 1) for name, size in _NEAR.items()}
+    near = {name: tests(size, 0 if wide else 1, "capacity" in name) for name, size in _NEAR.items()}
     measured = _exponents(noisy, of_axes)
-    return Findings(tests(enough_examples, None), near[_NO_CAPACITY], measured, near=near)
+    return Findings(tests(enough_examples, None, True), near[_NO_CAPACITY], measured, near=near)
 
 
 def _of_one_task(sized: tuple[Separated, float], trials: Trials) -> Test:
