@@ -20,7 +20,7 @@ from margincheck.checks.running.asymptotic import why_vacuous
 from margincheck.checks.running.proofs import ProofSearch, Unproved
 from margincheck.checks.search.profiles import QUICK
 
-PAPER = {id: claim for id, claim in catalogue().items() if claim.group == "paper"}
+PAPER = [id for id, claim in catalogue().items() if claim.group == "paper"]
 SHIPPED = [path.stem for path in sorted(shipped_proofs.FOLDER.glob("*.json"))]
 ONCE_ASSUMED = [
     *("gram-criterion", "exact-margins", "offsets-do-not-matter", "independent-iff-shattered"),
@@ -35,21 +35,21 @@ def below(id):
 
 
 def test_at_least_34_claims_of_the_paper_are_proved():
-    proved = {id for id, claim in PAPER.items() if claim.expected == "proved"}
+    proved = {id for id in PAPER if catalogue()[id].expected == "proved"}
     assert len(proved) >= 34
     assert set(ONCE_ASSUMED) <= proved & set(SHIPPED)
 
 
 def test_each_other_says_what_is_missing():
     assert [
-        id for id in PAPER if PAPER[id].expected != "proved" and not grounds.of_id(id).missing
+        id for id in PAPER if catalogue()[id].expected != "proved" and not grounds.of_id(id).missing
     ] == []
 
 
 @pytest.mark.parametrize("id", SHIPPED)
 def test_a_shipped_proof_passes_the_checker_with_no_search(id, monkeypatch):
     monkeypatch.delattr(Finder, "proof")
-    claim = DEDUCTIONS[id].claim if id in DEDUCTIONS else PAPER[id]
+    claim = DEDUCTIONS[id].claim if id in DEDUCTIONS else catalogue()[id]
     assert len(shipped_proofs.shipped(claim, math.inf).steps) == len(claim.steps)
 
 
@@ -65,7 +65,7 @@ def test_a_shipped_proof_that_was_edited_is_not_taken(folder, monkeypatch):
     found["tree"]["steps"][0]["with"]["statement"] = "k > m"
     (folder / "few-long-directions.json").write_text(json.dumps(found))
     monkeypatch.setattr(shipped_proofs, "FOLDER", folder)
-    assert shipped_proofs.shipped(PAPER["few-long-directions"], math.inf) is None
+    assert shipped_proofs.shipped(catalogue()["few-long-directions"], math.inf) is None
 
 
 def test_no_proof_rests_on_itself_or_on_what_is_only_tested():
@@ -84,7 +84,7 @@ def test_theorem_4_2_rests_on_theorem_5_3_and_on_rank_and_nullity():
 
 @pytest.mark.parametrize("fact", [x for x in facts() if x.is_proved], ids=lambda fact: fact.id)
 def test_a_proved_fact_says_no_more_than_its_claim(fact):
-    claim, (*premises, conclusion) = PAPER[fact.id], fact.formulas
+    claim, (*premises, conclusion) = catalogue()[fact.id], fact.formulas
     stated = {text(each) for each in conjuncts(claim.conclusion)}
     as_one = " implies ".join(map(text, fact.formulas))
     is_the_same = list(map(text, claim.formulas)) == list(map(text, (*premises, conclusion)))
@@ -98,7 +98,6 @@ def test_a_proved_fact_says_no_more_than_its_claim(fact):
         ("gram-criterion", "using", "margin-bounds-combinations"),
         ("gram-criterion", "using", "form-is-met"),
         ("gram-criterion", "steps", "sum("),
-        ("few-long-directions", "using", "rank-of-product"),
         ("few-long-directions", "steps", "sum("),
         ("small-eigenvalues-of-limited-set", "using", "few-long-directions"),
         ("small-eigenvalues-of-limited-set", "using", "limited-past-j"),
@@ -126,7 +125,7 @@ def test_a_deduced_theorem_stays_consistent_and_says_from_what():
     result = check("set-upper-bound")
     assert (result.verdict, result.proof) == ("consistent", None)
     assert "follows from fat-upper-bound (only tested), fat-adapted-bound" in str(result)
-    assert {source for each in DEDUCTIONS.values() for source in each.sources} <= PAPER.keys()
+    assert {source for each in DEDUCTIONS.values() for source in each.sources} <= set(PAPER)
 
 
 def test_show_prints_what_a_claim_rests_on_and_its_steps(run):

@@ -33,7 +33,7 @@ _GREEK = re.compile(
 
 
 def latex(node: Node) -> str:
-    match node := as_written(node):
+    match node := _as_shown(node):
         case Number(value, written):
             fraction = re.sub(r"(\d+)/(\d+)", r"\\frac{\1}{\2}", written.replace("_", ""))
             return re.sub(r"[eE]\+?(.*)", r" \\cdot 10^{\1}", fraction) if value else "0"
@@ -71,6 +71,15 @@ def latex(node: Node) -> str:
     return _symbol(node.name)
 
 
+def _as_shown(node: Node) -> Any:
+    """An abbreviation whose name is several words is written out, since it is no symbol."""
+    if isinstance(node := as_written(node), Named) and not node.arguments:
+        first, *others = node.name.split("_")
+        if others[1:] or (others and len(first) > 1 and not _GREEK.fullmatch(first)):
+            return _as_shown(node.body)
+    return node
+
+
 def upright(name: str) -> str:
     return r"\mathrm{" + "".join(c if c.isalnum() else r"\_" for c in name) + "}"
 
@@ -90,7 +99,7 @@ def _call(name: str, arguments: Sequence[Node]) -> str:
 
 def _inside(node: Node, least: int) -> str:
     # A large sign reaches as far to the right as it can, like a product.
-    is_open = isinstance(as_written(node), Range) or name_of(as_written(node)) in ("sum", "prod")
+    is_open = isinstance(node := _as_shown(node), Range) or name_of(node) in ("sum", "prod")
     own = Binding.PRODUCT if is_open else binding(node)
     return latex(node) if own >= least else rf"\left({latex(node)}\right)"
 

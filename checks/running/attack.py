@@ -63,6 +63,8 @@ class Attack(Investigation):
     @property
     def proof(self) -> Proof | None:
         """The proof, once some case has met the premises. A contradiction would prove anything."""
+        if self.contradicts_its_proof and self.tally.claim.definitions:
+            return None  # what the case refutes is the code that computes one of its words
         if self._proof and self.tally.simplest is not None:
             raise AssertionError(
                 f"{self.tally.claim.id} is both refuted and {self._proof}: a fact, its encoding"
@@ -74,6 +76,10 @@ class Attack(Investigation):
             self.tally.counts[Status.TOO_CLOSE] and not self.tally.claim.premises
         )
         return self._proof if is_met else None
+
+    @property
+    def contradicts_its_proof(self) -> bool:
+        return bool(self._search.known) and self.tally.simplest is not None
 
     def simplify(self) -> None:
         if self._is_smallest:

@@ -30,6 +30,7 @@ from margincheck.theory.errors import Undecided
 
 # A search that is expected to succeed stops when it does, so it can afford to go on for longer.
 _PERSISTENCE = 10
+_AGAINST_ITS_PROOF = "it has a proof, so suspect the code that computes one of its quantities"
 _SECONDS_BETWEEN_DRAFTS = 0.5
 # A textbook fact that is miscopied fails on a small matrix, and an identity ties on each large one.
 _LARGEST_OF_A_FACT = 8
@@ -198,7 +199,7 @@ def _result(investigation: Investigation, verdict: Verdict, note: str) -> Result
 def _verdict(attack: Attack, profile: Profile, *, had_saved: bool) -> tuple[Verdict, str]:
     tally, claim, proof = attack.tally, attack.tally.claim, attack.proof
     if tally.simplest is not None:
-        return Verdict.REFUTED, ""
+        return Verdict.REFUTED, _AGAINST_ITS_PROOF * attack.contradicts_its_proof
     in_floats = claim.evidence is Evidence.FLOAT
     if not tally.variables and tally.cases and not in_floats:
         return Verdict.PROVED, "it has no variables, and was decided exactly"

@@ -59,8 +59,21 @@ def lemmas_of(claim: Claim) -> dict[str, Claim | Fact]:
 
 
 def _beside(claim: Statement, id: str) -> Any:
-    is_fact = any(each.id == id and not each.is_proved for each in facts())
-    return claim.creation.sibling(id) or (None if is_fact else claims.catalogue().get(id))
+    """The claim with this id, in the same file or in the catalogue. None if it is a fact."""
+    fact = next((each for each in facts() if each.id == id and not each.is_proved), None)
+    sibling = claim.creation.sibling(id)
+    if sibling is None:
+        return None if fact else claims.catalogue().get(id)
+    # An unchanged copy stands as its original does, and needs no proof of its own.
+    if isinstance(sibling, Claim) and (fact or id in _shipped_ids()):
+        original = claims.catalogue().get(id)
+        if isinstance(original, Claim) and as_typed(original) == as_typed(sibling):
+            return None if fact else original
+    return sibling
+
+
+def _shipped_ids() -> set[str]:
+    return {path.stem for path in claims.SHIPPED_PROOFS.iterdir()}
 
 
 def _lemma(claim: Claim, id: str) -> Claim | Fact:

@@ -62,9 +62,8 @@ def test_one_solver_alone_is_no_proof(monkeypatch):
 
 
 def test_a_false_fact_is_an_internal_error_and_never_a_verdict(monkeypatch):
-    wrong = Fact("wrong", points.domain, (read("m <= 3", PRELUDE.names),), {})
-    for module in ("attack", "proofs"):
-        monkeypatch.setattr(f"margincheck.checks.running.{module}.facts", lambda: [wrong])
+    wrong = Fact("wrong", points.domain, (read("m <= 3", PRELUDE.names),), {}, True)
+    monkeypatch.setattr("margincheck.checks.proving.library.facts", lambda: [wrong])
     with pytest.raises(AssertionError, match="both refuted and proved"):
         check(conjecture("c", over="points", then="m <= 4"))
 

@@ -21,12 +21,12 @@ def verdicts(ran):
 
 
 def test_the_json_contract(run):
-    ran = run("verify", "k-spike-example", "k-monotone", "k-strict-tail", "--json", "--jobs", 1)
+    ran = run("verify", "k-spike-example", "k-subadditive", "k-strict-tail", "--json", "--jobs", 1)
     keys = ["id", "verdict", "expected", "evidence"]
     assert (ran.status, ran.json["schema_version"]) == (0, 1)
     assert [[claim[key] for key in keys] for claim in ran.json["claims"]] == [
         ["k-spike-example", "proved", "proved", "exact"],
-        ["k-monotone", "held", "held", "exact"],
+        ["k-subadditive", "held", "held", "exact"],
         ["k-strict-tail", "refuted", "refuted", "exact"],
     ]
     assert ran.json["claims"][1]["cases"] >= 20
