@@ -98,12 +98,18 @@ def test_held_says_how_far_it_looked_and_the_limit_moves(run):
     )
 
 
-def test_the_diagram_shows_what_a_proof_rests_on(run, folder):
-    assert run("verify", "k-margin-change-sharp", "tail-falls", "--report", "out").status == 0
+def test_the_map_shows_what_a_proof_rests_on(run, folder):
+    ids = ["k-margin-change-sharp", "tail-falls", "fat-adapted-bound", "gram-criterion"]
+    assert run("verify", *ids, "set-upper-bound", "--report", "out").status == 0
     drawn = (folder / "out" / "figures" / "diagram.svg").read_text()
-    assert all(
-        word in drawn for word in (">tail-falls<", ">k-from-spectrum<", ">proved<", ">assumed<")
-    )
+    assert all(word in drawn for word in (">gram-criterion<", ">proved<", ">deduced<"))
+    top = (folder / "out" / "report.md").read_text().split("\n## ")[1]
+    rows = {line.split(" | ")[0].split("(#")[0]: line for line in top.splitlines()}
+    assert "| proved | [k-from-spectrum]" in rows["| [k-margin-change-sharp]"]
+    assert "| textbook |" in rows["| [tail-falls]"]
+    assert "| deduced | [fat-upper-bound]" in rows["| [set-upper-bound]"]
+    assert "form-is-met | definition |" in top
+    assert "fat-upper-bound | not in this run |" in top
     assert "proved, given k-from-spectrum, tail-falls" in (folder / "out" / "report.md").read_text()
 
 
