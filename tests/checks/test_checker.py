@@ -18,6 +18,7 @@ from margincheck.checks.proving.conditions import atom, some
 from margincheck.checks.proving.goal import goals_of
 from margincheck.checks.proving.library import facts
 from margincheck.checks.proving.plain import Holds
+from margincheck.checks.running.proofs import as_fact
 from margincheck.theory.errors import InvalidInput, Undecided
 
 LIBRARY = {each.id: each for each in facts()}
@@ -84,6 +85,8 @@ STEPS = [
     (NUMBERS, "x > y", step("rises", index="s", function="s^2", low="x", high="y")),
     (NUMBERS, "x > y", step("rises", index="s", function="s + 0/(2*s - 1)", low="x", high="y")),
     (NUMBERS, "x > y", step("rises", index="s", function="x*s", low="0", high="y", strictly=True)),
+    (NUMBERS, "x > y", step("rises", index="s", function="-1/s", low="0", high="y")),
+    (NUMBERS, "x > y", step("rises", index="s", function="0*s", low="0", high="1", strictly=True)),
     (MATRICES, "trace(A @ B) > v @ v", step("square", left="A", right="B", weight="A")),
     (MATRICES, "trace(A @ B) > v @ v", step("square", left="A^0", weight="A", second_weight="B")),
     (MATRICES, "trace(A @ B) > v @ v", step("square", left="v", right="B @ v", weight="A")),
@@ -96,6 +99,12 @@ STEPS = [
     (MATRICES, "trace(A) > 0", step("fact", lemma="determinant-below-mean", values={"A": "A"})),
     (MATRICES, "trace(S) > 0", step("fact", lemma="determinant-below-mean", values={"A": "S"})),
     (MATRICES, "trace(A) > x", step("fact", lemma="operator-norm", values={"A": "A", "c": "x"})),
+    (
+        MATRICES,
+        "trace(S) > 0",
+        step("fact", lemma="eigenvalues-descend", values={"A": "S", "i": "n", "j": "1"}),
+    ),
+    (SUMS, "all(i == floor(i) for i in 1..n)", step("instance", at="3/2")),
     (SUMS, "v[1] > 0", step("termwise", term="v[k]", **over())),
     (SUMS, "v[1] > 0", step("termwise", term="v[k]^2 + 1", strictly=True, **over("2"))),
     (SUMS, "v[1] > 0", step("cauchy_schwarz", left="1", right="k", weight="v[k]", **over())),
@@ -104,6 +113,7 @@ STEPS = [
     (SUMS, "s(n) > 0", step("induction", statement="s(k) > 0", **over())),
     (SUMS, "s(n) > 0", step("induction", statement="s(k) < 1 or k > 1", **over("0"))),
     (SUMS, "s(n) > 0", step("induction", statement="sum(v[i] for i in 1..k) >= 0", **over())),
+    (SUMS, "s(n) > 0", step("induction", statement="sum(1 for i in 3..k) == k", **over("0"))),
     (SUMS, "s(n) > 0", step("induction", statement="max(v[i] for i in 1..k) <= k!", **over())),
     (SUMS, "max(v) > sum(v) or all(v[i] > 0 for i in 2..n)", step("instance", at="1")),
     (SUMS, "min(v) > 0 or any(1/v[i] > 0 for i in 1..n if i != 2)", step("instance", at="2")),
@@ -145,6 +155,31 @@ def test_the_meaning_of_a_word_is_true(word):
 
     assert len(goal.given) == 1
     check()
+
+
+@pytest.mark.parametrize(("premise", "point"), [("P(x > t) == 0", -1), ("P(x < t) == 1", -1)])
+def test_a_mean_is_taken_term_by_term_where_its_premises_allow_a_draw(premise, point):
+    goal = goal_of(LAW, "E(x) >= t", [premise])
+    _, (side,) = applied_step(goal, step("termwise", term="x - t"), LIBRARY)
+    law = {"atoms": [str(point)], "weights": ["1"]}
+    case = conjecture("c", let=LAW, then="E(x) > t").over.read({"D": law, "t": "0"})
+    assert fails(side, case | dict.fromkeys(side.introduced, Fraction(point)))
+
+
+def test_one_draw_cannot_stand_for_two_that_are_independent():
+    lemma = as_fact(conjecture("two", let=LAW, then="E(x*y) == E(x)*E(y)"))
+    values = {"x": "x", "y": "x"}
+    with pytest.raises(InvalidInput, match="a draw of its own"):
+        applied_step(
+            goal_of(LAW, "E(x*y) > t"), step("fact", lemma="two", values=values), {"two": lemma}
+        )
+
+
+def test_a_chosen_array_is_not_of_a_narrower_kind_than_its_lemma_says():
+    claim = conjecture("c", over="points", let=["y: signs(m)", "w: some signs(d)"], then="y[1] < 2")
+    taken = step("fact", lemma="margin-is-reached", values={"y": "y", "w": "w"})
+    with pytest.raises(InvalidInput, match="of its kind"):
+        applied_step(goals_of(claim)[-1], taken, LIBRARY)
 
 
 def test_each_other_rule_is_among_those_steps_or_is_one_of_orders():
