@@ -109,6 +109,7 @@ def _shown(path: Path) -> str:
 
 
 def _result(about: Mapping[str, Any]) -> Result:
+    about = about if "group" in about else {**about, "group": _group_of(about)}
     values = {field.name: about[field.name] for field in fields(Result) if field.name in about}
     values |= {name: Verdict(about[name]) for name in ("verdict", "expected")}
     values |= {name: _witness(about[name]) for name in ("failure", "largest_violation", "closest")}
@@ -131,6 +132,13 @@ def _result(about: Mapping[str, Any]) -> Result:
         "seconds": float(about.get("seconds", 0)),
     }
     return Result(**values, about=about)
+
+
+def _group_of(about: Mapping[str, Any]) -> str:
+    """The first release's reports do not say."""
+    if about["topic"] == OWN_TOPIC:
+        return "own"
+    return getattr(claims.catalogue().get(about["id"]), "group", "own")
 
 
 def _witness(found: Mapping[str, Any] | None) -> Witness | None:
