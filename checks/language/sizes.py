@@ -11,7 +11,15 @@ from margincheck.checks.formula.evaluation import Evaluation
 from margincheck.checks.formula.laws import DRAW
 from margincheck.checks.formula.scope import MAX_ENTRIES, MAX_SIDE
 from margincheck.checks.formula.tails import tail_of
-from margincheck.checks.formula.tree import Chance, conjuncts, definitions_in, has, variables_in
+from margincheck.checks.formula.tree import (
+    Chance,
+    conjuncts,
+    definitions_in,
+    distinct_parts,
+    has,
+    shape_of,
+    variables_in,
+)
 from margincheck.checks.kinds.axes import Size, length_of
 from margincheck.checks.kinds.distribution import parts_of
 from margincheck.checks.model.claim import Claim
@@ -30,6 +38,8 @@ def allowed_sizes(claim: Claim, counts: Sequence[str] = ()) -> SizeTest:
         for each in conjuncts(*claim.premises)
         if variables_in(each) <= names and not definitions_in(each) and not has(each, Chance)
     ]
+    # One on a matrix, such as I(n), costs too much to decide at every size beforehand.
+    premises = [each for each in premises if not any(map(shape_of, distinct_parts(each)))]
 
     @cache
     def allows(pairs: tuple[tuple[str, int], ...]) -> bool:

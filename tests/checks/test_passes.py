@@ -120,3 +120,8 @@ def test_an_inconclusive_verdict_names_its_real_cause(let, then, words):
 def test_rounding_a_number_too_small_to_write_out_ends_at_once():
     claim = conjecture("c", then="floor(exp(-10^30)) == 0 and ceil(exp(-10^30)) == 1")
     assert check(claim).verdict == "proved"
+
+
+def test_a_premise_on_an_identity_matrix_is_not_decided_at_every_size_first():
+    claim = conjecture("c", let="u: vector(d)", given="opnorm(I(d)) <= norm(I(d))", then="u[1] > 0")
+    assert check(claim).verdict == "refuted"
