@@ -74,7 +74,7 @@ def latex(node: Node) -> str:
 def _as_shown(node: Node) -> Any:
     """An abbreviation whose name is several words is written out, since it is no symbol."""
     if isinstance(node := as_written(node), Named) and not node.arguments:
-        first, *others = node.name.split("_")
+        first, *others = re.split(r"_(?!\d+$)", node.name)
         if others[1:] or (others and len(first) > 1 and not _GREEK.fullmatch(first)):
             return _as_shown(node.body)
     return node

@@ -240,7 +240,12 @@ class Claim(Statement):
         from margincheck.checks.python.proofreading import proofread
 
         try:
-            formulas = [from_python(part, self.over.variables, constants) for part in parts]
+            formulas = [
+                part
+                if isinstance(part, Node)
+                else from_python(part, self.over.variables, constants)
+                for part in parts
+            ]
             proofread(maker_frame())
         except InvalidInput as error:
             raise InvalidInput(f"{self.id}: {error}") from None

@@ -99,12 +99,12 @@ def test_a_lemma_that_cannot_be_used_is_refused(run, saved, weyl, using, words):
     assert run("verify", saved(LEMMAS.format(weyl=weyl, using=using), "l.toml")).refuses(words)
 
 
-def test_a_proved_claim_of_the_catalogue_brings_its_own_facts(run):
+def test_a_proved_claim_of_the_catalogue_is_named_and_not_assumed(run):
     then = "k_gamma(gamma/2) == O(k_gamma(gamma))"
     using = "k-margin-change(alpha = 1/2)"
     words = ["--over", "spectra", "--then", then, "--using", using, "--seconds", 120]
     proof = run("prove", *words, "--json", "--save", "p.json").json["proof"]
-    assert ("k-from-spectrum" in proof["facts"], proof["assumed"]) == (True, {})
+    assert (proof["facts"], proof["assumed"]) == (["k-margin-change"], {})
     assert "k-margin-change, at alpha = 1/2" in proof["lines"][0]
     assert run("replay", "p.json").status == 0
 
