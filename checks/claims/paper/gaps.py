@@ -29,7 +29,7 @@ EPSILON = 0.1
 # ℓ*γ + ε. It is the same at every v, since ℓ*γ falls with v and would move the target with it.
 MIXTURE_ERROR = 0.15
 _TRIALS = 25
-_WORST_FAILS, _WORST_SUCCEEDS = 4, 32
+_WORST_FAILS, _WORST_SUCCEEDS = 4, 24
 _AS_THE_MEAN = "the worst minimiser succeeds at 4d/v⁴ too"
 _d, _v, _gamma = sympy.symbols("d v gamma")
 
