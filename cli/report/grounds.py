@@ -23,7 +23,6 @@ def of(results: Sequence[Result]) -> dict[str, Any]:
         {
             "id": id,
             "anchor": anchor,
-            "topic": result.about["topic"],
             "place": _place(result),
             "standing": found[id].standing,
             "rests_on": [(base, anchors[base]) for base in found[id].rests_on],
