@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from margincheck.checks.formula import summing
 from margincheck.checks.formula.building import polynomial
 from margincheck.checks.formula.evaluation import Evaluation
-from margincheck.checks.formula.laws import DRAW
+from margincheck.checks.formula.laws import DRAW, is_continuous
 from margincheck.checks.formula.scope import MAX_ENTRIES, MAX_SIDE
 from margincheck.checks.formula.tails import tail_of
 from margincheck.checks.formula.tree import (
@@ -78,9 +78,8 @@ def is_sampled(claim: Claim) -> bool:
     return not _can_sum(claim, [each for each in claim.chances if not has_known_law(each)])
 
 
-def is_beyond_sums(claim: Claim) -> bool:
-    """Whether a law is continuous, or has too many outcomes at every size that is allowed."""
-    return not _can_sum(claim, claim.chances)
+def has_continuous_law(claim: Claim) -> bool:
+    return any(is_continuous(random) for each in claim.chances for random in each.randoms)
 
 
 def summable_sizes(claim: Claim) -> SizeTest:

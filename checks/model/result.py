@@ -350,6 +350,8 @@ class Result:
         The verdict on each of the claim's steps.
     follows_from : sequence of str
         The ids of the results from which a theorem that is only tested is also deduced.
+    empty_bounds : sequence of str
+        A warning for each bound on a probability that said nothing, as one above 1 does.
 
     Examples
     --------
@@ -388,6 +390,7 @@ class Result:
     rests_on_refuted: Sequence[str] = ()
     steps: Sequence[Step] = ()
     follows_from: Sequence[str] = ()
+    empty_bounds: Sequence[str] = ()
 
     def __repr__(self) -> str:
         return f"<Result {self.id!r}: {self.verdict}, {self.evidence}, {self.cases} cases>"

@@ -120,7 +120,8 @@ def step_lines(result: Result) -> list[str]:
 
 
 def warnings(result: Result) -> list[str]:
-    found = [AT_LIMIT] * result.at_limit
+    found = [f"{each}." for each in result.empty_bounds]
+    found += [AT_LIMIT] * result.at_limit
     found += [f"larger cases were not tried, because {result.size_limit}."] * bool(
         result.size_limit
     )

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 from margincheck.checks.language.outcomes import Status, witness
-from margincheck.checks.language.sizes import is_beyond_sums, is_sampled
+from margincheck.checks.language.sizes import has_continuous_law, is_sampled
 from margincheck.checks.language.ties import WithTies
 from margincheck.checks.model.claim import Claim, without_unread
 from margincheck.checks.model.domain import Case
@@ -19,6 +19,7 @@ from margincheck.checks.python.float_watch import is_ours
 from margincheck.checks.running import sampled
 from margincheck.checks.running.asymptotic import Asymptotic
 from margincheck.checks.running.attack import Attack
+from margincheck.checks.running.empty_bounds import empty_bounds
 from margincheck.checks.running.proofs import ProofSearch
 from margincheck.checks.running.shipped_proofs import shipped
 from margincheck.checks.running.stepwise import Stepwise
@@ -46,6 +47,20 @@ def judge(
 ) -> Result:
     """Searches, and gives the verdict. `keep` gets drafts, in case the search is stopped."""
     claim = without_unread(claim)
+    # These come first, since the search may take all the time that is left.
+    empty = empty_bounds(claim, profile.budget, seed)
+    result = _with_steps(claim, profile, seed, saved, keep, false_alarm)
+    return result if result.verdict is Verdict.REFUTED else replace(result, empty_bounds=empty)
+
+
+def _with_steps(
+    claim: Claim,
+    profile: Profile,
+    seed: int,
+    saved: Sequence[Case],
+    keep: Callable[[Result], object] | None,
+    false_alarm: float | None,
+) -> Result:
     if known := shipped(claim, profile.budget.deadline):
         search = ProofSearch(claim, known.proof)
         result = _whole(claim, profile, seed, saved, keep, false_alarm, search)
@@ -88,7 +103,7 @@ def _whole(
     tally.raise_unless_refuted()
     verdict, note = _verdict(investigation, profile, had_saved=bool(saved))
     result = _result(investigation, verdict, note)
-    if is_beyond_sums(claim):
+    if has_continuous_law(claim) or (claim.chances and claim.expected is Verdict.CONSISTENT):
         result = _as_consistent(result)
     has_closest = tally.closest is not None and verdict is not Verdict.REFUTED
     has_closest &= not claim.over.generator  # an answer is right or wrong, and never close
