@@ -6,7 +6,6 @@ If it has no counterexample either, the bound never ruled out any probability.
 
 import time
 from copy import copy
-from dataclasses import replace
 
 from margincheck.checks.formula.building import applied
 from margincheck.checks.formula.printing import text
