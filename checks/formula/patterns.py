@@ -15,6 +15,7 @@ from margincheck.checks.formula.tree import (
     Random,
     Range,
     Variable,
+    distinct_parts,
     rewritten,
     substituted,
     unnamed,
@@ -25,12 +26,14 @@ from margincheck.checks.formula.tree import (
 class Rule:
     """`pattern` and `meaning` have the same value, and none on the same cases.
 
-    The variables named in `blanks` stand for any formula.
+    The variables named in `blanks` stand for any formula. `fact` is the id of the theorem which
+    says that the two are the same, unless they are so by definition.
     """
 
     pattern: Node
     meaning: Node
     blanks: tuple[str, ...]
+    fact: str = ""
 
     def match(self, node: Node) -> dict[Node, Node] | None:
         """What each blank and each index of the pattern is in the node, if the node fits."""
@@ -80,6 +83,16 @@ def recognised(formula: Node, rules: Sequence[Rule]) -> Node:
         return _without_needless_tests(node) if isinstance(node, Range) else node
 
     return visit(formula)
+
+
+def facts_behind(formulas: Sequence[Node], rules: Sequence[Rule]) -> frozenset[str]:
+    """The facts of the rules by which `recognised` has replaced parts of the formulas."""
+    found = set()
+    for node in distinct_parts(*formulas):
+        if isinstance(node, Named) and not node.name:
+            fitting = (x for x in rules if x.applied_to(node.arguments[0]) is not None)
+            found.add(next((rule.fact for rule in fitting), ""))
+    return frozenset(found - {""})
 
 
 def _without_needless_tests(node: Range) -> Node:

@@ -1,8 +1,9 @@
 """A formula as text. Reading that text gives the same tree again."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from enum import IntEnum, auto
 from fractions import Fraction
+from itertools import count
 from typing import Any
 
 from margincheck.checks.formula.tree import (
@@ -10,18 +11,23 @@ from margincheck.checks.formula.tree import (
     Chance,
     Choice,
     Comparison,
+    Earlier,
+    Index,
     Logic,
     Named,
     Node,
     Number,
     Order,
+    Random,
     Range,
     Recurrence,
     Variable,
     Word,
+    distinct_parts,
     name_of,
     number,
     rewritten,
+    with_index,
 )
 
 
@@ -113,10 +119,11 @@ def _printed(node: Node) -> str:
         case Choice(then, condition, otherwise):
             first, test = (inside(each, Binding.IFF) for each in (then, condition))
             return f"{first} if {test} else {_printed(otherwise)}"
-        case Range(word, index, first, last, filters, body):
-            ends = "..".join(inside(end, Binding.SUM) for end in (first, last))
-            tests = "".join(f" if {inside(each, Binding.IFF)}" for each in filters)
-            return f"{word}({_printed(body)} for {index.name} in {ends}{tests})"
+        case Range():
+            node = _hiding_nothing(node)
+            ends = "..".join(inside(end, Binding.SUM) for end in (node.first, node.last))
+            tests = "".join(f" if {inside(each, Binding.IFF)}" for each in node.filters)
+            return f"{node.word}({_printed(node.body)} for {node.index.name} in {ends}{tests})"
         case Order(left, word, right):
             return (
                 f"{inside(left, Binding.SUM)} == {_call(word + 'tilde' * node.is_tilde, [right])}"
@@ -128,6 +135,52 @@ def _printed(node: Node) -> str:
         case Logic(word, operands):
             return f" {word} ".join(inside(each, binding(node) + 1) for each in operands)
     return str(node.name)
+
+
+def named_parts(formula: Node) -> Iterator[tuple[str, Node]]:
+    """Yields each name that the formula's text reads, in order, with the part that it stands for.
+
+    A range's own index is left out where that range binds it.
+    """
+    match node := as_written(formula):
+        case Range():
+            for part in (node.body, node.first, node.last, *node.filters):
+                yield from (pair for pair in named_parts(part) if pair[1] is not node.index)
+            return
+        case Word(definition, inner):
+            yield definition.name, node
+        case Named(name, _, inner):
+            yield name, node
+        case Apply(_, inner):
+            if node.name.isidentifier():
+                yield node.name, node
+        case Recurrence():
+            inner = (node.at,)
+            yield node.name, node
+        case Variable() | Index() | Random() | Earlier():
+            inner = ()
+            yield node.name, node
+        case Order(left, _, right):
+            inner = left, right
+        case _:
+            inner = node.children
+    for part in inner:
+        yield from named_parts(part)
+
+
+def _hiding_nothing(node: Range) -> Range:
+    """The same range, with its index renamed if that would hide a name that its terms read."""
+    hidden = {
+        name
+        for part in (node.body, *node.filters)
+        for name, meaning in named_parts(part)
+        if meaning is not node.index
+    }
+    if node.index.name not in hidden:
+        return node
+    taken = hidden | {each.name for each in distinct_parts(node) if isinstance(each, Index)}
+    names = (f"{node.index.name}{n}" for n in count(1))
+    return with_index(node, Index(next(x for x in names if x not in taken), node.index.depth))
 
 
 def _call(name: str, arguments: Sequence[Node]) -> str:

@@ -5,7 +5,7 @@ dictionary of values by node computes a repeated part once.
 """
 
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Set
 from dataclasses import dataclass, fields, replace
 from fractions import Fraction
 from functools import cached_property
@@ -344,12 +344,23 @@ def rewritten(formula: Node, change: Callable[[Any], Node]) -> Any:
 
 
 def substituted(formula: Node, values: Mapping[str, Node]) -> Any:
-    """Puts a formula in the place of each named variable."""
-    return rewritten(formula, lambda x: values.get(x.name, x) if isinstance(x, Variable) else x)
+    """Puts a formula in the place of each named variable. No range captures an index of those."""
+    free = {name for value in values.values() for name in value.unbound}
+
+    def apart(node: Node) -> Node:
+        return _clear_of(node, free) if isinstance(node, Range) else node
+
+    def filled(node: Node) -> Node:
+        return values.get(node.name, node) if isinstance(node, Variable) else node
+
+    return rewritten(rewritten(formula, apart) if free else formula, filled)
 
 
 def bound_to(formula: Node, values: Mapping[Any, Node]) -> Any:
-    """Puts formulas in the place of indices or random names, wherever those are unbound."""
+    """Puts formulas in the place of indices or random names, wherever those are unbound.
+
+    No range captures an index of those formulas.
+    """
     if not (own := {name: x for name, x in values.items() if name in formula.unbound}):
         return formula
     if formula in own:
@@ -357,7 +368,22 @@ def bound_to(formula: Node, values: Mapping[Any, Node]) -> Any:
     if isinstance(formula, Recurrence):
         inner = {k: x for k, x in own.items() if k not in (formula.index, *formula.earlier)}
         return formula.mapped(lambda x: bound_to(x, inner)).term(bound_to(formula.at, own))
+    if isinstance(formula, Range):
+        formula = _clear_of(formula, {name for value in own.values() for name in value.unbound})
     return formula.mapped(lambda part: bound_to(part, own))
+
+
+def with_index(node: Range, index: Index) -> Range:
+    """The same range with another index, which must occur nowhere in it."""
+    return rewritten(node, lambda part: index if part is node.index else part)
+
+
+def _clear_of(node: Range, free: Set[Node]) -> Range:
+    """The same range, with an index that is none of the `free` ones."""
+    if node.index not in free:
+        return node
+    depths = (each.depth for each in (*free, *distinct_parts(node)) if isinstance(each, Index))
+    return with_index(node, Index(node.index.name, min(depths) - 1))
 
 
 def conjuncts(*conditions: Node) -> Iterator[Any]:

@@ -20,7 +20,7 @@ from margincheck.checks.formula.tree import (
     has,
     name_of,
 )
-from margincheck.checks.proving.checking.checker import Tree, applied_step, index_named
+from margincheck.checks.proving.checking.checker import Tree, applied_step, index_named, reads_back
 from margincheck.checks.proving.checking.magnitudes import ways_to_fail
 from margincheck.checks.proving.checking.rules import has_value, instances
 from margincheck.checks.proving.closing import Closing, Work, is_hopeless
@@ -74,6 +74,12 @@ class Finder:
 
     def step(self, goal: Goal, statement: Node) -> tuple[Goal, Steps]:
         """Proves a statement, so that the goal may use it. With no proof it is only assumed."""
+        if not reads_back(statement, goal):
+            self.obstacle = (
+                "the checker cannot read it back: it is too long, or a declaration hides a name"
+                " that it reads"
+            )
+            return goal.assuming(statement), []
         for surely in (True, False):
             step = {"rule": "have", "with": {"statement": text(statement), "surely": surely}}
             with suppress(InvalidInput):

@@ -5,6 +5,7 @@ value as the original wherever that has one.
 """
 
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cache, lru_cache
 from itertools import count
 from typing import Any
@@ -16,6 +17,7 @@ from margincheck.checks.formula.scope import Scope
 from margincheck.checks.formula.syntax import Source
 from margincheck.checks.formula.tree import (
     Apply,
+    Chance,
     Index,
     Logic,
     Named,
@@ -119,11 +121,17 @@ def _norm(vector: Node, order: Node | None = None) -> Node | None:
     if order is None:
         squares = over_entries("sum", vector, text="x^2")
         return applied("sqrt", squares) if _is_entrywise(vector) else None
-    if name_of(order) == "oo" or constant(order) == 1:
-        return over_entries("max" if name_of(order) else "sum", vector, text="abs(x)")
-    if constant(order) == 2:
+    known = constant(order)
+    if isinstance(known, float) and known > 0:
+        return over_entries("max", vector, text="abs(x)")
+    if isinstance(known, Fraction) and known == 1:
+        return over_entries("sum", vector, text="abs(x)")
+    if isinstance(known, Fraction) and known == 2:
         return applied("norm", vector)
-    if any(name_of(each) == "oo" or isinstance(each, Word) for each in distinct_parts(order)):
+    may_be_infinite = any(
+        name_of(each) == "oo" or isinstance(each, Word | Chance) for each in distinct_parts(order)
+    )
+    if may_be_infinite:
         return None
     powers = over_entries("sum", applied("^", applied("abs", vector), order))
     return written("s^(1/p)", s=powers, p=order)

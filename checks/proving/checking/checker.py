@@ -11,6 +11,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
+from margincheck.checks.formula import printing
 from margincheck.checks.formula.reader import Reader
 from margincheck.checks.formula.scope import Scope
 from margincheck.checks.formula.syntax import Source
@@ -50,10 +51,12 @@ class Checker:
 
     def check(self, goal: Goal, tree: Tree) -> None:
         """Raises Rejected if the tree is no proof, and Undecided if a solver cannot tell."""
+        self.facts |= goal.spellings
         try:
             for step in tree["steps"]:
                 goal, sides = applied_step(goal, step, self.library)
-                self.facts |= {step["with"]["lemma"]} if step["rule"] == "fact" else set()
+                if step["rule"] == "fact":
+                    self.facts.add(step["with"]["lemma"])
                 for side, proof in zip(sides, step["proofs"], strict=True):
                     self.check(side, proof)
             if tree.get("by_orders") is True:
@@ -122,6 +125,19 @@ def applied_step(goal: Goal, step: Mapping[str, Any], library: Mapping[str, Fact
         if any(formula.unbound for formula in each.formulas):
             raise InvalidInput(f"a step by the rule `{step['rule']}` leaves a name unbound")
     return found
+
+
+def reads_back(statement: Node, goal: Goal) -> bool:
+    """Whether each name means the same when the checker reads the statement's text."""
+
+    def meanings(formula: Node) -> list[tuple[str, type]]:
+        return [(name, type(part)) for name, part in printing.named_parts(formula)]
+
+    try:
+        read = _read(printing.text(statement), goal, dict(goal.names))
+    except InvalidInput:
+        return False
+    return meanings(read) == meanings(statement)
 
 
 def index_named(name: str) -> Index:

@@ -19,6 +19,7 @@ from margincheck.checks.formula.tree import (
     Node,
     Number,
     Order,
+    Random,
     Range,
     Variable,
     bound_to,
@@ -287,13 +288,20 @@ def _at_any_point(
     side, points = goal, {}
     for draw in Chance("P", statement).randoms:
         points[draw] = point = Variable(side.new_name(f"{draw.name}_"), draw.shape)
-        side = side.with_variable(point, kinds.Array(("",)) if draw.shape else _ANY_REAL)
+        side = side.with_variable(point, _kind_of(draw))
     chances = (x for x in distinct_parts(*goal.given) if isinstance(x, Chance) and x.word == "P")
     for chance in dict.fromkeys(x for x in chances if not x.unbound):
         for event in _events(chance, points):
             for value, sure in ((1, event), (0, opposite(event))):
                 side = side.assuming(whenever([written("p == v", p=chance, v=value)], Holds(sure)))
     return side.asking(bound_to(statement, points))
+
+
+def _kind_of(draw: Random) -> kinds.Variable:
+    """A kind that has each value of the draw."""
+    if draw.law == "rademacher" and len(draw.shape) == 1:
+        return kinds.Signs(("",))
+    return kinds.Array(("",)) if draw.shape else _ANY_REAL
 
 
 def _events(chance: Chance, points: dict[Any, Variable]) -> list[Node]:
