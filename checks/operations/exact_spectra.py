@@ -4,7 +4,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
-from margincheck.checks.operations import exact_numbers
+from margincheck.checks.operations import exact_numbers, real_spectra
 from margincheck.checks.operations.exact_numbers import Undefined
 from margincheck.theory.arithmetic import algebraic, arrays
 from margincheck.theory.arithmetic.algebraic import Algebraic, Exact
@@ -16,7 +16,9 @@ MAX_EXPONENT = 1000
 
 
 def eigenvalues(matrix: Exacts) -> Exacts:
-    return arrays.array(arrays.eigenvalues(_symmetric(matrix)))
+    if arrays.is_symmetric(matrix):
+        return arrays.array(arrays.eigenvalues(matrix))
+    return arrays.array(real_spectra.eigenvalues(matrix))
 
 
 def singular_values(matrix: Exacts) -> Exacts:

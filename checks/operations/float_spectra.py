@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import scipy  # `linalg` loads on first use
 
+from margincheck.checks.operations import real_spectra
 from margincheck.checks.operations.arrays import float_entry, float_norm
 from margincheck.checks.operations.entry import lifted
 from margincheck.theory.arithmetic.rational import Floats
@@ -19,17 +20,29 @@ _LARGEST_GROWTH = 300  # of a matrix whose exponential is still a float
 
 
 def eigenvalues(matrices: Floats) -> Floats:
+    """Descending, and NaN unless they are all real."""
+    found = symmetric_eigenvalues(matrices)
+    matrices, is_finite = without_nans(matrices)
+    is_lopsided = is_finite & np.isnan(found[..., 0])
+    if np.any(is_lopsided) and matrices.shape[-1] <= real_spectra.MAX_SIDE:
+        values = np.linalg.eigvals(lopsided := matrices[is_lopsided])
+        is_real = np.abs(values.imag).max(axis=-1) <= _LOPSIDED * float_norm(lopsided, 2)
+        found[is_lopsided] = _without_dust(np.sort(values.real)[..., ::-1], is_real)
+    return found
+
+
+def symmetric_eigenvalues(matrices: Floats) -> Floats:
     matrices, valid = _symmetric(matrices)
     return _without_dust(np.linalg.eigvalsh(matrices)[..., ::-1], valid)
 
 
 def least_eigenvalue(matrices: Floats) -> Floats:
     """The least eigenvalue of each matrix's symmetric part."""
-    return eigenvalues((matrices + matrices.mT) / 2)[..., -1]
+    return symmetric_eigenvalues((matrices + matrices.mT) / 2)[..., -1]
 
 
 def spectrum(matrices: Floats) -> Floats:
-    values = eigenvalues(matrices)
+    values = symmetric_eigenvalues(matrices)
     return np.where(values[..., -1:] >= 0, values, np.nan)
 
 

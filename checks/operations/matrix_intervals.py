@@ -64,6 +64,18 @@ def eigenvalues(x: Interval) -> Interval:
     return outward(values, values, error=_blur(middle, radius))
 
 
+def real_eigenvalues(x: Interval) -> Interval:
+    """Encloses the eigenvalues of a matrix that need not be symmetric, if they are all real.
+
+    In Schur's form the symmetric part is their diagonal matrix, plus one with the Frobenius norm
+    of the skew part. So by Weyl's inequality each is within that norm of the symmetric part's.
+    """
+    middle, radius = _centred(x)
+    skew = (np.abs(middle - middle.mT) / 2 + radius).max(axis=(1, 2)) * middle.shape[-1]
+    found = eigenvalues(x)
+    return outward(found.lower, found.upper, error=skew[:, None] * (1 + 4 * EPSILON))
+
+
 def singular_values(x: Interval) -> Interval:
     middle, radius = _centred(x)
     values = np.linalg.svd(middle, compute_uv=False)

@@ -31,7 +31,7 @@ _EIGENVALUES = _step(
     gives=VECTOR,
     exact=exact.eigenvalues,
     floats=floats.eigenvalues,
-    intervals=matrix_intervals.eigenvalues,
+    intervals=matrix_intervals.real_eigenvalues,
 )
 _SINGULAR_VALUES = _step(
     takes=(MATRIX,),

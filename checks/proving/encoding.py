@@ -25,7 +25,7 @@ from margincheck.checks.formula.tree import (
     without_implies,
 )
 from margincheck.checks.proving import sums
-from margincheck.checks.proving.conditions import Condition, every, some
+from margincheck.checks.proving.conditions import Condition, every, simplified, some
 from margincheck.checks.proving.terms import MAX_DEGREE, ONE, ZERO, NoMethod, Term, Unknowns
 
 Number: TypeAlias = Term | float  # the only floats are the two infinities
@@ -212,5 +212,10 @@ def combined(
         if (condition := every(*(given for given, _ in chosen), own)) is not False
     ]
     if len(found) > _MAX_ALTERNATIVES:
-        raise NoMethod("it has too many cases of min, max and abs")
+        found = [each for each in found if simplified([each[0]]) != [False]]
+    if len(found) > _MAX_ALTERNATIVES:
+        raise NoMethod(
+            f"one of its values splits into more than {_MAX_ALTERNATIVES} cases, by the signs of"
+            " its parts or the terms of its ranges"
+        )
     return found

@@ -78,13 +78,16 @@ class Arrays:
         return every(condition, self._domain(node, key, depends)), found
 
     def _opaque_number(self, name: str, key: Any, form: Form, depends: Any) -> Term:
-        is_psd = name in ("eig", "det") and self._words.is_psd(form)
-        sign = ">= 0" * (is_psd or name in _NEVER_NEGATIVE)
-        sign = "> 0" if name == "k_gamma" or (is_psd and self._words.is_invertible(form)) else sign
+        words, unknowns = self._words, self._unknowns
+        is_psd = name in ("eig", "det") and words.is_psd(form)
+        sign = ">= 0" if is_psd or name in _NEVER_NEGATIVE else ""
+        sign = "> 0" if name == "k_gamma" or (is_psd and words.is_invertible(form)) else sign
+        if name == "tail" and form != words.transposed(form):
+            found = unknowns.get(f"atom {name}", key, depends=depends)
+            unknowns.define(some(negation(self._is_symmetric(form)), unknowns.compare(found, ">=")))
+            return found
         is_whole = name in ("rank", "k_gamma")
-        return self._unknowns.get(
-            f"atom {name}", key, sign=sign, is_whole=is_whole, depends=depends
-        )
+        return unknowns.get(f"atom {name}", key, sign=sign, is_whole=is_whole, depends=depends)
 
     def _operands(self, node: Apply) -> tuple[Condition, Any, frozenset[Any]]:
         """Where all operands have a value, a key for those values, and what they depend on."""
@@ -105,16 +108,30 @@ class Arrays:
         name, unknowns, array = node.name, self._unknowns, as_written(node.operands[0])
         if name in _ALWAYS_DEFINED:
             return True
-        if name not in ("eig", "sv", "tail", "k_gamma", "sqrtm"):
+        if name not in ("eig", "sv", "tail", "k_gamma"):
             return unknowns.flag(name, key, depends=depends)
         form, sides = self.form(array)[1], list(map(self._length, shape_of(array)))
-        found = [] if name == "sv" else [self._is_symmetric(form)]
-        if name in ("eig", "sv"):
-            return every(*found, *(self._is_place(key[1], side) for side in sides))
+        if name == "sv":
+            return every(*(self._is_place(key[1], side) for side in sides))
+        if name == "eig":
+            return every(self._if_symmetric(name, form, True), self._is_place(key[1], sides[0]))
         if name == "tail":
-            found.append(every(self._encoding.is_whole(key[1]), unknowns.compare(key[1], ">=")))
-        found += [unknowns.compare(key[1], ">")] if name == "k_gamma" else []
-        return every(*found, self._is_psd(form))
+            fits = every(self._encoding.is_whole(key[1]), unknowns.compare(key[1], ">="))
+        else:
+            fits = unknowns.compare(key[1], ">")
+        return every(fits, self._if_symmetric(name, form, self._is_psd(form)))
+
+    def _if_symmetric(self, name: str, form: Form, condition: Condition) -> Condition:
+        """Where an operation has a value, if on a symmetric matrix that is under this condition.
+
+        On any other matrix it may have one or not, so its value is no sign of symmetry.
+        """
+        if (is_symmetric := self._is_symmetric(form)) is True:
+            return condition
+        otherwise = self._unknowns.flag(name, key_of(form), depends=self._words.depends(form))
+        if condition is True:
+            return some(is_symmetric, otherwise)
+        return some(every(is_symmetric, condition), every(negation(is_symmetric), otherwise))
 
     def _square(self, form: Form) -> Term:
         return self._words.trace(self._words.product(self._words.transposed(form), form))
@@ -139,6 +156,10 @@ class Arrays:
     def _length(self, node: Node) -> Term:
         return self._encoding.finite(node)[1]
 
+    def _has_entries(self, array: Node) -> Condition:
+        """An array has a value only where each of its sizes, such as n - 1, is 1 or more."""
+        return every(*(self._unknowns.compare(self._length(x), ">=", ONE) for x in shape_of(array)))
+
     def _unit(self, length: Node, place: Node) -> Array:
         (condition, at), size = self._encoding.finite(place), self._length(length)
         return every(condition, self._is_place(at, size)), self._words.unit(size, at)
@@ -154,9 +175,9 @@ class Arrays:
     def _form(self, node: Any) -> Array:
         match node:
             case Variable():
-                return True, self._variable(node)
+                return self._has_entries(node), self._variable(node)
             case Random():
-                return True, self._letter(node, node, depends=frozenset([node]))
+                return self._has_entries(node), self._letter(node, node, depends=frozenset([node]))
             case Recurrence():
                 if (unfolded := self._encoding.unfolded(node)) is not None:
                     return self.form(unfolded)
@@ -200,7 +221,7 @@ class Arrays:
         if name == "[]":
             return self._row(first, others[0])
         if name == "I":
-            return True, words.identity(self._length(first))
+            return self._has_entries(node), words.identity(self._length(first))
         arrays = [self.form(x) for x in node.operands if shape_of(x)]
         numbers = [self._encoding.finite(x) for x in node.operands if not shape_of(x)]
         condition, forms = every(*(p for p, _ in (*arrays, *numbers))), [x for _, x in arrays]
@@ -230,13 +251,8 @@ class Arrays:
         if power.denominator > 2 or abs(power.numerator) > _HIGHEST_POWER:
             return None
         if power.denominator == 2:
-            condition = every(condition, self._is_symmetric(form), self._is_psd(form))
-            known = {"is_invertible": words.is_invertible(form), "depends": words.depends(form)}
-            root = self._letter(
-                node, "root", key_of(form), side, is_symmetric=True, is_psd=True, **known
-            )
-            self._equate(root, words.product(root, root), form)
-            form = root
+            condition = every(condition, self._if_symmetric("sqrtm", form, self._is_psd(form)))
+            form = self._root(node, form, side)
         if power < 0:
             key, depends = ((key_of(form), side, side),), words.depends(form)
             if not words.is_invertible(form):
@@ -248,6 +264,24 @@ class Arrays:
                 self._equate(inverse, words.product(*pair), words.identity(side))
             form = inverse
         return condition, words.product(words.identity(side), *[form] * abs(power.numerator))
+
+    def _root(self, node: Apply, form: Form, side: Term) -> Form:
+        """A square root. It is symmetric and semidefinite only if its square is symmetric."""
+        words, is_symmetric = self._words, self._is_symmetric(form)
+        root = self._letter(
+            node,
+            *("root", key_of(form), side),
+            is_symmetric=is_symmetric is True,
+            is_psd=is_symmetric is True,
+            is_invertible=words.is_invertible(form),
+            depends=words.depends(form),
+        )
+        self._equate(root, words.product(root, root), form)
+        if is_symmetric is not True:
+            is_usual = every(is_symmetric, self._is_psd(form))
+            is_psd = every(self._is_symmetric(root), self._is_psd(root))
+            self._unknowns.define(some(negation(is_usual), is_psd))
+        return root
 
     def _opaque_array(self, node: Apply) -> Array:
         words, name, (condition, key, depends) = self._words, node.name, self._operands(node)
@@ -264,6 +298,8 @@ class Arrays:
         if isinstance(node, Range) and (terms := self._encoding.written_out(node)) is not None:
             arrays = [each.arrays.form(node.body) for each in terms[1]]
             return every(terms[0], *(p for p, _ in arrays)), added(*(x for _, x in arrays))
+        if isinstance(node, Chance) and not self._encoding.is_finite(node):
+            raise NoMethod(f"it cannot show that {text(node)[:60]} is finite")
         condition, over, inner = self._encoding.opened(node)
         own, form = inner.arrays.form(node.body)
 
