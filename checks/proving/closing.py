@@ -269,7 +269,7 @@ class Closing:
         reply = self._work.solvers.z3(text, True, (), names, ways)
         if reply.answer != "sat":
             return reply.answer, None
-        values = dict(zip(places, map(Fraction, reply.values), strict=True))
+        values = dict(zip(places, reply.values, strict=True))
         return reply.answer, _Solution(problem, values, not reply.roots)
 
     def _fewest(self) -> tuple[list[int], list[tuple[Move, ...]]]:

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
 
+from flint import fmpz
+
 Monomial: TypeAlias = tuple[int, ...]  # positions of unknowns, each as often as its power
 Polynomial: TypeAlias = tuple[tuple[Monomial, int], ...]
 _ALL_SIGNS = frozenset([-1, 0, 1])
@@ -179,7 +181,7 @@ def smtlib(condition: Condition, names: Sequence[str]) -> str:
 
     def side(sign: int) -> str:
         products = [
-            _applied("*", [f"{abs(x)}.0"] * (abs(x) != 1 or not m) + [names[i] for i in m])
+            _applied("*", [f"{fmpz(abs(x))}.0"] * (abs(x) != 1 or not m) + [names[i] for i in m])
             for m, x in condition.polynomial
             if x * sign > 0
         ]

@@ -14,6 +14,7 @@ from typing import Any
 
 from margincheck.checks.formula import tree
 from margincheck.checks.formula.building import chained
+from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.tree import (
     Apply,
     Chance,
@@ -35,6 +36,7 @@ from margincheck.checks.formula.tree import (
 from margincheck.checks.preludes import points
 from margincheck.checks.proving import sums
 from margincheck.checks.proving.atoms.arrays import Arrays
+from margincheck.checks.proving.atoms.finite_means import has_finite_mean
 from margincheck.checks.proving.atoms.logarithms import Logarithms
 from margincheck.checks.proving.atoms.totals import Over, Totals
 from margincheck.checks.proving.atoms.words import Words
@@ -64,7 +66,7 @@ class Shared:
     def __init__(self, unknowns: Unknowns, vocabulary: Vocabulary, kinds: Mapping[str, Any]):
         self.unknowns, self.vocabulary, self.kinds = unknowns, vocabulary, kinds
         self.logarithms, self.words = Logarithms(unknowns), Words(unknowns)
-        self.totals = Totals(unknowns, self.words)
+        self.totals = Totals(unknowns, self.words, self.logarithms)
 
 
 class Abstraction(Encoding):
@@ -125,6 +127,17 @@ class Abstraction(Encoding):
 
     def is_whole(self, term: Term) -> Condition:
         return self._unknowns.compare(self._unknowns.floor(term), "==", term)
+
+    def is_finite(self, mean: Chance) -> bool:
+        """Whether a P or an E is shown to be finite, and so are the means of its parts."""
+        return has_finite_mean(mean, self._plain_sign)
+
+    def _plain_sign(self, node: Node) -> str:
+        if shape_of(node) or not set(node.unbound) <= self._bound.keys():
+            return ""
+        if not all(isinstance(each, Term) for _, each in self.value(node)):
+            return ""
+        return self._unknowns.sign_of(self.finite(node)[1])
 
     def opened(
         self, node: Range | Chance, beside: frozenset[Any] = frozenset()
@@ -210,6 +223,8 @@ class Abstraction(Encoding):
             if infinite:
                 raise NoMethod(f"it knows nothing of a {node.word} of what may be infinite")
             return self._extreme_or_product(node, condition, over, inner)
+        if isinstance(node, Chance) and not self.is_finite(node):
+            return self._unbounded_mean(node, term, is_finite, may_be_infinite=bool(infinite))
         found: list[tuple[Condition, Number]] = [
             (
                 every(condition, all_finite := totals.always(is_finite, over)),
@@ -222,6 +237,29 @@ class Abstraction(Encoding):
             has_value = totals.always(either(is_finite, *(p for p, _ in infinite)), over)
             found.append((every(condition, has_value, negation(all_finite)), infinite[0][1]))
         return found
+
+    def _unbounded_mean(
+        self, node: Chance, term: Term, has_value: Condition, *, may_be_infinite: bool
+    ) -> Alternatives:
+        """A mean that is not shown to be finite. It is not linear, and may be ±∞ or nothing."""
+        if may_be_infinite:
+            raise NoMethod(f"it cannot show that {text(node)[:60]} is finite")
+        totals, sign = self.shared.totals, self._unknowns.sign_of(term)
+        is_finite, is_above, is_below = (
+            self._unknowns.compare(totals.opaque(f"flag {name}", term, node.randoms), ">")
+            for name in ("finite", "above", "below")
+        )
+        exists = totals.always(has_value, node.randoms)
+        diverges = every(exists, negation(is_finite))
+        found = every(exists, is_finite), totals.opaque("atom wild", term, node.randoms, sign)
+        if sign:
+            return [found, (diverges, math.inf)]
+        is_below = every(negation(is_above), is_below)
+        return [
+            found,
+            (every(diverges, is_above), math.inf),
+            (every(diverges, is_below), -math.inf),
+        ]
 
     def _extreme_or_product(
         self, node: Any, condition: Condition, run: Any, inner: "Abstraction"
@@ -300,7 +338,7 @@ class Abstraction(Encoding):
             if unknowns.depends(factor):
                 inverse = unknowns.get("atom inverse", factor, sign=unknowns.sign_of(factor))
                 logarithms.of_unknown[inverse.position] = partial(logarithms.log, factor**-1)
-                self.shared.totals.inverses[inverse.position] = factor.place
+                self.shared.totals.inverses[inverse.position] = factor
                 term *= (factor * inverse) ** power
         return term
 
@@ -366,6 +404,10 @@ class Abstraction(Encoding):
 
 def by_its_rule(node: Recurrence) -> Any:
     """A term of a sequence as its rule gives it. That is right only past the first terms."""
+    means = (each for each in tree.distinct_parts(node.rule) if isinstance(each, Chance))
+    if node.is_random and any(set(node.earlier) & set(each.unbound) for each in means):
+        # Written out, the earlier term's draws would become those of that P or E.
+        raise NoMethod("it knows nothing of a random sequence that reads itself inside a P or an E")
     earlier = {each: node.term(chained(node.at, "-", each.lag)) for each in node.earlier}
     return bound_to(node.rule, {node.index: node.at, **earlier})
 

@@ -26,7 +26,7 @@ class Logarithms:
         self._unknowns = unknowns
         # By an unknown's place: how to write log|u| if there is a way, and f if u is log|f|.
         self.of_unknown: dict[int, Callable[[], Term]] = {}
-        self._arguments: dict[int, Term] = {}
+        self.arguments: dict[int, Term] = {}
         self._multiples: dict[Term, dict[Fraction, Term]] = {}
 
     def log(self, term: Term) -> Term:
@@ -58,7 +58,7 @@ class Logarithms:
             return self.log(radical[0]) * Term.of(Fraction(1, radical[1]))
         sign = "> 0" * (factor.constant is not None)
         found = self._unknowns.get("atom log", factor, sign=sign)
-        self._arguments[found.position] = factor
+        self.arguments[found.position] = factor
         if factor.constant is not None:
             self._bound(found, arb.log, factor.constant)
         return found
@@ -67,7 +67,7 @@ class Logarithms:
         is_low = abs(factor.numerator) <= _HIGHEST_POWER and (
             base != ONE or factor.denominator == 1
         )
-        argument = self._arguments.get(base.place)
+        argument = self.arguments.get(base.place)
         if argument and max(abs(factor.numerator), factor.denominator) <= _RELATED:
             sizes = [(self._unknowns.compare(x, ">"), x) for x in (argument, -argument)]
             root = partial(self._unknowns.root, degree=factor.denominator)

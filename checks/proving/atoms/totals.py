@@ -12,8 +12,9 @@ from typing import Any
 
 from margincheck.checks.formula.laws import DRAW
 from margincheck.checks.formula.tree import Random
+from margincheck.checks.proving.atoms.logarithms import Logarithms
 from margincheck.checks.proving.atoms.words import Words
-from margincheck.checks.proving.conditions import Atom, Condition, every, pieces, some
+from margincheck.checks.proving.conditions import Atom, Condition, every, negation, pieces, some
 from margincheck.checks.proving.terms import ONE, ZERO, NoMethod, Term, Unknowns, monomial
 
 
@@ -31,11 +32,11 @@ Over = Run | Sequence[Random]
 
 
 class Totals:
-    def __init__(self, unknowns: Unknowns, words: Words) -> None:
-        self._unknowns, self._words = unknowns, words
-        # By an unknown's place: its square, the place of its reciprocal, or the draw that it is.
+    def __init__(self, unknowns: Unknowns, words: Words, logarithms: Logarithms) -> None:
+        self._unknowns, self._words, self._logarithms = unknowns, words, logarithms
+        # By an unknown's place: its square, its reciprocal, or the draw that it is.
         self.squares: dict[int, Term] = {}
-        self.inverses: dict[int, int] = {}
+        self.inverses: dict[int, Term] = {}
         self.draws: dict[int, Random] = {}
 
     def run(self, first: Term, last: Term, outer: frozenset[Any]) -> Run:
@@ -84,13 +85,44 @@ class Totals:
             own = {i: n for i, n in powers.items() if self._unknowns.all[i].depends & names}
             rest = monomial({i: n for i, n in powers.items() if i not in own}) * Term.of(factor)
             found += rest * self._of_monomial(own, over)
-        return found * Term(term.below) ** -1
+        found *= Term(term.below) ** -1
+        if isinstance(over, Run) and self._may_lack_a_value(term, over):
+            return self._zero_if_empty(found, over)
+        return found
+
+    def _may_lack_a_value(self, term: Term, run: Run) -> bool:
+        """Whether the sum may be empty where a divisor, logarithm or root of its term fails."""
+        if self.is_empty(run) is False:
+            return False
+        unknowns = self._unknowns
+        needed = [unknowns.has_value(term)]
+        for place in term.positions:
+            if run.level in unknowns.all[place].depends:
+                continue
+            if operand := self.inverses.get(place) or self._logarithms.arguments.get(place):
+                needed.append(unknowns.compare(operand, "!="))
+            if place in unknowns.radicands:
+                needed.append(unknowns.compare(unknowns.radicands[place][0], ">="))
+        return any(each is not True for each in needed)
+
+    def _zero_if_empty(self, total: Term, run: Run) -> Term:
+        """An unknown for a sum whose formula is right only where its terms have a value.
+
+        An empty sum is 0 even where they have none, as the sum of 1/(n - 1) from 2 to n is at 1.
+        """
+        unknowns, is_empty = self._unknowns, self.is_empty(run)
+        sign = ">= 0" if unknowns.sign_of(total) else ""
+        found = unknowns.get("atom guarded", total, run.first, run.last, sign=sign)
+        unknowns.define(some(negation(is_empty), unknowns.compare(found, "==")))
+        has_terms = every(negation(is_empty), unknowns.has_value(total))
+        unknowns.define(some(negation(has_terms), unknowns.compare(found, "==", total)))
+        return found
 
     def _of_monomial(self, powers: dict[int, int], over: Over) -> Term:
         for place, power in powers.items():
             if power > 1 and (square := self._square(place)):
                 return self.total(monomial({**powers, place: power - 2}) * square, over)
-            if (other := self.inverses.get(place, -1)) in powers:
+            if (other := self.inverses.get(place, ZERO).place) in powers:
                 return self.total(
                     monomial({**powers, place: power - 1, other: powers[other] - 1}), over
                 )

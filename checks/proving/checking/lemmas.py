@@ -1,13 +1,14 @@
 """The rule that uses a fact or a lemma, with formulas in the place of its variables."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from margincheck.checks import kinds
-from margincheck.checks.formula.building import are_equal, described
+from margincheck.checks.formula.building import applied, are_equal, described
 from margincheck.checks.formula.laws import DRAW, is_declared
 from margincheck.checks.formula.patterns import Rule
+from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.tree import (
     Chance,
     Node,
@@ -15,17 +16,21 @@ from margincheck.checks.formula.tree import (
     Random,
     Variable,
     definitions_in,
+    distinct_parts,
     number,
     rewritten,
     shape_of,
     substituted,
     variables_in,
 )
+from margincheck.checks.kinds.axes import Size
 from margincheck.checks.preludes import PRELUDES
+from margincheck.checks.preludes.prelude import Prelude
+from margincheck.checks.proving.atoms.finite_means import has_finite_mean
 from margincheck.checks.proving.checking.rules import Applied, has_value, rule, whenever
 from margincheck.checks.proving.goal import Goal, names_in
 from margincheck.checks.proving.library import Fact
-from margincheck.checks.proving.plain import never_fails, opposite, written
+from margincheck.checks.proving.plain import never_fails, opposite, plain, written
 from margincheck.theory.errors import InvalidInput
 
 _SYMMETRIC, _NO_MINUS = "x == x.T", "all(x[i] >= 0 for i in 1..n)"
@@ -70,7 +75,10 @@ def fact(goal: Goal, lemma: Fact, values: Mapping[str, Node]) -> Applied:
     def filled(node: Any) -> Node:
         return values.get(node.name, node) if isinstance(node, Variable | Random) else node
 
+    conditions += [written("n >= 1", n=rewritten(size, filled)) for size in _bounding_sizes(lemma)]
     *premises, conclusion = (rewritten(each, filled) for each in lemma.plain)
+    if any(isinstance(each, Random) and is_declared(each) for each in own.values()):
+        _require_finite_means(lemma, [*premises, conclusion])
     return Applied(goal.assuming(whenever([*conditions, *premises], never_fails(conclusion))))
 
 
@@ -102,7 +110,7 @@ def _are_alike(one: Any, other: Any) -> bool:
 def meaning(goal: Goal, word: Node) -> Applied:
     """A word of a prelude is what its definition in the language says."""
     rules = (rule for x in PRELUDES.values() if x.array.name == goal.array for rule in x.rules)
-    backwards = (Rule(each.meaning, each.pattern, each.blanks) for each in rules)
+    backwards = (Rule(each.meaning, each.pattern, each.blanks) for each in rules if not each.fact)
     if (spelt := next(filter(None, (x.applied_to(word) for x in backwards)), None)) is None:
         raise InvalidInput("only a word of the goal's prelude has a definition")
     return Applied(goal.assuming(never_fails(written("a == b", a=word, b=spelt))))
@@ -110,14 +118,43 @@ def meaning(goal: Goal, word: Node) -> Applied:
 
 def blanks_of(lemma: Fact) -> dict[str, Any]:
     """The variables and random names that an instance fills in. A prelude's array is the goal's."""
-    found = names_in(*lemma.formulas)
+    found = names_in(*lemma.formulas, *_bounding_sizes(lemma))
     names = (name for name in found if name.isidentifier() and name != _array_of(lemma))
     return {name: found[name] for name in names if isinstance(found[name], Node)}
 
 
+def _prelude_of(lemma: Fact) -> Prelude | None:
+    return next((each for each in PRELUDES.values() if each.is_part_of(lemma.domain)), None)
+
+
 def _array_of(lemma: Fact) -> str | None:
-    arrays = (x.array.name for x in PRELUDES.values() if x.is_part_of(lemma.domain))
-    return next(arrays, None)
+    return prelude.array.name if (prelude := _prelude_of(lemma)) else None
+
+
+def _bounding_sizes(lemma: Fact) -> list[Node]:
+    """The sizes such as n - 1, by which a lemma speaks only of some n.
+
+    Each declared array counts, whether the lemma reads it or not.
+    """
+    prelude = _prelude_of(lemma)
+    words = {text(length): length for length in prelude.array.shape} if prelude else {}
+    axes = (axis for kind in lemma.domain.arrays.values() for axis in kind.axes)
+    sizes: list[Node] = []
+    for axis in axes:
+        if isinstance(axis, Size) and min(axis.terms.values()) < 0:
+            terms = (
+                applied("*", factor, 1, *(words.get(name, Variable(name)) for name in names))
+                for names, factor in axis.terms.items()
+            )
+            sizes.append(applied("+", *terms))
+    return list(dict.fromkeys(sizes))
+
+
+def _require_finite_means(lemma: Fact, instance: Sequence[Node]) -> None:
+    """A lemma on every law speaks only of the laws under which its means are finite."""
+    for mean in distinct_parts(*map(plain, instance)):
+        if isinstance(mean, Chance) and not has_finite_mean(mean, lambda _: ""):
+            raise InvalidInput(f"{lemma.id} needs {text(mean)[:60]} to be finite")
 
 
 def _require_its_words(goal: Goal, lemma: Fact, values: Mapping[str, Node]) -> None:
@@ -147,8 +184,10 @@ def membership(value: Node, kind: Any, goal: Goal) -> Iterator[Node]:
         yield has_value(value)
         if isinstance(value, Variable) and _are_alike(goal.arrays.get(value.name), kind):
             return
-        if text := _NO_MINUS * (kind.low == 0) if is_plain else _MEMBERSHIP[type(kind)]:
-            yield written(text, x=value, n=shape_of(value)[0])
+        if not is_plain:
+            yield written(_MEMBERSHIP[type(kind)], x=value, n=shape_of(value)[0])
+        elif kind.low == 0:
+            yield written(_NO_MINUS, x=value, n=shape_of(value)[0])
         return
     is_whole = isinstance(kind, kinds.Integer)
     yield written("-oo < x < oo" + " and x == floor(x)" * is_whole, x=value)
