@@ -24,7 +24,7 @@ def cases_of(problem: Problem, answer: Answer) -> Iterator[Case]:
     rounded = [x if x.denominator < 1 / _NEARLY else simplest_near(x, _NEARLY) for x in model]
     yield from _cases(problem, rounded, {})
     roots = {
-        place: nth_root(list(map(Fraction, coefficients)), position)
+        place: nth_root(coefficients, position)
         for place, coefficients, position in answer.reply.roots
         if len(coefficients) <= MAX_DEGREE + 1
     }

@@ -33,7 +33,7 @@ class Answer:
     def model(self) -> list[Fraction] | None:
         """A value for each unknown. It meets the facts, which does not yet make it a case."""
         has_model = self.reply.answer == "sat" and not self.relaxed
-        return list(map(Fraction, self.reply.values)) if has_model else None
+        return list(self.reply.values) if has_model else None
 
 
 class Prover:

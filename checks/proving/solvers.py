@@ -14,8 +14,13 @@ import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
+from flint import fmpq
+
+from margincheck.theory.arithmetic.algebraic import to_fraction
 from margincheck.theory.threads import cached_per_thread
 
 # A limit of work does not bound a solver's time: one step of algebra counts as one, however long.
@@ -46,8 +51,8 @@ class Reply:
     answer: str
     version: str = ""
     broken: Sequence[int] = field(default=())
-    values: Sequence[str] = field(default=())
-    roots: Sequence[tuple[int, Sequence[str], int]] = field(default=())
+    values: Sequence[Fraction] = field(default=())
+    roots: Sequence[tuple[int, Sequence[Fraction], int]] = field(default=())
     error: str = ""
     cause: str = ""
 
@@ -78,12 +83,22 @@ class _Process:
             if not line.endswith("\n"):
                 self._end()
         if line.endswith("\n"):
-            return Reply(**json.loads(line))
+            return _as_reply(json.loads(line))
         if time.monotonic() >= deadline:
             return Reply("stopped", cause=BY_THE_CLOCK)
         if _HAS_PROCESSOR_TIMER and running.returncode == -signal.SIGPROF:
             return Reply("stopped", cause=_OVERRAN)
         return Reply("stopped", cause="a solver crashed")
+
+
+def _as_reply(found: dict[str, Any]) -> Reply:
+    """FLINT reads the numbers, since Python refuses those of more than 4,300 digits."""
+
+    def numbers(texts: Sequence[str]) -> list[Fraction]:
+        return [to_fraction(fmpq(each)) for each in texts]
+
+    roots = [(place, numbers(own), index) for place, own, index in found.pop("roots", ())]
+    return Reply(values=numbers(found.pop("values", ())), roots=roots, **found)
 
 
 def _end(process: "subprocess.Popen[str]", owner: int) -> None:

@@ -154,7 +154,10 @@ class _Search:
             entries = sum(len(each.basis) * (len(each.basis) + 1) // 2 for each in blocks)
             if not 0 < entries + len(free) <= _MOST_ENTRIES or time.monotonic() > self._deadline:
                 return None
-            system = _System(blocks, [equations[i] * x for i, x in free], wanted)
+            try:
+                system = _System(blocks, [equations[i] * x for i, x in free], wanted)
+            except OverflowError:  # a coefficient is past all floats
+                return None
             if (least := system.solve(self._deadline)) < -_NEGLIGIBLE:
                 return None
             if least > _INTERIOR:
