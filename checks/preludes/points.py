@@ -16,25 +16,25 @@ from margincheck.theory.arithmetic.rational import Matrix
 from margincheck.theory.shattering import numeric, symbolic
 
 ABBREVIATIONS = ["X = points", "G = X @ X.T"]
-SPELLINGS = [
-    "margin = shattering_margin(X)",
-    "radius2 = max(norm(X[i])^2 for i in 1..m)",
-    "radius2 = max(diag(G))",
-    "tail_radius2(j) = max(sum(X[i, c]^2 for c in j + 1..d) for i in 1..m)",
-    "lambda_min = eig(G, m)",
-    "lambda_max = eig(G, 1)",
-    "lambda_max = eig(X.T @ X, 1)",
-    "lambda_max = opnorm(G)",
-    "sqrt(lambda_max) = opnorm(X)",
-    "sqrt(lambda_max) = sv(X, 1)",
-    "trace = trace(G)",
-    "trace = trace(X.T @ X)",
-    "trace = sum(norm(X[i])^2 for i in 1..m)",
-    "sqrt(trace) = norm(X)",
-    "trace_inverse = trace(inv(G)) if rank(X) == m else oo",
-    "trace_inverse if trace_inverse < oo else 1/0 = trace(inv(G))",
-    "trace_inverse if trace_inverse < oo else 1/0 = trace(G^-1)",
-]
+SPELLINGS = {
+    "margin = shattering_margin(X)": "",
+    "radius2 = max(norm(X[i])^2 for i in 1..m)": "",
+    "radius2 = max(diag(G))": "gram-diagonal",
+    "tail_radius2(j) = max(sum(X[i, c]^2 for c in j + 1..d) for i in 1..m)": "",
+    "lambda_min = eig(G, m)": "",
+    "lambda_max = eig(G, 1)": "",
+    "lambda_max = eig(X.T @ X, 1)": "largest-singular-value",
+    "lambda_max = opnorm(G)": "largest-singular-value",
+    "sqrt(lambda_max) = opnorm(X)": "largest-singular-value",
+    "sqrt(lambda_max) = sv(X, 1)": "largest-singular-value",
+    "trace = trace(G)": "",
+    "trace = trace(X.T @ X)": "gram-diagonal",
+    "trace = sum(norm(X[i])^2 for i in 1..m)": "gram-diagonal",
+    "sqrt(trace) = norm(X)": "gram-diagonal",
+    "trace_inverse = trace(inv(G)) if rank(X) == m else oo": "",
+    "trace_inverse if trace_inverse < oo else 1/0 = trace(inv(G))": "gram-determinant",
+    "trace_inverse if trace_inverse < oo else 1/0 = trace(G^-1)": "gram-determinant",
+}
 
 
 def _theory(name: str) -> Any:

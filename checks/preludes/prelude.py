@@ -1,6 +1,6 @@
 """A prelude: the declarations and abbreviations that come before a statement's own."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -29,12 +29,14 @@ class Prelude:
 
     A line of `spellings` reads `MEANING = TEXT`. The first for a word is its definition in the
     language. Wherever a statement has that text, it is computed, searched and proved as the word.
+    Each line comes with the id of the fact that it rests on, unless it is so by definition. A proof
+    that reads the text lists that fact.
     """
 
     domain: Domain
     words: Sequence[Definition]
     abbreviations: Sequence[str]
-    spellings: Sequence[str]
+    spellings: Mapping[str, str]
 
     @cached_property
     def array(self) -> Variable:
@@ -75,10 +77,13 @@ def read(text: str, names: dict[str, Any]) -> Node:
     return Reader(source, Scope(names)).either(source.tree)
 
 
-def rules_of(spellings: Sequence[str], names: dict[str, Any]) -> list[Rule]:
+def rules_of(spellings: Mapping[str, str], names: dict[str, Any]) -> list[Rule]:
     names = names | {name: Variable(name) for name in _BLANKS}
-    pairs = (line.split(" = ") for line in spellings)
-    return [Rule(read(text, names), read(meaning, names), _BLANKS) for meaning, text in pairs]
+    rules = []
+    for line, fact in spellings.items():
+        meaning, text = line.split(" = ")
+        rules.append(Rule(read(text, names), read(meaning, names), _BLANKS, fact))
+    return rules
 
 
 def look_up(table: Floats, position: Any) -> Floats:

@@ -13,22 +13,22 @@ from margincheck.checks.preludes.prelude import Prelude, look_up
 from margincheck.theory.arithmetic.rational import Floats, Vector
 from margincheck.theory.dimension import numeric, symbolic
 
-SPELLINGS = [
-    "trace = sum(spectrum)",
-    "tail(j) = sum(spectrum[i] for i in j + 1..d)",
-    "eigenvalue(j) = sum(spectrum[i] for i in j..min(j, d))",
-    "eigenvalue(j) if j <= d else 1/0 = spectrum[j]",
-    "k_gamma(g) = min(i for i in 1..d if g > 0 and tail(i) <= g^2*i)",
-]
+SPELLINGS = {
+    "trace = sum(spectrum)": "",
+    "tail(j) = sum(spectrum[i] for i in j + 1..d)": "",
+    "eigenvalue(j) = sum(spectrum[i] for i in j..min(j, d))": "",
+    "eigenvalue(j) if j <= d else 1/0 = spectrum[j]": "",
+    "k_gamma(g) = min(i for i in 1..d if g > 0 and tail(i) <= g^2*i)": "",
+}
 # The same words, for a positive semidefinite matrix S whose eigenvalues are the spectrum.
-OF_A_MATRIX = [
-    "trace = trace(S)",
-    "tail(j) = tail(S, j)",
-    "eigenvalue(1) = opnorm(S)",
-    "eigenvalue(j) if j <= d else 1/0 = eig(S, j)",
-    "eigenvalue(j) if j <= d else 1/0 = sv(S, j)",
-    "k_gamma(g) = k_gamma(S, g)",
-]
+OF_A_MATRIX = {
+    "trace = trace(S)": "spectral-theorem",
+    "tail(j) = tail(S, j)": "",
+    "eigenvalue(1) = opnorm(S)": "spectral-theorem",
+    "eigenvalue(j) if j <= d else 1/0 = eig(S, j)": "",
+    "eigenvalue(j) if j <= d else 1/0 = sv(S, j)": "spectral-theorem",
+    "k_gamma(g) = k_gamma(S, g)": "",
+}
 
 
 def _k_gamma(spectrum: Vector, g: Any) -> int:

@@ -8,7 +8,7 @@ from typing import Any
 
 from margincheck.checks import kinds
 from margincheck.checks.formula.definition import Definition
-from margincheck.checks.formula.patterns import Rule, recognised
+from margincheck.checks.formula.patterns import Rule, facts_behind, recognised
 from margincheck.checks.formula.scope import MAX_SIDE, Terms
 from margincheck.checks.formula.tree import (
     Apply,
@@ -63,6 +63,7 @@ class Goal:
     logarithm: Node | None = None  # of the claim's orders that have a tilde
     introduced: tuple[str, ...] = ()  # the variables that the steps of a proof have added
     choices: Mapping[str, Any] = field(default_factory=dict)  # what each chosen array stands for
+    spellings: frozenset[str] = frozenset()  # the facts by which its text was read as words
 
     given = property(lambda self: self.formulas[:-1])
     then = property(lambda self: self.formulas[-1])
@@ -121,11 +122,13 @@ def goals_of(claim: Claim) -> list[Goal]:
     variables = {n: x for n, x in domain.variables.items() if n in claim.variable_names}
     numbers = {n: x for n, x in variables.items() if n not in domain.arrays}
     arrays = {n: x for n, x in domain.arrays.items() if n in variables_in(*claim.all_formulas)}
-    arrays |= {name: each.kind for name, each in domain.chosen.items()}
+    chosen = {name: each.kind for name, each in domain.chosen.items()}
     prelude = next((x for x in PRELUDES.values() if x.is_part_of(domain)), None)
     names = names_in(*(substituted(x, constants) for x in claim.all_formulas))
     names |= names_in(*(each.variable for each in domain.chosen.values()))
-    goal = _goal([*_implied_by_kinds(names, arrays), *formulas], numbers, arrays, names, prelude)
+    implied = [*_implied_by_kinds(names, arrays), *_of_the_chosen(names, chosen)]
+    goal = _goal([*implied, *formulas], numbers, arrays | chosen, names, prelude)
+    goal = replace(goal, spellings=spelling_facts(prelude, claim.all_formulas))
     tildes = (x.logarithm for x in claim.all_formulas if isinstance(x, Order) and x.logarithm)
     goal = replace(goal, logarithm=next(map(plain, tildes), None))
     is_one_matrix = len(domain.arrays) == 1 and not (prelude or claim.steps or claim.using)
@@ -168,6 +171,19 @@ def _implied_by_kinds(names: Mapping[str, Any], arrays: Mapping[str, Any]) -> It
         yield from (written("n >= 1", n=size) for size in sizes)
 
 
+def _of_the_chosen(names: Mapping[str, Any], chosen: Mapping[str, Any]) -> Iterator[Node]:
+    """A chosen array is no part of the statement, so its size says nothing of the cases."""
+    for name, kind in chosen.items():
+        if isinstance(kind, kinds.Probabilities):
+            (size,) = shape_of(names[name])
+            yield written("n < 1 or sum(p) == 1", n=size, p=names[name])
+
+
+def spelling_facts(prelude: Prelude | None, formulas: Sequence[Node]) -> frozenset[str]:
+    """The ids of the facts by which parts of the formulas were taken for a prelude's words."""
+    return facts_behind(formulas, prelude.rules) if prelude else frozenset()
+
+
 def _as_prelude(
     domain: Domain, formulas: Sequence[Node], numbers: Mapping[str, Any]
 ) -> Goal | None:
@@ -186,12 +202,13 @@ def _as_prelude(
         else:
             values[axis] = length
     rules = _matrix_rules() if is_psd else prelude.rules
-    formulas = [plain(recognised(substituted(each, values), rules)) for each in formulas]
+    spelt = [recognised(substituted(each, values), rules) for each in formulas]
+    formulas = list(map(plain, spelt))
     if matrix.name in variables_in(*formulas):
         return None
     numbers = {each: own for each, own in numbers.items() if each not in values}
     goal = _goal([*premises, *formulas], numbers, {}, names_in(*formulas), prelude)
-    return replace(goal, matrix=name, side=kind.axes[0])
+    return replace(goal, matrix=name, side=kind.axes[0], spellings=facts_behind(spelt, rules))
 
 
 @cache

@@ -50,6 +50,11 @@ class Fact:
         """Whether the catalogue proves it, under the same id."""
         return bool(self.details.get("proved"))
 
+    @property
+    def is_basic(self) -> bool:
+        """Whether that proof rests on definitions and textbook facts alone."""
+        return bool(self.details.get("basic"))
+
     @cached_property
     def chosen(self) -> dict[str, Chosen]:
         """The arrays that it says exist."""
@@ -57,7 +62,7 @@ class Fact:
 
     @property
     def needs_naming(self) -> bool:
-        return self.is_definition or bool(self.chosen)
+        return self.is_definition or bool(self.chosen) or bool(self.details.get("by_name"))
 
     @property
     def variables(self) -> tuple[str, ...]:
@@ -104,7 +109,7 @@ def facts_for(claim: Claim) -> list[Fact]:
     if any(
         (x.id == claim.id and x.is_proved) or (x.id in named and x.is_definition) for x in facts()
     ):
-        return [each for each in facts() if not each.is_proved]
+        return [x for x in facts() if not x.is_proved or (x.is_basic and x.id != claim.id)]
     return facts()
 
 
