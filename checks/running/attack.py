@@ -1,9 +1,9 @@
-"""One claim from both sides: the prover goes first, and the search follows where it must."""
+"""One claim from both sides: the search, and the prover in its turns or beside it."""
 
 import math
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 from margincheck.checks.language.outcomes import Status
@@ -17,27 +17,46 @@ from margincheck.checks.proving.library import facts_for, is_a_fact
 from margincheck.checks.proving.problem import Problem
 from margincheck.checks.proving.prover import Answer, Prover
 from margincheck.checks.proving.terms import NoMethod, Term
-from margincheck.checks.running.proofs import ProofSearch, Unproved
+from margincheck.checks.running.beside import CAN_FORK, Beside
+from margincheck.checks.running.proofs import LATE, ProofSearch, Unproved, blame_for
+from margincheck.checks.running.short_hunt import short_budget
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.investigation import Investigation
-from margincheck.checks.search.profiles import CI
+from margincheck.checks.search.profiles import CI, GLANCE
 from margincheck.checks.search.proposers import Proposer
 from margincheck.checks.search.proposers.corners import corner_cases
 from margincheck.checks.search.proposers.drawn import Drawn
+from margincheck.checks.search.tally import Tally
 from margincheck.theory.arithmetic.roots import Root
 from margincheck.theory.arithmetic.runs import MAX_LENGTH
 
-# Of the time that is left: for Z3 at once, and for the methods, by whether a proof is asked for.
-_SHARE_OF_TIME, _SHARE_IF_ASKED, _SHARE_IF_NOT = 1 / 2, 0.95, 1 / 2
-_WAIT = 0.4  # of the whole time
+_SHARE_OF_TIME = 1 / 2  # of what is left, for a turn of the prover that interrupts the search
+_WAIT = 0.4  # of the whole time, before the methods start unasked
+_LATE_ANSWER = (
+    0.5  # seconds past its deadline, in which a prover beside the search may still answer
+)
 _UNCONFIRMED = "Z3 rules out a counterexample, but neither cvc5 nor a certificate confirms it"
 _WANTS_A_CASE = (
     "the prover rules out a counterexample, but that is no proof until a case is found that meets"
     " the premises"
 )
+_AGAINST_ITS_PROOF = "it has a proof, so suspect the code that computes one of its quantities"
 _MOST_BISECTIONS = 40  # of a counterexample's dimension: enough for 10⁹
 # The very smallest long spectrum needs finely tuned levels, and one a little longer reads better.
 _NEAR_ENOUGH, _LONG = 0.8, 1000
+
+
+@dataclass(frozen=True)
+class _Findings:
+    """What the prover's turn in another process came to. `cases` are those that it checked."""
+
+    proof: Proof | None
+    remark: str
+    is_notable: bool = True
+    is_vacuous: bool = False
+    doubt: str = ""
+    suspect: Case | None = None
+    cases: Sequence[Case] = ()
 
 
 class Attack(Investigation):
@@ -57,14 +76,17 @@ class Attack(Investigation):
         self._proof: Proof | None = None
         self._later: Callable[[float], None] | None = None  # what the prover does after a glance
         self.remark, self.is_notable, self.is_vacuous = "", False, False
-        self.doubt = ""
+        self.doubt, self.has_unconfirmed_solution = "", False
         self._is_smallest, self._started = False, time.monotonic()
+        self._beside: Beside[_Findings] | None = None
+        self._seed_of_the_run, self._has_drawn = seed, False
+        self._short_hunt: Investigation | None = None
 
     @property
     def proof(self) -> Proof | None:
         """The proof, once some case has met the premises. A contradiction would prove anything."""
-        if self.contradicts_its_proof and self.tally.claim.definitions:
-            return None  # what the case refutes is the code that computes one of its words
+        if self.blame:
+            return None
         if self._proof and self.tally.simplest is not None:
             raise AssertionError(
                 f"{self.tally.claim.id} is both refuted and {self._proof}: a fact, its encoding"
@@ -78,8 +100,41 @@ class Attack(Investigation):
         return self._proof if is_met else None
 
     @property
-    def contradicts_its_proof(self) -> bool:
-        return bool(self._search.known) and self.tally.simplest is not None
+    def blame(self) -> str:
+        """If a case fails although there is a proof: what may be wrong, other than the prover."""
+        if self.tally.simplest is None:
+            return ""
+        if self._search.is_shipped and self.tally.claim.definitions:
+            return _AGAINST_ITS_PROOF
+        return blame_for(self._proof) if self._proof else ""
+
+    @property
+    def searched(self) -> int:
+        return super().searched + (self._short_hunt.searched if self._short_hunt else 0)
+
+    def refute(self) -> bool:
+        """Searches and proves. A proof may end the search, but never excuses a short one."""
+        try:
+            super().refute()
+            self._give_the_prover_the_rest()
+        finally:
+            if self._beside:
+                self._beside.stop()
+        has_hunted = self._spent >= GLANCE.budget.searched if self.hunter else self._has_drawn
+        if self._proof and self.tally.simplest is None and not has_hunted:
+            self._hunt_briefly()
+        return self.tally.simplest is not None
+
+    def _hunt_briefly(self) -> None:
+        claim = self.tally.claim
+        budget = short_budget(claim, self._budget)
+        self._short_hunt = hunt = Investigation(claim, budget, self._seed_of_the_run)
+        hunt.refute()
+        self._take_in(_cases_in(hunt.tally))
+
+    def _take_in(self, cases: Sequence[Case]) -> None:
+        for case in cases:
+            self.tally.check(case, if_decidable=True)
 
     def simplify(self) -> None:
         if self._is_smallest:
@@ -90,17 +145,18 @@ class Attack(Investigation):
         super().simplify()
 
     def _is_settled(self) -> bool:
+        if self._beside and self._beside.is_done():
+            self._hear_the_prover()
         has_proof = self._budget.stops_at_proof and self.proof is not None
         return super()._is_settled() or has_proof or self.is_vacuous
 
     def _turns(self) -> Iterator[tuple[Proposer, float]]:
-        """After a shipped proof, the optimiser runs only if too few cases were generated."""
-        has_drawn = False
+        """After a known proof, the optimiser's long rounds run only if too few cases were drawn."""
         for proposer, effort in super()._turns():
+            self._has_drawn |= isinstance(proposer, Drawn)
             yield proposer, effort
-            has_drawn |= isinstance(proposer, Drawn)
             is_enough = min(self.tally.cases, 3 * self.tally.nontrivial) >= self._budget.cases
-            if self._search.known and has_drawn and is_enough:
+            if self._search.known and self._has_drawn and is_enough:
                 return
 
     def _after_corners(self) -> None:
@@ -113,15 +169,68 @@ class Attack(Investigation):
         if claim.steps and self._search.is_whole:
             self._after_a_glance()  # its steps have had theirs
 
+    @property
+    def _is_asked_for(self) -> bool:
+        claim = self.tally.claim
+        return bool(claim.expected is Verdict.PROVED or claim.steps or claim.using)
+
     def _after_a_glance(self) -> None:
-        """A proof that was not asked for waits longer, so that it delays few counterexamples."""
-        claim, now = self.tally.claim, time.monotonic()
-        is_asked_for = claim.expected is Verdict.PROVED or claim.steps or claim.using
-        has_waited = now - self._started > (self._budget.deadline - self._started) * _WAIT
-        is_due = is_asked_for or (self._budget.tries_methods and has_waited)
-        if (later := self._later) and is_due and not self._is_over():
-            self._later = None
-            self._within_its_share(later, _SHARE_IF_ASKED if is_asked_for else _SHARE_IF_NOT)
+        """Starts the prover's methods if they are due. They never take a search's whole time.
+
+        Where someone waits for a proof they start at once. Otherwise the search has a head start.
+        """
+        budget = self._budget
+        if not (self._later and (self._is_asked_for or budget.tries_methods)) or self._is_over():
+            return
+        has_waited = time.monotonic() - self._started > (budget.deadline - self._started) * _WAIT
+        if budget.stops_at_proof:
+            is_due = self._is_asked_for or has_waited
+        else:
+            is_due = has_waited or self._spent >= CI.budget.searched
+        if not is_due:
+            return
+        later, self._later = self._later, None
+        if math.isinf(budget.searched) and CAN_FORK:
+            self._beside = Beside(partial(self._findings_of, later))
+        else:
+            self._within_its_share(later, _SHARE_OF_TIME)
+
+    def _give_the_prover_the_rest(self) -> None:
+        """The search has ended, so the prover may have all the time that is left."""
+        if self._is_settled():
+            return
+        if self._beside and self._beside.is_done(self._budget.deadline + _LATE_ANSWER):
+            self._hear_the_prover()
+        elif self._beside:
+            self.remark, self.is_notable = LATE, self._is_asked_for
+        elif self._later and (self._is_asked_for or self._budget.tries_methods):
+            later, self._later = self._later, None
+            self._within_its_share(later, 1)
+
+    def _findings_of(self, attempt: Callable[[float], None]) -> _Findings:
+        """Takes the prover's turn, in a process that has a copy of this search."""
+        self.tally.on_check, before = lambda: None, len(self.tally.holding)
+        self._within_its_share(attempt, 1)
+        return _Findings(
+            self._proof,
+            self.remark,
+            self.is_notable,
+            self.is_vacuous,
+            self.doubt,
+            self.tally.suspect,
+            _cases_in(self.tally, before),
+        )
+
+    def _hear_the_prover(self) -> None:
+        assert self._beside is not None
+        found = self._beside.answer()
+        self._beside.stop()
+        self._beside, self._proof = None, found.proof
+        self.remark, self.is_notable = found.remark, found.is_notable
+        self.is_vacuous, self.doubt = found.is_vacuous, found.doubt
+        self.tally.suspect = self.tally.suspect or found.suspect
+        self._take_in(found.cases)
+        self._shorten_after_a_proof()
 
     def _within_its_share(self, attempt: Callable[[float], None], share: float) -> None:
         try:
@@ -132,6 +241,9 @@ class Attack(Investigation):
             self.remark = f"the prover has no method for this: {error}"
         except Unproved as error:
             self.remark, self.is_notable = str(error), error.is_notable
+        self._shorten_after_a_proof()
+
+    def _shorten_after_a_proof(self) -> None:
         if self._proof:
             self.remark = _WANTS_A_CASE
             # What is left to test is theory/, on exact cases; there is no counterexample to find.
@@ -210,6 +322,7 @@ class Attack(Investigation):
             self.doubt = (
                 f"Z3 has a counterexample, but none was found with up to {LARGEST_MATRIX} rows"
             )
+            self.has_unconfirmed_solution = True
         is_irrational_spectrum = problem.array == "spectrum" and answer.reply.roots
         if self.tally.simplest is not None or (problem.array and not is_irrational_spectrum):
             return
@@ -284,3 +397,9 @@ class Attack(Investigation):
         """Variables that the statement does not read get any value."""
         unread = next(corner_cases(self.tally), {})
         return [{**unread, **case} for case in models.cases_of(problem, answer)]
+
+
+def _cases_in(tally: Tally, skipped: int = 0) -> list[Case]:
+    """The cases that fail, those that hold but for the first few, and one that has no value."""
+    undefined = [tally.examples[Status.UNDEFINED][0]] if tally.counts[Status.UNDEFINED] else []
+    return [*tally.failures, *tally.holding[skipped:], *undefined]

@@ -125,7 +125,7 @@ def _serve(pipe: Any) -> None:
     # A signal reaches every process of a terminal or a CI job, and only the parent acts on it.
     for number in SIGNALS:
         signal.signal(number, lambda *_: None)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    threading.Thread(target=end_with_parent, daemon=True).start()
     # Standard output is the parent's alone, so that what a claim prints cannot spoil its JSON.
     os.dup2(2, 1)
     sys.stdout = sys.stderr = open(2, "w", 1, errors="backslashreplace", closefd=False)  # noqa: SIM115
@@ -143,7 +143,7 @@ def _serve(pipe: Any) -> None:
                 send("error", RuntimeError(f"in a worker:\n{traceback.format_exc()}"))
 
 
-def _end_with_parent() -> None:
+def end_with_parent() -> None:
     parent: Any = multiprocessing.parent_process()
     wait([parent.sentinel])
     os._exit(1)

@@ -13,6 +13,7 @@ from margincheck.checks.model.result import Result, Step, Verdict
 from margincheck.checks.proving.plain import Holds
 from margincheck.checks.proving.terms import NoMethod
 from margincheck.checks.running.proofs import ProofSearch
+from margincheck.checks.running.short_hunt import short_budget
 from margincheck.checks.search.profiles import GLANCE, Profile
 from margincheck.theory.errors import InvalidInput
 
@@ -23,9 +24,9 @@ _GLANCE_SHARE, _PROOF_SHARE, _SEARCH_SHARE = 0.4, 1.5, 0.8
 class Stepwise:
     """`judge` gives the verdict on a claim that has no steps."""
 
-    def __init__(self, claim: Claim, profile: Profile, judge: Callable[..., Result]) -> None:
-        self._claim, self._profile, self._judge = claim, profile, judge
-        self.search = ProofSearch(claim)
+    def __init__(self, search: ProofSearch, profile: Profile, judge: Callable[..., Result]) -> None:
+        self._claim, self._profile, self._judge = search.claim, profile, judge
+        self.search = search
         self._found: list[Step] = []
         self._claims: list[Claim] = []
 
@@ -35,6 +36,8 @@ class Stepwise:
 
     def added_to(self, result: Result) -> Result:
         """The claim's own result with its steps. A refuted step rules out a pass."""
+        if not self._found:
+            return result
         if result.failure:
             self._try_on(result)
         steps = list(enumerate(self._found, 1))
@@ -50,8 +53,9 @@ class Stepwise:
             for number, step in dict([unproved[0], *refuted[:1]]).items()
         ]
         is_pass = result.verdict not in (Verdict.REFUTED, Verdict.INCONCLUSIVE)
-        verdict = Verdict.INCONCLUSIVE if refuted and is_pass else result.verdict
-        return replace(result, verdict=verdict, steps=tuple(self._found), note="; and ".join(notes))
+        if refuted and is_pass:
+            result = replace(result, verdict=Verdict.INCONCLUSIVE, proof=None, is_doubted=True)
+        return replace(result, steps=tuple(self._found), note="; and ".join(notes))
 
     def _taken(self, statement: Node) -> Step:
         # A step that only passes on an earlier one's mistake is not itself at fault.
@@ -64,7 +68,8 @@ class Stepwise:
         claim = variant(self._claim, premises=premises, conclusion=statement, **own)
         self._claims.append(claim)
         written = text(statement, claim.constants)
-        result = self._judge(claim, self._within(GLANCE, _GLANCE_SHARE))
+        budget = short_budget(claim, self._within(GLANCE, _GLANCE_SHARE).budget)
+        result = self._judge(claim, replace(GLANCE, budget=budget))
         if result.failure:
             with suppress(NoMethod):
                 self.search.assume(statement)
