@@ -11,13 +11,17 @@ from contextlib import nullcontext
 from fnmatch import fnmatch
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
 from margincheck.checks.running.stopping import no_sudden_exit
 from margincheck.checks.search.profiles import PROFILES, QUICK
 
+if TYPE_CHECKING:
+    from margincheck.checks.running.runner import OneByOne
+
+_RUN = pytest.StashKey["OneByOne"]()
 _CLAIM_FILES = ("claims*.py", "*_claims.py")
 _LEMMA_FILES = ("lemmas*.toml", "*_lemmas.toml", "claims*.toml", "*_claims.toml")
 _THEN = re.compile(rb"""\b(then|let|if)["']?\s*=""")
@@ -124,6 +128,20 @@ def pytest_terminal_summary(terminalreporter: Any) -> None:
             terminalreporter.write_line(f"{report.nodeid} passed, but {remark}", yellow=True)
 
 
+def _run_of(config: pytest.Config) -> "OneByOne":
+    """All the claims of a pytest session are one run, so that each lemma is judged once."""
+    from margincheck.checks.running.runner import OneByOne, Settings
+
+    if _RUN not in config.stash:
+        settings = Settings(
+            config.getoption("margincheck_profile"),
+            config.getoption("margincheck_seed"),
+            folder=config.rootpath / config.getini("margincheck_counterexamples"),
+        )
+        config.stash[_RUN] = OneByOne(settings)
+    return config.stash[_RUN]
+
+
 class LemmaFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
         """A fault is a failing test, since an error in collection would stop the whole run."""
@@ -164,16 +182,13 @@ class ClaimItem(pytest.Item):
 
     def runtest(self) -> None:
         from margincheck.checks.model.wording import refuted_bases
-        from margincheck.checks.running.runner import check
+        from margincheck.theory.errors import InvalidInput
 
-        folder = self.config.rootpath / self.config.getini("margincheck_counterexamples")
-        with no_sudden_exit():
-            result = check(
-                self.claim,
-                profile=self.config.getoption("margincheck_profile"),
-                seed=self.config.getoption("margincheck_seed"),
-                counterexamples=folder,
-            )
+        try:
+            with no_sudden_exit():
+                result = _run_of(self.config).check(self.claim)
+        except InvalidInput as error:
+            raise pytest.fail.Exception(str(error), pytrace=False) from None
         if not result.as_expected:
             pytest.fail(str(result), pytrace=False)
         if result.rests_on_refuted:

@@ -28,13 +28,13 @@ def statement(claim: Claim, *, has_values: bool = True) -> str:
 
 
 def lines_of_the_proof(claim: Claim) -> list[str]:
-    """The declarations with `some`, and the abbreviations that only its proof reads."""
+    """The declarations with `some`, and the abbreviations and draws that only its proof reads."""
     if not (claim.steps or claim.using):
         return []
     found, read = list[str](), set(re.findall(r"\w+", " ".join(map(text, claim.formulas))))
     for line in reversed(claim.over.let):
         name, *words = map(plain_name, re.findall(r"\w+", line))
-        if is_a_choice(line) or (re.match(r"\w+ ?=", line) and name not in read):
+        if is_a_choice(line) or (re.match(r"\w+ ?[=~]", line) and name not in read):
             found.insert(0, line)
         else:
             read |= set(words)

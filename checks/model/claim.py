@@ -1,7 +1,7 @@
 """Claims: statements as data, each with its origin and the verdict expected."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from enum import StrEnum
 from fractions import Fraction
@@ -14,7 +14,7 @@ from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.tree import Chance, Node, Order, definitions_in, variables_in
 from margincheck.checks.kinds import Large, Small
 from margincheck.checks.model.domain import Domain
-from margincheck.checks.model.result import Evidence, Verdict
+from margincheck.checks.model.result import Evidence, Result, Verdict
 from margincheck.checks.operations.exact_numbers import FromFloat
 from margincheck.checks.python.creation import Creation, maker_frame, record
 from margincheck.checks.python.decimals import meant_constant
@@ -56,6 +56,8 @@ class Using(NamedTuple):
 
     id: str
     values: tuple[tuple[str, Node], ...] = ()
+    lemma: "Claim | None" = None  # if a program gave the claim itself, and not its id
+    verdict: Result | None = None  # the lemma's own, once a run has it
 
     def __str__(self) -> str:
         values = ", ".join(f"{name} = {text(value)}" for name, value in self.values)
@@ -111,8 +113,10 @@ class Statement:
         if self.expected not in choices:
             raise InvalidInput(f"{self.id}: expected must be one of {', '.join(choices)}")
         object.__setattr__(self, "expected", Verdict(self.expected))
-        if isinstance(self.rests_on, str):
-            object.__setattr__(self, "rests_on", [self.rests_on])
+        bases = [x.id if isinstance(x, Statement) else x for x in one_or_many(self.rests_on)]
+        if not all(isinstance(each, str) for each in bases):
+            raise InvalidInput(f"{self.id}: rests_on takes claims or their ids")
+        object.__setattr__(self, "rests_on", bases)
         if isinstance(self.origin, str):
             object.__setattr__(self, "origin", Origin(reference=self.origin))
 
@@ -184,8 +188,8 @@ class Claim(Statement):
         statement, and are taken on trust.
     steps : sequence of the same as `then`
         Intermediate statements, in order. Each is attacked, and then proved.
-    using : sequence of str
-        The ids of lemmas that the prover may use.
+    using : sequence of Claim or str
+        The lemmas that the prover may use, or their ids.
     cited : str
         Where it is taken from. A proof that uses it then assumes it, and says so.
 
@@ -216,8 +220,7 @@ class Claim(Statement):
         given = self.premises if isinstance(self.premises, list | tuple) else [self.premises]
         constants = {name: meant_constant(c, name) for name, c in self.constants.items()}
         steps = self.steps if isinstance(self.steps, list | tuple) else [self.steps]
-        using = [self.using] if isinstance(self.using, str) else self.using
-        vars(self)["using"] = tuple(x if isinstance(x, Using) else Using(x) for x in using)
+        vars(self)["using"] = tuple(map(as_using, one_or_many(self.using)))
         formulas = [*steps, *given, self.conclusion]
         if not all(isinstance(each, Node) for each in formulas):
             formulas = self._from_python(formulas, constants)
@@ -297,6 +300,22 @@ class Claim(Statement):
         return replace(
             self, constants=constants, proof=None, given=self.premises, then=self.conclusion
         )
+
+
+def one_or_many(given: object) -> list[Any]:
+    """The items of an argument that may also be given as just one."""
+    is_many = isinstance(given, Iterable) and not isinstance(given, str | Using)
+    return list(given) if is_many else [given]  # type: ignore[call-overload]
+
+
+def as_using(lemma: object) -> Using:
+    if isinstance(lemma, Using):
+        return lemma
+    if isinstance(lemma, str):
+        return Using(lemma)
+    if isinstance(lemma, Claim):
+        return Using(lemma.id, lemma=lemma)
+    raise InvalidInput(f"`using` takes claims with a formula, or their ids, and not {lemma!r:.60}")
 
 
 def variant(claim: Claim, **changes: Any) -> Claim:

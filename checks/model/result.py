@@ -230,7 +230,7 @@ class Proof:
     certificates : int
         How many problems were ruled out by an exact certificate, and so need no solver.
     tree, lemmas
-        What the checker was given: its steps, and the lemmas that it uses.
+        What the checker was given: its steps, and the ids of the lemmas that it uses.
 
     Examples
     --------
@@ -248,7 +248,7 @@ class Proof:
     assumed: Mapping[str, str] = field(default_factory=dict)
     certificates: int = 0
     tree: Mapping[str, Any] | None = field(default=None, repr=False)
-    lemmas: Sequence[Any] = field(default=(), repr=False, compare=False)
+    lemmas: Sequence[str] = field(default=(), repr=False, compare=False)
 
     def __str__(self) -> str:
         ways = ["Z3 and cvc5 agree"] * bool(self.solvers)
@@ -352,6 +352,8 @@ class Result:
         The ids of the results from which a theorem that is only tested is also deduced.
     empty_bounds : sequence of str
         A warning for each bound on a probability that said nothing, as one above 1 does.
+    is_doubted : bool
+        Whether it is inconclusive because it may well be false, or its search was cut off.
 
     Examples
     --------
@@ -391,6 +393,7 @@ class Result:
     steps: Sequence[Step] = ()
     follows_from: Sequence[str] = ()
     empty_bounds: Sequence[str] = ()
+    is_doubted: bool = False
 
     def __repr__(self) -> str:
         return f"<Result {self.id!r}: {self.verdict}, {self.evidence}, {self.cases} cases>"

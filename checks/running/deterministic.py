@@ -10,9 +10,9 @@ from functools import partial
 from margincheck.checks.language.outcomes import Status, witness
 from margincheck.checks.language.sizes import has_continuous_law, is_sampled
 from margincheck.checks.language.ties import WithTies
-from margincheck.checks.model.claim import Claim, without_unread
+from margincheck.checks.model.claim import Claim, Statement, without_unread
 from margincheck.checks.model.domain import Case
-from margincheck.checks.model.result import Evidence, Result, Verdict, Witness
+from margincheck.checks.model.result import Evidence, Proof, Result, Verdict, Witness
 from margincheck.checks.operations.exact_numbers import Undefined
 from margincheck.checks.proving.library import is_a_fact
 from margincheck.checks.python.float_watch import is_ours
@@ -20,18 +20,25 @@ from margincheck.checks.running import sampled
 from margincheck.checks.running.asymptotic import Asymptotic
 from margincheck.checks.running.attack import Attack
 from margincheck.checks.running.empty_bounds import empty_bounds
+from margincheck.checks.running.lemmas import (
+    for_a_lemma,
+    heeding_lemmas,
+    lacks_verdicts,
+    lemmas_under,
+    verdicts_for,
+    with_verdicts,
+)
 from margincheck.checks.running.proofs import ProofSearch
 from margincheck.checks.running.shipped_proofs import shipped
 from margincheck.checks.running.stepwise import Stepwise
 from margincheck.checks.search.hunter import can_hunt, has_numeric_form
 from margincheck.checks.search.investigation import Investigation
-from margincheck.checks.search.profiles import Profile
+from margincheck.checks.search.profiles import QUICK, Profile
 from margincheck.checks.search.tally import Tally
 from margincheck.theory.errors import Undecided
 
 # A search that is expected to succeed stops when it does, so it can afford to go on for longer.
 _PERSISTENCE = 10
-_AGAINST_ITS_PROOF = "it has a proof, so suspect the code that computes one of its quantities"
 _SECONDS_BETWEEN_DRAFTS = 0.5
 # A textbook fact that is miscopied fails on a small matrix, and an identity ties on each large one.
 _LARGEST_OF_A_FACT = 8
@@ -44,32 +51,42 @@ def judge(
     saved: Sequence[Case] = (),
     keep: Callable[[Result], object] | None = None,
     false_alarm: float | None = None,
+    known: Proof | None = None,
 ) -> Result:
-    """Searches, and gives the verdict. `keep` gets drafts, in case the search is stopped."""
-    claim = without_unread(claim)
+    """Searches, and gives the verdict.
+
+    `keep` gets drafts, in case the search is stopped. A `known` proof has passed the checker.
+    """
+    claim = without_unread(with_lemmas_judged(claim, profile, seed))
     # These come first, since the search may take all the time that is left.
     empty = empty_bounds(claim, profile.budget, seed)
-    result = _with_steps(claim, profile, seed, saved, keep, false_alarm)
+    search = ProofSearch(claim, known or shipped(claim, profile.budget.deadline))
+    steps = Stepwise(search, profile, partial(judge, seed=seed, false_alarm=false_alarm))
+    steps.take_all()
+    result = steps.added_to(_whole(claim, profile, seed, saved, keep, false_alarm, search))
+    if result.verdict is Verdict.INCONCLUSIVE and (result.suspect or result.crash):
+        result = replace(result, is_doubted=True)
+    result = heeding_lemmas(result, claim)
     return result if result.verdict is Verdict.REFUTED else replace(result, empty_bounds=empty)
 
 
-def _with_steps(
-    claim: Claim,
-    profile: Profile,
-    seed: int,
-    saved: Sequence[Case],
-    keep: Callable[[Result], object] | None,
-    false_alarm: float | None,
-) -> Result:
-    if known := shipped(claim, profile.budget.deadline):
-        search = ProofSearch(claim, known.proof)
-        result = _whole(claim, profile, seed, saved, keep, false_alarm, search)
-        return replace(result, steps=known.steps)
-    if not claim.steps:
-        return _whole(claim, profile, seed, saved, keep, false_alarm, None)
-    steps = Stepwise(claim, profile, partial(judge, seed=seed, false_alarm=false_alarm))
-    steps.take_all()
-    return steps.added_to(_whole(claim, profile, seed, saved, keep, false_alarm, steps.search))
+def with_lemmas_judged(claim: Claim, profile: Profile, seed: int) -> Claim:
+    """The claim with the verdict on each of its lemmas, unless a run has given it those.
+
+    A search that goes on until its time is up would leave none for the claim. So the lemmas get
+    the quick profile's search, in at most half of the time.
+    """
+    if not lacks_verdicts(claim):
+        return claim
+    whole = profile.budget
+    budget = replace(QUICK.budget, deadline=whole.deadline, stops_at_proof=whole.stops_at_proof)
+    own = replace(QUICK, budget=budget.within((whole.deadline - time.monotonic()) / 2))
+    results: dict[Statement, Result] = {}
+    for lemma in lemmas_under(claim):
+        assert isinstance(lemma, Claim)
+        judged = with_verdicts(lemma, verdicts_for(lemma, results))
+        results[lemma] = judge(judged, for_a_lemma(own, lemma), seed)
+    return with_verdicts(claim, verdicts_for(claim, results))
 
 
 def _whole(
@@ -79,11 +96,11 @@ def _whole(
     saved: Sequence[Case],
     keep: Callable[[Result], object] | None,
     false_alarm: float | None,
-    search: ProofSearch | None,
+    search: ProofSearch,
 ) -> Result:
     if claim.is_asymptotic:
         ordinary = partial(judge, seed=seed, false_alarm=false_alarm)
-        return Asymptotic(claim, profile, seed, search or ProofSearch(claim), ordinary).result()
+        return Asymptotic(claim, profile, seed, search, ordinary).result()
     if is_sampled(claim):
         return sampled.judge(claim, profile, seed, saved, false_alarm)
     budget = profile.budget
@@ -116,6 +133,7 @@ def _whole(
         else witness(claim, tally.worst),
         closest=witness(claim, tally.closest or {}) if has_closest else None,
         suspect=_suspect(tally) if verdict is Verdict.INCONCLUSIVE else None,
+        is_doubted=verdict is Verdict.INCONCLUSIVE and investigation.has_unconfirmed_solution,
         replayed=replayed,
         proof=investigation.proof,
         at_limit=is_open and investigation.is_closest_at_limit,
@@ -214,7 +232,7 @@ def _result(investigation: Investigation, verdict: Verdict, note: str) -> Result
 def _verdict(attack: Attack, profile: Profile, *, had_saved: bool) -> tuple[Verdict, str]:
     tally, claim, proof = attack.tally, attack.tally.claim, attack.proof
     if tally.simplest is not None:
-        return Verdict.REFUTED, _AGAINST_ITS_PROOF * attack.contradicts_its_proof
+        return Verdict.REFUTED, attack.blame
     in_floats = claim.evidence is Evidence.FLOAT
     if not tally.variables and tally.cases and not in_floats:
         return Verdict.PROVED, "it has no variables, and was decided exactly"

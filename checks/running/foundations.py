@@ -5,11 +5,12 @@ No proof uses `rests_on`, so only a remark can say that one of those is refuted.
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from margincheck.checks import claims
 from margincheck.checks.language.description import as_typed
-from margincheck.checks.model.claim import Claim, Statement
+from margincheck.checks.model.claim import Claim, Statement, Using
 from margincheck.checks.model.result import Result, Verdict
 from margincheck.checks.proving.checking.lemmas import blanks_of
 from margincheck.checks.proving.library import Fact, facts
@@ -38,8 +39,8 @@ def with_refuted_bases(
 
 
 def lemmas_of(claim: Claim) -> dict[str, Claim | Fact]:
-    """What a claim is `using`, by id. It refuses an unknown id, or one that leads back to it."""
-    found = {use.id: _lemma(claim, use.id) for use in claim.using}
+    """What a claim is `using`, by id. It refuses an unknown id, or a value for no variable."""
+    found = {use.id: _lemma(claim, use) for use in claim.using}
     for use in claim.using:
         lemma = found[use.id]
         blanks = blanks_of(
@@ -48,14 +49,29 @@ def lemmas_of(claim: Claim) -> dict[str, Claim | Fact]:
         for name, _ in use.values:
             if name not in blanks:
                 raise InvalidInput(f"{use.id} has no variable {name}; it has {', '.join(blanks)}")
-    waiting = [(each, id) for id, each in found.items() if isinstance(each, Claim)]
-    for base, first in waiting:
-        if base is claim or base.id == claim.id:
-            raise InvalidInput(f"{claim.id} cannot use {first}, which rests on {claim.id} itself")
-        ids = [*base.rests_on, *(use.id for use in getattr(base, "using", ()))]
-        further = filter(None, (_beside(base, id) for id in ids))
-        waiting += [(each, first) for each in further if all(each is not x for x, _ in waiting)]
     return found
+
+
+def used_claims(claim: Statement) -> dict[str, Claim]:
+    """Those of its lemmas that are claims, and so get a verdict. The rest are library facts."""
+    if not isinstance(claim, Claim):
+        return {}
+    found = {use.id: use.lemma or _beside(claim, use.id) for use in claim.using}
+    return {id: lemma for id, lemma in found.items() if isinstance(lemma, Claim)}
+
+
+def require_no_circle(claim: Claim) -> None:
+    """Refuses a claim that uses a lemma which leads back to it."""
+    waiting: list[tuple[Statement, str]] = [(x, id) for id, x in used_claims(claim).items()]
+    seen = {base for base, _ in waiting}
+    for base, first in waiting:
+        if base.id == claim.id:
+            raise InvalidInput(f"{claim.id} cannot use {first}, which rests on {claim.id} itself")
+        further = [*(_beside(base, id) for id in base.rests_on), *used_claims(base).values()]
+        for each in further:
+            if each is not None and each not in seen:
+                seen.add(each)
+                waiting.append((each, first))
 
 
 def _beside(claim: Statement, id: str) -> Any:
@@ -72,12 +88,14 @@ def _beside(claim: Statement, id: str) -> Any:
     return sibling
 
 
+@cache
 def _shipped_ids() -> set[str]:
     return {path.stem for path in claims.SHIPPED_PROOFS.iterdir()}
 
 
-def _lemma(claim: Claim, id: str) -> Claim | Fact:
-    found = _beside(claim, id) or next((each for each in facts() if each.id == id), None)
+def _lemma(claim: Claim, use: Using) -> Claim | Fact:
+    id = use.id
+    found = use.lemma or _beside(claim, id) or next((x for x in facts() if x.id == id), None)
     if found is None:
         others = {each.id: each for each in claim.creation.siblings}
         claims.find(id, claims.catalogue() | others)

@@ -2,34 +2,40 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
 from margincheck.checks.formula.printing import text
-from margincheck.checks.formula.tree import Node, Variable, number, substituted
-from margincheck.checks.language.sizes import is_sampled
+from margincheck.checks.formula.tree import (
+    Chance,
+    Node,
+    Variable,
+    distinct_parts,
+    number,
+    substituted,
+)
 from margincheck.checks.model.claim import Claim, without_unread
-from margincheck.checks.model.result import Proof, Verdict
-from margincheck.checks.orders.family_search import FamilySearch
+from margincheck.checks.model.result import Proof
+from margincheck.checks.preludes import PRELUDES
+from margincheck.checks.proving.atoms.finite_means import has_finite_mean
 from margincheck.checks.proving.checking.checker import Checker, Rejected, Tree, applied_step
 from margincheck.checks.proving.checking.lemmas import blanks_of
 from margincheck.checks.proving.finder import Finder
-from margincheck.checks.proving.goal import Goal, goals_of
+from margincheck.checks.proving.goal import Goal, goals_of, spelling_facts
 from margincheck.checks.proving.library import Fact, facts, library_for
 from margincheck.checks.proving.lines import lines_of, steps_in
 from margincheck.checks.proving.methods.method import Use
 from margincheck.checks.proving.plain import plain
-from margincheck.checks.proving.terms import NoMethod
-from margincheck.checks.running.foundations import lemmas_of
-from margincheck.checks.search.investigation import Investigation
-from margincheck.checks.search.profiles import GLANCE
+from margincheck.checks.running.foundations import lemmas_of, require_no_circle, used_claims
+from margincheck.checks.running.lemmas import Lemma, as_expected, lemmas_in
+from margincheck.checks.running.restating import restates
 from margincheck.theory.errors import InvalidInput, Undecided
 
 SEPARATOR = "(reset)\n"
 _USUAL_CONSTANTS = (Fraction(4), Fraction(1024))  # for an order whose ratio was not measured
+LATE = "the prover did not finish: the clock stopped it"
 _NO_PROOF = "no method of the prover closes it"
 _SAY_NOTHING = {"have", "instance", "meaning", "every_vector", "every_index"}
 
@@ -42,20 +48,10 @@ class Unproved(Exception):
         self.is_notable = is_notable
 
 
-@dataclass(frozen=True)
-class Lemma:
-    """A lemma as a proof holds it. One with a `source` is assumed, for that reason."""
-
-    claim: Claim
-    tree: Tree | None = None
-    source: str = ""
-
-    def as_json(self) -> dict[str, Any]:
-        """It is only named, so that no file can change what a claim of the catalogue says."""
-        return {
-            "id": self.claim.id,
-            **({"tree": self.tree} if self.tree else {"assumed": self.source}),
-        }
+def as_proved(formula: Node, claim: Claim) -> Node:
+    """A formula of the claim in the prover's plain form, with the values of its constants."""
+    constants = {name: number(value) for name, value in claim.constants.items()}
+    return plain(substituted(formula, constants))
 
 
 def as_fact(claim: Claim) -> Fact:
@@ -64,36 +60,64 @@ def as_fact(claim: Claim) -> Fact:
     return Fact(claim.id, claim.over, formulas, {})
 
 
-def of_the_catalogue(claim: Claim) -> Lemma:
-    """One that is proved has a proof of its own, which `verify` checks."""
-    return Lemma(
-        claim, source=(claim.cited or "only tested") * (claim.expected is not Verdict.PROVED)
-    )
-
-
 def checked(claim: Claim, tree: Tree, lemmas: Sequence[Lemma], deadline: float = math.inf) -> Proof:
-    """Runs the checker on each lemma in turn, and then on the claim. It raises if they fail."""
-    checker, known = Checker({}, deadline), dict[str, Fact]()
-    for own in (*lemmas, Lemma(claim, tree)):
-        if own.tree is not None:
-            goals = {goal.matrix: goal for goal in goals_of(without_unread(own.claim))}
-            if (goal := goals.get(str(own.tree.get("matrix", "")))) is None:
-                raise Rejected("it reads a matrix that the statement does not have")
-            checker.library = library_for(own.claim, known)
-            checker.check(goal, own.tree)
-        known[own.claim.id] = as_fact(own.claim)
-    proved = {each.claim.id for each in lemmas if each.tree is not None}
+    """Runs the checker on the claim's own tree, and raises if that fails.
+
+    The proof also assumes all that the proofs of a user's own lemmas do.
+    """
+    library = library_for(claim, {each.claim.id: as_fact(each.claim) for each in lemmas})
+    checker = Checker(library, deadline)
+    checker.check(goal_for(claim, tree), tree)
+    used = [each for each in lemmas if each.claim.id in checker.facts]
+    assumed_facts = checker.facts - {each.claim.id for each in used if each.proof}
+    solvers, certificates, assumed = dict(checker.solvers), checker.certificates, {}
+    for lemma in used:
+        if lemma.proof:
+            assumed_facts |= set(lemma.proof.facts)
+            assumed |= lemma.proof.assumed
+            solvers |= lemma.proof.solvers
+            certificates += lemma.proof.certificates
+        elif lemma.source:
+            prelude = PRELUDES.get(lemma.claim.over.over or "")
+            assumed_facts |= spelling_facts(prelude, lemma.claim.formulas)
+            assumed[lemma.claim.id] = lemma.source
     return Proof(
-        tuple(sorted(checker.facts - proved)),
-        checker.solvers,
+        tuple(sorted(assumed_facts)),
+        solvers,
         SEPARATOR.join(checker.texts),
         tuple((part["relaxed"], tuple(part["instances"])) for part in tree["parts"]),
         lines=tuple(lines_of(tree)),
-        assumed={x.claim.id: x.source for x in lemmas if x.source and x.claim.id in checker.facts},
-        certificates=checker.certificates,
+        assumed=assumed,
+        certificates=certificates,
         tree=tree,
-        lemmas=tuple(lemmas),
+        lemmas=tuple(each.claim.id for each in used),
     )
+
+
+def own_steps(claim: Claim, tree: Tree) -> list[Mapping[str, Any]]:
+    """The steps of a tree that prove the claim's own, in order. It raises if they prove others."""
+    found = [each for each in tree["steps"] if each["rule"] == "have"][: len(claim.steps)]
+    wanted = [text(as_proved(each, claim)) for each in claim.steps]
+    if [each["with"]["statement"] for each in found] != wanted:
+        raise Rejected("its tree proves other steps than its statement has")
+    return found
+
+
+def stored_proof(claim: Claim, tree: Tree, deadline: float) -> Proof:
+    """Checks a tree from a file. Whoever uses the proof must still judge the lemmas in it."""
+    lemmas = [as_expected(each) for each in used_claims(claim).values()]
+    proof = checked(claim, tree, lemmas, deadline)
+    own = own_steps(claim, tree)
+    rest = [each for each in tree["steps"] if each not in own]
+    return replace(proof, lines=tuple(lines_of({**tree, "steps": rest})))
+
+
+def goal_for(claim: Claim, tree: Tree) -> Goal:
+    """The way to read the claim that the tree is for."""
+    goals = {goal.matrix: goal for goal in goals_of(without_unread(claim))}
+    if (goal := goals.get(str(tree.get("matrix", "")))) is None:
+        raise Rejected("it reads a matrix that the statement does not have")
+    return goal
 
 
 class ProofSearch:
@@ -103,8 +127,13 @@ class ProofSearch:
         """A proof that is `known` has passed the checker, and leaves nothing to search for."""
         self.claim, self.known, self.is_whole = claim, known, True
         self._steps: list[Mapping[str, Any]] = []
+        self._known_steps = own_steps(claim, known.tree) if known and known.tree else []
         self.obstacle = ""
         self._has_failed = False  # on the conclusion, so that its slowest part is not repeated
+
+    @property
+    def is_shipped(self) -> bool:
+        return self.known is not None and self.claim.group != "own"
 
     @cached_property
     def goals(self) -> list[Goal]:
@@ -128,19 +157,25 @@ class ProofSearch:
         return goal, steps
 
     @cached_property
-    def _named(self) -> dict[str, Claim | Fact]:
-        return lemmas_of(self.claim)
+    def _lemmas(self) -> dict[str, Lemma]:
+        return lemmas_in(self.claim)
+
+    @cached_property
+    def _standing(self) -> list[Lemma]:
+        return [each for each in self._lemmas.values() if not each.obstacle]
 
     @cached_property
     def _library(self) -> dict[str, Fact]:
-        claims = {id: as_fact(x) for id, x in self._named.items() if isinstance(x, Claim)}
-        return library_for(self.claim, claims)
+        return library_for(self.claim, {x.claim.id: as_fact(x.claim) for x in self._standing})
 
     @cached_property
     def _uses(self) -> list[Use]:
+        """Only the lemmas whose verdicts stand are offered to the finder."""
+        fallen = {id for id, each in self._lemmas.items() if each.obstacle}
         return [
             Use(self._library[each.id], {name: self._plain(x) for name, x in each.values})
             for each in self.claim.using
+            if each.id not in fallen
         ]
 
     def _finder(self, deadline: float, constants: Sequence[Fraction]) -> Finder:
@@ -149,17 +184,18 @@ class ProofSearch:
         uses += [Use(each, {}, is_named=False) for each in matched]
         return Finder(self._library, uses, deadline, constants, not self._has_failed)
 
-    def _plain(self, formula: Node) -> Any:
-        constants = {name: number(value) for name, value in self.claim.constants.items()}
-        return plain(substituted(formula, constants))
+    def _plain(self, formula: Node) -> Node:
+        return as_proved(formula, self.claim)
 
     def take(self, statement: Node, deadline: float) -> list[str] | None:
         """Proves the next step, and returns the lines of its proof, or None if it has none."""
+        if self.known and self.known.tree:
+            return lines_of({"steps": [self._known_steps.pop(0)], "parts": []})
         finder = self._finder(deadline, _USUAL_CONSTANTS)
         self.goals[-1], steps = finder.step(self.goals[-1], self._plain(statement))
         self._steps += steps
         self.is_whole &= bool(steps)
-        self.obstacle = _obstacle(finder)
+        self.obstacle = _obstacle(finder, self.goals[-1].asking(self._plain(statement)))
         return lines_of({"steps": steps, "parts": []}) if steps else None
 
     def assume(self, statement: Node) -> None:
@@ -170,6 +206,11 @@ class ProofSearch:
     ) -> Proof:
         """Proves the conclusion. It raises Unproved if it cannot, or if a step was left open."""
         if self.known:
+            for id in self.known.lemmas:
+                if self._lemmas[id].obstacle:
+                    raise Unproved(self._lemmas[id].obstacle)
+            if not self.is_whole:
+                raise Unproved("the conclusion follows from the steps")
             return self.known
         finder = self._finder(deadline, constants)
         for goal in self.goals:
@@ -177,7 +218,8 @@ class ProofSearch:
                 break
         else:
             self._has_failed = True
-            raise Unproved(_obstacle(finder), is_notable=bool(self.claim.steps or self.claim.using))
+            is_notable = bool(self.claim.steps or self.claim.using)
+            raise Unproved(_obstacle(finder, goal), is_notable=is_notable)
         if not self.is_whole:
             raise Unproved("the conclusion follows from the steps")
         proof = self.proof(
@@ -189,29 +231,39 @@ class ProofSearch:
         return replace(proof, may_be_undefined=not has_value, lines=tuple(lines_of(tree)))
 
     def proof(self, tree: Tree, goal: Goal, deadline: float) -> Proof:
-        """The proof with this tree, once its lemmas stand and the checker agrees."""
+        """The proof with this tree, once the checker agrees."""
         tree = {**tree, "matrix": goal.matrix} if goal.matrix else tree
         steps = [each for each in steps_in(tree) if each["rule"] not in _SAY_NOTHING]
-        used = list(
-            dict.fromkeys(each["with"]["lemma"] for each in steps if each["rule"] == "fact")
-        )
-        lemmas: dict[str, Lemma] = {}
-        for base in (self._named.get(id) for id in used):
-            if isinstance(base, Claim):
-                lemmas |= {each.claim.id: each for each in _standing(base, deadline)}
-        if len(steps) == len(used) == 1 and used[0] not in lemmas:
-            raise Unproved(f"it is the textbook fact {used[0]}, which the prover only assumes")
-        for fact in (*facts(), *(as_fact(x.claim) for x in lemmas.values() if x.source)):
+        used = {each["with"]["lemma"] for each in steps if each["rule"] == "fact"}
+        is_one_fact = len(steps) == 1 and used - self._lemmas.keys()
+        if is_one_fact and restates(goal_for(self.claim, tree), steps[0], self._library, deadline):
+            raise Unproved(f"it is the textbook fact {min(used)}, which the prover only assumes")
+        assumed = (as_fact(x.claim) for x in self._standing if x.source and x.claim.id in used)
+        for fact in (*facts(), *assumed):
             if fact.plain == as_fact(self.claim).plain and not fact.is_proved:
                 raise Unproved(f"it is {fact.id} itself, which the prover only assumes")
         try:
-            return checked(self.claim, tree, list(lemmas.values()), deadline)
+            return checked(self.claim, tree, self._standing, deadline)
         except Undecided as error:
             raise Unproved(f"the checker did not finish: {error}") from None
 
+    def shows_a_value(self, tree: Tree, deadline: float) -> bool:
+        """Whether the conclusion is seen to have a value wherever the premises hold."""
+        lemmas = {id: as_fact(each.claim) for id, each in self._lemmas.items()}
+        finder = Finder(library_for(self.claim, lemmas), [], deadline)
+        return finder.shows_a_value(goal_for(self.claim, tree), tree)
+
+
+def blame_for(proof: Proof) -> str:
+    """What a counterexample shows of the lemmas that the proof only assumes, if it has any."""
+    if not proof.assumed:
+        return ""
+    return f"it follows from {' and '.join(proof.assumed)}, so that cannot be right as stated"
+
 
 def require_usable(claim: Claim) -> None:
-    """Refuses a claim whose `using` names no lemma, or fills in one that chooses an array amiss."""
+    """Refuses a `using` that names no lemma, leads in a circle, or chooses an array amiss."""
+    require_no_circle(claim)
     chooses = any(getattr(each, "chosen", None) for each in lemmas_of(claim).values())
     if chooses and claim.group == "own":
         try:
@@ -220,40 +272,10 @@ def require_usable(claim: Claim) -> None:
             raise InvalidInput(f"{claim.id}: {error}") from None
 
 
-def _obstacle(finder: Finder) -> str:
+def _obstacle(finder: Finder, goal: Goal) -> str:
+    for mean in distinct_parts(goal.then):
+        if isinstance(mean, Chance) and not has_finite_mean(mean, lambda _: "> 0"):
+            return f"the prover cannot show that {text(mean)[:60]} is finite"
     if finder.work.is_late:
-        return "the prover did not finish: the clock stopped it"
+        return LATE
     return finder.obstacle or _NO_PROOF
-
-
-def _is_refuted_at_a_glance(claim: Claim, deadline: float) -> bool:
-    if claim.is_asymptotic:
-        with suppress(NoMethod):
-            return FamilySearch(goals_of(claim)[-1], deadline).refuting() is not None
-        return False
-    investigation = Investigation(
-        without_unread(claim), replace(GLANCE.budget, deadline=deadline), 0
-    )
-    return investigation.refute() and not is_sampled(claim)
-
-
-def _standing(base: Claim, deadline: float) -> list[Lemma]:
-    """The lemma, after those that its own proof uses. It raises Unproved unless it may be used."""
-    if base.expected is Verdict.REFUTED:
-        raise Unproved(f"it uses {base.id}, which is refuted")
-    if base.group != "own":
-        return [of_the_catalogue(base)]
-    if base.cited:
-        if _is_refuted_at_a_glance(base, deadline):
-            raise Unproved(f"it uses {base.id}, which is refuted")
-        return [Lemma(base, source=base.cited)]
-    search = ProofSearch(without_unread(base))
-    for step in base.steps:
-        search.take(step, deadline)
-    try:
-        proof = search.conclusion(deadline)
-    except Unproved:
-        raise Unproved(
-            f"it uses {base.id}, which has no proof; prove that, or mark it as cited"
-        ) from None
-    return [*proof.lemmas, Lemma(base, proof.tree)]

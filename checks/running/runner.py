@@ -2,9 +2,9 @@
 
 import time
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -18,9 +18,17 @@ from margincheck.checks.model.result import Result, Verdict
 from margincheck.checks.model.statistical import StatisticalClaim
 from margincheck.checks.orders.refuting import NegativeBound
 from margincheck.checks.running import deterministic, statistical
-from margincheck.checks.running.foundations import with_refuted_bases
+from margincheck.checks.running.foundations import used_claims, with_refuted_bases
 from margincheck.checks.running.grounds import with_deduction
-from margincheck.checks.running.jobs import Cause, Keep, Stopped, Workers
+from margincheck.checks.running.jobs import Cause, Job, Keep, Stopped, Workers
+from margincheck.checks.running.lemmas import (
+    for_a_lemma,
+    in_waves,
+    is_used,
+    lemmas_under,
+    verdicts_for,
+    with_verdicts,
+)
 from margincheck.checks.running.proofs import require_usable
 from margincheck.checks.running.selection import Reference, resolved
 from margincheck.checks.running.stopping import was_interrupted
@@ -45,6 +53,15 @@ class Settings:
         profile_named(self.profile).within(self.seconds, self.max_size)
         if self.seed < 0:
             raise InvalidInput(f"the seed is {self.seed}; it must be 0 or more")
+
+
+@dataclass(frozen=True)
+class _Given:
+    """What a run knows of a claim before it is judged. `verdicts` are those on its lemmas."""
+
+    saved: Sequence[Case] = ()
+    verdicts: Mapping[str, Result] = field(default_factory=dict)
+    is_a_lemma: bool = False
 
 
 def check(
@@ -74,7 +91,8 @@ def check(
     max_size : int, optional
         The most points or eigenvalues that the search tries. A proof is for all sizes.
     seconds : float, optional
-        A limit on the search. It is read between cases, so one slow case can overrun it.
+        A limit on the search, and on that of each lemma that the claim uses. It is read between
+        cases, so one slow case can overrun it.
 
     Returns
     -------
@@ -86,11 +104,31 @@ def check(
     >>> print(check("k-spike-example").verdict)
     proved
     """
-    claim = resolved(claim)
     folder = None if counterexamples is None else Path(counterexamples)
     settings = Settings(profile, seed, use_saved, folder, seconds, max_size=max_size)
-    result = _judge(claim, settings, _saved_cases(claim, settings, _project_files(settings)))
-    return with_refuted_bases(_kept(claim, result_of(claim, result), settings), claim, {}, {})
+    return OneByOne(settings).check(claim)
+
+
+class OneByOne:
+    """A run in this process, that is given its claims one by one. A lemma is judged once in it."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._of_lemmas: dict[Statement, Result] = {}
+
+    def check(self, claim: Statement | str) -> Result:
+        claim, settings, known = resolved(claim), self._settings, self._of_lemmas
+        _require_usable([claim])
+        project = _project_files(settings)
+        for lemma in (each for each in lemmas_under(claim) if each not in known):
+            saved, verdicts = _saved_cases(lemma, settings, project), verdicts_for(lemma, known)
+            known[lemma] = _guarded(lemma, settings, _Given(saved, verdicts, True))
+        if (result := known.get(claim)) is None:
+            saved, verdicts = _saved_cases(claim, settings, project), verdicts_for(claim, known)
+            result = _judge(claim, settings, _Given(saved, verdicts, is_used(claim)))
+        if is_used(claim):
+            known[claim] = result
+        return with_refuted_bases(_kept(claim, result_of(claim, result), settings), claim, {}, {})
 
 
 def run(
@@ -99,39 +137,73 @@ def run(
     pool: Workers,
     on_result: Callable[[Result], object] = lambda result: None,
 ) -> list[Result]:
-    """A result for each claim, in order. After Ctrl-C the unfinished ones are inconclusive."""
-    chosen = {reference.id: reference.claim for reference in references}
-    for_each(
-        require_usable, [each for each in chosen.values() if isinstance(each, Claim) and each.using]
-    )
-    project = _project_files(settings)
-    sampled = sum(not isinstance(claim, Claim) or is_sampled(claim) for claim in chosen.values())
-    settings = replace(settings, false_alarm=statistical.false_alarm_of_each(sampled))
-    results = {id: result_of(claim, Stopped(Cause.INTERRUPTED)) for id, claim in chosen.items()}
+    """A result for each claim, in order. After Ctrl-C the unfinished ones are inconclusive.
 
-    def finish(id: str, answer: Result | Stopped) -> None:
-        results[id] = result_of(chosen[id], answer)
-        results[id] = _kept(chosen[id], results[id], settings)
-        on_result(results[id])
+    The lemmas that they use are judged before them, whether or not those are among them.
+    """
+    chosen = {reference.id: reference.claim for reference in references}
+    _require_usable(chosen.values())
+    places, project = _with_lemmas(references), _project_files(settings)
+    used = {lemma for claim in places for lemma in used_claims(claim).values()}
+    sampled = sum(not isinstance(claim, Claim) or is_sampled(claim) for claim in places)
+    settings = replace(settings, false_alarm=statistical.false_alarm_of_each(sampled))
+    results = {claim: result_of(claim, Stopped(Cause.INTERRUPTED)) for claim in places}
+
+    def finish(claim: Statement, answer: Result | Stopped) -> None:
+        results[claim] = result_of(claim, answer)
+        if chosen.get(claim.id) is claim:
+            results[claim] = _kept(claim, results[claim], settings)
+            on_result(results[claim])
+
+    def job_for(claim: Statement) -> Job:
+        saved, verdicts = _saved_cases(claim, settings, project), verdicts_for(claim, results)
+        given = _Given(saved, verdicts, claim in used or is_used(claim))
+        return partial(_in_a_worker, places[claim], settings, given)
+
+    def take(wave: Sequence[Statement]) -> None:
+        limit = settings.seconds and settings.seconds + GRACE_SECONDS
+        pool.each(list(map(job_for, wave)), lambda place, x: finish(wave[place], x), limit)
 
     # A worker takes a whole claim. A long study of the catalogue shares out its trials instead.
     are_long = pool.count > 1 and (
         len(references) == 1 or profile_named(settings.profile).shares_trials
     )
-    studies = [r for r in references if isinstance(chosen[r.id], StatisticalClaim)]
-    shared = [r for r in studies if are_long and r.path is None and settings.seconds is None]
+    studies = [claim for claim in chosen.values() if isinstance(claim, StatisticalClaim)]
+    is_unhurried = are_long and settings.seconds is None
+    shared = [each for each in studies if is_unhurried and places[each].path is None]
     # The longest go first, so that no worker is left alone with one at the end.
-    whole = [r for r in dict.fromkeys([*studies, *references]) if r not in shared]
-    jobs = [
-        partial(_guarded, r, settings, _saved_cases(chosen[r.id], settings, project)) for r in whole
-    ]
+    whole = [each for each in dict.fromkeys([*studies, *places]) if each not in shared]
     with suppress(KeyboardInterrupt):
-        limit = settings.seconds and settings.seconds + GRACE_SECONDS
-        pool.each(jobs, lambda position, answer: finish(whole[position].id, answer), limit)
-        for reference in shared:
+        for wave in in_waves(whole):
             if not was_interrupted():
-                finish(reference.id, _guarded(reference, settings, [], pool=pool))
-    return [with_refuted_bases(results[id], chosen[id], results, chosen) for id in results]
+                take(wave)
+        for study in shared:
+            if not was_interrupted():
+                finish(study, _guarded(study, settings, _Given(), pool=pool))
+    by_id = {id: results[claim] for id, claim in chosen.items()}
+    return [with_refuted_bases(by_id[id], chosen[id], by_id, chosen) for id in chosen]
+
+
+def _require_usable(chosen: Iterable[Statement]) -> None:
+    """Refuses the claims if one of them, or a lemma under them, has a faulty `using`."""
+    waiting = list(chosen)
+    seen = set(waiting)
+    for claim in waiting:
+        waiting += (further := [x for x in used_claims(claim).values() if x not in seen])
+        seen.update(further)
+    for_each(require_usable, [each for each in waiting if isinstance(each, Claim) and each.using])
+
+
+def _with_lemmas(references: Sequence[Reference]) -> dict[Statement, Reference]:
+    """Says where a worker finds each of the claims, and each lemma under them."""
+    places = {reference.claim: reference for reference in references}
+    waiting = list(places)
+    for claim in waiting:
+        for id, lemma in used_claims(claim).items():
+            if lemma not in places:
+                places[lemma] = replace(places[claim], through=(*places[claim].through, id))
+                waiting.append(lemma)
+    return places
 
 
 def result_of(claim: Statement, answer: Result | Stopped) -> Result:
@@ -141,31 +213,35 @@ def result_of(claim: Statement, answer: Result | Stopped) -> Result:
     note = answer.cause.value
     draft = _inconclusive(claim) if answer.draft is None else answer.draft
     crash = f"{claim.id}: {note}\n" if answer.cause is Cause.DIED else None
-    return result_of(claim, replace(draft, note=note, crash=crash))
+    return result_of(claim, replace(draft, note=note, crash=crash, is_doubted=not draft.failure))
+
+
+def _in_a_worker(reference: Reference, settings: Settings, given: _Given, keep: Keep) -> Result:
+    return _guarded(reference.claim, settings, given, keep)
 
 
 def _guarded(
-    reference: Reference,
+    claim: Statement,
     settings: Settings,
-    saved: list[Case],
+    given: _Given,
     keep: Keep | None = None,
     pool: Workers | None = None,
 ) -> Result:
     """Checks one claim, so that its crash neither stops the others nor reads as a verdict."""
-    claim = reference.claim
+    doubted = replace(_inconclusive(claim), is_doubted=True)
     try:
-        return _judge(claim, settings, saved, keep, pool)
+        return _judge(claim, settings, given, keep, pool)
     except NegativeBound as error:
-        return replace(_inconclusive(claim), note=str(error))
+        return replace(doubted, note=str(error))
     except (Exception, SystemExit) as error:
         note = f"crashed with {type(error).__name__}: {error}"
-        return replace(_inconclusive(claim), note=note, crash=traceback.format_exc())
+        return replace(doubted, note=note, crash=traceback.format_exc())
 
 
 def _judge(
     claim: Statement,
     settings: Settings,
-    saved: list[Case],
+    given: _Given,
     keep: Keep | None = None,
     pool: Workers | None = None,
 ) -> Result:
@@ -178,7 +254,12 @@ def _judge(
             assert isinstance(claim, Claim)
             profile = profile_named(settings.profile).within(settings.seconds, settings.max_size)
             result = deterministic.judge(
-                claim, profile, settings.seed, saved, keep, settings.false_alarm
+                with_verdicts(claim, given.verdicts),
+                for_a_lemma(profile, claim) if given.is_a_lemma else profile,
+                settings.seed,
+                given.saved,
+                keep,
+                settings.false_alarm,
             )
     return replace(result, seconds=time.monotonic() - started)
 

@@ -14,6 +14,7 @@ from pathlib import Path
 from margincheck.checks import claims
 from margincheck.checks.model.claim import Statement
 from margincheck.checks.python.creation import claims_of, identity, of_helpers
+from margincheck.checks.running.foundations import used_claims
 from margincheck.checks.running.stopping import no_sudden_exit
 from margincheck.checks.stored import lemma_files
 from margincheck.theory.errors import InvalidInput, for_each
@@ -25,10 +26,14 @@ class Reference:
 
     id: str
     path: Path | None = None
+    through: tuple[str, ...] = ()  # ids that lead from that claim to a lemma under it
 
     @property
     def claim(self) -> Statement:
-        return claims.find(self.id, claims_of_file(self.path) if self.path else None)
+        found = claims.find(self.id, claims_of_file(self.path) if self.path else None)
+        for id in self.through:
+            found = used_claims(found)[id]
+        return found
 
 
 def select(

@@ -49,9 +49,23 @@ def read_each(path: Path) -> dict[str, Statement | InvalidInput]:
         except InvalidInput as error:
             lines = (f"{path.name}, {id}: {line}" for line in str(error).split("\n"))
             found[id] = InvalidInput("\n".join(lines))
+    while users := _users_of_faulty_lemmas(found):
+        for id, lemma in users.items():
+            found[id] = InvalidInput(f"{path.name}, {id}: it uses {lemma}, which is faulty")
     for claim in (claims := [each for each in found.values() if isinstance(each, Statement)]):
         claim.creation.siblings = claims
     return found
+
+
+def _users_of_faulty_lemmas(found: Mapping[str, Statement | InvalidInput]) -> dict[str, str]:
+    """For each claim that uses a faulty lemma of the file, that lemma's id."""
+    return {
+        id: use.id
+        for id, claim in found.items()
+        if isinstance(claim, Claim)
+        for use in claim.using
+        if isinstance(found.get(use.id), InvalidInput)
+    }
 
 
 def as_text(claims: Sequence[Statement]) -> str:
