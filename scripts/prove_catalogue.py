@@ -1,11 +1,13 @@
 """Writes checks/claims/paper/proofs/. Run it through scripts/prove."""
 
+import math
 import sys
 from pathlib import Path
 
 from margincheck.checks import Claim, Verdict, catalogue, check
 from margincheck.checks.claims.paper.deductions import DEDUCTIONS
 from margincheck.checks.running import shipped_proofs
+from margincheck.checks.running.proofs import ProofSearch, Unproved
 
 
 def main(ids: list[str]) -> int:
@@ -15,12 +17,30 @@ def main(ids: list[str]) -> int:
         is_wanted = claim.expected is Verdict.PROVED and claim.id in (ids or [claim.id])
         if isinstance(claim, Claim) and is_wanted:
             (folder / f"{claim.id}.json").unlink(missing_ok=True)
-            result = check(claim)
-            if result.proof:
-                shipped_proofs.save(claim, result.proof)
-            print(f"{claim.id}: {result.verdict} in {result.seconds:.1f} s; {result.note}")
-            failures += not result
+            failures += not (_deduce(claim) if claim.id in DEDUCTIONS else _prove(claim))
     return 1 if failures else 0
+
+
+def _prove(claim: Claim) -> bool:
+    result = check(claim)
+    if result.proof:
+        shipped_proofs.save(claim, result.proof)
+    print(f"{claim.id}: {result.verdict} in {result.seconds:.1f} s; {result.note}")
+    return bool(result)
+
+
+def _deduce(claim: Claim) -> bool:
+    """A deduction's numbers are unknown quantities, so it has no cases to search."""
+    search = ProofSearch(claim)
+    for step in claim.steps:
+        search.take(step, math.inf)
+    try:
+        shipped_proofs.save(claim, search.conclusion(math.inf, ()))
+    except Unproved as error:
+        print(f"{claim.id}: not deduced; {error}")
+        return False
+    print(f"{claim.id}: deduced")
+    return True
 
 
 if __name__ == "__main__":
