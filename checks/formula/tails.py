@@ -12,9 +12,15 @@ from typing import Any
 from margincheck.checks.formula.building import applied, chained
 from margincheck.checks.formula.known_laws import BINOMIAL, CHI_SQUARED, NORMAL, KnownLaw
 from margincheck.checks.formula.laws import TOTAL, trials_of
+from margincheck.checks.formula.linear_forms import (
+    UnknownLaw,
+    always_has_a_value,
+    entry_at,
+    gaussian,
+    mean_and_variance,
+)
 from margincheck.checks.formula.tree import (
     Chance,
-    Choice,
     Comparison,
     Index,
     Logic,
@@ -52,10 +58,6 @@ class Tail:
         return self.event, *self.turns, *self.parameters
 
 
-class _Unknown(Exception):
-    """The event is not of this form."""
-
-
 @lru_cache(maxsize=1024)
 def tail_of(chance: Chance) -> Tail | None:
     cores: dict[Node, Any] = {}
@@ -66,20 +68,35 @@ def tail_of(chance: Chance) -> Tail | None:
             return node
         if isinstance(node, Logic):
             return node.mapped(in_q)
-        if not isinstance(node, Comparison) or node.of_arrays:
-            raise _Unknown
+        if not isinstance(node, Comparison):
+            raise UnknownLaw
         left, right = node.sides
+        if node.of_arrays:
+            if unnamed(left) is not unnamed(right) or not always_has_a_value(left):
+                raise UnknownLaw
+            return Comparison(_ZERO, "!=" if node.sign == "!=" else "==", _ZERO)
         if left.is_random and right.is_random:
             left, right = chained(left, "-", right), _ZERO
         left, right = (_with_q(side, cores) for side in (left, right))
-        turns.extend(_solutions(*((left, right) if Q in left.unbound else (right, left))))
+        for side, target in ((left, right), (right, left)):
+            if Q in side.unbound:
+                turns.extend(_solutions(side, target))
         return Comparison(left, node.sign, right)
 
-    try:
-        event = in_q(chance.body) if chance.word == "P" else chance
-        ((core, (law, parameters)),) = cores.items()
-    except (_Unknown, ValueError):  # the second means no Q, or several
+    if chance.word != "P":
         return None
+    try:
+        event = in_q(chance.body)
+        # A name may have cancelled out of the event, but its law must still be one that exists.
+        for random in chance.randoms:
+            if random.parameters and random not in cores:
+                _with_q(random, cores)
+    except UnknownLaw:
+        return None
+    if len(cores) > 1:
+        return None
+    # If nothing random is left, Q may have any law.
+    core, (law, parameters) = next(iter(cores.items()), (chance.randoms[0], (NORMAL, ())))
     return Tail(event, tuple(dict.fromkeys(turns)), law, parameters, core)
 
 
@@ -91,13 +108,18 @@ def _with_q(node: Any, cores: dict[Node, Any]) -> Node:
         inner = [each for each in node.operands if each.is_random]
         if len(inner) == 1 and not shape_of(inner[0]):
             return node.mapped(lambda each: _with_q(each, cores))
-    if isinstance(node, Random) and node.law in ("binomial", "bernoulli", TOTAL):
+        if node.name == "*" and len(set(map(unnamed, inner))) == 1 and not node.shape:
+            others = [each for each in node.operands if not each.is_random]
+            return _with_q(applied("*", applied("^", inner[0], len(inner)), _ONE, *others), cores)
+    if isinstance(node, Random) and node.law in ("binomial", "bernoulli", TOTAL) and not node.shape:
         cores[node] = (None, node.parameters) if node.law == TOTAL else (BINOMIAL, trials_of(node))
         return Q
     if (squared := _squared_gaussians(node)) is not None:
         cores[squared] = CHI_SQUARED, (applied("*", _ONE, *squared.shape),)
         return applied("sqrt", Q) if name_of(node) == "norm" else Q
-    mean, variance = _linear_form(node, _ONE)
+    mean, variance = mean_and_variance(node)
+    if variance is None:
+        return mean
     cores[node] = NORMAL, ()
     return applied("+", mean, applied("*", applied("sqrt", variance), Q))
 
@@ -122,7 +144,7 @@ def _solutions(node: Any, target: Node) -> Iterator[Node]:
             targets = [root, applied("-", root), _ZERO]
         case "^":
             if not (isinstance(others[0], Number) and others[0].value > 0):
-                raise _Unknown
+                raise UnknownLaw
             targets = [chained(applied("log", target), "/", applied("log", others[0]))]
         case "min" | "max":
             targets = [target]
@@ -135,17 +157,12 @@ def _solutions(node: Any, target: Node) -> Iterator[Node]:
         yield from _solutions(inner, each)
 
 
-def _gaussian(node: Node) -> Random | None:
-    inner = unnamed(node)
-    return inner if isinstance(inner, Random) and inner.law == "gaussian" else None
-
-
 def _squared_gaussians(node: Any) -> Random | None:
     """The array whose norm or squared norm the node is, if that is a Gaussian one."""
     if name_of(node) in ("norm", "@") and shape_of(node.operands[0]):
         is_square = node.name == "norm" and not node.operands[1:]
         is_square |= len(node.operands) == 2 and len(set(map(unnamed, node.operands))) == 1
-        return _gaussian(node.operands[0]) if is_square else None
+        return gaussian(node.operands[0]) if is_square else None
     is_range = isinstance(node, Range) and node.word == "sum" and not node.filters
     if not (is_range or name_of(node) == "sum"):
         return None
@@ -156,74 +173,8 @@ def _squared_gaussians(node: Any) -> Random | None:
         name_of(term) == "^" and len(shape_of(base)) < 2 and getattr(others[0], "value", 0) == 2
     )
     if not (is_square and is_range):
-        return _gaussian(base) if is_square else None
-    vector = _entry_at(base, node.index)
+        return gaussian(base) if is_square else None
+    vector = entry_at(base, node.index)
     return (
         vector if vector and (node.first, (unnamed(node.last),)) == (_ONE, vector.shape) else None
     )
-
-
-def _entry_at(node: Any, index: Index) -> Random | None:
-    is_entry = name_of(node) == "[]" and list(map(unnamed, node.operands[1:])) == [index]
-    return _gaussian(node.operands[0]) if is_entry and not node.shape else None
-
-
-def _linear_form(node: Any, weight: Node, index: Index | None = None) -> tuple[Node, Node]:
-    """The mean and the variance of Σ weight·node, for a node that is linear in Gaussians.
-
-    Each Gaussian may occur once, so that the parts of a sum are independent. Within a range, it
-    must be the entry at `index`, so that the terms are independent too.
-    """
-    node, name = unnamed(node), name_of(unnamed(node))
-    if not node.is_random:
-        return _total(applied("*", weight, node), shape_of(node)), _ZERO
-    if not index and _gaussian(node):
-        return _ZERO, _total(applied("*", weight, weight), node.shape)
-    if name == "[]" and not node.shape and (array := _gaussian(node.operands[0])):
-        if any(at.is_random for at in node.operands[1:]) or (index and not _entry_at(node, index)):
-            raise _Unknown
-        return _ZERO, applied(
-            "*", weight, weight, *map(_one_if_an_index, node.operands[1:], array.shape)
-        )
-    if isinstance(node, Range) and node.word == "sum" and not (index or shape_of(node)):
-        if any(each.is_random for each in node.filters):
-            raise _Unknown
-        limits = node.index, node.first, node.last, node.filters
-        mean, variance = _linear_form(node.body, weight, node.index)
-        return Range("sum", *limits, mean), Range("sum", *limits, variance)
-    operands: Any = getattr(node, "operands", ())
-    inner = [each for each in operands if each.is_random]
-    names = [x for each in inner for x in each.unbound if isinstance(x, Random)]
-    if (
-        name == "+"
-        and len(set(names)) == len(names)
-        and all(shape_of(x) == node.shape for x in operands)
-    ):
-        means, variances = zip(*(_linear_form(x, weight, index) for x in operands), strict=True)
-        return applied("+", *means), applied("+", *variances)
-    if len(inner) != 1:
-        raise _Unknown
-    others = [each for each in operands if not each.is_random]
-    if name in ("-", "*") and shape_of(inner[0]) == node.shape:
-        factor = applied("*", weight, *others) if others else applied("-", weight)
-        return _linear_form(inner[0], factor, index)
-    if name == "sum" or (name == "@" and not node.shape):
-        return _linear_form(inner[0], applied("*", weight, *others or [_ONE]), index)
-    if (
-        name == "@"
-        and inner[0] is operands[1]
-        and len(shape_of(weight)) == len(shape_of(inner[0])) == 1
-    ):
-        return _linear_form(inner[0], applied("@", weight, others[0]), index)
-    raise _Unknown
-
-
-def _one_if_an_index(at: Node, length: Node) -> Node:
-    """Has no value where the entry at this index has none."""
-    tests = (_ONE, "<=", at), (at, "<=", length), (at, "==", applied("floor", at))
-    return Choice(_ONE, Logic("and", tuple(Comparison(*each) for each in tests)), applied("/", 0))
-
-
-def _total(value: Node, shape: tuple[Node, ...]) -> Node:
-    """The sum over an array of this shape. A number stands for equal entries."""
-    return applied("sum", value) if shape_of(value) else applied("*", value, _ONE, *shape)

@@ -70,6 +70,7 @@ CONTINUOUS = {
     "exp(x) > 2^t": lambda t, k: NORMAL.sf(t * math.log(2)),
     "x + t >= 2*y": lambda t, k: NORMAL.cdf(t / math.sqrt(5)),
     "a @ (u + a) - v[2] > t": lambda t, k: NORMAL.sf((t - 9) / math.sqrt(10)),
+    "u[1] + a @ u - x > t + x": lambda t, k: NORMAL.sf(t / 4),
     "sum(g)/sqrt(k) < t": lambda t, k: NORMAL.cdf(t),
     "sum(a[i]*u[i] + 1 for i in 2..3) > t": lambda t, k: NORMAL.sf((t - 2) / math.sqrt(8)),
     "a @ (diag(a) @ u) > t": lambda t, k: NORMAL.sf(t / math.sqrt(33)),
@@ -123,9 +124,9 @@ def test_an_event_with_no_value_refutes_nothing(event):
 
 
 @pytest.mark.parametrize(
-    "event", ["x - x + y*x > 0", "u[1] + u[1] > 3", "sum(x + u[i] for i in 1..3) > 3"]
+    "event", ["x - x + y*x > 0", "u[1]*u[2] + u[1] > 3", "sum(x + u[i] for i in 1..3) > 3"]
 )
-def test_a_gaussian_that_occurs_twice_is_sampled(event):
+def test_what_is_not_seen_to_be_linear_in_gaussians_is_sampled(event):
     assert result(["x, y ~ gaussian", "u ~ gaussian(3)"], f"P({event}) < 0.9").sampling.draws
 
 
