@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from margincheck.checks.formula import laws, recurrences, summing, tail_sums
+from margincheck.checks.formula.known_laws import BINOMIAL
 from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.tails import Q, Tail, tail_of
 from margincheck.checks.formula.tree import (
@@ -47,6 +48,8 @@ from margincheck.theory.errors import InvalidInput, LimitExceeded, TooClose, Und
 
 MAX_TERMS = 100_000  # of all ranges in one case
 _ENTRIES_A_TERM = 25  # an array's entries that cost about as much as a term
+_BITS_A_TERM = 8192  # of a fraction that does; a longer one costs as the square of its length
+_TERMS_A_TAIL = 100  # that cost about as much as a tail of a binomial, or of squared Gaussians
 _SATISFIED_BY = {"<": {-1}, "<=": {-1, 0}, "==": {0}, "!=": {-1, 1}, ">=": {0, 1}, ">": {1}}
 
 
@@ -82,7 +85,9 @@ class Evaluation:
     def value(self, node: Node) -> Any:
         key = (node, *map(self._bound.get, node.unbound)) if node.unbound else node
         if key not in self.known:
-            self.known[key] = self._compute(node)
+            self.known[key] = found = self._compute(node)
+            if (bits := exact_numbers.bits_of(found)) > _BITS_A_TERM and isinstance(node, Apply):
+                self._spend((bits / _BITS_A_TERM) ** 2)
         return self.known[key]
 
     def truth(self, node: Any) -> Truth:
@@ -275,8 +280,9 @@ class Evaluation:
     def _chance(self, node: Chance) -> Any:
         tail, count = tail_of(node), summing.count(node, lambda length: int(self.value(length)))
         # A short sum is rational, and so settles the ties that a ball cannot.
-        if tail and tail.law and count > summing.MAX_OUTCOMES:
+        if tail and tail.law and (count > summing.MAX_OUTCOMES or self._is_costly(tail, count)):
             parameters = list(map(self._plain, tail.parameters))
+            self._spend(_TERMS_A_TAIL if parameters else 1)
             return tail_sums.exact_probability(tail.law, parameters, *self._in_q(tail))
         if not summing.is_summable(node, lambda length: int(self.value(length))):
             raise Undecided(f"{text(node)} has too many outcomes to sum")
@@ -301,6 +307,14 @@ class Evaluation:
             self._bound = outer
         total = reduce(add, terms) if shape_of(node) else exact_numbers.total([Fraction(0), *terms])
         return exact_numbers.product([total, Fraction(1, math.prod(wholes))])
+
+    def _is_costly(self, tail: Tail, outcomes: float) -> bool:
+        """Whether the terms of a binomial's sum would be long fractions, or many irrationals."""
+        if tail.law is not BINOMIAL:
+            return False
+        if isinstance(chance := self._plain(tail.parameters[1]), Algebraic):
+            return outcomes > summing.FEW_IRRATIONALS
+        return outcomes * exact_numbers.bits_of(chance) > _BITS_A_TERM
 
     def _in_q(self, tail: Tail) -> tuple[list[Any], Callable[[Fraction], bool]]:
         """The values at which a tail's event may change, and the event as a function of Q."""
@@ -351,7 +365,9 @@ class Evaluation:
     def _spend(self, terms: float) -> None:
         self._terms += terms
         if self._terms > MAX_TERMS:
-            raise Undecided(f"one case is limited to {MAX_TERMS} terms, or as much work on arrays")
+            raise Undecided(
+                f"one case is limited to {MAX_TERMS} terms, or as much work on arrays or digits"
+            )
 
     def _call(self, node: Word) -> Any:
         definition, arguments = node.definition, list(map(self.value, node.arguments))

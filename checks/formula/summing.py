@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import lru_cache
-from itertools import combinations, combinations_with_replacement, product
+from itertools import accumulate, combinations, combinations_with_replacement, product
+from operator import mul
 from typing import Any
 
 import numpy as np
@@ -18,10 +19,14 @@ from margincheck.checks.formula.tails import tail_of
 from margincheck.checks.formula.tree import Chance, Node, Random, shape_of
 from margincheck.checks.operations.entry import lifted
 from margincheck.checks.operations.exact_numbers import Undefined
+from margincheck.theory.arithmetic.algebraic import Algebraic, from_balls
 from margincheck.theory.arithmetic.rational import Floats
+from margincheck.theory.errors import Undecided
 
 MAX_OUTCOMES = 1024  # of one exact sum
 MAX_TOTALS = 50_000  # the same for a tail of a sum of draws, whose terms need no evaluation
+FEW_IRRATIONALS = 32  # terms of a sum, whose ties can be settled
+_MOST_WORK = 2 * 10**13  # the outcomes of a sum, times the square of the bits of their weights
 _NEVER = 1e-290  # a float probability below this is that of an atom with no weight
 
 Length = Callable[[Node], int]
@@ -76,6 +81,8 @@ def exact_outcomes(
         weights, unit = totals(atoms, shares, int(draws))
         return [(total * unit, weight) for total, weight in weights.items()], sum(weights.values())
     odds, _ = _as_wholes(shares)
+    outcomes = min(count(chance, lambda length: int(value(length))), MAX_OUTCOMES)
+    _require_affordable(int(outcomes), int(draws) * sum(odds).bit_length())
     possible = [position for position, each in enumerate(odds) if each]
     is_multiset = _as_multisets(chance, random)
     choices = (
@@ -99,14 +106,29 @@ def exact_outcomes(
 def totals(
     atoms: Sequence[Fraction], shares: Sequence[Fraction], draws: int
 ) -> tuple[dict[int, int], Fraction]:
-    """The law of a sum of draws, by convolution: a weight for each whole multiple of a unit."""
-    (steps, unit), (odds, _), weights = _as_wholes(atoms), _as_wholes(shares), {0: 1}
-    for _ in range(draws):
-        before, weights = weights, Counter()
-        for step, odd in zip(steps, odds, strict=True):
-            for total, weight in before.items() if odd else ():
-                weights[total + step] += weight * odd
+    """The law of a sum of draws: a weight for each whole multiple of a unit."""
+    (steps, unit), (odds, _) = _as_wholes(atoms), _as_wholes(shares)
+    *others, (last_step, last_odd) = (each for each in zip(steps, odds, strict=True) if each[1])
+    _require_affordable(math.comb(draws + len(others), draws), draws * sum(odds).bit_length())
+    # Each atom in turn takes some of the draws that are left, and the last one takes the rest.
+    partial = {(draws, 0): 1}
+    for step, odd in others:
+        before, partial = partial, Counter()
+        for (left, total), weight in before.items():
+            for taken in range(left + 1):
+                partial[left - taken, total + taken * step] += weight
+                weight = weight * ((left - taken) * odd) // (taken + 1)
+    powers = list(accumulate([last_odd] * draws, mul, initial=1))
+    weights = Counter[int]()
+    for (left, total), weight in partial.items():
+        weights[total + left * last_step] += weight * powers[left]
     return weights, unit
+
+
+def _require_affordable(outcomes: int, bits: int) -> None:
+    """Refuses a sum beforehand, if its outcomes' weights of so many bits would take too long."""
+    if outcomes * bits**2 > _MOST_WORK:
+        raise Undecided("the probabilities of an exact sum have too many digits")
 
 
 def _as_wholes(values: Sequence[Any]) -> tuple[list[int], Fraction]:
@@ -121,6 +143,10 @@ def _of_trials(trials: int, chance: Any, entries: int) -> tuple[list[tuple[Any, 
         raise Undefined("a probability that is not from 0 to 1")
     most, whole = trials * entries, getattr(chance, "denominator", 1)
     success = chance.numerator if isinstance(chance, Fraction) else chance
+    if isinstance(chance, Algebraic) and most > FEW_IRRATIONALS:
+        # A tie of so many irrational terms would take minutes to settle.
+        success = from_balls(chance.ball, what="long sums of irrationals")
+    _require_affordable(most + 1, most * whole.bit_length())
     of_total = [success**total * (whole - success) ** (most - total) for total in range(most + 1)]
     weighted = [
         (counts, math.prod(math.comb(trials, count) for count in counts) * weight)

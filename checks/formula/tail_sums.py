@@ -7,14 +7,17 @@ from itertools import groupby, pairwise
 from typing import Any
 
 import numpy as np
-from flint import arb
+from flint import arb, ctx, fmpq_poly, fmpz
 
 from margincheck.checks.formula.known_laws import MAX_COUNT, KnownLaw
 from margincheck.checks.operations import exact_numbers
 from margincheck.checks.operations.exact_numbers import Undefined
 from margincheck.theory.arithmetic import algebraic
+from margincheck.theory.arithmetic.algebraic import Algebraic, Exact
 from margincheck.theory.errors import TooClose, Undecided
 
+_GUARD_BITS = 64  # the logarithm of a factorial loses up to 35 at the most trials
+_MOST_WORK = 10**9  # for a binomial sum as a fraction: its terms, times the bits of each
 # Whether the event holds at this value of Q.
 Event = Callable[[Fraction], bool]
 
@@ -51,7 +54,41 @@ def exact_probability(
             return side(law.below, stop) - side(law.below, start)
         return 1 - side(law.below, start) - side(law.above, stop)
 
-    return algebraic.from_balls(lambda: sum(mass(*each) for each in stretches))
+    def enclose() -> arb:
+        with algebraic.at_precision(ctx.prec + _GUARD_BITS):
+            return sum((mass(*each) for each in stretches), arb(0))
+
+    if law.is_whole and isinstance(parameters[1], Fraction):
+        return _rational_probability(int(most), parameters[1], stretches, enclose)
+    return algebraic.from_balls(enclose)
+
+
+def _rational_probability(
+    trials: int, chance: Fraction, stretches: Sequence[tuple[int, int]], enclose: Callable[[], arb]
+) -> Exact:
+    """A binomial's. Its fraction is long, so it is worked out only where balls leave a tie."""
+    if chance == Fraction(1, 2):
+        # The law is symmetric, so an event is as likely as its mirror image.
+        mirrored = [(trials + 1 - stop, trials + 1 - start) for start, stop in stretches]
+        starts, stops = zip(*sorted([*stretches, *mirrored]), strict=True)
+        if (*starts, trials + 1) == (0, *stops):
+            return Fraction(1, 2)
+    if trials * trials * chance.denominator.bit_length() > _MOST_WORK:
+        return algebraic.from_balls(enclose, what="long binomial sums")
+
+    def annihilator() -> fmpq_poly:
+        hit, miss = chance.numerator, chance.denominator - chance.numerator
+        term, below = fmpz(miss) ** trials, {0: fmpz(0)}
+        edges, total = {edge for each in stretches for edge in each}, fmpz(0)
+        for count in range(max(edges)):
+            total += term
+            term = term * ((trials - count) * hit) // ((count + 1) * miss)
+            if count + 1 in edges:
+                below[count + 1] = total
+        weight = sum(below[stop] - below[start] for start, stop in stretches)
+        return fmpq_poly([-weight, fmpz(chance.denominator) ** trials])
+
+    return Algebraic(enclose, annihilator)
 
 
 def listed_probability(

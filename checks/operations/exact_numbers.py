@@ -9,7 +9,7 @@ from functools import cmp_to_key, partial, reduce
 from operator import add, mul
 from typing import Any, TypeAlias
 
-from flint import arb
+from flint import arb, fmpq_poly
 
 from margincheck.theory.arithmetic import algebraic
 from margincheck.theory.arithmetic.algebraic import Algebraic, Exact
@@ -19,7 +19,10 @@ from margincheck.theory.errors import TooClose, Undecided
 
 # The only floats are the two infinities.
 Value: TypeAlias = Fraction | Algebraic | Bracket | float
-MAX_BITS = 100_000
+_Length: TypeAlias = Callable[[list[Fraction]], int]
+MAX_BITS = 100_000  # of a power that is written out
+MAX_WRITTEN_BITS = 400_000  # of a sum or a product; Python takes quadratic time to reduce one
+_MOST_BITS_FOR_A_TIE = 10**7  # of all the terms, which FLINT then joins
 _MAX_ROOT = 24
 # A computed float is taken to be right to this share of its size: about half of its digits.
 _FLOAT_ERROR = Fraction(1, 10**9)
@@ -86,16 +89,44 @@ def total(terms: list[Value]) -> Value:
     infinities = {term for term in terms if isinstance(term, float)}
     if len(infinities) > 1:
         raise Undefined("∞ − ∞")
-    return infinities.pop() if infinities else algebraic.folded(add, terms)
+    return infinities.pop() if infinities else _folded(add, terms, _denominator_bits)
 
 
 def product(factors: list[Value]) -> Value:
     if not any(isinstance(factor, float) for factor in factors):
-        return algebraic.folded(mul, factors)
+        return _folded(mul, factors, _all_bits)
     sign = math.prod(order(factor, Fraction(0)) for factor in factors)
     if sign == 0:
         raise Undefined("0·∞")
     return sign * math.inf
+
+
+def _folded(operation: Callable[[Any, Any], Any], values: list[Any], length: _Length) -> Any:
+    """Fractions whose result may be very long are joined as balls, and exactly only for a tie."""
+    fractions = [each for each in values if isinstance(each, Fraction)]
+    if (bits := length(fractions)) <= MAX_WRITTEN_BITS:
+        return algebraic.folded(operation, values)
+
+    def annihilator() -> fmpq_poly:
+        if bits <= _MOST_BITS_FOR_A_TIE:
+            exact = algebraic.folded(operation, map(algebraic.to_fmpq, fractions))
+            if exact.height_bits() <= MAX_WRITTEN_BITS:
+                return fmpq_poly([-exact, 1])
+        raise TooClose("a tie of very long fractions cannot be decided")
+
+    joined = Algebraic(
+        lambda: algebraic.folded(operation, map(algebraic.ball, fractions)), annihilator
+    )
+    others = (each for each in values if not isinstance(each, Fraction))
+    return algebraic.folded(operation, [*others, joined])
+
+
+def _denominator_bits(terms: list[Fraction]) -> int:
+    return sum(map(int.bit_length, {each.denominator for each in terms}))
+
+
+def _all_bits(factors: list[Fraction]) -> int:
+    return sum(map(bits_of, factors)) if all(factors) else 0
 
 
 def power(base: Any, exponent: Any) -> Value:
@@ -130,7 +161,8 @@ def power(base: Any, exponent: Any) -> Value:
 
 def is_too_long(base: Any, exponent: Any) -> bool:
     """Whether a power has too many digits to write out, so that only balls can hold it."""
-    return bool(abs(exponent) * _bits(base) > MAX_BITS and abs(exponent) > 2)
+    most = MAX_BITS if abs(exponent) > 2 else MAX_WRITTEN_BITS
+    return bool(abs(exponent) * bits_of(base) > most and abs(exponent) > 1)
 
 
 def logarithm(value: Value, *, binary: bool = False) -> Value:
@@ -272,7 +304,8 @@ def describe(value: Value, *, in_floats: bool = False) -> str:
     return f"{algebraic.ball(value).mid().str(15, radius=False)}..."
 
 
-def _bits(value: Any) -> int:
+def bits_of(value: Any) -> int:
+    """The length of a fraction. Any other number counts as a short one."""
     if isinstance(value, Fraction):
         return max(value.numerator.bit_length(), value.denominator.bit_length())
     return 64

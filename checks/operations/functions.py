@@ -1,6 +1,7 @@
 """Logarithms, exponentials and other functions of numbers, whose exact values are balls."""
 
 import math
+import sys
 from collections.abc import Callable
 from fractions import Fraction
 from functools import lru_cache, partial
@@ -8,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import scipy  # `special` loads on first use
-from flint import arb
+from flint import arb, fmpz
 
 from margincheck.checks.operations import exact_numbers as exact
 from margincheck.checks.operations import intervals
@@ -76,8 +77,11 @@ def _factorial(number: Value) -> Value:
 def _binomial(above: Value, below: Value) -> Value:
     n = exact.whole_number(above, 0, "a binomial of what")
     k = exact.whole_number(below, None, "a binomial of what")
-    if min(k, n - k) <= _MOST_FACTORS:
-        return Fraction(math.comb(n, k) if k >= 0 else 0)
+    if (factors := min(k, n - k)) < 0:
+        return Fraction(0)
+    if factors <= _MOST_FACTORS and factors * n.bit_length() <= exact.MAX_WRITTEN_BITS:
+        # FLINT is far faster, but takes only what fits in a machine word.
+        return Fraction(int(fmpz.bin_uiui(n, k)) if n <= sys.maxsize else math.comb(n, k))
     return algebraic.from_balls(
         lambda: arb(n + 1).gamma() / arb(k + 1).gamma() * arb(n - k + 1).rgamma()
     )

@@ -19,13 +19,15 @@ from flint import arb, ctx, fmpq, fmpq_mpoly_ctx, fmpq_poly
 from margincheck.theory.errors import TooClose, Undecided
 
 MAX_DEGREE = 200
+_MOST_ELIMINATION = 10**8  # a polynomial's degree squared, times the bits of its coefficients
 PRECISIONS = tuple(64 << step for step in range(10))
 _LONGEST_EXPONENT = 1 << 22  # in bits; exp(-10^30) as a fraction would fill the memory
 _BALLS_ALONE_UP_TO = 256
 _UNPROVABLE_TIE = (
     1024  # bits to which two numbers agree before balls give up, if nothing else helps
 )
-_TOO_LARGE = "a number is too large for even its first digit to be computed"
+_LOST_IN_ROUNDING = 64  # bits of those, which a ball may lack
+_MOST_FOR_A_DIGIT = 8192  # bits of precision, for a number that has no digit at less
 _PRECISION_LOCK = threading.RLock()
 
 
@@ -162,9 +164,11 @@ class Algebraic:
             return Fraction(1) / self**-exponent
         if self.square is not None and exponent % 2 == 0:
             return self.square ** (exponent // 2)
-        return self.substituted_in(fmpq_poly([0] * exponent + [1]))
+        power = self.substituted_in(fmpq_poly([0] * exponent + [1]))
+        # Horner's rule would take a product for each degree, where squaring takes a few.
+        return Algebraic(lambda: self.ball() ** exponent, power._annihilator)
 
-    def substituted_in(self, polynomial: fmpq_poly) -> Exact:
+    def substituted_in(self, polynomial: fmpq_poly) -> Algebraic:
         """The value of a rational polynomial at this number."""
 
         def annihilator() -> fmpq_poly:
@@ -221,8 +225,8 @@ def compare(left: Operand, right: Operand) -> int:
                 return 1
             if a == b:  # both are balls of radius 0
                 return 0
-            if obstacle and precision >= _UNPROVABLE_TIE:
-                raise TooClose(_TOO_LARGE) if _has_no_digit(a) or _has_no_digit(b) else obstacle
+            if obstacle and precision >= _UNPROVABLE_TIE and not _needs_more_bits(a, b):
+                raise TooClose(_why_undecided(a, b, obstacle))
             if tie_possible and precision >= _BALLS_ALONE_UP_TO:
                 try:
                     polynomial = minimal(left)
@@ -235,8 +239,29 @@ def compare(left: Operand, right: Operand) -> int:
     raise TooClose("two algebraic numbers are too close to tell apart")
 
 
-def _has_no_digit(enclosure: arb) -> bool:
-    return not enclosure.rad() < 1 and enclosure.rel_accuracy_bits() <= 0
+def _needs_more_bits(a: arb, b: arb) -> bool:
+    """Whether one ball has lost its digits, and a precision within reach may find them again.
+
+    That happens to a difference of close numbers. The other ball shows how small it may be.
+    """
+    blurred, sharp = sorted((a, b), key=arb.rad, reverse=True)
+    if not blurred.contains(0) or sharp.contains(0) or ctx.prec >= _MOST_FOR_A_DIGIT:
+        return False
+    return bool(blurred.rad() < abs(sharp) * arb(2) ** (_MOST_FOR_A_DIGIT - ctx.prec))
+
+
+def _why_undecided(a: arb, b: arb, obstacle: TooClose) -> str:
+    """Says what two balls that overlap do show. They agree only in the digits that they have."""
+    both = a.union(b)
+    if (bits := both.rel_accuracy_bits()) > 0:
+        bits = _UNPROVABLE_TIE if bits >= _UNPROVABLE_TIE - _LOST_IN_ROUNDING else bits
+        return f"two numbers are too close to call: they agree to {bits} bits, and {obstacle}"
+    if not both.rad() < 1:
+        return "a number is too large for even its first digit to be computed"
+    return (
+        "two numbers are too close to call: one is so near 0 that none of its digits could be"
+        f" computed, and {obstacle}"
+    )
 
 
 def root(value: Exact, degree: int) -> Exact:
@@ -284,14 +309,16 @@ def real_roots(irreducible: fmpq_poly) -> list[Exact]:
     return [nth(index) for index in range(len(balls(PRECISIONS[0])))]
 
 
-def from_balls(enclose: Callable[[], arb], *, irrational: bool = False) -> Algebraic:
-    """A number such as π: comparisons are rigorous, but a tie is undecided."""
+def from_balls(
+    enclose: Callable[[], arb], *, irrational: bool = False, what: str = "transcendental functions"
+) -> Algebraic:
+    """A number such as π: comparisons are rigorous, but a tie is undecided.
+
+    `what` names numbers of its kind, for the message about such a tie.
+    """
 
     def unknown() -> fmpq_poly:
-        raise TooClose(
-            f"two numbers are too close to call: they agree to {_UNPROVABLE_TIE} bits, and a tie"
-            " of transcendental functions cannot be decided"
-        )
+        raise TooClose(f"a tie of {what} cannot be decided")
 
     return Algebraic(enclose, unknown, irrational=irrational)
 
@@ -303,6 +330,15 @@ def accurate_ball(value: Operand, bits: int = 55) -> arb:
             if (enclosure := ball(value)).rel_accuracy_bits() >= bits:
                 break
     return enclosure
+
+
+def leading_digits(value: Operand, count: int) -> str:
+    """Writes a number that is not 0 with up to so many correct digits, however small it is."""
+    for precision in PRECISIONS:
+        with at_precision(precision):
+            if (enclosure := ball(value)).rel_accuracy_bits() > 4 * count:
+                break
+    return str(enclosure.str(count, radius=False))
 
 
 # The cache makes equal arguments give one object, which settles their ties.
@@ -380,12 +416,20 @@ def _eliminate(left: Operand, right: Operand, *, product: bool) -> fmpq_poly:
     """A polynomial that vanishes at the sum, or the product, of two numbers."""
     first, second = minimal(left), minimal(right)
     if first.degree() * second.degree() > MAX_DEGREE:
-        raise TooClose(f"a tie between algebraic numbers of degree above {MAX_DEGREE}")
+        raise TooClose(f"a tie of algebraic numbers of degree above {MAX_DEGREE} cannot be decided")
+    degree = first.degree() * second.degree()
+    length = first.degree() * _height(second) + second.degree() * _height(first)
+    if degree**2 * length > _MOST_ELIMINATION:
+        raise TooClose("a tie of algebraic numbers with so many digits cannot be decided")
     x, y = _RING.gens()
     if product:
         terms = {(i, second.degree() - i): c for i, c in enumerate(second.coeffs())}
         return _resultant(_horner(first, y), _RING.from_dict(terms))
     return _resultant(_horner(first, y), _horner(second, x - y))
+
+
+def _height(polynomial: fmpq_poly) -> int:
+    return int(polynomial.numer().height_bits())
 
 
 def _resultant(first: Any, second: Any) -> fmpq_poly:

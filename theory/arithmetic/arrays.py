@@ -4,6 +4,7 @@ Rational matrices go to FLINT. The others go through balls, and keep a way to se
 where that is cheap.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cache
@@ -21,6 +22,8 @@ from margincheck.theory.arithmetic.rational import Matrix
 Exacts: TypeAlias = NDArray[np.object_]
 _ZERO = Fraction(0)
 SMALL = 6  # rows, up to which the characteristic polynomial costs no more than balls do
+# Reducing a fraction takes the square of its bits. A product that needs more is left as balls.
+_MOST_REDUCTION = 3 * 10**11
 
 
 def array(nested: Any) -> Exacts:
@@ -59,11 +62,18 @@ def product(left: Exacts, right: Exacts) -> Any:
         return total(left * right) if left.ndim == 1 else product(left, right[:, None])[:, 0]
     if left.ndim == 1:
         return product(left[None], right)[0]
+    shape = len(left), right.shape[1]
     if is_rational(left) and is_rational(right):
-        return array(rational.multiply(rows(left), rows(right)))
-    if max(*left.shape, *right.shape) <= SMALL:
+        if math.prod(shape) * (_longest(left) + _longest(right)) ** 2 <= _MOST_REDUCTION:
+            return array(rational.multiply(rows(left), rows(right)))
+    elif max(*left.shape, *right.shape) <= SMALL:
         return array([[total(row * column) for column in right.T] for row in left])
-    return _from_balls(lambda: _balls(left) * _balls(right), (len(left), right.shape[1]))
+    return _from_balls(lambda: _balls(left) * _balls(right), shape)
+
+
+def _longest(matrix: Exacts) -> int:
+    """The bits of its longest numerator or denominator."""
+    return max(int(max(abs(x.numerator), x.denominator)).bit_length() for x in matrix.flat)
 
 
 def determinant(matrix: Exacts) -> Exact:

@@ -1,0 +1,129 @@
+"""Long binomials, far tails and long numbers: each is decided, or given up, in bounded work."""
+
+from fractions import Fraction
+
+import mpmath
+import pytest
+from scipy import stats
+
+from margincheck.checks import check, conjecture
+
+SLUD = "P(x >= m/2) >= (1 - sqrt(1 - exp(-m*eps^2/(1 - eps^2))))/2"
+SLUD_LET = ["m: natural", "eps: positive", "x ~ binomial(m, (1 - eps)/2)"]
+
+
+def result(let, then, given=()):
+    return check(conjecture("c", let=let, given=given, then=then))
+
+
+@pytest.mark.parametrize(
+    ("let", "then", "verdict"),
+    [
+        ("x ~ binomial(1101, 1/2)", "P(x <= 550) >= 1/2", "proved"),
+        ("x ~ binomial(1101, 1/2)", "P(x <= 550) > 1/2", "refuted"),
+        ("x ~ binomial(999999999, 1/2)", "P(2*x < 999999999) == 1/2", "proved"),
+        ("x ~ binomial(1102, 1/2)", "P(x <= 550) >= 1/2", "refuted"),
+        ("x ~ binomial(1102, 1/2)", "P(x <= 551) == 1/2", "refuted"),
+        ("s ~ rademacher(2001)", "P(sum(s) > 0) == 1/2", "proved"),
+        ("x ~ binomial(5000, 1/3)", "P(x <= 1600) + P(x > 1600) == 1", "proved"),
+        ("x ~ binomial(2000, 1/3)", "P(x == 700) == binom(2000, 700)*2^1300/3^2000", "proved"),
+        ("x ~ binomial(2000, 1/2)", "P(x <= 900) != P(x >= 1100)", "refuted"),
+        ("x ~ binomial(5000, 1/3)", "P(x > 1800) < 0.001", "proved"),
+    ],
+)
+def test_a_long_binomial_is_decided_exactly(let, then, verdict):
+    assert result(let, then).verdict == verdict
+
+
+def test_the_command_proves_a_binomials_median(run):
+    ran = run("prove", "--let", "x ~ binomial(1101, 1/2)", "--then", "P(x <= 550) >= 1/2")
+    assert (ran.status, ran.out.split(":")[0]) == (0, "proved")
+
+
+def test_a_file_that_expects_consistent_of_a_long_binomial_still_passes():
+    let, then = "x ~ binomial(5000, 1/3)", "P(x > 1800) < 0.001"
+    assert check(conjecture("c", let=let, then=then, expected="consistent"))
+
+
+def test_sluds_inequality_holds_and_no_case_stops_its_search(spawn):
+    lets = (word for each in SLUD_LET for word in ("--let", each))
+    ran = spawn("try", *lets, "--if", "eps < 1", "--then", SLUD, "--seconds", 6, "--json")
+    assert (ran.json["verdict"], ran.json["undecided"]) == ("held", 0)
+
+
+def test_a_case_whose_bound_cancels_to_no_digits_is_decided_with_more():
+    then = SLUD.replace("eps", "(2/7)").replace("m", "33198")
+    assert result("x ~ binomial(33198, 5/14)", then).verdict == "proved"
+
+
+@pytest.mark.parametrize(
+    ("trials", "chance", "least"),
+    [
+        (2000, "1/2", 1001),
+        (10**5, "1/1000", 400),
+        (10**9, "1/4", 250_100_000),
+        (5000, "0.999", 4996),
+    ],
+)
+def test_a_binomial_tail_has_scipys_value_on_both_sides(trials, chance, least):
+    law = stats.binom(trials, float(Fraction(chance)))
+    for event, value in ((">=", law.sf(least - 1)), ("<", law.cdf(least - 1))):
+        then = f"abs(P(x {event} {least})/{value:.12e} - 1) < 10^-7"
+        assert result(f"x ~ binomial({trials}, {chance})", then).verdict == "proved"
+
+
+@pytest.mark.parametrize(
+    ("count", "point"), [(10_000, 3000), (1001, 900), (10_000, 9999), (10_000, 1), (3, 2)]
+)
+def test_a_lower_tail_of_squared_gaussians_has_mpmaths_digits(count, point):
+    with mpmath.workdps(60):
+        shape, end = mpmath.mpf(count) / 2, mpmath.mpf(point) / 2
+        logarithm = mpmath.nstr(mpmath.log(mpmath.gammainc(shape, 0, end, regularized=True)), 50)
+    then = f"abs(log(P(g @ g <= {point})) - ({logarithm})) < 10^-40"
+    assert result(f"g ~ gaussian({count})", then).verdict == "consistent"
+
+
+def test_a_far_lower_tail_of_squared_gaussians_is_refuted(run):
+    let, then = "g ~ gaussian(10000)", "P(g @ g <= 3000) <= exp(-3000)"
+    assert result(let, then).verdict == "refuted"
+    ran = run("try", "--let", let, "--then", then)
+    assert (ran.status, "e-1097" in ran.out) == (1, True)
+
+
+def test_two_numbers_are_said_to_agree_only_in_digits_that_they_have():
+    lost = result([], "1 - sqrt(1 - exp(-200000)) <= exp(-200001)")
+    assert (lost.verdict, "agree" in lost.note) == ("inconclusive", False)
+    assert "none of its digits" in lost.note
+    assert result([], "1 - sqrt(1 - exp(-2000)) <= exp(-2001)").verdict == "refuted"
+    assert "agree to 1024 bits" in result([], "log(2) + log(3) == log(6)").note
+    tie = result("x ~ binomial(100000000, 1/2)", "P(x <= 49999000) == P(x >= 50001000)")
+    assert (tie.verdict, "1024" in tie.note, "transcendental" in tie.note) == (
+        "inconclusive",
+        False,
+        False,
+    )
+
+
+@pytest.mark.parametrize(
+    ("let", "then", "verdict", "words"),
+    [
+        ("x ~ binomial(1000, (1234567/9876543)^400)", "P(x >= 3) < 1/2", "proved", ""),
+        ("x ~ binomial(1000, (1234567/9876543)^400)", "E(x^2) < 1", "inconclusive", "digits"),
+        ("x ~ binomial(1000, 1/sqrt(2))", "E(x) <= 1000/sqrt(2)", "inconclusive", "tie"),
+        ("x ~ binomial(1000, 1/3)", "E(sqrt(x)) == E(sqrt(x + 0))", "inconclusive", "tie"),
+        ([], "sum(1/i^90 for i in 1..12000) < 2", "proved", ""),
+        ([], "prod(1 + 0.123457^i for i in 1..4000) < 2", "inconclusive", "limited"),
+        ([], "binom(10^750, 10000) > 1", "proved", ""),
+        ([], "trace(((I(2)*1.23457)^1000)^1000) > 1", "proved", ""),
+        ([], "sum(0.123457^i for i in 0..300) == (1 - 0.123457^301)/0.876543", "proved", ""),
+    ],
+)
+def test_a_case_with_long_numbers_comes_to_an_end(let, then, verdict, words):
+    found = result(let, then)
+    assert (found.verdict, words in found.note) == (verdict, True)
+
+
+def test_many_draws_of_two_atoms_are_summed(run, saved):
+    statement = ["--let", "D: distribution", "--let", "X ~ D(5000)"]
+    statement += ["--then", "P(sum(X) > 0) < 0.999 or P(sum(X) > 0) == 1"]
+    assert run("try", *statement, "--seconds", 60).status == 1
