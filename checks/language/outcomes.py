@@ -11,18 +11,23 @@ from typing import Any
 import numpy as np
 
 from margincheck.checks.formula import tree
-from margincheck.checks.formula.evaluation import Evaluation
+from margincheck.checks.formula.evaluation import Evaluation, Explained
 from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.tree import Chance, has
 from margincheck.checks.language.ties import fails_if_tied
+from margincheck.checks.model import wording
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Comparison, Evidence, Side, Witness
 from margincheck.checks.operations import exact_numbers
 from margincheck.checks.operations.exact_numbers import Undefined, Value
+from margincheck.theory.arithmetic import algebraic
 from margincheck.theory.arithmetic.bracket import Bracket
 from margincheck.theory.data.inputs import nearest_float
 from margincheck.theory.errors import TooClose, Undecided
+
+_VISIBLE_GAP = 1e-4  # as a share of the sides, of which as few as five digits are printed
+_GAP_DIGITS = 6
 
 
 class Status(Enum):
@@ -97,8 +102,37 @@ def witness(
             formula, exact_numbers.describe(value, in_floats=claim.evidence is Evidence.FLOAT)
         )
 
-    comparisons = tuple(
-        Comparison(text(node, claim.constants), answer, tuple(starmap(side, sides)))
-        for node, (answer, sides) in evaluation.compared.items()
-    )
+    def shown(node: Any, explained: Explained) -> Comparison:
+        sides = tuple(starmap(side, explained.sides))
+        if not holds and isinstance(node, tree.Comparison) and not node.of_arrays:
+            is_rounded = any(map(wording.is_rounded, sides))
+            left, right = (value for _, value in explained.sides)
+            if gap := _small_gap(left, right, is_rounded=is_rounded):
+                sides = *sides, Side(wording.GAP, gap)
+        return Comparison(text(node, claim.constants), explained.holds, sides)
+
+    comparisons = tuple(starmap(shown, evaluation.compared.items()))
     return Witness(claim.over.as_json(case), room if holds else -room or 0.0, comparisons)
+
+
+def _small_gap(left: Value, right: Value, *, is_rounded: bool) -> str:
+    """left − right, if the sides are so near that their printed digits may not show it.
+
+    It is empty otherwise. Equal sides need it only if what is printed of one `is_rounded`.
+    """
+    a, b = Bracket.of(left), Bracket.of(right)
+    if any(isinstance(end, float) for end in (a.lower, a.upper, b.lower, b.upper)):
+        return ""
+    try:
+        orders = exact_numbers.possible_orders(left, right)
+    except Undecided:
+        return ""
+    if 0 in orders:
+        return "0" if is_rounded and len(orders) == 1 else ""
+    near, other = (a.lower, b.upper) if orders[0] > 0 else (a.upper, b.lower)
+    if exact_numbers.relative_gap(near, other) > _VISIBLE_GAP:
+        return ""
+    digits = algebraic.leading_digits(near - other, _GAP_DIGITS)
+    if not (isinstance(left, Bracket) or isinstance(right, Bracket)):
+        return f"{digits}..."
+    return f"{digits}... or {'more' if orders[0] > 0 else 'less'}"

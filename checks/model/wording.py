@@ -1,9 +1,11 @@
 """A result as plain text, as the terminal shows it, and as JSON."""
 
 import math
+import sys
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
+from decimal import Decimal
 from fractions import Fraction
 from itertools import groupby
 from typing import Any
@@ -26,6 +28,7 @@ APPROXIMATE = (
     "the mean of an unbounded variable has no exact test, so the error rate is approximate"
 )
 REPRODUCE = "to reproduce it"
+GAP = "left minus right"
 AT_LIMIT = "it came closest at the limit of the search, so a larger case may fail."
 
 
@@ -265,15 +268,24 @@ def _runs(runs: Sequence[Any]) -> str:
     return f"[{', '.join(parts)}]"
 
 
+def is_rounded(side: Side) -> bool:
+    """Whether the text shows only the first digits of its value."""
+    return _readable(side).endswith("...")
+
+
 def _readable(side: Side) -> str:
     """An exact value with its decimal beside it, or in its place if it is too long to read."""
     radicand = side.value.removeprefix("sqrt(").removesuffix(")")
     try:
-        number = float(Fraction(radicand)) ** (1 if radicand == side.value else 0.5)
-    except (ValueError, OverflowError):
+        exact = Fraction(radicand)
+    except ValueError:
         return side.value
-    if "/" not in side.value and radicand == side.value and len(side.value) <= _LONGEST_VALUE:
+    is_root, is_long = radicand != side.value, len(side.value) > _LONGEST_VALUE
+    if not (is_long or is_root or "/" in side.value):
         return side.value
-    if len(side.value) > _LONGEST_VALUE:
-        return f"{number:.15g}..."
-    return f"{side.value} ≈ {number:.7g}"
+    # A float would turn a probability of 10⁻⁴⁰⁰ into 0.
+    number = Decimal(exact.numerator) / exact.denominator
+    number, digits = number.sqrt() if is_root else number, 15 if is_long else 7
+    fits = abs(number.adjusted()) < sys.float_info.max_10_exp
+    decimal = f"{float(number) if fits else number:.{digits}g}"
+    return f"{decimal}..." if is_long else f"{side.value} ≈ {decimal}"
