@@ -53,6 +53,12 @@ from margincheck.theory.data import inputs
 from margincheck.theory.errors import InvalidInput, LimitExceeded
 
 MAX_DEPTH, MAX_DEGREE, MAX_NESTED_RANGES = 40, 1000, 4
+# Each walk over a formula takes up to five of Python's 1,000 frames for each level.
+MAX_DEPTH_IN_ALL = 150
+_TOO_DEEP_IN_ALL = (
+    f"with its abbreviations written out, this is nested more than {MAX_DEPTH_IN_ALL} deep, where"
+    " each abbreviation and each operation is a level; write a long chain as a recurrence"
+)
 _SIGNS = {"≤": "<=", "⩽": "<=", "≥": ">=", "⩾": ">=", "≠": "!=", "⪯": "<<", "≼": "<<", "⪰": ">>"}
 _SIGNS |= {"≽": ">>", "−": "-", "–": "-", "⋅": "·", "∙": "·"}
 _ONLY_WHOLE = "an order stands only as a whole premise or conclusion, as in A == O(B)"
@@ -64,7 +70,8 @@ _OPERATIONS |= {"ceil": "ceil", "floor": "floor"}
 class Reader:
     """Reads one source. `names` may add a range's index, or an abbreviation's parameters.
 
-    `ranges` has the length of each range that is open, or 1 where that is not yet known.
+    `ranges` has the length of each range that is open, or 1 where that is not yet known. `depth`
+    is how deeply it is nested, and `outer_depth` how much of that lies outside its own source.
     """
 
     def __init__(
@@ -74,8 +81,10 @@ class Reader:
         names: Mapping[str, Any] | None = None,
         ranges: tuple[float, ...] = (),
         depth: int = 0,
+        outer_depth: int = 0,
     ) -> None:
         self._source, self._scope, self._ranges, self._depth = source, scope, ranges, depth
+        self._outer_depth = outer_depth
         self._names = scope.names if names is None else names
 
     def condition(self, tree: Any) -> Node:
@@ -95,7 +104,12 @@ class Reader:
         try:
             self._require_shallow()
             self._scope.count_parts()
-            return self._read(tree.data, tree.children)
+            node = self._read(tree.data, tree.children)
+            # An argument is read once, and may then stand deep inside an abbreviation.
+            is_due = self._depth == 1 or (isinstance(node, Named) and node.arguments)
+            if is_due and self._depth - 1 + _height(node) > MAX_DEPTH_IN_ALL:
+                raise LimitExceeded(_TOO_DEEP_IN_ALL)
+            return node
         except InvalidInput as error:
             raise self._at(tree, error) from None
         finally:
@@ -108,8 +122,10 @@ class Reader:
         return type(error)(f"{error} (at {self._source.place(tree.meta.start_pos)})")
 
     def _require_shallow(self, more: int = 0) -> None:
-        if self._depth + more > MAX_DEPTH + 1:
+        if self._depth + more - self._outer_depth > MAX_DEPTH + 1:
             raise LimitExceeded(f"an expression may be nested at most {MAX_DEPTH} deep")
+        if self._depth + more > MAX_DEPTH_IN_ALL:
+            raise LimitExceeded(_TOO_DEEP_IN_ALL)
 
     def _read(self, rule: str, inner: list[Any]) -> Node:
         match rule:
@@ -292,7 +308,7 @@ class Reader:
             raise InvalidInput(f"{name} takes {len(form.parameters)} arguments, not {len(values)}")
         names = {**form.names, **dict(zip(form.parameters, values, strict=True))}
         before = self._scope.parts_read
-        inner = Reader(form.source, self._scope, names, self._ranges, self._depth)
+        inner = Reader(form.source, self._scope, names, self._ranges, self._depth, self._depth)
         node = Named(name, inner.either(form.source.tree), tuple(values))
         # An argument is read once, and may be written out many times.
         self._scope.parts_read = before
@@ -311,7 +327,7 @@ class Reader:
             raise LimitExceeded(f"ranges are limited to {MAX_TERMS} terms in all")
         index = Index(plain_name(name), len(self._ranges))
         names = {**self._names, index.name: index}
-        inner = Reader(self._source, self._scope, names, ranges, self._depth)
+        inner = Reader(self._source, self._scope, names, ranges, self._depth, self._outer_depth)
         filters = tuple(map(inner.condition, tests))
         if further:
             term = inner._range(word, body, *further)
@@ -329,6 +345,14 @@ class Reader:
             raise InvalidInput(f"a range cannot end at {written}, which is random; use `if`")
         self._scope.lengthens(end)
         return end
+
+
+def _height(node: Node) -> int:
+    """The number of levels of its tree."""
+    height, level = 0, {node}
+    while level:
+        height, level = height + 1, {child for each in level for child in each.children}
+    return height
 
 
 def _sign(token: Any) -> str:
