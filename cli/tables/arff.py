@@ -18,7 +18,12 @@ from margincheck.cli.tables.table import Columns, Reading, Table
 from margincheck.theory.data.rows import rows_of
 from margincheck.theory.errors import InvalidInput
 
-_ATTRIBUTE = re.compile(r"""@attribute\s+('.*?'|".*?"|[^\s{]+)\s*(\{.*\}|\w*)""", re.IGNORECASE)
+_QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
+_ATTRIBUTE = re.compile(
+    rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{(?:{_QUOTED}|[^}}])*+\}}|\w*)", re.IGNORECASE
+)
+# As in Weka, a % that is not in quotes begins a comment.
+_COMMENTED_ROW = re.compile(rf"((?:{_QUOTED}|[^%])*+)%")
 _WEIGHT = re.compile(r",\s*\{[^{}'\"]*\}$")
 _NUMERIC = ("numeric", "real", "integer", "int")
 
@@ -92,6 +97,8 @@ class _Lines:
         raise InvalidInput(f"line {self.number} is neither an @attribute nor @data: {line[:60]}")
 
     def _row(self, line: str) -> str:
+        if "%" in line and (found := _COMMENTED_ROW.match(line)):
+            line = found[1].rstrip()
         if _WEIGHT.search(line):
             raise InvalidInput(
                 f"line {self.number} gives its row a weight, and weights are not used;"

@@ -1,11 +1,14 @@
 """Checks a Matrix Market file before SciPy reads it.
 
-SciPy's parser reads a number as far as it understands it, and drops the rest of the line. It can
-also crash on a last line that has no newline.
+SciPy's parser reads a number as far as it understands it, and drops the rest of the line. It does
+not count the entries of a symmetric array. It can also crash on a last line that has no newline,
+and on a matrix with no rows.
 """
 
+import math
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -20,6 +23,8 @@ _HEAD = re.compile(
 )
 _WHOLE, _REAL = r"-?[0-9]+", r"-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _VALUES = {"real": _REAL, "double": _REAL, "integer": _WHOLE, "unsigned-integer": _WHOLE}
+_FILLED_LINE = re.compile(r"\S.*")
+_SYMMETRIES = ("general", "symmetric", "skew-symmetric", "hermitian")
 _MAYBE_OUT_OF_RANGE = re.compile(r"[eE][-+]?0*[0-9]{3}|[0-9]{200}")
 
 
@@ -33,8 +38,14 @@ class MatrixMarket:
                 " and a line of sizes must follow"
             )
         self._layout, field, self._symmetry = (word.lower() for word in head.groups()[:3])
+        if self._symmetry not in _SYMMETRIES:
+            raise InvalidInput(
+                f"its heading ends in {self._symmetry}; choose from {', '.join(_SYMMETRIES)}"
+            )
+        if (self._layout, field) == ("array", "pattern"):
+            raise InvalidInput("its heading says array and pattern, but an array must have numbers")
         self._size_line = head[0].count("\n")
-        self._require_sizes(head[4])
+        count = self._entries_promised(head[4])
         if field not in (*_VALUES, "pattern"):
             raise InvalidInput(f"its entries are {field}; they must be real, integer or pattern")
         self._typed = text[head.end() :]
@@ -47,6 +58,7 @@ class MatrixMarket:
         if decimal == ",":
             self._body = self._body.translate(str.maketrans(",.", ".,"))
         self._require_entries(field)
+        self._require_count(count)
         heading = f"%%MatrixMarket matrix {self._layout} {field} {self._symmetry}\n"
         self.text = heading + "%\n" * (self._size_line - 2) + f"{head[4]}\n{self._body}"
 
@@ -78,15 +90,38 @@ class MatrixMarket:
         lines = enumerate(self._body.split("\n"), self._size_line + 1)
         return ((number, line.split()) for number, line in lines if line.strip())
 
-    def _require_sizes(self, line: str) -> None:
+    def _entries_promised(self, line: str) -> int:
+        """How many entries must follow this line of sizes."""
         wanted = ["rows", "columns", *["entries"] * (self._layout == "coordinate")]
         sizes = line.split()
         if len(sizes) != len(wanted) or not all(re.fullmatch("[0-9]+", x) for x in sizes):
             raise InvalidInput(
                 f"line {self._size_line} is {line[:60]!r}; it must count the {', '.join(wanted)}"
             )
-        if self._symmetry != "general" and int(sizes[0]) != int(sizes[1]):
+        rows, columns = int(sizes[0]), int(sizes[1])
+        if not (rows and columns):
+            missing = "columns" if rows else "rows"
+            raise InvalidInput(f"line {self._size_line} says that it has no {missing}")
+        if self._symmetry != "general" and rows != columns:
             raise InvalidInput(f"line {self._size_line}: a {self._symmetry} matrix must be square")
+        if self._layout == "coordinate":
+            return int(sizes[2])
+        if self._symmetry == "general":
+            return rows * columns
+        # One triangle is given. The diagonal of a skew-symmetric matrix is 0, and is left out.
+        return math.comb(rows if self._symmetry == "skew-symmetric" else rows + 1, 2)
+
+    def _require_count(self, promised: int) -> None:
+        found = sum(1 for _ in _FILLED_LINE.finditer(self._body))
+        if found == promised:
+            return
+        what = f"line {self._size_line} calls for {promised} entries"
+        if self._layout == "array" and self._symmetry != "general":
+            what += f", one triangle of a {self._symmetry} matrix"
+        if found < promised:
+            raise InvalidInput(f"it is cut short: {what}, and it has only {found}")
+        line, _ = next(islice(self._entries(), promised, None))
+        raise InvalidInput(f"line {line} is one entry too many: {what}, and it has {found}")
 
     def _require_entries(self, field: str) -> None:
         fields = {"row": "[0-9]+", "column": "[0-9]+"} if self._layout == "coordinate" else {}

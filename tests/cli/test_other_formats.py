@@ -4,6 +4,7 @@ import pytest
 
 GENERAL = "%%MatrixMarket matrix coordinate real general\n"
 SYMMETRIC = GENERAL.replace("general", "symmetric")
+ARRAY = "%%MatrixMarket matrix array real "
 ARFF = "@relation r\n@attribute a numeric\n@attribute b numeric\n"
 CLASSES = "@attribute class {red,'dark red',grün}\n@data\n"
 
@@ -57,10 +58,39 @@ def test_matrix_market_gives_the_numbers_that_were_written(staircase, content, f
         (f"{GENERAL.replace('general', 'skew-symmetric')}2 2 1\n1 1 1\n", ["line 3", "diagonal"]),
         ("%%MatrixMarket matrix array real general\n2 2\n1 2\n3 4\n5\n6\n", ["line 3"]),
         ("2 2 1\n1 1 1\n", ["line 1"]),
+        (f"{ARRAY}symmetric\n3 3\n5\n1\n2\n", ["cut short", "6 entries", "only 3"]),
+        (f"{ARRAY}symmetric\n2 2\n5\n1\n% more\n2\n7\n", ["line 7", "too many"]),
+        (f"{ARRAY}hermitian\n2 2\n5\n1\n", ["cut short", "3 entries"]),
+        (f"{ARRAY}skew-symmetric\n3 3\n5\n1\n", ["cut short", "3 entries"]),
+        (f"{ARRAY}skew-symmetric\n2 2\n5\n1\n", ["line 4", "too many"]),
+        (f"{ARRAY}general\n2 2\n", ["cut short", "only 0"]),
+        (f"{SYMMETRIC}2 2 2\n1 1 1\n", ["cut short", "2 entries"]),
+        (f"{GENERAL}2 2 1\n1 1 1\n2 2 1\n", ["line 4", "too many"]),
+        (f"{ARRAY}upper\n1 1\n1\n", ["upper", "skew-symmetric"]),
+        ("%%MatrixMarket matrix array pattern general\n1 1\n", ["must have numbers"]),
     ],
 )
 def test_matrix_market_that_would_be_misread_is_refused(run, saved, content, words):
     assert run("dimension", saved(content, "x.mtx")).refuses(*words)
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [(f"{ARRAY}general\n0 3\n", "no rows"), (f"{GENERAL}3 0 0\n", "no columns")],
+)
+def test_an_empty_matrix_is_refused_and_does_not_kill_the_process(spawn, saved, content, words):
+    assert spawn("dimension", saved(content, "x.mtx")).refuses("line 2", words)
+
+
+@pytest.mark.parametrize(
+    ("content", "whole"),
+    [
+        ("symmetric\n2 2\n5\n\n1 % below\n2\n", "5,1\n1,2\n"),
+        ("skew-symmetric\n3 3\n1\n2\n3", "0,-1,-2\n1,0,-3\n2,3,0\n"),
+    ],
+)
+def test_one_triangle_of_an_array_gives_the_whole(staircase, content, whole):
+    assert staircase(ARRAY + content, "x.mtx") == staircase(whole)
 
 
 def test_an_entry_given_twice_is_added_up_with_a_warning(run, saved, staircase):
@@ -76,6 +106,9 @@ def test_an_entry_given_twice_is_added_up_with_a_warning(run, saved, staircase):
         f"{ARFF}{CLASSES}1\t2.9\tred\n% none\n3\t4\t'dark red'\n\n5\t1\t?",
         f"{ARFF}@attribute note string\n@data\n1,2.9,'a, b'\n3,4,\"c\"\n5, 1, d,\n",
         f"{ARFF}@attribute day date 'yyyy-MM'\n@data\n1,2.9,2020-01\n3,4,2020-02\n5,1,2020-03\n",
+        f"{ARFF}{CLASSES}1,2.9,red % it's, {{5}}\n3,4,'dark red'%b\n5\t1\tred\t% a, b\n",
+        f"{ARFF}@attribute s string\n@data\n1,2.9,'5%' % a\n3,4,\"%\"\n5,1,'it\\'s 5%', % c\n",
+        f"{ARFF}@attribute c {{x,'5%}}'}} % or {{z}}\n@data\n1,2.9,x\n3,4,'5%}}'\n5,1,x\n",
         "% about\n@RELATION two words\n@ATTRIBUTE\t'a b'\tREAL % cm\n@attribute c integer\n"
         "@attribute d {x, y}\n@DATA\n1,2.9,x\n3,4,y\n5,1,x\n",
     ],
