@@ -15,6 +15,7 @@ from margincheck.checks.search.tally import Tally
 from margincheck.theory.errors import InvalidInput
 
 _DRAWS_PER_CASE = 3  # that Hypothesis may use, since some miss the premises
+_NONTRIVIAL = 1 / 4  # of the cases, as `held` needs; a run of small draws can leave fewer
 _SHRINK_CHECKS = 100  # after which our own shrinker takes over
 _MOST_ENTRIES = 150  # that one of Hypothesis's draws can hold
 _GENERATED = 4  # cases from a generator, for each that Hypothesis would have drawn
@@ -74,7 +75,8 @@ def _draw_cases(tally: Tally, budget: Budget, seed: int) -> None:
             raise _Stop from None
         if status is Status.FAILS:
             raise _Counterexample
-        if tally.cases >= wanted and tally.simplest is None:
+        has_enough = tally.cases >= wanted and tally.nontrivial >= _NONTRIVIAL * budget.cases
+        if has_enough and tally.simplest is None:
             raise _Stop
 
     with suppress(_Stop, _Counterexample, Unsatisfiable):
