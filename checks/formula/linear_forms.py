@@ -85,6 +85,8 @@ def always_has_a_value(formula: Node) -> bool:
 def mean_and_variance(node: Node) -> tuple[Node, Node | None]:
     """The variance is None if all that is random cancels, as in x - x, whatever its law is."""
     mean, written = _split(node, _ONE, None)
+    if any(term.within and term.within.index in node.unbound for term, _ in written):
+        raise UnknownLaw  # that range would take an outer index of the same name for its own
     # A number cannot be added to a matrix, so weights of different ranks are kept apart.
     weights: dict[tuple[_Term, int], list[Node]] = defaultdict(list)
     for term, weight in written:

@@ -70,3 +70,9 @@ def test_a_form_is_refuted_at_the_size_where_it_is_degenerate():
 @pytest.mark.parametrize("event", ["log(g) > log(g)", "g/0 > g/0", "u[2 + 2] > u[2 + 2]"])
 def test_what_has_no_value_does_not_cancel(event):
     assert result(f"P({event}) > 0").verdict == "inconclusive"
+
+
+def test_a_sum_that_is_an_argument_keeps_its_own_index():
+    let = ["u ~ gaussian(2)", "f(y) = sum(P(i*y > 1) for i in 1..1)"]
+    # The sum has variance 2, and would have 5 if its own i were taken for the factor.
+    assert result("f(sum(u[i] for i in 1..2)) < 0.3", let).verdict != "refuted"
