@@ -191,8 +191,8 @@ class ClaimItem(pytest.Item):
             raise pytest.fail.Exception(str(error), pytrace=False) from None
         if not result.as_expected:
             pytest.fail(str(result), pytrace=False)
-        if result.rests_on_refuted:
-            self.user_properties.append((_REMARK, refuted_bases(result)))
+        if remarks := list(filter(None, [refuted_bases(result), *result.empty_bounds])):
+            self.user_properties.append((_REMARK, "; ".join(remarks)))
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, f"claim {self.name}"

@@ -89,4 +89,6 @@ def _outcome(results: Sequence[Result]) -> str:
 def _verdict(result: Result, given: str = "") -> tuple[str, str]:
     is_open = result.verdict is Verdict.INCONCLUSIVE
     given += f", but {wording.refuted_bases(result)}" * bool(result.rests_on_refuted)
+    if result.empty_bounds:
+        given += ", but its bound says nothing"
     return wording.label(result) + given, "green" if result else "yellow" if is_open else "bold red"

@@ -1,6 +1,8 @@
 """A pass warns of a bound on a probability that says nothing, and of no other bound."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -57,3 +59,12 @@ def test_a_report_keeps_the_warning_and_one_without_the_key_still_opens(run, sav
     report = json.loads((folder / "out" / "report.json").read_text())
     del report["claims"][0]["empty_bounds"]
     assert run("report", saved(json.dumps(report), "old.json"), "old").status == 0
+
+
+def test_a_table_of_many_claims_and_pytest_both_tell_of_it(run, saved):
+    lemma = '[bound-{0}]\nlet = "x ~ bernoulli(1/2)"\nthen = "P(x > 0) <= {0}/10"\n'
+    name = saved("".join(map(lemma.format, (7, 8, 9, 11))), "lemmas.toml")
+    rows = run("verify", name, "--jobs", 1).out.splitlines()
+    assert [row.split()[0] for row in rows if "says nothing" in row] == ["bound-11"]
+    done = subprocess.run([sys.executable, "-m", "pytest", name], capture_output=True, text=True)
+    assert "bound-11 passed, but the bound 11/10 is never below 1" in done.stdout
