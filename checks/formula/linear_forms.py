@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from margincheck.checks.formula.building import applied, polynomial
 from margincheck.checks.formula.tree import (
+    Apply,
     Choice,
     Comparison,
     Index,
@@ -68,17 +69,19 @@ def always_has_a_value(formula: Node) -> bool:
         return always_has_a_value(formula.body)
     if isinstance(formula, Number | Variable | Random):
         return True
-    operands = getattr(formula, "operands", ())
-    if name_of(formula) == "^":
+    if not isinstance(formula, Apply):
+        return False
+    operands = formula.operands
+    if formula.name == "^":
         exponent = polynomial(operands[1]) or {}
         is_defined = list(exponent) == [()] and exponent[()] > 0
-    elif name_of(formula) == "/":
+    elif formula.name == "/":
         divisor = polynomial(operands[0]) or {}
         is_defined = list(divisor) == [()] and divisor[()] != 0
-    elif name_of(formula) == "norm":
+    elif formula.name == "norm":
         is_defined = len(operands) == 1
     else:
-        is_defined = name_of(formula) in _DEFINED_EVERYWHERE
+        is_defined = formula.name in _DEFINED_EVERYWHERE
     return is_defined and all(map(always_has_a_value, operands))
 
 

@@ -73,7 +73,8 @@ def product(left: Exacts, right: Exacts) -> Any:
 
 def _longest(matrix: Exacts) -> int:
     """The bits of its longest numerator or denominator."""
-    return max(int(max(abs(x.numerator), x.denominator)).bit_length() for x in matrix.flat)
+    entries: list[Fraction] = matrix.ravel().tolist()
+    return max(max(abs(x.numerator), x.denominator).bit_length() for x in entries)
 
 
 def determinant(matrix: Exacts) -> Exact:
