@@ -11,12 +11,11 @@ from margincheck.checks import check, conjecture
 GAUSSIAN = ["t: positive", "x ~ gaussian"]
 
 
-def test_the_command_warns_of_a_slip_of_sign(run):
-    ran = run(
-        *("try", "--let", "t: positive", "--let", "X, Y ~ gaussian(p)", "--seconds", 6),
-        *("--then", "P(abs(X @ Y) >= sqrt(2*p*t) + 2*t) <= 2*exp(t)"),
-    )
-    assert "Warning: the bound 2*exp(t) is never below 1" in ran.out
+def test_the_command_warns_of_a_slip_of_sign(run, saved):
+    then = "P(abs(X @ Y) >= sqrt(2*p*t) + 2*t) <= 2*exp(t)"
+    lemma = f'[slip]\nlet = ["t: positive", "X, Y ~ gaussian(p)"]\nthen = "{then}"\n'
+    ran = run("verify", saved(lemma, "lemmas.toml"), "--max-size", 4)
+    assert (ran.status, "Warning: the bound 2*exp(t) is never below 1" in ran.out) == (0, True)
 
 
 @pytest.mark.parametrize(

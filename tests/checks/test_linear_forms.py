@@ -73,6 +73,6 @@ def test_what_has_no_value_does_not_cancel(event):
 
 
 def test_a_sum_that_is_an_argument_keeps_its_own_index():
-    let = ["u ~ gaussian(2)", "f(y) = sum(P(i*y > 1) for i in 1..1)"]
-    # The sum has variance 2, and would have 5 if its own i were taken for the factor.
+    let = ["u ~ gaussian(2)", "h ~ gaussian", "f(y) = sum(P(i*y + h > 1) for i in 1..1)"]
+    # The form has variance 3, and would have 6 if the inner i were taken for the factor.
     assert result("f(sum(u[i] for i in 1..2)) < 0.3", let).verdict != "refuted"

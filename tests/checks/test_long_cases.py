@@ -45,10 +45,10 @@ def test_a_file_that_expects_consistent_of_a_long_binomial_still_passes():
     assert check(conjecture("c", let=let, then=then, expected="consistent"))
 
 
-def test_sluds_inequality_holds_and_no_case_stops_its_search(spawn):
-    lets = (word for each in SLUD_LET for word in ("--let", each))
-    ran = spawn("try", *lets, "--if", "eps < 1", "--then", SLUD, "--seconds", 6, "--json")
-    assert (ran.json["verdict"], ran.json["undecided"]) == ("held", 0)
+def test_sluds_inequality_holds_and_no_case_stops_its_search(run, saved):
+    lemma = f'[slud]\nlet = {SLUD_LET}\nif = "eps < 1"\nthen = "{SLUD}"\n'
+    ran = run("verify", saved(lemma, "lemmas.toml"), "--profile", "ci", "--json")
+    assert [(x["verdict"], x["undecided"]) for x in ran.json["claims"]] == [("held", 0)]
 
 
 def test_a_case_whose_bound_cancels_to_no_digits_is_decided_with_more():
@@ -123,7 +123,7 @@ def test_a_case_with_long_numbers_comes_to_an_end(let, then, verdict, words):
     assert (found.verdict, words in found.note) == (verdict, True)
 
 
-def test_many_draws_of_two_atoms_are_summed(run, saved):
+def test_many_draws_of_two_atoms_are_summed(run):
     statement = ["--let", "D: distribution", "--let", "X ~ D(5000)"]
     statement += ["--then", "P(sum(X) > 0) < 0.999 or P(sum(X) > 0) == 1"]
     assert run("try", *statement, "--seconds", 60).status == 1
