@@ -4,7 +4,8 @@ A law D is held as three variables: its atoms, their weights, and how many there
 moves, rounds and shrinks an array does so for a law. Only files and output see it as one value.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from margincheck.checks.kinds.space import Space
 from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.errors import InvalidInput
 
-MAX_ATOMS = 16
+USUAL_ATOMS = 16  # the most that the search gives a law, unless it is asked for another size
 
 
 class Atoms(Array):
@@ -33,7 +34,7 @@ def parts_of(law: str) -> Parts:
     return Parts(f"atoms of {law}", f"{law}.atoms", f"{law}.weights")
 
 
-def packed(case: Mapping[str, Any], laws: Iterable[str]) -> dict[str, Any]:
+def packed(case: Mapping[str, Any], laws: Sequence[str]) -> dict[str, Any]:
     """The case with each law as one value, in the place of its atoms."""
     own = {name: (law, part) for law in laws for part, name in parts_of(law)._asdict().items()}
     found: dict[str, Any] = {}
@@ -42,7 +43,18 @@ def packed(case: Mapping[str, Any], laws: Iterable[str]) -> dict[str, Any]:
             found[name] = value
         elif (part := own[name][1]) != "count":
             found.setdefault(own[name][0], {})[part] = value
-    return found
+    return found | {law: _merged(found[law]) for law in laws if law in found}
+
+
+def _merged(law: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The same law with each atom once. The search and stored files may repeat one."""
+    atoms, weights = law.get("atoms", ()), law.get("weights", ())
+    if len(atoms) != len(weights) or len(set(atoms)) == len(atoms):
+        return law
+    total: dict[Any, Fraction] = {}
+    for atom, weight in zip(atoms, weights, strict=True):
+        total[atom] = total.get(atom, Fraction(0)) + weight
+    return {"atoms": tuple(total), "weights": tuple(total.values())}
 
 
 def unpacked(values: Mapping[str, Any], laws: Iterable[str]) -> dict[str, Any]:
@@ -79,7 +91,8 @@ def usual_law(space: Space, count: int, width: int | None) -> tuple[Floats, Floa
             atoms = places / max(count - 1, 1)
             weights = space.pick([weights, rng.dirichlet(weights)])
         case _:  # geometric spacing
-            atoms = space.pick([2, 1 + rng.random(), space.ratio()]) ** places
+            powers = places * min(1, USUAL_ATOMS / count)  # so that many atoms do not overflow
+            atoms = space.pick([2, 1 + rng.random(), space.ratio()]) ** powers
             weights = atoms ** -space.pick([0, 1, 2])
     if width is not None:
         units = np.eye(width)[np.arange(count) // space.pick([1, 2]) % width]

@@ -35,7 +35,7 @@ from margincheck.checks.formula.tree import (
     shape_of,
 )
 from margincheck.checks.kinds.axes import Size
-from margincheck.checks.kinds.distribution import MAX_ATOMS, Atoms, parts_of
+from margincheck.checks.kinds.distribution import Atoms, parts_of
 from margincheck.checks.language.sequences import FirstTerms
 from margincheck.checks.model.domain import Chosen
 from margincheck.checks.preludes.prelude import Prelude
@@ -203,7 +203,7 @@ class Declarations:
         self.name(name, Law(Variable(atoms, shape + width), Variable(weights, shape)))
         if len(self.scope.declared) >= MAX_VARIABLES:
             raise LimitExceeded(f"a statement is limited to {MAX_VARIABLES} variables")
-        self.variables[count] = kinds.Integer(1, MAX_ATOMS)
+        self.variables[count] = NUMBERS["natural"]
         self.variables[atoms] = Atoms((count, *kind.axes))
         self.variables[weights] = kinds.Probabilities((count,))
         self.scope.declared += [count, atoms, weights]

@@ -71,7 +71,7 @@ class Hunter:
         self.tally = tally
         self._budget = budget
         self._rng = np.random.default_rng(seed)
-        self._space = space = space_of(tally.claim, tally.variables, self._rng)
+        self._space = space = space_of(tally.claim, tally.variables, self._rng, budget.max_size)
         self._is_exact = not has_numeric_form(tally)
         formula: Formula = FloatClaim(tally.claim)
         if self._is_exact:
@@ -101,6 +101,24 @@ class Hunter:
 
     def best_sketches(self) -> list[Sketch]:
         return [elite.sketch for elites in self._elites.values() for elite in elites]
+
+    def check_best_at(self, size: int) -> None:
+        """Checks exactly the best case that it can find of about this size.
+
+        The optimiser dwells on the sizes that come closest to failing, and knows others less well.
+        """
+        if not self.schedule.limit:
+            return
+        size, space = self.schedule.near(size), self._space
+        blocks = [each[0].sketch for n, each in self._elites.items() if each and 2 * n <= size]
+        blocks.sort(key=lambda block: (size % block.size, block.size))
+        sums = [space.direct_sum([x] * (size // x.size)) for x in blocks[:_ELITES_PER_SIZE]]
+        sums = [each for each in sums if space.allows(tuple(each.sizes.items()))]
+        found = [*self._elites.get(size, ()), *self._survey(size), *self.evaluate(sums)]
+        # Exact arithmetic on a large matrix is short only if that has few values.
+        simple = [each for each in found if each.sketch.is_small or each.sketch.has_few_values]
+        if simple:
+            self.examiner.check_if_affordable(max(simple, key=score))
 
     def hunt(self, spent: float, below: int | None = None) -> None:
         """Search until the tally has a new simplest counterexample, or the budget is spent."""
@@ -155,7 +173,7 @@ class Hunter:
             return None
         sketches += space.mutations(sketch, size, _LEAST_EXACT_BATCH)
         sketches += [space.direct_sum([sketch] * 2)] if size == 2 * sketch.size else []
-        return trend.nearest(self.evaluate(sketches))
+        return trend.nearest(self.evaluate([x for x in sketches if space.has_few_atoms(x.sizes)]))
 
     def _size(self, largest: int) -> int:
         """Picks a size: any, or one at or next to the sizes that have come closest to failing."""
@@ -238,6 +256,7 @@ class Hunter:
                     break
                 blocks += [elite.sketch] * self._space.pick([1, left // part, left // part])
             sums += [self._space.direct_sum(blocks)] if blocks else []
+        sums = [each for each in sums if self._space.has_few_atoms(each.sizes)]
         self._consider(self.evaluate(sums))
 
     def _wander(self, size: int, largest: int) -> None:

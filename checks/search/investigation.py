@@ -12,7 +12,7 @@ from margincheck.checks.formula import summing
 from margincheck.checks.language.outcomes import witness
 from margincheck.checks.language.sizes import is_sampled, summable_sizes
 from margincheck.checks.model.claim import Claim
-from margincheck.checks.model.domain import Case
+from margincheck.checks.model.domain import NONTRIVIAL_SIZE, Case
 from margincheck.checks.model.result import Witness
 from margincheck.checks.preludes import spectra
 from margincheck.checks.search.budget import Budget
@@ -21,6 +21,7 @@ from margincheck.checks.search.hunter import Hunter, can_hunt
 from margincheck.checks.search.proposers import Proposer
 from margincheck.checks.search.proposers.corners import Corners
 from margincheck.checks.search.proposers.drawn import Drawn
+from margincheck.checks.search.proposers.large_laws import LargeLaws
 from margincheck.checks.search.proposers.large_points import MAX_SIZE, FamilySearch, family_searches
 from margincheck.checks.search.proposers.large_samples import LargeSamples
 from margincheck.checks.search.proposers.large_spectra import LongSpectra
@@ -106,6 +107,8 @@ class Investigation:
             return False
         if any(hunter.is_closing for hunter in self._hunters):
             return True
+        if tally.least_slack < 1 and self.has_the_most_atoms(tally.closest):
+            return True
         closest = [(tally.least_slack, tally.domain.size(tally.closest) or 0)]
         closest += [
             (f.tally.least_slack, f.size_of(f.tally.closest))
@@ -114,6 +117,17 @@ class Investigation:
         ]
         slack, size = min((round(slack, _SLACK_DIGITS), size) for slack, size in closest)
         return slack < 1 and size >= _NEAR_LIMIT * self._largest_size
+
+    def has_the_most_atoms(self, case: Case) -> bool:
+        """Whether a law of the case has about as many atoms as any that was checked.
+
+        Atoms have a limit of their own, which may be far below that of the other sizes.
+        """
+        counts = self.hunter.rounder.space.counts_of_atoms if self.hunter else []
+        return any(
+            case[count] >= max(_NEAR_LIMIT * self.tally.sizes.get(count, 0), NONTRIVIAL_SIZE)
+            for count in counts
+        )
 
     @property
     def size_limit(self) -> str:
@@ -165,6 +179,7 @@ class Investigation:
         self._construct()
         if hunter and not is_sampled(self.tally.claim):
             yield LargeSamples(self._hunters[0]), 0
+            yield LargeLaws(self._hunters[0]), 0
         while any(each.schedule.limit for each in self._hunters) and self._spent < budget.searched:
             allowed = min(budget.searched - self._spent, max(self._spent, _FIRST_ROUND))
             for position, each in enumerate(self._hunters):

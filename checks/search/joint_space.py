@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from margincheck.checks import kinds
-from margincheck.checks.kinds.distribution import parts_of, usual_law
+from margincheck.checks.kinds.distribution import USUAL_ATOMS, parts_of, usual_law
 from margincheck.checks.kinds.space import Space
 from margincheck.checks.language.sizes import SizeTest, allowed_sizes, is_sampled, summable_sizes
 from margincheck.checks.model.claim import Claim
@@ -73,7 +73,11 @@ class JointSpace:
     is_sole_array = False
 
     def __init__(
-        self, claim: Claim, variables: Mapping[str, kinds.Variable], rng: np.random.Generator
+        self,
+        claim: Claim,
+        variables: Mapping[str, kinds.Variable],
+        rng: np.random.Generator,
+        most_atoms: int = USUAL_ATOMS,
     ) -> None:
         self.rng, self._domain = rng, claim.over
         self.kinds = {n: kind for n, kind in variables.items() if isinstance(kind, kinds.Array)}
@@ -86,17 +90,22 @@ class JointSpace:
         self._dice = kinds.Array().space(rng)
         self.pick, self.chance = self._dice.pick, self._dice.chance
         self._laws = [x for x in map(parts_of, claim.over.laws) if x.atoms in self.kinds]
-        self._counts_of_atoms = [law.count for law in self._laws]
+        self.counts_of_atoms, self.most_atoms = [law.count for law in self._laws], most_atoms
         self.size_names = claim.over.size_names
         tests = [allowed_sizes(claim), *[summable_sizes(claim)] * (not is_sampled(claim))]
-        self.allows: SizeTest = lambda sizes: all(test(sizes) for test in tests)
+        self.allows: SizeTest = lambda sizes: (
+            self.has_few_atoms(dict(sizes)) and all(test(sizes) for test in tests)
+        )
+
+    def has_few_atoms(self, sizes: Mapping[str, int]) -> bool:
+        return all(sizes[count] <= self.most_atoms for count in self.counts_of_atoms)
 
     def sizes_at(self, size: int) -> dict[str, int] | None:
         """Picks lengths that the premises allow. The main one, or else the largest, is `size`."""
         for _ in range(_TRIES_AT_SIZES if len(self.axes) > 1 else 1):
             others = [size, 1, min(2, size), max(size - 1, 1)]
             sizes = {x: self.pick([*others, *self._up_to(size, 3)]) for x in self.axes}
-            sizes |= {x: min(self.pick(_ATOMS), max(size, 2)) for x in self._counts_of_atoms}
+            sizes |= {x: min(self.pick(_ATOMS), max(size, 2)) for x in self.counts_of_atoms}
             if self.axes:
                 sizes[self.axes[0] if self.main else self.pick(self.axes)] = size
             if self.allows(tuple(sizes.items())):

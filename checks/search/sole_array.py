@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 import numpy as np
 
 from margincheck.checks.kinds import Variable
+from margincheck.checks.kinds.distribution import USUAL_ATOMS
 from margincheck.checks.kinds.space import Space
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.search.joint_space import Batch, JointSpace, Sketch
@@ -16,9 +17,12 @@ from margincheck.theory.arithmetic.rational import Floats
 
 
 def space_of(
-    claim: Claim, variables: Mapping[str, Variable], rng: np.random.Generator
+    claim: Claim,
+    variables: Mapping[str, Variable],
+    rng: np.random.Generator,
+    max_size: int | None = None,
 ) -> JointSpace:
-    space = JointSpace(claim, variables, rng)
+    space = JointSpace(claim, variables, rng, max_size or USUAL_ATOMS)
     is_sole = space.main and len(space.kinds) == 1 and not space.size_names
     return SoleArraySpace(claim, variables, rng) if is_sole else space
 
