@@ -16,6 +16,8 @@ from margincheck.checks.formula.syntax import Source, checked_text, plain_name
 from margincheck.checks.formula.tails import tail_of
 from margincheck.checks.formula.tree import (
     Chance,
+    Choice,
+    Comparison,
     Node,
     Order,
     Random,
@@ -23,6 +25,7 @@ from margincheck.checks.formula.tree import (
     Recurrence,
     Variable,
     definitions_in,
+    number,
     shape_of,
     variables_in,
 )
@@ -179,27 +182,39 @@ def read_statement(
 
 
 def _with_logarithm(formulas: list[Node], variables: Mapping[str, Any]) -> list[Node]:
-    """Gives each order with a tilde its log(2 + Σ(x + 1/x)), over the positive x that are read."""
+    """Gives each order with a tilde its log(2 + Σ(|x| + 1/|x|)), over the numbers that are read."""
     if not any(getattr(each, "is_tilde", False) for each in formulas):
         return formulas
-    read = variables_in(*formulas)
-    lows = {
-        n: x.low for n, x in variables.items() if isinstance(x, Real | Integer) and n.isidentifier()
-    }
-    names = [n for n, low in lows.items() if n in read and low == isinstance(variables[n], Integer)]
     inputs = {name for each in definitions_in(*formulas) for name in each.inputs}
-    sizes = (
-        size
-        for x in PRELUDES.values()
-        if x.array.name in {*read, *inputs}
-        for size in x.array.shape
-    )
-    terms = (chained(x, "+", chained(1, "/", x)) for x in (*map(Variable, names), *sizes))
+    read = {*variables_in(*formulas), *inputs}
+    terms = [
+        _extremity(Variable(name), kind)
+        for name, kind in variables.items()
+        if name in read and name.isidentifier() and isinstance(kind, Real | Integer)
+    ]
+    for prelude in PRELUDES.values():
+        if prelude.array.name in read:
+            terms += [_extremity(size, Integer(1, None)) for size in prelude.array.shape]
     logarithm = applied("log", applied("+", 2, 0, *terms))
     return [
         replace(x, logarithm=logarithm) if isinstance(x, Order) and x.is_tilde else x
         for x in formulas
     ]
+
+
+def _extremity(x: Node, kind: Real | Integer) -> Node:
+    """A number that is large where x is huge, or tiny but not 0. It has a value for every x."""
+    if isinstance(kind, Integer):
+        is_positive = kind.low is not None and kind.low >= 1
+    else:
+        is_positive = kind.low is not None and kind.low >= 0
+    if is_positive:
+        return chained(x, "+", chained(1, "/", x))
+    size = applied("abs", x)
+    if isinstance(kind, Integer):
+        return size
+    inverse = Choice(chained(1, "/", size), Comparison(x, "!=", number(0)), number(0))
+    return chained(size, "+", inverse)
 
 
 def _only_counted(formulas: list[Node], domain: Domain, sizes: list[str]) -> tuple[str, ...]:

@@ -1,12 +1,17 @@
 """Checks that a family refutes a claim: each variable is a formula in t, and t grows."""
 
 import math
-from collections.abc import Mapping
+import time
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
+
+from flint import arb
 
 from margincheck.checks import kinds
+from margincheck.checks.formula import tree
+from margincheck.checks.formula.building import applied, chained
 from margincheck.checks.formula.evaluation import Evaluation
 from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.tree import (
@@ -22,7 +27,7 @@ from margincheck.checks.formula.tree import (
 from margincheck.checks.model.result import Comparison, Side, Witness
 from margincheck.checks.operations import exact_numbers
 from margincheck.checks.operations.exact_numbers import Undefined
-from margincheck.checks.proving.algebra import is_function_of_numbers
+from margincheck.checks.orders.limits import Limits
 from margincheck.checks.proving.checking.lemmas import membership
 from margincheck.checks.proving.checking.magnitudes import ways_to_fail
 from margincheck.checks.proving.goal import Goal
@@ -30,6 +35,7 @@ from margincheck.checks.proving.plain import Holds, opposite, plain, written
 from margincheck.checks.proving.solvers import Solvers
 from margincheck.checks.proving.terms import NoMethod
 from margincheck.theory.arithmetic import algebraic
+from margincheck.theory.arithmetic.bracket import Bracket
 from margincheck.theory.errors import InvalidInput, Undecided
 
 T = Variable("t")
@@ -37,8 +43,18 @@ Family = Mapping[str, Node]
 # The values of t, as powers of 10, at which balls must bear a family out. A long sum or an
 # exponential can only be computed at the last of these.
 _POWERS = (100, 1000), (6, 12), (2, 3), (1, 2)
-_MOST_PARTS_OF_A_LIMIT = 60
-_WITHOUT_LIMITS = {"floor", "ceil", "min", "max", "%", "sign", "sin", "cos"}
+# A ratio must grow by the first factor between them, for balls to bear out what symbols show. By
+# the second it leaves a doubt, even if symbols show nothing.
+_GROWING, _SUSPICIOUS = Fraction(101, 100), 2
+_MOST_UNCONFIRMED = 6  # families that are put to the solvers though balls do not bear them out
+
+
+class _Seen(NamedTuple):
+    """What balls show of a family whose premises hold, and whose conclusion has a value."""
+
+    agree: bool  # that the conclusion fails, or is on its way to
+    sides: tuple[Side, ...] = ()
+    is_striking: bool = False
 
 
 def read(typed: Mapping[str, Any], goal: Goal) -> Family:
@@ -52,16 +68,43 @@ def read(typed: Mapping[str, Any], goal: Goal) -> Family:
 
 def refutation(goal: Goal, family: Family, deadline: float = math.inf) -> Witness | None:
     """What shows that the goal fails along the family, if balls and symbols both say so."""
-    *premises, conclusion = (plain(substituted(each, family)) for each in goal.formulas)
-    premises += [x for n, kind in goal.numbers.items() for x in membership(family[n], kind, goal)]
-    if goal.arrays or goal.array or (sides := _in_balls(premises, conclusion)) is None:
+    return FamilyCheck(goal, deadline).refutation(family)
+
+
+class FamilyCheck:
+    """`suspect` is the first family that only balls, or only symbols, showed to fail."""
+
+    def __init__(self, goal: Goal, deadline: float) -> None:
+        self._goal, self._deadline, self._limits = goal, deadline, Limits(deadline)
+        self._unconfirmed = 0
+        self.suspect: Witness | None = None
+
+    def refutation(self, family: Family) -> Witness | None:
+        goal, deadline = self._goal, self._deadline
+        *premises, conclusion = (plain(substituted(each, family)) for each in goal.formulas)
+        for name, kind in goal.numbers.items():
+            premises += membership(family[name], kind, goal)
+        if goal.arrays or goal.array or not (seen := _in_balls(premises, conclusion, deadline)):
+            return None
+        if not seen.agree:
+            if self.suspect or not grows(family) or self._unconfirmed >= _MOST_UNCONFIRMED:
+                return None
+            self._unconfirmed += 1
+        fails = _eventually(opposite(conclusion), deadline)
+        may_take_a_limit = seen.agree and isinstance(conclusion, Order)
+        if not (fails or may_take_a_limit):
+            return None
+        if not _eventually(Logic("and", tuple(premises)), deadline):
+            return None
+        if not fails:
+            fails = self._limits.refute(conclusion)
+        case = {name: text(formula) for name, formula in family.items()}
+        shown = Witness(case, -1.0, (Comparison(text(goal.then), False, seen.sides),))
+        if fails and seen.agree:
+            return shown
+        if fails or seen.is_striking:
+            self.suspect = self.suspect or shown
         return None
-    if not _eventually(Logic("and", tuple(premises)), deadline):
-        return None
-    if not (_eventually(opposite(conclusion), deadline) or _has_no_limit(conclusion)):
-        return None
-    case = {name: text(formula) for name, formula in family.items()}
-    return Witness(case, -1.0, (Comparison(text(goal.then), False, sides),))
 
 
 def grows(family: Family) -> bool:
@@ -77,64 +120,81 @@ def _eventually(condition: Node, deadline: float) -> bool:
     return False
 
 
-def _has_no_limit(order: Node) -> bool:
-    """Whether SymPy finds a ratio's limit infinite. It sees what is left where terms cancel."""
-    if not isinstance(order, Order) or order.is_tilde:
-        return False
-    parts = list(distinct_parts(order.left, order.right))
-    is_smooth = all(
-        not x.children or (is_function_of_numbers(x) and name_of(x) not in _WITHOUT_LIMITS)
-        for x in parts
-    )
-    if not is_smooth or len(parts) > _MOST_PARTS_OF_A_LIMIT:
-        return False
-    import sympy
-
-    t = sympy.Symbol("t", positive=True)
-    names = {
-        "t": t,
-        "e": sympy.E,
-        "binom": sympy.binomial,
-        "Phi": lambda x: (1 + sympy.erf(x / sympy.sqrt(2))) / 2,
-    }
-    for small, large in order.bounds:
-        # The text is our own printing of a formula in t alone.
-        ratio = sympy.sympify(f"({text(small)})/({text(large)})", names, rational=True)
-        with suppress(NotImplementedError, ValueError, sympy.PoleError):
-            if sympy.limit(ratio, t, sympy.oo) in (sympy.oo, -sympy.oo):
-                return True
-    return False
-
-
-def _in_balls(premises: list[Node], conclusion: Node) -> tuple[Side, ...] | None:
-    """The values at two large t, if the premises hold there and the conclusion's ratio grows."""
+def _in_balls(premises: list[Node], conclusion: Node, deadline: float) -> _Seen | None:
+    """What two large t show, if the premises hold there and the conclusion has a value."""
     ordinary = [x for x in premises if not any(isinstance(y, Order) for y in distinct_parts(x))]
     for powers in _POWERS:
+        if time.monotonic() > deadline:
+            break
         with suppress(Undecided, OverflowError):
             try:
                 at = [Evaluation({T.name: 10**power}) for power in powers]
                 if not at[-1].every(ordinary).holds:
                     return None
-                if not isinstance(conclusion, Order):
-                    return None if at[-1].truth(conclusion).holds else ()
-                found = (_ratios(at, *pair, powers) for pair in conclusion.bounds)
-                return next(filter(None, found), None)
+                if isinstance(conclusion, Order):
+                    found = (_ratios(at, *x, powers, conclusion) for x in conclusion.bounds)
+                    return next((each for each in found if each.agree), _Seen(False))
+                if not at[-1].truth(conclusion).holds:
+                    return _Seen(True)
+                return _nearing_failure(at, conclusion, powers)
             except Undefined:
                 return None
     return None
 
 
-def _ratios(at: list[Evaluation], small: Node, large: Node, powers: Any) -> tuple[Side, ...]:
+def _ratios(
+    at: list[Evaluation], small: Node, large: Node, powers: Sequence[int], order: Order
+) -> _Seen:
     a, b = at[-1].value(small), at[-1].value(large)
     if isinstance(a, float) or isinstance(b, float) or b < 0:
-        return ()
+        return _Seen(False)
     if b == 0:
         values = exact_numbers.describe(a), "0"
-        return tuple(map(Side, ("the bounded side", "its bound"), values)) * (a != 0)
+        return _Seen(a != 0, tuple(map(Side, ("the bounded side", "its bound"), values)))
     first, last = (each.value(written("abs(a)/b", a=small, b=large)) for each in at)
-    if not last > first * Fraction(101, 100):
-        return ()
-    shown = (algebraic.accurate_ball(x).str(4, radius=False) for x in (first, last))
+    if not last > first * _GROWING:
+        return _Seen(False)
+    is_striking = not order.is_tilde and last > first * _SUSPICIOUS
+    balls = map(algebraic.accurate_ball, (first, last))
+    return _Seen(True, _sides("the ratio", powers, balls), is_striking)
+
+
+def _nearing_failure(at: list[Evaluation], conclusion: Node, powers: Sequence[int]) -> _Seen:
+    """Whether the sides of some comparison are drawing level, though it has not failed yet.
+
+    log(log(t)) passes 50 only at a t that is too long to write.
+    """
+    for part in distinct_parts(conclusion):
+        if isinstance(part, tree.Comparison) and not (part.of_arrays or part.unbound):
+            with suppress(Undefined, Undecided):
+                first, last = (_balance(each, part) for each in at)
+                if last > first:
+                    name = "the smaller side over the larger"
+                    return _Seen(True, _sides(name, powers, (first, last)))
+    return _Seen(False)
+
+
+def _balance(at: Evaluation, comparison: tree.Comparison) -> arb:
+    """The smaller side over the larger, once each term is on the side where it is positive."""
+    above, below = arb(0), arb(0)
+    for term in _terms(chained(comparison.left, "-", comparison.right)):
+        if isinstance(value := at.value(term), float | Bracket):
+            raise Undecided("a term is no finite number")
+        ball = algebraic.accurate_ball(value)
+        above, below = above + ball.max(0), below + (-ball).max(0)
+    return above.min(below) / above.max(below)
+
+
+def _terms(formula: Node) -> list[Node]:
+    if name_of(formula) == "+":
+        return [term for each in formula.children for term in _terms(each)]
+    if name_of(formula) == "-":
+        return [applied("-", term) for term in _terms(formula.children[0])]
+    return [formula]
+
+
+def _sides(name: str, powers: Sequence[int], values: Iterable[arb]) -> tuple[Side, ...]:
     return tuple(
-        Side(f"the ratio at t = 10^{n}", f"{x}...") for n, x in zip(powers, shown, strict=True)
+        Side(f"{name} at t = 10^{n}", f"{x.str(4, radius=False)}...")
+        for n, x in zip(powers, values, strict=True)
     )

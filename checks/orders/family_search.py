@@ -1,6 +1,7 @@
 """Looks for a family that refutes a goal, with each variable as c·tᵃ·(log t)ᵇ.
 
 Z3 finds whole a and b at which the goal's exponents fail. The factors c are then tried in turn.
+Exponents say little where a variable is itself an exponent, so plain powers of t are tried too.
 """
 
 import time
@@ -20,9 +21,9 @@ from margincheck.checks.formula.tree import (
     substituted,
     variables_in,
 )
-from margincheck.checks.kinds import Integer, Real
+from margincheck.checks.kinds import Integer, Large, Real, Small
 from margincheck.checks.model.result import Witness
-from margincheck.checks.orders.families import Family, T, refutation
+from margincheck.checks.orders.families import Family, FamilyCheck, T, grows
 from margincheck.checks.proving.algebra import Algebra
 from margincheck.checks.proving.checking.lemmas import membership
 from margincheck.checks.proving.checking.magnitudes import Magnitudes, ways_to_fail
@@ -36,12 +37,19 @@ _SCALE = 10**12  # the exponent of t, where that of log t is 1
 # The largest a and b, from the simplest families on.
 _LIMITS = (1, 0), (2, 0), (1, 1), (4, 0), (4, 3), (24, 0), (24, 12), (400, 0)
 _AT_A_LIMIT, _MOST_FACTORS, _MOST_CHANGES, _MOST_CHECKS = 2, 14, 5, 160
+_MOST_PLAIN, _PLAIN_AT_A_TURN = 24, 6
 Exponents = Mapping[str, tuple[int, int, int]]  # each variable's sign, its a and its b
 
 
 class FamilySearch:
     def __init__(self, goal: Goal, deadline: float) -> None:
         self._goal, self._solvers, self._checks = goal, Solvers(deadline), 0
+        self._check, self._tried = FamilyCheck(goal, deadline), set[tuple[Node, ...]]()
+
+    @property
+    def suspect(self) -> Witness | None:
+        """A family that may well refute the goal, but that could not be confirmed."""
+        return self._check.suspect
 
     def refuting(self) -> Witness | None:
         goal = self._goal
@@ -51,8 +59,8 @@ class FamilySearch:
             if next(self._solvers.linear(ways_to_fail(goal)))[1].answer == "unsat":
                 return None
             changes = (self._families(*each) for each in islice(_changes(goal), _MOST_CHANGES))
-            searches = [next(changes)]
-            while searches and self._checks < _MOST_CHECKS:
+            searches = [next(changes), _plain_families(goal)]
+            while searches and self._checks < _MOST_CHECKS + _MOST_PLAIN:
                 if time.monotonic() > self._solvers.deadline:
                     return None
                 # Each way of writing the variables has its turn.
@@ -68,8 +76,10 @@ class FamilySearch:
             self._checks += 1
             if time.monotonic() > self._solvers.deadline:
                 break
-            if found := refutation(self._goal, family, self._solvers.deadline):
-                return found
+            if (key := tuple(family[name] for name in self._goal.numbers)) not in self._tried:
+                self._tried.add(key)
+                if found := self._check.refutation(family):
+                    return found
         return None
 
     def _families(self, goal: Goal, values: Mapping[str, Node]) -> Iterator[Iterator[Family]]:
@@ -119,6 +129,27 @@ class FamilySearch:
                 values = reply.values if reply.answer == "sat" else values
             conditions += [wanted] * (not Fraction(values[place]))
         return [int(Fraction(each)) for each in values]
+
+
+def _plain_families(goal: Goal) -> Iterator[Iterator[Family]]:
+    """Yields, a few at a time, the simplest families in which each variable is a power of t."""
+
+    def formulas(kind: Real | Integer) -> list[Node]:
+        if isinstance(kind, Large):
+            texts = ["t", "t^2"]
+        elif isinstance(kind, Small):
+            texts = ["1/t", "1/t^2"]
+        else:
+            texts = ["t", "1", "t^2" if isinstance(kind, Integer) else "1/t"]
+        if kind.low is None:
+            texts.append("-t")
+        return [_tidy(written(each, t=T)) for each in texts]
+
+    choices = islice(product(*(enumerate(formulas(x)) for x in goal.numbers.values())), 5000)
+    ordered = sorted(choices, key=lambda each: sum(rank for rank, _ in each))[:_MOST_PLAIN]
+    families = [{n: x for n, (_, x) in zip(goal.numbers, each, strict=True)} for each in ordered]
+    for start in range(0, len(families), _PLAIN_AT_A_TURN):
+        yield filter(grows, families[start : start + _PLAIN_AT_A_TURN])
 
 
 def _changes(goal: Goal) -> Iterator[tuple[Goal, dict[str, Node]]]:

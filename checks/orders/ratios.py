@@ -11,29 +11,48 @@ from margincheck.checks import kinds
 from margincheck.checks.formula.building import joined
 from margincheck.checks.formula.evaluation import Evaluation
 from margincheck.checks.formula.tree import Node, Order, Variable, number
+from margincheck.checks.kinds.distribution import parts_of
+from margincheck.checks.language.sizes import is_sampled
 from margincheck.checks.model.claim import Claim, variant
 from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Verdict
 from margincheck.checks.operations.exact_numbers import Undefined
+from margincheck.checks.orders.growth import (
+    Point,
+    beyond_a_constant,
+    beyond_logarithms,
+    is_largest_at,
+    sizes_to_fit,
+)
+from margincheck.checks.orders.logarithms import without_logarithms
+from margincheck.checks.orders.pushing import Pushing
 from margincheck.checks.proving.plain import written
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.investigation import Investigation
 from margincheck.checks.search.sampling import PilotTally
 from margincheck.checks.search.tally import Tally
 from margincheck.theory.arithmetic import algebraic
+from margincheck.theory.arithmetic.algebraic import Exact
 from margincheck.theory.arithmetic.bracket import Bracket
 from margincheck.theory.errors import Undecided
 
 THRESHOLD = 16  # from which a number counts as large in a measurement
 _OF_A_PREMISE = 4  # the constant that an order in a premise gets there
 _A_RUNG, _MOST_RUNGS = 3, 8  # a constant that fails gives way to this multiple of its ratio
-_BY_SIZE, _BY_NUMBERS = 1.1, 1.25  # by which the largest ratio must exceed that of ordinary cases
+_BY_NUMBERS = 1.25  # by which the largest ratio must exceed that of ordinary cases
 _ORDINARY_DIGITS = 4
+_LARGEST = 1e300  # a larger ratio is noted as this
 
 
 class Measured(NamedTuple):
+    """A tilde's `ratio` is over the square of its logarithm.
+
+    Its `bare` ratio is not, and is without the logarithms that the statement writes out.
+    """
+
     ratio: float
     case: Case
+    bare: float
 
 
 def explicit(
@@ -77,10 +96,23 @@ class Ratios:
         self.without_bound: Case | None = None
         self.is_negative, self.rungs = False, 0
         self.last: Investigation | None = None
+        self._longest_to_fail = 0  # the most cases that it took to refute a constant
+        self._longest_to_stand = 0  # and the most that the last constant has withstood
+        self._is_cut_short = False  # by the clock
+        self._noted: set[tuple[object, ...]] = set()
+        assert isinstance(claim.conclusion, Order)
+        self._order, self._bare = claim.conclusion, claim.conclusion.bounds
+        if self._order.is_tilde:
+            self._bare = [(without_logarithms(a), without_logarithms(b)) for a, b in self._bare]
 
     @property
     def largest(self) -> Measured | None:
         return max(self.measured, key=lambda each: round(each.ratio, 9), default=None)
+
+    @property
+    def barest(self) -> Measured:
+        """Where the bare ratio is largest. Under a tilde it is the case that shows any growth."""
+        return max(self.measured, key=lambda each: each.bare)
 
     @property
     def constant(self) -> Fraction:
@@ -99,58 +131,130 @@ class Ratios:
             if self.largest:
                 self.last.replay([self.largest.case])
             is_refuted = self.last.refute()
-            for case in (*self.last.tally.holding, *self.last.tally.failures):
-                with suppress(Undefined, Undecided):
-                    self._note(case, self.last.tally)
+            if self._order.is_tilde and not is_refuted and (hunter := self.last.hunter):
+                for size in sizes_to_fit(hunter.schedule.limit):
+                    hunter.check_best_at(size)
+                is_refuted = bool(self.last.tally.failures)
+            self._note_all(self.last.tally)
+            if not is_refuted and self.largest and not self._is_ordinary(self.largest.case):
+                # The hunter may have found its best case only with extreme numbers, by chance.
+                self.last.tally.check(self._made_ordinary(self.largest.case), if_decidable=True)
+                self._note_all(self.last.tally)
             if not is_refuted:
+                self._longest_to_stand = max(self._longest_to_stand, self.last.searched)
+                self._is_cut_short = budget.expired
                 return
-            self.rungs += 1
+            self.rungs, self._longest_to_stand = self.rungs + 1, 0
+            self._longest_to_fail = max(self._longest_to_fail, self.last.searched)
 
-    def growth(self) -> str:
+    @property
+    def is_at_limit(self) -> bool:
+        """Whether the ratio was largest at the greatest size that was searched."""
+        if self.last is None or self.largest is None:
+            return False
+        if self.last.hunter and self.last.hunter.schedule.is_complete:
+            return False
+        points = [Point(self._size(each), each.ratio) for each in self.measured]
+        ties = [x for x in self.measured if x.ratio >= self.largest.ratio * (1 - 1e-9)]
+        has_most_atoms = all(self.last.has_the_most_atoms(each.case) for each in ties)
+        return has_most_atoms or is_largest_at(points, self._reach)
+
+    def growth(self, budget: Budget) -> str:
         """How the largest ratio is still growing, if it is."""
-        if (largest := self.largest) is None:
+        if not self.measured:
             return ""
+        return self._by_size() or self._by_numbers(budget) or self._by_effort()
+
+    def _by_size(self) -> str:
+        points = [Point(self._size(each), each.bare) for each in self.measured]
+        judge = beyond_logarithms if self._order.is_tilde else beyond_a_constant
+        found = judge(points, self._reach)
+        # A law's atoms have a limit of their own, which the other sizes may go far past.
+        for count in (parts_of(law).count for law in self._claim.over.laws):
+            points = [Point(x.case[count], x.bare) for x in self.measured if count in x.case]
+            found = found or judge(points, max((each.size for each in points), default=0))
+        return found
+
+    def _size(self, measured: Measured) -> int:
         over = self._claim.over
+        return max([1, *(over.sizes(measured.case) | over.counts(measured.case)).values()])
 
-        def size(each: Measured) -> int:
-            return max([0, *(over.sizes(each.case) | over.counts(each.case)).values()])
+    @property
+    def _reach(self) -> int:
+        """The largest size that was measured, of those that the optimiser searches in full."""
+        largest = max(map(self._size, self.measured))
+        hunter = self.last.hunter if self.last and self._claim.over.axes else None
+        return min(hunter.schedule.limit, largest) if hunter else largest
 
-        # Past the optimiser's own sizes only a few cases are tried, and they may show nothing.
-        hunted = self.last.hunter.schedule.limit if self.last and self.last.hunter else 0
-        top = max(size(largest), min(hunted, max(map(size, self.measured))))
-        sizes = [each for each in (top // 16, top // 4, top) if each]
-        ratios = [max((x.ratio for x in self.measured if size(x) <= n), default=0) for n in sizes]
-        if top >= 8 and ratios[-1] > _BY_SIZE * ratios[-2] > 0:
-            return ", ".join(
-                f"{r:.4g} up to size {n}" for r, n in zip(ratios, sizes, strict=True) if r
-            )
-        ordinary = max((x.ratio for x in self.measured if self._is_ordinary(x.case)), default=0)
-        if largest.ratio > _BY_NUMBERS * ordinary > 0:
-            return f"{ordinary:.4g} with numbers from 10⁻⁴ to 10⁴, and {largest.ratio:.4g} beyond"
-        is_unchecked = self.is_unbounded or (self.last and self.last.tally.failures)
-        return f"each constant failed in turn, up to {largest.ratio:.4g}" * bool(is_unchecked)
+    def _by_numbers(self, budget: Budget) -> str:
+        largest = max(self.measured, key=lambda each: each.ratio)
+        barest = self.barest
+        usual = [each for each in self.measured if self._is_ordinary(each.case)]
+        ratio = max((each.ratio for each in usual), default=0)
+        bare = max((each.bare for each in usual), default=0)
+        if largest.ratio > _BY_NUMBERS * ratio > 0 and barest.bare > _BY_NUMBERS * bare:
+            return f"{ratio:.4g} with numbers from 10⁻⁴ to 10⁴, and {largest.ratio:.4g} beyond"
+        if is_sampled(self._claim):
+            return ""
+        pushing = Pushing(explicit(self._claim, 1), self._bare, self._order.logarithm)
+        return pushing.growth(barest.case, budget)
+
+    def _by_effort(self) -> str:
+        """The last constant must outlast a longer search than any that refuted an earlier one."""
+        assert self.last is not None
+        ratio = max(each.ratio for each in self.measured)
+        is_cut_short = self._is_cut_short and self._longest_to_stand < self._longest_to_fail
+        if self.is_unbounded or self.last.tally.failures or is_cut_short:
+            return f"each constant failed in turn, up to {ratio:.4g}"
+        return f"it passed {_LARGEST:.0e}" if ratio >= _LARGEST else ""
 
     def _is_ordinary(self, case: Case) -> bool:
-        numbers = (abs(x) for name, x in case.items() if name not in self._claim.over.arrays)
-        return all(
-            not x or Fraction(1, 10**_ORDINARY_DIGITS) <= x <= 10**_ORDINARY_DIGITS for x in numbers
+        return self._made_ordinary(case) == case
+
+    def _made_ordinary(self, case: Case) -> Case:
+        """The case with each number that is huge or tiny brought back to an ordinary size."""
+        others, most = (
+            {*self._claim.over.arrays, *self._claim.over.size_names},
+            10**_ORDINARY_DIGITS,
         )
+        found = dict(case)
+        for name, x in case.items():
+            if name in others or x == 0:
+                continue
+            sign = 1 if x > 0 else -1
+            if abs(x) > most:
+                found[name] = sign * most if isinstance(x, int) else Fraction(sign * most)
+            elif abs(x) < Fraction(1, most):
+                found[name] = Fraction(sign, most)
+        return found
+
+    def _note_all(self, tally: Tally) -> None:
+        for case in (*tally.holding, *tally.failures):
+            with suppress(Undefined, Undecided):
+                self._note(case, tally)
 
     def _note(self, case: Case, tally: Tally) -> None:
         estimates = tally.estimates(case) if isinstance(tally, PilotTally) else None
-        evaluation, order = (
-            Evaluation({**case, **self._claim.constants}, estimates),
-            self._claim.conclusion,
-        )
-        for pair in _bounds(order):  # type: ignore[arg-type]
+        if estimates is None and tuple(case.values()) in self._noted:
+            return
+        self._noted.add(tuple(case.values()))
+        evaluation = Evaluation({**case, **self._claim.constants}, estimates)
+        for pair, bare_pair in zip(_bounds(self._order), self._bare, strict=True):
             a, b = (Bracket.of(evaluation.value(each)).upper for each in pair)
             if b < 0 or (b == 0 and a != 0) or (isinstance(a, float) and not isinstance(b, float)):
                 if estimates is None:
                     simpler = min(self.without_bound or case, case, key=tally.complexity)
                     self.without_bound, self.is_negative = simpler, self.is_negative or b < 0
             elif b != 0 and not isinstance(b, float):
-                ratio = algebraic.accurate_ball(abs(a) / b)
-                self.measured.append(Measured(min(float(ratio), 1e300), case))
+                bare = ratio = _quotient(a, b)
+                with suppress(Undefined, Undecided):
+                    a, b = (Bracket.of(evaluation.value(each)).upper for each in bare_pair)
+                    bare = _quotient(a, b) if b > 0 else ratio
+                self.measured.append(Measured(ratio, case, bare))
+
+
+def _quotient(a: Exact, b: Exact) -> float:
+    return min(float(algebraic.accurate_ball(abs(a) / b)), _LARGEST)
 
 
 def round_up(value: float) -> Fraction:

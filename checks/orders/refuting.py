@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from margincheck.checks import kinds
 from margincheck.checks.formula.printing import text
@@ -28,18 +28,32 @@ ANY_CONSTANT = 10**6  # for an order in a premise, where only some case is wante
 class NegativeBound(InvalidInput):
     """An order's bound can be negative, so the statement cannot be what was meant."""
 
+    shown: Witness | None = None  # the case or the family on which it is
 
-def family_against(claim: Claim, deadline: float) -> Witness | None:
-    """A family that refutes the claim. It raises NegativeBound if one makes its bound negative."""
-    goal = goals_of(claim)[-1]
-    if not isinstance(order := goal.then, Order):
-        return FamilySearch(goal, deadline).refuting()
-    for _, large in order.bounds:
-        if found := FamilySearch(goal.asking(written("b >= 0", b=large)), deadline).refuting():
-            raise negative_bound(claim, found)
-    # A ratio that grows says more than a bound that is 0.
-    usual = goal.assuming(*(written("b > 0", b=large) for _, large in order.bounds))
-    return FamilySearch(usual, deadline).refuting() or FamilySearch(goal, deadline).refuting()
+
+class Against(NamedTuple):
+    """A family that refutes a claim, or else one that may well do so and was not confirmed."""
+
+    failure: Witness | None
+    suspect: Witness | None = None
+
+
+def family_against(claim: Claim, deadline: float) -> Against:
+    """Searches for a family. It raises NegativeBound if one makes the claim's bound negative."""
+    goals = [goal := goals_of(claim)[-1]]
+    if isinstance(order := goal.then, Order):
+        for _, large in order.bounds:
+            if found := FamilySearch(goal.asking(written("b >= 0", b=large)), deadline).refuting():
+                raise negative_bound(claim, found)
+        # A ratio that grows says more than a bound that is 0.
+        goals.insert(0, goal.assuming(*(written("b > 0", b=large) for _, large in order.bounds)))
+    suspect = None
+    for each in goals:
+        search = FamilySearch(each, deadline)
+        if found := search.refuting():
+            return Against(found)
+        suspect = suspect or search.suspect
+    return Against(None, suspect)
 
 
 def replayed(claim: Claim, saved: Mapping[str, Any], deadline: float) -> Witness | None:
@@ -65,10 +79,12 @@ def has_limits(claim: Claim) -> bool:
 
 def negative_bound(claim: Claim, shown: Witness) -> NegativeBound:
     case = "; ".join(line.strip() for line in wording.case_lines(shown.case))
-    return NegativeBound(
+    error = NegativeBound(
         f"the bound in {text(claim.conclusion)} is negative for {case[:200]}; write abs(...), add a"
         " premise, or declare a variable `large` or `small`"
     )
+    error.shown = shown
+    return error
 
 
 def family_against_every(claim: Claim, name: str, deadline: float) -> Witness | None:

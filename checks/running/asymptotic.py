@@ -14,6 +14,7 @@ from margincheck.checks.language.sizes import is_sampled
 from margincheck.checks.model.claim import Claim, variant
 from margincheck.checks.model.result import Comparison, Result, Side, Verdict, Witness
 from margincheck.checks.orders import families
+from margincheck.checks.orders.pushing import closing_in
 from margincheck.checks.orders.ratios import THRESHOLD, Ratios, explicit, round_up
 from margincheck.checks.orders.refuting import (
     ANY_CONSTANT,
@@ -34,7 +35,9 @@ from margincheck.checks.search.profiles import QUICK, Profile
 
 # Of the time that is left when each begins.
 _EXPONENTS, _FAMILIES, _FIRST_RATIOS, _CONSTANTS, _RATIOS = 0.3, 0.4, 0.3, 0.5, 0.7
+_PUSHING = 0.5
 _ALONG = "it fails along this family, as t grows"
+_UNCONFIRMED = "it seems to fail along this family, as t grows, but that could not be confirmed"
 _AT_ZERO = "its bound is 0 here, so no constant will do; is a variable meant to be `large`?"
 
 
@@ -52,6 +55,7 @@ class Asymptotic:
         self._claim, self._profile, self._seed = claim, profile, seed
         self._search, self._judge, self._obstacle = search, judge, ""
         self._base = Result(claim.id, Verdict.INCONCLUSIVE, claim.expected, claim.evidence)
+        self._suspect: Witness | None = None  # a family that was not confirmed
 
     def result(self) -> Result:
         # A result is true only if it is as expected, so `or` would pass over a refutation.
@@ -65,7 +69,7 @@ class Asymptotic:
         tries_methods = is_asked_for or budget.tries_methods
         if not isinstance(claim.conclusion, Order):
             yield self._proved((Fraction(1),), _CONSTANTS) if tries_methods else None
-            yield self._past_a_threshold()
+            yield self._unless_suspect(self._past_a_threshold())
         ratios = Ratios(claim, self._seed, Attack)
         ratios.measure(self._within(_FIRST_RATIOS, self._quick))
         tries_methods = tries_methods and not is_sampled(claim)
@@ -75,7 +79,7 @@ class Asymptotic:
             yield self._proved(constants, _CONSTANTS)
         if budget.searched > QUICK.budget.searched and not is_sampled(claim):
             ratios.measure(self._within(_RATIOS, replace(budget, tries_methods=False)))
-        yield self._measured(ratios)
+        yield self._unless_suspect(self._measured(ratios))
 
     @property
     def _quick(self) -> Budget:
@@ -104,7 +108,8 @@ class Asymptotic:
 
     def _refuted(self) -> Result | None:
         with suppress(NoMethod):
-            if failure := family_against(self._claim, self._within(_FAMILIES).deadline):
+            failure, self._suspect = family_against(self._claim, self._within(_FAMILIES).deadline)
+            if failure:
                 is_constant = not families.grows(
                     families.read(failure.case, goals_of(self._claim)[-1])
                 )
@@ -113,6 +118,12 @@ class Asymptotic:
                     failure, _AT_ZERO if is_zero else "" if is_constant else _ALONG
                 )
         return None
+
+    def _unless_suspect(self, result: Result) -> Result:
+        """No search of cases outweighs a family, since it fails beyond all of them."""
+        if self._suspect is None or result.verdict in (Verdict.REFUTED, Verdict.INCONCLUSIVE):
+            return result
+        return replace(self._base, note=_UNCONFIRMED, suspect=self._suspect)
 
     def _failing(self, failure: Witness, note: str) -> Result:
         return replace(
@@ -126,6 +137,9 @@ class Asymptotic:
     def _past_a_threshold(self) -> Result:
         """No one case refutes what is only said from some point on."""
         found = self._judge(explicit(self._claim, 1), self._profile)
+        if not found.failure and (growth := self._closing_in(found.closest)):
+            note = f"the ratio of its sides is still growing: {growth}"
+            return replace(self._base, cases=found.cases, note=note, suspect=found.closest)
         if not found.failure:
             verdict = Verdict.HELD if found.verdict is Verdict.PROVED else found.verdict
             note = f"it was searched with {THRESHOLD} for large, and 4 for a premise's constant"
@@ -134,6 +148,12 @@ class Asymptotic:
             )
         note = "a case fails, but no family was found along which it goes on failing"
         return replace(self._base, note=note, suspect=found.failure)
+
+    def _closing_in(self, closest: Witness | None) -> str:
+        if closest is None or is_sampled(self._claim):
+            return ""
+        case = self._claim.over.read(closest.case, self._claim.variable_names)
+        return closing_in(self._claim, explicit(self._claim, 1), case, self._within(_PUSHING))
 
     def _expected(self, found: Result) -> Verdict:
         return found.expected if self._claim.expected is Verdict.HELD else self._claim.expected
@@ -160,12 +180,13 @@ class Asymptotic:
             "sizes": tally.sizes,
             "searched": ratios.last.searched,
         }
-        if growth := ratios.growth():
+        if growth := ratios.growth(self._within(_PUSHING)):
             return replace(
                 self._base,
                 **counts,
                 note=f"the largest ratio is still growing: {growth}",
-                suspect=closest,
+                suspect=_ratio_witness(claim, ratios.barest.case, ratios.barest.bare),
+                at_limit=ratios.is_at_limit,
             )
         # The usual rules decide whether so many cases, or so many draws, make a pass.
         profile = replace(
@@ -178,6 +199,7 @@ class Asymptotic:
                 **counts,
                 note="the largest ratio is still growing",
                 suspect=found.failure,
+                at_limit=ratios.is_at_limit,
             )
         note = f"the largest ratio was {largest.ratio:.4g}" + f"; {self._obstacle}" * (
             claim.expected is Verdict.PROVED
@@ -192,7 +214,7 @@ class Asymptotic:
             proof=None,
             closest=closest,
             note=note,
-            at_limit=False,
+            at_limit=ratios.is_at_limit,
             searched=counts["searched"],
         )
 
