@@ -1,12 +1,14 @@
 """For a report: which premises each claim needs, and how far its constants can move."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 
-from margincheck.checks.model.claim import Claim
+from margincheck.checks.model.claim import Claim, without_unread
 from margincheck.checks.model.result import Result, Verdict
 from margincheck.checks.proving.library import is_a_fact
-from margincheck.checks.running.jobs import Keep, Stopped, Workers
+from margincheck.checks.running.asymptotic_sharpening import AsymptoticSharpener
+from margincheck.checks.running.jobs import Cause, Keep, Stopped, Workers
 from margincheck.checks.running.runner import Settings
 from margincheck.checks.running.selection import Reference
 from margincheck.checks.running.sharpened import Sharpened
@@ -18,16 +20,25 @@ from margincheck.checks.search.tally import Tally
 from margincheck.theory.threads import one_blas_thread
 
 
+@dataclass(frozen=True)
+class _Failed:
+    reason: str
+
+
 def probe(
     references: Sequence[Reference],
     results: Sequence[Result],
     settings: Settings,
     pool: Workers,
     on_done: Callable[[str], object],
+    on_failure: Callable[[str], object],
 ) -> dict[str, Sharpened]:
-    """Sharpens the claims that held and that the optimiser can search. Ctrl-C keeps the finds."""
-    jobs = [
-        partial(_probed, reference, result, settings)
+    """Sharpens the claims that held and that the optimiser can search. Ctrl-C keeps the finds.
+
+    A sharpening that fails costs no other, and `on_failure` gets a sentence about it.
+    """
+    chosen = [
+        (reference, result)
         for reference, result in zip(references, results, strict=True)
         if result
         and result.verdict in (Verdict.HELD, Verdict.PROVED)
@@ -35,11 +46,17 @@ def probe(
     ]
     found = {}
 
-    def finish(_: int, answer: Sharpened | Stopped) -> None:
-        if sharpened := answer.draft if isinstance(answer, Stopped) else answer:
-            found[sharpened.result.id] = sharpened
-            on_done(sharpened.result.id)
+    def finish(position: int, answer: Sharpened | Stopped | _Failed) -> None:
+        id = chosen[position][0].id
+        if isinstance(answer, Stopped) and answer.cause is Cause.DIED:
+            answer = _Failed(answer.cause.value)
+        if isinstance(answer, _Failed):
+            on_failure(f"{id} was not sharpened for the report: {answer.reason}")
+        elif sharpened := answer.draft if isinstance(answer, Stopped) else answer:
+            found[id] = sharpened
+            on_done(id)
 
+    jobs = [partial(_guarded, reference, result, settings) for reference, result in chosen]
     pool.each(jobs, finish, settings.seconds and settings.seconds + GRACE_SECONDS)
     return found
 
@@ -52,6 +69,15 @@ def _is_worth_probing(reference: Reference) -> bool:
     return bool(claim.premises or claim.constants) and can_hunt(tally) and has_numeric_form(tally)
 
 
+def _guarded(
+    reference: Reference, result: Result, settings: Settings, keep: Keep
+) -> Sharpened | _Failed:
+    try:
+        return _probed(reference, result, settings, keep)
+    except (Exception, SystemExit) as error:
+        return _Failed(f"it crashed with {type(error).__name__}: {error}")
+
+
 def _probed(reference: Reference, result: Result, settings: Settings, keep: Keep) -> Sharpened:
     claim, profile = (
         reference.claim,
@@ -59,5 +85,9 @@ def _probed(reference: Reference, result: Result, settings: Settings, keep: Keep
     )
     assert isinstance(claim, Claim)
     with one_blas_thread():
+        if claim.is_asymptotic:
+            return AsymptoticSharpener(
+                without_unread(claim), claim.constants, profile.bisections, profile, settings.seed
+            ).findings(result, keep)
         sharpener = Sharpener(claim, result, profile, settings.seed)
         return sharpener.run(claim.constants, profile.bisections, keep)

@@ -25,6 +25,8 @@ class PremiseFinding:
         Of the claim without it.
     undefined_example : dict or None
         If nothing fails without it, a case that it rules out and on which the claim has no value.
+    doubt : str
+        Why the claim is inconclusive without it, if it is.
 
     Examples
     --------
@@ -36,6 +38,7 @@ class PremiseFinding:
     failure: Witness | None
     proof: Proof | None = None
     undefined_example: Mapping[str, Any] | None = None
+    doubt: str = ""
 
 
 @dataclass(frozen=True)
@@ -112,7 +115,7 @@ class Sharpened:
 
 def premise_json(found: PremiseFinding) -> dict[str, Any]:
     about: dict[str, Any] = {"premise": found.premise, "needed": bool(found.failure) or None}
-    about["undefined_example"] = found.undefined_example
+    about |= {"undefined_example": found.undefined_example, "doubt": found.doubt}
     return {**about, **_json(found.failure), "proof": proof_json(found.proof)}
 
 
@@ -151,6 +154,11 @@ def _lines(found: Sharpened) -> list[str]:
         elif premise.proof:
             text.append(
                 f"  {premise.premise} is not needed. Without it the claim is {premise.proof}."
+            )
+        elif premise.doubt:
+            text.append(
+                f"  {premise.premise} may be needed. Without it the claim is inconclusive:"
+                f" {premise.doubt}."
             )
         else:
             text.append(f"  {premise.premise} may be unneeded: nothing failed without it.")

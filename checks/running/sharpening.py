@@ -14,6 +14,7 @@ from margincheck.checks.model.claim import Claim, Statement, variant, without_un
 from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Result, Verdict
 from margincheck.checks.orders.refuting import family_against_every
+from margincheck.checks.running.asymptotic_sharpening import AsymptoticSharpener
 from margincheck.checks.running.attack import Attack
 from margincheck.checks.running.deterministic import judge, why_too_weak
 from margincheck.checks.running.sampled_sharpening import SampledSharpener
@@ -92,7 +93,9 @@ def sharpen(
     claim = variant(without_unread(claim), expected=Verdict.HELD)
     with one_blas_thread():
         if claim.is_asymptotic:
-            return Sharpened(replace(judge(claim, effort, seed), about=about))
+            result = replace(judge(claim, effort, seed), about=about)
+            sharpener = AsymptoticSharpener(claim, names, steps, effort, seed)
+            return sharpener.findings(result, on_progress)
         if is_sampled(claim):
             return SampledSharpener(claim, names, steps, effort, seed).run(about, on_progress)
         result = judge(

@@ -47,7 +47,12 @@ def run(options: Namespace) -> Exit:
         if options.report and not was_interrupted():
             with terminal.progress(None, "premises and constants", verbose=options.verbose) as step:
                 probes = probe(
-                    references, results, settings, pool, lambda id: step(f"{id}: probed")
+                    references,
+                    results,
+                    settings,
+                    pool,
+                    lambda id: step(f"{id}: probed"),
+                    terminal.warn,
                 )
     # The search of a constant may have refuted the claim as stated.
     results = [probes[r.id].result if r.id in probes else r for r in results]

@@ -122,7 +122,7 @@ def _case_title(result: Result) -> str:
 
 
 def _is_spare(premise: Mapping[str, Any]) -> bool:
-    return not (premise["needed"] or premise.get("undefined_example"))
+    return not (premise["needed"] or premise.get("undefined_example") or premise.get("doubt"))
 
 
 def _basis(result: Result) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 
 from margincheck.checks import claims
 from margincheck.checks.model import wording
+from margincheck.checks.model.claim import Claim, Statement
 from margincheck.checks.model.result import (
     Comparison,
     Evidence,
@@ -24,6 +25,7 @@ from margincheck.checks.model.result import (
     Verdict,
     Witness,
 )
+from margincheck.checks.preludes import points
 from margincheck.checks.running import sharpened
 from margincheck.checks.running.runner import Settings
 from margincheck.checks.running.selection import Reference
@@ -65,6 +67,7 @@ def of(
             "topic": topic,
             "seconds": round(result.seconds, 3),
             "command": _command(reference, settings),
+            "over_points": _is_over_points(reference.claim),
             "premise_findings": list(map(sharpened.premise_json, found.premises)),
             "constant_findings": list(map(sharpened.constant_json, found.constants)),
         }
@@ -85,6 +88,11 @@ def of(
 def results_in(report: Mapping[str, Any]) -> list[Result]:
     """From a document as `documents.read` gives it, with its decimals as text."""
     return list(map(_result, report["claims"]))
+
+
+def _is_over_points(claim: Statement | None) -> bool:
+    """Whether `points` and `gamma` are the prelude's, and not a user's variables of those names."""
+    return isinstance(claim, Claim) and points.PRELUDE.is_part_of(claim.over)
 
 
 def _command(reference: Reference, settings: Settings) -> str:
@@ -110,6 +118,9 @@ def _shown(path: Path) -> str:
 
 def _result(about: Mapping[str, Any]) -> Result:
     about = about if "group" in about else {**about, "group": _group_of(about)}
+    if "over_points" not in about:  # an earlier release wrote it
+        claim = None if about["group"] == "own" else claims.catalogue().get(about["id"])
+        about = {**about, "over_points": _is_over_points(claim)}
     values = {field.name: about[field.name] for field in fields(Result) if field.name in about}
     values |= {name: Verdict(about[name]) for name in ("verdict", "expected")}
     values |= {name: _witness(about[name]) for name in ("failure", "largest_violation", "closest")}

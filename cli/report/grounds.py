@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
+from margincheck.checks import claims
 from margincheck.checks.model.result import Result, Verdict
 from margincheck.checks.running import grounds
 from margincheck.cli.report.content import numbered
+
+_ONLY_TESTED = "only tested"  # what a proof says of a lemma of the catalogue that has no proof
 
 
 def of(results: Sequence[Result]) -> dict[str, Any]:
@@ -27,10 +30,13 @@ def of(results: Sequence[Result]) -> dict[str, Any]:
             "standing": found[id].standing,
             "rests_on": [(base, anchors[base]) for base in found[id].rests_on],
             "missing": found[id].missing,
+            "source": result.about.get("cited", ""),
         }
         for id, (anchor, result) in shown.items()
     ]
-    bases = [_base(id, anchors[id]) for id in others]
+    proofs = [result.proof for _, result in shown.values() if result.proof]
+    sources = {id: source for proof in proofs for id, source in proof.assumed.items()}
+    bases = [_base(id, anchors[id], sources.get(id, "")) for id in others]
     used = {each["standing"] for each in (*rows, *bases)}
     meanings = {name: text for name, text in grounds.MEANINGS.items() if name in used}
     return {"rows": rows, "bases": bases, "meanings": meanings}
@@ -42,7 +48,14 @@ def _place(result: Result) -> str:
     return "" if origin["source"] == "derived" else origin["reference"] + mark
 
 
-def _base(id: str, anchor: str) -> dict[str, Any]:
+def _base(id: str, anchor: str, source: str) -> dict[str, Any]:
+    """`source` is the reason for which a proof assumed this lemma, if one did."""
+    if source == _ONLY_TESTED:
+        says = getattr(claims.catalogue().get(id), "says", "")
+        return {"id": id, "anchor": anchor, "standing": grounds.Standing.TESTED, "says": says}
+    if source:
+        says = f"Source: {source}"
+        return {"id": id, "anchor": anchor, "standing": grounds.Standing.CITED, "says": says}
     fact = grounds.fact_named(id)
     is_assumed = fact is not None and not fact.is_proved
     return {

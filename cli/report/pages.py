@@ -53,12 +53,14 @@ def _drawn(report: Mapping[str, Any]) -> dict[str, str | bytes]:
         **content.of(results),
         "map": grounds.of(results),
         "figures": story.figures_of(results),
-        "diagram": diagram.of(results),
+        "diagram": None,
     }
     pictures = {f"figures/{figure.name}.svg": figure.svg for figure in values["figures"]}
-    if values["diagram"]:
-        values["diagram_svg"] = _template("diagram.svg").render(values)
-        pictures["figures/diagram.svg"] = values["diagram_svg"].encode()
+    with story.left_out_if_it_fails("diagram"):
+        if layout := diagram.of(results):
+            svg = _template("diagram.svg").render(values, diagram=layout)
+            values |= {"diagram": layout, "diagram_svg": svg}
+            pictures["figures/diagram.svg"] = svg.encode()
     return {
         "report.html": _template("report.html").render(values),
         "report.md": _template("report.md").render(values),

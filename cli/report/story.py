@@ -1,18 +1,21 @@
 """The report's figures. Each is drawn only if the run holds the claim that it illustrates."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
+from margincheck.checks.kinds import Real
 from margincheck.checks.model.result import Result
 from margincheck.cli.figures import crossing_figure, new_figure, rendered
 from margincheck.cli.report.document import OWN_TOPIC
-from margincheck.cli.text.terminal import printable
+from margincheck.cli.text.terminal import printable, warn
 from margincheck.theory.dimension import numeric as dimension
 from margincheck.theory.shattering import numeric as shattering
 
@@ -30,12 +33,24 @@ class Picture:
 
 
 def figures_of(results: Sequence[Result]) -> list[Picture]:
-    return [
-        Picture(name, caption, rendered(figure, "svg")) for name, caption, figure in _drawn(results)
-    ]
+    pictures = []
+    for name, caption, draw in _wanted(results):
+        with left_out_if_it_fails(name):
+            if figure := draw():
+                pictures.append(Picture(name, caption, rendered(figure, "svg")))
+    return pictures
 
 
-def _drawn(results: Sequence[Result]) -> Iterator[tuple[str, str, Figure]]:
+@contextmanager
+def left_out_if_it_fails(name: str) -> Iterator[None]:
+    """A figure only illustrates, so its failure is a warning and the report goes on."""
+    try:
+        yield
+    except Exception as error:
+        warn(f"the report lacks its figure {name!r}: {type(error).__name__}: {error}")
+
+
+def _wanted(results: Sequence[Result]) -> Iterator[tuple[str, str, Callable[[], Figure | None]]]:
     ours = {result.id: result for result in results if result.about["topic"] != OWN_TOPIC}
     series = {
         name: rows
@@ -46,16 +61,15 @@ def _drawn(results: Sequence[Result]) -> Iterator[tuple[str, str, Figure]]:
         caption = (
             "kγ is where the spectrum's tail meets the line γ²k; here λi = 10/i in 100 dimensions."
         )
-        yield "crossing", caption, _crossing()
+        yield "crossing", caption, _crossing
     if "eigenvalue-lemma" in ours:
         caption = "The true margin of 12 Gaussian points, against the lemma's bound √(λmin/m)."
-        yield "lemma", f"{caption} The line is where the two are equal.", _lemma()
+        yield "lemma", f"{caption} The line is where the two are equal.", _lemma
     for name, caption, draw in _OF_SERIES:
         if series.get(name):
-            yield name, caption, draw(series[name])
-    if flat := [result for result in results if _plane_points(result) is not None]:
-        caption = "Counterexamples in the plane. Dots are the points, and the circle has radius γ."
-        yield "counterexamples", caption, _counterexamples(flat[:_MOST_COUNTEREXAMPLES])
+            yield name, caption, partial(draw, series[name])
+    caption = "Counterexamples in the plane. Dots are the points, and the circle has radius γ."
+    yield "counterexamples", caption, partial(_counterexamples, results)
 
 
 def _crossing() -> Figure:
@@ -150,7 +164,7 @@ def _gap(variable: str, scale: str) -> Callable[[Rows], Figure]:
 
 
 def _plane_points(result: Result) -> np.ndarray | None:
-    case = result.failure.case if result.failure else {}
+    case = result.failure.case if result.failure and result.about["over_points"] else {}
     rows = case.get("points")
     if not (isinstance(rows, list) and isinstance(rows[0], list) and len(rows[0]) == 2):
         return None
@@ -158,7 +172,10 @@ def _plane_points(result: Result) -> np.ndarray | None:
     return points.astype(float) if np.abs(points).max() < 1e100 else None
 
 
-def _counterexamples(results: Sequence[Result]) -> Figure:
+def _counterexamples(results: Sequence[Result]) -> Figure | None:
+    results = [each for each in results if _plane_points(each) is not None][:_MOST_COUNTEREXAMPLES]
+    if not results:
+        return None
     columns = min(len(results), 3)
     lines = -(-len(results) // columns)
     figure = Figure(figsize=(3 * columns, 3 * lines), layout="constrained")
@@ -166,7 +183,7 @@ def _counterexamples(results: Sequence[Result]) -> Figure:
         axes, points = figure.add_subplot(lines, columns, number), _plane_points(result)
         assert points is not None
         assert result.failure is not None
-        gamma = float(min(Fraction(result.failure.case.get("gamma", 0)), Fraction(10**100)))
+        gamma = float(min(Real().read(result.failure.case.get("gamma", 0), "gamma"), 10**100))
         turn = np.linspace(0, 2 * np.pi, 100)
         axes.plot(gamma * np.cos(turn), gamma * np.sin(turn), color="C1")
         for x, y in points:
