@@ -28,6 +28,7 @@ from margincheck.checks.model.result import Comparison, Side, Witness
 from margincheck.checks.operations import exact_numbers
 from margincheck.checks.operations.exact_numbers import Undefined
 from margincheck.checks.orders.limits import Limits
+from margincheck.checks.orders.timed import TimedEvaluation
 from margincheck.checks.proving.checking.lemmas import membership
 from margincheck.checks.proving.checking.magnitudes import ways_to_fail
 from margincheck.checks.proving.goal import Goal
@@ -113,6 +114,8 @@ def grows(family: Family) -> bool:
 
 def _eventually(condition: Node, deadline: float) -> bool:
     """Whether it holds from some t on, by the signs and exponents of its parts."""
+    if time.monotonic() > deadline:
+        return False
     goal = Goal((Holds(condition),), {T.name: kinds.Large(1, None)}, {}, {T.name: T})
     with suppress(NoMethod):
         replies = Solvers(deadline).linear(ways_to_fail(goal))
@@ -124,11 +127,11 @@ def _in_balls(premises: list[Node], conclusion: Node, deadline: float) -> _Seen 
     """What two large t show, if the premises hold there and the conclusion has a value."""
     ordinary = [x for x in premises if not any(isinstance(y, Order) for y in distinct_parts(x))]
     for powers in _POWERS:
-        if time.monotonic() > deadline:
-            break
         with suppress(Undecided, OverflowError):
             try:
-                at = [Evaluation({T.name: 10**power}) for power in powers]
+                at: list[Evaluation] = [
+                    TimedEvaluation({T.name: 10**power}, deadline) for power in powers
+                ]
                 if not at[-1].every(ordinary).holds:
                     return None
                 if isinstance(conclusion, Order):

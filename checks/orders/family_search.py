@@ -55,6 +55,8 @@ class FamilySearch:
         goal = self._goal
         if goal.arrays or goal.array or not all(name.isidentifier() for name in goal.numbers):
             return None
+        if time.monotonic() > self._solvers.deadline:
+            return None
         with suppress(NoMethod):
             if next(self._solvers.linear(ways_to_fail(goal)))[1].answer == "unsat":
                 return None

@@ -14,17 +14,19 @@ from margincheck.checks.proving.algebra import is_function_of_numbers
 _MOST_PARTS = 60
 _WITHOUT_LIMITS = {"floor", "ceil", "min", "max", "%", "sign", "sin", "cos"}
 # One limit may take so much processor time, however busy the machine is.
-_PROCESSOR_SECONDS = 5.0
+_PROCESSOR_SECONDS = 15.0
 _LONGEST_WAIT = 3600.0  # by the clock, if there is no deadline
-# Families of one claim are alike, so after so many questions, or failures, no more are asked.
-_MOST_QUESTIONS, _MOST_FAILURES = 8, 2
+_MOST_QUESTIONS = 8
 
 
 class Limits:
-    """Each limit is taken in a process of its own, which is ended at the deadline."""
+    """Each limit is taken in a process of its own, which is ended at the deadline.
+
+    The families of one claim are alike, so no more are asked about once SymPy has failed on one.
+    """
 
     def __init__(self, deadline: float) -> None:
-        self._deadline, self._questions, self._failures = deadline, 0, 0
+        self._deadline, self._questions, self._has_failed = deadline, 0, False
 
     def refute(self, order: Order) -> bool:
         """Whether an order in t alone is shown to fail, as t grows."""
@@ -36,10 +38,10 @@ class Limits:
 
     def _is_unbounded(self, ratio: str, logarithm: str | None) -> bool:
         seconds = self._deadline - time.monotonic()
-        if seconds <= 0 or self._questions >= _MOST_QUESTIONS or self._failures >= _MOST_FAILURES:
+        if seconds <= 0 or self._questions >= _MOST_QUESTIONS or self._has_failed:
             return False
         if not hasattr(signal, "setitimer"):  # Windows has no timer of processor time
-            seconds = min(seconds, 2 * _PROCESSOR_SECONDS)
+            seconds = min(seconds, _PROCESSOR_SECONDS)
         self._questions += 1
         question = {"ratio": ratio, "logarithm": logarithm, "processor_seconds": _PROCESSOR_SECONDS}
         try:
@@ -52,7 +54,7 @@ class Limits:
                 check=True,
             )
         except (subprocess.TimeoutExpired, subprocess.CalledProcessError):
-            self._failures += 1
+            self._has_failed = True
             return False
         return done.stdout.strip() == "true"
 

@@ -16,6 +16,7 @@ from margincheck.checks.kinds import Integer, Large, Small
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
 from margincheck.checks.operations.exact_numbers import Undefined
+from margincheck.checks.orders.timed import TimedEvaluation
 from margincheck.checks.proving.plain import written
 from margincheck.checks.search.budget import Budget
 from margincheck.theory.arithmetic import algebraic
@@ -75,10 +76,8 @@ class Pushing:
         rising_at = 0
         for power in (0, *_POWERS):
             moved = {x: _scaled(start[x], sign * power) for x, sign in direction.items()}
-            if budget.expired:
-                break
             try:
-                reading = self._read({**start, **moved})
+                reading = self._read({**start, **moved}, budget.deadline)
             except Undefined:
                 return 0
             except (Undecided, OverflowError):
@@ -91,9 +90,9 @@ class Pushing:
             last = reading
         return rising_at
 
-    def _read(self, case: Case) -> _Reading | None:
+    def _read(self, case: Case, deadline: float) -> _Reading | None:
         """It is None if the case is not one of the claim's, or has no ratio above 0."""
-        at = Evaluation({**case, **self._claim.constants})
+        at = TimedEvaluation({**case, **self._claim.constants}, deadline)
         if self._claim.over.misfit(case) or not at.every(self._claim.premises).holds:
             return None
         ratios = [x for each in self._ratios if (x := _log_of(at, each)) is not None]

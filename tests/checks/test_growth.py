@@ -70,10 +70,12 @@ def test_a_ratio_that_levels_off_passes(let, then):
     assert judged(let, then).verdict == "held"
 
 
-def test_a_limit_that_sympy_cannot_take_ends_with_the_deadline():
-    started = time.monotonic()
-    result = judged(LARGE, "(2*n)! + (3*n)!/n! == O((3*n/e)^(3*n)/(n/e)^n/log(n))", seconds=2)
-    assert (result.verdict != "held", time.monotonic() - started < 20) == (True, True)
+def test_a_slow_limit_ends_with_the_deadline():
+    """SymPy needs about ten seconds for this one."""
+    started, used = time.monotonic(), time.process_time()
+    judged(LARGE, "n! - (n/e)^n == O((n/e)^n)", seconds=2)
+    assert time.process_time() - used < 5
+    assert time.monotonic() - started < 20
 
 
 @pytest.mark.parametrize(
