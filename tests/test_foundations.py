@@ -9,16 +9,18 @@ import pytest
 import tomli_w
 
 from margincheck.checks import Claim, catalogue, check, conjecture
-from margincheck.checks.claims.paper.deductions import DEDUCTIONS
+from margincheck.checks.claims.paper.deductions import DEDUCTIONS, FILE, deduction
 from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.tree import conjuncts
 from margincheck.checks.model.claim import variant
+from margincheck.checks.proving.checking.checker import Rejected
 from margincheck.checks.proving.finder import Finder
 from margincheck.checks.proving.library import facts
 from margincheck.checks.running import grounds, shipped_proofs
 from margincheck.checks.running.asymptotic import why_vacuous
-from margincheck.checks.running.proofs import ProofSearch, Unproved
+from margincheck.checks.running.proofs import ProofSearch, Unproved, stored_proof
 from margincheck.checks.search.profiles import QUICK
+from margincheck.theory.errors import Undecided
 
 PAPER = [id for id, claim in catalogue().items() if claim.group == "paper"]
 SHIPPED = [path.stem for path in sorted(shipped_proofs.FOLDER.glob("*.json"))]
@@ -50,7 +52,7 @@ def test_each_other_says_what_is_missing():
 def test_a_shipped_proof_passes_the_checker_with_no_search(id, monkeypatch):
     monkeypatch.delattr(Finder, "proof")
     claim = DEDUCTIONS[id].claim if id in DEDUCTIONS else catalogue()[id]
-    assert len(shipped_proofs.shipped(claim, math.inf).steps) == len(claim.steps)
+    assert shipped_proofs.shipped(claim, math.inf).tree
 
 
 def test_verify_does_not_search_for_one(monkeypatch):
@@ -111,14 +113,49 @@ def test_a_proof_without_one_of_its_parts_is_left_open(run, saved, id, key, part
     assert (result["verdict"] in ("held", "inconclusive"), result["proof"]) == (True, None)
 
 
+def is_deduced(claim):
+    search = ProofSearch(claim)
+    for step in claim.steps:
+        search.take(step, math.inf)
+    try:
+        return bool(search.conclusion(math.inf, ()))
+    except Unproved:
+        return False
+
+
+def changed(id, **parts):
+    """The deduction of a theorem, with other lines for some of its parts."""
+    theorems = FILE["theorems"] | {id: FILE["theorems"][id] | parts}
+    return deduction(id, theorems, FILE["numbers"]).claim
+
+
 @pytest.mark.parametrize("id", DEDUCTIONS)
 def test_a_deduction_needs_each_theorem_that_it_assumes(id):
     claim = DEDUCTIONS[id].claim
-    assert why_vacuous(claim, QUICK.budget, 0) == ""
+    assert (why_vacuous(claim, QUICK.budget, 0), is_deduced(claim)) == ("", True)
     for spare in claim.premises[-len(DEDUCTIONS[id].sources) :]:
         rest = [each for each in claim.premises if each is not spare]
-        with pytest.raises(Unproved):
-            ProofSearch(variant(claim, premises=rest)).conclusion(math.inf, ())
+        assert not is_deduced(variant(claim, premises=rest))
+
+
+@pytest.mark.parametrize(
+    ("id", "premises"),
+    [
+        ("lower-bound", ["rho == O(1)", "eps <= 1", "loss == 0"]),
+        ("lower-bound", ["eps < 1/4 - loss"]),
+        ("set-upper-bound", ["eps > 0"]),
+        ("tight-characterisation", ["rho == O(1)", "eps == Omega(1)"]),
+        ("tight-characterisation", ["eps == Omega(1)", "eps < 1/4 - loss"]),
+        ("l1-l2-gap", ["gamma < 1", "d >= 2", "eps <= 1"]),
+        ("generative-gap", ["eps == Omega(1)", "v > 1.348", "d >= v^2"]),
+    ],
+)
+def test_a_deduction_needs_the_premises_of_its_sources(id, premises):
+    claim = changed(id, **{"if": premises})
+    assert not is_deduced(claim)
+    tree = shipped_proofs.shipped(DEDUCTIONS[id].claim, math.inf).tree
+    with pytest.raises((Rejected, Undecided)):
+        stored_proof(claim, tree, math.inf)
 
 
 def test_a_deduced_theorem_stays_consistent_and_says_from_what():
@@ -136,7 +173,7 @@ def test_show_prints_what_a_claim_rests_on_and_its_steps(run):
         "step 8:",
     ):
         assert line in out
-    assert "n == Omega(T)" in run("show", "lower-bound").out
+    assert "threshold-lower-bound: if eps < 1/4 - loss, then" in run("show", "lower-bound").out
     assert "let w: some vector(d)" in run("show", "margin-is-reached").out
 
 

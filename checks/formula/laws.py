@@ -13,11 +13,13 @@ import scipy  # `special` and `stats` load on first use
 
 from margincheck.checks.formula.building import applied, chained
 from margincheck.checks.formula.tree import (
+    Apply,
     Chance,
     Named,
     Node,
     Random,
     Range,
+    distinct_parts,
     name_of,
     number,
     parts,
@@ -36,6 +38,20 @@ _ONE, _HALF = number(1), number(Fraction(1, 2))
 
 def chances_in(*formulas: Node) -> list[Chance]:
     return list(dict.fromkeys(x for x in parts(*formulas) if isinstance(x, Chance)))
+
+
+def sizes_of_draws(*formulas: Node) -> list[Node]:
+    """What must be 1 or more for their random names to exist, where a size is such as n - 2.
+
+    An array needs entries, but a sum of no trials is 0.
+    """
+    sizes: list[Node] = []
+    for random in (x for x in distinct_parts(*formulas) if isinstance(x, Random)):
+        sizes += [x for x in random.shape if isinstance(x, Apply)]
+        trials = random.parameters[-1] if is_declared(random) else trials_of(random)[0]
+        if isinstance(trials, Apply) and not trials.unbound:
+            sizes.append(chained(trials, "+", 1))
+    return list(dict.fromkeys(sizes))
 
 
 def is_continuous(random: Random) -> bool:

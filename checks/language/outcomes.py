@@ -52,7 +52,7 @@ class Outcome:
 def decide(claim: Claim, case: Case, estimates: Mapping[Any, Value] | None = None) -> Outcome:
     evaluation = Evaluation({**case, **claim.constants}, estimates)
     try:
-        premises = evaluation.every(claim.premises)
+        premises = evaluation.every([*claim.size_premises, *claim.premises])
         if not premises.holds:
             return Outcome(Status.PREMISE_UNMET, -premises.room)
         holds, room = evaluation.truth(claim.conclusion)

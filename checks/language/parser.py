@@ -31,7 +31,7 @@ from margincheck.checks.formula.tree import (
 )
 from margincheck.checks.kinds import Integer, Real
 from margincheck.checks.language.declarations import KINDS, LAWS, Declarations
-from margincheck.checks.model.claim import Claim, Using
+from margincheck.checks.model.claim import Claim, Using, as_using, one_or_many
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.preludes import PRELUDES, prelude_named
 from margincheck.theory.errors import InvalidInput, LimitExceeded, for_each
@@ -60,7 +60,7 @@ def conjecture(
     given: Sequence[str] = (),
     constants: Mapping[str, Any] | None = None,
     steps: Sequence[str] = (),
-    using: Sequence[str] = (),
+    using: Sequence[str | Claim] = (),
     **details: Any,
 ) -> Claim:
     """A claim written in the language of `margincheck try`. The text is checked as it is typed.
@@ -81,8 +81,8 @@ def conjecture(
         Named numbers, which `sharpen` may move.
     steps : sequence of str
         Intermediate statements, in order. Each may use the premises and the steps before it.
-    using : sequence of str
-        The ids of lemmas that a proof may use. "ID(u = EXPR)" says how to fill one in.
+    using : sequence of str or Claim
+        The lemmas that a proof may use, or their ids. "ID(u = EXPR)" says how to fill one in.
     **details
         Any other argument of `Claim`, such as `expected`.
 
@@ -97,7 +97,7 @@ def conjecture(
     <Claim 'mine'>
     """
     typed: dict[str, Any] = {"over": over, "let": _lines(let), "given": _lines(given), "then": then}
-    typed |= {"steps": _lines(steps), "using": _lines(using)}
+    typed |= {"steps": _lines(steps), "using": _lines(one_or_many(using))}
     claim = Claim(
         id, **read_claim(**typed, constants=constants or {}), constants=constants or {}, **details
     )
@@ -106,10 +106,10 @@ def conjecture(
 
 
 def read_claim(
-    *, steps: Sequence[str] = (), using: Sequence[str] = (), **typed: Any
+    *, steps: Sequence[str] = (), using: Sequence[str | Claim] = (), **typed: Any
 ) -> dict[str, Any]:
     """The arguments of `Claim` that these texts give."""
-    steps, uses = _lines(steps), list(map(_use, _lines(using)))
+    steps, uses = _lines(steps), list(map(_use, _lines(one_or_many(using))))
     values = [text for _, own in uses for text in own.values()]
     domain, formulas = read_statement(**typed, steps=steps, values=values)
     count = len(formulas) - len(steps) - len(values)
@@ -119,16 +119,21 @@ def read_claim(
         "given": given,
         "then": then,
         "steps": [next(rest) for _ in steps],
-        "using": [Using(id, tuple((name, next(rest)) for name in own)) for id, own in uses],
+        "using": [
+            use._replace(values=tuple((name, next(rest)) for name in own)) for use, own in uses
+        ],
     }
 
 
-def _use(line: str) -> tuple[str, dict[str, str]]:
+def _use(line: str | Claim) -> tuple[Using, dict[str, str]]:
     """Takes `ID(u = EXPR, v = EXPR)` apart. A lone = stands nowhere inside an expression."""
+    if not isinstance(line, str):
+        return as_using(line), {}
     if not (found := re.fullmatch(r"([^(]*)\((\s*\w+\s*=(?!=).*)\)\s*", line, re.DOTALL)):
-        return line.strip(), {}
+        return Using(line.strip()), {}
     _, *pieces = re.split(r"(?:^|,)\s*(\w+)\s*=(?!=)", found[2])
-    return found[1].strip(), dict(zip(map(plain_name, pieces[::2]), pieces[1::2], strict=True))
+    values = dict(zip(map(plain_name, pieces[::2]), pieces[1::2], strict=True))
+    return Using(found[1].strip()), values
 
 
 def read_statement(
@@ -241,7 +246,7 @@ def _only_counted(formulas: list[Node], domain: Domain, sizes: list[str]) -> tup
     return tuple(name for name in sizes if name in counted - working and name in domain.declared)
 
 
-def _lines(typed: Sequence[str]) -> list[str]:
+def _lines(typed: Sequence[Any]) -> list[Any]:
     lines = [typed] if isinstance(typed, str) else list(typed)
     if len(lines) > MAX_LINES:
         raise LimitExceeded(

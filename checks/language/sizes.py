@@ -35,7 +35,7 @@ def allowed_sizes(claim: Claim, counts: Sequence[str] = ()) -> SizeTest:
     names = {*claim.over.size_names, *counts, *claim.constants}
     premises = [
         each
-        for each in conjuncts(*claim.premises)
+        for each in conjuncts(*claim.size_premises, *claim.premises)
         if variables_in(each) <= names and not definitions_in(each) and not has(each, Chance)
     ]
     # One on a matrix, such as I(n), costs too much to decide at every size beforehand.

@@ -11,7 +11,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 from margincheck.checks.formula import laws
 from margincheck.checks.formula.definition import Definition
 from margincheck.checks.formula.printing import text
-from margincheck.checks.formula.tree import Chance, Node, Order, definitions_in, variables_in
+from margincheck.checks.formula.tree import (
+    Chance,
+    Comparison,
+    Node,
+    Order,
+    definitions_in,
+    number,
+    variables_in,
+)
 from margincheck.checks.kinds import Large, Small
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.result import Evidence, Result, Verdict
@@ -272,6 +280,11 @@ class Claim(Statement):
     @cached_property
     def chances(self) -> list[Chance]:
         return laws.chances_in(*self.formulas)
+
+    @cached_property
+    def size_premises(self) -> list[Node]:
+        """It speaks only of the cases in which each random array that it reads has entries."""
+        return [Comparison(size, ">=", number(1)) for size in laws.sizes_of_draws(*self.formulas)]
 
     @cached_property
     def variable_names(self) -> set[str]:

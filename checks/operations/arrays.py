@@ -213,8 +213,8 @@ ENTRIES = [
         name="I",
         takes=(NUMBER,),
         gives=SQUARE,
-        exact=lambda n: arrays.identity(int(n)),
-        floats=lambda n: np.eye(int(n)),
+        exact=lambda n: arrays.identity(exact.whole_number(n, 1, "a size that")),
+        floats=lambda n: np.eye(int(n)) if n >= 1 else np.full((1, 1), np.nan),
         latex="I_{#1}",
     ),
     ArrayOperation(

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 _RISE = 1.1  # by which the largest ratio must exceed that of smaller cases
+_STEEP_RISE = 4 ** (1 / 3)  # that of a cube root, over the same sizes
 _LEAST_TOP = 8  # smaller sizes show no trend
 # A tilde's ratio is fitted as size^a·(1 + log size)^p, with p up to the first. The second is the
 # least a that counts as a power.
@@ -26,6 +27,12 @@ def beyond_a_constant(points: Sequence[Point], reach: int) -> str:
     if top >= _LEAST_TOP and ratios[-1] > _RISE * ratios[-2] > 0:
         return _listed([Point(*each) for each in zip(sizes, ratios, strict=True)])
     return ""
+
+
+def is_steep(points: Sequence[Point], reach: int) -> bool:
+    """Whether the ratio still rises as fast as a cube root of the size."""
+    top = _top(points, reach)
+    return _best(points, top).ratio > _STEEP_RISE * _best(points, top // 4).ratio > 0
 
 
 def beyond_logarithms(points: Sequence[Point], reach: int) -> str:

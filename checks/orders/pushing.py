@@ -24,7 +24,7 @@ from margincheck.theory.arithmetic.bracket import Bracket
 from margincheck.theory.errors import Undecided
 
 _POWERS = [2**step for step in range(9)]  # of 10
-_RISE = math.log(1.01)  # in the last step, for a ratio to count as still growing
+_RISE = math.log(1.01)
 _HIDDEN = 8  # the power of its logarithm by which a tilde's ratio may grow
 _LEAST_BITS = 20  # that must be right in a ratio
 Direction: TypeAlias = Mapping[str, int]  # 1 for each variable that grows, and -1 if it shrinks
@@ -39,12 +39,19 @@ class _Reading(NamedTuple):
 
 
 class Pushing:
-    """`claim` has numbers for the constants of its premises. `logarithm` is that of a tilde."""
+    """`claim` has numbers for the constants of its premises. `logarithm` is that of a tilde.
+
+    A ratio counts as growing if its own logarithm rises by more than `rise` in the last step.
+    """
 
     def __init__(
-        self, claim: Claim, bounds: Sequence[tuple[Node, Node]], logarithm: Node | None
+        self,
+        claim: Claim,
+        bounds: Sequence[tuple[Node, Node]],
+        logarithm: Node | None,
+        rise: float = _RISE,
     ) -> None:
-        self._claim, self._logarithm = claim, logarithm
+        self._claim, self._logarithm, self._rise = claim, logarithm, rise
         self._ratios = [chained(small, "/", large) for small, large in bounds]
 
     def growth(
@@ -85,7 +92,7 @@ class Pushing:
             if reading is None or (last and reading.ratio <= last.ratio):
                 return 0
             if last:
-                allowed = _RISE + _HIDDEN * max(reading.hidden - last.hidden, 0)
+                allowed = self._rise + _HIDDEN * max(reading.hidden - last.hidden, 0)
                 rising_at = power if reading.ratio - last.ratio > allowed else 0
             last = reading
         return rising_at

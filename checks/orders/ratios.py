@@ -9,19 +9,21 @@ from typing import Any, NamedTuple
 
 from margincheck.checks import kinds
 from margincheck.checks.formula.building import joined
-from margincheck.checks.formula.evaluation import Evaluation
-from margincheck.checks.formula.tree import Node, Order, Variable, number
+from margincheck.checks.formula.evaluation import Evaluation, constant
+from margincheck.checks.formula.printing import text
+from margincheck.checks.formula.tree import Node, Order, Variable, distinct_parts, number, shape_of
 from margincheck.checks.kinds.distribution import parts_of
 from margincheck.checks.language.sizes import is_sampled
 from margincheck.checks.model.claim import Claim, variant
 from margincheck.checks.model.domain import Case
-from margincheck.checks.model.result import Verdict
+from margincheck.checks.model.result import Comparison, Side, Verdict, Witness
 from margincheck.checks.operations.exact_numbers import Undefined
 from margincheck.checks.orders.growth import (
     Point,
     beyond_a_constant,
     beyond_logarithms,
     is_largest_at,
+    is_steep,
     sizes_to_fit,
 )
 from margincheck.checks.orders.logarithms import without_logarithms
@@ -41,6 +43,7 @@ _OF_A_PREMISE = 4  # the constant that an order in a premise gets there
 _A_RUNG, _MOST_RUNGS = 3, 8  # a constant that fails gives way to this multiple of its ratio
 _BY_NUMBERS = 1.25  # by which the largest ratio must exceed that of ordinary cases
 _ORDINARY_DIGITS = 4
+_FAR_SIZE = 8  # times the square of a statement's largest number
 _LARGEST = 1e300  # a larger ratio is noted as this
 
 
@@ -114,6 +117,26 @@ class Ratios:
         """Where the bare ratio is largest. Under a tilde it is the case that shows any growth."""
         return max(self.measured, key=lambda each: each.bare)
 
+    def shown(self, *, is_bare: bool = False) -> Witness:
+        """The case of the largest ratio, or of the largest bare one, with that ratio."""
+        best = self.barest if is_bare else self.largest
+        assert best is not None
+        side = Side("the ratio", f"{best.bare if is_bare else best.ratio:.6g}...")
+        relation = Comparison(text(self._order, self._claim.constants), True, (side,))
+        return Witness(self._claim.over.as_json(best.case), 0.0, (relation,))
+
+    @property
+    def counts(self) -> dict[str, Any]:
+        """How much the last constant was searched, as the fields of a result."""
+        assert self.last is not None
+        tally = self.last.tally
+        return {
+            "cases": tally.cases,
+            "nontrivial": tally.nontrivial,
+            "sizes": tally.sizes,
+            "searched": self.last.searched,
+        }
+
     @property
     def constant(self) -> Fraction:
         """A round number that is safely above every ratio so far."""
@@ -165,10 +188,31 @@ class Ratios:
             return ""
         return self._by_size() or self._by_numbers(budget) or self._by_effort()
 
+    @property
+    def is_steep_so_far(self) -> bool:
+        return bool(self.measured) and is_steep(self._points, self._reach)
+
+    def steep_growth(self, budget: Budget) -> str:
+        """How the ratio grows like a power, far past the statement's own numbers, if it does.
+
+        Only this much outweighs a proof, since a ratio that has a bound may rise for long.
+        """
+        if not self.measured:
+            return ""
+        room = _largest_number_in(self._claim) ** 2
+        is_far = self._reach >= _FAR_SIZE * room and self.is_steep_so_far
+        if is_far and (growth := beyond_logarithms(self._points, self._reach)):
+            return growth
+        pushing = Pushing(explicit(self._claim, 1), self._bare, self._order.logarithm, room)
+        return pushing.growth(self.barest.case, budget)
+
+    @property
+    def _points(self) -> list[Point]:
+        return [Point(self._size(each), each.bare) for each in self.measured]
+
     def _by_size(self) -> str:
-        points = [Point(self._size(each), each.bare) for each in self.measured]
         judge = beyond_logarithms if self._order.is_tilde else beyond_a_constant
-        found = judge(points, self._reach)
+        found = judge(self._points, self._reach)
         # A law's atoms have a limit of their own, which the other sizes may go far past.
         for count in (parts_of(law).count for law in self._claim.over.laws):
             points = [Point(x.case[count], x.bare) for x in self.measured if count in x.case]
@@ -251,6 +295,15 @@ class Ratios:
                     a, b = (Bracket.of(evaluation.value(each)).upper for each in bare_pair)
                     bare = _quotient(a, b) if b > 0 else ratio
                 self.measured.append(Measured(ratio, case, bare))
+
+
+def _largest_number_in(claim: Claim) -> float:
+    """The largest numerator or denominator of a rational that it writes, and at least 2."""
+    parts = distinct_parts(*claim.formulas)
+    values = (constant(each) for each in parts if not (each.is_condition or shape_of(each)))
+    rationals = [x for x in (*values, *claim.constants.values()) if isinstance(x, Fraction)]
+    largest = max([2, *(max(abs(x.numerator), x.denominator) for x in rationals)])
+    return float(min(largest, 10**100))
 
 
 def _quotient(a: Exact, b: Exact) -> float:

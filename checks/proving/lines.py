@@ -46,6 +46,12 @@ def steps_in(tree: Tree) -> Iterator[Mapping[str, Any]]:
         yield from (inner for proof in step["proofs"] for inner in steps_in(proof))
 
 
+def reasons_by_orders(tree: Tree) -> bool:
+    """Whether some part of it is closed by orders of magnitude, and so holds only far out."""
+    inner = (proof for step in steps_in(tree) for proof in step["proofs"])
+    return any(each.get("by_orders") for each in (tree, *inner))
+
+
 def _line(rule: str, typed: Mapping[str, Any]) -> str:
     if rule == "fact":
         values = ", ".join(

@@ -7,12 +7,11 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.tree import Order
 from margincheck.checks.language.outcomes import witness
 from margincheck.checks.language.sizes import is_sampled
 from margincheck.checks.model.claim import Claim, variant
-from margincheck.checks.model.result import Comparison, Result, Side, Verdict, Witness
+from margincheck.checks.model.result import Proof, Result, Verdict, Witness
 from margincheck.checks.orders import families
 from margincheck.checks.orders.pushing import closing_in
 from margincheck.checks.orders.ratios import THRESHOLD, Ratios, explicit, round_up
@@ -24,11 +23,13 @@ from margincheck.checks.orders.refuting import (
 )
 from margincheck.checks.proving.checking.magnitudes import Magnitudes
 from margincheck.checks.proving.goal import goals_of
+from margincheck.checks.proving.lines import reasons_by_orders
 from margincheck.checks.proving.plain import written
 from margincheck.checks.proving.solvers import Solvers
 from margincheck.checks.proving.terms import NoMethod
 from margincheck.checks.running.attack import Attack
-from margincheck.checks.running.proofs import ProofSearch, Unproved
+from margincheck.checks.running.order_hunt import AGAINST_A_PROOF, hunted
+from margincheck.checks.running.proofs import ProofSearch, Unproved, blame_for
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.investigation import Investigation
 from margincheck.checks.search.profiles import QUICK, Profile
@@ -102,9 +103,26 @@ class Asymptotic:
             return None
         if note := why_vacuous(self._claim, self._within(0.9), self._seed):
             return replace(self._base, note=note)
-        verdict = Verdict.PROVED if self._claim.expected is Verdict.PROVED else Verdict.HELD
-        verdict = Verdict.INCONCLUSIVE if self._claim.expected is Verdict.REFUTED else verdict
-        return replace(self._base, verdict=verdict, cases=1, proof=proof, note=str(proof))
+        return self._after_a_hunt(proof)
+
+    def _after_a_hunt(self, proof: Proof) -> Result:
+        claim = self._claim
+        has_threshold = not proof.tree or reasons_by_orders(proof.tree)
+        found = hunted(claim, self._profile.budget, self._seed, has_threshold=has_threshold)
+        base = replace(self._base, **found.counts)
+        if found.failure and not blame_for(proof):
+            raise AssertionError(
+                f"{claim.id} is both refuted and {proof}: a fact, its encoding or the exact"
+                f" arithmetic is wrong, on {found.failure.case!s:.500}"
+            )
+        if found.failure:
+            return self._failing(found.failure, blame_for(proof))
+        if found.growth:
+            return replace(base, note=f"{AGAINST_A_PROOF}: {found.growth}", suspect=found.suspect)
+        verdict = Verdict.PROVED if claim.expected is Verdict.PROVED else Verdict.HELD
+        verdict = Verdict.INCONCLUSIVE if claim.expected is Verdict.REFUTED else verdict
+        cases = max(base.cases, 1)  # one showed that the premises can be met
+        return replace(base, verdict=verdict, cases=cases, proof=proof, note=str(proof))
 
     def _refuted(self) -> Result | None:
         with suppress(NoMethod):
@@ -173,19 +191,13 @@ class Asymptotic:
             return replace(
                 self._base, note="no case met the premises and gave its bound a value above 0"
             )
-        tally, closest = ratios.last.tally, _ratio_witness(claim, largest.case, largest.ratio)
-        counts: dict[str, Any] = {
-            "cases": tally.cases,
-            "nontrivial": tally.nontrivial,
-            "sizes": tally.sizes,
-            "searched": ratios.last.searched,
-        }
+        tally, closest, counts = ratios.last.tally, ratios.shown(), ratios.counts
         if growth := ratios.growth(self._within(_PUSHING)):
             return replace(
                 self._base,
                 **counts,
                 note=f"the largest ratio is still growing: {growth}",
-                suspect=_ratio_witness(claim, ratios.barest.case, ratios.barest.bare),
+                suspect=ratios.shown(is_bare=True),
                 at_limit=ratios.is_at_limit,
             )
         # The usual rules decide whether so many cases, or so many draws, make a pass.
@@ -238,10 +250,3 @@ def why_vacuous(claim: Claim, budget: Budget, seed: int) -> str:
         if search.tally.cases:
             return ""
     return "the prover rules out a counterexample, but no case was found that meets the premises"
-
-
-def _ratio_witness(claim: Claim, case: Any, ratio: float) -> Witness:
-    shown = Comparison(
-        text(claim.conclusion, claim.constants), True, (Side("the ratio", f"{ratio:.6g}..."),)
-    )
-    return Witness(claim.over.as_json(case), 0.0, (shown,))

@@ -61,7 +61,7 @@ def judge(
     # These come first, since the search may take all the time that is left.
     empty = empty_bounds(claim, profile.budget, seed)
     search = ProofSearch(claim, known or shipped(claim, profile.budget.deadline))
-    steps = Stepwise(search, profile, partial(judge, seed=seed, false_alarm=false_alarm))
+    steps = Stepwise(search, profile, seed, partial(judge, seed=seed, false_alarm=false_alarm))
     steps.take_all()
     result = steps.added_to(_whole(claim, profile, seed, saved, keep, false_alarm, search))
     if result.verdict is Verdict.INCONCLUSIVE and (result.suspect or result.crash):

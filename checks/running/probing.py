@@ -8,6 +8,7 @@ from margincheck.checks.model.claim import Claim, without_unread
 from margincheck.checks.model.result import Result, Verdict
 from margincheck.checks.proving.library import is_a_fact
 from margincheck.checks.running.asymptotic_sharpening import AsymptoticSharpener
+from margincheck.checks.running.deterministic import with_lemmas_judged
 from margincheck.checks.running.jobs import Cause, Keep, Stopped, Workers
 from margincheck.checks.running.runner import Settings
 from margincheck.checks.running.selection import Reference
@@ -85,6 +86,7 @@ def _probed(reference: Reference, result: Result, settings: Settings, keep: Keep
     )
     assert isinstance(claim, Claim)
     with one_blas_thread():
+        claim = with_lemmas_judged(claim, profile, settings.seed)
         if claim.is_asymptotic:
             return AsymptoticSharpener(
                 without_unread(claim), claim.constants, profile.bisections, profile, settings.seed

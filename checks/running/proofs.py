@@ -70,7 +70,8 @@ def checked(claim: Claim, tree: Tree, lemmas: Sequence[Lemma], deadline: float =
     checker.check(goal_for(claim, tree), tree)
     used = [each for each in lemmas if each.claim.id in checker.facts]
     assumed_facts = checker.facts - {each.claim.id for each in used if each.proof}
-    solvers, certificates, assumed = dict(checker.solvers), checker.certificates, {}
+    solvers, certificates = dict(checker.solvers), checker.certificates
+    assumed: dict[str, str] = {}
     for lemma in used:
         if lemma.proof:
             assumed_facts |= set(lemma.proof.facts)

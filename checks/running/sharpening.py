@@ -16,7 +16,8 @@ from margincheck.checks.model.result import Result, Verdict
 from margincheck.checks.orders.refuting import family_against_every
 from margincheck.checks.running.asymptotic_sharpening import AsymptoticSharpener
 from margincheck.checks.running.attack import Attack
-from margincheck.checks.running.deterministic import judge, why_too_weak
+from margincheck.checks.running.deterministic import judge, why_too_weak, with_lemmas_judged
+from margincheck.checks.running.proofs import require_usable
 from margincheck.checks.running.sampled_sharpening import SampledSharpener
 from margincheck.checks.running.selection import resolved
 from margincheck.checks.running.sharpened import PASSES, ConstantFinding, PremiseFinding, Sharpened
@@ -90,8 +91,10 @@ def sharpen(
         raise InvalidInput(f"{claim.id} has no constant {unknown[0]}; its constants: {known}")
     effort, about = profile_named(profile).within(seconds, max_size), description(claim)
     effort = replace(effort, budget=replace(effort.budget, stops_at_proof=True))
+    require_usable(claim)
     claim = variant(without_unread(claim), expected=Verdict.HELD)
     with one_blas_thread():
+        claim = with_lemmas_judged(claim, effort, seed)
         if claim.is_asymptotic:
             result = replace(judge(claim, effort, seed), about=about)
             sharpener = AsymptoticSharpener(claim, names, steps, effort, seed)

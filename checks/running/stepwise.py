@@ -7,11 +7,12 @@ from dataclasses import replace
 from typing import Any
 
 from margincheck.checks.formula.printing import text
-from margincheck.checks.formula.tree import Node, rewritten, variables_in
+from margincheck.checks.formula.tree import Node, Order, rewritten, variables_in
 from margincheck.checks.model.claim import Claim, variant
 from margincheck.checks.model.result import Result, Step, Verdict
 from margincheck.checks.proving.plain import Holds
 from margincheck.checks.proving.terms import NoMethod
+from margincheck.checks.running.order_hunt import AGAINST_A_PROOF, hunted
 from margincheck.checks.running.proofs import ProofSearch
 from margincheck.checks.running.short_hunt import short_budget
 from margincheck.checks.search.profiles import GLANCE, Profile
@@ -24,9 +25,11 @@ _GLANCE_SHARE, _PROOF_SHARE, _SEARCH_SHARE = 0.4, 1.5, 0.8
 class Stepwise:
     """`judge` gives the verdict on a claim that has no steps."""
 
-    def __init__(self, search: ProofSearch, profile: Profile, judge: Callable[..., Result]) -> None:
+    def __init__(
+        self, search: ProofSearch, profile: Profile, seed: int, judge: Callable[..., Result]
+    ) -> None:
         self._claim, self._profile, self._judge = search.claim, profile, judge
-        self.search = search
+        self.search, self._seed = search, seed
         self._found: list[Step] = []
         self._claims: list[Claim] = []
 
@@ -78,12 +81,26 @@ class Stepwise:
             lines = self.search.take(statement, self._within(GLANCE, _PROOF_SHARE).budget.deadline)
         except NoMethod as error:
             lines, self.search.obstacle = None, f"the prover has no method for this: {error}"
+        if lines is not None and (doubted := self._doubted(claim, result, written)):
+            self.search.is_whole = False
+            return doubted
         if lines is not None:
             return Step(written, Verdict.PROVED, lines=tuple(lines))
         result = self._judge(claim, self._within(self._profile, _SEARCH_SHARE))
         verdict = Verdict.HELD if result.verdict is Verdict.PROVED else result.verdict
         note = "" if result.failure else self.search.obstacle
         return Step(written, verdict, result.counterexample, result.failure, note)
+
+    def _doubted(self, claim: Claim, glance: Result, written: str) -> Step | None:
+        """What stands against the proof of a step whose ratio was seen to grow."""
+        if not (glance.suspect and isinstance(claim.conclusion, Order)):
+            return None
+        found = hunted(claim, self._within(GLANCE, _GLANCE_SHARE).budget, self._seed)
+        if found.failure:
+            return Step(written, Verdict.REFUTED, found.failure.case, found.failure)
+        if found.growth:
+            return Step(written, Verdict.INCONCLUSIVE, note=f"{AGAINST_A_PROOF}: {found.growth}")
+        return None
 
     def _of_the_chosen(self) -> list[Node]:
         """What the lemmas say of the arrays that they choose, as conditions on a case."""

@@ -100,7 +100,7 @@ def unmet_without_draws(claim: Claim, case: Case) -> Outcome | None:
     """
     certain = [premise for premise in claim.premises if not has(premise, Chance)]
     with suppress(Undefined, Undecided):  # `decide` reports these
-        met = Evaluation({**case, **claim.constants}).every(certain)
+        met = Evaluation({**case, **claim.constants}).every([*claim.size_premises, *certain])
         return None if met.holds else Outcome(Status.PREMISE_UNMET, -met.room)
     return None
 

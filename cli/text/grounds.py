@@ -20,8 +20,8 @@ def lines_of(claim: Statement) -> Iterator[str]:
         yield from _below(ground, 2, set())
     if deduction := grounds.deduction_of(claim):
         yield f"  {grounds.following(deduction)}"
-        own = deduction.claim.premises[: -len(deduction.sources)]
-        yield from (f"    where {text(each)}" for each in own)
+        yield from (f"    if {each}" for each in deduction.premises)
+        yield from (f"    where {each}" for each in deduction.definitions)
         yield from (f"    {id}: {formula}" for id, formula in deduction.sources.items())
         yield f"    and so {text(deduction.claim.conclusion)}"
         yield from (f"      {name} is {meaning}" for name, meaning in deduction.numbers.items())

@@ -139,6 +139,19 @@ def test_a_sampled_eig_is_not_that_of_the_symmetric_part():
     assert check(conjecture("c", let=let, then="P(eig(M, 1) > 2) <= 1/2")).verdict != "refuted"
 
 
+@pytest.mark.parametrize(
+    ("let", "then"),
+    [
+        (["n: natural"], "trace(I(n - 2)) >= 1"),
+        (["s ~ gaussian(n - 2)"], "P(s @ s > 1) >= 1/4"),
+        (["s ~ binomial(n - 2, 1/2)"], "E(s) >= 0"),
+        (["D: distribution", "s ~ D(n - 2)"], "P(sum(s)^2 >= 0) >= 1/2"),
+    ],
+)
+def test_a_size_that_is_too_small_is_no_case(let, then):
+    assert check(conjecture("c", let=let, then=then))
+
+
 def test_an_open_mean_is_named():
     assert "cannot show that E(exp(g^2)) is finite" in str(
         proving(statement(["g ~ gaussian", "x: real"], "x^2 >= 0", steps=["E(exp(g^2)) < oo"]), 20)

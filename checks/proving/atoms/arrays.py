@@ -279,8 +279,9 @@ class Arrays:
         self._equate(root, words.product(root, root), form)
         if is_symmetric is not True:
             is_usual = every(is_symmetric, self._is_psd(form))
-            is_psd = every(self._is_symmetric(root), self._is_psd(root))
-            self._unknowns.define(some(negation(is_usual), is_psd))
+            has_trace = self._unknowns.compare(words.trace(root), ">=")
+            for each in (has_trace, self._is_symmetric(root), self._is_psd(root)):
+                self._unknowns.define(some(negation(is_usual), each))
         return root
 
     def _opaque_array(self, node: Apply) -> Array:

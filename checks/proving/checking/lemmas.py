@@ -6,7 +6,7 @@ from typing import Any
 
 from margincheck.checks import kinds
 from margincheck.checks.formula.building import applied, are_equal, described
-from margincheck.checks.formula.laws import DRAW, is_declared
+from margincheck.checks.formula.laws import DRAW, is_declared, sizes_of_draws
 from margincheck.checks.formula.patterns import Rule
 from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.tree import (
@@ -134,12 +134,12 @@ def _array_of(lemma: Fact) -> str | None:
 def _bounding_sizes(lemma: Fact) -> list[Node]:
     """The sizes such as n - 1, by which a lemma speaks only of some n.
 
-    Each declared array counts, whether the lemma reads it or not.
+    Each declared array counts, read or not, and each random one that it reads.
     """
     prelude = _prelude_of(lemma)
     words = {text(length): length for length in prelude.array.shape} if prelude else {}
     axes = (axis for kind in lemma.domain.arrays.values() for axis in kind.axes)
-    sizes: list[Node] = []
+    sizes = sizes_of_draws(*lemma.formulas)
     for axis in axes:
         if isinstance(axis, Size) and min(axis.terms.values()) < 0:
             terms = (
