@@ -14,7 +14,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 RECORDS = sorted((ROOT / "tests" / "released").glob("*.json"))
 # The second release reported 0.1.0 too, so its number was never used.
-VERSIONS = {"9d7be23": "0.1.0", "7fefedb": "0.2.0"}
+VERSIONS = {"9d7be23": "0.1.0", "7fefedb": "0.2.0", "b848fca": "0.3.0"}
 PACKAGES = ["theory", "checks", "checks.strategies", "checks.points", "checks.spectra"]
 DATA = f"{ROOT / 'examples' / 'synthetic.csv'} --label label --gamma 1"
 EXAMPLES = [
