@@ -58,6 +58,8 @@ class Processes(Workers):
     def __init__(self, count: int) -> None:
         self.count = count
         self._workers: list[_Worker] = []
+        # One thread may close the pool while another is about to start a worker.
+        self._lock, self._is_closed = threading.RLock(), False
 
     def each(self, jobs: Sequence[Job], on_done: OnDone, seconds: float | None = None) -> None:
         waiting, retried = deque(range(len(jobs))), set()
@@ -65,7 +67,7 @@ class Processes(Workers):
             with suppress(KeyboardInterrupt):
                 while (waiting or self._busy()) and not was_interrupted():
                     while waiting and len(self._busy()) < self.count:
-                        self._idle().begin(waiting[0], jobs[waiting.popleft()])
+                        self._begin(waiting[0], jobs[waiting.popleft()])
                     wait([worker.pipe for worker in self._busy()], _POLL_SECONDS)
                     for position, answer in self._finished(seconds):
                         died = isinstance(answer, Stopped) and answer.cause is Cause.DIED
@@ -81,8 +83,16 @@ class Processes(Workers):
                 self._retire(worker)
 
     def close(self) -> None:
-        for worker in list(self._workers):
-            self._retire(worker)
+        with self._lock:
+            self._is_closed = True
+            for worker in list(self._workers):
+                self._retire(worker)
+
+    def _begin(self, position: int, job: Job) -> None:
+        with self._lock:
+            if self._is_closed:
+                raise KeyboardInterrupt
+            self._idle().begin(position, job)
 
     def _busy(self) -> list[_Worker]:
         return [worker for worker in self._workers if worker.position is not None]
@@ -93,8 +103,10 @@ class Processes(Workers):
         return next(worker for worker in self._workers if worker.position is None)
 
     def _retire(self, worker: _Worker) -> None:
-        worker.kill()
-        self._workers.remove(worker)
+        with self._lock:
+            if worker in self._workers:
+                worker.kill()
+                self._workers.remove(worker)
 
     def _finished(self, seconds: float | None) -> Iterator[tuple[Any, Any]]:
         for worker in self._busy():

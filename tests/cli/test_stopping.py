@@ -17,6 +17,7 @@ from hypothesis.internal.conjecture import providers
 
 from margincheck.checks import check
 from margincheck.checks.running import processes, stopping
+from margincheck.checks.running.workers import workers
 from margincheck.theory.shattering import convex
 
 HEADER = """
@@ -198,3 +199,13 @@ def test_shatter_gives_the_bracket_so_far_after_ctrl_c(folder, command):
     process.send_signal(signal.SIGINT)
     found = json.loads(process.communicate(timeout=60)[0])
     assert (process.returncode, found["reason"]) == (3, "it was interrupted")
+
+
+def test_a_pool_that_another_thread_has_closed_starts_no_worker():
+    """`complexity` works in a thread. A worker that began after Ctrl-C would hold up the exit."""
+    before = psutil.Process().children()
+    with workers(2) as pool:
+        pass
+    with pytest.raises(KeyboardInterrupt):
+        pool.map([int])
+    assert psutil.Process().children() == before
