@@ -172,8 +172,9 @@ def _nearing_failure(at: list[Evaluation], conclusion: Node, powers: Sequence[in
             with suppress(Undefined, Undecided):
                 first, last = (_balance(each, part) for each in at)
                 if last > first:
-                    name = "the smaller side over the larger"
-                    return _Seen(True, _sides(name, powers, (first, last)))
+                    near, far = _sides("the ratio of its sides", powers, (first, last))
+                    near = Side(f"only for larger t than these; {near.formula}", near.value)
+                    return _Seen(True, (near, far))
     return _Seen(False)
 
 

@@ -47,9 +47,16 @@ def beyond_logarithms(points: Sequence[Point], reach: int) -> str:
     return ""
 
 
-def sizes_to_fit(top: int) -> list[int]:
-    """The sizes at which `beyond_logarithms` needs the largest ratio."""
-    return sorted({round(top**power) for powers in _FITS for power in powers})
+def sizes_to_fit(top: int, *, is_tilde: bool) -> list[int]:
+    """The sizes at which the largest ratio is needed, to see whether it grows."""
+    if is_tilde:
+        return sorted({round(top**power) for powers in _FITS for power in powers})
+    return [top // 4, top] if top >= _LEAST_TOP else []
+
+
+def past_a_peak(reach: int, *, is_tilde: bool) -> int:
+    """The least size that shows a trend. A high ratio below it may hide the growth above."""
+    return sizes_to_fit(reach, is_tilde=True)[0] if is_tilde else reach // 8 + 1
 
 
 def is_largest_at(points: Sequence[Point], reach: int) -> bool:

@@ -1,7 +1,9 @@
 """Takes out of a formula the logarithms that a tilde is sure to hide."""
 
+from dataclasses import replace
+
 from margincheck.checks.formula.evaluation import constant
-from margincheck.checks.formula.tree import Node, name_of, shape_of
+from margincheck.checks.formula.tree import Node, Range, name_of, shape_of
 from margincheck.checks.proving.plain import written
 
 # If each operand changes by at most a power of the logarithms, so does the result.
@@ -18,6 +20,8 @@ def without_logarithms(formula: Node) -> Node:
         return formula
     if name_of(formula) in ("log", "log2") and _is_tame(formula.children[0]):
         return written("min(x, 1)", x=formula)
+    if isinstance(formula, Range) and formula.word in ("sum", "min", "max"):
+        return replace(formula, body=without_logarithms(formula.body))
     return formula.mapped(without_logarithms) if _is_steady(formula) else formula
 
 

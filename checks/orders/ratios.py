@@ -24,6 +24,7 @@ from margincheck.checks.orders.growth import (
     beyond_logarithms,
     is_largest_at,
     is_steep,
+    past_a_peak,
     sizes_to_fit,
 )
 from margincheck.checks.orders.logarithms import without_logarithms
@@ -102,6 +103,7 @@ class Ratios:
         self._longest_to_fail = 0  # the most cases that it took to refute a constant
         self._longest_to_stand = 0  # and the most that the last constant has withstood
         self._is_cut_short = False  # by the clock
+        self._growing_from = 1  # a larger size, if growth only shows past a peak among small ones
         self._noted: set[tuple[object, ...]] = set()
         assert isinstance(claim.conclusion, Order)
         self._order, self._bare = claim.conclusion, claim.conclusion.bounds
@@ -115,7 +117,7 @@ class Ratios:
     @property
     def barest(self) -> Measured:
         """Where the bare ratio is largest. Under a tilde it is the case that shows any growth."""
-        return max(self.measured, key=lambda each: each.bare)
+        return max(self._from_size(self._growing_from), key=lambda each: each.bare)
 
     def shown(self, *, is_bare: bool = False) -> Witness:
         """The case of the largest ratio, or of the largest bare one, with that ratio."""
@@ -154,8 +156,8 @@ class Ratios:
             if self.largest:
                 self.last.replay([self.largest.case])
             is_refuted = self.last.refute()
-            if self._order.is_tilde and not is_refuted and (hunter := self.last.hunter):
-                for size in sizes_to_fit(hunter.schedule.limit):
+            if not is_refuted and (hunter := self.last.hunter):
+                for size in sizes_to_fit(hunter.schedule.limit, is_tilde=self._order.is_tilde):
                     hunter.check_best_at(size)
                 is_refuted = bool(self.last.tally.failures)
             self._note_all(self.last.tally)
@@ -217,7 +219,15 @@ class Ratios:
         for count in (parts_of(law).count for law in self._claim.over.laws):
             points = [Point(x.case[count], x.bare) for x in self.measured if count in x.case]
             found = found or judge(points, max((each.size for each in points), default=0))
+        least = past_a_peak(self._reach, is_tilde=self._order.is_tilde)
+        later = [each for each in self._points if each.size >= least]
+        if not found and (found := judge(later, self._reach)):
+            self._growing_from = least
+            return f"from size {least} on, {found}"
         return found
+
+    def _from_size(self, least: int) -> list[Measured]:
+        return [each for each in self.measured if self._size(each) >= least]
 
     def _size(self, measured: Measured) -> int:
         over = self._claim.over

@@ -99,6 +99,25 @@ def test_a_tilde_hides_powers_of_a_logarithm(let, then):
     assert judged(let, then, max_size=64).verdict == "held"
 
 
+@pytest.mark.parametrize(
+    ("let", "then"),
+    [
+        (PSD, "trace(A) == O(opnorm(A)*log(n + 1)^3)"),
+        ("v: vector(n)", "norm(v, 1) == O(norm(v)*log(n + 1)^2)"),
+        ("v: vector(n)", "norm(v, 1) + 1000*norm(v)/n^4 == Otilde(norm(v))"),
+    ],
+)
+def test_a_high_ratio_at_size_one_does_not_hide_later_growth(let, then):
+    result = judged(let, then)
+    assert (result.verdict, "still growing" in result.note) == ("inconclusive", True)
+    assert int(result.suspect.case["n"]) >= 16
+
+
+def test_a_proof_stands_though_its_tilde_hides_many_logarithms_in_a_sum():
+    result = judged("n: natural", "sum(log(t)^5 for t in 1..n) == Otilde(n)", expected="proved")
+    assert result.verdict == "proved"
+
+
 def test_the_command_does_not_pass_a_tilde_that_is_off_by_a_root(run, saved):
     file = saved(f'[c]\nlet = "{PSD}"\nthen = "trace(A) == Otilde(norm(A))"', "c.toml")
     ran = run("verify", file, "--jobs", 1)
