@@ -24,6 +24,7 @@ _ATTRIBUTE = re.compile(
 )
 # As in Weka, a % that is not in quotes begins a comment.
 _COMMENTED_ROW = re.compile(rf"((?:{_QUOTED}|[^%])*+)%")
+_SPACED_CELL = re.compile(rf"(?:{_QUOTED}|\S)+")
 _WEIGHT = re.compile(r",\s*\{[^{}'\"]*\}$")
 _NUMERIC = ("numeric", "real", "integer", "int")
 
@@ -106,7 +107,9 @@ class _Lines:
             )
         if line.startswith("{"):
             raise InvalidInput(f"line {self.number} is a sparse row; save it as dense ARFF or mtx")
-        return line.removesuffix(",") if "," in line else line.replace("\t", ",")
+        if "," in re.sub(_QUOTED, "", line):
+            return line.removesuffix(",")
+        return line.replace("\t", ",") if "\t" in line else ",".join(_SPACED_CELL.findall(line))
 
 
 def _records(lines: _Lines) -> tuple[list[str], list[tuple[int, list[Any]]]]:

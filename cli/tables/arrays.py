@@ -14,7 +14,7 @@ import numpy as np
 from margincheck.cli.tables.table import Columns, Reading, Table
 from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.data import inputs
-from margincheck.theory.data.rows import Rows, chunk_length, rows_of, unit_of
+from margincheck.theory.data.rows import Rows, chunk_length, require_sums_that_fit, rows_of, unit_of
 from margincheck.theory.errors import InvalidInput, LimitExceeded
 
 _MAX_SPARSE_COLUMNS = 1 << 24
@@ -51,6 +51,8 @@ def sparse_table(matrix: Any, reading: Reading) -> Table:
     if matrix.ndim != 2 or matrix.shape[1] > _MAX_SPARSE_COLUMNS:
         raise LimitExceeded(f"a sparse matrix is limited to {_MAX_SPARSE_COLUMNS:,} columns")
     columns = Columns.chosen([""] * matrix.shape[1], reading)
+    if not columns.whole:
+        require_sums_that_fit(matrix)
     rows = rows_of(matrix if columns.whole else matrix.tocsr()[:, columns.kept], "it")
     if columns.label is None:
         return Table(rows, columns)

@@ -4,6 +4,7 @@ import pytest
 
 GENERAL = "%%MatrixMarket matrix coordinate real general\n"
 SYMMETRIC = GENERAL.replace("general", "symmetric")
+WHOLE = GENERAL.replace("real", "integer")
 ARRAY = "%%MatrixMarket matrix array real "
 ARFF = "@relation r\n@attribute a numeric\n@attribute b numeric\n"
 CLASSES = "@attribute class {red,'dark red',grün}\n@data\n"
@@ -66,6 +67,7 @@ def test_matrix_market_gives_the_numbers_that_were_written(staircase, content, f
         (f"{ARRAY}general\n2 2\n", ["cut short", "only 0"]),
         (f"{SYMMETRIC}2 2 2\n1 1 1\n", ["cut short", "2 entries"]),
         (f"{GENERAL}2 2 1\n1 1 1\n2 2 1\n", ["line 4", "too many"]),
+        (f"{WHOLE}1 1 2\n1 1 {9 * 10**18}\n1 1 {9 * 10**18}\n", ["given twice", "int64"]),
         (f"{ARRAY}upper\n1 1\n1\n", ["upper", "skew-symmetric"]),
         ("%%MatrixMarket matrix array pattern general\n1 1\n", ["must have numbers"]),
     ],
@@ -104,6 +106,8 @@ def test_an_entry_given_twice_is_added_up_with_a_warning(run, saved, staircase):
     [
         f"{ARFF}{CLASSES}1,2.9,red\n3,4,'dark red'\n5,1,grün\n",
         f"{ARFF}{CLASSES}1\t2.9\tred\n% none\n3\t4\t'dark red'\n\n5\t1\t?",
+        f"{ARFF}{CLASSES}1 2.9 red\n3  4 'dark red' % a, b\n5 1 ?\n",
+        f"{ARFF}@attribute note string\n@data\n1 2.9 'a, b'\n3\t4\t'c, d'\n5 1 d\n",
         f"{ARFF}@attribute note string\n@data\n1,2.9,'a, b'\n3,4,\"c\"\n5, 1, d,\n",
         f"{ARFF}@attribute day date 'yyyy-MM'\n@data\n1,2.9,2020-01\n3,4,2020-02\n5,1,2020-03\n",
         f"{ARFF}{CLASSES}1,2.9,red % it's, {{5}}\n3,4,'dark red'%b\n5\t1\tred\t% a, b\n",

@@ -119,11 +119,28 @@ def _from_floats(array: np.ndarray, original: np.ndarray, name: str, unit: float
     return Rows(array.shape[1], chunks, exact, next(chunks()), unit, len(array))
 
 
+def require_sums_that_fit(matrix: Any) -> None:
+    """Refuses whole entries that are given twice, if SciPy's sum of them would wrap around."""
+    if matrix.format != "coo" or matrix.dtype.kind not in "iu" or not matrix.nnz:
+        return
+    places = matrix.row, matrix.col
+    wide, own = (
+        type(matrix)((values, places), shape=matrix.shape).tocsr().data
+        for values in (matrix.data.astype(float), matrix.data)
+    )
+    if (np.abs(wide - own) > np.iinfo(matrix.dtype).max / 2).any():
+        raise InvalidInput(
+            f"an entry that is given twice adds up to more than {matrix.dtype} holds;"
+            " give the entries as real numbers"
+        )
+
+
 def _from_sparse(values: Any, name: str) -> Rows:
     from scipy.sparse import csr_array
 
     if len(values.shape) != 2 or 0 in values.shape or values.dtype.kind not in "fiub":
         raise InvalidInput(f"{name} must be a non-empty matrix of real numbers")
+    require_sums_that_fit(values)
     matrix = csr_array(values, dtype=float, copy=True)
     matrix.sum_duplicates()
     if not np.isfinite(matrix.data).all():
