@@ -7,7 +7,7 @@ from typing import Any
 from margincheck.checks.language import description
 from margincheck.checks.model.claim import Claim, variant, without_unread
 from margincheck.checks.model.result import Proof, Result, Verdict
-from margincheck.checks.proving.checking.checker import Rejected
+from margincheck.checks.proving.checking.checker import Rejected, rejecting_a_malformed_tree
 from margincheck.checks.proving.terms import NoMethod
 from margincheck.checks.running.deterministic import judge
 from margincheck.checks.running.proofs import ProofSearch, require_usable, stored_proof
@@ -59,8 +59,10 @@ def check(found: Mapping[str, Any], seconds: float | None) -> Checked:
 
 def _checked(claim: Claim, tree: Mapping[str, Any], deadline: float) -> Proof:
     """The proof with this tree. Whether its statement always has a value is found out anew."""
-    proof = stored_proof(claim, tree, deadline)
-    return replace(proof, may_be_undefined=not ProofSearch(claim).shows_a_value(tree, deadline))
+    with rejecting_a_malformed_tree():
+        proof = stored_proof(claim, tree, deadline)
+        has_value = ProofSearch(claim).shows_a_value(tree, deadline)
+    return replace(proof, may_be_undefined=not has_value)
 
 
 def _judged(claim: Claim, profile: Profile, proof: Proof | None) -> Checked:

@@ -305,3 +305,14 @@ def test_a_saved_proof_replays_until_it_is_edited_into_a_false_one(
     )
     (folder / "p.json").write_text(text.replace(old, new))
     assert run("replay", "p.json").status == 1
+
+
+@pytest.mark.parametrize("key", ["steps", "uses", "parts", "opens_sums", "matrix"])
+def test_a_damaged_tree_of_an_order_is_no_internal_error(run, folder, key):
+    words = "--let", "m, k: natural", "--if", "k <= m", "--then", "k == O(m)"
+    assert run("prove", *words, "--save", "p.json", "--seconds", 90).status == 0
+    whole = json.loads((folder / "p.json").read_text())
+    rest = {name: x for name, x in whole["tree"].items() if name != key}
+    for tree in (rest, *({**rest, key: junk} for junk in (3, [3], [{}], "x"))):
+        (folder / "p.json").write_text(json.dumps({**whole, "tree": tree}))
+        assert run("replay", "p.json").status in (0, 1)

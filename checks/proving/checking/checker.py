@@ -7,7 +7,8 @@ the exponents of its numbers instead.
 """
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -38,6 +39,17 @@ class Rejected(Exception):
     """The tree is no proof of the goal."""
 
 
+@contextmanager
+def rejecting_a_malformed_tree() -> Iterator[None]:
+    """A tree from a file may hold anything, so a failure to read it is a rejection."""
+    try:
+        yield
+    except (InvalidInput, NoMethod) as error:
+        raise Rejected(str(error)) from None
+    except (LookupError, TypeError, ValueError, AttributeError, ZeroDivisionError) as error:
+        raise Rejected(f"it is not in the form of a proof: {error!r:.80}") from None
+
+
 @dataclass
 class Checker:
     """Notes what the trees that it has checked assume, and what the solvers were given."""
@@ -52,7 +64,7 @@ class Checker:
     def check(self, goal: Goal, tree: Tree) -> None:
         """Raises Rejected if the tree is no proof, and Undecided if a solver cannot tell."""
         self.facts |= goal.spellings
-        try:
+        with rejecting_a_malformed_tree():
             for step in tree["steps"]:
                 goal, sides = applied_step(goal, step, self.library)
                 if step["rule"] == "fact":
@@ -65,10 +77,6 @@ class Checker:
             self._close(
                 Problem(goal.using(tree["uses"]), list(self.library.values())), tree["parts"]
             )
-        except (InvalidInput, NoMethod) as error:
-            raise Rejected(str(error)) from None
-        except (LookupError, TypeError, ValueError, AttributeError, ZeroDivisionError) as error:
-            raise Rejected(f"it is not in the form of a proof: {error!r:.80}") from None
 
     def _close(self, problem: Problem, parts: Any) -> None:
         for goal, part in zip(parts_of(problem.fails), parts, strict=True):
