@@ -7,8 +7,10 @@ from itertools import count
 from typing import Any
 
 from margincheck.checks import kinds
+from margincheck.checks.formula.building import applied
 from margincheck.checks.formula.definition import Definition
 from margincheck.checks.formula.patterns import Rule, facts_behind, recognised
+from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.scope import MAX_SIDE, Terms
 from margincheck.checks.formula.tree import (
     Apply,
@@ -127,6 +129,9 @@ def goals_of(claim: Claim) -> list[Goal]:
     names = names_in(*(substituted(x, constants) for x in claim.all_formulas))
     names |= names_in(*(each.variable for each in domain.chosen.values()))
     implied = [*_implied_by_kinds(names, arrays), *_of_the_chosen(names, chosen)]
+    unread = (kind for name, kind in domain.arrays.items() if name not in arrays)
+    sizes = (x for x in bounding_sizes(unread, prelude) if variables_in(x) <= numbers.keys())
+    implied += [written("n >= 1", n=size) for size in sizes]
     goal = _goal([*implied, *formulas], numbers, arrays | chosen, names, prelude)
     goal = replace(goal, spellings=spelling_facts(prelude, claim.all_formulas))
     tildes = (x.logarithm for x in claim.all_formulas if isinstance(x, Order) and x.logarithm)
@@ -169,6 +174,18 @@ def _implied_by_kinds(names: Mapping[str, Any], arrays: Mapping[str, Any]) -> It
             yield written("sum(p) == 1", p=names[name])
         sizes = (each for each in shape_of(names.get(name, number(0))) if isinstance(each, Apply))
         yield from (written("n >= 1", n=size) for size in sizes)
+
+
+def bounding_sizes(arrays: Iterable[Any], prelude: Prelude | None) -> Iterator[Node]:
+    """Yields the sizes such as n - 1 of these kinds of array, which rule out some n."""
+    words = {text(length): length for length in prelude.array.shape} if prelude else {}
+    for axis in (axis for kind in arrays for axis in kind.axes):
+        if isinstance(axis, Size) and min(axis.terms.values()) < 0:
+            terms = (
+                applied("*", factor, 1, *(words.get(name, Variable(name)) for name in names))
+                for names, factor in axis.terms.items()
+            )
+            yield applied("+", *terms)
 
 
 def _of_the_chosen(names: Mapping[str, Any], chosen: Mapping[str, Any]) -> Iterator[Node]:

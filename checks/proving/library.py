@@ -22,6 +22,7 @@ from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Chosen, Domain
 from margincheck.checks.preludes import points
 from margincheck.checks.proving.goal import Goal
+from margincheck.checks.proving.narrowing import narrow_plain
 from margincheck.checks.proving.plain import plain
 
 _FILES = [Path(__file__).with_name(name) for name in ("facts.toml", "definitions.toml")]
@@ -71,6 +72,11 @@ class Fact:
     @cached_property
     def plain(self) -> tuple[Node, ...]:
         return tuple(map(plain, self.formulas))
+
+    @cached_property
+    def assumed(self) -> tuple[Node, ...]:
+        """The plain formulas as a proof may assume them: only where the typed ones have a value."""
+        return tuple(map(narrow_plain, self.formulas))
 
     def arguments_of(self, definition: Definition) -> list[str]:
         """Lists the fact's own variables at which it reads this word."""

@@ -1,7 +1,7 @@
 """Writes a formula in the few forms that the prover's rules speak of.
 
 Abbreviations go, and so do the functions that have a short definition. A plain formula has the same
-value as the original wherever that has one.
+value as the original wherever that has one. It may have one elsewhere too: see narrowing.py.
 """
 
 from dataclasses import dataclass
@@ -35,7 +35,7 @@ _DIVERGENCE = (
     "{0}*log({0}/{1}) if {0} > 0 and {1} > 0"
     " else 1/0 if {0} < 0 or {1} < 0 else 0 if {0} == 0 else oo"
 )
-_DEFINITIONS = {
+DEFINITIONS = {
     "sinh": "(exp(x) - exp(-x))/2",
     "cosh": "(exp(x) + exp(-x))/2",
     "tanh": "(exp(2*x) - 1)/(exp(2*x) + 1)",
@@ -94,11 +94,18 @@ def over_entries(word: str, *vectors: Node, text: str = "x") -> Range:
     return Range(word, index, number(1), shape_of(vectors[0])[0], (), written(text, **entries))
 
 
+def may_be_infinite(node: Node) -> bool:
+    return any(
+        name_of(each) in ("oo", "kl") or isinstance(each, Word | Chance)
+        for each in distinct_parts(node)
+    )
+
+
 def _simpler(node: Apply) -> Node | None:
     name, operands = node.name, node.operands
     ranks = [len(shape_of(each)) for each in operands]
-    if name in _DEFINITIONS and not any(ranks):
-        return written(_DEFINITIONS[name], **dict(zip("xy", operands, strict=False)))
+    if name in DEFINITIONS and not any(ranks):
+        return written(DEFINITIONS[name], **dict(zip("xy", operands, strict=False)))
     if name == "[]" and ranks[0] == 1:
         return _entry(*operands)
     factors: Any = (
@@ -128,10 +135,7 @@ def _norm(vector: Node, order: Node | None = None) -> Node | None:
         return over_entries("sum", vector, text="abs(x)")
     if isinstance(known, Fraction) and known == 2:
         return applied("norm", vector)
-    may_be_infinite = any(
-        name_of(each) == "oo" or isinstance(each, Word | Chance) for each in distinct_parts(order)
-    )
-    if may_be_infinite:
+    if may_be_infinite(order):
         return None
     powers = over_entries("sum", applied("^", applied("abs", vector), order))
     return written("s^(1/p)", s=powers, p=order)

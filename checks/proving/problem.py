@@ -130,7 +130,7 @@ class Problem:
     def _instances(self, fact: Fact) -> Iterator[Instance]:
         for values in self._values_for(fact):
             premises, conclusion = _encoded(
-                fact.plain, Abstraction(self._shared, self.scalars | values)
+                fact.assumed, Abstraction(self._shared, self.scalars | values)
             )
             for failure in conditions.pieces(conclusion.fails, "or"):
                 if (part := some(negation(premises.holds), negation(failure))) is not True:

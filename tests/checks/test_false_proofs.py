@@ -230,7 +230,15 @@ FORM = {"over": "points", "using": ["form-is-largest(y = y)"]}
 )
 def test_one_use_of_a_fact_is_not_the_fact(typed, is_the_fact):
     result = proving(typed, None)
-    assert (result.verdict != "proved", "textbook fact" in result.note) == (is_the_fact,) * 2
+    assert (result.verdict != "proved", "textbook fact" in result.note) == (is_the_fact,) * 2, (
+        result.note
+    )
+
+
+def test_the_size_of_an_array_that_is_never_read_is_known_to_the_prover():
+    assert (
+        proving(statement(["n: natural", "v: vector(n - 1)"], "n >= 2"), None).verdict == "proved"
+    )
 
 
 def test_a_solution_of_any_length_is_read(run):

@@ -14,6 +14,7 @@ from typing import Any
 
 from margincheck.checks.formula import tree
 from margincheck.checks.formula.building import chained
+from margincheck.checks.formula.laws import is_continuous, is_declared, trials_of
 from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.tree import (
     Apply,
@@ -42,7 +43,7 @@ from margincheck.checks.proving.atoms.totals import Over, Totals
 from margincheck.checks.proving.atoms.words import Words
 from margincheck.checks.proving.conditions import Condition, either, every, negation, pieces, some
 from margincheck.checks.proving.encoding import Alternatives, Encoding, Number, Truth, all_of
-from margincheck.checks.proving.plain import Holds, opposite
+from margincheck.checks.proving.plain import Holds, opposite, written
 from margincheck.checks.proving.terms import (
     MAX_DEGREE,
     ONE,
@@ -142,7 +143,7 @@ class Abstraction(Encoding):
     def opened(
         self, node: Range | Chance, beside: frozenset[Any] = frozenset()
     ) -> tuple[Condition, Over, "Abstraction"]:
-        """Where the ends have values, what the total is over, and the encoding of its body."""
+        """Where the ends or the laws exist, what the total is over, and its body's encoding."""
         outside = self._outside or self
 
         def inner(bound: Mapping[Node, Term]) -> Abstraction:
@@ -150,11 +151,18 @@ class Abstraction(Encoding):
             return self._inner.setdefault(tuple(bound.items()), fresh)
 
         if isinstance(node, Chance):
-            return True, node.randoms, inner(self._bound)
+            body = inner(self._bound)
+            has_laws = every(*map(body._has_a_law, node.randoms))
+            return self.shared.totals.always(has_laws, node.randoms), node.randoms, body
         condition, first, last = self._ends(node)
         outer = self._unknowns.depends(*map(self._bound.get, node.unbound))
         run = self.shared.totals.run(first, last, outer | beside)
         return condition, run, inner({**self._bound, node.index: run.index})
+
+    def _has_a_law(self, random: Random) -> Condition:
+        if is_declared(random) or is_continuous(random):
+            return True
+        return self.truth(written("0 <= p <= 1", p=trials_of(random)[1])).holds
 
     def written_out(self, node: Range) -> tuple[Condition, list["Abstraction"]] | None:
         """For a short range: where its ends have values, and an encoding for each index."""
@@ -167,14 +175,21 @@ class Abstraction(Encoding):
             Abstraction(self.shared, self._symbols, x, self._outside) for x in bounds
         ]
 
-    def unfolded(self, node: Recurrence) -> Node | None:
-        """The formula for one of a sequence's earliest terms."""
+    def unfolded(self, node: Recurrence) -> tuple[Condition, Node] | None:
+        """For one of the earliest terms: where those before it have values, and its formula."""
         condition, place = self.finite(node.at)
         if condition is not True or (at := place.constant) is None:
             return None
         if (offset := at - node.start) not in range(len(node.firsts) + _UNFOLDED_TERMS):
             return None
-        return node.firsts[int(offset)] if offset < len(node.firsts) else by_its_rule(node)
+        if offset < len(node.firsts):
+            return every(*map(self._has_a_value, node.firsts)), node.firsts[int(offset)]
+        return self._has_a_value(node.term(number(at - 1))), by_its_rule(node)
+
+    def _has_a_value(self, node: Node) -> Condition:
+        if shape_of(node):
+            return self.arrays.form(node)[0]
+        return either(*(condition for condition, _ in self.value(node)))
 
     def term_of_a_sequence(self, node: Recurrence) -> tuple[Condition, Any, frozenset[Any]]:
         """Where the term has a value, a key for it, and the draws that it depends on."""
@@ -193,7 +208,8 @@ class Abstraction(Encoding):
                 return [(True, found)]
             case Recurrence():
                 if (unfolded := self.unfolded(node)) is not None:
-                    return self.value(unfolded)
+                    condition, formula = unfolded
+                    return [(every(condition, own), x) for own, x in self.value(formula)]
                 condition, key, depends = self.term_of_a_sequence(node)
                 return [(condition, unknowns.get("atom term", *key, depends=depends))]
             case Chance("P", body):
@@ -224,7 +240,8 @@ class Abstraction(Encoding):
                 raise NoMethod(f"it knows nothing of a {node.word} of what may be infinite")
             return self._extreme_or_product(node, condition, over, inner)
         if isinstance(node, Chance) and not self.is_finite(node):
-            return self._unbounded_mean(node, term, is_finite, may_be_infinite=bool(infinite))
+            means = self._unbounded_mean(node, term, is_finite, may_be_infinite=bool(infinite))
+            return [(every(condition, own), x) for own, x in means]
         found: list[tuple[Condition, Number]] = [
             (
                 every(condition, all_finite := totals.always(is_finite, over)),

@@ -180,7 +180,8 @@ class Arrays:
                 return self._has_entries(node), self._letter(node, node, depends=frozenset([node]))
             case Recurrence():
                 if (unfolded := self._encoding.unfolded(node)) is not None:
-                    return self.form(unfolded)
+                    own, form = self.form(unfolded[1])
+                    return every(unfolded[0], own), form
                 condition, key, depends = self._encoding.term_of_a_sequence(node)
                 return condition, self._letter(node, *key, depends=depends)
             case Range(filters=()) | Chance():

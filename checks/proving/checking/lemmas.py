@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from margincheck.checks import kinds
-from margincheck.checks.formula.building import applied, are_equal, described
+from margincheck.checks.formula.building import are_equal, described
 from margincheck.checks.formula.laws import DRAW, is_declared, sizes_of_draws
 from margincheck.checks.formula.patterns import Rule
 from margincheck.checks.formula.printing import text
@@ -23,12 +23,11 @@ from margincheck.checks.formula.tree import (
     substituted,
     variables_in,
 )
-from margincheck.checks.kinds.axes import Size
 from margincheck.checks.preludes import PRELUDES
 from margincheck.checks.preludes.prelude import Prelude
 from margincheck.checks.proving.atoms.finite_means import has_finite_mean
 from margincheck.checks.proving.checking.rules import Applied, has_value, rule, whenever
-from margincheck.checks.proving.goal import Goal, names_in
+from margincheck.checks.proving.goal import Goal, bounding_sizes, names_in
 from margincheck.checks.proving.library import Fact
 from margincheck.checks.proving.plain import never_fails, opposite, plain, written
 from margincheck.theory.errors import InvalidInput
@@ -76,7 +75,7 @@ def fact(goal: Goal, lemma: Fact, values: Mapping[str, Node]) -> Applied:
         return values.get(node.name, node) if isinstance(node, Variable | Random) else node
 
     conditions += [written("n >= 1", n=rewritten(size, filled)) for size in _bounding_sizes(lemma)]
-    *premises, conclusion = (rewritten(each, filled) for each in lemma.plain)
+    *premises, conclusion = (rewritten(each, filled) for each in lemma.assumed)
     if any(isinstance(each, Random) and is_declared(each) for each in own.values()):
         _require_finite_means(lemma, [*premises, conclusion])
     return Applied(goal.assuming(whenever([*conditions, *premises], never_fails(conclusion))))
@@ -136,18 +135,8 @@ def _bounding_sizes(lemma: Fact) -> list[Node]:
 
     Each declared array counts, read or not, and each random one that it reads.
     """
-    prelude = _prelude_of(lemma)
-    words = {text(length): length for length in prelude.array.shape} if prelude else {}
-    axes = (axis for kind in lemma.domain.arrays.values() for axis in kind.axes)
-    sizes = sizes_of_draws(*lemma.formulas)
-    for axis in axes:
-        if isinstance(axis, Size) and min(axis.terms.values()) < 0:
-            terms = (
-                applied("*", factor, 1, *(words.get(name, Variable(name)) for name in names))
-                for names, factor in axis.terms.items()
-            )
-            sizes.append(applied("+", *terms))
-    return list(dict.fromkeys(sizes))
+    declared = bounding_sizes(lemma.domain.arrays.values(), _prelude_of(lemma))
+    return list(dict.fromkeys([*sizes_of_draws(*lemma.formulas), *declared]))
 
 
 def _require_finite_means(lemma: Fact, instance: Sequence[Node]) -> None:
