@@ -92,7 +92,8 @@ def polynomial(size: Node) -> dict[tuple[str, ...], int] | None:
     if not isinstance(node, Apply):
         return None if node.children or node.unbound else {(text(node),): 1}
     operands: Any = node.operands
-    if node.name == "^" and isinstance(operands[1], Number) and operands[1].value in (2, 3):
+    is_power = node.name == "^" and isinstance(operands[1], Number)
+    if is_power and operands[1].value in range(2, 31 if isinstance(operands[0], Number) else 4):
         return polynomial(applied("*", *[operands[0]] * int(operands[1].value)))
     found: Any = list(map(polynomial, operands))
     if None in found or name_of(node) not in ("+", "-", "*"):

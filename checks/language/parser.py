@@ -97,7 +97,7 @@ def conjecture(
     <Claim 'mine'>
     """
     typed: dict[str, Any] = {"over": over, "let": _lines(let), "given": _lines(given), "then": then}
-    typed |= {"steps": _lines(steps), "using": _lines(one_or_many(using))}
+    typed |= {"steps": _lines(steps), "using": _lines(using)}
     claim = Claim(
         id, **read_claim(**typed, constants=constants or {}), constants=constants or {}, **details
     )
@@ -109,7 +109,7 @@ def read_claim(
     *, steps: Sequence[str] = (), using: Sequence[str | Claim] = (), **typed: Any
 ) -> dict[str, Any]:
     """The arguments of `Claim` that these texts give."""
-    steps, uses = _lines(steps), list(map(_use, _lines(one_or_many(using))))
+    steps, uses = _lines(steps), list(map(_use, _lines(using)))
     values = [text for _, own in uses for text in own.values()]
     domain, formulas = read_statement(**typed, steps=steps, values=values)
     count = len(formulas) - len(steps) - len(values)
@@ -247,7 +247,7 @@ def _only_counted(formulas: list[Node], domain: Domain, sizes: list[str]) -> tup
 
 
 def _lines(typed: Sequence[Any]) -> list[Any]:
-    lines = [typed] if isinstance(typed, str) else list(typed)
+    lines = one_or_many(typed)
     if len(lines) > MAX_LINES:
         raise LimitExceeded(
             f"a statement is limited to {MAX_LINES} declarations, and as many premises"

@@ -225,6 +225,8 @@ class Claim(Statement):
         super()._validate()
         if not isinstance(self.over, Domain):
             raise InvalidInput(f"{self.id}: `over` must be a Domain, not {self.over!r:.60}")
+        if not isinstance(self.cited, str):
+            raise InvalidInput(f"{self.id}: `cited` must name a source, not {self.cited!r:.60}")
         given = self.premises if isinstance(self.premises, list | tuple) else [self.premises]
         constants = {name: meant_constant(c, name) for name, c in self.constants.items()}
         steps = self.steps if isinstance(self.steps, list | tuple) else [self.steps]

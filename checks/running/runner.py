@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -51,8 +52,8 @@ class Settings:
 
     def __post_init__(self) -> None:
         profile_named(self.profile).within(self.seconds, self.max_size)
-        if self.seed < 0:
-            raise InvalidInput(f"the seed is {self.seed}; it must be 0 or more")
+        if not isinstance(self.seed, Integral) or self.seed < 0:
+            raise InvalidInput(f"the seed is {self.seed!r}; it must be a whole number, 0 or more")
 
 
 @dataclass(frozen=True)

@@ -166,7 +166,8 @@ CASE["S"] = ((Fraction(2), Fraction(1)), (Fraction(1), Fraction(2)))
         ("trace(sqrtm(-S)) > 0", "UNDEFINED"),
         ("trace(logm(outer(v, v))) > 0", "UNDEFINED"),
         ("svm_margin(M, v) > 0", "UNDEFINED"),
-        ("eig(M, 1) > 0", "UNDECIDED"),
+        ("eig(M, 1) == 1", "HOLDS"),
+        ("eig(M - M.T, 1) > 0", "UNDECIDED"),
         ("sum(i for i in 1..10^9*a) > 0", "UNDECIDED"),
     ],
 )

@@ -18,7 +18,8 @@ def test_prove_and_try_give_one_proof_under_their_own_words(run):
         run(command, *LEMMA, "--seconds", 600, "--json") for command in ("prove", "try")
     )
     assert (proved.status, proved.json["verdict"]) == (0, "proved")
-    assert (held.status, held.json["verdict"], held.json["searched"]) == (0, "held", 0)
+    assert (held.status, held.json["verdict"]) == (0, "held")
+    assert 0 < held.json["searched"] < 10_000  # the short hunt, and not ten minutes of search
     assert proved.json["proof"] == held.json["proof"]
     assert set(proved.json["proof"]["solvers"]) == {"z3", "cvc5"}
     assert "proved, given gram-criterion" in run("prove", *LEMMA).out

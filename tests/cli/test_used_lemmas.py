@@ -147,7 +147,9 @@ def test_a_claim_that_fails_though_it_follows_from_a_cited_lemma_is_refuted():
 
 
 def test_doubt_passes_up_a_chain(run, saved):
-    text = chain(3).replace('"sin(x) <= x"', '"sin(x) <= x/2"').replace("x + ", "x + 0*")
+    """The first is false. The others are true, and the prover cannot show them by itself."""
+    text = chain(3).replace("x: positive", "A: psd(2)").replace("<= x + ", ">= 1 - ")
+    text = text.replace("<= x", ">= 2").replace("sin(x)", "det(expm(A))")
     found = only(run, saved, text, "L2", "--seconds", 10)
     assert (found["verdict"], found["note"]) == (
         "inconclusive",
@@ -199,9 +201,11 @@ def test_a_program_may_give_the_lemma_itself():
     assert found.premises[1].proof.facts == ("L",)
 
 
-@pytest.mark.parametrize("wrong", [{"using": [3]}, {"using": 3}, {"rests_on": [None]}])
+@pytest.mark.parametrize(
+    "wrong", [{"using": [3]}, {"using": 3}, {"rests_on": [None]}, {"cited": True}, {"steps": 3}]
+)
 def test_anything_else_is_refused(wrong):
-    with pytest.raises(InvalidInput, match="takes claims"):
+    with pytest.raises(InvalidInput, match=r"takes claims|must name a source|must be text"):
         conjecture("U", let="x: real", then="x^2 >= 0", **wrong)
 
 
