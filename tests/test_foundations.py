@@ -11,7 +11,7 @@ import tomli_w
 from margincheck.checks import Claim, catalogue, check, conjecture
 from margincheck.checks.claims.paper.deductions import DEDUCTIONS, FILE, deduction
 from margincheck.checks.formula.printing import text
-from margincheck.checks.formula.tree import conjuncts
+from margincheck.checks.formula.tree import conjuncts, substituted
 from margincheck.checks.model.claim import variant
 from margincheck.checks.proving.checking.checker import Rejected
 from margincheck.checks.proving.finder import Finder
@@ -129,10 +129,19 @@ def changed(id, **parts):
     return deduction(id, theorems, FILE["numbers"]).claim
 
 
+def with_the_loss_written_out(claim):
+    """No search of fractions meets a premise such as `loss == Phi(-v/2)`."""
+    defining = [each for each in claim.premises if text(each).startswith("loss ==")]
+    values = {"loss": each.right for each in defining}
+    premises = [substituted(each, values) for each in claim.premises if each not in defining]
+    return variant(claim, premises=premises, steps=())
+
+
 @pytest.mark.parametrize("id", DEDUCTIONS)
 def test_a_deduction_needs_each_theorem_that_it_assumes(id):
     claim = DEDUCTIONS[id].claim
-    assert (why_vacuous(claim, QUICK.budget, 0), is_deduced(claim)) == ("", True)
+    assert why_vacuous(with_the_loss_written_out(claim), QUICK.budget, 0) == ""
+    assert is_deduced(claim)
     for spare in claim.premises[-len(DEDUCTIONS[id].sources) :]:
         rest = [each for each in claim.premises if each is not spare]
         assert not is_deduced(variant(claim, premises=rest))

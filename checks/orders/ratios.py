@@ -11,7 +11,15 @@ from margincheck.checks import kinds
 from margincheck.checks.formula.building import joined
 from margincheck.checks.formula.evaluation import Evaluation, constant
 from margincheck.checks.formula.printing import text
-from margincheck.checks.formula.tree import Node, Order, Variable, distinct_parts, number, shape_of
+from margincheck.checks.formula.tree import (
+    Node,
+    Order,
+    Variable,
+    distinct_parts,
+    number,
+    rewritten,
+    shape_of,
+)
 from margincheck.checks.kinds.distribution import parts_of
 from margincheck.checks.language.sizes import is_sampled
 from margincheck.checks.model.claim import Claim, variant
@@ -85,10 +93,15 @@ def _bounds(order: Order) -> Iterator[tuple[Node, Node]]:
 
 
 def _with_constant(formula: Node, constant: Any) -> Node:
-    if not isinstance(formula, Order):
-        return formula
-    values = ({"a": a, "b": b, "c": number(constant)} for a, b in _bounds(formula))
-    return joined("and", [written("abs(a) <= c*b", **each) for each in values])
+    """Puts the constant in each order. A deduction has them inside an `implies`."""
+
+    def as_inequalities(part: Node) -> Node:
+        if not isinstance(part, Order):
+            return part
+        values = ({"a": a, "b": b, "c": number(constant)} for a, b in _bounds(part))
+        return joined("and", [written("abs(a) <= c*b", **each) for each in values])
+
+    return rewritten(formula, as_inequalities)
 
 
 class Ratios:
