@@ -230,7 +230,9 @@ class Claim(Statement):
         given = self.premises if isinstance(self.premises, list | tuple) else [self.premises]
         constants = {name: meant_constant(c, name) for name, c in self.constants.items()}
         steps = self.steps if isinstance(self.steps, list | tuple) else [self.steps]
-        vars(self)["using"] = tuple(map(as_using, one_or_many(self.using)))
+        uses = list(map(as_using, one_or_many(self.using)))
+        lemmas = {use.id: use.lemma for use in uses if use.lemma is not None}
+        vars(self)["using"] = tuple(use._replace(lemma=lemmas.get(use.id)) for use in uses)
         formulas = [*steps, *given, self.conclusion]
         if not all(isinstance(each, Node) for each in formulas):
             formulas = self._from_python(formulas, constants)

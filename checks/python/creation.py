@@ -13,6 +13,8 @@ _GATES = ("claims*.py", "*_claims.py", "test_*.py", "*_test.py")
 _MODEL = "margincheck.checks.model", __name__
 # These make variants of a claim for their own use.
 _MACHINERY = ("margincheck.checks.running", "margincheck.checks.stored")
+# A program's claims are no file's. The last name is that of a worker of pytest-xdist.
+_PROGRAMS = (None, "__main__", "__channelexec__")
 
 
 @dataclass(eq=False)
@@ -50,7 +52,7 @@ def record(claim: Any) -> Creation:
         if str(frame.f_globals.get("__name__")).startswith(_MACHINERY):
             return Creation()
         frame = frame.f_back
-    if not frame or frame.f_globals.get("__name__") in ("__main__", None):
+    if not frame or frame.f_globals.get("__name__") in _PROGRAMS:
         return Creation()
     register = frame.f_globals.setdefault(_REGISTER, [])
     register.append(claim)

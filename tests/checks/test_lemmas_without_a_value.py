@@ -18,7 +18,6 @@ ROWS = [
     (["v: vector(2)", "w = sqrt(v)"], "abs(w)[1]", "v[2] >= 0", ENTRIES),
     (VECTOR, "sum(xlogy(0*v, sqrt(v)))", "v[2] >= 0", ENTRIES),
     (VECTOR, "min(v, 1 if v[2] > 0 else oo)[1]", "v[2] > 0", ENTRIES),
-    (VECTOR, "norm(v, 3*v[2])", "v[2] > 0", ENTRIES),
     (NUMBER, "xlogy(0, sqrt(x))", "x >= 0", ["x == {}"]),
     (NUMBER, "min(1, cosh(1 if x > 0 else oo))", "x > 0", ["x == {}"]),
     (LATE_FIRST, "a(0)", "x >= 0", ["x == {}"]),
@@ -51,3 +50,11 @@ def test_it_is_of_use_just_where_it_has_a_value(let, number, needed, given):
     inside, outside = ([each.format(sign) for each in given] for sign in (1, -1))
     assert user_of_a_lemma(let, number, needed, inside, seconds=8).proof.assumed == {"L": "book"}
     assert user_of_a_lemma(let, number, needed, outside, seconds=2).proof is None
+
+
+def test_a_lemma_on_every_norm_says_nothing_of_a_negative_order():
+    let = ["v: vector(n)", "p: real"]
+    lemma = conjecture("L", let=let, then="norm(v, p) >= norm(v, oo)", cited="book")
+    false = {"let": ["a: positive", "v: vector(2)"], "then": "sin(a) <= 1 - 1/10^30"}
+    use = {"given": ["v[1] == 1", "v[2] == 1"], "using": [lemma, "L(v = v, p = -1)"]}
+    assert check(conjecture("U", **false, **use, expected="proved"), seconds=5).proof is None
