@@ -1,0 +1,194 @@
+"""Each feature of the language goes through each door, in a true statement and in a false one.
+
+A new feature is a row of FEATURES, and a new door is a test here.
+"""
+
+import json
+import subprocess
+import sys
+from dataclasses import dataclass, field
+
+import pytest
+import tomli_w
+
+from margincheck.checks import check, conjecture, sharpen
+
+
+@dataclass(frozen=True)
+class Feature:
+    """`parts` has the keys of a lemma file. `verdict` is the best that the true statement gets."""
+
+    parts: dict
+    true: str
+    false: str
+    verdict: str = "proved"
+    lemmas: dict = field(default_factory=dict)
+
+
+FEATURES = {
+    "order": Feature(
+        {"let": ["m, k: natural"], "if": ["k <= m"]}, true="k == O(m)", false="m == O(k)"
+    ),
+    "law": Feature(
+        {"let": ["D: distribution", "x ~ D"]}, true="E(x)^2 <= E(x^2)", false="E(x^2) <= E(x)^2"
+    ),
+    "exact-tail": Feature(
+        {"let": ["t: positive", "g ~ gaussian"]},
+        true="P(g >= t) <= exp(-t^2/2)",
+        false="P(g >= t) <= exp(-t^2)/2",
+        verdict="consistent",
+    ),
+    "sampled-mean": Feature(
+        {"let": ["g ~ gaussian"]},
+        true="E(abs(sin(g))) <= 0.9",
+        false="E(abs(sin(g))) <= 0.3",
+        verdict="consistent",
+    ),
+    "recurrence": Feature(
+        {"let": ["n: natural", "a(0) = 1", "a(t) = a(t - 1) + 2"]},
+        true="a(n) >= 2*n",
+        false="a(n) <= 7",
+    ),
+    "steps": Feature(
+        {"let": ["x, y: real"], "if": ["x > 1", "y > x"], "steps": ["y > 1", "y^2 > y"]},
+        true="y^2 > x",
+        false="y^2 > 2*x",
+    ),
+    "using": Feature(
+        {
+            "over": "points",
+            "let": ["y: signs(m)"],
+            "if": ["det(G) != 0"],
+            "using": ["form-is-largest(y = y)"],
+        },
+        true="hardest_form + 1 > y @ inv(G) @ y",
+        false="hardest_form > y @ inv(G) @ y",
+    ),
+    "cited": Feature(
+        {"let": ["y: positive"], "using": ["sine(x = 2*y)"]},
+        true="sin(2*y) <= 3*y",
+        false="sin(2*y) <= y",
+        lemmas={"sine": {"let": "x: positive", "then": "sin(x) <= x", "cited": "a textbook"}},
+    ),
+    "some": Feature(
+        {
+            "over": "points",
+            "let": ["y: signs(m)", "w: some vector(d)"],
+            "using": ["margin-is-reached(y = y, w = w)"],
+            "steps": ["sum(y[i]*(X[i] @ w) for i in 1..m) >= m*margin"],
+        },
+        true="m*margin <= norm(X.T @ y)",
+        false="2*m*margin <= norm(X.T @ y)",
+    ),
+    "constant": Feature(
+        {"let": ["x, y: real"], "constants": {"c": 2}},
+        true="c*x*y <= x^2 + y^2",
+        false="c*x*y <= x^2",
+    ),
+    "points": Feature({"over": "points"}, true="margin^2 <= radius2", false="radius2 <= margin^2"),
+    "spectra": Feature({"over": "spectra"}, true="k_gamma(gamma) <= d", false="k_gamma(gamma) < d"),
+}
+FLAGS = {"let": "--let", "if": "--if", "steps": "--step", "using": "--using"}
+LONG = "--seconds", 120  # for a search that ends by itself
+SHORT = "--seconds", 2  # for one that would use all of its time
+
+each_feature = pytest.mark.parametrize("feature", FEATURES.values(), ids=FEATURES)
+# Only a file or a program can cite a lemma, so no flag has that feature.
+TYPED = {name: feature for name, feature in FEATURES.items() if not feature.lemmas}
+each_typed_feature = pytest.mark.parametrize("feature", TYPED.values(), ids=TYPED)
+
+
+def flags(feature, then):
+    """Outside `sharpen`, a constant is typed as an abbreviation."""
+    parts = feature.parts
+    typed = ["--over", parts["over"]] if "over" in parts else []
+    for name, value in parts.get("constants", {}).items():
+        typed += ["--let", f"{name} = {value}"]
+    for key, flag in FLAGS.items():
+        typed += [word for text in parts.get(key, []) for word in (flag, text)]
+    return [*typed, "--then", then]
+
+
+def expected(feature):
+    return {"expected": "proved"} if feature.verdict == "proved" else {}
+
+
+def tables(feature, prefix=""):
+    return {
+        **feature.lemmas,
+        f"{prefix}true": {**feature.parts, "then": feature.true, **expected(feature)},
+        f"{prefix}false": {**feature.parts, "then": feature.false},
+    }
+
+
+def claim(feature, then, **details):
+    lemmas = [conjecture(id, **parts) for id, parts in feature.lemmas.items()]
+    parts = {"given" if key == "if" else key: value for key, value in feature.parts.items()}
+    parts["using"] = [*lemmas, *parts.get("using", [])]
+    return conjecture("mine", **parts, then=then, **details)
+
+
+@each_typed_feature
+def test_try(run, feature):
+    true = run("try", *flags(feature, feature.true), *SHORT, "--json")
+    assert true.status in (0, 3)
+    assert true.json["verdict"] in ("held", feature.verdict, "inconclusive")
+    false = run("try", *flags(feature, feature.false), *LONG, "--save", "found.json")
+    assert (false.status, false.out.split(":")[0]) == (1, "refuted")
+    assert run("replay", "found.json", "--json").json["confirmed"] is True
+
+
+@each_typed_feature
+def test_prove(run, folder, feature):
+    if feature.verdict == "proved":
+        assert run("prove", *flags(feature, feature.true), *LONG, "--save", "p.json").status == 0
+        assert run("replay", "p.json", "--json").json["confirmed"] is True
+    else:
+        assert run("prove", *flags(feature, feature.true), *SHORT, "--save", "p.json").status == 3
+        assert not (folder / "p.json").exists()
+    assert run("prove", *flags(feature, feature.false), *LONG, "--save", "found.json").status == 1
+    assert run("replay", "found.json", "--json").json["confirmed"] is True
+
+
+@each_feature
+def test_sharpen(run, saved, feature):
+    saved(tomli_w.dumps(tables(feature)), "lemmas.toml")
+    effort = "--profile", "quick", "--steps", 1, "--json"
+    true = run("sharpen", "lemmas.toml::true", *effort)
+    assert (true.status, true.json["verdict"]) == (0, feature.verdict.replace("proved", "held"))
+    assert len(true.json["premises"]) == len(feature.parts.get("if", []))
+    assert len(true.json["constants"]) == len(feature.parts.get("constants", {}))
+    false = run("sharpen", "lemmas.toml::false", *effort)
+    assert (false.status, false.json["verdict"]) == (1, "refuted")
+
+
+@each_feature
+def test_a_lemma_file_its_report_and_its_counterexample(run, saved, folder, feature):
+    saved(tomli_w.dumps(tables(feature)), "lemmas.toml")
+    ran = run("verify", "lemmas.toml", "--report", "out", "--jobs", 1)
+    assert (ran.status, "warning" in ran.err) == (1, False)
+    report = json.loads((folder / "out" / "report.json").read_text(encoding="utf-8"))
+    verdicts = {each["id"]: each["verdict"] for each in report["claims"]}
+    assert (verdicts["true"], verdicts["false"]) == (feature.verdict, "refuted")
+    assert run("report", "out/report.json", "again").status == 0
+    (found,) = (folder / "counterexamples").iterdir()
+    assert run("replay", found, "--json").json["confirmed"] is True
+
+
+def test_pytest(saved):
+    every = {id: x for name, row in FEATURES.items() for id, x in tables(row, f"{name}-").items()}
+    saved(tomli_w.dumps(every), "lemmas.toml")
+    arguments = [sys.executable, "-m", "pytest", "-rA", "-p", "no:hypothesispytest"]
+    out = subprocess.run(arguments, capture_output=True, text=True).stdout
+    for name in FEATURES:
+        assert f"PASSED lemmas.toml::{name}-true" in out
+        assert f"{name}-false: refuted (expected" in out
+    assert "Traceback" not in out
+
+
+@each_feature
+def test_check_and_sharpen_in_python(feature):
+    assert check(claim(feature, feature.true, **expected(feature))).verdict == feature.verdict
+    false = claim(feature, feature.false)
+    assert check(false).verdict == "refuted"
+    assert "refuted" in str(sharpen(false, profile="quick", steps=1))
