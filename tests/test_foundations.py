@@ -132,7 +132,7 @@ def changed(id, **parts):
 def with_the_loss_written_out(claim):
     """No search of fractions meets a premise such as `loss == Phi(-v/2)`."""
     defining = [each for each in claim.premises if text(each).startswith("loss ==")]
-    values = {"loss": each.right for each in defining}
+    values = {each.left.name: each.right for each in defining}
     premises = [substituted(each, values) for each in claim.premises if each not in defining]
     return variant(claim, premises=premises, steps=())
 
