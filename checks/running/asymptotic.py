@@ -74,7 +74,9 @@ class Asymptotic:
         ratios = Ratios(claim, self._seed, Attack)
         ratios.measure(self._within(_FIRST_RATIOS, self._quick))
         tries_methods = tries_methods and not is_sampled(claim)
-        if tries_methods and ratios.largest and not (ratios.without_bound or ratios.is_unbounded):
+        # No constant near the largest ratio will do if that still rises steeply at the last size.
+        is_rising = ratios.is_unbounded or (ratios.is_steep_so_far and ratios.is_at_limit)
+        if tries_methods and ratios.largest and not (ratios.without_bound or is_rising):
             ratio = ratios.largest.ratio
             constants = round_up(ratio), Fraction(2 ** int(4 * ratio).bit_length())
             yield self._proved(constants, _CONSTANTS)
