@@ -28,7 +28,7 @@ from margincheck.checks.model.result import Comparison, Side, Witness
 from margincheck.checks.operations import exact_numbers
 from margincheck.checks.operations.exact_numbers import Undefined
 from margincheck.checks.orders.limits import Limits
-from margincheck.checks.orders.timed import TimedEvaluation
+from margincheck.checks.orders.timed import Allowance, TimedEvaluation
 from margincheck.checks.proving.checking.lemmas import membership
 from margincheck.checks.proving.checking.magnitudes import ways_to_fail
 from margincheck.checks.proving.goal import Goal
@@ -77,7 +77,7 @@ class FamilyCheck:
 
     def __init__(self, goal: Goal, deadline: float) -> None:
         self._goal, self._deadline, self._limits = goal, deadline, Limits(deadline)
-        self._unconfirmed = 0
+        self._unconfirmed, self._allowance = 0, Allowance(deadline)
         self.suspect: Witness | None = None
 
     def refutation(self, family: Family) -> Witness | None:
@@ -85,7 +85,9 @@ class FamilyCheck:
         *premises, conclusion = (plain(substituted(each, family)) for each in goal.formulas)
         for name, kind in goal.numbers.items():
             premises += membership(family[name], kind, goal)
-        if goal.arrays or goal.array or not (seen := _in_balls(premises, conclusion, deadline)):
+        if goal.arrays or goal.array:
+            return None
+        if not (seen := _in_balls(premises, conclusion, self._allowance)):
             return None
         if not seen.agree:
             if self.suspect or not grows(family) or self._unconfirmed >= _MOST_UNCONFIRMED:
@@ -123,14 +125,14 @@ def _eventually(condition: Node, deadline: float) -> bool:
     return False
 
 
-def _in_balls(premises: list[Node], conclusion: Node, deadline: float) -> _Seen | None:
+def _in_balls(premises: list[Node], conclusion: Node, allowance: Allowance) -> _Seen | None:
     """What two large t show, if the premises hold there and the conclusion has a value."""
     ordinary = [x for x in premises if not any(isinstance(y, Order) for y in distinct_parts(x))]
     for powers in _POWERS:
         with suppress(Undecided, OverflowError):
             try:
                 at: list[Evaluation] = [
-                    TimedEvaluation({T.name: 10**power}, deadline) for power in powers
+                    TimedEvaluation({T.name: 10**power}, allowance) for power in powers
                 ]
                 if not at[-1].every(ordinary).holds:
                     return None

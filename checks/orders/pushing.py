@@ -16,7 +16,7 @@ from margincheck.checks.kinds import Integer, Large, Small
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
 from margincheck.checks.operations.exact_numbers import Undefined
-from margincheck.checks.orders.timed import TimedEvaluation
+from margincheck.checks.orders.timed import Allowance, TimedEvaluation
 from margincheck.checks.proving.plain import written
 from margincheck.checks.search.budget import Budget
 from margincheck.theory.arithmetic import algebraic
@@ -99,7 +99,7 @@ class Pushing:
 
     def _read(self, case: Case, deadline: float) -> _Reading | None:
         """It is None if the case is not one of the claim's, or has no ratio above 0."""
-        at = TimedEvaluation({**case, **self._claim.constants}, deadline)
+        at = TimedEvaluation({**case, **self._claim.constants}, Allowance(deadline))
         if self._claim.over.misfit(case) or not at.every(self._claim.premises).holds:
             return None
         ratios = [x for each in self._ratios if (x := _log_of(at, each)) is not None]
