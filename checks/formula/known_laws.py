@@ -16,6 +16,7 @@ _MOST_TERMS, _ORDINARY_BITS = 20_000, 1024
 # FLINT integrates numerically where the parameters are large. Past these precisions that takes
 # seconds or minutes, so a tail that needs it has no more digits than these give.
 _BETA_BITS, _GAMMA_BITS, _FEW_GAUSSIANS = 256, 512, 1000
+_WIDE_DEVIATION = 1000  # from which the centre of a binomial is taken as normal, in floats
 
 
 @dataclass(frozen=True)
@@ -94,6 +95,19 @@ def _chi_squared_below(k: arb, x: arb) -> arb:
     return min(difference, by_series(), key=arb.rad)
 
 
+def _float_binomial_above(n: Any, p: Any, q: Any, x: Any) -> Any:
+    """P(X >= x) in floats. At the centre of a long binomial SciPy takes about √n steps.
+
+    There it is the normal tail with a term for the skew, which errs by less than 1/variance.
+    """
+    deviation = np.sqrt(n * p * q)
+    z = (x - 0.5 - n * p) / deviation
+    is_central = (deviation > _WIDE_DEVIATION) & (np.abs(z) < 1)
+    skew = (q - p) / deviation * (z**2 - 1) / 6 * np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)
+    shapes = (np.where(is_central, 1, each) for each in (x, n - x + 1))
+    return np.where(is_central, scipy.special.ndtr(-z) + skew, scipy.special.betainc(*shapes, p))
+
+
 NORMAL = KnownLaw(
     support=lambda: (-np.inf, np.inf),
     centre=lambda: 0,
@@ -115,7 +129,7 @@ BINOMIAL = KnownLaw(
     centre=lambda n, p: n * p,
     below=lambda n, p, x: _binomial_above(n, 1 - p, p, n - x + 1),
     above=lambda n, p, x: _binomial_above(n, p, 1 - p, x),
-    float_below=lambda n, p, x: scipy.special.betainc(n - x + 1, x, 1 - p),
-    float_above=lambda n, p, x: scipy.special.betainc(x, n - x + 1, p),
+    float_below=lambda n, p, x: _float_binomial_above(n, 1 - p, p, n - x + 1),
+    float_above=lambda n, p, x: _float_binomial_above(n, p, 1 - p, x),
     is_whole=True,
 )

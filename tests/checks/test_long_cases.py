@@ -3,10 +3,12 @@
 from fractions import Fraction
 
 import mpmath
+import numpy as np
 import pytest
 from scipy import stats
 
 from margincheck.checks import check, conjecture
+from margincheck.checks.formula.known_laws import BINOMIAL
 
 SLUD = "P(x >= m/2) >= (1 - sqrt(1 - exp(-m*eps^2/(1 - eps^2))))/2"
 SLUD_LET = ["m: natural", "eps: positive", "x ~ binomial(m, (1 - eps)/2)"]
@@ -127,3 +129,17 @@ def test_many_draws_of_two_atoms_are_summed(run):
     statement = ["--let", "D: distribution", "--let", "X ~ D(5000)"]
     statement += ["--then", "P(sum(X) > 0) < 0.999 or P(sum(X) > 0) == 1"]
     assert run("try", *statement, "--seconds", 60).status == 1
+
+
+@pytest.mark.parametrize(("trials", "chance"), [(10**7, 0.5), (10**9, 0.5), (10**9, 0.01)])
+def test_the_search_has_the_centre_of_a_long_binomial_to_eight_digits(trials, chance):
+    law = stats.binom(trials, chance)
+    points = np.floor(law.mean() + law.std() * np.linspace(-1.5, 1.5, 13))
+    above, below = (x(trials, chance, points) for x in (BINOMIAL.float_above, BINOMIAL.float_below))
+    assert above == pytest.approx(law.sf(points - 1), abs=1e-8)
+    assert below == pytest.approx(law.cdf(points - 1), abs=1e-8)
+
+
+def test_a_search_at_the_centre_of_long_binomials_passes():
+    let = ["n: natural", "x ~ binomial(2*n, 1/2)"]
+    assert result(let, "P(x == n) <= 1/sqrt(pi*n)").verdict == "held"
