@@ -139,11 +139,11 @@ def test_a_lemma_that_may_be_false_keeps_its_user_from_a_pass(
 
 
 def test_a_claim_that_fails_though_it_follows_from_a_cited_lemma_is_refuted():
-    lemma = conjecture(
-        "L", let="x: real", then="sin(x) <= 1 - (1 if x == sqrt(7) else 0)", cited="?"
-    )
-    mine = {"let": "x: real", "given": "x == sqrt(7)", "then": "sin(x) <= 0"}
-    assert check(conjecture("U", **mine, using=lemma, expected="proved")).verdict != "proved"
+    """The lemma fails only so near π/2 that its own search sees nothing."""
+    lemma = conjecture("L", let="x: real", then="sin(x) <= 1 - 1/10^30", cited="book")
+    given, then = "x == 1.5707963267948966192313", "sin(x) <= 1 - 1/10^31"
+    user = conjecture("U", let="x: real", given=given, then=then, using=lemma, expected="proved")
+    assert (check(lemma).verdict, check(user).verdict) == ("held", "refuted")
 
 
 def test_doubt_passes_up_a_chain(run, saved):
