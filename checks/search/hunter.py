@@ -114,7 +114,9 @@ class Hunter:
         blocks.sort(key=lambda block: (size % block.size, block.size))
         sums = [space.direct_sum([x] * (size // x.size)) for x in blocks[:_ELITES_PER_SIZE]]
         sums = [each for each in sums if space.allows(tuple(each.sizes.items()))]
-        found = [*self._elites.get(size, ()), *self._survey(size), *self.evaluate(sums)]
+        found = [*self._elites.get(size, ()), *self._survey(size)]
+        # The sums may differ in size, so they cannot share a batch.
+        found += [candidate for each in sums for candidate in self.evaluate([each])]
         # Exact arithmetic on a large matrix is short only if that has few values.
         simple = [each for each in found if each.sketch.is_small or each.sketch.has_few_values]
         if simple:
