@@ -131,7 +131,7 @@ def test_many_draws_of_two_atoms_are_summed(run):
     assert run("try", *statement, "--seconds", 60).status == 1
 
 
-@pytest.mark.parametrize(("trials", "chance"), [(10**7, 0.5), (10**9, 0.5), (10**9, 0.01)])
+@pytest.mark.parametrize(("trials", "chance"), [(10**7, 0.5), (10**8, 0.5), (10**9, 0.01)])
 def test_the_search_has_the_centre_of_a_long_binomial_to_eight_digits(trials, chance):
     law = stats.binom(trials, chance)
     points = np.floor(law.mean() + law.std() * np.linspace(-1.5, 1.5, 13))

@@ -148,7 +148,7 @@ def test_a_proof_that_a_limit_of_time_cuts_short_is_inconclusive(run, saved, mon
     monkeypatch.setattr(Certifier, "certificate", lambda self: None)
     result = check(lemma, seconds=0.2)
     assert (result.verdict, "the clock stopped it" in result.note) == ("inconclusive", True)
-    monkeypatch.setattr(solvers, "_OVERRUN_SECONDS", 0.2)
+    monkeypatch.setattr(solvers, "_OVERRUN_SECONDS", 0.01)
     text = f'[holder]\nlet = "{HOLDER[0]}"\nthen = "{HOLDER[1]}"\nexpected = "proved"'
     ran = run("verify", saved(text, "mine.toml"), "--jobs", 1)
     assert (ran.status, "processor time" in ran.out) == (3, True)
