@@ -20,15 +20,15 @@ from method_statements import statement as method_statement
 from sampled_statements import false_statement, true_statement
 
 from margincheck.checks import check, conjecture
+from margincheck.checks.kernel.encoding.problem import Problem
+from margincheck.checks.kernel.encoding.terms import NoMethod
+from margincheck.checks.kernel.goal import goals_of
+from margincheck.checks.kernel.library import facts
 from margincheck.checks.language import description
 from margincheck.checks.model.claim import without_unread
 from margincheck.checks.orders.family_search import FamilySearch
 from margincheck.checks.proving import finder
-from margincheck.checks.proving.goal import goals_of
-from margincheck.checks.proving.library import facts
-from margincheck.checks.proving.problem import Problem
 from margincheck.checks.proving.prover import Prover
-from margincheck.checks.proving.terms import NoMethod
 from margincheck.checks.running.proofs import ProofSearch, Unproved
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.investigation import Investigation

@@ -12,10 +12,10 @@ from margincheck.checks import Claim, catalogue, check, conjecture
 from margincheck.checks.claims.paper.deductions import DEDUCTIONS, FILE, deduction
 from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.tree import conjuncts, substituted
+from margincheck.checks.kernel.checker import Rejected
+from margincheck.checks.kernel.library import facts
 from margincheck.checks.model.claim import variant
-from margincheck.checks.proving.checking.checker import Rejected
 from margincheck.checks.proving.finder import Finder
-from margincheck.checks.proving.library import facts
 from margincheck.checks.running import grounds, shipped_proofs
 from margincheck.checks.running.asymptotic import why_vacuous
 from margincheck.checks.running.proofs import ProofSearch, Unproved, stored_proof

@@ -24,17 +24,17 @@ from margincheck.checks.formula.tree import (
     substituted,
     variables_in,
 )
+from margincheck.checks.kernel.encoding.terms import NoMethod
+from margincheck.checks.kernel.goal import Goal
+from margincheck.checks.kernel.growth.magnitudes import ways_to_fail
+from margincheck.checks.kernel.plain import Holds, opposite, plain, written
+from margincheck.checks.kernel.rules.lemmas import membership
+from margincheck.checks.kernel.solvers import Solvers
 from margincheck.checks.model.result import Comparison, Side, Witness
 from margincheck.checks.operations import exact_numbers
 from margincheck.checks.operations.exact_numbers import Undefined
 from margincheck.checks.orders.limits import Limits
 from margincheck.checks.orders.timed import Allowance, TimedEvaluation
-from margincheck.checks.proving.checking.lemmas import membership
-from margincheck.checks.proving.checking.magnitudes import ways_to_fail
-from margincheck.checks.proving.goal import Goal
-from margincheck.checks.proving.plain import Holds, opposite, plain, written
-from margincheck.checks.proving.solvers import Solvers
-from margincheck.checks.proving.terms import NoMethod
 from margincheck.theory.arithmetic import algebraic
 from margincheck.theory.arithmetic.bracket import Bracket
 from margincheck.theory.errors import InvalidInput, Undecided

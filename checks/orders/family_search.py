@@ -21,17 +21,17 @@ from margincheck.checks.formula.tree import (
     substituted,
     variables_in,
 )
+from margincheck.checks.kernel.encoding.terms import NoMethod
+from margincheck.checks.kernel.goal import Goal
+from margincheck.checks.kernel.growth.algebra import Algebra
+from margincheck.checks.kernel.growth.magnitudes import Magnitudes, ways_to_fail
+from margincheck.checks.kernel.growth.sizes import every, real
+from margincheck.checks.kernel.plain import plain, written
+from margincheck.checks.kernel.rules.lemmas import membership
+from margincheck.checks.kernel.solvers import Solvers
 from margincheck.checks.kinds import Integer, Large, Real, Small
 from margincheck.checks.model.result import Witness
 from margincheck.checks.orders.families import Family, FamilyCheck, T, grows
-from margincheck.checks.proving.algebra import Algebra
-from margincheck.checks.proving.checking.lemmas import membership
-from margincheck.checks.proving.checking.magnitudes import Magnitudes, ways_to_fail
-from margincheck.checks.proving.checking.sizes import every, real
-from margincheck.checks.proving.goal import Goal
-from margincheck.checks.proving.plain import plain, written
-from margincheck.checks.proving.solvers import Solvers
-from margincheck.checks.proving.terms import NoMethod
 
 _SCALE = 10**12  # the exponent of t, where that of log t is 1
 # The largest a and b, from the simplest families on.

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.tree import Node, Order, distinct_parts, name_of
-from margincheck.checks.proving.algebra import is_function_of_numbers
+from margincheck.checks.kernel.growth.algebra import is_function_of_numbers
 
 _MOST_PARTS = 60
 _WITHOUT_LIMITS = {"floor", "ceil", "min", "max", "%", "sign", "sin", "cos"}

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from margincheck.checks.formula.evaluation import constant
 from margincheck.checks.formula.tree import Node, Range, name_of, shape_of
-from margincheck.checks.proving.plain import written
+from margincheck.checks.kernel.plain import written
 
 # If each operand changes by at most a power of the logarithms, so does the result.
 _STEADY = {"*", "/", "sqrt", "abs", "min", "max", "+"}

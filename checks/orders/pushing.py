@@ -12,12 +12,12 @@ from typing import NamedTuple, TypeAlias
 from margincheck.checks.formula.building import chained
 from margincheck.checks.formula.evaluation import Evaluation
 from margincheck.checks.formula.tree import Comparison, Node
+from margincheck.checks.kernel.plain import written
 from margincheck.checks.kinds import Integer, Large, Small
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
 from margincheck.checks.operations.exact_numbers import Undefined
 from margincheck.checks.orders.timed import Allowance, TimedEvaluation
-from margincheck.checks.proving.plain import written
 from margincheck.checks.search.budget import Budget
 from margincheck.theory.arithmetic import algebraic
 from margincheck.theory.arithmetic.bracket import Bracket

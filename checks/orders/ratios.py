@@ -20,6 +20,7 @@ from margincheck.checks.formula.tree import (
     rewritten,
     shape_of,
 )
+from margincheck.checks.kernel.plain import written
 from margincheck.checks.kinds.distribution import parts_of
 from margincheck.checks.language.sizes import is_sampled
 from margincheck.checks.model.claim import Claim, variant
@@ -37,7 +38,6 @@ from margincheck.checks.orders.growth import (
 )
 from margincheck.checks.orders.logarithms import without_logarithms
 from margincheck.checks.orders.pushing import Pushing
-from margincheck.checks.proving.plain import written
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.investigation import Investigation
 from margincheck.checks.search.sampling import PilotTally

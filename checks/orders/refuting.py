@@ -8,6 +8,10 @@ from typing import Any, NamedTuple
 from margincheck.checks import kinds
 from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.tree import Logic, Order, Variable, variables_in
+from margincheck.checks.kernel.encoding.terms import NoMethod, Term
+from margincheck.checks.kernel.goal import goals_of
+from margincheck.checks.kernel.growth.algebra import Algebra
+from margincheck.checks.kernel.plain import plain, written
 from margincheck.checks.language.outcomes import Status, decide, witness
 from margincheck.checks.model import wording
 from margincheck.checks.model.claim import Claim, variant
@@ -15,11 +19,7 @@ from margincheck.checks.model.result import Witness
 from margincheck.checks.orders import families
 from margincheck.checks.orders.family_search import FamilySearch
 from margincheck.checks.orders.ratios import explicit
-from margincheck.checks.proving.algebra import Algebra
-from margincheck.checks.proving.goal import goals_of
 from margincheck.checks.proving.methods.method import gap_of
-from margincheck.checks.proving.plain import plain, written
-from margincheck.checks.proving.terms import NoMethod, Term
 from margincheck.theory.errors import InvalidInput
 
 ANY_CONSTANT = 10**6  # for an order in a premise, where only some case is wanted

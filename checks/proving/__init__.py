@@ -1,1 +1,1 @@
-"""Proofs for all sizes: a claim as polynomial conditions, decided by two SMT solvers."""
+"""What finds a proof. Nothing here is trusted, since the kernel checks what it finds."""

@@ -13,17 +13,17 @@ from math import prod
 from typing import Any
 
 from margincheck.checks.formula.tree import Comparison, Node, distinct_parts
-from margincheck.checks.proving.checking.checker import index_named
-from margincheck.checks.proving.checking.rules import RULES
-from margincheck.checks.proving.conditions import Atom, Condition, is_met, unknowns_in
-from margincheck.checks.proving.goal import Goal
-from margincheck.checks.proving.library import Fact
+from margincheck.checks.kernel.checker import index_named
+from margincheck.checks.kernel.encoding.conditions import Atom, Condition, is_met, unknowns_in
+from margincheck.checks.kernel.encoding.problem import Instance, Problem, weight
+from margincheck.checks.kernel.encoding.terms import NoMethod, Term
+from margincheck.checks.kernel.goal import Goal
+from margincheck.checks.kernel.library import Fact
+from margincheck.checks.kernel.rules.rules import RULES
+from margincheck.checks.kernel.solvers import Solvers
 from margincheck.checks.proving.methods.method import Method, Move, move
 from margincheck.checks.proving.methods.samples import Samples
 from margincheck.checks.proving.methods.squares import semidefinite_gap
-from margincheck.checks.proving.problem import Instance, Problem, weight
-from margincheck.checks.proving.solvers import Solvers
-from margincheck.checks.proving.terms import NoMethod, Term
 from margincheck.theory.errors import InvalidInput
 
 _MOST_QUESTIONS = 700  # to Z3, for one proof; a count keeps a verdict free of the machine's load

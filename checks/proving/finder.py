@@ -20,22 +20,22 @@ from margincheck.checks.formula.tree import (
     has,
     name_of,
 )
-from margincheck.checks.proving.checking.checker import Tree, applied_step, index_named, reads_back
-from margincheck.checks.proving.checking.magnitudes import ways_to_fail
-from margincheck.checks.proving.checking.rules import has_value, instances
+from margincheck.checks.kernel.checker import Tree, applied_step, index_named, reads_back
+from margincheck.checks.kernel.encoding.problem import Problem
+from margincheck.checks.kernel.encoding.terms import NoMethod
+from margincheck.checks.kernel.goal import Goal
+from margincheck.checks.kernel.growth.magnitudes import ways_to_fail
+from margincheck.checks.kernel.library import Fact
+from margincheck.checks.kernel.plain import Holds, plain
+from margincheck.checks.kernel.rules.rules import has_value, instances
 from margincheck.checks.proving.closing import Closing, Work, is_hopeless
-from margincheck.checks.proving.goal import Goal
-from margincheck.checks.proving.library import Fact
 from margincheck.checks.proving.methods import METHODS
 from margincheck.checks.proving.methods.cases import Cases
 from margincheck.checks.proving.methods.facts import Facts
 from margincheck.checks.proving.methods.method import Move, Use, move
 from margincheck.checks.proving.methods.orders import Orders
 from margincheck.checks.proving.methods.samples import Samples
-from margincheck.checks.proving.plain import Holds, plain
-from margincheck.checks.proving.problem import Problem
 from margincheck.checks.proving.prover import Prover
-from margincheck.checks.proving.terms import NoMethod
 from margincheck.theory.errors import InvalidInput
 
 _DEPTH = 3  # of derivatives, inductions and the like, one inside another

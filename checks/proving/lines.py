@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from margincheck.checks.proving.checking.checker import Tree
+from margincheck.checks.kernel.checker import Tree
 
 _LONGEST = 90  # characters of a formula
 _BY_ORDERS = "the orders of magnitude of its parts, which is linear arithmetic"

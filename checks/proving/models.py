@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import pairwise
 
+from margincheck.checks.kernel.encoding.problem import Problem
+from margincheck.checks.kernel.encoding.terms import Term
 from margincheck.checks.model.domain import Case
 from margincheck.checks.preludes import spectra
-from margincheck.checks.proving.problem import Problem
 from margincheck.checks.proving.prover import Answer
-from margincheck.checks.proving.terms import Term
 from margincheck.theory.arithmetic.algebraic import MAX_DEGREE, Exact
 from margincheck.theory.arithmetic.rational import simplest_near
 from margincheck.theory.arithmetic.roots import nth_root

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from margincheck.checks.proving.conditions import Condition
-from margincheck.checks.proving.problem import Instance, Problem, parts_of
-from margincheck.checks.proving.solvers import Reply, Solvers
+from margincheck.checks.kernel.encoding.conditions import Condition
+from margincheck.checks.kernel.encoding.problem import Instance, Problem, parts_of
+from margincheck.checks.kernel.solvers import Reply, Solvers
 
 _FACTS_AT_A_TIME = 2
 

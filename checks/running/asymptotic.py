@@ -8,6 +8,11 @@ from fractions import Fraction
 from typing import Any
 
 from margincheck.checks.formula.tree import Order
+from margincheck.checks.kernel.encoding.terms import NoMethod
+from margincheck.checks.kernel.goal import goals_of
+from margincheck.checks.kernel.growth.magnitudes import Magnitudes
+from margincheck.checks.kernel.plain import written
+from margincheck.checks.kernel.solvers import Solvers
 from margincheck.checks.language.outcomes import witness
 from margincheck.checks.language.sizes import is_sampled
 from margincheck.checks.model.claim import Claim, variant
@@ -21,12 +26,7 @@ from margincheck.checks.orders.refuting import (
     has_limits,
     negative_bound,
 )
-from margincheck.checks.proving.checking.magnitudes import Magnitudes
-from margincheck.checks.proving.goal import goals_of
 from margincheck.checks.proving.lines import reasons_by_orders
-from margincheck.checks.proving.plain import written
-from margincheck.checks.proving.solvers import Solvers
-from margincheck.checks.proving.terms import NoMethod
 from margincheck.checks.running.attack import Attack
 from margincheck.checks.running.order_hunt import AGAINST_A_PROOF, hunted
 from margincheck.checks.running.proofs import ProofSearch, Unproved, blame_for

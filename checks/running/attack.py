@@ -6,17 +6,17 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from margincheck.checks.kernel.encoding.conditions import Condition, every
+from margincheck.checks.kernel.encoding.problem import Problem
+from margincheck.checks.kernel.encoding.terms import NoMethod, Term
+from margincheck.checks.kernel.goal import LARGEST_MATRIX
+from margincheck.checks.kernel.library import facts_for, is_a_fact
 from margincheck.checks.language.outcomes import Status
 from margincheck.checks.model.claim import Claim, variant
 from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Proof, Verdict
 from margincheck.checks.proving import models
-from margincheck.checks.proving.conditions import Condition, every
-from margincheck.checks.proving.goal import LARGEST_MATRIX
-from margincheck.checks.proving.library import facts_for, is_a_fact
-from margincheck.checks.proving.problem import Problem
 from margincheck.checks.proving.prover import Answer, Prover
-from margincheck.checks.proving.terms import NoMethod, Term
 from margincheck.checks.running.beside import CAN_FORK, Beside
 from margincheck.checks.running.proofs import LATE, ProofSearch, Unproved, blame_for
 from margincheck.checks.running.short_hunt import short_budget

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
+from margincheck.checks.kernel.library import is_a_fact
 from margincheck.checks.language.outcomes import Status, witness
 from margincheck.checks.language.sizes import has_continuous_law, is_sampled
 from margincheck.checks.language.ties import WithTies
@@ -14,7 +15,6 @@ from margincheck.checks.model.claim import Claim, Statement, without_unread
 from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Evidence, Proof, Result, Verdict, Witness
 from margincheck.checks.operations.exact_numbers import Undefined
-from margincheck.checks.proving.library import is_a_fact
 from margincheck.checks.python.float_watch import is_ours
 from margincheck.checks.running import sampled
 from margincheck.checks.running.asymptotic import Asymptotic

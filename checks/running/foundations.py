@@ -9,11 +9,11 @@ from functools import cache
 from typing import Any
 
 from margincheck.checks import claims
+from margincheck.checks.kernel.library import Fact, facts
+from margincheck.checks.kernel.rules.lemmas import blanks_of
 from margincheck.checks.language.description import as_typed
 from margincheck.checks.model.claim import Claim, Statement, Using
 from margincheck.checks.model.result import Result, Verdict
-from margincheck.checks.proving.checking.lemmas import blanks_of
-from margincheck.checks.proving.library import Fact, facts
 from margincheck.theory.errors import InvalidInput
 
 

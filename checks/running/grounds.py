@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from margincheck.checks import claims
+from margincheck.checks.kernel.library import Fact, facts
 from margincheck.checks.model.claim import Claim, Statement
 from margincheck.checks.model.result import Result, Verdict
-from margincheck.checks.proving.library import Fact, facts
 from margincheck.checks.running import shipped_proofs
 
 if TYPE_CHECKING:

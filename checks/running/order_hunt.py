@@ -9,13 +9,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from margincheck.checks.formula.tree import Order
+from margincheck.checks.kernel.encoding.terms import NoMethod
 from margincheck.checks.language.outcomes import witness
 from margincheck.checks.language.sizes import is_sampled
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.result import Witness
 from margincheck.checks.orders.ratios import THRESHOLD, Ratios, explicit
 from margincheck.checks.orders.refuting import NegativeBound, family_against, has_limits
-from margincheck.checks.proving.terms import NoMethod
 from margincheck.checks.running.short_hunt import short_budget
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.investigation import Investigation

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from margincheck.checks.kernel.library import is_a_fact
 from margincheck.checks.model.claim import Claim, without_unread
 from margincheck.checks.model.result import Result, Verdict
-from margincheck.checks.proving.library import is_a_fact
 from margincheck.checks.running.asymptotic_sharpening import AsymptoticSharpener
 from margincheck.checks.running.deterministic import with_lemmas_judged
 from margincheck.checks.running.jobs import Cause, Keep, Stopped, Workers

@@ -16,18 +16,18 @@ from margincheck.checks.formula.tree import (
     number,
     substituted,
 )
+from margincheck.checks.kernel.checker import Checker, Rejected, Tree, applied_step
+from margincheck.checks.kernel.encoding.finite_means import has_finite_mean
+from margincheck.checks.kernel.goal import Goal, goals_of, spelling_facts
+from margincheck.checks.kernel.library import Fact, facts, library_for
+from margincheck.checks.kernel.plain import plain
+from margincheck.checks.kernel.rules.lemmas import blanks_of
 from margincheck.checks.model.claim import Claim, without_unread
 from margincheck.checks.model.result import Proof
 from margincheck.checks.preludes import PRELUDES
-from margincheck.checks.proving.atoms.finite_means import has_finite_mean
-from margincheck.checks.proving.checking.checker import Checker, Rejected, Tree, applied_step
-from margincheck.checks.proving.checking.lemmas import blanks_of
 from margincheck.checks.proving.finder import Finder
-from margincheck.checks.proving.goal import Goal, goals_of, spelling_facts
-from margincheck.checks.proving.library import Fact, facts, library_for
 from margincheck.checks.proving.lines import lines_of, steps_in
 from margincheck.checks.proving.methods.method import Use
-from margincheck.checks.proving.plain import plain
 from margincheck.checks.running.foundations import lemmas_of, require_no_circle, used_claims
 from margincheck.checks.running.lemmas import Lemma, as_expected, lemmas_in
 from margincheck.checks.running.restating import restates

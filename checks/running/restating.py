@@ -5,13 +5,13 @@ from contextlib import suppress
 from itertools import islice, product
 from typing import Any
 
-from margincheck.checks.proving.checking.checker import applied_step
-from margincheck.checks.proving.conditions import Condition, Junction, every, negation
-from margincheck.checks.proving.goal import Goal
-from margincheck.checks.proving.library import Fact
-from margincheck.checks.proving.problem import Problem
-from margincheck.checks.proving.solvers import Solvers
-from margincheck.checks.proving.terms import NoMethod
+from margincheck.checks.kernel.checker import applied_step
+from margincheck.checks.kernel.encoding.conditions import Condition, Junction, every, negation
+from margincheck.checks.kernel.encoding.problem import Problem
+from margincheck.checks.kernel.encoding.terms import NoMethod
+from margincheck.checks.kernel.goal import Goal
+from margincheck.checks.kernel.library import Fact
+from margincheck.checks.kernel.solvers import Solvers
 from margincheck.theory.errors import InvalidInput
 
 _MOST_WAYS = 32

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from margincheck.checks.kernel.checker import Rejected, rejecting_a_malformed_tree
+from margincheck.checks.kernel.encoding.terms import NoMethod
 from margincheck.checks.language import description
 from margincheck.checks.model.claim import Claim, variant, without_unread
 from margincheck.checks.model.result import Proof, Result, Verdict
-from margincheck.checks.proving.checking.checker import Rejected, rejecting_a_malformed_tree
-from margincheck.checks.proving.terms import NoMethod
 from margincheck.checks.running.deterministic import judge
 from margincheck.checks.running.proofs import ProofSearch, require_usable, stored_proof
 from margincheck.checks.search.profiles import DEEP, Profile, timed_profile

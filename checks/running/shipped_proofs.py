@@ -9,11 +9,11 @@ from typing import Any
 
 from margincheck.checks import claims
 from margincheck.checks.formula.printing import text
+from margincheck.checks.kernel.checker import Rejected
+from margincheck.checks.kernel.encoding.terms import NoMethod
 from margincheck.checks.language.description import statement
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.result import Proof
-from margincheck.checks.proving.checking.checker import Rejected
-from margincheck.checks.proving.terms import NoMethod
 from margincheck.checks.running.proofs import stored_proof
 from margincheck.theory.errors import Undecided
 

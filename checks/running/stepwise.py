@@ -8,10 +8,10 @@ from typing import Any
 
 from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.tree import Node, Order, rewritten, variables_in
+from margincheck.checks.kernel.encoding.terms import NoMethod
+from margincheck.checks.kernel.plain import Holds
 from margincheck.checks.model.claim import Claim, variant
 from margincheck.checks.model.result import Result, Step, Verdict
-from margincheck.checks.proving.plain import Holds
-from margincheck.checks.proving.terms import NoMethod
 from margincheck.checks.running.order_hunt import AGAINST_A_PROOF, hunted
 from margincheck.checks.running.proofs import ProofSearch
 from margincheck.checks.running.short_hunt import short_budget

@@ -3,10 +3,10 @@
 from argparse import Namespace
 
 from margincheck.checks.claims import catalogue
+from margincheck.checks.kernel.library import Fact
 from margincheck.checks.language.description import description
 from margincheck.checks.model import wording
 from margincheck.checks.model.claim import Claim, Statement
-from margincheck.checks.proving.library import Fact
 from margincheck.checks.running.grounds import fact_named, of_id
 from margincheck.checks.running.selection import in_groups, referred_to, select, select_one
 from margincheck.checks.stored import lemma_files

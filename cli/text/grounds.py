@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from margincheck.checks import claims
 from margincheck.checks.formula.printing import text
+from margincheck.checks.kernel.library import Fact
 from margincheck.checks.language.description import lines_of_the_proof
 from margincheck.checks.model.claim import Claim, Statement
-from margincheck.checks.proving.library import Fact
 from margincheck.checks.running import grounds
 
 

@@ -10,14 +10,14 @@ from hypothesis import given, settings
 
 from margincheck.checks import conjecture
 from margincheck.checks.formula.evaluation import Evaluation
+from margincheck.checks.kernel import certificates
+from margincheck.checks.kernel.checker import Checker, Rejected, applied_step
+from margincheck.checks.kernel.encoding.conditions import atom, some
+from margincheck.checks.kernel.goal import goals_of
+from margincheck.checks.kernel.library import facts
+from margincheck.checks.kernel.plain import Holds
+from margincheck.checks.kernel.rules.rules import RULES
 from margincheck.checks.operations.exact_numbers import Undefined
-from margincheck.checks.proving.checking import certificates
-from margincheck.checks.proving.checking.checker import Checker, Rejected, applied_step
-from margincheck.checks.proving.checking.rules import RULES
-from margincheck.checks.proving.conditions import atom, some
-from margincheck.checks.proving.goal import goals_of
-from margincheck.checks.proving.library import facts
-from margincheck.checks.proving.plain import Holds
 from margincheck.checks.running.proofs import as_fact
 from margincheck.theory.errors import InvalidInput, Undecided
 

@@ -12,10 +12,10 @@ from margincheck.checks import check, strategies
 from margincheck.checks.claims.paper.textbook import as_claim
 from margincheck.checks.formula.evaluation import Evaluation
 from margincheck.checks.formula.tree import Variable, substituted
+from margincheck.checks.kernel.library import facts
 from margincheck.checks.operations.exact_numbers import Undefined
 from margincheck.checks.preludes.points import PRELUDE
 from margincheck.checks.preludes.prelude import read
-from margincheck.checks.proving.library import facts
 from margincheck.theory.arithmetic import rational
 from margincheck.theory.dimension import convex as dimension
 from margincheck.theory.errors import Undecided

@@ -12,12 +12,12 @@ from hypothesis import strategies as st
 
 from margincheck.checks import conjecture, points, spectra
 from margincheck.checks.formula.evaluation import Evaluation
+from margincheck.checks.kernel.encoding.conditions import Atom, Junction
+from margincheck.checks.kernel.encoding.problem import Problem
+from margincheck.checks.kernel.encoding.terms import NoMethod, Term, Unknowns
+from margincheck.checks.kernel.goal import goals_of
+from margincheck.checks.kernel.library import facts
 from margincheck.checks.language.outcomes import Status, decide
-from margincheck.checks.proving.conditions import Atom, Junction
-from margincheck.checks.proving.goal import goals_of
-from margincheck.checks.proving.library import facts
-from margincheck.checks.proving.problem import Problem
-from margincheck.checks.proving.terms import NoMethod, Term, Unknowns
 from margincheck.checks.search.proposers.corners import corner_cases
 from margincheck.checks.search.tally import Tally
 from margincheck.theory import Undecided

@@ -9,12 +9,12 @@ from unittest import mock
 import pytest
 
 from margincheck.checks import check, conjecture
+from margincheck.checks.kernel.encoding.problem import Problem
+from margincheck.checks.kernel.encoding.terms import NoMethod
+from margincheck.checks.kernel.goal import goals_of
 from margincheck.checks.model.claim import without_unread
-from margincheck.checks.proving.goal import goals_of
 from margincheck.checks.proving.methods.samples import Samples
-from margincheck.checks.proving.problem import Problem
 from margincheck.checks.proving.prover import Prover
-from margincheck.checks.proving.terms import NoMethod
 from margincheck.checks.running.proofs import ProofSearch, Unproved
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.investigation import Investigation

@@ -7,13 +7,14 @@ import sympy
 
 from margincheck.checks import Claim, Domain, Real, catalogue, check, conjecture, points, sharpen
 from margincheck.checks.formula.evaluation import Evaluation
+from margincheck.checks.kernel import solvers
+from margincheck.checks.kernel.encoding.problem import Problem
+from margincheck.checks.kernel.goal import goals_of
+from margincheck.checks.kernel.library import Fact, facts
 from margincheck.checks.preludes.points import PRELUDE
 from margincheck.checks.preludes.prelude import read
-from margincheck.checks.proving import prover, solvers
+from margincheck.checks.proving import prover
 from margincheck.checks.proving.certifying.splitting import Certifier
-from margincheck.checks.proving.goal import goals_of
-from margincheck.checks.proving.library import Fact, facts
-from margincheck.checks.proving.problem import Problem
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.investigation import Investigation
 from margincheck.checks.search.proposers import large_points
@@ -63,7 +64,7 @@ def test_one_solver_alone_is_no_proof(monkeypatch):
 
 def test_a_false_fact_is_an_internal_error_and_never_a_verdict(monkeypatch):
     wrong = Fact("wrong", points.domain, (read("m <= 3", PRELUDE.names),), {}, True)
-    monkeypatch.setattr("margincheck.checks.proving.library.facts", lambda: [wrong])
+    monkeypatch.setattr("margincheck.checks.kernel.library.facts", lambda: [wrong])
     with pytest.raises(AssertionError, match="both refuted and proved"):
         check(conjecture("c", over="points", then="m <= 4"))
 

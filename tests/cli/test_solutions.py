@@ -15,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from margincheck.checks import Claim, Domain, Real, check, conjecture, sharpen
-from margincheck.checks.proving import solvers
+from margincheck.checks.kernel import solvers
 from margincheck.checks.proving.certifying.splitting import Certifier
 from margincheck.theory.arithmetic import roots
 

@@ -9,14 +9,20 @@ from typing import Any
 
 from flint import fmpq_mat, fmpq_mpoly_ctx
 
-from margincheck.checks.proving.certifying.gram import Side, Sum, contradiction
-from margincheck.checks.proving.checking.certificates import (
+from margincheck.checks.kernel.certificates import (
     cases_of,
     flattened,
     is_positive,
     refutes,
 )
-from margincheck.checks.proving.conditions import Atom, Condition, Junction, atom, unknowns_in
+from margincheck.checks.kernel.encoding.conditions import (
+    Atom,
+    Condition,
+    Junction,
+    atom,
+    unknowns_in,
+)
+from margincheck.checks.proving.certifying.gram import Side, Sum, contradiction
 
 _MOST_UNKNOWNS, _MOST_ORDERED = 9, 4
 _MOST_CASES = 120

@@ -16,9 +16,9 @@ from margincheck.checks.formula.tree import (
     number,
     rewritten,
 )
-from margincheck.checks.proving.algebra import is_function_of_numbers, is_transcendental
+from margincheck.checks.kernel.growth.algebra import is_function_of_numbers, is_transcendental
+from margincheck.checks.kernel.plain import Holds, opposite, written
 from margincheck.checks.proving.methods.method import Method, Move, move
-from margincheck.checks.proving.plain import Holds, opposite, written
 
 
 class Cases(Method):

@@ -19,7 +19,7 @@ from margincheck.checks.formula.tree import (
     substituted,
     variables_in,
 )
-from margincheck.checks.proving.checking.lemmas import blanks_of
+from margincheck.checks.kernel.rules.lemmas import blanks_of
 from margincheck.checks.proving.methods.method import Method, Move, Use, move, stated
 
 # The operations of which the other methods know enough. A fact is matched by any other.

@@ -20,9 +20,9 @@ from margincheck.checks.formula.tree import (
     number,
     shape_of,
 )
+from margincheck.checks.kernel.plain import written
 from margincheck.checks.kinds import Integer
 from margincheck.checks.proving.methods.method import Method, Move, move, stated
-from margincheck.checks.proving.plain import written
 
 
 class Induction(Method):

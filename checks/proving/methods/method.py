@@ -14,12 +14,12 @@ from margincheck.checks.formula.tree import (
     distinct_parts,
     is_zero,
 )
-from margincheck.checks.proving.checking.checker import index_named
-from margincheck.checks.proving.goal import Goal
-from margincheck.checks.proving.library import Fact
-from margincheck.checks.proving.plain import Holds
-from margincheck.checks.proving.problem import Problem
-from margincheck.checks.proving.terms import Term
+from margincheck.checks.kernel.checker import index_named
+from margincheck.checks.kernel.encoding.problem import Problem
+from margincheck.checks.kernel.encoding.terms import Term
+from margincheck.checks.kernel.goal import Goal
+from margincheck.checks.kernel.library import Fact
+from margincheck.checks.kernel.plain import Holds
 
 
 class Move(NamedTuple):

@@ -6,10 +6,10 @@ from typing import Any
 
 from margincheck.checks.formula.building import applied
 from margincheck.checks.formula.tree import Node, Order, Variable, distinct_parts, number
+from margincheck.checks.kernel.checker import index_named
+from margincheck.checks.kernel.plain import Holds, written
 from margincheck.checks.kinds import Large, Small
-from margincheck.checks.proving.checking.checker import index_named
 from margincheck.checks.proving.methods.method import Method, Move, move
-from margincheck.checks.proving.plain import Holds, written
 
 _THRESHOLDS = 100, 10**6  # from which a number is tried as large
 

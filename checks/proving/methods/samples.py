@@ -18,10 +18,10 @@ from margincheck.checks.formula.tree import (
     is_zero,
     name_of,
 )
+from margincheck.checks.kernel.goal import Goal
+from margincheck.checks.kernel.growth.algebra import is_function_of_numbers, leaves
+from margincheck.checks.kernel.plain import Holds
 from margincheck.checks.kinds import Integer, Signs
-from margincheck.checks.proving.algebra import is_function_of_numbers, leaves
-from margincheck.checks.proving.goal import Goal
-from margincheck.checks.proving.plain import Holds
 
 _COUNT = 4000
 _CLEARLY = 1e-7  # a slack that rounding does not explain

@@ -25,10 +25,10 @@ from margincheck.checks.formula.tree import (
     parts,
     shape_of,
 )
-from margincheck.checks.proving.atoms.words import Word, key_of
+from margincheck.checks.kernel.encoding.terms import NoMethod, Term
+from margincheck.checks.kernel.encoding.words import Word, key_of
+from margincheck.checks.kernel.plain import written
 from margincheck.checks.proving.methods.method import Method, Move, Solution, move, stated
-from margincheck.checks.proving.plain import written
-from margincheck.checks.proving.terms import NoMethod, Term
 from margincheck.theory.errors import InvalidInput
 
 _COMBINING = ("+", "-", "*", "@", ".T", "outer", "I", "")

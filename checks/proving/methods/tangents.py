@@ -12,9 +12,9 @@ from functools import cached_property
 from itertools import combinations, permutations
 
 from margincheck.checks.formula.tree import Node, name_of, number, shape_of
-from margincheck.checks.proving.algebra import is_transcendental
+from margincheck.checks.kernel.growth.algebra import is_transcendental
+from margincheck.checks.kernel.plain import written
 from margincheck.checks.proving.methods.method import Method, Move, Solution, move, stated
-from margincheck.checks.proving.plain import written
 from margincheck.theory.arithmetic.rational import simplest_near
 
 _MOST_VALUES, _MOST_IN_PRODUCTS = 9, 5

@@ -26,15 +26,15 @@ from margincheck.checks.formula.tree import (
     rewritten,
     shape_of,
 )
-from margincheck.checks.proving.algebra import (
+from margincheck.checks.kernel.encoding.terms import ONE, ZERO, NoMethod
+from margincheck.checks.kernel.growth.algebra import (
     Algebra,
     is_function_of_numbers,
     leaves,
     replaced,
 )
+from margincheck.checks.kernel.plain import over_entries, plain, written
 from margincheck.checks.proving.methods.method import Method, Move, gap_of, move, stated
-from margincheck.checks.proving.plain import over_entries, plain, written
-from margincheck.checks.proving.terms import ONE, ZERO, NoMethod
 from margincheck.theory.errors import InvalidInput
 
 _MOST_FACTORS, _MOST_WEIGHTS, _MOST_PREMISES = 7, 2, 2

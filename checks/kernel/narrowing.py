@@ -19,14 +19,14 @@ from margincheck.checks.formula.tree import (
     shape_of,
     unnamed,
 )
-from margincheck.checks.operations.entry import Function
-from margincheck.checks.proving.plain import (
+from margincheck.checks.kernel.plain import (
     DEFINITIONS,
     may_be_infinite,
     over_entries,
     plain,
     written,
 )
+from margincheck.checks.operations.entry import Function
 
 _IS_FINITE = "-oo < x < oo"
 

@@ -15,8 +15,8 @@ from margincheck.checks.formula.tree import (
     name_of,
     number,
 )
-from margincheck.checks.proving.atoms.abstraction import by_its_rule
-from margincheck.checks.proving.plain import written
+from margincheck.checks.kernel.encoding.abstraction import by_its_rule
+from margincheck.checks.kernel.plain import written
 
 
 def stepped(statement: Node, index: Index, place: Node) -> tuple[Node, list[Node]]:

@@ -17,13 +17,13 @@ from margincheck.checks.formula.tree import (
     rewritten,
     variables_in,
 )
+from margincheck.checks.kernel.goal import Goal
+from margincheck.checks.kernel.narrowing import narrow_plain
+from margincheck.checks.kernel.plain import plain
 from margincheck.checks.language.parser import read_statement
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Chosen, Domain
 from margincheck.checks.preludes import points
-from margincheck.checks.proving.goal import Goal
-from margincheck.checks.proving.narrowing import narrow_plain
-from margincheck.checks.proving.plain import plain
 
 _FILES = [Path(__file__).with_name(name) for name in ("facts.toml", "definitions.toml")]
 

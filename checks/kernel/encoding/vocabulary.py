@@ -3,10 +3,10 @@
 import math
 
 from margincheck.checks.formula.definition import Definition
+from margincheck.checks.kernel.encoding.conditions import every, some
+from margincheck.checks.kernel.encoding.numbers import Alternatives, Number
+from margincheck.checks.kernel.encoding.terms import ONE, ZERO, NoMethod, Term, Unknowns
 from margincheck.checks.preludes import points, spectra
-from margincheck.checks.proving.conditions import every, some
-from margincheck.checks.proving.encoding import Alternatives, Number
-from margincheck.checks.proving.terms import ONE, ZERO, NoMethod, Term, Unknowns
 
 _AT_ZERO = {
     spectra.trace: spectra.tail,

@@ -20,13 +20,13 @@ from margincheck.checks.formula.tree import (
     is_zero,
     shape_of,
 )
-from margincheck.checks.proving.atoms.words import Form, Letter, added, key_of, scaled
-from margincheck.checks.proving.conditions import Condition, every, negation, some
-from margincheck.checks.proving.encoding import Truth
-from margincheck.checks.proving.terms import ONE, NoMethod, Term
+from margincheck.checks.kernel.encoding.conditions import Condition, every, negation, some
+from margincheck.checks.kernel.encoding.numbers import Truth
+from margincheck.checks.kernel.encoding.terms import ONE, NoMethod, Term
+from margincheck.checks.kernel.encoding.words import Form, Letter, added, key_of, scaled
 
 if TYPE_CHECKING:
-    from margincheck.checks.proving.atoms.abstraction import Abstraction
+    from margincheck.checks.kernel.encoding.abstraction import Abstraction
 
 _HIGHEST_POWER, _SHORT_VECTOR = 8, 4
 _ALWAYS_DEFINED = {"abs", "exp", "*", "min", "max", "sign", "diag", "expm", "kernel", "sum"}

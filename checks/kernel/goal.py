@@ -30,14 +30,14 @@ from margincheck.checks.formula.tree import (
     substituted,
     variables_in,
 )
+from margincheck.checks.kernel.encoding.terms import NoMethod
+from margincheck.checks.kernel.plain import plain, written
 from margincheck.checks.kinds.axes import Size
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case, Domain
 from margincheck.checks.model.result import Evidence
 from margincheck.checks.preludes import PRELUDES, points, spectra
 from margincheck.checks.preludes.prelude import Prelude, read, rules_of
-from margincheck.checks.proving.plain import plain, written
-from margincheck.checks.proving.terms import NoMethod
 from margincheck.theory.arithmetic import rational
 from margincheck.theory.errors import InvalidInput
 

@@ -23,13 +23,13 @@ from margincheck.checks.formula.tree import (
     substituted,
     variables_in,
 )
+from margincheck.checks.kernel.encoding.finite_means import has_finite_mean
+from margincheck.checks.kernel.goal import Goal, bounding_sizes, names_in
+from margincheck.checks.kernel.library import Fact
+from margincheck.checks.kernel.plain import never_fails, opposite, plain, written
+from margincheck.checks.kernel.rules.rules import Applied, has_value, rule, whenever
 from margincheck.checks.preludes import PRELUDES
 from margincheck.checks.preludes.prelude import Prelude
-from margincheck.checks.proving.atoms.finite_means import has_finite_mean
-from margincheck.checks.proving.checking.rules import Applied, has_value, rule, whenever
-from margincheck.checks.proving.goal import Goal, bounding_sizes, names_in
-from margincheck.checks.proving.library import Fact
-from margincheck.checks.proving.plain import never_fails, opposite, plain, written
 from margincheck.theory.errors import InvalidInput
 
 _SYMMETRIC, _NO_MINUS = "x == x.T", "all(x[i] >= 0 for i in 1..n)"

@@ -34,17 +34,20 @@ from margincheck.checks.formula.tree import (
     number,
     shape_of,
 )
-from margincheck.checks.preludes import points
-from margincheck.checks.proving import sums
-from margincheck.checks.proving.atoms.arrays import Arrays
-from margincheck.checks.proving.atoms.finite_means import has_finite_mean
-from margincheck.checks.proving.atoms.logarithms import Logarithms
-from margincheck.checks.proving.atoms.totals import Over, Totals
-from margincheck.checks.proving.atoms.words import Words
-from margincheck.checks.proving.conditions import Condition, either, every, negation, pieces, some
-from margincheck.checks.proving.encoding import Alternatives, Encoding, Number, Truth, all_of
-from margincheck.checks.proving.plain import Holds, opposite, written
-from margincheck.checks.proving.terms import (
+from margincheck.checks.kernel.encoding import sums
+from margincheck.checks.kernel.encoding.arrays import Arrays
+from margincheck.checks.kernel.encoding.conditions import (
+    Condition,
+    either,
+    every,
+    negation,
+    pieces,
+    some,
+)
+from margincheck.checks.kernel.encoding.finite_means import has_finite_mean
+from margincheck.checks.kernel.encoding.logarithms import Logarithms
+from margincheck.checks.kernel.encoding.numbers import Alternatives, Encoding, Number, Truth, all_of
+from margincheck.checks.kernel.encoding.terms import (
     MAX_DEGREE,
     ONE,
     ZERO,
@@ -52,7 +55,11 @@ from margincheck.checks.proving.terms import (
     Term,
     Unknowns,
 )
-from margincheck.checks.proving.vocabulary import Vocabulary
+from margincheck.checks.kernel.encoding.totals import Over, Totals
+from margincheck.checks.kernel.encoding.vocabulary import Vocabulary
+from margincheck.checks.kernel.encoding.words import Words
+from margincheck.checks.kernel.plain import Holds, opposite, written
+from margincheck.checks.preludes import points
 
 # The functions of which only the value at 0 is known. Each has a value everywhere.
 _AT_ZERO = {"sin": 0, "cos": 1, "erf": 0, "Phi": Fraction(1, 2)}

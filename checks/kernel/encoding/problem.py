@@ -7,11 +7,9 @@ from typing import NamedTuple
 from flint import fmpz_mat
 
 from margincheck.checks.formula.tree import Node
-from margincheck.checks.kinds import Integer, Real
-from margincheck.checks.preludes import spectra
-from margincheck.checks.proving import conditions
-from margincheck.checks.proving.atoms.abstraction import Abstraction, Shared
-from margincheck.checks.proving.conditions import (
+from margincheck.checks.kernel.encoding import conditions
+from margincheck.checks.kernel.encoding.abstraction import Abstraction, Shared
+from margincheck.checks.kernel.encoding.conditions import (
     Condition,
     Junction,
     every,
@@ -21,11 +19,13 @@ from margincheck.checks.proving.conditions import (
     some,
     unknowns_in,
 )
-from margincheck.checks.proving.encoding import Truth, all_of
-from margincheck.checks.proving.goal import Goal
-from margincheck.checks.proving.library import Fact
-from margincheck.checks.proving.terms import ONE, ZERO, NoMethod, Term, Unknowns
-from margincheck.checks.proving.vocabulary import Vocabulary
+from margincheck.checks.kernel.encoding.numbers import Truth, all_of
+from margincheck.checks.kernel.encoding.terms import ONE, ZERO, NoMethod, Term, Unknowns
+from margincheck.checks.kernel.encoding.vocabulary import Vocabulary
+from margincheck.checks.kernel.goal import Goal
+from margincheck.checks.kernel.library import Fact
+from margincheck.checks.kinds import Integer, Real
+from margincheck.checks.preludes import spectra
 from margincheck.theory.data import inputs
 
 _DERIVED = ("floor_", "root_", "cut_")

@@ -8,8 +8,7 @@ from typing import Any
 
 from margincheck.checks.formula.building import applied, chained
 from margincheck.checks.formula.tree import Apply, Node, Number, name_of, number, shape_of
-from margincheck.checks.operations.entry import Function
-from margincheck.checks.proving.terms import (
+from margincheck.checks.kernel.encoding.terms import (
     MAX_DEGREE,
     MAX_UNKNOWNS,
     ONE,
@@ -18,6 +17,7 @@ from margincheck.checks.proving.terms import (
     Term,
     monomial,
 )
+from margincheck.checks.operations.entry import Function
 
 _KNOWN: dict[Any, Term] = {
     ("exp", ZERO): ONE,

@@ -23,9 +23,9 @@ from margincheck.checks.formula.tree import (
     rewritten,
     unnamed,
 )
+from margincheck.checks.kernel.encoding.conditions import Condition, every, negation, some
+from margincheck.checks.kernel.encoding.terms import ONE, ZERO, NoMethod, Term, Unknowns
 from margincheck.checks.preludes import spectra
-from margincheck.checks.proving.conditions import Condition, every, negation, some
-from margincheck.checks.proving.terms import ONE, ZERO, NoMethod, Term, Unknowns
 
 LEVEL = Variable("[eigenvalue]")
 _NOT_LINEAR = "a sum's terms are not linear in the eigenvalue between thresholds"

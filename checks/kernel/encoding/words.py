@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
-from margincheck.checks.proving.terms import ONE, ZERO, NoMethod, Term, Unknowns
+from margincheck.checks.kernel.encoding.terms import ONE, ZERO, NoMethod, Term, Unknowns
 
 Word: TypeAlias = tuple[tuple[int, bool], ...]  # each letter's place, and whether it is transposed
 Form: TypeAlias = dict[Word, Term]

@@ -24,9 +24,9 @@ from margincheck.checks.formula.tree import (
     Word,
     without_implies,
 )
-from margincheck.checks.proving import sums
-from margincheck.checks.proving.conditions import Condition, every, simplified, some
-from margincheck.checks.proving.terms import MAX_DEGREE, ONE, ZERO, NoMethod, Term, Unknowns
+from margincheck.checks.kernel.encoding import sums
+from margincheck.checks.kernel.encoding.conditions import Condition, every, simplified, some
+from margincheck.checks.kernel.encoding.terms import MAX_DEGREE, ONE, ZERO, NoMethod, Term, Unknowns
 
 Number: TypeAlias = Term | float  # the only floats are the two infinities
 Alternatives: TypeAlias = Iterable[tuple[Condition, Number]]

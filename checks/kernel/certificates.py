@@ -21,7 +21,7 @@ from typing import Any
 
 from flint import fmpq, fmpq_mpoly_ctx, fmpz_mat
 
-from margincheck.checks.proving.conditions import (
+from margincheck.checks.kernel.encoding.conditions import (
     Atom,
     Condition,
     atom,

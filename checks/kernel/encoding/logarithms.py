@@ -11,8 +11,8 @@ from functools import partial
 
 from flint import arb, fmpz
 
-from margincheck.checks.proving.conditions import Condition, every
-from margincheck.checks.proving.terms import ONE, ZERO, NoMethod, Term, Unknowns, monomial
+from margincheck.checks.kernel.encoding.conditions import Condition, every
+from margincheck.checks.kernel.encoding.terms import ONE, ZERO, NoMethod, Term, Unknowns, monomial
 from margincheck.theory.arithmetic import algebraic
 
 _HIGHEST_POWER = 4  # exp(5*x) is an unknown of its own, which keeps degrees low

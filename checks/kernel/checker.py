@@ -17,16 +17,17 @@ from margincheck.checks.formula.reader import Reader
 from margincheck.checks.formula.scope import Scope
 from margincheck.checks.formula.syntax import Source
 from margincheck.checks.formula.tree import Index, Node, Order, Word, shape_of
+from margincheck.checks.kernel import certificates
+from margincheck.checks.kernel.encoding.problem import Problem, parts_of
+from margincheck.checks.kernel.encoding.terms import NoMethod
+from margincheck.checks.kernel.goal import Goal
+from margincheck.checks.kernel.growth.magnitudes import ways_to_fail
+from margincheck.checks.kernel.library import Fact
+from margincheck.checks.kernel.plain import plain
+from margincheck.checks.kernel.rules import lemmas
+from margincheck.checks.kernel.rules.rules import RULES, Applied
+from margincheck.checks.kernel.solvers import Reply, Solvers
 from margincheck.checks.kinds import Integer
-from margincheck.checks.proving.checking import certificates, lemmas
-from margincheck.checks.proving.checking.magnitudes import ways_to_fail
-from margincheck.checks.proving.checking.rules import RULES, Applied
-from margincheck.checks.proving.goal import Goal
-from margincheck.checks.proving.library import Fact
-from margincheck.checks.proving.plain import plain
-from margincheck.checks.proving.problem import Problem, parts_of
-from margincheck.checks.proving.solvers import Reply, Solvers
-from margincheck.checks.proving.terms import NoMethod
 from margincheck.theory.errors import InvalidInput, Undecided
 
 Tree: TypeAlias = Mapping[str, Any]

@@ -12,10 +12,17 @@ from typing import Any
 
 from margincheck.checks.formula.laws import DRAW
 from margincheck.checks.formula.tree import Random
-from margincheck.checks.proving.atoms.logarithms import Logarithms
-from margincheck.checks.proving.atoms.words import Words
-from margincheck.checks.proving.conditions import Atom, Condition, every, negation, pieces, some
-from margincheck.checks.proving.terms import ONE, ZERO, NoMethod, Term, Unknowns, monomial
+from margincheck.checks.kernel.encoding.conditions import (
+    Atom,
+    Condition,
+    every,
+    negation,
+    pieces,
+    some,
+)
+from margincheck.checks.kernel.encoding.logarithms import Logarithms
+from margincheck.checks.kernel.encoding.terms import ONE, ZERO, NoMethod, Term, Unknowns, monomial
+from margincheck.checks.kernel.encoding.words import Words
 
 
 @dataclass(frozen=True)

@@ -28,9 +28,9 @@ from margincheck.checks.formula.tree import (
     number,
     shape_of,
 )
-from margincheck.checks.proving.checking.stepping import stepped
-from margincheck.checks.proving.goal import Goal
-from margincheck.checks.proving.plain import Holds, never_fails, opposite, written
+from margincheck.checks.kernel.goal import Goal
+from margincheck.checks.kernel.plain import Holds, never_fails, opposite, written
+from margincheck.checks.kernel.rules.stepping import stepped
 from margincheck.theory.errors import InvalidInput
 
 _ANY_REAL = kinds.Real(None, None)

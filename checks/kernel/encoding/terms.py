@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from flint import fmpq_mpoly_ctx
 
-from margincheck.checks.proving.conditions import (
+from margincheck.checks.kernel.encoding.conditions import (
     Atom,
     Condition,
     Junction,

@@ -29,13 +29,13 @@ from margincheck.checks.formula.tree import (
     variables_in,
     without_implies,
 )
+from margincheck.checks.kernel.encoding.problem import Problem
+from margincheck.checks.kernel.encoding.terms import NoMethod, Term
+from margincheck.checks.kernel.goal import Goal
+from margincheck.checks.kernel.growth.algebra import Algebra, is_function_of_numbers
+from margincheck.checks.kernel.growth.sizes import Size, Sizes, every, real, some
+from margincheck.checks.kernel.plain import Holds, plain, written
 from margincheck.checks.kinds import Integer, Large, Small
-from margincheck.checks.proving.algebra import Algebra, is_function_of_numbers
-from margincheck.checks.proving.checking.sizes import Size, Sizes, every, real, some
-from margincheck.checks.proving.goal import Goal
-from margincheck.checks.proving.plain import Holds, plain, written
-from margincheck.checks.proving.problem import Problem
-from margincheck.checks.proving.terms import NoMethod, Term
 from margincheck.theory.errors import Undecided
 
 # What is so for every constant is stated for these.

@@ -1,0 +1,1 @@
+"""Orders of growth, as linear arithmetic on signs and exponents."""
