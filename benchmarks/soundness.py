@@ -29,9 +29,9 @@ from margincheck.checks.model.claim import without_unread
 from margincheck.checks.orders.family_search import FamilySearch
 from margincheck.checks.proving import finder
 from margincheck.checks.proving.prover import Prover
-from margincheck.checks.running.proofs import ProofSearch, Unproved
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.investigation import Investigation
+from margincheck.checks.verdicts.proofs import ProofSearch, Unproved
 from margincheck.theory.errors import InvalidInput
 from margincheck.theory.threads import one_blas_thread
 

@@ -21,10 +21,10 @@ from .operations.exact_numbers import Bracket, Undefined
 from .python.quantity import quantity
 from .quantities import points, spectra
 from .running.runner import check
-from .running.sharpened import ConstantFinding, PremiseFinding, Sharpened
-from .running.sharpening import sharpen
 from .statistics.hypotheses import chance_at_least, chance_at_most, mean_at_least, mean_at_most
 from .statistics.lab import Lab
+from .verdicts.sharpened import ConstantFinding, PremiseFinding, Sharpened
+from .verdicts.sharpening import sharpen
 
 __all__ = [
     "Array",

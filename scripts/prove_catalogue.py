@@ -6,8 +6,8 @@ from pathlib import Path
 
 from margincheck.checks import Claim, Verdict, catalogue, check
 from margincheck.checks.claims.paper.deductions import DEDUCTIONS
-from margincheck.checks.running import shipped_proofs
-from margincheck.checks.running.proofs import ProofSearch, Unproved
+from margincheck.checks.verdicts import shipped_proofs
+from margincheck.checks.verdicts.proofs import ProofSearch, Unproved
 
 
 def main(ids: list[str]) -> int:

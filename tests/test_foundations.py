@@ -16,10 +16,10 @@ from margincheck.checks.kernel.checker import Rejected
 from margincheck.checks.kernel.library import facts
 from margincheck.checks.model.claim import variant
 from margincheck.checks.proving.finder import Finder
-from margincheck.checks.running import grounds, shipped_proofs
-from margincheck.checks.running.asymptotic import why_vacuous
-from margincheck.checks.running.proofs import ProofSearch, Unproved, stored_proof
 from margincheck.checks.search.profiles import QUICK
+from margincheck.checks.verdicts import grounds, shipped_proofs
+from margincheck.checks.verdicts.asymptotic import why_vacuous
+from margincheck.checks.verdicts.proofs import ProofSearch, Unproved, stored_proof
 from margincheck.theory.errors import Undecided
 
 PAPER = [id for id, claim in catalogue().items() if claim.group == "paper"]

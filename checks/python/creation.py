@@ -12,7 +12,11 @@ _REGISTER = "__margincheck_claims__"
 _GATES = ("claims*.py", "*_claims.py", "test_*.py", "*_test.py")
 _MODEL = "margincheck.checks.model", __name__
 # These make variants of a claim for their own use.
-_MACHINERY = ("margincheck.checks.running", "margincheck.checks.stored")
+_MACHINERY = (
+    "margincheck.checks.running",
+    "margincheck.checks.verdicts",
+    "margincheck.checks.stored",
+)
 # A program's claims are no file's. The last name is that of a worker of pytest-xdist.
 _PROGRAMS = (None, "__main__", "__channelexec__")
 

@@ -7,17 +7,17 @@ from functools import partial
 from margincheck.checks.kernel.library import is_a_fact
 from margincheck.checks.model.claim import Claim, without_unread
 from margincheck.checks.model.result import Result, Verdict
-from margincheck.checks.running.asymptotic_sharpening import AsymptoticSharpener
-from margincheck.checks.running.deterministic import with_lemmas_judged
 from margincheck.checks.running.jobs import Cause, Keep, Stopped, Workers
 from margincheck.checks.running.runner import Settings
 from margincheck.checks.running.selection import Reference
-from margincheck.checks.running.sharpened import Sharpened
-from margincheck.checks.running.sharpening import Sharpener
 from margincheck.checks.running.workers import GRACE_SECONDS
 from margincheck.checks.search.hunter import can_hunt, has_numeric_form
 from margincheck.checks.search.profiles import profile_named
 from margincheck.checks.search.tally import Tally
+from margincheck.checks.verdicts.asymptotic_sharpening import AsymptoticSharpener
+from margincheck.checks.verdicts.deterministic import with_lemmas_judged
+from margincheck.checks.verdicts.sharpened import Sharpened
+from margincheck.checks.verdicts.sharpening import Sharpener
 from margincheck.theory.threads import one_blas_thread
 
 

@@ -19,12 +19,11 @@ from typing import Any
 
 import cloudpickle
 
+from margincheck.checks.forking import START_METHOD, end_with_parent
 from margincheck.checks.running.jobs import Cause, Job, OnDone, Stopped, Workers
 from margincheck.checks.running.stopping import SIGNALS, was_interrupted
 from margincheck.theory.errors import MargincheckError
 
-# A fork spares each worker seconds of imports, but is unsafe with macOS's system libraries.
-START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 _POLL_SECONDS = 0.1
 
 
@@ -153,9 +152,3 @@ def _serve(pipe: Any) -> None:
                 send("error", error)
             except (Exception, SystemExit):
                 send("error", RuntimeError(f"in a worker:\n{traceback.format_exc()}"))
-
-
-def end_with_parent() -> None:
-    parent: Any = multiprocessing.parent_process()
-    wait([parent.sentinel])
-    os._exit(1)

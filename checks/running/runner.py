@@ -18,11 +18,16 @@ from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Result, Verdict
 from margincheck.checks.model.statistical import StatisticalClaim
 from margincheck.checks.orders.refuting import NegativeBound
-from margincheck.checks.running import deterministic, statistical
-from margincheck.checks.running.foundations import used_claims, with_refuted_bases
-from margincheck.checks.running.grounds import with_deduction
 from margincheck.checks.running.jobs import Cause, Job, Keep, Stopped, Workers
-from margincheck.checks.running.lemmas import (
+from margincheck.checks.running.selection import Reference
+from margincheck.checks.running.stopping import was_interrupted
+from margincheck.checks.running.workers import GRACE_SECONDS
+from margincheck.checks.search.profiles import QUICK, profile_named
+from margincheck.checks.stored import counterexamples, documents
+from margincheck.checks.verdicts import deterministic, statistical
+from margincheck.checks.verdicts.foundations import resolved, used_claims, with_refuted_bases
+from margincheck.checks.verdicts.grounds import with_deduction
+from margincheck.checks.verdicts.lemmas import (
     for_a_lemma,
     in_waves,
     is_used,
@@ -30,12 +35,7 @@ from margincheck.checks.running.lemmas import (
     verdicts_for,
     with_verdicts,
 )
-from margincheck.checks.running.proofs import require_usable
-from margincheck.checks.running.selection import Reference, resolved
-from margincheck.checks.running.stopping import was_interrupted
-from margincheck.checks.running.workers import GRACE_SECONDS
-from margincheck.checks.search.profiles import QUICK, profile_named
-from margincheck.checks.stored import counterexamples, documents
+from margincheck.checks.verdicts.proofs import require_usable
 from margincheck.theory.errors import InvalidInput, for_each
 from margincheck.theory.threads import one_blas_thread
 

@@ -14,9 +14,9 @@ from pathlib import Path
 from margincheck.checks import claims
 from margincheck.checks.model.claim import Statement
 from margincheck.checks.python.creation import claims_of, identity, of_helpers
-from margincheck.checks.running.foundations import used_claims
 from margincheck.checks.running.stopping import no_sudden_exit
 from margincheck.checks.stored import lemma_files
+from margincheck.checks.verdicts.foundations import used_claims
 from margincheck.theory.errors import InvalidInput, for_each
 
 
@@ -61,15 +61,6 @@ def select(
         for claim in passed_over:
             on_passed_over(claim)
     return list(chosen.values())
-
-
-def resolved(claim: Statement | str) -> Statement:
-    """A claim that a program is about to check, or the catalogue's claim with that id."""
-    claim = claims.find(claim) if isinstance(claim, str) else claim
-    if not isinstance(claim, Statement):
-        raise InvalidInput(f"{claim!r:.60} is neither a claim nor an id")
-    claim.creation.used = True
-    return claim
 
 
 def in_groups(references: Sequence[Reference], groups: Sequence[str]) -> list[Reference]:

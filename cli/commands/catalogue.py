@@ -7,9 +7,9 @@ from margincheck.checks.kernel.library import Fact
 from margincheck.checks.language.description import description
 from margincheck.checks.model import wording
 from margincheck.checks.model.claim import Claim, Statement
-from margincheck.checks.running.grounds import fact_named, of_id
 from margincheck.checks.running.selection import in_groups, referred_to, select, select_one
 from margincheck.checks.stored import lemma_files
+from margincheck.checks.verdicts.grounds import fact_named, of_id
 from margincheck.cli.status import Exit, print_json
 from margincheck.cli.text import grounds, terminal
 from margincheck.theory.errors import InvalidInput

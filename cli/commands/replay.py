@@ -16,13 +16,13 @@ from margincheck.checks.model.claim import Claim, without_unread
 from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Evidence
 from margincheck.checks.orders import refuting
-from margincheck.checks.running import sampled, saved_proofs
 from margincheck.checks.running.jobs import Stopped
 from margincheck.checks.running.selection import select_one
 from margincheck.checks.running.stopping import time_limit
 from margincheck.checks.running.workers import Limit, alone
 from margincheck.checks.sampling.testing import obstacle
 from margincheck.checks.stored import certificates, counterexamples, documents
+from margincheck.checks.verdicts import sampled, saved_proofs
 from margincheck.cli.status import Exit, print_json
 from margincheck.cli.text import terminal
 from margincheck.theory.errors import InvalidInput

@@ -10,15 +10,15 @@ from margincheck.checks.model import wording
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Result, Verdict
-from margincheck.checks.running import saved_proofs
-from margincheck.checks.running.deterministic import judge
 from margincheck.checks.running.jobs import Keep
-from margincheck.checks.running.proofs import require_usable
 from margincheck.checks.running.runner import result_of
 from margincheck.checks.running.stopping import time_limit
 from margincheck.checks.running.workers import Limit, alone
 from margincheck.checks.search.profiles import timed_profile
 from margincheck.checks.stored import counterexamples, documents
+from margincheck.checks.verdicts import saved_proofs
+from margincheck.checks.verdicts.deterministic import judge
+from margincheck.checks.verdicts.proofs import require_usable
 from margincheck.cli.status import Exit, print_json
 from margincheck.cli.text import terminal
 

@@ -9,10 +9,10 @@ from margincheck.checks.model.wording import proof_json
 from margincheck.checks.running.jobs import Keep, Stopped
 from margincheck.checks.running.runner import result_of
 from margincheck.checks.running.selection import select_one
-from margincheck.checks.running.sharpened import Sharpened, constant_json, premise_json
-from margincheck.checks.running.sharpening import sharpen
 from margincheck.checks.running.stopping import time_limit
 from margincheck.checks.running.workers import Limit, alone
+from margincheck.checks.verdicts.sharpened import Sharpened, constant_json, premise_json
+from margincheck.checks.verdicts.sharpening import sharpen
 from margincheck.cli.commands.conjecture import typed_claim
 from margincheck.cli.commands.searching import STATUSES
 from margincheck.cli.status import Exit, print_json

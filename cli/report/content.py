@@ -9,8 +9,8 @@ from typing import Any
 from margincheck.checks.model import wording
 from margincheck.checks.model.claim import Origin, Source
 from margincheck.checks.model.result import Evidence, Result, Verdict
-from margincheck.checks.running import sharpened
-from margincheck.checks.running.sharpened import ConstantFinding
+from margincheck.checks.verdicts import sharpened
+from margincheck.checks.verdicts.sharpened import ConstantFinding
 from margincheck.cli.report.document import OWN_TOPIC
 
 MEANINGS = {

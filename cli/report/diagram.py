@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import Any, TypeAlias
 
 from margincheck.checks.model.result import Result, Verdict
-from margincheck.checks.running import grounds
+from margincheck.checks.verdicts import grounds
 from margincheck.cli.report.content import numbered
 
 _Stop: TypeAlias = tuple[str, int]  # a result, or an edge from it, in one layer

@@ -26,11 +26,11 @@ from margincheck.checks.model.result import (
     Witness,
 )
 from margincheck.checks.preludes import points
-from margincheck.checks.running import sharpened
 from margincheck.checks.running.runner import Settings
 from margincheck.checks.running.selection import Reference
-from margincheck.checks.running.sharpened import Sharpened
 from margincheck.checks.stored import documents
+from margincheck.checks.verdicts import sharpened
+from margincheck.checks.verdicts.sharpened import Sharpened
 from margincheck.theory.learning.intervals import Estimate
 
 FORMAT = "report"

@@ -5,7 +5,7 @@ from typing import Any
 
 from margincheck.checks import claims
 from margincheck.checks.model.result import Result, Verdict
-from margincheck.checks.running import grounds
+from margincheck.checks.verdicts import grounds
 from margincheck.cli.report.content import numbered
 
 _ONLY_TESTED = "only tested"  # what a proof says of a lemma of the catalogue that has no proof

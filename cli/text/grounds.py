@@ -7,7 +7,7 @@ from margincheck.checks.formula.printing import text
 from margincheck.checks.kernel.library import Fact
 from margincheck.checks.language.description import lines_of_the_proof
 from margincheck.checks.model.claim import Claim, Statement
-from margincheck.checks.running import grounds
+from margincheck.checks.verdicts import grounds
 
 
 def lines_of(claim: Statement) -> Iterator[str]:

@@ -18,7 +18,7 @@ from margincheck.checks.kernel.library import facts
 from margincheck.checks.kernel.plain import Holds
 from margincheck.checks.kernel.rules.rules import RULES
 from margincheck.checks.operations.exact_numbers import Undefined
-from margincheck.checks.running.proofs import as_fact
+from margincheck.checks.verdicts.proofs import as_fact
 from margincheck.theory.errors import InvalidInput, Undecided
 
 LIBRARY = {each.id: each for each in facts()}

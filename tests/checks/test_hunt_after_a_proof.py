@@ -4,7 +4,7 @@ import pytest
 
 from margincheck.checks import check, conjecture
 from margincheck.checks.model.result import Proof
-from margincheck.checks.running.proofs import ProofSearch
+from margincheck.checks.verdicts.proofs import ProofSearch
 
 VECTOR = "v: vector(n)"
 FALSE = [

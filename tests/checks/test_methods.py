@@ -15,10 +15,10 @@ from margincheck.checks.kernel.goal import goals_of
 from margincheck.checks.model.claim import without_unread
 from margincheck.checks.proving.methods.samples import Samples
 from margincheck.checks.proving.prover import Prover
-from margincheck.checks.running.proofs import ProofSearch, Unproved
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.investigation import Investigation
 from margincheck.checks.stored import lemma_files
+from margincheck.checks.verdicts.proofs import ProofSearch, Unproved
 from margincheck.theory.errors import InvalidInput
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

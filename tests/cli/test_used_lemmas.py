@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from margincheck.checks import Claim, Domain, Real, check, conjecture, sharpen
-from margincheck.checks.running import deterministic
 from margincheck.checks.stored import lemma_files
+from margincheck.checks.verdicts import deterministic
 from margincheck.theory import InvalidInput
 
 SIZE = """

@@ -11,12 +11,12 @@ from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Evidence, Result, Sampling, Verdict, Witness
 from margincheck.checks.operations.exact_numbers import Undefined
-from margincheck.checks.running.statistical import false_alarm_of_each
 from margincheck.checks.sampling.testing import Tested, obstacle, run_test
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.investigation import Investigation
 from margincheck.checks.search.profiles import QUICK, Profile
 from margincheck.checks.search.sampling import PilotTally
+from margincheck.checks.verdicts.statistical import false_alarm_of_each
 from margincheck.theory.arithmetic.bracket import Bracket
 from margincheck.theory.errors import Undecided
 

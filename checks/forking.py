@@ -1,15 +1,17 @@
 """One call in a forked process, while its caller goes on with other work."""
 
 import multiprocessing
+import os
+import sys
 import threading
 import time
 import traceback
 from collections.abc import Callable
-from multiprocessing.connection import Connection
+from multiprocessing.connection import Connection, wait
 from typing import Generic, TypeVar
 
-from margincheck.checks.running.processes import START_METHOD, end_with_parent
-
+# A fork spares each worker seconds of imports, but is unsafe with macOS's system libraries.
+START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 CAN_FORK = START_METHOD == "fork"
 Answer = TypeVar("Answer")
 
@@ -50,3 +52,11 @@ def _answer(call: Callable[[], object], pipe: Connection) -> None:
         pipe.send((call(), ""))
     except Exception:
         pipe.send((None, traceback.format_exc()))
+
+
+def end_with_parent() -> None:
+    """Waits until the parent process has ended, and then ends this one."""
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    wait([parent.sentinel])
+    os._exit(1)

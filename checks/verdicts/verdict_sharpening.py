@@ -9,9 +9,9 @@ from fractions import Fraction
 from margincheck.checks.formula.printing import text
 from margincheck.checks.model.claim import Claim, variant
 from margincheck.checks.model.result import Result, Witness
-from margincheck.checks.running.sharpened import PASSES, ConstantFinding, PremiseFinding, Sharpened
-from margincheck.checks.running.statistical import false_alarm_of_each
 from margincheck.checks.search.profiles import QUICK, Profile
+from margincheck.checks.verdicts.sharpened import PASSES, ConstantFinding, PremiseFinding, Sharpened
+from margincheck.checks.verdicts.statistical import false_alarm_of_each
 from margincheck.theory.arithmetic.rational import simplest_between
 
 _FACTORS = 4, 16, 64  # by which a constant is first moved, up and down

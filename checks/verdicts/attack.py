@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from margincheck.checks.forking import CAN_FORK, Beside
 from margincheck.checks.kernel.encoding.conditions import Condition, every
 from margincheck.checks.kernel.encoding.problem import Problem
 from margincheck.checks.kernel.encoding.terms import NoMethod, Term
@@ -17,9 +18,6 @@ from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Proof, Verdict
 from margincheck.checks.proving import models
 from margincheck.checks.proving.prover import Answer, Prover
-from margincheck.checks.running.beside import CAN_FORK, Beside
-from margincheck.checks.running.proofs import LATE, ProofSearch, Unproved, blame_for
-from margincheck.checks.running.short_hunt import short_budget
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.investigation import Investigation
 from margincheck.checks.search.profiles import CI, GLANCE
@@ -27,6 +25,8 @@ from margincheck.checks.search.proposers import Proposer
 from margincheck.checks.search.proposers.corners import corner_cases
 from margincheck.checks.search.proposers.drawn import Drawn
 from margincheck.checks.search.tally import Tally
+from margincheck.checks.verdicts.proofs import LATE, ProofSearch, Unproved, blame_for
+from margincheck.checks.verdicts.short_hunt import short_budget
 from margincheck.theory.arithmetic.roots import Root
 from margincheck.theory.arithmetic.runs import MAX_LENGTH
 

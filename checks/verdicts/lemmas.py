@@ -6,8 +6,8 @@ from graphlib import TopologicalSorter
 
 from margincheck.checks.model.claim import Claim, Statement, variant
 from margincheck.checks.model.result import Proof, Result, Verdict
-from margincheck.checks.running.foundations import used_claims
 from margincheck.checks.search.profiles import Profile
+from margincheck.checks.verdicts.foundations import used_claims
 
 
 @dataclass(frozen=True)

@@ -16,10 +16,10 @@ from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.result import Witness
 from margincheck.checks.orders.ratios import THRESHOLD, Ratios, explicit
 from margincheck.checks.orders.refuting import NegativeBound, family_against, has_limits
-from margincheck.checks.running.short_hunt import short_budget
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.investigation import Investigation
 from margincheck.checks.search.profiles import QUICK
+from margincheck.checks.verdicts.short_hunt import short_budget
 
 AGAINST_A_PROOF = "the prover has a proof, but the largest ratio grows like a power"
 _SECONDS_FOR_A_FAMILY = 2.0

@@ -12,7 +12,7 @@ from margincheck.checks import claims
 from margincheck.checks.kernel.library import Fact, facts
 from margincheck.checks.model.claim import Claim, Statement
 from margincheck.checks.model.result import Result, Verdict
-from margincheck.checks.running import shipped_proofs
+from margincheck.checks.verdicts import shipped_proofs
 
 if TYPE_CHECKING:
     from margincheck.checks.claims.paper.deductions import Deduction

@@ -27,12 +27,12 @@ from margincheck.checks.orders.refuting import (
     negative_bound,
 )
 from margincheck.checks.proving.lines import reasons_by_orders
-from margincheck.checks.running.attack import Attack
-from margincheck.checks.running.order_hunt import AGAINST_A_PROOF, hunted
-from margincheck.checks.running.proofs import ProofSearch, Unproved, blame_for
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.investigation import Investigation
 from margincheck.checks.search.profiles import QUICK, Profile
+from margincheck.checks.verdicts.attack import Attack
+from margincheck.checks.verdicts.order_hunt import AGAINST_A_PROOF, hunted
+from margincheck.checks.verdicts.proofs import ProofSearch, Unproved, blame_for
 
 # Of the time that is left when each begins.
 _EXPONENTS, _FAMILIES, _FIRST_RATIOS, _CONSTANTS, _RATIOS = 0.3, 0.4, 0.3, 0.5, 0.7

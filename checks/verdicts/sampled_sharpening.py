@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.result import Result, Witness
-from margincheck.checks.running import sampled
-from margincheck.checks.running.sharpened import Sharpened
-from margincheck.checks.running.verdict_sharpening import VerdictSharpener
+from margincheck.checks.verdicts import sampled
+from margincheck.checks.verdicts.sharpened import Sharpened
+from margincheck.checks.verdicts.verdict_sharpening import VerdictSharpener
 
 
 class SampledSharpener(VerdictSharpener):

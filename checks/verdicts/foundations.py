@@ -17,6 +17,15 @@ from margincheck.checks.model.result import Result, Verdict
 from margincheck.theory.errors import InvalidInput
 
 
+def resolved(claim: Statement | str) -> Statement:
+    """A claim that a program is about to check, or the catalogue's claim with that id."""
+    claim = claims.find(claim) if isinstance(claim, str) else claim
+    if not isinstance(claim, Statement):
+        raise InvalidInput(f"{claim!r:.60} is neither a claim nor an id")
+    claim.creation.used = True
+    return claim
+
+
 def with_refuted_bases(
     result: Result, claim: Statement, results: Mapping[str, Result], others: Mapping[str, Statement]
 ) -> Result:

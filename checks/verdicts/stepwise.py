@@ -12,10 +12,10 @@ from margincheck.checks.kernel.encoding.terms import NoMethod
 from margincheck.checks.kernel.plain import Holds
 from margincheck.checks.model.claim import Claim, variant
 from margincheck.checks.model.result import Result, Step, Verdict
-from margincheck.checks.running.order_hunt import AGAINST_A_PROOF, hunted
-from margincheck.checks.running.proofs import ProofSearch
-from margincheck.checks.running.short_hunt import short_budget
 from margincheck.checks.search.profiles import GLANCE, Profile
+from margincheck.checks.verdicts.order_hunt import AGAINST_A_PROOF, hunted
+from margincheck.checks.verdicts.proofs import ProofSearch
+from margincheck.checks.verdicts.short_hunt import short_budget
 from margincheck.theory.errors import InvalidInput
 
 # Of the time that is left, each step may take a share that grows as fewer remain.

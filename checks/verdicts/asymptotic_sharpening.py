@@ -5,8 +5,8 @@ from dataclasses import replace
 from margincheck.checks.model.claim import Claim, variant
 from margincheck.checks.model.result import Result, Verdict, Witness
 from margincheck.checks.orders.refuting import NegativeBound
-from margincheck.checks.running.deterministic import judge
-from margincheck.checks.running.verdict_sharpening import VerdictSharpener
+from margincheck.checks.verdicts.deterministic import judge
+from margincheck.checks.verdicts.verdict_sharpening import VerdictSharpener
 
 
 class AsymptoticSharpener(VerdictSharpener):

@@ -14,19 +14,19 @@ from margincheck.checks.model.claim import Claim, Statement, variant, without_un
 from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Result, Verdict
 from margincheck.checks.orders.refuting import family_against_every
-from margincheck.checks.running.asymptotic_sharpening import AsymptoticSharpener
-from margincheck.checks.running.attack import Attack
-from margincheck.checks.running.deterministic import judge, why_too_weak, with_lemmas_judged
-from margincheck.checks.running.proofs import require_usable
-from margincheck.checks.running.sampled_sharpening import SampledSharpener
-from margincheck.checks.running.selection import resolved
-from margincheck.checks.running.sharpened import PASSES, ConstantFinding, PremiseFinding, Sharpened
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.investigation import Investigation
 from margincheck.checks.search.joint_space import Sketch
 from margincheck.checks.search.profiles import CI, QUICK, Profile, profile_named
 from margincheck.checks.search.proposers.corners import corner_cases
 from margincheck.checks.search.tally import Tally
+from margincheck.checks.verdicts.asymptotic_sharpening import AsymptoticSharpener
+from margincheck.checks.verdicts.attack import Attack
+from margincheck.checks.verdicts.deterministic import judge, why_too_weak, with_lemmas_judged
+from margincheck.checks.verdicts.foundations import resolved
+from margincheck.checks.verdicts.proofs import require_usable
+from margincheck.checks.verdicts.sampled_sharpening import SampledSharpener
+from margincheck.checks.verdicts.sharpened import PASSES, ConstantFinding, PremiseFinding, Sharpened
 from margincheck.theory.arithmetic.rational import simplest_between
 from margincheck.theory.errors import InvalidInput
 from margincheck.theory.threads import one_blas_thread

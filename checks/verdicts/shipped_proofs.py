@@ -14,7 +14,7 @@ from margincheck.checks.kernel.encoding.terms import NoMethod
 from margincheck.checks.language.description import statement
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.result import Proof
-from margincheck.checks.running.proofs import stored_proof
+from margincheck.checks.verdicts.proofs import stored_proof
 from margincheck.theory.errors import Undecided
 
 FOLDER = claims.SHIPPED_PROOFS

@@ -9,11 +9,11 @@ from margincheck.checks.kernel.encoding.terms import NoMethod
 from margincheck.checks.language import description
 from margincheck.checks.model.claim import Claim, variant, without_unread
 from margincheck.checks.model.result import Proof, Result, Verdict
-from margincheck.checks.running.deterministic import judge
-from margincheck.checks.running.proofs import ProofSearch, require_usable, stored_proof
 from margincheck.checks.search.profiles import DEEP, Profile, timed_profile
 from margincheck.checks.stored import counterexamples, documents
 from margincheck.checks.stored.certificates import Checked
+from margincheck.checks.verdicts.deterministic import judge
+from margincheck.checks.verdicts.proofs import ProofSearch, require_usable, stored_proof
 from margincheck.theory.errors import InvalidInput, Undecided
 
 FORMAT = "proof"

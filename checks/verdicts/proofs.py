@@ -28,9 +28,9 @@ from margincheck.checks.preludes import PRELUDES
 from margincheck.checks.proving.finder import Finder
 from margincheck.checks.proving.lines import lines_of, steps_in
 from margincheck.checks.proving.methods.method import Use
-from margincheck.checks.running.foundations import lemmas_of, require_no_circle, used_claims
-from margincheck.checks.running.lemmas import Lemma, as_expected, lemmas_in
-from margincheck.checks.running.restating import restates
+from margincheck.checks.verdicts.foundations import lemmas_of, require_no_circle, used_claims
+from margincheck.checks.verdicts.lemmas import Lemma, as_expected, lemmas_in
+from margincheck.checks.verdicts.restating import restates
 from margincheck.theory.errors import InvalidInput, Undecided
 
 SEPARATOR = "(reset)\n"

@@ -16,11 +16,15 @@ from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Evidence, Proof, Result, Verdict, Witness
 from margincheck.checks.operations.exact_numbers import Undefined
 from margincheck.checks.python.float_watch import is_ours
-from margincheck.checks.running import sampled
-from margincheck.checks.running.asymptotic import Asymptotic
-from margincheck.checks.running.attack import Attack
-from margincheck.checks.running.empty_bounds import empty_bounds
-from margincheck.checks.running.lemmas import (
+from margincheck.checks.search.hunter import can_hunt, has_numeric_form
+from margincheck.checks.search.investigation import Investigation
+from margincheck.checks.search.profiles import QUICK, Profile
+from margincheck.checks.search.tally import Tally
+from margincheck.checks.verdicts import sampled
+from margincheck.checks.verdicts.asymptotic import Asymptotic
+from margincheck.checks.verdicts.attack import Attack
+from margincheck.checks.verdicts.empty_bounds import empty_bounds
+from margincheck.checks.verdicts.lemmas import (
     for_a_lemma,
     heeding_lemmas,
     lacks_verdicts,
@@ -28,13 +32,9 @@ from margincheck.checks.running.lemmas import (
     verdicts_for,
     with_verdicts,
 )
-from margincheck.checks.running.proofs import ProofSearch
-from margincheck.checks.running.shipped_proofs import shipped
-from margincheck.checks.running.stepwise import Stepwise
-from margincheck.checks.search.hunter import can_hunt, has_numeric_form
-from margincheck.checks.search.investigation import Investigation
-from margincheck.checks.search.profiles import QUICK, Profile
-from margincheck.checks.search.tally import Tally
+from margincheck.checks.verdicts.proofs import ProofSearch
+from margincheck.checks.verdicts.shipped_proofs import shipped
+from margincheck.checks.verdicts.stepwise import Stepwise
 from margincheck.theory.errors import Undecided
 
 # A search that is expected to succeed stops when it does, so it can afford to go on for longer.
