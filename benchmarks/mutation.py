@@ -44,7 +44,7 @@ MESSAGES = ("__str__", "__repr__", "reason", "require_")
 REFUSALS = ("raise InvalidInput", "raise LimitExceeded")
 COMPILED = {f"theory/shattering/engine/{name}.py" for name in ("kernels", "lanes")}
 TESTS = [
-    *sorted(ROOT.glob("tests/theory/test_*.py")),
+    *sorted(ROOT.glob("tests/theory/**/test_*.py")),
     *(ROOT / "tests" / "cli" / f"test_{name}.py" for name in ("tables", "shatter", "complexity")),
     ROOT / "tests" / "checks" / "test_language.py",
 ]
@@ -188,7 +188,11 @@ class Session:
 
     def run(self, files: Iterable[Path]) -> "Session":
         limit_work(600 if self.seconds is None else 10)
-        if pytest.main(["-x", "-p", "no:cacheprovider", *map(str, files)], plugins=[self]):
+        # A mutant's counterexamples stay out of the checkout, and away from the next mutant.
+        with tempfile.TemporaryDirectory() as kept:
+            options = ["-x", "-p", "no:cacheprovider", "-o", f"margincheck_counterexamples={kept}"]
+            status = pytest.main([*options, *map(str, files)], plugins=[self])
+        if status:
             self.failed = self.failed or "collecting the tests"
         return self
 

@@ -15,7 +15,7 @@ import numpy as np
 INTERRUPTIONS = 50
 COMMANDS = [
     "verify --profile ci",
-    "verify minimiser-is-exact gram-criterion --jobs 1 --profile deep",
+    "verify offsets-agree gram-criterion --jobs 1 --profile deep",
     "try --over points --then log(1+margin^2)<=lambda_min --seconds 60",
     "sharpen fat-linear-bound --profile deep",
 ]

@@ -1,7 +1,5 @@
 """The plugin makes each claim of the list below a test, at the quick profile."""
 
-import json
-
 import pytest
 
 from margincheck.checks import Claim, Verdict, catalogue, check
@@ -39,9 +37,9 @@ def test_an_order_of_growth_is_consistent_at_best():
     assert {claim.expected for claim in growths} == {Verdict.CONSISTENT}
 
 
-def test_the_selftests_take_no_new_claims(root):
-    released = json.loads((root / "tests" / "released" / "9d7be23.json").read_text())
-    assert {f"claim {claim.id}" for claim in CLAIMS if claim.group == "selftests"} <= set(released)
+def test_the_catalogue_is_mathematics_and_has_no_group_for_our_own_code(run):
+    assert {claim.group for claim in CLAIMS} == {"paper", "false", "agreement"}
+    assert run("verify", "--group", "selftests").refuses("selftests", "agreement")
 
 
 def test_each_of_the_papers_statements_has_a_place_and_a_title():

@@ -25,8 +25,6 @@ _TOPICS = [
     ("False variants", "false", None, "variants premises"),
     ("Cross-checks", "agreement", None, "dimension shattering losses float_routes"),
     ("Cross-checks", "agreement", None, "distributions tasks"),
-    ("Self-tests", "selftests", None, "exactness data ranges engine engine_parts learners"),
-    ("Self-tests", "selftests", None, "coverage measurements"),
 ]
 GROUPS = list(dict.fromkeys(group for _, group, _, _ in _TOPICS))
 SECTIONS = {title: section for title, _, section, _ in _TOPICS if section}

@@ -149,6 +149,8 @@ def _group_of(about: Mapping[str, Any]) -> str:
     """The first release's reports do not say."""
     if about["topic"] == OWN_TOPIC:
         return "own"
+    if about["topic"] == "Self-tests":  # these have since left the catalogue
+        return "selftests"
     return getattr(claims.catalogue().get(about["id"]), "group", "own")
 
 

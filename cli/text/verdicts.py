@@ -13,7 +13,6 @@ _DETAILED_UP_TO = 3
 _GROUPS = {
     "false": "tempting variants that are false",
     "agreement": "checks of symbolic against numeric against convex",
-    "selftests": "checks of our own code",
 }
 
 

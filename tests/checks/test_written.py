@@ -100,11 +100,8 @@ def test_every_output_says_that_it_failed_in_floating_point(run, saved, folder):
     assert all("floating point" in text and "exactly" not in text for text in outputs)
 
 
-@pytest.mark.parametrize(
-    "id", ["engine-parts-agree", "intervals-agree", "mgf-agrees-with-quadrature"]
-)
-def test_the_catalogues_float_checks_say_so(id):
-    assert check(id).evidence == "float"
+def test_the_catalogues_float_check_says_so():
+    assert check("mgf-agrees-with-quadrature").evidence == "float"
 
 
 def test_a_proof_of_ones_own_is_on_trust_and_needs_cases():

@@ -49,7 +49,7 @@ def started(command, *arguments):
     [
         "try --over spectra --then log(d)>=0 --seconds 600",
         "sharpen --over points --then margin^2<=c*trace --constant c=2 --profile deep",
-        "verify minimiser-is-exact k-as-sum --jobs 2 --profile deep",
+        "verify offsets-agree k-as-sum --jobs 2 --profile deep",
         "complexity --distribution flat --k 200 --jobs 2",
     ],
     ids=lambda arguments: arguments.split()[0],

@@ -1,12 +1,14 @@
 """What every exact verdict stands on: irrational arithmetic, and the checkers of certificates."""
 
+import math
 from fractions import Fraction
 from itertools import product
 from typing import Any
 
+import sympy
 from hypothesis import strategies as st
 
-from margincheck.checks import strategies
+from margincheck.checks import Claim, strategies
 from margincheck.checks.claims.comparing import cross_check
 from margincheck.checks.kinds import Real
 from margincheck.checks.model.domain import Domain
@@ -14,6 +16,7 @@ from margincheck.checks.quantities import points
 from margincheck.checks.strategies.numbers import positive_rationals
 from margincheck.theory.arithmetic import algebraic, rational
 from margincheck.theory.arithmetic.algebraic import Algebraic, Exact
+from margincheck.theory.arithmetic.bracket import Bracket
 from margincheck.theory.arithmetic.rational import Matrix
 from margincheck.theory.shattering import convex, offsets, symbolic
 from margincheck.theory.shattering.certificates import (
@@ -135,3 +138,50 @@ forgeries_fail = cross_check(
     given=[points.margin > 0, points.m >= 2],
     then=no_forgery_passes,
 )
+
+
+_FORMULAS = [
+    lambda x, y: x + y,
+    lambda x, y: 1 - x * y,
+    lambda x, y: abs(x - 3 * y),
+    lambda x, y: -x / y,
+    lambda x, y: 2 / (x + 1) + y**3,
+    lambda x, y: x**4 * y**-2,
+]
+
+
+def values_are_sympys(a: Fraction, b: Fraction) -> bool:
+    for formula in _FORMULAS:
+        ours = formula(algebraic.sqrt(a), algebraic.root(b, 3))
+        theirs = formula(sympy.sqrt(sympy.Rational(a)), sympy.cbrt(sympy.Rational(b)))
+        near = Fraction(str(theirs.evalf(60)))
+        step = (1 + abs(near)) / 10**50
+        if not near - step < ours < near + step or not math.isclose(
+            float(ours), near, rel_tol=1e-15
+        ):
+            return False
+        if (math.floor(ours), math.ceil(ours)) != (sympy.floor(theirs), sympy.ceiling(theirs)):
+            return False
+    return True
+
+
+def simplest_has_least_denominator(a: Fraction, b: Fraction) -> bool:
+    lower, upper = sorted([a - 1, b / 7 + a - 1])
+    found = rational.simplest_between(lower, upper)
+    least = next(q for q in range(1, 10**6) if math.ceil(lower * q) <= upper * q)
+    close = abs(rational.simplest_near(a, 0.01) - a) <= a / 99
+    nearest_zero = rational.simplest_between(-a - b - 2, -a) == -math.ceil(a)
+    return lower <= found <= upper and found.denominator == least and close and nearest_zero
+
+
+def brackets_are_the_ranges(a: Fraction, b: Fraction) -> bool:
+    found = Bracket(a - 2, a) * Bracket(-1, b) + Bracket(-a, b)
+    corners = [x * y + z for x in (a - 2, a) for y in (Fraction(-1), b) for z in (-a, b)]
+    middle = math.isclose(float(Bracket(a, a + 2 * b)), a + b)
+    return middle and (found.lower, found.upper) == (min(corners), max(corners))
+
+
+ON_PAIRS = [
+    Claim(each.__name__, over=exact_reals_agree.over, then=each)
+    for each in (values_are_sympys, simplest_has_least_denominator, brackets_are_the_ranges)
+]

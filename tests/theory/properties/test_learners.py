@@ -8,7 +8,7 @@ import numpy as np
 from hypothesis import strategies as st
 from sympy import And, Eq, Implies
 
-from margincheck.checks import strategies
+from margincheck.checks import Claim, strategies
 from margincheck.checks.claims.comparing import computed, cross_check, within
 from margincheck.checks.kinds import Integer, PointSet, Real
 from margincheck.checks.model.claim import derived
@@ -27,6 +27,7 @@ from margincheck.theory.learning import (
     intervals,
     learners,
     minimisers,
+    numeric,
     thresholds,
 )
 from margincheck.theory.learning import symbolic as losses
@@ -221,3 +222,37 @@ prefixes_agree = cross_check(
         quantity("first_failure", exact=_first_failure),
     ),
 )
+
+
+def least_loss_is_bounded(points: Matrix, k: int, gamma: Fraction) -> bool:
+    """The loss found is never below the least, and is 0 where that is, a thousandth of γ aside."""
+    rows, wider, narrower = points[:k], gamma * Fraction(1001, 1000), gamma * Fraction(999, 1000)
+    found = learners.least_margin_loss_found(np.array(rows, dtype=float), gamma)
+    separable = _reach2(rows) > wider**2
+    return round(found * k) >= _worst_case(points, k, narrower)[0] and not (separable and found)
+
+
+def constructions_agree(points: Matrix, k: int, gamma: Fraction) -> bool:
+    """On the rows made independent by a coordinate of their own each."""
+    floats = np.c_[np.array(points, dtype=float), 4 * np.eye(len(points))]
+    rows = rational.from_flint(rational.from_floats(floats))
+    exactly = minimisers.hard_predictor(rows[:k], rows[k:], gamma)
+    found = adversary.construction(floats[:k], floats[k:], float(gamma))
+    if exactly is None or found is None:
+        # They may differ only where ‖w‖ is within rounding of 1.
+        lengths = [
+            np.linalg.norm(np.array(w, dtype=float)) for w in (exactly, found) if w is not None
+        ]
+        return all(length > 1 - 1e-12 for length in lengths)
+    return np.allclose(numeric.into_ball(found), numeric.into_ball(np.array(exactly, dtype=float)))
+
+
+ON_SAMPLES = [
+    Claim(
+        each.__name__,
+        over=learners_are_minimisers.over,
+        given=learners_are_minimisers.given,
+        then=each,
+    )
+    for each in (least_loss_is_bounded, constructions_agree)
+]

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from margincheck.checks import Claim, check
 from margincheck.checks.claims.comparing import cross_check
 from margincheck.checks.kinds import Integer
 from margincheck.checks.model.domain import Domain
 from margincheck.theory.distributions.laws import Sign
 from margincheck.theory.distributions.shapes import SHAPES, signal_task
 from margincheck.theory.distributions.tasks import DataSet
-from margincheck.theory.learning import intervals
+from margincheck.theory.learning import intervals, learners
 from margincheck.theory.learning.assessment import Assessment
 from margincheck.theory.learning.curves import sample_complexity
 from margincheck.theory.learning.thresholds import shattering_chance
@@ -141,3 +142,26 @@ intervals_agree = cross_check(
     over=Domain("samples", m=Integer(6, 60), seed=Integer(0, 999)),
     then=ends_meet_their_definitions,
 )
+
+
+def aims_at_the_loss_plus_epsilon(m: int, k: int) -> bool:
+    """A learner errs on every orthogonal point that it has not seen, so only error 1 is reached."""
+    task, least_loss, sizes = DataSet(np.eye(2 * m), np.ones(2 * m)), k / 100, []
+    for target in (0.99, 1.01):
+        found = Assessment(
+            task, _ONE, target - least_loss, 2, 99, learners.LEARNERS, least_loss=least_loss
+        )
+        found.measure_learner("mean", 2, Trials(0))
+        sizes.append(found.complexities["mean"].size.value)
+    return sizes == [math.inf, 1]
+
+
+target_is_right = Claim(
+    "aims_at_the_loss_plus_epsilon",
+    over=thresholds_are_measured.over,
+    then=aims_at_the_loss_plus_epsilon,
+)
+
+
+def test_the_evidence_of_intervals_agree_is_float():
+    assert check(intervals_agree).evidence == "float"

@@ -10,7 +10,7 @@ import numpy as np
 from hypothesis import strategies as st
 from sympy import And, Eq, Equivalent, Implies
 
-from margincheck.checks import strategies
+from margincheck.checks import Claim, catalogue, strategies
 from margincheck.checks.claims.comparing import closed_form, cross_check
 from margincheck.checks.kinds import Integer, Real
 from margincheck.checks.model.domain import Domain
@@ -20,7 +20,7 @@ from margincheck.checks.quantities.points import gamma, margin, radius2, shatter
 from margincheck.checks.strategies.geometric import KINDS
 from margincheck.theory.arithmetic import rational
 from margincheck.theory.arithmetic.rational import Matrix
-from margincheck.theory.shattering import batches, closed_forms, symbolic
+from margincheck.theory.shattering import batches, closed_forms, offsets, symbolic
 from margincheck.theory.shattering.certificates import DiagonalBound, Obstruction
 from margincheck.theory.shattering.engine.gram import Gram
 from margincheck.theory.shattering.engine.inversion import near_dependence
@@ -244,4 +244,80 @@ engine_resolves_near_ties = cross_check(
     rests_on=["gram-criterion"],
     over=Domain("nearly orthogonal points", m=Integer(8, 10), seed=Integer(0, 999)),
     then=near_ties_are_resolved,
+)
+
+
+def separator_reaches_margin(points: Matrix) -> bool:
+    """Up to its rounding to floats, w has length 1 and gives Xw = margin·y."""
+    found, of_kernel = _answers(points)
+    if found.separator is None or of_kernel.separator is None:
+        return found.margin == of_kernel.margin == 0
+    floats, separator = np.array(points, dtype=float), np.array(found.separator)
+    misses = floats @ separator - found.margin * np.array(found.hardest_labelling)
+    kernel, coefficients = floats @ floats.T, np.array(of_kernel.separator)
+    kernel_misses = kernel @ coefficients - found.margin * np.array(of_kernel.hardest_labelling)
+    return bool(
+        abs(separator @ separator - 1) < 1e-8
+        and (np.abs(misses) <= 1e-8 * np.linalg.norm(floats, axis=1)).all()
+        and (
+            np.abs(kernel_misses) <= 1e-8 * np.abs(kernel).max() * np.abs(coefficients).sum()
+        ).all()
+    )
+
+
+separator_is_right = Claim(
+    "separator_reaches_margin",
+    over=engine_agrees_with_brute_force.over,
+    then=separator_reaches_margin,
+)
+
+
+def near_dependence_is_resolved(m: int, seed: int) -> bool:
+    """Two points so close that the first precisions tried cannot invert G."""
+    near = 1 + Fraction(1, 10 ** (10 * m))
+    rows: list[list[int | Fraction]] = [[3, 1, 0], [3, near, 0], [1, seed, 1]]
+    return finds_hardest_labelling(tuple(tuple(map(Fraction, row)) for row in rows))
+
+
+precision_is_raised = Claim(
+    "near_dependence_is_resolved",
+    over=engine_resolves_near_ties.over,
+    then=near_dependence_is_resolved,
+)
+
+
+def weakest_direction_is_numpys(points: Matrix) -> bool:
+    floats = np.array(points, dtype=float)
+    values, vectors = np.linalg.eigh(floats @ floats.T)
+    found = symbolic.weakest_direction_signs(points)
+    if values[1] - values[0] < 1e-9:
+        return found is None
+    signs = np.sign(vectors[:, 0].round(9))
+    return found in (tuple(signs), tuple(-signs))
+
+
+weakest_direction_agrees = Claim(
+    "weakest_direction_is_numpys",
+    over=catalogue()["small-points-agree"].over,
+    given=catalogue()["small-points-agree"].given,
+    then=weakest_direction_is_numpys,
+)
+
+
+def joint_program_decides(points: Matrix) -> bool:
+    """Away from the tie, the joint program needs no help from the solution at the origin."""
+    margin2 = symbolic.margin_squared(points)
+    candidates = list(offsets.solver_candidates(points))
+    verdicts = [
+        [found.shattered for found in candidates if found.check(points, margin2 * factor)]
+        for factor in (Fraction(99, 100), Fraction(101, 100))
+    ]
+    return verdicts == [[True], [False]]
+
+
+joint_program_agrees = Claim(
+    "joint_program_decides",
+    over=catalogue()["offsets-agree"].over,
+    given=catalogue()["offsets-agree"].given,
+    then=joint_program_decides,
 )
