@@ -62,6 +62,7 @@ class Finder:
         self._failed: set[Any] = set()
         self._is_thorough = False
         self.obstacle = ""
+        self.stopped_by = ""  # the limit of time that ended the last try at closing a goal, if any
 
     def proof(self, goal: Goal) -> Tree | None:
         """Tries shallow proofs first, since most wrong turns are long ones."""
@@ -71,6 +72,10 @@ class Finder:
         self._is_thorough = True
         found, self._is_thorough = self._proof(goal, 1), False
         return found
+
+    def by_arithmetic(self, goal: Goal) -> Tree | None:
+        """Tries only the proof that has no steps, and that uses all of the premises."""
+        return self._leaf(goal, [], list(range(len(goal.given))))
 
     def step(self, goal: Goal, statement: Node) -> tuple[Goal, Steps]:
         """Proves a statement, so that the goal may use it. With no proof it is only assumed."""
@@ -241,6 +246,7 @@ class Finder:
         answers = prover.search(problem.fails, is_quick=not problem.array)
         if (found := prover.closed(answers)) is not None:
             return {"steps": steps, "uses": uses, "parts": found}
+        self.stopped_by = prover.solvers.stopped_by
         if all(answer.is_impossible for answer in answers):
             self.obstacle = "Z3 closes a step, but neither cvc5 nor a certificate confirms it"
         return None

@@ -14,6 +14,10 @@ from margincheck.checks.kernel.encoding.problem import Instance, Problem, parts_
 from margincheck.checks.kernel.solvers import Reply, Solvers
 
 _FACTS_AT_A_TIME = 2
+# The finder asks again what the search for a counterexample asked. Where Z3's quick ways had no
+# answer then, they are not tried again.
+_UNANSWERED: dict[tuple[str, bool, int], Reply] = {}
+_MOST_UNANSWERED = 200
 
 
 @dataclass(frozen=True)
@@ -110,10 +114,26 @@ class Prover:
             text = self.problem.text(goal, chosen, relaxed=relaxed)
             names = [unknown.name for unknown in self.problem.unknowns.all] * (not relaxed)
             assertions = [self._assertions[each] for each in others]
-            reply = self.solvers.z3(text, relaxed, assertions, names, ways)
+            reply = self._z3(text, relaxed, assertions, names, ways)
             if not reply.broken:
                 return Answer(goal, reply, chosen, relaxed)
             chosen += [others[position] for position in reply.broken[:_FACTS_AT_A_TIME]]
+
+    def _z3(
+        self, text: str, relaxed: bool, others: list[str], names: list[str], ways: int | None
+    ) -> Reply:
+        if ways is None:
+            reply = self.solvers.z3(text, relaxed, others, names)
+            _UNANSWERED.clear()  # the quick ways will now be given this answer
+            return reply
+        if (text, relaxed, ways) in _UNANSWERED:
+            return _UNANSWERED[text, relaxed, ways]
+        reply = self.solvers.z3(text, relaxed, others, names, ways)
+        if reply.answer not in ("sat", "unsat") and not self.solvers.stopped_by:
+            if len(_UNANSWERED) >= _MOST_UNANSWERED:
+                _UNANSWERED.clear()
+            _UNANSWERED[text, relaxed, ways] = reply
+        return reply
 
     def _with_fewest_instances(self, answer: Answer) -> Answer:
         for spare in reversed(answer.chosen):

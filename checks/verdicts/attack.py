@@ -104,7 +104,7 @@ class Attack(Investigation):
         """If a case fails although there is a proof: what may be wrong, other than the prover."""
         if self.tally.simplest is None:
             return ""
-        if self._search.is_shipped and self.tally.claim.definitions:
+        if self._search.known and self.tally.claim.definitions:
             return _AGAINST_ITS_PROOF
         return blame_for(self._proof) if self._proof else ""
 

@@ -41,11 +41,15 @@ _SAY_NOTHING = {"have", "instance", "meaning", "every_vector", "every_index"}
 
 
 class Unproved(Exception):
-    """Says what stands in the way of a proof. If it `is_notable`, even a pass should say so."""
+    """Says what stands in the way of a proof.
 
-    def __init__(self, reason: str, *, is_notable: bool = True) -> None:
+    If it `is_notable`, even a pass should say so. It `is_cut_short` if a limit of time ended the
+    work on a proof that was within reach.
+    """
+
+    def __init__(self, reason: str, *, is_notable: bool = True, is_cut_short: bool = False) -> None:
         super().__init__(reason)
-        self.is_notable = is_notable
+        self.is_notable, self.is_cut_short = is_notable, is_cut_short
 
 
 def as_proved(formula: Node, claim: Claim) -> Node:
@@ -132,10 +136,6 @@ class ProofSearch:
         self.obstacle = ""
         self._has_failed = False  # on the conclusion, so that its slowest part is not repeated
 
-    @property
-    def is_shipped(self) -> bool:
-        return self.known is not None and self.claim.group != "own"
-
     @cached_property
     def goals(self) -> list[Goal]:
         """The ways to read the claim. The last has all that was proved so far."""
@@ -202,6 +202,15 @@ class ProofSearch:
     def assume(self, statement: Node) -> None:
         self.goals[-1], self.is_whole = self.goals[-1].assuming(self._plain(statement)), False
 
+    def by_arithmetic(self, deadline: float) -> Proof:
+        """Proves the conclusion with no step and no method, or raises Unproved."""
+        finder, goal = Finder(self._library, [], deadline), self.goals[0]
+        if tree := finder.by_arithmetic(goal):
+            return self.proof(tree, goal, math.inf)
+        if finder.stopped_by:
+            raise Unproved(f"the prover did not finish: {finder.stopped_by}", is_cut_short=True)
+        raise Unproved(finder.obstacle or _NO_PROOF, is_notable=bool(finder.obstacle))
+
     def conclusion(
         self, deadline: float, constants: Sequence[Fraction] = _USUAL_CONSTANTS
     ) -> Proof:
@@ -265,8 +274,7 @@ def blame_for(proof: Proof) -> str:
 def require_usable(claim: Claim) -> None:
     """Refuses a `using` that names no lemma, leads in a circle, or chooses an array amiss."""
     require_no_circle(claim)
-    chooses = any(getattr(each, "chosen", None) for each in lemmas_of(claim).values())
-    if chooses and claim.group == "own":
+    if any(isinstance(each, Fact) and each.chosen for each in lemmas_of(claim).values()):
         try:
             ProofSearch(claim).goals  # noqa: B018
         except InvalidInput as error:
