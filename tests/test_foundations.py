@@ -10,8 +10,9 @@ import tomli_w
 
 from margincheck.checks import Claim, catalogue, check, conjecture
 from margincheck.checks.claims.paper.deductions import DEDUCTIONS, FILE, deduction
+from margincheck.checks.formula.binding import substituted
 from margincheck.checks.formula.printing import text
-from margincheck.checks.formula.tree import conjuncts, substituted
+from margincheck.checks.formula.tree import conjuncts
 from margincheck.checks.kernel.checker import Rejected
 from margincheck.checks.kernel.library import facts
 from margincheck.checks.model.claim import variant

@@ -3,21 +3,14 @@
 from functools import cache, lru_cache
 from typing import Any
 
+from margincheck.checks.formula.binding import substituted
 from margincheck.checks.formula.building import applied
 from margincheck.checks.formula.evaluation import constant
 from margincheck.checks.formula.printing import text as printed
 from margincheck.checks.formula.reader import Reader
 from margincheck.checks.formula.scope import Scope
 from margincheck.checks.formula.syntax import Source
-from margincheck.checks.formula.tree import (
-    Apply,
-    Node,
-    Variable,
-    name_of,
-    number,
-    shape_of,
-    substituted,
-)
+from margincheck.checks.formula.tree import Apply, Node, Variable, name_of, number, shape_of
 from margincheck.theory.errors import InvalidInput
 
 _OPERANDS = "xy"

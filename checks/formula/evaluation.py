@@ -14,6 +14,7 @@ import numpy as np
 from margincheck.checks.formula import laws, recurrences, summing, tail_sums
 from margincheck.checks.formula.known_laws import BINOMIAL
 from margincheck.checks.formula.printing import text
+from margincheck.checks.formula.small_numbers import small_numbers
 from margincheck.checks.formula.tails import Q, Tail, tail_of
 from margincheck.checks.formula.tree import (
     Apply,
@@ -26,6 +27,7 @@ from margincheck.checks.formula.tree import (
     Named,
     Node,
     Number,
+    OverKind,
     Random,
     Range,
     Recurrence,
@@ -50,6 +52,7 @@ MAX_TERMS = 100_000  # of all ranges in one case
 _ENTRIES_A_TERM = 25  # an array's entries that cost about as much as a term
 _BITS_A_TERM = 8192  # of a fraction that does; a longer one costs as the square of its length
 _TERMS_A_TAIL = 100  # that cost about as much as a tail of a binomial, or of squared Gaussians
+_WITNESSES = 24  # values of a kind that are tried
 _SATISFIED_BY = {"<": {-1}, "<=": {-1, 0}, "==": {0}, "!=": {-1, 1}, ">=": {0, 1}, ">": {1}}
 
 
@@ -98,6 +101,8 @@ class Evaluation:
                 return self._logic(without_implies(node))
             case Range():
                 return self._quantified(node)
+            case OverKind():
+                return self._by_a_witness(node)
             case Named():
                 return self._abbreviated(node)
         answer = self._call(node)
@@ -186,6 +191,20 @@ class Evaluation:
         inner = {key: x for key, x in self.compared.items() if at and key not in before}
         self.compared = {**before, node: Explained(truth.holds == wanted, at), **inner}
         return truth if wanted else truth.negated()
+
+    def _by_a_witness(self, node: OverKind) -> Truth:
+        """Decides an `all` or an `any` over a kind, if one of a few small values settles it."""
+        wanted, outer = node.word == "all", self._bound
+        try:
+            for seed in range(_WITNESSES):
+                value = node.kind.small_value(self.lengths(node.index), small_numbers(seed))
+                self._bound = {**outer, node.index: value}
+                with suppress(Undefined, Undecided):
+                    if self._decides(node.filters) and self._decides([node.body]) != wanted:
+                        return Truth(not wanted, 1.0)
+        finally:
+            self._bound = outer
+        raise Undecided(f"no small value settles {text(node)[:60]}")
 
     def _abbreviated(self, node: Named) -> Truth:
         """Decides an abbreviation.
@@ -392,7 +411,7 @@ class Evaluation:
             case Variable(name):
                 return self._variable(name)
             case Index():
-                return Fraction(self._bound[node])
+                return (arrays.array if node.shape else Fraction)(self._bound[node])
             case Named(_, body):
                 return self.value(body)
             case Choice(then, condition, otherwise):

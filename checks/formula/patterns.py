@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from margincheck.checks.formula.binding import substituted
 from margincheck.checks.formula.tree import (
     Apply,
     Choice,
@@ -17,7 +18,6 @@ from margincheck.checks.formula.tree import (
     Variable,
     distinct_parts,
     rewritten,
-    substituted,
     unnamed,
 )
 

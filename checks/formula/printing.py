@@ -6,6 +6,7 @@ from fractions import Fraction
 from itertools import count
 from typing import Any
 
+from margincheck.checks.formula.binding import SomeIndexed, new_index, with_index
 from margincheck.checks.formula.tree import (
     Apply,
     Chance,
@@ -18,6 +19,7 @@ from margincheck.checks.formula.tree import (
     Node,
     Number,
     Order,
+    OverKind,
     Random,
     Range,
     Recurrence,
@@ -27,7 +29,6 @@ from margincheck.checks.formula.tree import (
     name_of,
     number,
     rewritten,
-    with_index,
 )
 
 
@@ -119,11 +120,11 @@ def _printed(node: Node) -> str:
         case Choice(then, condition, otherwise):
             first, test = (inside(each, Binding.IFF) for each in (then, condition))
             return f"{first} if {test} else {_printed(otherwise)}"
-        case Range():
+        case Range() | OverKind():
             node = _hiding_nothing(node)
-            ends = "..".join(inside(end, Binding.SUM) for end in (node.first, node.last))
             tests = "".join(f" if {inside(each, Binding.IFF)}" for each in node.filters)
-            return f"{node.word}({_printed(node.body)} for {node.index.name} in {ends}{tests})"
+            clause = f"for {node.index.name} in {_values_of(node)}{tests}"
+            return f"{node.word}({_printed(node.body)} {clause})"
         case Order(left, word, right):
             return (
                 f"{inside(left, Binding.SUM)} == {_call(word + 'tilde' * node.is_tilde, [right])}"
@@ -143,10 +144,10 @@ def named_parts(formula: Node) -> Iterator[tuple[str, Node]]:
     A range's own index is left out where that range binds it.
     """
     match node := as_written(formula):
-        case Range():
-            for part in (node.body, node.first, node.last, *node.filters):
+        case Range() | OverKind():
+            for part in node.inside:
                 yield from (pair for pair in named_parts(part) if pair[1] is not node.index)
-            return
+            inner = node.outside
         case Word(definition, inner):
             yield definition.name, node
         case Named(name, _, inner):
@@ -168,11 +169,17 @@ def named_parts(formula: Node) -> Iterator[tuple[str, Node]]:
         yield from named_parts(part)
 
 
-def _hiding_nothing(node: Range) -> Range:
+def _values_of(node: Range | OverKind) -> str:
+    if isinstance(node, OverKind):
+        return _call(node.keyword, node.sizes)
+    return "..".join(inside(end, Binding.SUM) for end in (node.first, node.last))
+
+
+def _hiding_nothing(node: SomeIndexed) -> SomeIndexed:
     """The same range, with its index renamed if that would hide a name that its terms read."""
     hidden = {
         name
-        for part in (node.body, *node.filters)
+        for part in node.inside
         for name, meaning in named_parts(part)
         if meaning is not node.index
     }
@@ -180,7 +187,8 @@ def _hiding_nothing(node: Range) -> Range:
         return node
     taken = hidden | {each.name for each in distinct_parts(node) if isinstance(each, Index)}
     names = (f"{node.index.name}{n}" for n in count(1))
-    return with_index(node, Index(next(x for x in names if x not in taken), node.index.depth))
+    name = next(each for each in names if each not in taken)
+    return with_index(node, new_index(name, node.inside, node.index.shape))
 
 
 def _call(name: str, arguments: Sequence[Node]) -> str:

@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 from margincheck.checks.formula import laws
+from margincheck.checks.formula.binding import new_index
 from margincheck.checks.formula.building import (
     applied,
     are_equal,
@@ -325,7 +326,8 @@ class Reader:
         ranges = (*self._ranges, max(1, high - low))
         if math.prod(ranges) > MAX_TERMS:
             raise LimitExceeded(f"ranges are limited to {MAX_TERMS} terms in all")
-        index = Index(plain_name(name), len(self._ranges))
+        in_use = (each for each in self._names.values() if isinstance(each, Node))
+        index = new_index(plain_name(name), in_use)
         names = {**self._names, index.name: index}
         inner = Reader(self._source, self._scope, names, ranges, self._depth, self._outer_depth)
         filters = tuple(map(inner.condition, tests))

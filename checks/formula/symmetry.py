@@ -47,11 +47,12 @@ def _reordered(node: Any, draws: Random, indices: frozenset[Index]) -> tuple[boo
     if isinstance(node, Comparison) and node.sign in ("==", "!="):
         if set(map(unnamed, node.sides)) <= indices:
             return ()
-    elif isinstance(node, Range) and (node.first, unnamed(node.last)) == (
-        number(1),
-        draws.shape[0],
-    ):
-        indices |= {node.index}
+    elif isinstance(node, Range):
+        if node.first is number(1) and unnamed(node.last) is draws.shape[0]:
+            indices |= {node.index}
+        else:
+            _require(indices.isdisjoint([*node.first.unbound, *node.last.unbound]))
+            indices -= {node.index}  # it may hide an outer index of the same name
     elif isinstance(node, Apply):
         return _of_an_operation(node, draws, indices)
     children = node.children[isinstance(node, Range) :]  # a range's first is its index

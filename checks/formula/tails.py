@@ -34,7 +34,7 @@ from margincheck.checks.formula.tree import (
     unnamed,
 )
 
-Q = Index("[Q]", -1)
+Q = Index("[Q]")
 _ZERO, _ONE = number(0), number(1)
 _SOLVABLE = {"+", "-", "*", "/", "^", "abs", "sqrt", "exp", "log", "min", "max"}
 

@@ -2,14 +2,16 @@
 
 Nodes never change, and equal ones are the same object. So `is` compares whole trees, and a
 dictionary of values by node computes a repeated part once.
+
+A `Binder` gives names a meaning inside some of its parts. binding.py substitutes without capture.
 """
 
 import threading
-from collections.abc import Callable, Iterator, Mapping, Set
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, Protocol, TypeAlias
 from weakref import WeakValueDictionary
 
 from margincheck.checks.formula.definition import Definition
@@ -36,13 +38,25 @@ class Node(metaclass=_MadeOnce):
 
     @cached_property
     def children(self) -> tuple["Node", ...]:
-        flat = (x for each in self.contents for x in (each if type(each) is tuple else [each]))
-        return tuple(each for each in flat if isinstance(each, Node))
+        return nodes_in(self.contents)
 
     @cached_property
     def unbound(self) -> tuple["Node", ...]:
-        """The indices and random names that no range, P or E inside this node gives a value."""
+        """The indices and random names that its value reads, and no binder inside it binds."""
         return tuple(dict.fromkeys(x for child in self.children for x in child.unbound))
+
+    @cached_property
+    def free(self) -> frozenset["Node | str"]:
+        """All that a substitution can reach: the unbound names, and each variable's name.
+
+        It covers the parts that are only printed too, such as an abbreviation's arguments.
+        """
+        found = frozenset[Node | str]().union(*(each.free for each in nodes_in(self.contents)))
+        if isinstance(self, Variable):
+            return found | {self.name}
+        if isinstance(self, Index | Random | Earlier):
+            return found | {self}
+        return found
 
     @property
     def is_random(self) -> bool:
@@ -82,10 +96,11 @@ class Variable(Node):
 
 @dataclass(frozen=True, eq=False)
 class Index(Node):
-    """A range's own variable. Its depth tells it from an outer one of the same name."""
+    """A binder's own variable. `copy` tells it from others that were typed with the same name."""
 
     name: str
-    depth: int
+    copy: int = 0
+    shape: Shape = ()
 
     unbound = property(lambda self: (self,))
 
@@ -146,7 +161,40 @@ class Choice(Node):
 
 
 @dataclass(frozen=True, eq=False)
-class Range(Node):
+class Binder(Node):
+    """A node that binds some names in the fields that `scope` lists, and in no others."""
+
+    scope: ClassVar[tuple[str, ...]]
+
+    def binds(self, name: Node | str) -> bool:
+        raise NotImplementedError
+
+    @cached_property
+    def inside(self) -> tuple[Node, ...]:
+        """The parts in which its names are bound."""
+        return nodes_in([getattr(self, name) for name in self.scope])
+
+    @cached_property
+    def outside(self) -> tuple[Node, ...]:
+        """Its other parts, such as a range's ends. Its own index is not one of them."""
+        names = (each.name for each in fields(self))
+        return nodes_in([getattr(self, x) for x in names if x not in (*self.scope, "index")])
+
+    @cached_property
+    def unbound(self) -> tuple[Node, ...]:
+        outer = (name for part in self.outside for name in part.unbound)
+        inner = (name for part in self.inside for name in part.unbound if not self.binds(name))
+        return tuple(dict.fromkeys([*outer, *inner]))
+
+    @cached_property
+    def free(self) -> frozenset[Node | str]:
+        outer = (name for part in self.outside for name in part.free)
+        inner = (name for part in self.inside for name in part.free if not self.binds(name))
+        return frozenset([*outer, *inner])
+
+
+@dataclass(frozen=True, eq=False)
+class Range(Binder):
     """A sum, prod, min, max, all or any, over the indices that pass the filters."""
 
     word: str
@@ -156,28 +204,56 @@ class Range(Node):
     filters: tuple[Node, ...]
     body: Node
 
+    scope = ("filters", "body")
     is_condition = property(lambda self: self.word in ("all", "any"))
 
-    @cached_property
-    def unbound(self) -> tuple[Node, ...]:
-        found = (x for child in self.children for x in child.unbound if x is not self.index)
-        return tuple(dict.fromkeys(found))
+    def binds(self, name: Node | str) -> bool:
+        return name is self.index
+
+
+class Kind(Protocol):
+    """What a formula needs to know of a kind of variable."""
+
+    def small_value(self, lengths: Sequence[int], numbers: Iterator[Fraction]) -> Hashable: ...
 
 
 @dataclass(frozen=True, eq=False)
-class Chance(Node):
+class OverKind(Binder):
+    """An `all` or an `any`, over the values of a kind that pass the filters.
+
+    `keyword` and `sizes` are those that declare the kind, as in psd(n).
+    """
+
+    word: str
+    index: Index
+    kind: Kind
+    keyword: str
+    sizes: Shape
+    filters: tuple[Node, ...]
+    body: Node
+
+    scope = ("filters", "body")
+    is_condition = property(lambda self: True)
+
+    def binds(self, name: Node | str) -> bool:
+        return name is self.index
+
+
+@dataclass(frozen=True, eq=False)
+class Chance(Binder):
     """A P or an E, over all the random names in its body."""
 
     word: str
     body: Node
 
+    scope = ("body",)
+
+    def binds(self, name: Node | str) -> bool:
+        return isinstance(name, Random)
+
     @cached_property
     def randoms(self) -> list[Random]:
         return [each for each in self.body.unbound if isinstance(each, Random)]
-
-    @cached_property
-    def unbound(self) -> tuple[Node, ...]:
-        return tuple(each for each in self.body.unbound if not isinstance(each, Random))
 
 
 @dataclass(frozen=True, eq=False)
@@ -192,7 +268,7 @@ class Earlier(Node):
 
 
 @dataclass(frozen=True, eq=False)
-class Recurrence(Node):
+class Recurrence(Binder):
     """The term `at` of a sequence. Its `firsts` count from `start`, and `rule` gives the rest.
 
     A term has no value if the first ones, or any before it, have none.
@@ -205,16 +281,15 @@ class Recurrence(Node):
     rule: Node
     at: Node
 
+    scope = ("rule",)
+
+    def binds(self, name: Node | str) -> bool:
+        return name is self.index or (isinstance(name, Earlier) and name.name == self.name)
+
     @cached_property
     def earlier(self) -> list[Earlier]:
         shape = shape_of(self.firsts[0])
         return [Earlier(self.name, lag + 1, shape) for lag in range(len(self.firsts))]
-
-    @cached_property
-    def unbound(self) -> tuple[Node, ...]:
-        own = self.index, *self.earlier
-        found = (x for part in (*self.firsts, self.rule) for x in part.unbound if x not in own)
-        return tuple(dict.fromkeys([*found, *self.at.unbound]))
 
     def term(self, at: Node) -> "Recurrence":
         return replace(self, at=at)
@@ -270,13 +345,27 @@ class Logic(Node):
     is_condition = property(lambda self: True)
 
 
+Indexed: TypeAlias = Range | OverKind | Recurrence  # the binders that have an index
+
+
+def nodes_in(values: Sequence[object]) -> tuple[Node, ...]:
+    """The nodes among some fields' values, each of which may be a tuple of nodes."""
+    found: list[Node] = []
+    for value in values:
+        if isinstance(value, Node):
+            found.append(value)
+        elif type(value) is tuple:
+            found += (each for each in value if isinstance(each, Node))
+    return tuple(found)
+
+
 def number(value: Fraction | int) -> Number:
     return Number(Fraction(value), inputs.as_text(Fraction(value)))
 
 
 def shape_of(node: Node) -> Shape:
     match node:
-        case Variable() | Random() | Apply() | Earlier():
+        case Variable() | Index() | Random() | Apply() | Earlier():
             return node.shape
         case Recurrence():
             return shape_of(node.firsts[0])
@@ -341,49 +430,6 @@ def rewritten(formula: Node, change: Callable[[Any], Node]) -> Any:
         return done[node]
 
     return visit(formula)
-
-
-def substituted(formula: Node, values: Mapping[str, Node]) -> Any:
-    """Puts a formula in the place of each named variable. No range captures an index of those."""
-    free = {name for value in values.values() for name in value.unbound}
-
-    def apart(node: Node) -> Node:
-        return _clear_of(node, free) if isinstance(node, Range) else node
-
-    def filled(node: Node) -> Node:
-        return values.get(node.name, node) if isinstance(node, Variable) else node
-
-    return rewritten(rewritten(formula, apart) if free else formula, filled)
-
-
-def bound_to(formula: Node, values: Mapping[Any, Node]) -> Any:
-    """Puts formulas in the place of indices or random names, wherever those are unbound.
-
-    No range captures an index of those formulas.
-    """
-    if not (own := {name: x for name, x in values.items() if name in formula.unbound}):
-        return formula
-    if formula in own:
-        return own[formula]
-    if isinstance(formula, Recurrence):
-        inner = {k: x for k, x in own.items() if k not in (formula.index, *formula.earlier)}
-        return formula.mapped(lambda x: bound_to(x, inner)).term(bound_to(formula.at, own))
-    if isinstance(formula, Range):
-        formula = _clear_of(formula, {name for value in own.values() for name in value.unbound})
-    return formula.mapped(lambda part: bound_to(part, own))
-
-
-def with_index(node: Range, index: Index) -> Range:
-    """The same range with another index, which must occur nowhere in it."""
-    return rewritten(node, lambda part: index if part is node.index else part)
-
-
-def _clear_of(node: Range, free: Set[Node]) -> Range:
-    """The same range, with an index that is none of the `free` ones."""
-    if node.index not in free:
-        return node
-    depths = (each.depth for each in (*free, *distinct_parts(node)) if isinstance(each, Index))
-    return with_index(node, Index(node.index.name, min(depths) - 1))
 
 
 def conjuncts(*conditions: Node) -> Iterator[Any]:

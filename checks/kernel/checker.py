@@ -12,7 +12,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
-from margincheck.checks.formula import printing
 from margincheck.checks.formula.reader import Reader
 from margincheck.checks.formula.scope import Scope
 from margincheck.checks.formula.syntax import Source
@@ -33,7 +32,6 @@ from margincheck.theory.errors import InvalidInput, Undecided
 Tree: TypeAlias = Mapping[str, Any]
 _CONDITIONS, _SWITCHES = ("statement",), ("surely", "strictly")
 _WITH_ORDERS = ("have", "constant_of")
-_PROOF_DEPTH = -2000  # of a rule's index, which no other range has
 
 
 class Rejected(Exception):
@@ -116,7 +114,7 @@ def applied_step(goal: Goal, step: Mapping[str, Any], library: Mapping[str, Fact
     else:
         if "index" in typed:
             name = typed.pop("index")
-            arguments["index"] = index = index_named(name)
+            arguments["index"] = index = Index(name)
             ends = {key: typed.pop(key) for key in ("first", "last", "low", "high") if key in typed}
             arguments |= {key: _read(text, goal, names) for key, text in ends.items()}
             names[name] = index
@@ -136,24 +134,10 @@ def applied_step(goal: Goal, step: Mapping[str, Any], library: Mapping[str, Fact
     return found
 
 
-def reads_back(statement: Node, goal: Goal) -> bool:
-    """Whether each name means the same when the checker reads the statement's text."""
-
-    def meanings(formula: Node) -> list[tuple[str, type]]:
-        return [(name, type(part)) for name, part in printing.named_parts(formula)]
-
-    try:
-        read = _read(printing.text(statement), goal, dict(goal.names))
-    except InvalidInput:
-        return False
-    return meanings(read) == meanings(statement)
-
-
-def index_named(name: str) -> Index:
-    return Index(name, _PROOF_DEPTH)
-
-
 def _read(text: str, goal: Goal, names: dict[str, Any]) -> Node:
+    """A step of the claim is its own term, so no proof rests on how that is printed."""
+    if text in goal.steps and names == goal.names:
+        return goal.steps[text]
     sizes = (x for each in names.values() if isinstance(each, Node) for x in shape_of(each))
     naturals = {x.definition.name for x in sizes if isinstance(x, Word)}
     naturals |= {n for n, x in goal.numbers.items() if isinstance(x, Integer) and (x.low or 0) > 0}

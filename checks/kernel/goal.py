@@ -7,11 +7,13 @@ from itertools import count
 from typing import Any
 
 from margincheck.checks import kinds
+from margincheck.checks.formula.binding import substituted
 from margincheck.checks.formula.building import applied
 from margincheck.checks.formula.definition import Definition
 from margincheck.checks.formula.patterns import Rule, facts_behind, recognised
 from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.scope import MAX_SIDE, Terms
+from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import (
     Apply,
     Comparison,
@@ -27,11 +29,11 @@ from margincheck.checks.formula.tree import (
     has,
     number,
     shape_of,
-    substituted,
     variables_in,
 )
 from margincheck.checks.kernel.encoding.terms import NoMethod
-from margincheck.checks.kernel.plain import plain, written
+from margincheck.checks.kernel.plain import plain
+from margincheck.checks.kinds.arrays import USED_IN_WORDS
 from margincheck.checks.kinds.axes import Size
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case, Domain
@@ -66,6 +68,7 @@ class Goal:
     introduced: tuple[str, ...] = ()  # the variables that the steps of a proof have added
     choices: Mapping[str, Any] = field(default_factory=dict)  # what each chosen array stands for
     spellings: frozenset[str] = frozenset()  # the facts by which its text was read as words
+    steps: Mapping[str, Node] = field(default_factory=dict)  # the claim's, by their text
 
     given = property(lambda self: self.formulas[:-1])
     then = property(lambda self: self.formulas[-1])
@@ -134,11 +137,20 @@ def goals_of(claim: Claim) -> list[Goal]:
     implied += [written("n >= 1", n=size) for size in sizes]
     goal = _goal([*implied, *formulas], numbers, arrays | chosen, names, prelude)
     goal = replace(goal, spellings=spelling_facts(prelude, claim.all_formulas))
+    goal = replace(goal, steps=_by_text([substituted(x, constants) for x in claim.steps]))
     tildes = (x.logarithm for x in claim.all_formulas if isinstance(x, Order) and x.logarithm)
     goal = replace(goal, logarithm=next(map(plain, tildes), None))
     is_one_matrix = len(domain.arrays) == 1 and not (prelude or claim.steps or claim.using)
     as_prelude = _as_prelude(domain, formulas, numbers) if is_one_matrix and arrays else None
     return [as_prelude, goal] if as_prelude else [goal]
+
+
+def _by_text(steps: Sequence[Node]) -> dict[str, Node]:
+    found: dict[str, Node] = {}
+    for step in map(plain, steps):
+        if found.setdefault(text(step), step) is not step:
+            raise NoMethod("two of its steps differ, and yet are printed alike")
+    return found
 
 
 def names_in(*formulas: Node) -> dict[str, Any]:
@@ -170,8 +182,8 @@ def _goal(
 def _implied_by_kinds(names: Mapping[str, Any], arrays: Mapping[str, Any]) -> Iterator[Node]:
     """What the kinds say, beyond what the encoding knows of each letter."""
     for name, kind in arrays.items():
-        if isinstance(kind, kinds.Probabilities) and name.isidentifier():
-            yield written("sum(p) == 1", p=names[name])
+        if name.isidentifier():
+            yield from _further_conditions(names[name], kind)
         sizes = (each for each in shape_of(names.get(name, number(0))) if isinstance(each, Apply))
         yield from (written("n >= 1", n=size) for size in sizes)
 
@@ -191,9 +203,14 @@ def bounding_sizes(arrays: Iterable[Any], prelude: Prelude | None) -> Iterator[N
 def _of_the_chosen(names: Mapping[str, Any], chosen: Mapping[str, Any]) -> Iterator[Node]:
     """A chosen array is no part of the statement, so its size says nothing of the cases."""
     for name, kind in chosen.items():
-        if isinstance(kind, kinds.Probabilities):
-            (size,) = shape_of(names[name])
-            yield written("n < 1 or sum(p) == 1", n=size, p=names[name])
+        for condition in _further_conditions(names[name], kind):
+            yield written("n < 1 or c", n=shape_of(names[name])[0], c=condition)
+
+
+def _further_conditions(array: Node, kind: kinds.Array) -> Iterator[Node]:
+    for condition in kind.conditions:
+        if condition not in USED_IN_WORDS:
+            yield written(condition, x=array, n=shape_of(array)[0])
 
 
 def spelling_facts(prelude: Prelude | None, formulas: Sequence[Node]) -> frozenset[str]:

@@ -7,6 +7,7 @@ may not, since nobody has vouched for it there.
 
 from collections.abc import Iterator
 
+from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import (
     Apply,
     Choice,
@@ -19,13 +20,7 @@ from margincheck.checks.formula.tree import (
     shape_of,
     unnamed,
 )
-from margincheck.checks.kernel.plain import (
-    DEFINITIONS,
-    may_be_infinite,
-    over_entries,
-    plain,
-    written,
-)
+from margincheck.checks.kernel.plain import DEFINITIONS, may_be_infinite, over_entries, plain
 from margincheck.checks.operations.entry import Function
 
 _IS_FINITE = "-oo < x < oo"

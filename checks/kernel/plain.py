@@ -6,19 +6,17 @@ value as the original wherever that has one. It may have one elsewhere too: see 
 
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache, lru_cache
-from itertools import count
+from functools import lru_cache
 from typing import Any
 
+from margincheck.checks.formula.binding import new_index, with_usual_index
 from margincheck.checks.formula.building import applied
 from margincheck.checks.formula.evaluation import constant
-from margincheck.checks.formula.reader import Reader
-from margincheck.checks.formula.scope import Scope
-from margincheck.checks.formula.syntax import Source
+from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import (
     Apply,
     Chance,
-    Index,
+    Indexed,
     Logic,
     Named,
     Node,
@@ -43,7 +41,6 @@ DEFINITIONS = {
     "xlogy": "0 if x == 0 else x*log(y)",
     "kl": f"({_DIVERGENCE.format('x', 'y')}) + ({_DIVERGENCE.format('(1 - x)', '(1 - y)')})",
 }
-_OWN_DEPTH = -1000  # no range that a user writes has it
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,32 +61,21 @@ def never_fails(condition: Node) -> Node:
     return opposite(Holds(opposite(condition)))
 
 
-def written(text: str, **values: Node | int) -> Any:
-    """A formula of the language, with these formulas in the place of its names."""
-    names = {name: x if isinstance(x, Node) else number(x) for name, x in values.items()}
-    source = _source(text)
-    return Reader(source, Scope(names)).either(source.tree)
-
-
-@cache
-def _source(text: str) -> Source:
-    return Source(text)
-
-
 @lru_cache(maxsize=16_384)
 def plain(node: Any) -> Any:
     if isinstance(node, Named):
         is_total_of_draws = not node.name and node.is_random
         return plain(node.arguments[0] if is_total_of_draws else node.body)
     node = node.mapped(plain)
+    if isinstance(node, Indexed) and (renamed := with_usual_index(node)) is not node:
+        return plain(renamed)
     simpler = _simpler(node) if isinstance(node, Apply) else None
     return node if simpler is None else plain(simpler)
 
 
 def over_entries(word: str, *vectors: Node, text: str = "x") -> Range:
     """A range over the entries of vectors, which `text` calls x and y."""
-    taken = {getattr(each, "name", "") for each in distinct_parts(*vectors)}
-    index = Index(next(x for n in count() if (x := f"i{n or ''}") not in taken), _OWN_DEPTH)
+    index = new_index("i", vectors)
     entries = {name: plain(applied("[]", x, index)) for name, x in zip("xy", vectors, strict=False)}
     return Range(word, index, number(1), shape_of(vectors[0])[0], (), written(text, **entries))
 

@@ -1,26 +1,38 @@
 """Vectors and matrices with any entries, or with entries between bounds."""
 
 import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from functools import partial
+from typing import Any, ClassVar
 
 import numpy as np
 
 from margincheck.checks import strategies
+from margincheck.checks.formula.evaluation import Evaluation
+from margincheck.checks.formula.templates import written
+from margincheck.checks.formula.tree import Variable, number
 from margincheck.checks.kinds.axes import Sizes, length_of
+from margincheck.checks.kinds.declared import MATRIX, VECTOR, Declared
 from margincheck.checks.kinds.space import (
     Chart,
     Space,
     stretch,
     tied_chart,
 )
-from margincheck.theory.arithmetic.rational import Floats
+from margincheck.checks.operations.exact_numbers import Undefined
+from margincheck.theory.arithmetic.rational import Floats, Matrix, Vector
 from margincheck.theory.data import inputs
 
 _MOST_PLAIN_ENTRIES = 100_000
 _LONGEST_PERIOD = 3
 _ORDERS_OF_MAGNITUDE = 6  # on each side of 1
+# Conditions that several kinds share. The prover uses each of these as it multiplies out.
+SYMMETRIC, SEMIDEFINITE, INVERTIBLE = "x == x.T", "x >> 0", "det(x) != 0"
+IDEMPOTENT, ORTHOGONAL = "x @ x == x", "x.T @ x == x^0"
+OF_SIGNS, NO_MINUS = "all(x[i]^2 == 1 for i in 1..n)", "all(x[i] >= 0 for i in 1..n)"
+USED_IN_WORDS = {SYMMETRIC, SEMIDEFINITE, INVERTIBLE, IDEMPOTENT, ORTHOGONAL, OF_SIGNS, NO_MINUS}
 
 
 @dataclass(frozen=True)
@@ -43,6 +55,24 @@ class Array:
     axes: tuple[str, ...] = ("d",)
     low: int | None = None
     high: int | None = None
+
+    # What its values meet, in the language: x is the array, and n the length of its first axis.
+    conditions: ClassVar[tuple[str, ...]] = ()
+    consequences: ClassVar[tuple[str, ...]] = ()  # of those, which the prover would not see
+
+    def __init_subclass__(cls) -> None:
+        """A kind with conditions of its own must not inherit a quick test of its parent's."""
+        if "conditions" in vars(cls) and "meets_conditions" not in vars(cls):
+            cls.meets_conditions = Array.meets_conditions  # type: ignore[method-assign]
+
+    @property
+    def formula(self) -> tuple[str, ...] | None:
+        """The conditions that its values meet and no others do, if the language can say them."""
+        if "conditions" not in vars(type(self)) or self.high is not None:
+            return None
+        if self.low is None:
+            return self.conditions
+        return (NO_MINUS, *self.conditions) if self.low == 0 and len(self.axes) == 1 else None
 
     def read(self, value: Any, name: str) -> Any:
         if len(self.axes) == 2:
@@ -73,7 +103,26 @@ class Array:
             self.shape(value) == tuple(length_of(axis, sizes) for axis in self.axes)
             and (self.low is None or min(self.flat(value)) >= self.low)
             and (self.high is None or max(self.flat(value)) <= self.high)
+            and self.meets_conditions(value)
         )
+
+    def meets_conditions(self, value: Any) -> bool:
+        """Evaluates the conditions. A kind may do the same in a quicker way."""
+        return all(_holds(condition, value, len(self.axes)) for condition in self.conditions)
+
+    def small_value(self, lengths: Sequence[int], numbers: Iterator[Fraction]) -> Any:
+        """A value with small entries, built from the next of these numbers."""
+
+        def entry() -> Fraction:
+            value = next(numbers)
+            if self.low is not None and value < self.low:
+                value = self.low + abs(value)
+            return value if self.high is None else min(value, Fraction(self.high))
+
+        def row() -> Vector:
+            return tuple(entry() for _ in range(lengths[-1]))
+
+        return tuple(row() for _ in range(lengths[0])) if len(lengths) == 2 else row()
 
     def drawn(self, draw: Any, shape: tuple[int, ...]) -> Any:
         """Draws a value, with the `draw` of a Hypothesis strategy."""
@@ -83,6 +132,22 @@ class Array:
     def space(self, rng: np.random.Generator) -> Space:
         """The optimiser's special values and moves for this kind."""
         return (VectorSpace if len(self.axes) == 1 else MatrixSpace)(rng, self)
+
+
+DECLARED = [
+    Declared("vector", Array, VECTOR),
+    Declared("nonnegative", partial(Array, low=0), VECTOR),
+    Declared("matrix", Array, MATRIX),
+]
+
+
+def _holds(condition: str, value: Vector | Matrix, rank: int) -> bool:
+    length = number(len(value))
+    formula = written(condition, x=Variable("x", (length,) * rank), n=length)
+    try:
+        return Evaluation({"x": value}).truth(formula).holds
+    except Undefined:
+        return False
 
 
 class VectorSpace(Space):

@@ -1,26 +1,40 @@
 """The strategy that a domain gets from its variables alone."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from hypothesis import assume
-from hypothesis import strategies as st
-
-from margincheck.checks.kinds import Array, PointSet, Variable
+from margincheck.checks import strategies
+from margincheck.checks.kinds.arrays import Array
 from margincheck.checks.kinds.axes import is_free, length_of
-from margincheck.checks.strategies import geometric, spectral
+from margincheck.checks.kinds.points import PointSet
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import DrawFn, SearchStrategy
+
+    from margincheck.checks.kinds import Variable
 
 _LONGEST_RANGE = 40
 
 
-@st.composite
 def cases_of(
-    draw: st.DrawFn,
-    variables: Mapping[str, Variable],
-    start: st.SearchStrategy[Any] | None = None,
+    variables: Mapping[str, "Variable"],
+    start: "SearchStrategy[Any] | None" = None,
     size_names: Sequence[str] = (),
-) -> dict[str, Any]:
+) -> "SearchStrategy[dict[str, Any]]":
     """Cases with a value for each variable, keeping those that `start` draws."""
+    from hypothesis.strategies import composite  # Hypothesis is slow to import
+
+    return composite(_case)(variables, start, size_names)
+
+
+def _case(
+    draw: "DrawFn",
+    variables: Mapping[str, "Variable"],
+    start: "SearchStrategy[Any] | None",
+    size_names: Sequence[str],
+) -> dict[str, Any]:
+    from margincheck.checks.strategies import spectral
+
     case = {} if start is None else dict(draw(start))
     sizes = {name: case[name] for name in size_names if name in case}
     for name, kind in variables.items():
@@ -36,10 +50,14 @@ def cases_of(
     return case
 
 
-def _array(draw: st.DrawFn, kind: Array, sizes: dict[str, int]) -> Any:
+def _array(draw: "DrawFn", kind: Array, sizes: dict[str, int]) -> Any:
+    from hypothesis import assume
+
+    from margincheck.checks.strategies import spectral
+
     unbounded = kind.low is None and kind.high is None
     if isinstance(kind, PointSet) and unbounded and len(set(kind.axes) - set(sizes)) == 2:
-        return draw(geometric.point_sets())
+        return draw(strategies.point_sets())
     for name in (x for axis in kind.axes for x in getattr(axis, "names", [axis] * is_free(axis))):
         sizes[name] = sizes.get(name) or draw(spectral.lengths(1, 6))
     assume(all(length_of(axis, sizes) > 0 for axis in kind.axes))

@@ -1,6 +1,7 @@
 """Variables that are numbers: real or whole."""
 
 import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -47,6 +48,15 @@ class Real:
     def plainest(self, sizes: Sizes) -> Fraction:
         """A simple value, for a declared variable that a claim never reads."""
         return Fraction(1, 1 if self.high is None else 2)
+
+    def small_value(self, lengths: Sequence[int], numbers: Iterator[Fraction]) -> Fraction:
+        """The next of these numbers, or else one inside the bounds that is built from it."""
+        if self.admits(value := next(numbers), {}):
+            return value
+        if self.low is not None and self.high is not None:
+            return self.low + (self.high - self.low) / (2 + abs(value))
+        distance = abs(value) or Fraction(1, 4)
+        return (self.high or 0) - distance if self.low is None else self.low + distance
 
     def drawn(self, draw: Any, sizes: Sizes) -> Fraction:
         """Draws a value, with the `draw` of a Hypothesis strategy."""
@@ -106,6 +116,13 @@ class Integer:
         """A simple value, for a declared variable that a claim never reads."""
         return Fraction(1)
 
+    def small_value(self, lengths: Sequence[int], numbers: Iterator[Fraction]) -> int:
+        """A number inside the bounds, built from the next of these. `high` must be no name."""
+        value = next(numbers).numerator
+        if self.low is not None and value < self.low:
+            value = self.low + abs(value)
+        return min(value, self.high) if isinstance(self.high, int) else value
+
     def drawn(self, draw: Any, sizes: Sizes) -> int:
         """Draws a value, with the `draw` of a Hypothesis strategy."""
         return draw(strategies.numbers.integers(self.low, self.highest(sizes)))
@@ -119,6 +136,16 @@ class Integer:
 
 class Large(Integer):
     """A natural number, from some point on."""
+
+
+KEYWORDS: dict[str, Real | Integer] = {
+    "real": Real(None, None),
+    "positive": Real(),
+    "integer": Integer(None, None),
+    "natural": Integer(1, None),
+    "large": Large(1, None),
+    "small": Small(),
+}
 
 
 def from_free(kind: Any, free: Any) -> Any:

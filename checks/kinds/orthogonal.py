@@ -1,12 +1,14 @@
 """Orthogonal matrices."""
 
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from margincheck.checks import strategies
-from margincheck.checks.kinds.arrays import Array, VectorSpace
-from margincheck.checks.kinds.axes import Sizes
+from margincheck.checks.kinds.arrays import INVERTIBLE, ORTHOGONAL, Array, VectorSpace
+from margincheck.checks.kinds.declared import SQUARE, Declared
 from margincheck.checks.kinds.space import (
     Chart,
     Space,
@@ -21,15 +23,29 @@ from margincheck.theory.arithmetic.rational import Floats, Matrix
 
 
 class Orthogonal(Array):
-    def admits(self, value: Any, sizes: Sizes) -> bool:
+    conditions = (ORTHOGONAL,)
+    consequences = (INVERTIBLE,)
+
+    def meets_conditions(self, value: Matrix) -> bool:
         product = rational.multiply(value, rational.transpose(value))
-        return super().admits(value, sizes) and product == rational.diagonal([1] * len(value))
+        return product == rational.diagonal([1] * len(value))
+
+    def small_value(self, lengths: Sequence[int], numbers: Iterator[Fraction]) -> Matrix:
+        """A product of reflections."""
+        found = exact_arrays.identity(lengths[0])
+        for normal in map(exact_arrays.array, super().small_value(lengths, numbers)):
+            if square := normal @ normal:
+                found = found - np.outer(found @ normal, normal) * (2 / square)
+        return exact_arrays.rows(found)
 
     def drawn(self, draw: Any, shape: tuple[int, ...]) -> Any:
         return draw(strategies.rotations(shape[0]))
 
     def space(self, rng: np.random.Generator) -> Space:
         return OrthogonalSpace(rng, self)
+
+
+DECLARED = [Declared("orthogonal", Orthogonal, SQUARE)]
 
 
 class OrthogonalSpace(Space):

@@ -1,11 +1,14 @@
 """Orthogonal projections."""
 
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from margincheck.checks import strategies
-from margincheck.checks.kinds.axes import Sizes
+from margincheck.checks.kinds.arrays import IDEMPOTENT, SEMIDEFINITE, SYMMETRIC
+from margincheck.checks.kinds.declared import SQUARE, Declared
 from margincheck.checks.kinds.orthogonal import OrthogonalSpace, cayley
 from margincheck.checks.kinds.space import (
     DUST,
@@ -25,8 +28,15 @@ from margincheck.theory.dimension.symbolic import complement_projection
 class Projection(Symmetric):
     """An orthogonal projection."""
 
-    def admits(self, value: Any, sizes: Sizes) -> bool:
-        return super().admits(value, sizes) and rational.multiply(value, value) == value
+    conditions = (SYMMETRIC, IDEMPOTENT)
+    consequences = (SEMIDEFINITE,)
+
+    def meets_conditions(self, value: Matrix) -> bool:
+        return super().meets_conditions(value) and rational.multiply(value, value) == value
+
+    def small_value(self, lengths: Sequence[int], numbers: Iterator[Fraction]) -> Matrix:
+        count = 1 + next(numbers).numerator % lengths[0]
+        return complement_projection(super().small_value(lengths, numbers)[:count])
 
     def drawn(self, draw: Any, shape: tuple[int, ...]) -> Any:
         count = draw(strategies.numbers.integers(1, shape[0]))
@@ -35,6 +45,9 @@ class Projection(Symmetric):
 
     def space(self, rng: np.random.Generator) -> Space:
         return ProjectionSpace(rng, self)
+
+
+DECLARED = [Declared("projection", Projection, SQUARE)]
 
 
 class ProjectionSpace(Space):

@@ -1,14 +1,15 @@
 """Positive semidefinite matrices, and positive definite ones."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from margincheck.checks import strategies
-from margincheck.checks.kinds.arrays import Array
-from margincheck.checks.kinds.axes import Sizes
+from margincheck.checks.kinds.arrays import INVERTIBLE, SEMIDEFINITE, SYMMETRIC, Array
+from margincheck.checks.kinds.declared import SQUARE, Declared
 from margincheck.checks.kinds.space import (
     DUST,
     Chart,
@@ -43,12 +44,14 @@ class Covariance(Array):
 
     axes: tuple[str, ...] = ("d", "d")
 
-    def admits(self, value: Any, sizes: Sizes) -> bool:
-        return (
-            super().admits(value, sizes)
-            and value == rational.transpose(value)
-            and rational.is_positive_semidefinite(value)
-        )
+    conditions: ClassVar[tuple[str, ...]] = (SYMMETRIC, SEMIDEFINITE)
+
+    def meets_conditions(self, value: Matrix) -> bool:
+        return value == rational.transpose(value) and rational.is_positive_semidefinite(value)
+
+    def small_value(self, lengths: Sequence[int], numbers: Iterator[Fraction]) -> Matrix:
+        factor = super().small_value(lengths, numbers)
+        return rational.multiply(factor, rational.transpose(factor))
 
     def drawn(self, draw: Any, shape: tuple[int, ...]) -> Any:
         return draw(strategies.covariances(min_size=shape[0], max_size=shape[0]))
@@ -58,12 +61,20 @@ class Covariance(Array):
 
 
 class Definite(Covariance):
-    def admits(self, value: Any, sizes: Sizes) -> bool:
-        return super().admits(value, sizes) and rational.rank(value) == len(value)
+    conditions = (SYMMETRIC, SEMIDEFINITE, INVERTIBLE)
+
+    def meets_conditions(self, value: Matrix) -> bool:
+        return super().meets_conditions(value) and rational.rank(value) == len(value)
+
+    def small_value(self, lengths: Sequence[int], numbers: Iterator[Fraction]) -> Matrix:
+        return rational.shifted(super().small_value(lengths, numbers), Fraction(1, 2))
 
     def drawn(self, draw: Any, shape: tuple[int, ...]) -> Any:
         lift = draw(strategies.numbers.positive_rationals())
         return rational.shifted(super().drawn(draw, shape), lift)
+
+
+DECLARED = [Declared("psd", Covariance, SQUARE), Declared("pd", Definite, SQUARE)]
 
 
 class SemidefiniteSpace(SymmetricSpace):

@@ -1,5 +1,6 @@
 """Vectors of signs, such as a labelling."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -7,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from margincheck.checks import strategies
-from margincheck.checks.kinds.arrays import Array
-from margincheck.checks.kinds.axes import Sizes
+from margincheck.checks.kinds.arrays import OF_SIGNS, Array
+from margincheck.checks.kinds.declared import VECTOR, Declared
 from margincheck.checks.kinds.space import (
     Chart,
     Space,
 )
-from margincheck.theory.arithmetic.rational import Floats
+from margincheck.theory.arithmetic.rational import Floats, Vector
 
 
 @dataclass(frozen=True)
@@ -35,14 +36,22 @@ class Signs(Array):
 
     axes: tuple[str, ...] = ("m",)
 
-    def admits(self, value: Any, sizes: Sizes) -> bool:
-        return super().admits(value, sizes) and set(value) <= {1, -1}
+    conditions = (OF_SIGNS,)
+
+    def meets_conditions(self, value: Vector) -> bool:
+        return set(value) <= {1, -1}
+
+    def small_value(self, lengths: Sequence[int], numbers: Iterator[Fraction]) -> Vector:
+        return tuple(Fraction(-1 if next(numbers) < 1 else 1) for _ in range(lengths[0]))
 
     def drawn(self, draw: Any, shape: tuple[int, ...]) -> Any:
         return tuple(Fraction(draw(strategies.numbers.signs())) for _ in range(shape[0]))
 
     def space(self, rng: np.random.Generator) -> Space:
         return SignSpace(rng, self)
+
+
+DECLARED = [Declared("signs", Signs, VECTOR)]
 
 
 class SignSpace(Space):

@@ -1,6 +1,6 @@
 """Spectra: eigenvalues that are not negative, from the largest down."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -9,7 +9,6 @@ import numpy as np
 
 from margincheck.checks import strategies
 from margincheck.checks.kinds.arrays import Array
-from margincheck.checks.kinds.axes import Sizes
 from margincheck.checks.kinds.space import (
     Chart,
     Space,
@@ -41,8 +40,11 @@ class Spectrum(Array):
 
     low: int | None = 0
 
-    def admits(self, value: Any, sizes: Sizes) -> bool:
-        return super().admits(value, sizes) and self.flat(value) == sorted(self.flat(value))[::-1]
+    def meets_conditions(self, value: Vector | Runs) -> bool:
+        return self.flat(value) == sorted(self.flat(value), reverse=True)
+
+    def small_value(self, lengths: Sequence[int], numbers: Iterator[Fraction]) -> Vector:
+        return tuple(sorted(super().small_value(lengths, numbers), reverse=True))
 
     def flat(self, value: Any) -> list[Fraction]:
         return [level for level, _ in value.runs] if isinstance(value, Runs) else list(value)

@@ -1,11 +1,13 @@
 """Symmetric matrices."""
 
-from typing import Any
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from typing import Any, ClassVar
 
 import numpy as np
 
-from margincheck.checks.kinds.arrays import Array, MatrixSpace
-from margincheck.checks.kinds.axes import Sizes
+from margincheck.checks.kinds.arrays import SYMMETRIC, Array, MatrixSpace
+from margincheck.checks.kinds.declared import SQUARE, Declared
 from margincheck.checks.kinds.space import (
     DUST,
     Chart,
@@ -20,14 +22,22 @@ from margincheck.theory.arithmetic.rational import Floats, Matrix
 
 
 class Symmetric(Array):
-    def admits(self, value: Any, sizes: Sizes) -> bool:
-        return super().admits(value, sizes) and value == rational.transpose(value)
+    conditions: ClassVar[tuple[str, ...]] = (SYMMETRIC,)
+
+    def meets_conditions(self, value: Matrix) -> bool:
+        return value == rational.transpose(value)
+
+    def small_value(self, lengths: Sequence[int], numbers: Iterator[Fraction]) -> Matrix:
+        return _mirrored(super().small_value(lengths, numbers))
 
     def drawn(self, draw: Any, shape: tuple[int, ...]) -> Any:
         return _mirrored(super().drawn(draw, shape))
 
     def space(self, rng: np.random.Generator) -> Space:
         return SymmetricSpace(rng, self)
+
+
+DECLARED = [Declared("symmetric", Symmetric, SQUARE)]
 
 
 class SymmetricSpace(MatrixSpace):

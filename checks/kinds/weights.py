@@ -1,6 +1,6 @@
 """Vectors of weights: not negative, and not all zero."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 
 from margincheck.checks import strategies
 from margincheck.checks.kinds.arrays import Array, VectorSpace
-from margincheck.checks.kinds.axes import Sizes
+from margincheck.checks.kinds.declared import VECTOR, Declared
 from margincheck.checks.kinds.space import (
     Space,
 )
@@ -36,8 +36,12 @@ class Weights(Array):
     axes: tuple[str, ...] = ("m",)
     low: int | None = 0
 
-    def admits(self, value: Any, sizes: Sizes) -> bool:
-        return super().admits(value, sizes) and any(value)
+    def meets_conditions(self, value: Vector) -> bool:
+        return any(value)
+
+    def small_value(self, lengths: Sequence[int], numbers: Iterator[Fraction]) -> Vector:
+        odds = super().small_value(lengths, numbers)
+        return odds if any(odds) else (Fraction(1),) * lengths[0]
 
     def drawn(self, draw: Any, shape: tuple[int, ...]) -> Any:
         return tuple(Fraction(draw(strategies.numbers.integers(1, 6))) for _ in range(shape[0]))
@@ -49,12 +53,21 @@ class Weights(Array):
 class Probabilities(Weights):
     """Weights with sum 1."""
 
-    def admits(self, value: Any, sizes: Sizes) -> bool:
-        return super().admits(value, sizes) and sum(value) == 1
+    conditions = ("sum(x) == 1",)
+
+    def meets_conditions(self, value: Vector) -> bool:
+        return sum(value) == 1
+
+    def small_value(self, lengths: Sequence[int], numbers: Iterator[Fraction]) -> Vector:
+        odds = super().small_value(lengths, numbers)
+        return tuple(x / sum(odds) for x in odds)
 
     def drawn(self, draw: Any, shape: tuple[int, ...]) -> Any:
         odds = super().drawn(draw, shape)
         return tuple(x / sum(odds) for x in odds)
+
+
+DECLARED = [Declared("weights", Probabilities, VECTOR)]
 
 
 class WeightSpace(VectorSpace):

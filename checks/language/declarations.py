@@ -2,8 +2,7 @@
 
 import keyword
 import re
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from typing import Any
 
 from margincheck.checks import kinds
@@ -34,6 +33,7 @@ from margincheck.checks.formula.tree import (
     number,
     shape_of,
 )
+from margincheck.checks.kinds import ARRAYS, NUMBERS
 from margincheck.checks.kinds.axes import Size
 from margincheck.checks.kinds.distribution import Atoms, parts_of
 from margincheck.checks.language.sequences import FirstTerms
@@ -43,28 +43,7 @@ from margincheck.theory.errors import InvalidInput, LimitExceeded
 
 MAX_VARIABLES = 32
 _SOME = r"([^:=~]*): ?some (.*)"
-NUMBERS: dict[str, kinds.Variable] = {
-    "real": kinds.Real(None, None),
-    "positive": kinds.Real(),
-    "integer": kinds.Integer(None, None),
-    "natural": kinds.Integer(1, None),
-    "large": kinds.Large(1, None),
-    "small": kinds.Small(),
-}
-# For each axis, which of the declaration's sizes it has.
-_ARRAYS: dict[str, tuple[Callable[..., kinds.Array], tuple[int, ...]]] = {
-    "vector": (kinds.Array, (0,)),
-    "nonnegative": (partial(kinds.Array, low=0), (0,)),
-    "signs": (kinds.Signs, (0,)),
-    "weights": (kinds.Probabilities, (0,)),
-    "matrix": (kinds.Array, (0, 1)),
-    "symmetric": (kinds.Symmetric, (0, 0)),
-    "psd": (kinds.Covariance, (0, 0)),
-    "pd": (kinds.Definite, (0, 0)),
-    "orthogonal": (kinds.Orthogonal, (0, 0)),
-    "projection": (kinds.Projection, (0, 0)),
-}
-KINDS = [*NUMBERS, *(f"{k}({'m, ' * max(sizes)}n)" for k, (_, sizes) in _ARRAYS.items())]
+KINDS = [*NUMBERS, *(f"{k}({'m, n' if max(x.sizes) else 'n'})" for k, x in ARRAYS.items())]
 KINDS += ["distribution", "distribution(d)"]
 LAWS = [f"{law}({', '.join([*wanted, '…'])})" for law, wanted in laws.PARAMETERS.items()]
 
@@ -123,10 +102,10 @@ class Declarations:
         if word == "distribution" and len(arguments) <= 1:
             shape = tuple(self._size(each, source, is_side=True) for each in arguments)
             return Atoms(tuple(map(_axis, shape))), shape
-        if word in _ARRAYS and len(arguments) == max(axes := _ARRAYS[word][1]) + 1:
+        if word in ARRAYS and len(arguments) == max(axes := ARRAYS[word].sizes) + 1:
             sizes = [self._size(each, source, is_side=len(axes) == 2) for each in arguments]
             shape = tuple(sizes[axis] for axis in axes)
-            return _ARRAYS[word][0](tuple(map(_axis, shape))), shape
+            return ARRAYS[word].make(tuple(map(_axis, shape))), shape
         raise InvalidInput(
             f"{source.text!r} is no kind of variable; choose from {', '.join(KINDS)}"
         )

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
+from margincheck.checks.formula.binding import bound_to
 from margincheck.checks.formula.building import are_equal, chained, described
 from margincheck.checks.formula.evaluation import constant
 from margincheck.checks.formula.reader import Reader
@@ -15,7 +16,6 @@ from margincheck.checks.formula.tree import (
     Named,
     Node,
     Recurrence,
-    bound_to,
     number,
     shape_of,
 )
@@ -45,8 +45,8 @@ class FirstTerms:
         name, shape = self.name, shape_of(self.values[0])
         if not (found := re.fullmatch(r"([^\W\d]\w*)(?: ?\+ ?(\d))?", place)):
             raise InvalidInput(f"write the rule of {name} as '{name}(t) = ...'")
-        # No range or other sequence has this depth.
-        index, letter = Index(plain_name(found[1]), -1 - len(scope.names)), plain_name(found[1])
+        letter = plain_name(found[1])
+        index = Index(letter)
 
         def earlier(at: Node) -> Node:
             lags = {_lag(at, index, trial) for trial in range(len(self.values) + 8)}

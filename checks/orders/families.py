@@ -11,9 +11,11 @@ from flint import arb
 
 from margincheck.checks import kinds
 from margincheck.checks.formula import tree
+from margincheck.checks.formula.binding import substituted
 from margincheck.checks.formula.building import applied, chained
 from margincheck.checks.formula.evaluation import Evaluation
 from margincheck.checks.formula.printing import text
+from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import (
     Logic,
     Node,
@@ -21,13 +23,12 @@ from margincheck.checks.formula.tree import (
     Variable,
     distinct_parts,
     name_of,
-    substituted,
     variables_in,
 )
 from margincheck.checks.kernel.encoding.terms import NoMethod
 from margincheck.checks.kernel.goal import Goal
 from margincheck.checks.kernel.growth.magnitudes import ways_to_fail
-from margincheck.checks.kernel.plain import Holds, opposite, plain, written
+from margincheck.checks.kernel.plain import Holds, opposite, plain
 from margincheck.checks.kernel.rules.lemmas import membership
 from margincheck.checks.kernel.solvers import Solvers
 from margincheck.checks.model.result import Comparison, Side, Witness

@@ -12,21 +12,16 @@ from fractions import Fraction
 from itertools import islice, product
 from typing import Any
 
+from margincheck.checks.formula.binding import substituted
 from margincheck.checks.formula.building import applied, chained
-from margincheck.checks.formula.tree import (
-    Comparison,
-    Node,
-    Variable,
-    number,
-    substituted,
-    variables_in,
-)
+from margincheck.checks.formula.templates import written
+from margincheck.checks.formula.tree import Comparison, Node, Variable, number, variables_in
 from margincheck.checks.kernel.encoding.terms import NoMethod
 from margincheck.checks.kernel.goal import Goal
 from margincheck.checks.kernel.growth.algebra import Algebra
 from margincheck.checks.kernel.growth.magnitudes import Magnitudes, ways_to_fail
 from margincheck.checks.kernel.growth.sizes import every, real
-from margincheck.checks.kernel.plain import plain, written
+from margincheck.checks.kernel.plain import plain
 from margincheck.checks.kernel.rules.lemmas import membership
 from margincheck.checks.kernel.solvers import Solvers
 from margincheck.checks.kinds import Integer, Large, Real, Small

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from margincheck.checks.formula.evaluation import constant
+from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import Node, Range, name_of, shape_of
-from margincheck.checks.kernel.plain import written
 
 # If each operand changes by at most a power of the logarithms, so does the result.
 _STEADY = {"*", "/", "sqrt", "abs", "min", "max", "+"}

@@ -11,8 +11,8 @@ from typing import NamedTuple, TypeAlias
 
 from margincheck.checks.formula.building import chained
 from margincheck.checks.formula.evaluation import Evaluation
+from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import Comparison, Node
-from margincheck.checks.kernel.plain import written
 from margincheck.checks.kinds import Integer, Large, Small
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case

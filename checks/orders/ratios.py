@@ -11,6 +11,7 @@ from margincheck.checks import kinds
 from margincheck.checks.formula.building import joined
 from margincheck.checks.formula.evaluation import Evaluation, constant
 from margincheck.checks.formula.printing import text
+from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import (
     Node,
     Order,
@@ -20,7 +21,6 @@ from margincheck.checks.formula.tree import (
     rewritten,
     shape_of,
 )
-from margincheck.checks.kernel.plain import written
 from margincheck.checks.kinds.distribution import parts_of
 from margincheck.checks.language.sizes import is_sampled
 from margincheck.checks.model.claim import Claim, variant

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 from margincheck.checks import kinds
 from margincheck.checks.formula.printing import text
+from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import Logic, Order, Variable, variables_in
 from margincheck.checks.kernel.encoding.terms import NoMethod, Term
 from margincheck.checks.kernel.goal import goals_of
 from margincheck.checks.kernel.growth.algebra import Algebra
-from margincheck.checks.kernel.plain import plain, written
+from margincheck.checks.kernel.plain import plain
 from margincheck.checks.language.outcomes import Status, decide, witness
 from margincheck.checks.model import wording
 from margincheck.checks.model.claim import Claim, variant

@@ -12,8 +12,7 @@ from itertools import islice
 from math import prod
 from typing import Any
 
-from margincheck.checks.formula.tree import Comparison, Node, distinct_parts
-from margincheck.checks.kernel.checker import index_named
+from margincheck.checks.formula.tree import Comparison, Index, Node, distinct_parts
 from margincheck.checks.kernel.encoding.conditions import Atom, Condition, is_met, unknowns_in
 from margincheck.checks.kernel.encoding.problem import Instance, Problem, weight
 from margincheck.checks.kernel.encoding.terms import NoMethod, Term
@@ -219,7 +218,7 @@ class Closing:
                 # A fact may wait on a matrix being semidefinite, which needs a proof of its own.
                 for premise in distinct_parts(*added):
                     if (gap := semidefinite_gap(premise)) is not None:
-                        index = index_named(self._goal.new_name("z"))
+                        index = Index(self._goal.new_name("z"))
                         self._candidate(move("every_vector", index=index, matrix=gap))
 
     def _may_wait(self, hint: Move) -> bool:

@@ -7,6 +7,7 @@ from fractions import Fraction
 from itertools import islice
 from typing import Any
 
+from margincheck.checks.formula.binding import bound_to
 from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.tree import (
     Index,
@@ -15,12 +16,11 @@ from margincheck.checks.formula.tree import (
     Order,
     Range,
     Recurrence,
-    bound_to,
     distinct_parts,
     has,
     name_of,
 )
-from margincheck.checks.kernel.checker import Tree, applied_step, index_named, reads_back
+from margincheck.checks.kernel.checker import Tree, applied_step
 from margincheck.checks.kernel.encoding.problem import Problem
 from margincheck.checks.kernel.encoding.terms import NoMethod
 from margincheck.checks.kernel.goal import Goal
@@ -79,12 +79,6 @@ class Finder:
 
     def step(self, goal: Goal, statement: Node) -> tuple[Goal, Steps]:
         """Proves a statement, so that the goal may use it. With no proof it is only assumed."""
-        if not reads_back(statement, goal):
-            self.obstacle = (
-                "the checker cannot read it back: it is too long, or a declaration hides a name"
-                " that it reads"
-            )
-            return goal.assuming(statement), []
         for surely in (True, False):
             step = {"rule": "have", "with": {"statement": text(statement), "surely": surely}}
             with suppress(InvalidInput):
@@ -104,7 +98,7 @@ class Finder:
             return True
         for node in distinct_parts(wanted):
             if isinstance(node, Range) and not (node.unbound or node.filters):
-                index = index_named(goal.new_name("k"))
+                index = Index(goal.new_name("k"))
                 term = has_value(bound_to(node.body, {node.index: index}))
                 ends = {"index": index, "first": node.first, "last": node.last}
                 found = self.taken(
@@ -167,9 +161,7 @@ class Finder:
         steps: Steps = []
         for each in _instances(goal):
             if each.rule == "attained":
-                each = move(
-                    "attained", index=index_named(goal.new_name("j")), **dict(each.arguments)
-                )
+                each = move("attained", index=Index(goal.new_name("j")), **dict(each.arguments))
             if found := self.taken(goal, [each]):
                 goal, steps = found[0], steps + found[1]
         return goal, steps

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from margincheck.checks.formula import tree
+from margincheck.checks.formula.binding import substituted
 from margincheck.checks.formula.building import applied, chained
 from margincheck.checks.formula.evaluation import Evaluation, constant
 from margincheck.checks.formula.laws import DRAW
@@ -32,7 +33,6 @@ from margincheck.checks.formula.tree import (
     number,
     parts,
     shape_of,
-    substituted,
     unnamed,
     variables_in,
 )
@@ -286,7 +286,7 @@ def _over_atoms(premise: Any) -> Any:
         chance, value = unnamed(chance), constant(sure)
         is_sure = premise.sign == "==" and value in (0, 1) and getattr(chance, "word", "") == "P"
         if is_sure and [each.law for each in chance.randoms] == [DRAW]:
-            (draw,), index = chance.randoms, Index("[atom]", -1)
+            (draw,), index = chance.randoms, Index("[atom]")
             atom = applied("[]", draw.parameters[0], index)
 
             def at_atom(node: Node, draw: Node = draw, atom: Node = atom) -> Node:

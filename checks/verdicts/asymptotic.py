@@ -7,11 +7,11 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
+from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import Order
 from margincheck.checks.kernel.encoding.terms import NoMethod
 from margincheck.checks.kernel.goal import goals_of
 from margincheck.checks.kernel.growth.magnitudes import Magnitudes
-from margincheck.checks.kernel.plain import written
 from margincheck.checks.kernel.solvers import Solvers
 from margincheck.checks.language.outcomes import witness
 from margincheck.checks.language.sizes import is_sampled

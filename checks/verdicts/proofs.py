@@ -7,15 +7,9 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
+from margincheck.checks.formula.binding import substituted
 from margincheck.checks.formula.printing import text
-from margincheck.checks.formula.tree import (
-    Chance,
-    Node,
-    Variable,
-    distinct_parts,
-    number,
-    substituted,
-)
+from margincheck.checks.formula.tree import Chance, Node, Variable, distinct_parts, number
 from margincheck.checks.kernel.checker import Checker, Rejected, Tree, applied_step
 from margincheck.checks.kernel.encoding.finite_means import has_finite_mean
 from margincheck.checks.kernel.goal import Goal, goals_of, spelling_facts

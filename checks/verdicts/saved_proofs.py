@@ -19,7 +19,7 @@ from margincheck.theory.errors import InvalidInput, Undecided
 FORMAT = "proof"
 # Raise this whenever a statement's conditions change. The text in a file with another is then not
 # compared, and its statement is proved afresh if its tree no longer passes.
-ENCODING = 3
+ENCODING = 4
 _KEPT = "facts", "solvers", "smtlib", "steps", "may_be_undefined", "lines", "tree"
 
 

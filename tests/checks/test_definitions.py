@@ -10,8 +10,9 @@ from hypothesis import given, settings
 
 from margincheck.checks import check, strategies
 from margincheck.checks.claims.paper.textbook import as_claim
+from margincheck.checks.formula.binding import substituted
 from margincheck.checks.formula.evaluation import Evaluation
-from margincheck.checks.formula.tree import Variable, substituted
+from margincheck.checks.formula.tree import Variable
 from margincheck.checks.kernel.library import facts
 from margincheck.checks.operations.exact_numbers import Undefined
 from margincheck.checks.preludes.points import PRELUDE

@@ -13,9 +13,11 @@ from functools import cached_property, partial
 from typing import Any
 
 from margincheck.checks.formula import tree
+from margincheck.checks.formula.binding import Captured, bound_to
 from margincheck.checks.formula.building import chained
 from margincheck.checks.formula.laws import is_continuous, is_declared, trials_of
 from margincheck.checks.formula.printing import text
+from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import (
     Apply,
     Chance,
@@ -29,7 +31,6 @@ from margincheck.checks.formula.tree import (
     Range,
     Recurrence,
     Word,
-    bound_to,
     name_of,
     number,
     shape_of,
@@ -58,7 +59,7 @@ from margincheck.checks.kernel.encoding.terms import (
 from margincheck.checks.kernel.encoding.totals import Over, Totals
 from margincheck.checks.kernel.encoding.vocabulary import Vocabulary
 from margincheck.checks.kernel.encoding.words import Words
-from margincheck.checks.kernel.plain import Holds, opposite, written
+from margincheck.checks.kernel.plain import Holds, opposite
 from margincheck.checks.preludes import points
 
 # The functions of which only the value at 0 is known. Each has a value everywhere.
@@ -428,12 +429,14 @@ class Abstraction(Encoding):
 
 def by_its_rule(node: Recurrence) -> Any:
     """A term of a sequence as its rule gives it. That is right only past the first terms."""
-    means = (each for each in tree.distinct_parts(node.rule) if isinstance(each, Chance))
-    if node.is_random and any(set(node.earlier) & set(each.unbound) for each in means):
-        # Written out, the earlier term's draws would become those of that P or E.
-        raise NoMethod("it knows nothing of a random sequence that reads itself inside a P or an E")
-    earlier = {each: node.term(chained(node.at, "-", each.lag)) for each in node.earlier}
-    return bound_to(node.rule, {node.index: node.at, **earlier})
+    values: dict[Node, Node] = {node.index: node.at}
+    values |= {each: node.term(chained(node.at, "-", each.lag)) for each in node.earlier}
+    try:
+        return bound_to(node.rule, values)
+    except Captured:
+        raise NoMethod(
+            "it knows nothing of a random sequence that reads itself inside a P or an E"
+        ) from None
 
 
 def _options(condition: Condition) -> Any:

@@ -5,7 +5,6 @@ from fractions import Fraction
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from margincheck.checks import kinds
 from margincheck.checks.formula.evaluation import constant
 from margincheck.checks.formula.printing import as_written, text
 from margincheck.checks.formula.tree import (
@@ -24,6 +23,14 @@ from margincheck.checks.kernel.encoding.conditions import Condition, every, nega
 from margincheck.checks.kernel.encoding.numbers import Truth
 from margincheck.checks.kernel.encoding.terms import ONE, NoMethod, Term
 from margincheck.checks.kernel.encoding.words import Form, Letter, added, key_of, scaled
+from margincheck.checks.kinds.arrays import (
+    IDEMPOTENT,
+    INVERTIBLE,
+    OF_SIGNS,
+    ORTHOGONAL,
+    SEMIDEFINITE,
+    SYMMETRIC,
+)
 
 if TYPE_CHECKING:
     from margincheck.checks.kernel.encoding.abstraction import Abstraction
@@ -192,19 +199,20 @@ class Arrays:
 
     def _variable(self, node: Variable) -> Form:
         words, kind = self._words, self._encoding.shared.kinds.get(node.name)
-        is_nonnegative = getattr(kind, "low", None) == 0
+        known = (*kind.conditions, *kind.consequences) if kind else ()
+        is_nonnegative = kind is not None and kind.low == 0
         found = self._letter(
             node,
             node.name,
-            is_symmetric=isinstance(kind, kinds.Symmetric | kinds.Covariance),
-            is_psd=isinstance(kind, kinds.Covariance | kinds.Projection),
-            is_invertible=isinstance(kind, kinds.Definite | kinds.Orthogonal),
-            entries="signs" if isinstance(kind, kinds.Signs) else "nonnegative" * is_nonnegative,
+            is_symmetric=SYMMETRIC in known,
+            is_psd=SYMMETRIC in known and SEMIDEFINITE in known,
+            is_invertible=INVERTIBLE in known,
+            entries="signs" if OF_SIGNS in known else "nonnegative" * is_nonnegative,
         )
         side = self._length(node.shape[0])
-        if isinstance(kind, kinds.Projection):
+        if IDEMPOTENT in known:
             self._equate(found, words.product(found, found), found)
-        if isinstance(kind, kinds.Orthogonal):
+        if ORTHOGONAL in known:
             for pair in ((found, words.transposed(found)), (words.transposed(found), found)):
                 self._equate(found, words.product(*pair), words.identity(side))
         if len(node.shape) > 1 or (side.constant or _SHORT_VECTOR + 1) > _SHORT_VECTOR:

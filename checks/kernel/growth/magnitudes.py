@@ -12,9 +12,11 @@ from fractions import Fraction
 from functools import lru_cache, reduce
 from typing import Any
 
+from margincheck.checks.formula.binding import bound_to
 from margincheck.checks.formula.building import applied, chained
 from margincheck.checks.formula.evaluation import constant
 from margincheck.checks.formula.floats import Setting
+from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import (
     Choice,
     Comparison,
@@ -23,7 +25,6 @@ from margincheck.checks.formula.tree import (
     Order,
     Range,
     Variable,
-    bound_to,
     name_of,
     number,
     variables_in,
@@ -34,7 +35,7 @@ from margincheck.checks.kernel.encoding.terms import NoMethod, Term
 from margincheck.checks.kernel.goal import Goal
 from margincheck.checks.kernel.growth.algebra import Algebra, is_function_of_numbers
 from margincheck.checks.kernel.growth.sizes import Size, Sizes, every, real, some
-from margincheck.checks.kernel.plain import Holds, plain, written
+from margincheck.checks.kernel.plain import Holds, plain
 from margincheck.checks.kinds import Integer, Large, Small
 from margincheck.theory.errors import Undecided
 

@@ -5,10 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 from margincheck.checks import kinds
+from margincheck.checks.formula.binding import substituted
 from margincheck.checks.formula.building import are_equal, described
 from margincheck.checks.formula.laws import DRAW, is_declared, sizes_of_draws
 from margincheck.checks.formula.patterns import Rule
 from margincheck.checks.formula.printing import text
+from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import (
     Chance,
     Node,
@@ -20,28 +22,16 @@ from margincheck.checks.formula.tree import (
     number,
     rewritten,
     shape_of,
-    substituted,
     variables_in,
 )
 from margincheck.checks.kernel.encoding.finite_means import has_finite_mean
 from margincheck.checks.kernel.goal import Goal, bounding_sizes, names_in
 from margincheck.checks.kernel.library import Fact
-from margincheck.checks.kernel.plain import never_fails, opposite, plain, written
+from margincheck.checks.kernel.plain import never_fails, opposite, plain
 from margincheck.checks.kernel.rules.rules import Applied, has_value, rule, whenever
 from margincheck.checks.preludes import PRELUDES
 from margincheck.checks.preludes.prelude import Prelude
 from margincheck.theory.errors import InvalidInput
-
-_SYMMETRIC, _NO_MINUS = "x == x.T", "all(x[i] >= 0 for i in 1..n)"
-_MEMBERSHIP = {
-    kinds.Signs: "all(x[i]^2 == 1 for i in 1..n)",
-    kinds.Probabilities: f"{_NO_MINUS} and sum(x) == 1",
-    kinds.Symmetric: _SYMMETRIC,
-    kinds.Covariance: f"{_SYMMETRIC} and x >> 0",
-    kinds.Definite: f"{_SYMMETRIC} and x >> 0 and det(x) != 0",
-    kinds.Projection: f"{_SYMMETRIC} and x @ x == x",
-    kinds.Orthogonal: "x.T @ x == x^0",
-}
 
 
 @rule
@@ -167,16 +157,13 @@ def membership(value: Node, kind: Any, goal: Goal) -> Iterator[Node]:
     if value.unbound:
         raise InvalidInput("a value that is random can only stand for a draw")
     if isinstance(kind, kinds.Array):
-        is_plain = type(kind) is kinds.Array and kind.high is None and kind.low in (None, 0)
-        if not (is_plain or type(kind) in _MEMBERSHIP):
+        if kind.formula is None:
             raise InvalidInput("a lemma has an array of a kind that the language cannot say")
         yield has_value(value)
         if isinstance(value, Variable) and _are_alike(goal.arrays.get(value.name), kind):
             return
-        if not is_plain:
-            yield written(_MEMBERSHIP[type(kind)], x=value, n=shape_of(value)[0])
-        elif kind.low == 0:
-            yield written(_NO_MINUS, x=value, n=shape_of(value)[0])
+        if kind.formula:
+            yield written(" and ".join(kind.formula), x=value, n=shape_of(value)[0])
         return
     is_whole = isinstance(kind, kinds.Integer)
     yield written("-oo < x < oo" + " and x == floor(x)" * is_whole, x=value)

@@ -9,9 +9,11 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from margincheck.checks import kinds
+from margincheck.checks.formula.binding import bound_to
 from margincheck.checks.formula.building import applied, chained, compared
 from margincheck.checks.formula.derivatives import derivative
 from margincheck.checks.formula.evaluation import constant
+from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import (
     Chance,
     Index,
@@ -22,14 +24,13 @@ from margincheck.checks.formula.tree import (
     Random,
     Range,
     Variable,
-    bound_to,
     distinct_parts,
     name_of,
     number,
     shape_of,
 )
 from margincheck.checks.kernel.goal import Goal
-from margincheck.checks.kernel.plain import Holds, never_fails, opposite, written
+from margincheck.checks.kernel.plain import Holds, never_fails, opposite
 from margincheck.checks.kernel.rules.stepping import stepped
 from margincheck.theory.errors import InvalidInput
 

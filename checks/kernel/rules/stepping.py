@@ -2,21 +2,21 @@
 
 from typing import Any
 
+from margincheck.checks.formula.binding import bound_to
 from margincheck.checks.formula.building import applied, chained, compared
 from margincheck.checks.formula.evaluation import constant
+from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import (
     Index,
     Logic,
     Node,
     Range,
     Recurrence,
-    bound_to,
     distinct_parts,
     name_of,
     number,
 )
 from margincheck.checks.kernel.encoding.abstraction import by_its_rule
-from margincheck.checks.kernel.plain import written
 
 
 def stepped(statement: Node, index: Index, place: Node) -> tuple[Node, list[Node]]:

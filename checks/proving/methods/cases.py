@@ -3,21 +3,22 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from margincheck.checks.formula.binding import bound_to
 from margincheck.checks.formula.building import applied, compared
+from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import (
     Choice,
     Comparison,
     Logic,
     Node,
     Range,
-    bound_to,
     distinct_parts,
     name_of,
     number,
     rewritten,
 )
 from margincheck.checks.kernel.growth.algebra import is_function_of_numbers, is_transcendental
-from margincheck.checks.kernel.plain import Holds, opposite, written
+from margincheck.checks.kernel.plain import Holds, opposite
 from margincheck.checks.proving.methods.method import Method, Move, move
 
 

@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from margincheck.checks.formula.binding import bound_to
 from margincheck.checks.formula.building import applied, compared
 from margincheck.checks.formula.derivatives import derivative
-from margincheck.checks.formula.tree import Index, Node, bound_to, distinct_parts, number
+from margincheck.checks.formula.templates import written
+from margincheck.checks.formula.tree import Index, Node, distinct_parts, number
 from margincheck.checks.kernel.encoding.terms import ZERO, NoMethod, Term
 from margincheck.checks.kernel.growth.algebra import Algebra, is_transcendental, leaves, replaced
-from margincheck.checks.kernel.plain import written
 from margincheck.checks.proving.methods.method import Method, Move, gap_of, move, stated
 from margincheck.checks.proving.methods.samples import Samples
 from margincheck.theory.errors import InvalidInput

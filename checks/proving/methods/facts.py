@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import islice, product
 from typing import Any
 
+from margincheck.checks.formula.binding import substituted
 from margincheck.checks.formula.patterns import Rule
 from margincheck.checks.formula.tree import (
     Apply,
@@ -16,7 +17,6 @@ from margincheck.checks.formula.tree import (
     distinct_parts,
     parts,
     shape_of,
-    substituted,
     variables_in,
 )
 from margincheck.checks.kernel.rules.lemmas import blanks_of

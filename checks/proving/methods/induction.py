@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from margincheck.checks.formula.binding import bound_to
 from margincheck.checks.formula.building import applied, chained
 from margincheck.checks.formula.evaluation import constant
+from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import (
     Apply,
     Index,
@@ -14,13 +16,11 @@ from margincheck.checks.formula.tree import (
     Range,
     Recurrence,
     Variable,
-    bound_to,
     distinct_parts,
     name_of,
     number,
     shape_of,
 )
-from margincheck.checks.kernel.plain import written
 from margincheck.checks.kinds import Integer
 from margincheck.checks.proving.methods.method import Method, Move, move, stated
 

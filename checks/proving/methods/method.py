@@ -14,7 +14,6 @@ from margincheck.checks.formula.tree import (
     distinct_parts,
     is_zero,
 )
-from margincheck.checks.kernel.checker import index_named
 from margincheck.checks.kernel.encoding.problem import Problem
 from margincheck.checks.kernel.encoding.terms import Term
 from margincheck.checks.kernel.goal import Goal
@@ -92,7 +91,7 @@ class Method:
         return then.condition if isinstance(then, Holds) else then
 
     def new_index(self, stem: str) -> Index:
-        return index_named(self.goal.new_name(stem))
+        return Index(self.goal.new_name(stem))
 
 
 def gap_of(condition: Any) -> Node | None:

@@ -5,9 +5,9 @@ from fractions import Fraction
 from typing import Any
 
 from margincheck.checks.formula.building import applied
-from margincheck.checks.formula.tree import Node, Order, Variable, distinct_parts, number
-from margincheck.checks.kernel.checker import index_named
-from margincheck.checks.kernel.plain import Holds, written
+from margincheck.checks.formula.templates import written
+from margincheck.checks.formula.tree import Index, Node, Order, Variable, distinct_parts, number
+from margincheck.checks.kernel.plain import Holds
 from margincheck.checks.kinds import Large, Small
 from margincheck.checks.proving.methods.method import Method, Move, move
 
@@ -43,7 +43,7 @@ class Orders(Method):
         ]
         names = [self.goal.new_name(f"C{place + 1}_") for place in range(len(orders))]
         pairs = zip(orders, names, strict=True)
-        return [move("constant_of", index=index_named(n), statement=x) for x, n in pairs], list(
+        return [move("constant_of", index=Index(n), statement=x) for x, n in pairs], list(
             map(Variable, names)
         )
 
@@ -62,4 +62,5 @@ class Orders(Method):
             for x in self.goal.given
             if isinstance(x, Holds) and hasattr(x.condition, "left")
         }
-        return [each for each in found if each.left not in bounded and each is not self.conclusion]
+        new = (each for each in found if each.children[0] not in bounded)
+        return [each for each in new if each is not self.conclusion]

@@ -15,6 +15,7 @@ import numpy as np
 
 from margincheck.checks import kinds
 from margincheck.checks.formula.building import applied, are_equal, chained
+from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import (
     Comparison,
     Node,
@@ -27,7 +28,6 @@ from margincheck.checks.formula.tree import (
 )
 from margincheck.checks.kernel.encoding.terms import NoMethod, Term
 from margincheck.checks.kernel.encoding.words import Word, key_of
-from margincheck.checks.kernel.plain import written
 from margincheck.checks.proving.methods.method import Method, Move, Solution, move, stated
 from margincheck.theory.errors import InvalidInput
 

@@ -11,9 +11,9 @@ from fractions import Fraction
 from functools import cached_property
 from itertools import combinations, permutations
 
+from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import Node, name_of, number, shape_of
 from margincheck.checks.kernel.growth.algebra import is_transcendental
-from margincheck.checks.kernel.plain import written
 from margincheck.checks.proving.methods.method import Method, Move, Solution, move, stated
 from margincheck.theory.arithmetic.rational import simplest_near
 

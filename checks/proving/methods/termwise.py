@@ -9,8 +9,10 @@ from dataclasses import replace
 from itertools import combinations, combinations_with_replacement, islice, product
 from typing import Any
 
+from margincheck.checks.formula.binding import bound_to
 from margincheck.checks.formula.building import applied, chained
 from margincheck.checks.formula.derivatives import derivative
+from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import (
     Chance,
     Choice,
@@ -18,7 +20,6 @@ from margincheck.checks.formula.tree import (
     Index,
     Node,
     Range,
-    bound_to,
     conjuncts,
     distinct_parts,
     name_of,
@@ -33,7 +34,7 @@ from margincheck.checks.kernel.growth.algebra import (
     leaves,
     replaced,
 )
-from margincheck.checks.kernel.plain import over_entries, plain, written
+from margincheck.checks.kernel.plain import over_entries, plain
 from margincheck.checks.proving.methods.method import Method, Move, gap_of, move, stated
 from margincheck.theory.errors import InvalidInput
 
@@ -96,7 +97,7 @@ class Termwise(Method):
 
     def _tangent(self, gap: Node, ends: Ends, weight: Node | None = None) -> Node:
         """A term whose total is the gap. Without a weight, it may be that times the count."""
-        algebra, hole, slopes = Algebra(), Index("[total]", -1), []
+        algebra, hole, slopes = Algebra(), Index("[total]"), []
         for leaf in dict.fromkeys(leaves(gap)):
             if name_of(leaf) == "norm" and self._body(leaf, ends):
                 squares = written("v @ v", v=leaf.children[0])

@@ -12,8 +12,9 @@ from typing import Any
 
 import numpy as np
 
+from margincheck.checks.formula.binding import substituted
 from margincheck.checks.formula.evaluation import Evaluation
-from margincheck.checks.formula.tree import Node, Variable, Word, rewritten, substituted
+from margincheck.checks.formula.tree import Node, Variable, Word, rewritten
 from margincheck.checks.kinds import Integer, Real
 from margincheck.checks.model.claim import variant
 from margincheck.checks.model.domain import Case, Domain
