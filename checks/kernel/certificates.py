@@ -22,10 +22,10 @@ from typing import Any
 from flint import fmpq, fmpq_mpoly_ctx, fmpz_mat
 
 from margincheck.checks.kernel.encoding.conditions import (
-    Atom,
     Condition,
-    atom,
+    SignTest,
     pieces,
+    sign_test,
     unknowns_in,
 )
 
@@ -52,12 +52,14 @@ def cases_of(split: Mapping[str, Any], conditions: Sequence[Condition]) -> list[
         cases = pieces(conditions[split["cases"]], "or")
     else:
         terms = {tuple(sorted(places)): int(x) for places, x in split["sign"]}
-        cases = [atom(((m, sign * x) for m, x in terms.items()), "<=", False) for sign in (1, -1)]
+        cases = [
+            sign_test(((m, sign * x) for m, x in terms.items()), "<=", False) for sign in (1, -1)
+        ]
     return [flattened([*conditions, case]) for case in cases]
 
 
 def is_positive(place: int) -> Condition:
-    return atom([((place,), -1)], "<", False)
+    return sign_test([((place,), -1)], "<", False)
 
 
 def _in_powers(
@@ -73,7 +75,7 @@ def _in_powers(
     ):
         return list(conditions)
 
-    def changed(old: Atom) -> Condition:
+    def changed(old: SignTest) -> Condition:
         rows = [(Counter[int](), x) for _, x in old.polynomial]
         for (row, _), (places, _) in zip(rows, old.polynomial, strict=True):
             for place in places:
@@ -81,10 +83,12 @@ def _in_powers(
         least = {place: min(row[place] for row, _ in rows) for place in new}
         for row, _ in rows:
             row.subtract(least)  # a positive factor has no say in the sign
-        return atom(((tuple(sorted(row.elements())), x) for row, x in rows), old.relation, False)
+        return sign_test(
+            ((tuple(sorted(row.elements())), x) for row, x in rows), old.relation, False
+        )
 
     return flattened(
-        [*map(is_positive, new), *(changed(x) for x in conditions if isinstance(x, Atom))]
+        [*map(is_positive, new), *(changed(x) for x in conditions if isinstance(x, SignTest))]
     )
 
 
@@ -103,7 +107,7 @@ def _adds_up(certificate: Mapping[str, Any], conditions: Sequence[Any]) -> bool:
     total, is_positive = ring.constant(0), False
     for square in certificate["squares"]:
         factors, root = [conditions[i] for i in square["of"]], polynomial(square["root"])
-        if Fraction(square["times"]) <= 0 or not all(isinstance(x, Atom) for x in factors):
+        if Fraction(square["times"]) <= 0 or not all(isinstance(x, SignTest) for x in factors):
             return False
         sides = (-polynomial(each.polynomial) for each in factors)
         total += math.prod(sides, start=polynomial([((), square["times"])]) * root**2)

@@ -1,5 +1,6 @@
-"""The facts that a proof may assume. They are in facts.toml and definitions.toml."""
+"""The facts that a proof may assume. They are in two files, and in the operations' entries."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -7,6 +8,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+from margincheck.checks import operations
 from margincheck.checks.formula.definition import Definition
 from margincheck.checks.formula.tree import (
     Logic,
@@ -99,13 +101,26 @@ class Fact:
 def facts() -> list[Fact]:
     found = []
     own, definitions = (tomllib.loads(x.read_text(encoding="utf-8")) for x in _FILES)
-    for id, table in (own | definitions).items():
-        typed = {name: table.pop(name, ()) for name in ("let", "then")}
-        typed["over"] = table.pop("over", None)
-        domain, formulas = read_statement(**typed, given=table.pop("if", ()))
+    for id, table in (own | _of_operations() | definitions).items():
+        domain, formulas = read_statement(
+            over=table.pop("over", None),
+            let=table.pop("let", ()),
+            given=table.pop("if", ()),
+            then=table.pop("then"),
+        )
         is_automatic = bool(domain.over) and not domain.chosen and id in own
         formulas = [rewritten(x, _in_any_order) if is_automatic else x for x in formulas]
         found.append(Fact(id, domain, tuple(formulas), table, is_automatic))
+    return found
+
+
+def _of_operations() -> dict[str, dict[str, str]]:
+    """The facts in the operations' entries, as a file would have them."""
+    found = {}
+    for fact in (each for operation in operations.ALL for each in operation.facts):
+        names = sorted({"x", "y"} & set(re.findall(r"\w+", fact.then)))
+        let = f"{', '.join(names)}: real"
+        found[fact.id] = {"title": fact.title, "says": fact.says, "let": let, "then": fact.then}
     return found
 
 

@@ -20,7 +20,7 @@ from margincheck.checks.formula.tree import (
     shape_of,
     unnamed,
 )
-from margincheck.checks.kernel.plain import DEFINITIONS, may_be_infinite, over_entries, plain
+from margincheck.checks.kernel.plain import may_be_infinite, over_entries, plain
 from margincheck.checks.operations.entry import Function
 
 _IS_FINITE = "-oo < x < oo"
@@ -48,10 +48,10 @@ def _lost_conditions(node: Apply) -> Iterator[Node]:
         yield written("p > 0", p=node.operands[1])
     elif node.name == "kl" and vectors:
         yield from (written("sum(p) == 1", p=each) for each in vectors)
-    elif node.name in DEFINITIONS:
-        # Of these, only xlogy may leave an operand unread.
+    elif node.operation.definition:
+        # A definition by cases may leave an operand unread.
         for operand in node.operands:
-            if node.name == "xlogy" or may_be_infinite(operand):
+            if " if " in node.operation.definition or may_be_infinite(operand):
                 yield from _finite_throughout(operand)
 
 

@@ -28,19 +28,7 @@ from margincheck.checks.formula.tree import (
     shape_of,
 )
 from margincheck.checks.operations.entry import Function
-
-_DIVERGENCE = (
-    "{0}*log({0}/{1}) if {0} > 0 and {1} > 0"
-    " else 1/0 if {0} < 0 or {1} < 0 else 0 if {0} == 0 else oo"
-)
-DEFINITIONS = {
-    "sinh": "(exp(x) - exp(-x))/2",
-    "cosh": "(exp(x) + exp(-x))/2",
-    "tanh": "(exp(2*x) - 1)/(exp(2*x) + 1)",
-    "log2": "log(x)/log(2)",
-    "xlogy": "0 if x == 0 else x*log(y)",
-    "kl": f"({_DIVERGENCE.format('x', 'y')}) + ({_DIVERGENCE.format('(1 - x)', '(1 - y)')})",
-}
+from margincheck.checks.operations.functions import DIVERGENCE
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,8 +78,8 @@ def may_be_infinite(node: Node) -> bool:
 def _simpler(node: Apply) -> Node | None:
     name, operands = node.name, node.operands
     ranks = [len(shape_of(each)) for each in operands]
-    if name in DEFINITIONS and not any(ranks):
-        return written(DEFINITIONS[name], **dict(zip("xy", operands, strict=False)))
+    if node.operation.definition and not any(ranks):
+        return written(node.operation.definition, **dict(zip("xy", operands, strict=False)))
     if name == "[]" and ranks[0] == 1:
         return _entry(*operands)
     factors: Any = (
@@ -104,7 +92,7 @@ def _simpler(node: Apply) -> Node | None:
     if name in ("sum", "prod", "min", "max"):
         return over_entries(name, *operands)
     if name == "kl":
-        return over_entries("sum", *operands, text=_DIVERGENCE.format("x", "y"))
+        return over_entries("sum", *operands, text=DIVERGENCE.format("x", "y"))
     if name == "@" and any(map(_is_entrywise, operands)):
         return over_entries("sum", *operands, text="x*y")
     return _norm(*operands) if name == "norm" else None

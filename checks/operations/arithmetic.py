@@ -10,7 +10,14 @@ from flint import arb
 
 from margincheck.checks.operations import exact_numbers as exact
 from margincheck.checks.operations import intervals
-from margincheck.checks.operations.entry import Function, Rounding, Whole
+from margincheck.checks.operations.entry import (
+    EVERYWHERE,
+    Bound,
+    Function,
+    Rounding,
+    Sign,
+    Whole,
+)
 from margincheck.theory.arithmetic import algebraic
 
 # Floats this near each other, as a share of their size, may well be equal but for rounding.
@@ -41,6 +48,8 @@ ENTRIES = [
         on_matrices=True,
         exact_takes_arrays=True,
         advice="for a multiple of the identity, write c*I(n)",
+        domain=EVERYWHERE,
+        bound=Bound.LARGEST_OPERAND,
     ),
     Function(
         name="-",
@@ -51,6 +60,8 @@ ENTRIES = [
         whole=Whole.IF_OPERANDS_ARE,
         on_matrices=True,
         exact_takes_arrays=True,
+        domain=EVERYWHERE,
+        bound=Bound.LARGEST_OPERAND,
     ),
     Function(
         name="*",
@@ -63,6 +74,8 @@ ENTRIES = [
         on_matrices=True,
         exact_takes_arrays=True,
         advice="* is entry by entry, and @ is the matrix product",
+        domain=EVERYWHERE,
+        bound=Bound.PRODUCT,
     ),
     Function(
         name="/",
@@ -71,6 +84,7 @@ ENTRIES = [
         intervals=intervals.reciprocal,
         rounding=Rounding.RELATIVE,
         on_matrices=True,
+        domain="x != 0",
     ),
     Function(
         name="^",
@@ -90,6 +104,7 @@ ENTRIES = [
         intervals=intervals.remainder,
         latex=r"&1 \bmod &2",
         whole=Whole.IF_OPERANDS_ARE,
+        domain="y != 0",
     ),
     Function(
         name="sqrt",
@@ -99,6 +114,8 @@ ENTRIES = [
         derivatives=("1/(2*sqrt(x))",),
         latex=r"\sqrt{#1}",
         advice="for a matrix, write sqrtm",
+        domain="x >= 0",
+        sign=Sign.NEVER_NEGATIVE,
     ),
     Function(
         name="abs",
@@ -109,6 +126,9 @@ ENTRIES = [
         rounding=Rounding.FIRST,
         whole=Whole.IF_OPERANDS_ARE,
         on_matrices=True,
+        domain=EVERYWHERE,
+        sign=Sign.NEVER_NEGATIVE,
+        bound=Bound.LARGEST_OPERAND,
     ),
     Function(
         name="sign",
@@ -116,6 +136,8 @@ ENTRIES = [
         floats=np.sign,
         intervals=lambda x: intervals.Interval(np.sign(x.lower), np.sign(x.upper), True),
         whole=Whole.ALWAYS,
+        domain=EVERYWHERE,
+        bound=Bound.CONSTANT,
     ),
     Function(
         name="min",
@@ -124,6 +146,8 @@ ENTRIES = [
         floats=lambda *values: reduce(np.minimum, values),
         intervals=lambda *values: reduce(intervals.least, values),
         whole=Whole.IF_OPERANDS_ARE,
+        domain=EVERYWHERE,
+        bound=Bound.LARGEST_OPERAND,
     ),
     Function(
         name="max",
@@ -132,6 +156,8 @@ ENTRIES = [
         floats=lambda *values: reduce(np.maximum, values),
         intervals=lambda *values: reduce(intervals.greatest, values),
         whole=Whole.IF_OPERANDS_ARE,
+        domain=EVERYWHERE,
+        bound=Bound.LARGEST_OPERAND,
     ),
     Function(
         name="floor",
@@ -140,6 +166,9 @@ ENTRIES = [
         intervals=intervals.floor,
         latex=r"\left\lfloor #1\right\rfloor",
         whole=Whole.ALWAYS,
+        domain=EVERYWHERE,
+        bound=Bound.LARGEST_OPERAND,
+        estimates=("abs(f - x) < 1", "f <= x", "f > 0 iff x >= 1", "f < 0 iff x < 0"),
     ),
     Function(
         name="ceil",
@@ -148,6 +177,9 @@ ENTRIES = [
         intervals=intervals.ceiling,
         latex=r"\left\lceil #1\right\rceil",
         whole=Whole.ALWAYS,
+        domain=EVERYWHERE,
+        bound=Bound.LARGEST_OPERAND,
+        estimates=("abs(f - x) < 1", "f >= x", "f > 0 iff x > 0", "f < 0 iff x <= -1"),
     ),
     _constant("pi", algebraic.from_balls(arb.pi, irrational=True), r"\pi"),
     _constant("e", algebraic.exp(Fraction(1)), "e"),

@@ -10,13 +10,16 @@ import numpy as np
 from margincheck.checks.operations import exact_numbers as exact
 from margincheck.checks.operations import intervals, matrix_intervals
 from margincheck.checks.operations.entry import (
+    EVERYWHERE,
     MATRIX,
     NUMBER,
     SQUARE,
     VECTOR,
     ArrayOperation,
     Axes,
+    Bound,
     Rounding,
+    Sign,
     lifted,
 )
 from margincheck.checks.operations.exact_numbers import Undefined
@@ -106,6 +109,8 @@ def _of_all_entries(axes: Axes) -> Iterator[ArrayOperation]:
         intervals=intervals.total,
         latex=r"\sum &1",
         rounding=Rounding.FIRST,
+        domain=EVERYWHERE,
+        bound=Bound.LARGEST_OPERAND,
     )
     yield to_number(
         name="prod",
@@ -113,18 +118,24 @@ def _of_all_entries(axes: Axes) -> Iterator[ArrayOperation]:
         floats=partial(np.prod, axis=over),
         intervals=intervals.product,
         latex=r"\prod &1",
+        domain=EVERYWHERE,
+        bound=Bound.POWER_OF_FIRST,
     )
     yield to_number(
         name="min",
         exact=lambda x: exact.least(*x.flat),
         floats=partial(np.min, axis=over),
         intervals=lambda x: x.map(partial(np.min, axis=over)),
+        domain=EVERYWHERE,
+        bound=Bound.LARGEST_OPERAND,
     )
     yield to_number(
         name="max",
         exact=lambda x: exact.greatest(*x.flat),
         floats=partial(np.max, axis=over),
         intervals=lambda x: x.map(partial(np.max, axis=over)),
+        domain=EVERYWHERE,
+        bound=Bound.LARGEST_OPERAND,
     )
     yield to_number(
         name="norm",
@@ -133,6 +144,9 @@ def _of_all_entries(axes: Axes) -> Iterator[ArrayOperation]:
         intervals=intervals.norm,
         latex=r"\left\|#1\right\|" + "_F" * (rank == 2),
         rounding=Rounding.FIRST,
+        domain=EVERYWHERE,
+        sign=Sign.NEVER_NEGATIVE,
+        bound=Bound.FIRST_OPERAND,
     )
     # The search builds cases with the next three. A name with a space cannot be typed.
     to_array = partial(ArrayOperation, takes=(axes,), gives=axes)
@@ -165,6 +179,8 @@ def _product(left: Axes, right: Axes, floats: Callable[..., Any], latex: str) ->
         rounding=Rounding.PRODUCT,
         is_cubic=len(left) == len(right) == 2,
         advice="* multiplies by a number, and .T transposes",
+        domain=EVERYWHERE,
+        bound=Bound.PRODUCT,
     )
 
 
@@ -176,6 +192,7 @@ def _entry(axes: Axes, indices: int) -> ArrayOperation:
         exact=exact_entry,
         floats=partial(float_entry, len(axes)),
         latex="{&1}_{#2}" if indices == 1 else "{&1}_{#2,#3}",
+        bound=Bound.FIRST_OPERAND,
     )
 
 
@@ -198,6 +215,8 @@ ENTRIES = [
         intervals=lambda x: x.map(np.matrix_transpose),
         latex=r"{&1}^\top",
         rounding=Rounding.FIRST,
+        domain=EVERYWHERE,
+        bound=Bound.LARGEST_OPERAND,
     ),
     ArrayOperation(
         name=".T",
@@ -208,6 +227,8 @@ ENTRIES = [
         intervals=lambda x: x,
         latex="&1",
         rounding=Rounding.FIRST,
+        domain=EVERYWHERE,
+        bound=Bound.LARGEST_OPERAND,
     ),
     ArrayOperation(
         name="I",
@@ -225,6 +246,8 @@ ENTRIES = [
         floats=lambda u, v: u[..., None] * v[..., None, :],
         intervals=lambda u, v: intervals.multiply(u.lifted(3), v.map(lambda end: end[:, None])),
         rounding=Rounding.PRODUCT,
+        domain=EVERYWHERE,
+        bound=Bound.PRODUCT,
     ),
     ArrayOperation(
         name="diag",
@@ -233,6 +256,8 @@ ENTRIES = [
         exact=arrays.diagonal,
         floats=lambda v: v[..., None] * np.eye(v.shape[-1]),
         intervals=lambda x: x.map(_diagonal),
+        domain=EVERYWHERE,
+        bound=Bound.LARGEST_OPERAND,
     ),
     ArrayOperation(
         name="diag",
@@ -241,6 +266,8 @@ ENTRIES = [
         exact=np.diagonal,
         floats=np.linalg.diagonal,
         intervals=lambda x: x.map(_diagonal),
+        domain=EVERYWHERE,
+        bound=Bound.LARGEST_OPERAND,
     ),
     ArrayOperation(
         name="trace",
@@ -251,6 +278,8 @@ ENTRIES = [
         intervals=lambda x: intervals.total(x.map(_diagonal)),
         latex=r"\mathrm{tr}(#1)",
         rounding=Rounding.FIRST,
+        domain=EVERYWHERE,
+        bound=Bound.LARGEST_OPERAND,
     ),
     ArrayOperation(
         name="norm",
@@ -261,6 +290,9 @@ ENTRIES = [
         intervals=intervals.absolute,
         latex=r"\left|#1\right|",
         rounding=Rounding.FIRST,
+        domain=EVERYWHERE,
+        sign=Sign.NEVER_NEGATIVE,
+        bound=Bound.FIRST_OPERAND,
     ),
     ArrayOperation(
         name="norm",
@@ -272,5 +304,6 @@ ENTRIES = [
         latex=r"\left\|#1\right\|_{#2}",
         rounding=Rounding.FIRST,
         allows_infinity=True,
+        sign=Sign.NEVER_NEGATIVE,
     ),
 ]

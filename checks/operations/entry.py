@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
 from pkgutil import resolve_name
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -34,6 +34,40 @@ class Whole(Enum):
     IF_OPERANDS_ARE = auto()
 
 
+class Sign(Enum):
+    """What is known of the sign of the result, or of each of its entries."""
+
+    ANY = ""
+    NEVER_NEGATIVE = ">= 0"
+    POSITIVE = "> 0"
+
+
+class Bound(Enum):
+    """How large the result can be, up to a factor that depends on the shapes alone."""
+
+    UNKNOWN = auto()
+    CONSTANT = auto()
+    LARGEST_OPERAND = auto()
+    FIRST_OPERAND = auto()  # whatever the others are
+    PRODUCT = auto()  # of the operands
+    POWER_OF_FIRST = auto()
+
+
+class Theorem(NamedTuple):
+    """A textbook's fact, on the real numbers x and y.
+
+    The prover matches it by pattern, and a proof that uses it lists its id.
+    """
+
+    id: str
+    title: str
+    says: str
+    then: str
+
+
+EVERYWHERE = ""  # as a domain: there is a value wherever the operands have finite ones
+
+
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Operation:
     """An operation has up to three forms, which share no code.
@@ -44,6 +78,9 @@ class Operation:
 
     In `latex`, #1 stands for the first operand, and &1 for the same in brackets unless it is a
     single name. Without it, the operation is typeset as a call.
+
+    The prover assumes `domain`, `sign`, `whole` and `bound`, and its audit holds them to `exact`.
+    `domain` is a condition on the operands x and y, or None where the language has no short one.
     """
 
     name: str
@@ -53,6 +90,11 @@ class Operation:
     latex: str = ""
     rounding: Rounding = Rounding.OWN
     whole: Whole = Whole.NEVER
+    domain: str | None = None
+    sign: Sign = Sign.ANY
+    bound: Bound = Bound.UNKNOWN
+    facts: tuple[Theorem, ...] = ()
+    definition: str = ""  # in x and y, where they are numbers; the prover reads this in its place
     advice: str = ""  # for a user whose operands do not fit
 
     def __repr__(self) -> str:
@@ -68,11 +110,14 @@ class Function(Operation):
     """A function of numbers. Given a vector, it applies to each entry.
 
     `derivatives` has a formula for each operand, in terms of x and y. The search finds the
-    rounding error from those.
+    rounding error from those. `estimates` are conditions on x and the value f, which the prover
+    assumes where it reasons by orders of growth.
     """
 
     operands: int | None = 1  # None is two or more
     derivatives: tuple[str, ...] = ()
+    estimates: tuple[str, ...] = ()
+    is_transcendental: bool = False
     on_matrices: bool = False  # whether it applies to each entry of a matrix too
     exact_takes_arrays: bool = False
 

@@ -14,12 +14,16 @@ from flint import arb, fmpz
 from margincheck.checks.operations import exact_numbers as exact
 from margincheck.checks.operations import intervals
 from margincheck.checks.operations.entry import (
+    EVERYWHERE,
     NUMBER,
     VECTOR,
     ArrayOperation,
+    Bound,
     Function,
     Operation,
     Rounding,
+    Sign,
+    Theorem,
     Whole,
 )
 from margincheck.checks.operations.exact_numbers import Undefined, Value
@@ -28,10 +32,26 @@ from margincheck.theory.arithmetic.bracket import Bracket
 from margincheck.theory.errors import TooClose, Undecided
 
 _MOST_FACTORS = 10_000  # that are multiplied out; a longer product is a ball
+# One term of kl, for the probabilities {0} and {1}.
+DIVERGENCE = (
+    "{0}*log({0}/{1}) if {0} > 0 and {1} > 0"
+    " else 1/0 if {0} < 0 or {1} < 0 else 0 if {0} == 0 else oo"
+)
+_SINE_AND_COSINE = Theorem(
+    id="sine-and-cosine",
+    title="The range of sine and cosine",
+    says="A sine and a cosine lie from −1 to 1.",
+    then="abs(sin(x)) <= 1 and abs(cos(x)) <= 1",
+)
 
 
-def by_balls(enclose: Callable[[arb], arb], *, at_zero: Any, rises: bool = False) -> Any:
-    """The exact form of a function that has a value at every number, from its form on balls."""
+def by_balls(
+    enclose: Callable[[arb], arb], *, at_zero: int | str | None = None, rises: bool = False
+) -> Any:
+    """The exact form of a function that has a value at every number, from its form on balls.
+
+    `at_zero` is its value at 0, if that is rational.
+    """
     # Equal arguments then give one object, which settles their ties.
     of_rational = lru_cache(maxsize=256)(lambda x: of_any(x))
 
@@ -44,7 +64,7 @@ def by_balls(enclose: Callable[[arb], arb], *, at_zero: Any, rises: bool = False
         if isinstance(x, Bracket):
             raise TooClose("a number is only known to within a bracket")
         if isinstance(x, Fraction):
-            return of_rational(x) if x else Fraction(at_zero)
+            return of_rational(x) if x or at_zero is None else Fraction(at_zero)
         return of_any(x)
 
     return partial(exact.monotone, at) if rises else at
@@ -125,6 +145,9 @@ ENTRIES: list[Operation] = [
         intervals=intervals.exponential,
         derivatives=("exp(x)",),
         advice="for a matrix, write expm",
+        domain=EVERYWHERE,
+        sign=Sign.POSITIVE,
+        is_transcendental=True,
     ),
     Function(
         name="log",
@@ -133,6 +156,8 @@ ENTRIES: list[Operation] = [
         intervals=intervals.logarithm,
         derivatives=("1/x",),
         advice="for a matrix, write logm",
+        domain="x > 0",
+        is_transcendental=True,
     ),
     Function(
         name="log2",
@@ -141,6 +166,8 @@ ENTRIES: list[Operation] = [
         intervals=intervals.binary_logarithm,
         derivatives=("1/(x*log(2))",),
         latex=r"\log_2\left(#1\right)",
+        domain="x > 0",
+        definition="log(x)/log(2)",
     ),
     Function(
         name="xlogy",
@@ -148,6 +175,8 @@ ENTRIES: list[Operation] = [
         exact=_xlogy,
         floats=lambda a, b: np.where(a == 0, 0 * b, a * _float_logarithm(b)),
         derivatives=("log(y)", "x/y"),
+        domain="x == 0 or y > 0",
+        definition="0 if x == 0 else x*log(y)",
     ),
     Function(
         name="sin",
@@ -155,6 +184,11 @@ ENTRIES: list[Operation] = [
         floats=np.sin,
         intervals=partial(intervals.wave, np.sin),
         derivatives=("cos(x)",),
+        domain=EVERYWHERE,
+        bound=Bound.CONSTANT,
+        is_transcendental=True,
+        estimates=("abs(f) <= min(1, abs(x))", "not 0 < x < 1 or f >= x/2"),
+        facts=(_SINE_AND_COSINE,),
     ),
     Function(
         name="cos",
@@ -162,6 +196,11 @@ ENTRIES: list[Operation] = [
         floats=np.cos,
         intervals=partial(intervals.wave, np.cos),
         derivatives=("-sin(x)",),
+        domain=EVERYWHERE,
+        bound=Bound.CONSTANT,
+        is_transcendental=True,
+        estimates=("abs(f) <= 1", "abs(x) > 1 or f >= 1/2"),
+        facts=(_SINE_AND_COSINE,),
     ),
     Function(
         name="sinh",
@@ -169,6 +208,8 @@ ENTRIES: list[Operation] = [
         floats=finite(np.sinh),
         intervals=partial(intervals.rising, np.sinh),
         derivatives=("cosh(x)",),
+        domain=EVERYWHERE,
+        definition="(exp(x) - exp(-x))/2",
     ),
     Function(
         name="cosh",
@@ -176,6 +217,9 @@ ENTRIES: list[Operation] = [
         floats=finite(np.cosh),
         intervals=lambda x: intervals.rising(np.cosh, intervals.absolute(x)),
         derivatives=("sinh(x)",),
+        domain=EVERYWHERE,
+        sign=Sign.POSITIVE,
+        definition="(exp(x) + exp(-x))/2",
     ),
     Function(
         name="tanh",
@@ -183,6 +227,9 @@ ENTRIES: list[Operation] = [
         floats=np.tanh,
         intervals=partial(intervals.rising, np.tanh),
         derivatives=("1/cosh(x)^2",),
+        domain=EVERYWHERE,
+        bound=Bound.CONSTANT,
+        definition="(exp(2*x) - 1)/(exp(2*x) + 1)",
     ),
     Function(
         name="erf",
@@ -190,6 +237,10 @@ ENTRIES: list[Operation] = [
         floats=lambda x: scipy.special.erf(x),
         intervals=lambda x: intervals.rising(scipy.special.erf, x),
         derivatives=("2*exp(-x^2)/sqrt(pi)",),
+        domain=EVERYWHERE,
+        bound=Bound.CONSTANT,
+        is_transcendental=True,
+        estimates=("min(1, abs(x))/2 <= abs(f) <= 2*min(1, abs(x))", "sign(f) == sign(x)"),
     ),
     Function(
         name="Phi",
@@ -201,6 +252,19 @@ ENTRIES: list[Operation] = [
         ),
         derivatives=("exp(-x^2/2)/sqrt(2*pi)",),
         latex=r"\Phi\left(#1\right)",
+        domain=EVERYWHERE,
+        sign=Sign.NEVER_NEGATIVE,
+        bound=Bound.CONSTANT,
+        is_transcendental=True,
+        estimates=("0 < f < 1", "x < 0 or f >= 1/2"),
+        facts=(
+            Theorem(
+                id="normal-law",
+                title="The normal distribution function",
+                says="Φ is a probability.",
+                then="0 <= Phi(x) <= 1",
+            ),
+        ),
     ),
     Function(
         name="factorial",
@@ -208,6 +272,9 @@ ENTRIES: list[Operation] = [
         floats=finite(lambda n: np.where(_is_count(n), scipy.special.gamma(n + 1), np.nan)),
         latex="&1!",
         whole=Whole.ALWAYS,
+        domain="x == floor(x) and x >= 0",
+        sign=Sign.POSITIVE,
+        estimates=("f >= 1", "x < 2 or x*log(x)/4 <= log(f) <= x*log(x)", "x >= 2 or f == 1"),
     ),
     Function(
         name="binom",
@@ -216,6 +283,8 @@ ENTRIES: list[Operation] = [
         floats=finite(_float_binomial),
         latex=r"\binom{#1}{#2}",
         whole=Whole.ALWAYS,
+        domain="x == floor(x) and y == floor(y) and x >= 0",
+        sign=Sign.NEVER_NEGATIVE,
     ),
     ArrayOperation(
         name="kl",
@@ -232,5 +301,6 @@ ENTRIES: list[Operation] = [
         exact=lambda p, q: _divergence((p, 1 - p), (q, 1 - q)),
         floats=lambda p, q: _float_divergence(p, q) + _float_divergence(1 - p, 1 - q),
         rounding=Rounding.SUM,
+        definition=f"({DIVERGENCE.format('x', 'y')}) + ({DIVERGENCE.format('(1 - x)', '(1 - y)')})",
     ),
 ]

@@ -3,7 +3,14 @@
 import numpy as np
 
 from margincheck.checks.operations import intervals
-from margincheck.checks.operations.entry import MATRIX, NUMBER, ArrayOperation
+from margincheck.checks.operations.entry import (
+    EVERYWHERE,
+    MATRIX,
+    NUMBER,
+    ArrayOperation,
+    Bound,
+    Sign,
+)
 from margincheck.checks.operations.exact_numbers import Undefined
 from margincheck.checks.operations.float_spectra import without_nans
 from margincheck.theory.arithmetic import algebraic, arrays
@@ -51,6 +58,9 @@ ENTRIES = [
         floats=_float_shattering_margin,
         intervals=lambda *_: intervals.not_negative(intervals.unknown()),
         is_cubic=True,
+        domain=EVERYWHERE,
+        sign=Sign.NEVER_NEGATIVE,
+        bound=Bound.FIRST_OPERAND,
     ),
     ArrayOperation(
         name="svm_margin",
@@ -61,5 +71,7 @@ ENTRIES = [
         floats=np.vectorize(_float_svm_margin, signature="(m,d),(m)->()"),
         intervals=lambda *_: intervals.not_negative(intervals.unknown()),
         is_cubic=True,
+        sign=Sign.NEVER_NEGATIVE,
+        bound=Bound.FIRST_OPERAND,
     ),
 ]

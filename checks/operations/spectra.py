@@ -10,19 +10,22 @@ from margincheck.checks.operations import float_spectra as floats
 from margincheck.checks.operations import matrix_intervals
 from margincheck.checks.operations.arrays import exact_entry, float_entry
 from margincheck.checks.operations.entry import (
+    EVERYWHERE,
     MATRIX,
     NUMBER,
     SQUARE,
     VECTOR,
     ArrayOperation,
+    Bound,
     Rounding,
+    Sign,
     Whole,
 )
 from margincheck.checks.operations.intervals import Interval
 from margincheck.theory.arithmetic import arrays
 
 _of_square = partial(ArrayOperation, takes=(SQUARE,), gives=SQUARE, is_cubic=True)
-_step = partial(_of_square, name="", rounding=Rounding.FIRST)
+_step = partial(_of_square, name="", rounding=Rounding.FIRST, bound=Bound.FIRST_OPERAND)
 _of_spectrum = partial(
     ArrayOperation, takes=(SQUARE, NUMBER), gives=NUMBER, rounding=Rounding.FIRST
 )
@@ -58,6 +61,7 @@ ENTRIES = [
         exact=exact_entry,
         floats=partial(float_entry, 1),
         latex=r"\lambda_{#2}(#1)",
+        bound=Bound.FIRST_OPERAND,
     ),
     _of_spectrum(
         name="sv",
@@ -66,6 +70,8 @@ ENTRIES = [
         exact=exact_entry,
         floats=partial(float_entry, 1),
         latex=r"\sigma_{#2}(#1)",
+        sign=Sign.NEVER_NEGATIVE,
+        bound=Bound.FIRST_OPERAND,
     ),
     _of_spectrum(
         name="opnorm",
@@ -75,9 +81,16 @@ ENTRIES = [
         floats=lambda values: values[..., 0],
         intervals=lambda values: values.map(lambda end: end[:, 0]),
         latex=r"\left\|#1\right\|_2",
+        domain=EVERYWHERE,
+        sign=Sign.NEVER_NEGATIVE,
+        bound=Bound.FIRST_OPERAND,
     ),
     _of_spectrum(
-        name="tail", first_step=_SEMIDEFINITE_SPECTRUM, exact=exact.tail, floats=floats.tail
+        name="tail",
+        first_step=_SEMIDEFINITE_SPECTRUM,
+        exact=exact.tail,
+        floats=floats.tail,
+        bound=Bound.FIRST_OPERAND,
     ),
     _of_spectrum(
         name="k_gamma",
@@ -88,6 +101,8 @@ ENTRIES = [
         latex="k_{#2}(#1)",
         rounding=Rounding.OWN,
         whole=Whole.ALWAYS,
+        sign=Sign.POSITIVE,
+        bound=Bound.CONSTANT,
     ),
     _of_square(
         name="^",
@@ -104,13 +119,20 @@ ENTRIES = [
         exact=arrays.determinant,
         floats=floats.determinant,
         intervals=matrix_intervals.determinant,
+        domain=EVERYWHERE,
+        bound=Bound.POWER_OF_FIRST,
     ),
     _of_square(
         name="sqrtm",
         exact=partial(exact.power, exponent=Fraction(1, 2)),
         floats=lambda matrices: floats.power(matrices, 0.5),
     ),
-    _of_square(name="expm", exact=arrays.exponential, floats=floats.matrix_exponential),
+    _of_square(
+        name="expm",
+        exact=arrays.exponential,
+        floats=floats.matrix_exponential,
+        domain=EVERYWHERE,
+    ),
     _of_square(name="logm", exact=exact.logarithm, floats=floats.matrix_logarithm),
     ArrayOperation(
         name="rank",
@@ -121,6 +143,9 @@ ENTRIES = [
         intervals=lambda x: Interval(np.zeros(1), np.full(1, min(x.lower.shape[1:])), True),
         whole=Whole.ALWAYS,
         is_cubic=True,
+        domain=EVERYWHERE,
+        sign=Sign.NEVER_NEGATIVE,
+        bound=Bound.CONSTANT,
     ),
     _of_square(
         name="kernel",
@@ -128,5 +153,7 @@ ENTRIES = [
         exact=exact.kernel,
         floats=floats.kernel,
         latex=r"\Pi_{\ker #1}",
+        domain=EVERYWHERE,
+        bound=Bound.CONSTANT,
     ),
 ]

@@ -13,7 +13,7 @@ from math import prod
 from typing import Any
 
 from margincheck.checks.formula.tree import Comparison, Index, Node, distinct_parts
-from margincheck.checks.kernel.encoding.conditions import Atom, Condition, is_met, unknowns_in
+from margincheck.checks.kernel.encoding.conditions import Condition, SignTest, is_met, unknowns_in
 from margincheck.checks.kernel.encoding.problem import Instance, Problem, weight
 from margincheck.checks.kernel.encoding.terms import NoMethod, Term
 from margincheck.checks.kernel.goal import Goal
@@ -86,7 +86,7 @@ class _Solution:
         return len(unknowns_in(condition) - self._values.keys())
 
     def breaks(self, condition: Condition, *, is_premise: bool) -> bool:
-        def at(found: Atom) -> Fraction:
+        def at(found: SignTest) -> Fraction:
             terms = [x * prod(map(self._at, places)) for places, x in found.polynomial]
             total = Fraction(sum(terms))
             return total * (

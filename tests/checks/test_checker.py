@@ -12,7 +12,7 @@ from margincheck.checks import conjecture
 from margincheck.checks.formula.evaluation import Evaluation
 from margincheck.checks.kernel import certificates
 from margincheck.checks.kernel.checker import Checker, Rejected, applied_step
-from margincheck.checks.kernel.encoding.conditions import atom, some
+from margincheck.checks.kernel.encoding.conditions import sign_test, some
 from margincheck.checks.kernel.goal import goals_of
 from margincheck.checks.kernel.library import facts
 from margincheck.checks.kernel.plain import Holds
@@ -237,7 +237,7 @@ def test_a_tree_that_proves_nothing_is_rejected(tree):
 
 def side(*terms, relation="<"):
     """The condition that the polynomial is positive, or not negative, or 0."""
-    return atom(((places, -x) for places, x in terms), relation, False)
+    return sign_test(((places, -x) for places, x in terms), relation, False)
 
 
 def squares(*rows, multiples=()):

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from margincheck.checks import conjecture, points, spectra
 from margincheck.checks.formula.evaluation import Evaluation
-from margincheck.checks.kernel.encoding.conditions import Atom, Junction
+from margincheck.checks.kernel.encoding.conditions import Junction, SignTest
 from margincheck.checks.kernel.encoding.problem import Problem
 from margincheck.checks.kernel.encoding.terms import NoMethod, Term, Unknowns
 from margincheck.checks.kernel.goal import goals_of
@@ -135,7 +135,7 @@ def true_values(meanings, case, language, cuts=()):
 def is_met(condition, values):
     if isinstance(condition, Junction):
         return (all if condition.word == "and" else any)(is_met(p, values) for p in condition.parts)
-    if not isinstance(condition, Atom):
+    if not isinstance(condition, SignTest):
         return condition
     total = sum(
         math.prod((values[i] for i in m), start=Fraction(c)) for m, c in condition.polynomial

@@ -1,6 +1,8 @@
 """Every function of numbers, by its entry. A new entry is covered as soon as it is added."""
 
 import math
+import subprocess
+import sys
 from contextlib import suppress
 from fractions import Fraction
 from itertools import product
@@ -10,13 +12,17 @@ import numpy as np
 import pytest
 
 from margincheck.checks import Undefined, conjecture, operations
+from margincheck.checks.formula.building import applied
 from margincheck.checks.formula.derivatives import partial_derivatives
-from margincheck.checks.formula.evaluation import Evaluation
+from margincheck.checks.formula.evaluation import Evaluation, constant
+from margincheck.checks.formula.templates import written
+from margincheck.checks.formula.tree import number
 from margincheck.checks.language.description import description
 from margincheck.checks.model.typeset import mathml
 from margincheck.checks.operations.entry import Function, Whole
 from margincheck.checks.operations.intervals import Interval
 from margincheck.checks.search.float_claim import FloatClaim
+from margincheck.theory.errors import TooClose
 
 FUNCTIONS = [each for each in operations.ALL if isinstance(each, Function)]
 VALUES = [Fraction(x) for x in ("-5/2", "-1", "0", "3/8", "1", "3", "7")]
@@ -128,3 +134,56 @@ def test_a_number_and_a_vector_are_rounded_alike_in_floats():
     claim = conjecture("c", let="v: vector(1)", then="ceil(v[1]*100) == ceil(v*100)[1]")
     sides = [FloatClaim(claim).value(x, {"v": np.array([0.07])}) for x in claim.conclusion.sides]
     assert sides == [7, 7]
+
+
+SMALL = [Fraction(k, 2) for k in (-7, -2, -1, 0, 1, 2, 3, 4, 6, 14)]
+OF_NUMBERS = [x for x in operations.ALL if isinstance(x, Function) and x.operands != 0]
+
+
+@pytest.mark.parametrize("entry", OF_NUMBERS, ids=lambda entry: entry.name)
+def test_what_an_entry_tells_the_prover_is_true_of_its_exact_form(entry):
+    for operands in product(SMALL, repeat=entry.operands or 2):
+        names = dict(zip("xy", map(number, operands), strict=False))
+        value = constant(names.setdefault("f", applied(entry.name, *operands)))
+        if entry.domain is not None:
+            assert (value is not None) == holds(entry.domain or "1 > 0", names)
+        if value is not None:
+            known = [*entry.estimates, *(each.then for each in entry.facts)]
+            known += [f"f {entry.sign.value}"] if entry.sign.value else []
+            known += [f"abs(f - ({entry.definition})) < 1/10^30"] if entry.definition else []
+            assert [each for each in known if not holds(each, names)] == []
+
+
+def holds(condition, names):
+    try:
+        return Evaluation({}).truth(written(condition, **names)).holds
+    except TooClose:
+        return True
+
+
+@pytest.mark.parametrize(
+    ("then", "facts"), [("softplus(x) + 1 > 1", []), ("softplus(x) + 1 > x", ["softplus-above"])]
+)
+def test_a_new_function_is_proved_from_its_entry_alone(then, facts):
+    """The entry is the example of docs/architecture.md. It is added in a process of its own."""
+    script = f"""
+import numpy as np
+from margincheck.checks import operations
+from margincheck.checks.operations.entry import *
+from margincheck.checks.operations.functions import by_balls
+operations.ALL.append(Function(
+    name="softplus",
+    exact=by_balls(lambda x: x.exp().log1p(), rises=True),
+    floats=lambda x: np.logaddexp(0, x),
+    derivatives=("1/(1 + exp(-x))",),
+    domain=EVERYWHERE,
+    sign=Sign.POSITIVE,
+    facts=(Theorem("softplus-above", "Softplus", "It lies above x.", "softplus(x) > x"),),
+))
+from margincheck.checks import check, conjecture
+claim = conjecture("c", let="x: real", given="abs(x) < 5", then={then!r}, expected="proved")
+result = check(claim, profile="quick")
+print(result.verdict, list(result.proof.facts))
+"""
+    ran = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (ran.stdout.strip(), ran.stderr) == (f"proved {facts}", "")

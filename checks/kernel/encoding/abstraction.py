@@ -6,7 +6,7 @@ next to nothing of an atom: the rules of a proof tell them more.
 """
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property, partial
@@ -14,7 +14,8 @@ from typing import Any
 
 from margincheck.checks.formula import tree
 from margincheck.checks.formula.binding import Captured, bound_to
-from margincheck.checks.formula.building import chained
+from margincheck.checks.formula.building import applied, chained
+from margincheck.checks.formula.evaluation import constant
 from margincheck.checks.formula.laws import is_continuous, is_declared, trials_of
 from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.templates import written
@@ -30,6 +31,7 @@ from margincheck.checks.formula.tree import (
     Random,
     Range,
     Recurrence,
+    Variable,
     Word,
     name_of,
     number,
@@ -60,13 +62,13 @@ from margincheck.checks.kernel.encoding.totals import Over, Totals
 from margincheck.checks.kernel.encoding.vocabulary import Vocabulary
 from margincheck.checks.kernel.encoding.words import Words
 from margincheck.checks.kernel.plain import Holds, opposite
+from margincheck.checks.operations.entry import EVERYWHERE, Operation, Whole
+from margincheck.checks.operations.exact_numbers import bits_of
 from margincheck.checks.preludes import points
 
-# The functions of which only the value at 0 is known. Each has a value everywhere.
-_AT_ZERO = {"sin": 0, "cos": 1, "erf": 0, "Phi": Fraction(1, 2)}
 _UNFOLDED_TERMS = 3  # of a sequence, after its first ones
 _MOST_TERMS = 12  # of a range that is written out
-_SMALL_FACTORIAL = 100
+_LONGEST_CONSTANT = 512  # bits of a function's value; a longer one gets an unknown
 
 
 class Shared:
@@ -303,8 +305,9 @@ class Abstraction(Encoding):
     ) -> Alternatives:
         name = {"sum": "+", "prod": "*"}.get(node.word, node.word)
         if not terms:
-            return [(condition, Term.of(name == "*"))] * (name in "+*")
-        found = self._folded(name, [each.value(node.body) for each in terms])
+            return {"+": [(condition, ZERO)], "*": [(condition, ONE)]}.get(name, [])
+        operation = applied(name, 0, 0).operation
+        found = self._folded(operation, [each.value(node.body) for each in terms])
         return [(every(condition, own), x) for own, x in found]
 
     def _quantified(self, node: Range) -> Truth:
@@ -367,16 +370,15 @@ class Abstraction(Encoding):
                 term *= (factor * inverse) ** power
         return term
 
-    def _meaning(self, name: str) -> Callable[..., Alternatives] | None:
+    def _meaning(self, operation: Operation) -> Callable[..., Alternatives]:
         own: dict[str, Callable[..., Alternatives]] = {
             "e": partial(self._exp, ONE),
             "exp": self._exp,
             "log": self._log,
-            "factorial": self._factorial,
-            "binom": self._binomial,
-            **{each: partial(self._opaque, each) for each in _AT_ZERO},
+            "binom": partial(self._binomial, operation),
         }
-        return own.get(name) or super()._meaning(name)
+        found = own.get(operation.name) or super()._meaning(operation)
+        return found or partial(self._by_its_entry, operation)
 
     def _exp(self, x: Number) -> Alternatives:
         return self.shared.logarithms.exp(x) if isinstance(x, Term) else [(True, max(x, 0) or ZERO)]
@@ -404,27 +406,37 @@ class Abstraction(Encoding):
             found = self._unknowns.get("atom power", base, power)
             yield every(is_negative, self.is_whole(power)), found
 
-    def _opaque(self, name: str, x: Any) -> Alternatives:
-        if isinstance(x, float):
-            raise NoMethod(f"it knows nothing of {name} of an infinity")
-        found = Term.of(_AT_ZERO[name]) if x == ZERO else self._unknowns.get(f"atom {name}", x)
-        return [(True, found)]
+    def _by_its_entry(self, operation: Operation, *operands: Number) -> Alternatives:
+        """A function of which only what its entry says is known."""
+        terms, name = _finite(*operands), operation.name
+        if None not in (constants := [each.constant for each in terms]):
+            known = constant(applied(name, *(each or 0 for each in constants)))
+            if isinstance(known, Fraction) and bits_of(known) <= _LONGEST_CONSTANT:
+                return [(True, Term.of(known))]
+        found = self._unknowns.get(
+            f"atom {name}",
+            *terms,
+            is_whole=operation.whole is Whole.ALWAYS,
+            sign=operation.sign.value,
+        )
+        return [(self._domain(operation, terms), found)]
 
-    def _factorial(self, x: Number) -> Alternatives:
-        (n,) = _finite(x)
-        if n.constant in range(_SMALL_FACTORIAL):
-            return [(True, Term.of(math.factorial(int(n.constant or 0))))]
-        found = self._unknowns.get("atom factorial", n, is_whole=True, sign="> 0")
-        return [(every(self.is_whole(n), self._compare(n, ">=")), found)]
+    def _domain(self, operation: Operation, terms: Sequence[Term]) -> Condition:
+        if operation.domain is None:
+            return self._unknowns.flag(operation.name, *terms)
+        if operation.domain == EVERYWHERE:
+            return True
+        at_the_terms = Abstraction(self.shared, dict(zip("xy", terms, strict=False)))
+        return at_the_terms.truth(written(operation.domain, x=Variable("x"), y=Variable("y"))).holds
 
-    def _binomial(self, above: Number, below: Number) -> Alternatives:
+    def _binomial(self, operation: Operation, above: Number, below: Number) -> Alternatives:
+        """With a small number below, it is a polynomial."""
         n, k = _finite(above, below)
-        has_value = every(self.is_whole(n), self.is_whole(k), self._compare(n, ">="))
-        if k.constant in range(_MOST_TERMS):
-            steps = range(int(k.constant or 0))
-            factors = ((n - Term.of(i)) * Term.of(Fraction(1, i + 1)) for i in steps)
-            return [(has_value, math.prod(factors, start=ONE))]
-        return [(has_value, self._unknowns.get("atom binom", n, k, is_whole=True, sign=">= 0"))]
+        if k.constant not in range(_MOST_TERMS):
+            return self._by_its_entry(operation, n, k)
+        steps = range(int(k.constant or 0))
+        factors = ((n - Term.of(i)) * Term.of(Fraction(1, i + 1)) for i in steps)
+        return [(self._domain(operation, [n, k]), math.prod(factors, start=ONE))]
 
 
 def by_its_rule(node: Recurrence) -> Any:

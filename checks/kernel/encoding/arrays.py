@@ -5,6 +5,7 @@ from fractions import Fraction
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from margincheck.checks import operations
 from margincheck.checks.formula.evaluation import constant
 from margincheck.checks.formula.printing import as_written, text
 from margincheck.checks.formula.tree import (
@@ -31,14 +32,13 @@ from margincheck.checks.kinds.arrays import (
     SEMIDEFINITE,
     SYMMETRIC,
 )
+from margincheck.checks.operations.entry import EVERYWHERE, Operation, Whole
 
 if TYPE_CHECKING:
     from margincheck.checks.kernel.encoding.abstraction import Abstraction
 
 _HIGHEST_POWER, _SHORT_VECTOR = 8, 4
-_ALWAYS_DEFINED = {"abs", "exp", "*", "min", "max", "sign", "diag", "expm", "kernel", "sum"}
-_ALWAYS_DEFINED |= {"det", "rank", "opnorm", "shattering_margin"}
-_NEVER_NEGATIVE = {"rank", "opnorm", "shattering_margin", "svm_margin", "sv", "tail"}
+(_DETERMINANT,) = operations.named("det")
 Array = tuple[Condition, Form]  # where it has a value, and that value
 
 
@@ -81,19 +81,21 @@ class Arrays:
             gap = words.trace(form) ** 2 - words.trace(words.product(form, form))
             return condition, gap * Term.of(Fraction(1, 2))
         condition, key, depends = self._operands(node)
-        found = self._opaque_number(name, key, form, depends)
+        found = self._opaque_number(node.operation, key, form, depends)
         return every(condition, self._domain(node, key, depends)), found
 
-    def _opaque_number(self, name: str, key: Any, form: Form, depends: Any) -> Term:
-        words, unknowns = self._words, self._unknowns
-        is_psd = name in ("eig", "det") and words.is_psd(form)
-        sign = ">= 0" if is_psd or name in _NEVER_NEGATIVE else ""
-        sign = "> 0" if name == "k_gamma" or (is_psd and words.is_invertible(form)) else sign
+    def _opaque_number(self, operation: Operation, key: Any, form: Form, depends: Any) -> Term:
+        words, unknowns, name = self._words, self._unknowns, operation.name
+        sign = operation.sign.value
+        if name in ("eig", "det") and words.is_psd(form):
+            sign = "> 0" if words.is_invertible(form) else ">= 0"
+        elif name == "tail":  # of a symmetric matrix, which has a tail only if it is semidefinite
+            sign = ">= 0"
         if name == "tail" and form != words.transposed(form):
             found = unknowns.get(f"atom {name}", key, depends=depends)
             unknowns.define(some(negation(self._is_symmetric(form)), unknowns.compare(found, ">=")))
             return found
-        is_whole = name in ("rank", "k_gamma")
+        is_whole = operation.whole is Whole.ALWAYS
         return unknowns.get(f"atom {name}", key, sign=sign, is_whole=is_whole, depends=depends)
 
     def _operands(self, node: Apply) -> tuple[Condition, Any, frozenset[Any]]:
@@ -113,7 +115,7 @@ class Arrays:
     def _domain(self, node: Apply, key: Any, depends: frozenset[Any]) -> Condition:
         """Where an operation has a value, given that its operands do."""
         name, unknowns, array = node.name, self._unknowns, as_written(node.operands[0])
-        if name in _ALWAYS_DEFINED:
+        if node.operation.domain == EVERYWHERE:
             return True
         if name not in ("eig", "sv", "tail", "k_gamma"):
             return unknowns.flag(name, key, depends=depends)
@@ -265,7 +267,7 @@ class Arrays:
         if power < 0:
             key, depends = ((key_of(form), side, side),), words.depends(form)
             if not words.is_invertible(form):
-                determinant = self._opaque_number("det", key, form, depends)
+                determinant = self._opaque_number(_DETERMINANT, key, form, depends)
                 condition = every(condition, self._unknowns.compare(determinant, "!="))
             known = {"is_symmetric": form == words.transposed(form), "is_psd": words.is_psd(form)}
             inverse = self._letter(node, "inv", key, is_invertible=True, depends=depends, **known)

@@ -19,7 +19,7 @@ _MOST_SIGNS = 8  # polynomials whose signs are gone through
 
 
 @dataclass(frozen=True)
-class Atom:
+class SignTest:
     """`polynomial relation 0`, where the relation is <, <= or =."""
 
     polynomial: Polynomial
@@ -55,10 +55,12 @@ class Junction:
         return self._hash
 
 
-Condition: TypeAlias = bool | Atom | Junction
+Condition: TypeAlias = bool | SignTest | Junction
 
 
-def atom(polynomial: Iterable[tuple[Monomial, int]], relation: str, is_whole: bool) -> Condition:
+def sign_test(
+    polynomial: Iterable[tuple[Monomial, int]], relation: str, is_whole: bool
+) -> Condition:
     terms = dict(polynomial)
     constant = terms.pop((), 0)
     if not terms:
@@ -68,7 +70,7 @@ def atom(polynomial: Iterable[tuple[Monomial, int]], relation: str, is_whole: bo
     divisor = math.gcd(*terms.values(), 0 if is_whole and relation == "<=" else constant)
     reduced = {monomial: x // divisor for monomial, x in terms.items()}
     reduced |= {(): rounded_up} if (rounded_up := -(-constant // divisor)) else {}
-    return Atom(tuple(sorted(reduced.items())), relation, is_whole)
+    return SignTest(tuple(sorted(reduced.items())), relation, is_whole)
 
 
 def every(*parts: Condition) -> Condition:
@@ -100,15 +102,15 @@ def negation(condition: Condition) -> Condition:
     opposite = [(monomial, -x) for monomial, x in condition.polynomial]
     if condition.relation == "=":
         sides = condition.polynomial, opposite
-        return some(*(atom(side, "<", condition.is_whole) for side in sides))
-    return atom(opposite, "<=" if condition.relation == "<" else "<", condition.is_whole)
+        return some(*(sign_test(side, "<", condition.is_whole) for side in sides))
+    return sign_test(opposite, "<=" if condition.relation == "<" else "<", condition.is_whole)
 
 
-def atoms(condition: Condition) -> Iterator[Atom]:
-    if isinstance(condition, Atom):
+def sign_tests(condition: Condition) -> Iterator[SignTest]:
+    if isinstance(condition, SignTest):
         yield condition
     elif isinstance(condition, Junction):
-        yield from (found for part in condition.parts for found in atoms(part))
+        yield from (found for part in condition.parts for found in sign_tests(part))
 
 
 def unknowns_in(*parts: Condition) -> set[int]:
@@ -126,7 +128,7 @@ def either(*parts: Condition) -> Condition:
 
 def _is_tautology(condition: Condition) -> bool:
     """Whether it holds whatever the signs of its polynomials are."""
-    polynomials = list(dict.fromkeys(each.signs[0] for each in atoms(condition)))
+    polynomials = list(dict.fromkeys(each.signs[0] for each in sign_tests(condition)))
     if not 0 < len(polynomials) <= _MOST_SIGNS:
         return condition is True
     options = ({polynomials[0]: frozenset([sign])} for sign in (1, -1, 0))
@@ -145,14 +147,14 @@ def _given(condition: Condition, signs: Mapping[Polynomial, frozenset[int]]) -> 
     """The condition where the polynomials have these signs. In a junction, atoms add their own."""
     if isinstance(condition, bool):
         return condition
-    if isinstance(condition, Atom):
+    if isinstance(condition, SignTest):
         polynomial, allowed = condition.signs
         possible = signs.get(polynomial, _ALL_SIGNS)
         return possible <= allowed or (bool(possible & allowed) and condition)
     known, found, is_and = dict(signs), [], condition.word == "and"
-    for part in sorted(condition.parts, key=lambda each: not isinstance(each, Atom)):
+    for part in sorted(condition.parts, key=lambda each: not isinstance(each, SignTest)):
         found.append(part := _given(part, known))
-        if isinstance(part, Atom):
+        if isinstance(part, SignTest):
             # The other parts matter only where this one does not settle the junction.
             polynomial, allowed = part.signs
             rest = allowed if is_and else _ALL_SIGNS - allowed
@@ -160,7 +162,7 @@ def _given(condition: Condition, signs: Mapping[Polynomial, frozenset[int]]) -> 
     return (every if is_and else some)(*found)
 
 
-def is_met(condition: Condition, value: Callable[[Atom], Any]) -> bool:
+def is_met(condition: Condition, value: Callable[[SignTest], Any]) -> bool:
     """Whether the condition holds, given the value of each atom's polynomial."""
     if isinstance(condition, Junction):
         answers = (is_met(part, value) for part in condition.parts)

@@ -21,13 +21,7 @@ from margincheck.checks.formula.tree import (
     Range,
     shape_of,
 )
-
-_BOUNDED_VALUES = {"sign", "sin", "cos", "erf", "Phi", "rank", "kernel", "k_gamma"}
-# Up to a constant factor, these are no larger than their largest operand.
-_LIKE_A_SUM = {"+", "-", "abs", "min", "max", "floor", "ceil", "sum", "trace", "diag", ".T", ""}
-# These are no larger than their first operand, whatever the others are.
-_LIKE_THE_FIRST = {"[]", "eig", "sv", "opnorm", "tail", "shattering_margin", "svm_margin"}
-_NEVER_NEGATIVE = {"abs", "exp", "sqrt", "norm", "opnorm", "sv", "Phi"}
+from margincheck.checks.operations.entry import Bound, Sign
 
 
 class Growth(NamedTuple):
@@ -72,16 +66,17 @@ class _Bounds:
 
     def _of_an_operation(self, node: Apply) -> Growth | None:
         name, first = node.name, node.operands[0]
-        if name in _BOUNDED_VALUES:
-            return _BOUNDED
-        if name in _LIKE_A_SUM:
-            return _largest(map(self.growth, node.operands))
-        if name in _LIKE_THE_FIRST or (name == "norm" and len(node.operands) == 1):
-            return self.growth(first)
-        if name in ("*", "@", "outer"):
-            return _product(map(self.growth, node.operands))
-        if name in ("prod", "det"):
-            return _raised(self.growth(first), math.inf)
+        match node.operation.bound:
+            case Bound.CONSTANT:
+                return _BOUNDED
+            case Bound.LARGEST_OPERAND:
+                return _largest(map(self.growth, node.operands))
+            case Bound.FIRST_OPERAND:
+                return self.growth(first)
+            case Bound.PRODUCT:
+                return _product(map(self.growth, node.operands))
+            case Bound.POWER_OF_FIRST:
+                return _raised(self.growth(first), math.inf)
         if name == "sqrt":
             return _raised(self.growth(first), 1 / 2)
         if name == "/":
@@ -142,7 +137,7 @@ class _Bounds:
             return all(map(self._is_positive, node.operands))
         if node.name in ("+", "max"):
             return self._is_never_negative(node) and any(map(self._is_positive, node.operands))
-        return node.name == "exp"
+        return node.operation.sign is Sign.POSITIVE
 
     def _is_never_negative(self, node: Node) -> bool:
         if not node.is_random:
@@ -159,7 +154,7 @@ class _Bounds:
             return is_even or self._is_never_negative(node.operands[0])
         if node.name == "@":
             return node.operands[0] is node.operands[1]
-        return node.name in _NEVER_NEGATIVE
+        return node.operation.sign is not Sign.ANY
 
     def _is_never_positive(self, node: Node) -> bool:
         if not isinstance(node, Apply):

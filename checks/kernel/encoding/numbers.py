@@ -27,6 +27,7 @@ from margincheck.checks.formula.tree import (
 from margincheck.checks.kernel.encoding import sums
 from margincheck.checks.kernel.encoding.conditions import Condition, every, simplified, some
 from margincheck.checks.kernel.encoding.terms import MAX_DEGREE, ONE, ZERO, NoMethod, Term, Unknowns
+from margincheck.checks.operations.entry import Operation
 
 Number: TypeAlias = Term | float  # the only floats are the two infinities
 Alternatives: TypeAlias = Iterable[tuple[Condition, Number]]
@@ -87,15 +88,15 @@ class Encoding:
             case Choice(then, condition, otherwise):
                 branches = zip(self.truth(condition), (then, otherwise), strict=True)
                 found = [(every(own, p), x) for own, each in branches for p, x in self.value(each)]
-            case Apply(_, operands) if self._meaning(node.name):
-                return self._folded(node.name, list(map(self.value, operands)))
+            case Apply(operation, operands) if self._meaning(operation):
+                return self._folded(operation, list(map(self.value, operands)))
             case _:
                 raise NoMethod(f"it knows nothing of {text(node)[:60]}")
         return [(condition, x) for condition, x in found if condition is not False]
 
-    def _folded(self, name: str, values: list[Any]) -> list[tuple[Condition, Number]]:
-        apply = partial(combined, self._meaning(name))  # type: ignore[arg-type]
-        is_chain = name in ("+", "*", "min", "max")
+    def _folded(self, operation: Operation, values: list[Any]) -> list[tuple[Condition, Number]]:
+        apply = partial(combined, self._meaning(operation))  # type: ignore[arg-type]
+        is_chain = operation.name in ("+", "*", "min", "max")
         return reduce(apply, values) if is_chain else apply(*values)
 
     def _logic(self, node: Logic) -> Truth:
@@ -110,7 +111,7 @@ class Encoding:
         mixed = every(*(some(*part) for part in parts), some(*holding), some(*failing))
         return Truth(some(every(*holding), every(*failing)), mixed)
 
-    def _meaning(self, name: str) -> Callable[..., Alternatives] | None:
+    def _meaning(self, operation: Operation) -> Callable[..., Alternatives] | None:
         """The operations that polynomials can express."""
         meanings: dict[str, Callable[..., Alternatives]] = {
             "+": self._sum,
@@ -129,7 +130,7 @@ class Encoding:
             "oo": lambda: [(True, math.inf)],
             "pi": self._pi,
         }
-        return meanings.get(name)
+        return meanings.get(operation.name)
 
     def _at_level(self, level: Term) -> "Encoding":
         return Encoding(self._unknowns, {**self._symbols, sums.LEVEL.name: level}, self._call)

@@ -157,7 +157,7 @@ class Problem:
         parts = [*self.unknowns.definitions, *self.premises, *self.conclusion]
         parts += [instance.condition for instance in self.instances]
         rows = {_powers((i,), len(known)) for i, unknown in enumerate(known) if unknown.is_whole}
-        for found in {found for part in parts for found in conditions.atoms(part)}:
+        for found in {found for part in parts for found in conditions.sign_tests(part)}:
             first, *others = (_powers(monomial, len(known)) for monomial, _ in found.polynomial)
             rows |= {tuple(a - b for a, b in zip(first, row, strict=True)) for row in others}
         for term in self.scalars.values():
@@ -186,5 +186,5 @@ def _powers(monomial: Sequence[int], count: int) -> tuple[int, ...]:
 
 def weight(condition: Condition) -> tuple[int, int]:
     """Orders conditions by their degree, since the solvers manage low degrees best."""
-    degrees = [len(m) for found in conditions.atoms(condition) for m, _ in found.polynomial]
+    degrees = [len(m) for found in conditions.sign_tests(condition) for m, _ in found.polynomial]
     return max(degrees, default=0), len(degrees)

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 from flint import fmpq_mpoly_ctx
 
 from margincheck.checks.kernel.encoding.conditions import (
-    Atom,
     Condition,
     Junction,
-    atom,
+    SignTest,
     every,
     negation,
+    sign_test,
     some,
     unknowns_in,
 )
@@ -178,7 +178,7 @@ class Unknowns:
             self._by_key[name, *key] = monomial({position: 1})
             if sign:
                 relation = "<" if sign == "> 0" else "<="
-                self.definitions.append(atom([((position,), -1)], relation, is_whole))
+                self.definitions.append(sign_test([((position,), -1)], relation, is_whole))
         return self._by_key[name, *key]
 
     def flag(self, name: str, *key: Any, depends: Iterable[Any] = ()) -> Condition:
@@ -189,7 +189,7 @@ class Unknowns:
         """What the terms and conditions among these parts depend on."""
         found: set[Any] = set()
         for part in parts:
-            if isinstance(part, Term | Atom | Junction):
+            if isinstance(part, Term | SignTest | Junction):
                 places = part.positions if isinstance(part, Term) else unknowns_in(part)
                 found.update(*(self.all[i].depends for i in places))
             elif isinstance(part, tuple):
@@ -267,7 +267,7 @@ class Unknowns:
             if least and relation == ("<" if sign > 0 else "<="):
                 return sign < 0
         is_whole = all(self.all[i].is_whole for each in reduced for i in each)
-        return atom(reduced.items(), relation, is_whole)
+        return sign_test(reduced.items(), relation, is_whole)
 
     def _plain_sign(self, terms: Mapping[tuple[int, ...], int]) -> str:
         """The sign that a polynomial has because of the signs of its unknowns, if they show it."""

@@ -13,8 +13,8 @@ from typing import Any
 from margincheck.checks.formula.laws import DRAW
 from margincheck.checks.formula.tree import Random
 from margincheck.checks.kernel.encoding.conditions import (
-    Atom,
     Condition,
+    SignTest,
     every,
     negation,
     pieces,
@@ -195,7 +195,7 @@ class Totals:
     def _at_ends(self, part: Condition, run: Run) -> Condition | None:
         """A condition that is linear in the index holds throughout if it does at both ends."""
         index = run.index.position
-        if not isinstance(part, Atom):
+        if not isinstance(part, SignTest):
             return None
         offset = slope = ZERO
         for places, factor in part.polynomial:

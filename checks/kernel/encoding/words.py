@@ -11,8 +11,8 @@ from typing import Any, TypeAlias
 
 from margincheck.checks.kernel.encoding.terms import ONE, ZERO, NoMethod, Term, Unknowns
 
-Word: TypeAlias = tuple[tuple[int, bool], ...]  # each letter's place, and whether it is transposed
-Form: TypeAlias = dict[Word, Term]
+Chain: TypeAlias = tuple[tuple[int, bool], ...]  # each letter's place, and whether it is transposed
+Form: TypeAlias = dict[Chain, Term]
 _MOST_WORDS, _LONGEST_WORD = 200, 16
 
 
@@ -53,10 +53,10 @@ class Words:
     def __init__(self, unknowns: Unknowns) -> None:
         self._unknowns = unknowns
         self.letters: list[Letter] = []
-        self.of_unknown: dict[int, Word] = {}  # the word whose trace each unknown is
+        self.of_unknown: dict[int, Chain] = {}  # the word whose trace each unknown is
         self._places: dict[Any, int] = {}
-        self._rules: dict[Word, Form] = {}
-        self._traces: dict[Word, Term] = {}
+        self._rules: dict[Chain, Form] = {}
+        self._traces: dict[Chain, Term] = {}
 
     def letter(self, key: tuple[Any, ...], letter: Letter) -> Form:
         """The form of one letter, which is made once for its key."""
@@ -110,7 +110,7 @@ class Words:
     def is_invertible(self, form: Form) -> bool:
         """Whether it plainly is."""
 
-        def is_so(word: Word, factor: Term) -> bool:
+        def is_so(word: Chain, factor: Term) -> bool:
             letters = (self.letters[place] for place, _ in word)
             return all(x.is_invertible for x in letters) and self._unknowns.sign_of(factor) == "> 0"
 
@@ -120,30 +120,30 @@ class Words:
         products = (math.prod(map(self._trace, x), start=own) for own, x in self.expansion(form))
         return sum(products, ZERO)
 
-    def expansion(self, form: Form) -> list[tuple[Term, list[Word]]]:
+    def expansion(self, form: Form) -> list[tuple[Term, list[Chain]]]:
         """The trace as a sum of products of traces that cannot be reduced."""
         return [(x * own, loops) for word, x in form.items() for own, loops in self._loops(word)]
 
-    def seen(self, word: Word) -> Term | None:
+    def seen(self, word: Chain) -> Term | None:
         """The trace of such a word, unless that would be a new unknown."""
         return self._traces.get(word) or self._known(word)
 
-    def is_a_sign(self, word: Word) -> bool:
+    def is_a_sign(self, word: Chain) -> bool:
         """Whether it is an entry of a vector of signs."""
         letters = (self.letters[place] for place, _ in word)
         return len(word) == 2 and {x.entries or bool(x.place) for x in letters} == {"signs", True}
 
-    def flipped(self, word: Word) -> Word:
+    def flipped(self, word: Chain) -> Chain:
         return tuple((i, not (was or self.letters[i].is_symmetric)) for i, was in reversed(word))
 
-    def _length(self, word: Word) -> int:
+    def _length(self, word: Chain) -> int:
         return sum(not self.letters[place].is_identity for place, _ in word)
 
-    def _is_square(self, word: Word) -> bool:
+    def _is_square(self, word: Chain) -> bool:
         has_middle = len(word) % 2 == 0 or self.letters[word[len(word) // 2][0]].is_psd
         return has_middle and word == self.flipped(word)
 
-    def _reduced(self, word: Word) -> Form:
+    def _reduced(self, word: Chain) -> Form:
         word = tuple(x for x in word if not self.letters[x[0]].is_identity) or word[:1]
         if len(word) > _LONGEST_WORD:
             raise NoMethod("its products of matrices are too large")
@@ -154,7 +154,7 @@ class Words:
                     return added(*(scaled(self._reduced(own), x) for own, x in pairs))
         return {word: ONE}
 
-    def _loops(self, word: Word) -> Iterator[tuple[Term, list[Word]]]:
+    def _loops(self, word: Chain) -> Iterator[tuple[Term, list[Chain]]]:
         turns = [word[i:] + word[:i] for i in range(len(word))]
         for turn in turns:
             if turn not in (reduced := self._reduced(turn)):
@@ -171,7 +171,7 @@ class Words:
         numbers = ((word * 2)[start:end] for start, end in zip(rows, ends, strict=True))
         yield ONE, [min(each, self.flipped(each)) for each in numbers]
 
-    def _known(self, word: Word) -> Term | None:
+    def _known(self, word: Chain) -> Term | None:
         first, *rest = letters = [self.letters[place] for place, _ in word]
         is_a_count = rest == [first] and first.entries in ("ones", "signs")
         if first.is_identity or (is_a_count and word[0][0] == word[1][0]):
@@ -182,7 +182,7 @@ class Words:
         is_entry = len(rest) == 1 and places
         return ONE if is_entry and "ones" in (first.entries, rest[0].entries) else None
 
-    def _trace(self, word: Word) -> Term:
+    def _trace(self, word: Chain) -> Term:
         if (known := self.seen(word) or self._pulled_out(word)) is not None:
             return self._traces.setdefault(word, known)
         letters = [self.letters[place] for place, _ in word]
@@ -204,7 +204,7 @@ class Words:
             self._unknowns.define(self._unknowns.compare(found**2, "==", ONE))
         return found
 
-    def _pulled_out(self, word: Word) -> Term | None:
+    def _pulled_out(self, word: Chain) -> Term | None:
         """A trace is linear, so that of a sum or a mean is the sum or the mean of the traces."""
         totals = [i for i, (place, _) in enumerate(word) if self.letters[place].pulled_out]
         if len(totals) != 1:

@@ -7,6 +7,7 @@ from operator import add, mul
 from typing import Any
 
 from margincheck.checks.formula.building import applied, chained
+from margincheck.checks.formula.evaluation import constant
 from margincheck.checks.formula.tree import Apply, Node, Number, name_of, number, shape_of
 from margincheck.checks.kernel.encoding.terms import (
     MAX_DEGREE,
@@ -18,14 +19,6 @@ from margincheck.checks.kernel.encoding.terms import (
     monomial,
 )
 from margincheck.checks.operations.entry import Function
-
-_KNOWN: dict[Any, Term] = {
-    ("exp", ZERO): ONE,
-    ("log", ONE): ZERO,
-    ("sqrt", ZERO): ZERO,
-    ("sqrt", ONE): ONE,
-}
-_KNOWN |= {("sin", ZERO): ZERO, ("cos", ZERO): ONE, ("erf", ZERO): ZERO}
 
 
 class Algebra:
@@ -52,14 +45,17 @@ class Algebra:
             return terms[0] ** int(power)
         if name == "^" and terms[0] == ONE:
             return ONE
-        return _KNOWN.get((name, *terms)) or self._atom(applied(name, *map(self.formula, terms)))
+        simpler = applied(name, *map(self.formula, terms))
+        if terms and set(terms) <= {ZERO, ONE} and isinstance(known := constant(simpler), Fraction):
+            return Term.of(known)
+        return self._atom(simpler)
 
     def formula(self, term: Term) -> Node:
         if term.below.is_one():
             return self._polynomial(term)
-        constant, factors = Term(term.below).factors()
+        scale, factors = Term(term.below).factors()
         below = [_power(self._polynomial(factor), power) for factor, power in factors]
-        above = self._polynomial(Term(term.above) * Term.of(1 / constant))
+        above = self._polynomial(Term(term.above) * Term.of(1 / scale))
         return chained(above, "/", _product(below))
 
     def coefficients(self, term: Term, atom: Node) -> list[Term]:
@@ -115,7 +111,7 @@ def is_transcendental(node: Any) -> bool:
             any(leaves(exponent))
             or getattr(exponent, "value", Fraction(0)).denominator > MAX_DEGREE
         )
-    return name_of(node) in ("log", "exp", "sin", "cos", "erf", "Phi") and not node.shape
+    return is_function_of_numbers(node) and node.operation.is_transcendental
 
 
 def _power(base: Node, power: int) -> Node:

@@ -18,6 +18,7 @@ from margincheck.checks.formula.evaluation import constant
 from margincheck.checks.formula.floats import Setting
 from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import (
+    Apply,
     Choice,
     Comparison,
     Logic,
@@ -34,9 +35,10 @@ from margincheck.checks.kernel.encoding.problem import Problem
 from margincheck.checks.kernel.encoding.terms import NoMethod, Term
 from margincheck.checks.kernel.goal import Goal
 from margincheck.checks.kernel.growth.algebra import Algebra, is_function_of_numbers
-from margincheck.checks.kernel.growth.sizes import Size, Sizes, every, real, some
+from margincheck.checks.kernel.growth.sizes import Magnitude, Sizes, every, real, some
 from margincheck.checks.kernel.plain import Holds, plain
 from margincheck.checks.kinds import Integer, Large, Small
+from margincheck.checks.operations.entry import EVERYWHERE
 from margincheck.theory.errors import Undecided
 
 # What is so for every constant is stated for these.
@@ -63,8 +65,10 @@ class Magnitudes(Sizes):
         """Unless it `opens_sums`, a sum is just some number, which keeps the problem small."""
         self._opens_sums = opens_sums
         super().__init__()
-        self.sizes: dict[Node, Size] = {}
-        self.logarithms: list[tuple[Size, Node]] = []  # each positive number, and its logarithm
+        self.sizes: dict[Node, Magnitude] = {}
+        self.logarithms: list[
+            tuple[Magnitude, Node]
+        ] = []  # each positive number, and its logarithm
         self.slacks: dict[Node, str] = {}  # for Õ: the exponent of some power of each logarithm
         self.algebra, self.polynomials = Algebra(), list[Term]()
         self._own = set(goal.numbers)  # which leaves out the places that sums bring
@@ -94,7 +98,7 @@ class Magnitudes(Sizes):
         self.state(f"(not (and {holds} {fails}))")
         return holds, fails
 
-    def size(self, node: Node) -> Size:
+    def size(self, node: Node) -> Magnitude:
         if node not in self.sizes:
             if len(self.sizes) > _MOST_SIZES:
                 raise NoMethod("it has too many parts")
@@ -121,7 +125,7 @@ class Magnitudes(Sizes):
         ends: dict[Node, int] = {applied("oo"): 1, applied("-", applied("oo")): -1}
         if (left := ends.get(node.left, 0)) != (right := ends.get(node.right, 0)):
             finite = [self.size(each).has_value for each in node.sides if each not in ends]
-            gap = Size(real(left - right), "0.0", every(*finite))
+            gap = Magnitude(real(left - right), "0.0", every(*finite))
         else:
             gap = self.size(chained(node.left, "-", node.right))
         holds = f"({_SIGNS[node.sign]} {gap.sign} 0.0)"
@@ -155,10 +159,10 @@ class Magnitudes(Sizes):
             self.slacks[logarithm] = slack
         return self.slacks[logarithm]
 
-    def _size(self, node: Any) -> Size:
+    def _size(self, node: Any) -> Magnitude:
         if (value := constant(node)) is not None and not isinstance(value, float):
             with suppress(Undecided):
-                return Size(real((value > 0) - (value < 0)), "0.0")
+                return Magnitude(real((value > 0) - (value < 0)), "0.0")
         if isinstance(node, Choice):
             (holds, fails), a, b = self.truth(node.condition), *map(self.size, node.children[::2])
             found = self._free(some(every(holds, a.has_value), every(fails, b.has_value)))
@@ -187,10 +191,14 @@ class Magnitudes(Sizes):
         if name in ("-", "abs", "sign"):
             a = self.size(x)
             sign = {"-": f"(- {a.sign})", "abs": f"(ite {a.zero} 0.0 1.0)"}.get(name, a.sign)
-            return Size(self._named(sign), "0.0" if name == "sign" else a.exponent, a.has_value)
-        return self._function(node) if name in _FUNCTIONS else self._leaf(node)
+            return Magnitude(
+                self._named(sign), "0.0" if name == "sign" else a.exponent, a.has_value
+            )
+        if name in ("log", "exp") or node.operation.estimates:
+            return self._function(node)
+        return self._leaf(node)
 
-    def _power(self, base: Node, exponent: Node) -> Size:
+    def _power(self, base: Node, exponent: Node) -> Magnitude:
         a, power = self.size(base), constant(exponent)
         if not isinstance(power, Fraction):
             usual, y = self.size(written("exp(y*log(x))", x=base, y=exponent)), self.size(exponent)
@@ -202,19 +210,14 @@ class Magnitudes(Sizes):
         )
         sign = a.sign if power.numerator % 2 else f"(ite {a.zero} {real(power == 0)} 1.0)"
         exponent_text = self._named(f"(* {real(power)} {a.exponent})")
-        return Size(
+        return Magnitude(
             self._named(sign), exponent_text, self._named(every(a.has_value, *domain), "Bool")
         )
 
-    def _function(self, node: Any) -> Size:
+    def _function(self, node: Any) -> Magnitude:
         name, x = node.name, node.operands[0]
         a, key = self.size(x), (name, self.algebra.term(x))
-        is_count = (
-            every(f"(not {a.negative})", self.truth(written("x == floor(x)", x=x))[0])
-            if name == "factorial"
-            else "true"
-        )
-        has_value = every(a.has_value, a.positive if name == "log" else is_count)
+        has_value = every(a.has_value, a.positive if name == "log" else self._domain(node))
         if known := self._shared.get(key):
             found = self.sizes[node] = self._free(has_value)
             self.state(found.has_value, known.has_value, found.like(known))
@@ -222,9 +225,17 @@ class Magnitudes(Sizes):
             found = self.sizes[node] = self._shared[key] = self._free(has_value)
         if name in ("log", "exp"):
             self._pair(*((x, node) if name == "log" else (node, x)), found.has_value)
-        for text in _FUNCTIONS[name]:
+        for text in node.operation.estimates:
             self.state(found.has_value, self.truth(plain(written(text, f=node, x=x)))[0])
         return found
+
+    def _domain(self, node: Apply) -> str:
+        """Where a function of one number has a value, given that its operand does."""
+        if node.operation.domain is None:
+            return self.new("Bool")
+        if node.operation.domain == EVERYWHERE:
+            return "true"
+        return self.truth(written(node.operation.domain, x=node.operands[0]))[0]
 
     def _pair(self, value: Node, logarithm: Node, has_value: str) -> None:
         """States how a number and its logarithm stand to each other, and to other such pairs."""
@@ -246,7 +257,7 @@ class Magnitudes(Sizes):
             if (name_of(logarithm), name_of(other)) != ("log", "log") and not all(places):
                 self._relate(both, (u, logarithm), (v, other))
 
-    def _relate(self, both: str, *pairs: tuple[Size, Node]) -> None:
+    def _relate(self, both: str, *pairs: tuple[Magnitude, Node]) -> None:
         (u, one), (v, other) = pairs
         gap, term = self.size(chained(one, "-", other)), self.algebra.term(other)
         self.state(both, f"(= (> {u.exponent} {v.exponent}) (and {gap.positive} {gap.huge}))")
@@ -254,7 +265,7 @@ class Magnitudes(Sizes):
         if term.constant is None and (ratio := (self.algebra.term(one) * term**-1).constant):
             self.state(both, f"(= {u.exponent} (* {real(ratio)} {v.exponent}))")
 
-    def _as_a_product(self, node: Node, found: Size) -> None:
+    def _as_a_product(self, node: Node, found: Magnitude) -> None:
         """A sum is also a product of irreducible factors, in which all that cancels is gone."""
         with suppress(NoMethod):
             factor, factors = self.algebra.term(node).factors()
@@ -262,7 +273,7 @@ class Magnitudes(Sizes):
             whole = reduce(self._multiplied, sizes, self.size(number(factor)))
             self.state(found.has_value, every(whole.has_value, found.like(whole)))
 
-    def _polynomial(self, term: Term, power: int) -> Size:
+    def _polynomial(self, term: Term, power: int) -> Magnitude:
         formula = self.algebra.formula
         if term not in self.polynomials and len(term.monomials()) > 1:
             others, self.polynomials = self.polynomials, [*self.polynomials, term]
@@ -302,7 +313,7 @@ class Magnitudes(Sizes):
             )
             self.state(own.has_value, self.size(u).positive, self.size(v).positive, own.like(same))
 
-    def _leaf(self, node: Node) -> Size:
+    def _leaf(self, node: Node) -> Magnitude:
         """A variable, or something of which only its sign may be known."""
         encoding, unknowns = self._problem.encoding, self._problem.unknowns
         if any(isinstance(value, float) for _, value in encoding.value(node)):
@@ -328,7 +339,7 @@ class Magnitudes(Sizes):
                 self.state(has_value, f"({relation}{'=' * is_whole} {gap.sign} 0.0)")
         return found
 
-    def _sum(self, node: Range) -> Size:
+    def _sum(self, node: Range) -> Magnitude:
         """A sum is bounded by its term at the worst place, whichever that is.
 
         With t for the place and n for the count: Σ 1/t is about 1 + log n, and Σ t^(±ε)/t about its
@@ -342,13 +353,13 @@ class Magnitudes(Sizes):
         self.state(found.has_value, f"(not {count.positive})", found.zero)
         body = reduce(lambda x, test: Choice(x, test, number(0)), node.filters[::-1], node.body)
 
-        def term_at(place: Node) -> Size:
+        def term_at(place: Node) -> Magnitude:
             index = self.algebra.simplified(written("a + t - 1", a=node.first, t=place))
             own = self.size(plain(bound_to(body, {node.index: index})))
             self.state(is_used, own.has_value)
             return own
 
-        def somewhere() -> tuple[str, Size]:
+        def somewhere() -> tuple[str, Magnitude]:
             place = self._new_place()
             self.state(is_used, self.truth(written("t <= n", t=place, n=length))[0])
             return self.size(place).exponent, term_at(place)
@@ -377,18 +388,3 @@ class Magnitudes(Sizes):
         self._wholes.add(name)
         self._problem.scalars[name] = self._problem.unknowns.get(name, is_whole=True, sign="> 0")
         return Variable(name)
-
-
-# What is known of each function f of x, beyond what a logarithm and its number are to each other.
-_ROUNDED = "abs(f - x) < 1"
-_FUNCTIONS = {
-    "log": (),
-    "exp": (),
-    "floor": (_ROUNDED, "f <= x", "f > 0 iff x >= 1", "f < 0 iff x < 0"),
-    "ceil": (_ROUNDED, "f >= x", "f > 0 iff x > 0", "f < 0 iff x <= -1"),
-    "factorial": ("f >= 1", "x < 2 or x*log(x)/4 <= log(f) <= x*log(x)", "x >= 2 or f == 1"),
-    "sin": ("abs(f) <= min(1, abs(x))", "not 0 < x < 1 or f >= x/2"),
-    "cos": ("abs(f) <= 1", "abs(x) > 1 or f >= 1/2"),
-    "erf": ("min(1, abs(x))/2 <= abs(f) <= 2*min(1, abs(x))", "sign(f) == sign(x)"),
-    "Phi": ("0 < f < 1", "x < 0 or f >= 1/2"),
-}

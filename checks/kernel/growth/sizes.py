@@ -6,7 +6,7 @@ from fractions import Fraction
 
 
 @dataclass(frozen=True)
-class Size:
+class Magnitude:
     """SMT-LIB for a number's sign, its exponent if it is not 0, and whether it has a value."""
 
     sign: str
@@ -18,7 +18,7 @@ class Size:
     zero = property(lambda self: f"(= {self.sign} 0.0)")
     huge = property(lambda self: f"(and (not {self.zero}) (> {self.exponent} 0.0))")
 
-    def like(self, other: "Size") -> str:
+    def like(self, other: "Magnitude") -> str:
         same = f"(= {self.exponent} {other.exponent})"
         return f"(and (= {self.sign} {other.sign}) (or {self.zero} {same}))"
 
@@ -54,8 +54,8 @@ class Sizes:
         """The last holds wherever the others do."""
         self.lines.append(f"(assert (=> {every(*conditions[:-1])} {conditions[-1]}))")
 
-    def _free(self, has_value: str = "true") -> Size:
-        found = Size(self.new(), self.new(), self._named(has_value, "Bool"))
+    def _free(self, has_value: str = "true") -> Magnitude:
+        found = Magnitude(self.new(), self.new(), self._named(has_value, "Bool"))
         self.state(some(*(f"(= {found.sign} {real(x)})" for x in (-1, 0, 1))))
         return found
 
@@ -70,7 +70,7 @@ class Sizes:
         failing = (every(*holding[: i * in_order], fails) for i, (_, fails) in enumerate(parts))
         return self._named(every(*holding), "Bool"), self._named(some(*failing), "Bool")
 
-    def _added(self, a: Size, b: Size) -> Size:
+    def _added(self, a: Magnitude, b: Magnitude) -> Magnitude:
         found = self._free(every(a.has_value, b.has_value))
         may_cancel = f"(and (= {a.exponent} {b.exponent}) (distinct {a.sign} {b.sign}))"
         usual = f"(ite (> {a.exponent} {b.exponent}) {found.like(a)} {found.like(b)})"
@@ -81,7 +81,7 @@ class Sizes:
         )
         return found
 
-    def _multiplied(self, a: Size, b: Size) -> Size:
+    def _multiplied(self, a: Magnitude, b: Magnitude) -> Magnitude:
         sign = self._named(f"(ite {a.positive} {b.sign} (ite {a.zero} 0.0 (- {b.sign})))")
         exponent = self._named(f"(+ {a.exponent} {b.exponent})")
-        return Size(sign, exponent, self._named(every(a.has_value, b.has_value), "Bool"))
+        return Magnitude(sign, exponent, self._named(every(a.has_value, b.has_value), "Bool"))

@@ -16,10 +16,10 @@ from margincheck.checks.kernel.certificates import (
     refutes,
 )
 from margincheck.checks.kernel.encoding.conditions import (
-    Atom,
     Condition,
     Junction,
-    atom,
+    SignTest,
+    sign_test,
     unknowns_in,
 )
 from margincheck.checks.proving.certifying.gram import Side, Sum, contradiction
@@ -81,7 +81,7 @@ class Certifier:
         places = sorted(unknowns_in(*conditions))
         ring, sides = fmpq_mpoly_ctx.get(("x", len(places) or 1)), {}
         unknowns = dict(zip(places, ring.gens(), strict=False))
-        atoms = {place: each for place, each in enumerate(conditions) if isinstance(each, Atom)}
+        atoms = {place: each for place, each in enumerate(conditions) if isinstance(each, SignTest)}
         for place, each in atoms.items():
             terms = (math.prod((unknowns[i] for i in m), start=-x) for m, x in each.polynomial)
             sides[place] = Side(sum(terms, ring.constant(0)), each.relation)
@@ -117,13 +117,13 @@ class Certifier:
         }
 
 
-def _is_an_order(found: Atom) -> bool:
+def _is_an_order(found: SignTest) -> bool:
     is_linear = [len(places) for places, _ in found.polynomial] == [1, 1]
     return is_linear and found.relation == "<=" and sum(x for _, x in found.polynomial) == 0
 
 
 def _equations(conditions: list[Condition]) -> list[Any]:
-    return [x.polynomial for x in conditions if isinstance(x, Atom) and x.relation == "="]
+    return [x.polynomial for x in conditions if isinstance(x, SignTest) and x.relation == "="]
 
 
 def _unordered(conditions: list[Condition]) -> Iterator[Any]:
@@ -142,7 +142,7 @@ def _unordered(conditions: list[Condition]) -> Iterator[Any]:
     below = {
         (a, b)
         for a, b in permutations(positive, 2)
-        if atom([((a,), 1), ((b,), -1)], "<=", False) in conditions
+        if sign_test([((a,), 1), ((b,), -1)], "<=", False) in conditions
     }
     for _ in positive:
         below |= {(a, d) for a, b in below for c, d in below if b == c}

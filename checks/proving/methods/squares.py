@@ -27,7 +27,7 @@ from margincheck.checks.formula.tree import (
     shape_of,
 )
 from margincheck.checks.kernel.encoding.terms import NoMethod, Term
-from margincheck.checks.kernel.encoding.words import Word, key_of
+from margincheck.checks.kernel.encoding.words import Chain, key_of
 from margincheck.checks.proving.methods.method import Method, Move, Solution, move, stated
 from margincheck.theory.errors import InvalidInput
 
@@ -40,7 +40,7 @@ _TIE = Fraction(1, 10**20)
 
 class _Entry(NamedTuple):
     value: Fraction
-    unread: frozenset[Word]
+    unread: frozenset[Chain]
 
 
 class Squares(Method):
@@ -170,7 +170,7 @@ class Squares(Method):
             total += value
         return _Entry(total, frozenset(unread))
 
-    def _expanded(self, a: Node, b: Node, *weights: Any) -> list[tuple[Term, list[Word]]] | None:
+    def _expanded(self, a: Node, b: Node, *weights: Any) -> list[tuple[Term, list[Chain]]] | None:
         encoding = self._solution.problem.encoding
         words, form = encoding.shared.words, encoding.arrays.form
         with suppress(NoMethod):
