@@ -19,6 +19,7 @@ from margincheck.checks.formula.tree import (
     Node,
     Random,
     Range,
+    applies,
     distinct_parts,
     name_of,
     number,
@@ -148,9 +149,7 @@ def _summed(node: Any) -> Random | None:
     if name_of(node) == "sum":
         vector = unnamed(node.operands[0])
     elif (
-        isinstance(node, Range)
-        and node.word == "sum"
-        and name_of(term := unnamed(node.body)) == "[]"
+        isinstance(node, Range) and node.word == "sum" and applies(term := unnamed(node.body), "[]")
     ):
         vector, *at = map(unnamed, term.operands)
         whole = (), _ONE, getattr(vector, "shape", ()), [node.index]

@@ -21,6 +21,7 @@ from margincheck.checks.formula.tree import (
     Random,
     Range,
     Variable,
+    applies,
     name_of,
     number,
     shape_of,
@@ -126,7 +127,7 @@ def _factors(product: Node) -> Iterator[Node]:
     node = unnamed(product)
     if name_of(node) == "-":
         yield number(-1)
-    if name_of(node) in ("-", "*"):
+    if applies(node, "-", "*"):
         for operand in node.operands:
             yield from _factors(operand)
     else:

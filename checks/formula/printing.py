@@ -74,7 +74,7 @@ def with_values(formula: Node, constants: Mapping[str, Fraction]) -> Node:
     return rewritten(rewritten(formula, without_ones), valued)
 
 
-def as_written(node: Node) -> Any:
+def as_written(node: Node) -> Node:
     """Passes over the nodes that stand for a step of the computation, and are not printed."""
     if isinstance(node, Named) and not node.name:
         return as_written(node.arguments[0])
@@ -135,7 +135,8 @@ def _printed(node: Node) -> str:
             return f"not {inside(operand, Binding.NOT)}"
         case Logic(word, operands):
             return f" {word} ".join(inside(each, binding(node) + 1) for each in operands)
-    return str(node.name)
+    assert isinstance(node, Variable | Index | Random | Earlier)
+    return node.name
 
 
 def named_parts(formula: Node) -> Iterator[tuple[str, Node]]:

@@ -28,6 +28,7 @@ from margincheck.checks.formula.tree import (
     Number,
     Random,
     Range,
+    applies,
     name_of,
     number,
     shape_of,
@@ -104,7 +105,7 @@ def _with_q(node: Any, cores: dict[Node, Any]) -> Node:
     """Goes down through what can be solved for, and writes the part below that in terms of Q."""
     if not (node := unnamed(node)).is_random:
         return node
-    if name_of(node) in _SOLVABLE:
+    if applies(node, *_SOLVABLE):
         inner = [each for each in node.operands if each.is_random]
         if len(inner) == 1 and not shape_of(inner[0]):
             return node.mapped(lambda each: _with_q(each, cores))

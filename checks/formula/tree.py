@@ -11,7 +11,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, ClassVar, Protocol, TypeAlias
+from typing import Any, ClassVar, Protocol, Self, TypeAlias, TypeGuard, TypeVar
 from weakref import WeakValueDictionary
 
 from margincheck.checks.formula.definition import Definition
@@ -19,12 +19,13 @@ from margincheck.checks.operations.entry import Operation
 from margincheck.theory.data import inputs
 
 Shape: TypeAlias = tuple["Node", ...]  # the length of each axis, and so () for a number
-_MADE: "WeakValueDictionary[Any, Node]" = WeakValueDictionary()
+_MADE: "WeakValueDictionary[tuple[object, ...], Node]" = WeakValueDictionary()
 _MAKING = threading.Lock()
+SomeNode = TypeVar("SomeNode", bound="Node")
 
 
 class _MadeOnce(type):
-    def __call__(cls, *values: Any, **named: Any) -> Any:
+    def __call__(cls, *values: object, **named: object) -> Any:
         node = super().__call__(*values, **named)
         with _MAKING:
             return _MADE.setdefault((cls, *node.contents), node)
@@ -33,7 +34,7 @@ class _MadeOnce(type):
 @dataclass(frozen=True, eq=False)
 class Node(metaclass=_MadeOnce):
     @cached_property
-    def contents(self) -> tuple[Any, ...]:
+    def contents(self) -> tuple[object, ...]:
         return tuple(getattr(self, each.name) for each in fields(self))
 
     @cached_property
@@ -66,17 +67,17 @@ class Node(metaclass=_MadeOnce):
     def is_condition(self) -> bool:
         return False
 
-    def mapped(self, change: Callable[["Node"], "Node"]) -> Any:
+    def mapped(self, change: Callable[["Node"], "Node"]) -> Self:
         """The same node, with `change` applied to each node directly below it."""
 
-        def changed(part: Any) -> Any:
+        def changed(part: object) -> object:
             if type(part) is tuple:
                 return tuple(map(changed, part))
             return change(part) if isinstance(part, Node) else part
 
-        return type(self)(*changed(self.contents))
+        return type(self)(*map(changed, self.contents))
 
-    def __reduce__(self) -> Any:
+    def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
         return type(self), self.contents
 
 
@@ -102,7 +103,9 @@ class Index(Node):
     copy: int = 0
     shape: Shape = ()
 
-    unbound = property(lambda self: (self,))
+    @cached_property
+    def unbound(self) -> tuple[Node, ...]:
+        return (self,)
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +117,9 @@ class Random(Node):
     law: str
     parameters: tuple[Node, ...]
 
-    unbound = property(lambda self: (self,))
+    @cached_property
+    def unbound(self) -> tuple[Node, ...]:
+        return (self,)
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,7 +128,9 @@ class Apply(Node):
     operands: tuple[Node, ...]
     shape: Shape = ()
 
-    name = property(lambda self: self.operation.name)
+    @property
+    def name(self) -> str:
+        return self.operation.name
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,7 +140,9 @@ class Word(Node):
     definition: Definition
     arguments: tuple[Node, ...] = ()
 
-    is_condition = property(lambda self: self.definition.is_condition)
+    @property
+    def is_condition(self) -> bool:
+        return self.definition.is_condition
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,8 +156,13 @@ class Named(Node):
     body: Node
     arguments: tuple[Node, ...] = ()
 
-    children = property(lambda self: (self.body,))
-    is_condition = property(lambda self: self.body.is_condition)
+    @cached_property
+    def children(self) -> tuple[Node, ...]:
+        return (self.body,)
+
+    @property
+    def is_condition(self) -> bool:
+        return self.body.is_condition
 
 
 @dataclass(frozen=True, eq=False)
@@ -205,7 +219,10 @@ class Range(Binder):
     body: Node
 
     scope = ("filters", "body")
-    is_condition = property(lambda self: self.word in ("all", "any"))
+
+    @property
+    def is_condition(self) -> bool:
+        return self.word in ("all", "any")
 
     def binds(self, name: Node | str) -> bool:
         return name is self.index
@@ -233,7 +250,10 @@ class OverKind(Binder):
     body: Node
 
     scope = ("filters", "body")
-    is_condition = property(lambda self: True)
+
+    @property
+    def is_condition(self) -> bool:
+        return True
 
     def binds(self, name: Node | str) -> bool:
         return name is self.index
@@ -264,7 +284,9 @@ class Earlier(Node):
     lag: int
     shape: Shape
 
-    unbound = property(lambda self: (self,))
+    @cached_property
+    def unbound(self) -> tuple[Node, ...]:
+        return (self,)
 
 
 @dataclass(frozen=True, eq=False)
@@ -303,9 +325,17 @@ class Comparison(Node):
     sign: str
     right: Node
 
-    is_condition = property(lambda self: True)
-    sides = property(lambda self: (self.left, self.right))
-    of_arrays = property(lambda self: bool(shape_of(self.left) or shape_of(self.right)))
+    @property
+    def is_condition(self) -> bool:
+        return True
+
+    @property
+    def sides(self) -> tuple[Node, Node]:
+        return (self.left, self.right)
+
+    @property
+    def of_arrays(self) -> bool:
+        return bool(shape_of(self.left) or shape_of(self.right))
 
 
 @dataclass(frozen=True, eq=False)
@@ -320,8 +350,13 @@ class Order(Node):
     right: Node
     logarithm: Node | None = None
 
-    is_condition = property(lambda self: True)
-    is_tilde = property(lambda self: self.logarithm is not None)
+    @property
+    def is_condition(self) -> bool:
+        return True
+
+    @property
+    def is_tilde(self) -> bool:
+        return self.logarithm is not None
 
     @property
     def bounds(self) -> list[tuple[Node, Node]]:
@@ -342,7 +377,9 @@ class Logic(Node):
     operands: tuple[Node, ...]
     in_order: bool = True
 
-    is_condition = property(lambda self: True)
+    @property
+    def is_condition(self) -> bool:
+        return True
 
 
 Indexed: TypeAlias = Range | OverKind | Recurrence  # the binders that have an index
@@ -374,7 +411,7 @@ def shape_of(node: Node) -> Shape:
     return ()
 
 
-def unnamed(node: Node) -> Any:
+def unnamed(node: Node) -> Node:
     return unnamed(node.body) if isinstance(node, Named) else node
 
 
@@ -387,7 +424,12 @@ def name_of(node: Node) -> str | None:
     return node.operation.name if isinstance(node, Apply) else None
 
 
-def parts(*formulas: Node) -> Iterator[Any]:
+def applies(node: Node, *names: str) -> TypeGuard[Apply]:
+    """Whether the node applies an operation with one of these names."""
+    return isinstance(node, Apply) and node.operation.name in names
+
+
+def parts(*formulas: Node) -> Iterator[Node]:
     """Every node of the formulas, each before those below it."""
     pending = list(reversed(formulas))
     while pending:
@@ -395,7 +437,7 @@ def parts(*formulas: Node) -> Iterator[Any]:
         pending += reversed(node.children)
 
 
-def distinct_parts(*formulas: Node) -> Iterator[Any]:
+def distinct_parts(*formulas: Node) -> Iterator[Node]:
     """As `parts`, but a repeated part comes once, and is gone through once."""
     pending, seen = list(reversed(formulas)), set()
     while pending:
@@ -403,6 +445,11 @@ def distinct_parts(*formulas: Node) -> Iterator[Any]:
             seen.add(node)
             yield node
             pending += reversed(node.children)
+
+
+def parts_of_type(wanted: type[SomeNode], *formulas: Node) -> Iterator[SomeNode]:
+    """The distinct parts of the formulas that are of one class, such as each `Range`."""
+    return (node for node in distinct_parts(*formulas) if isinstance(node, wanted))
 
 
 def variables_in(*formulas: Node) -> set[str]:
@@ -420,7 +467,7 @@ def has(formula: Node, kind: type) -> bool:
     return any(isinstance(node, kind) for node in distinct_parts(formula))
 
 
-def rewritten(formula: Node, change: Callable[[Any], Node]) -> Any:
+def rewritten(formula: Node, change: Callable[[Node], Node]) -> Node:
     """Applies `change` to each node, from the leaves up."""
     done: dict[Node, Node] = {}
 
@@ -432,12 +479,14 @@ def rewritten(formula: Node, change: Callable[[Any], Node]) -> Any:
     return visit(formula)
 
 
-def conjuncts(*conditions: Node) -> Iterator[Any]:
+def conjuncts(*conditions: Node) -> Iterator[Node]:
     """The conditions, with each `and` taken apart."""
     for each in conditions:
         inner = unnamed(each)
-        is_and = isinstance(inner, Logic) and inner.word == "and"
-        yield from conjuncts(*inner.operands) if is_and else [inner]
+        if isinstance(inner, Logic) and inner.word == "and":
+            yield from conjuncts(*inner.operands)
+        else:
+            yield inner
 
 
 def without_implies(node: Logic) -> Logic:

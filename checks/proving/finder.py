@@ -16,9 +16,9 @@ from margincheck.checks.formula.tree import (
     Order,
     Range,
     Recurrence,
+    applies,
     distinct_parts,
     has,
-    name_of,
 )
 from margincheck.checks.kernel.checker import Tree, applied_step
 from margincheck.checks.kernel.encoding.problem import Problem
@@ -253,7 +253,7 @@ def _instances(goal: Goal) -> Iterator[Move]:
         if isinstance(each, Range) and each.word != "prod" and not isinstance(each.body, Holds)
     ]
     places = [x.at for x in closed if isinstance(x, Recurrence)]
-    places += [each for x in closed if name_of(x) == "[]" for each in x.operands[1:]]
+    places += [each for x in closed if applies(x, "[]") for each in x.operands[1:]]
     wanted = set(distinct_parts(goal.then))
     places += [
         end for x in ranges if x.word != "sum" and not goal.introduced for end in (x.first, x.last)

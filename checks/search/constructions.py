@@ -284,7 +284,9 @@ def _over_atoms(premise: Any) -> Any:
         (premise.sides, premise.sides[::-1]) if isinstance(premise, Comparison) else ()
     ):
         chance, value = unnamed(chance), constant(sure)
-        is_sure = premise.sign == "==" and value in (0, 1) and getattr(chance, "word", "") == "P"
+        if not isinstance(chance, Chance):
+            continue
+        is_sure = premise.sign == "==" and value in (0, 1) and chance.word == "P"
         if is_sure and [each.law for each in chance.randoms] == [DRAW]:
             (draw,), index = chance.randoms, Index("[atom]")
             atom = applied("[]", draw.parameters[0], index)

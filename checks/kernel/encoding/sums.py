@@ -11,6 +11,7 @@ from typing import Any
 from margincheck.checks.formula.building import applied
 from margincheck.checks.formula.evaluation import is_eigenvalue_at, reads_eigenvalues_only
 from margincheck.checks.formula.tree import (
+    Apply,
     Comparison,
     Node,
     Range,
@@ -71,6 +72,7 @@ class SpectralSum:
             offset, slope = self._line(body)
             tails = self._read(spectra.tail, first - ONE) - self._read(spectra.tail, last)
             return offset * (last - first + ONE) + slope * tails
+        assert isinstance(bend, Apply)
         one, *others = bend.operands
         other, *rest = others or [applied("-", one)]  # abs has one operand
         # At the threshold either side will do. With a strict test, like thresholds share a place.

@@ -24,8 +24,8 @@ from margincheck.checks.formula.tree import (
     Random,
     Range,
     Variable,
+    applies,
     distinct_parts,
-    name_of,
     number,
     shape_of,
 )
@@ -86,7 +86,7 @@ def rises(
     varying = [each for each in distinct_parts(function) if index in each.unbound]
     fixed = [x for each in varying for x in each.children if index not in x.unbound]
     # Only with a positive base is a power continuous in its exponent.
-    powers = [x.operands for x in varying if name_of(x) == "^" and index in x.operands[1].unbound]
+    powers = [x.operands for x in varying if applies(x, "^") and index in x.operands[1].unbound]
     fixed = [each for each in fixed if not isinstance(each, Number | Variable)]
     is_continuous = [written("-oo < x < oo", x=each) for each in (function, *fixed)]
     is_continuous += [written("x > 0", x=base) for base, _ in powers]

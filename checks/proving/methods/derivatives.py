@@ -12,7 +12,14 @@ from margincheck.checks.formula.binding import bound_to
 from margincheck.checks.formula.building import applied, compared
 from margincheck.checks.formula.derivatives import derivative
 from margincheck.checks.formula.templates import written
-from margincheck.checks.formula.tree import Index, Node, distinct_parts, number
+from margincheck.checks.formula.tree import (
+    Apply,
+    Index,
+    Node,
+    distinct_parts,
+    number,
+    parts_of_type,
+)
 from margincheck.checks.kernel.encoding.terms import ZERO, NoMethod, Term
 from margincheck.checks.kernel.growth.algebra import Algebra, is_transcendental, leaves, replaced
 from margincheck.checks.proving.methods.method import Method, Move, gap_of, move, stated
@@ -56,7 +63,9 @@ class Derivatives(Method):
                 terms += [above * algebra.term(atom) ** -1] * (atom.name == "exp")
             forms += [algebra.formula(x) for term in terms for x in (term, -term)]
         sides = getattr(self.conclusion, "sides", ())
-        has_powers = any(is_transcendental(x) and x.name != "log" for x in distinct_parts(gap))
+        has_powers = any(
+            is_transcendental(x) and x.name != "log" for x in parts_of_type(Apply, gap)
+        )
         if has_powers and sides and all(np.all(self._samples.of(side) > 0) for side in sides):
             lower, upper = sides[:: 1 if self.conclusion.sign[0] == "<" else -1]
             forms.append(written("log(b) - log(a)", a=lower, b=upper))
@@ -67,7 +76,7 @@ class Derivatives(Method):
     def _in_one_variable(self, form: Node) -> Iterator[tuple[Node, Node, list[Node]]]:
         """Yields the form as a function of the index, its value, and points to start from."""
         algebra, index = self._algebra, self._index
-        inner = [each for each in distinct_parts(form) if is_transcendental(each)]
+        inner = [each for each in parts_of_type(Apply, form) if is_transcendental(each)]
         varying = list(dict.fromkeys(leaf for each in inner for leaf in leaves(each)))
         for leaf in varying[::-1][:_MOST_LEAVES]:
             sides = (x.sides for x in stated(self.goal.given) if leaf in x.sides)

@@ -16,8 +16,8 @@ from margincheck.checks.formula.tree import (
     Range,
     Recurrence,
     Variable,
+    applies,
     distinct_parts,
-    name_of,
     number,
     shape_of,
 )
@@ -44,7 +44,7 @@ class Induction(Method):
         for node in distinct_parts(then):
             places += [node.last] if isinstance(node, Range) else []
             places += [node.at] if isinstance(node, Recurrence) else []
-            places += node.operands[-1:] if name_of(node) in ("^", "factorial") else []
+            places += node.operands[-1:] if applies(node, "^", "factorial") else []
         found = dict.fromkeys(x for x in distinct_parts(*places) if isinstance(x, Variable))
         # The index of an induction that is under way would only start the same one again.
         found = {x: None for x in found if x.name not in self.goal.introduced}
@@ -80,7 +80,7 @@ class Induction(Method):
             yield Logic("and", (*signs, statement))
         for total in (each for each in own if isinstance(each, Range) and each.word == "sum"):
             if any(
-                name_of(x) in ("^", "exp") and total.index in x.operands[-1].unbound
+                applies(x, "^", "exp") and total.index in x.operands[-1].unbound
                 for x in distinct_parts(total.body)
             ):
                 places = total.first, applied("+", total.first, 1), applied("+", total.last, 1)
