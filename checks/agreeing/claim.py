@@ -4,6 +4,7 @@ import inspect
 import numbers
 from collections.abc import Callable, Sequence
 from copy import copy
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from margincheck.checks.agreeing.comparison import Comparison
 from margincheck.checks.agreeing.stress import Stress
 from margincheck.checks.formula.building import compared
 from margincheck.checks.formula.definition import Definition
+from margincheck.checks.formula.evaluation import Explained
 from margincheck.checks.formula.latex import latex, upright
 from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.tree import Logic, Node, Word, number
@@ -19,6 +21,7 @@ from margincheck.checks.kinds import Array, Spectrum
 from margincheck.checks.language.parser import read_statement
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
+from margincheck.theory.arithmetic.rational import Floats, Matrix, Vector
 from margincheck.theory.errors import InvalidInput
 
 _ALIASES = {"X": "points"}
@@ -26,7 +29,7 @@ _ALIASES = {"X": "points"}
 
 def agrees(
     id: str,
-    function: Callable[..., Any],
+    function: Callable[..., object],
     reference: str,
     *,
     over: str | None = None,
@@ -76,13 +79,15 @@ def agrees(
     >>> check(claim).counterexample
     {'spectrum': ['0', '1']}
     """
-    options = {"over": over, "let": let, "given": given, "rtol": rtol, "exact_ties": exact_ties}
-    return all_agree(id, [(function, reference)], **options, **details)  # type: ignore[arg-type]
+    pairs = [(function, reference)]
+    return all_agree(
+        id, pairs, over=over, let=let, given=given, rtol=rtol, exact_ties=exact_ties, **details
+    )
 
 
 def all_agree(
     id: str,
-    pairs: Sequence[tuple[Callable[..., Any], str]],
+    pairs: Sequence[tuple[Callable[..., object], str]],
     *,
     over: str | None = None,
     let: Sequence[str] = (),
@@ -126,11 +131,15 @@ def _conclusion(comparison: Comparison) -> Node:
     return _predicate(words, typeset, comparison.names, comparison.judged)
 
 
-def _read(id: str, reference: str, **statement: Any) -> tuple[Claim, Node, bool]:
+def _read(
+    id: str, reference: str, *, over: str | None, let: Sequence[str], given: Sequence[str]
+) -> tuple[Claim, Node, bool]:
     """Returns a claim that has the reference, the reference, and whether it is a condition."""
     if not isinstance(reference, str):
         raise InvalidInput(f"{id}: the reference must be text, such as 'k_gamma(gamma)'")
-    domain, (*premises, node) = read_statement(then=reference, may_be_a_value=True, **statement)
+    domain, (*premises, node) = read_statement(
+        over=over, let=let, given=given, then=reference, may_be_a_value=True
+    )
     then = node if node.is_condition else compared(node, "!=", number(0))
     claim = Claim(id, over=domain, given=premises, then=then)
     claim.creation.used = True
@@ -139,7 +148,7 @@ def _read(id: str, reference: str, **statement: Any) -> tuple[Claim, Node, bool]
     return claim, node, node.is_condition
 
 
-def _parameters(id: str, function: Any, stated: Claim) -> dict[str, str]:
+def _parameters(id: str, function: Callable[..., object], stated: Claim) -> dict[str, str]:
     """The variable that each parameter takes."""
     try:
         found = inspect.signature(function).parameters.values()
@@ -164,12 +173,14 @@ def _parameters(id: str, function: Any, stated: Claim) -> dict[str, str]:
     return chosen
 
 
-def _predicate(name: str, latex: str, names: tuple[str, ...], decide: Callable[[Case], Any]) -> Any:
-    def exact(*values: Any) -> Any:
+def _predicate(
+    name: str, latex: str, names: tuple[str, ...], decide: Callable[[Case], bool | Explained]
+) -> Word:
+    def exact(*values: int | Fraction | Vector | Matrix) -> bool | Explained:
         return decide({n: _as_floats(x) for n, x in zip(names, values, strict=True)})
 
     return Word(Definition(name=name, latex=latex, exact=exact, reads=names, tests_floats=True))
 
 
-def _as_floats(value: Any) -> Any:
+def _as_floats(value: int | Fraction | Vector | Matrix) -> int | Floats:
     return value if isinstance(value, int) else np.array(value, dtype=float)[()]

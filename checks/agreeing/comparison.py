@@ -7,17 +7,18 @@ from collections.abc import Callable, Iterator, Mapping
 from copy import copy
 from dataclasses import astuple, dataclass
 from itertools import groupby, islice, product
-from typing import Any
 
 import numpy as np
 
 from margincheck.checks.formula.evaluation import Evaluation, Explained
+from margincheck.checks.formula.tree import Node
 from margincheck.checks.kinds import Integer, Signs, Spectrum
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
 from margincheck.checks.model.wording import REPRODUCE
 from margincheck.checks.operations.exact_numbers import Undefined
 from margincheck.theory.arithmetic.bracket import Bracket
+from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.data import inputs
 from margincheck.theory.errors import Undecided
 
@@ -27,10 +28,10 @@ _SMALL_WHOLE, _FEW_ENTRIES = 100, 200
 
 @dataclass(frozen=True)
 class Comparison:
-    function: Callable[..., Any]
+    function: Callable[..., object]
     parameters: Mapping[str, str]
     stated: Claim
-    reference: Any
+    reference: Node
     is_condition: bool
     rtol: float
     exact_ties: bool
@@ -50,7 +51,7 @@ class Comparison:
         read = {*self.parameters.values(), *self.stated.variable_names}
         return tuple(self.stated.over.restricted_to(read))
 
-    def meets(self, premise: Any) -> Callable[[Case], bool]:
+    def meets(self, premise: Node) -> Callable[[Case], bool]:
         return lambda floats: self._evaluation(floats).truth(premise).holds
 
     def judged(self, floats: Case) -> Explained:
@@ -72,7 +73,7 @@ class Comparison:
             [(self.call, shown), (self.reference, right), (REPRODUCE, f"{self.name}({arguments})")],
         )
 
-    def _returned(self, floats: Case) -> Any:
+    def _returned(self, floats: Case) -> object:
         """Calls the function on copies of the floats, since it may sort them in place."""
         arguments = {parameter: copy(floats[name]) for parameter, name in self.parameters.items()}
         by_position = [
@@ -86,7 +87,7 @@ class Comparison:
                 *(arguments.pop(p) for p in by_position if p in arguments), **arguments
             )
 
-    def _is_right(self, returned: Any, expected: Any, floats: Case) -> bool:
+    def _is_right(self, returned: object, expected: Floats, floats: Case) -> bool:
         if isinstance(returned, Bracket):
             lower, upper = (np.array(end, dtype=float) for end in astuple(returned))
             are_right = all(self._is_right(end, expected, floats) for end in (lower, upper))
@@ -109,8 +110,10 @@ class Comparison:
             return True
         if self.is_condition and answer not in (0, 1):
             return False
+        if self.exact_ties and _are_small_whole(floats):
+            return False
         seen = [expected]
-        for moved in () if self.exact_ties and _are_small_whole(floats) else self._moved(floats):
+        for moved in self._moved(floats):
             try:
                 seen.append(self._expected(moved))
             except (Undefined, Undecided):
@@ -123,10 +126,10 @@ class Comparison:
                 return True
         return False
 
-    def _expected(self, floats: Case) -> Any:
+    def _expected(self, floats: Case) -> Floats:
         evaluation = self._evaluation(floats)
         if self.is_condition:
-            return np.float64(evaluation.truth(self.reference).holds)
+            return np.array(evaluation.truth(self.reference).holds, dtype=float)[()]
         exact = evaluation.value(self.reference)
         near = np.reshape([inputs.nearest_float(x) for x in np.ravel(exact)], np.shape(exact))[()]
         if not isinstance(exact, float) and np.isinf(near).any():
@@ -160,7 +163,8 @@ class Comparison:
                 yield {**floats, **{name: floats[name] + way * steps[name] for name in free}}
 
 
-def _step(value: Any, rng: np.random.Generator, *, is_shift: bool) -> Any:
+def _step(value: Floats, rng: np.random.Generator, *, is_shift: bool) -> Floats:
+    """A random direction of the value's own size. A shift moves only a matrix's diagonal."""
     signs = rng.choice([-1.0, 1.0], np.shape(value))
     if np.ndim(value) < 2:
         return value * signs
@@ -178,15 +182,16 @@ def _are_small_whole(floats: Case) -> bool:
     )
 
 
-def _shown(value: Any) -> str:
+def _shown(value: object) -> str:
     if isinstance(value, Bracket):
         return f"from {_shown(value.lower)} to {_shown(value.upper)}"
     plain = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
-    is_whole = isinstance(plain, float) and plain.is_integer() and abs(plain) < 2**53
-    return f"{int(plain) if is_whole else plain!r:.2000}"
+    if isinstance(plain, float) and plain.is_integer() and abs(plain) < 2**53:
+        plain = int(plain)
+    return f"{plain!r:.2000}"
 
 
-def _literal(value: Any) -> str:
+def _literal(value: int | Floats) -> str:
     """Writes Python code that gives the very same floats."""
     if isinstance(value, int):
         return repr(value)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from margincheck.checks.formula.floats import TooMuchWork
+from margincheck.checks.formula.tree import Node
 from margincheck.checks.kinds import Array, Integer, PointSet, Real, Spectrum
 from margincheck.checks.kinds.numbers import from_free
 from margincheck.checks.model.claim import Claim
@@ -20,12 +21,11 @@ from margincheck.checks.search.sole_array import space_of
 from margincheck.theory.arithmetic import rational
 from margincheck.theory.arithmetic.rational import Floats, simplest_between
 
-LONGEST, WIDEST, MOST_POINTS = (
-    6000,
-    12,
-    10,
-)  # of a vector; of a matrix; where labellings are counted
-_LONG_EVERY, _SHORT_AT_FIRST = 30, 72  # cases; the first failure should be a small one
+LONGEST = 6000  # entries of a vector
+WIDEST = 12  # the side of a matrix
+MOST_POINTS = 10  # few, since the reference may go through all their labellings
+_LONG_EVERY = 30  # one case in so many is long
+_SHORT_AT_FIRST = 72  # so many first cases are short, so that the first failure is a small one
 _SCALES = (0, 0, 0, 0, 10, -10, 20, -20, 40, -40)  # powers of two, which floats hold exactly
 # Beyond this, sound algorithms that square a matrix lose more digits than a tolerance allows.
 _WORST_CONDITION = 1e4
@@ -36,7 +36,7 @@ _BISECTIONS = 56
 class Stress:
     """Draws hard cases for float code. It puts numbers where `reference` jumps."""
 
-    def __init__(self, claim: Claim, reference: Any, rtol: float, *, is_condition: bool) -> None:
+    def __init__(self, claim: Claim, reference: Node, rtol: float, *, is_condition: bool) -> None:
         self._claim, self._reference, self._is_condition = claim, reference, is_condition
         self._formula = FloatClaim(claim)
         self.variables = claim.over.variables
@@ -63,11 +63,9 @@ class Stress:
         arrays = {}
         for name, array in sketch.arrays.items():
             if is_whole:
-                array = (
-                    space.rng.integers(-2, 5, array.shape)
-                    * (space.rng.random(array.shape) < 0.7)
-                    * 1.0
-                )
+                entries = space.rng.integers(-2, 5, array.shape)
+                is_kept = space.rng.random(array.shape) < 0.7
+                array = np.where(is_kept, entries, 0).astype(float)
             arrays[name] = space.spaces[name].projected(array)
         sketch = Sketch(sketch.size, sketch.sizes, arrays)
         form = dict(

@@ -1,6 +1,5 @@
 """The catalogue's claims that are written in the language: a TOML file beside each section."""
 
-import re
 import tomllib
 from collections.abc import Mapping
 from copy import copy
@@ -19,8 +18,14 @@ def tables(path: Path) -> dict[str, Any]:
     return tomllib.loads(path.read_text(encoding="utf-8"), parse_float=str)
 
 
+def _origin(text: str) -> Origin:
+    """Reads a source, with or without a reference, such as "reconstructed (Lemma 5.4)"."""
+    source, _, reference = text.partition(" (")
+    return Origin(Source(source), reference.removesuffix(")"))
+
+
 def claims_beside(
-    module: str, cases: Mapping[str, Domain | SearchStrategy[Any]] = {}
+    module: str, cases: Mapping[str, Domain | SearchStrategy[Mapping[str, object]]] = {}
 ) -> list[Claim]:
     """Reads the lemma file that has this module's name.
 
@@ -39,7 +44,6 @@ def claims_beside(
             domain.let = written["over"].let
         elif own is not None:
             domain = domain.drawn_from(cases_of(domain.variables, own, domain.size_names))
-        source, reference = re.fullmatch(r"(.*?)(?: \((.*)\))?", table.pop("origin")).groups("")  # type: ignore[union-attr]
-        origin = Origin(Source(source), reference)
+        origin = _origin(table.pop("origin"))
         claims.append(Claim(id, **{**written, "over": domain}, origin=origin, **table))
     return claims

@@ -3,7 +3,8 @@
 import keyword
 import re
 from collections.abc import Sequence
-from typing import Any
+
+from lark import Token, Tree
 
 from margincheck.checks import kinds
 from margincheck.checks.formula import laws
@@ -88,7 +89,7 @@ class Declarations:
                 " 'r = a + b', and give a premise with --if"
             )
 
-    def name(self, name: str, meaning: Any) -> None:
+    def name(self, name: str, meaning: Node | Law | Terms | Abbreviation) -> None:
         _require_name(name)
         if name in self.scope.own_names or name in self._fixed_names:
             raise InvalidInput(f"{name} already names something in this statement; choose another")
@@ -134,7 +135,7 @@ class Declarations:
             f" '{law or 'D'}: distribution'"
         )
 
-    def _parameter(self, role: str, tree: Any, source: Source) -> Node:
+    def _parameter(self, role: str, tree: Tree[Token], source: Source) -> Node:
         if role == "n":
             try:
                 return self._size(tree, source, is_side=False, most=MAX_COUNT)
@@ -152,12 +153,12 @@ class Declarations:
             )
         return chance
 
-    def _size(self, tree: Any, source: Source, *, is_side: bool, most: int = 0) -> Node:
+    def _size(self, tree: Tree[Token], source: Source, *, is_side: bool, most: int = 0) -> Node:
         self._add_new_names(tree, NUMBERS["natural"])
         size = Reader(source, self.scope).value(tree)
         return self.scope.as_size(size, source.of(tree), is_side=is_side, most=most)
 
-    def _add_new_names(self, tree: Any, kind: kinds.Variable) -> None:
+    def _add_new_names(self, tree: Tree[Token], kind: kinds.Variable) -> None:
         for name in _names_in(tree, "name"):
             if name not in self.scope.names:
                 self._add_variable(name, kind, ())
@@ -167,7 +168,8 @@ class Declarations:
         if len(self.scope.declared) >= MAX_VARIABLES:
             raise LimitExceeded(f"a statement is limited to {MAX_VARIABLES} variables")
         self.scope.declared.append(name)
-        self.scope.naturals |= {name} if kind in (NUMBERS["natural"], NUMBERS["large"]) else set()
+        if kind in (NUMBERS["natural"], NUMBERS["large"]):
+            self.scope.naturals.add(name)
         self.variables[name] = kind
 
     def _add_chosen(self, name: str, kind: kinds.Variable, shape: Shape) -> None:
@@ -176,7 +178,8 @@ class Declarations:
         self.name(name, variable := Variable(name, shape))
         self.chosen[name] = Chosen(variable, kind, (*self.variables, *self.chosen))
 
-    def _add_law(self, name: str, kind: Any, width: Shape) -> None:
+    def _add_law(self, name: str, kind: kinds.Variable, width: Shape) -> None:
+        assert isinstance(kind, Atoms)
         count, atoms, weights = parts_of(name)
         shape = (Variable(count),)
         self.name(name, Law(Variable(atoms, shape + width), Variable(weights, shape)))
@@ -228,13 +231,15 @@ def is_a_choice(line: str) -> bool:
     return bool(re.fullmatch(_SOME, line))
 
 
-def _call(source: Source) -> tuple[str, list[Any]]:
+def _call(source: Source) -> tuple[str, list[Tree[Token]]]:
     """The word and the arguments of a kind or a law."""
-    first, *others = source.tree.children if source.tree.data in ("name", "call") else [""]
+    if source.tree.data not in ("name", "call"):
+        return "", []
+    first, *others = source.tree.children
     return plain_name(first), others
 
 
-def _names_in(tree: Any, *rules: str) -> list[str]:
+def _names_in(tree: Tree[Token], *rules: str) -> list[str]:
     return [plain_name(x.children[0]) for x in tree.iter_subtrees_topdown() if x.data in rules]
 
 

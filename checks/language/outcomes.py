@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from fractions import Fraction
 from itertools import starmap
-from typing import Any
 
 import numpy as np
 
@@ -26,7 +25,8 @@ from margincheck.theory.arithmetic.bracket import Bracket
 from margincheck.theory.data.inputs import nearest_float
 from margincheck.theory.errors import TooClose, Undecided
 
-_VISIBLE_GAP = 1e-4  # as a share of the sides, of which as few as five digits are printed
+# As few as five digits of a side are printed, so a gap under this share of it may not show.
+_VISIBLE_GAP = 1e-4
 _GAP_DIGITS = 6
 
 
@@ -49,7 +49,7 @@ class Outcome:
     is_zero_tie: bool = False  # it holds as 0 <= 0 does, which shows nothing of how tight it is
 
 
-def decide(claim: Claim, case: Case, estimates: Mapping[Any, Value] | None = None) -> Outcome:
+def decide(claim: Claim, case: Case, estimates: Mapping[Chance, Value] | None = None) -> Outcome:
     evaluation = Evaluation({**case, **claim.constants}, estimates)
     try:
         premises = evaluation.every([*claim.size_premises, *claim.premises])
@@ -69,7 +69,7 @@ def decide(claim: Claim, case: Case, estimates: Mapping[Any, Value] | None = Non
 
 
 def _has_zero_sides(evaluation: Evaluation) -> bool:
-    def is_zero(side: Any) -> bool:
+    def is_zero(side: tree.Node) -> bool:
         return all(isinstance(x, Fraction) and not x for x in np.ravel(evaluation.value(side)))
 
     comparisons = (x for x in evaluation.compared if isinstance(x, tree.Comparison))
@@ -79,14 +79,14 @@ def _has_zero_sides(evaluation: Evaluation) -> bool:
 def witness(
     claim: Claim,
     case: Case,
-    estimates: Mapping[Any, Value] | None = None,
+    estimates: Mapping[Chance, Value] | None = None,
     evaluator: type[Evaluation] = Evaluation,
 ) -> Witness:
     """A decided case, with both sides of each relation that the conclusion looked at."""
     evaluation = evaluator({**case, **claim.constants}, estimates)
     holds, room = evaluation.truth(claim.conclusion)
 
-    def side(node: Any, value: Value) -> Side:
+    def side(node: tree.Node | str, value: Value) -> Side:
         formula = node if isinstance(node, str) else text(node, claim.constants)
         if isinstance(value, str):
             return Side(formula, value)
@@ -102,7 +102,7 @@ def witness(
             formula, exact_numbers.describe(value, in_floats=claim.evidence is Evidence.FLOAT)
         )
 
-    def shown(node: Any, explained: Explained) -> Comparison:
+    def shown(node: tree.Node, explained: Explained) -> Comparison:
         sides = tuple(starmap(side, explained.sides))
         if not holds and isinstance(node, tree.Comparison) and not node.of_arrays:
             is_rounded = any(map(wording.is_rounded, sides))

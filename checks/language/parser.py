@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
+from fractions import Fraction
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
+from margincheck.checks import kinds
 from margincheck.checks.formula.building import applied, chained
 from margincheck.checks.formula.patterns import recognised
 from margincheck.checks.formula.printing import text
@@ -37,6 +39,7 @@ from margincheck.checks.preludes import PRELUDES, prelude_named
 from margincheck.theory.errors import InvalidInput, LimitExceeded, for_each
 
 MAX_LINES = 100
+_Line = TypeVar("_Line")
 
 
 def summary() -> str:
@@ -58,7 +61,7 @@ def conjecture(
     let: Sequence[str] = (),
     then: str,
     given: Sequence[str] = (),
-    constants: Mapping[str, Any] | None = None,
+    constants: Mapping[str, float | Fraction | str] | None = None,
     steps: Sequence[str] = (),
     using: Sequence[str | Claim] = (),
     **details: Any,
@@ -167,8 +170,9 @@ def read_statement(
         is_free = may_be_a_value and numbered[0] == len(given)
         is_value = numbered[0] > len(given) + len(steps)
         formula = (reader.either if is_free or is_value else reader.condition)(source.tree)
-        for stray in () if is_value else formula.unbound:
-            raise InvalidInput(f"{text(stray)} is random; use it inside P(...) or E(...)")
+        if formula.unbound and not is_value:
+            stray = text(formula.unbound[0])
+            raise InvalidInput(f"{stray} is random; use it inside P(...) or E(...)")
         is_spelt_out = prelude and prelude.array.name in variables_in(formula)
         return recognised(formula, prelude.rules) if prelude and is_spelt_out else formula
 
@@ -186,7 +190,7 @@ def read_statement(
     return domain, formulas
 
 
-def _with_logarithm(formulas: list[Node], variables: Mapping[str, Any]) -> list[Node]:
+def _with_logarithm(formulas: list[Node], variables: Mapping[str, kinds.Variable]) -> list[Node]:
     """Gives each order with a tilde its log(2 + Σ(|x| + 1/|x|)), over the numbers that are read."""
     if not any(getattr(each, "is_tilde", False) for each in formulas):
         return formulas
@@ -237,16 +241,17 @@ def _only_counted(formulas: list[Node], domain: Domain, sizes: list[str]) -> tup
             counted |= variables_in(node)
             pending += tail.formulas
             continue
-        is_work = isinstance(node, Random) or shape_of(node)
-        working |= variables_in(
-            *((node.first, node.last) if isinstance(node, Range) else [node] * bool(is_work))
-        )
-        working |= variables_in(node.at) if isinstance(node, Recurrence) else set()
+        if isinstance(node, Range):
+            working |= variables_in(node.first, node.last)
+        elif isinstance(node, Random) or shape_of(node):
+            working |= variables_in(node)
+        if isinstance(node, Recurrence):
+            working |= variables_in(node.at)
         pending += node.children
     return tuple(name for name in sizes if name in counted - working and name in domain.declared)
 
 
-def _lines(typed: Sequence[Any]) -> list[Any]:
+def _lines(typed: Sequence[_Line]) -> list[_Line]:
     lines = one_or_many(typed)
     if len(lines) > MAX_LINES:
         raise LimitExceeded(

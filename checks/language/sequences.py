@@ -2,7 +2,8 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Any, NoReturn
+from fractions import Fraction
+from typing import NoReturn
 
 from margincheck.checks.formula.binding import bound_to
 from margincheck.checks.formula.building import are_equal, chained, described
@@ -50,7 +51,8 @@ class FirstTerms:
 
         def earlier(at: Node) -> Node:
             lags = {_lag(at, index, trial) for trial in range(len(self.values) + 8)}
-            if len(lags) > 1 or (lag := lags.pop()) not in range(1, len(self.values) + 1):
+            lag = lags.pop() if len(lags) == 1 else None
+            if lag is None or lag not in range(1, len(self.values) + 1):
                 raise InvalidInput(
                     f"the rule of {name} may look back as many places as it has first terms, and"
                     f" it has {len(self.values)}"
@@ -71,6 +73,7 @@ class FirstTerms:
             )
 
 
-def _lag(at: Node, index: Index, trial: int) -> Any:
+def _lag(at: Node, index: Index, trial: int) -> Fraction | None:
+    """How many places `at` lies before the index, when the index is `trial`."""
     place = constant(bound_to(at, {index: number(trial)}))
     return None if place is None else trial - place

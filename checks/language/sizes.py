@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, lru_cache
 from itertools import chain, islice, product
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from margincheck.checks.formula import summing
 from margincheck.checks.formula.building import polynomial
@@ -13,6 +13,7 @@ from margincheck.checks.formula.scope import MAX_ENTRIES, MAX_SIDE
 from margincheck.checks.formula.tails import tail_of
 from margincheck.checks.formula.tree import (
     Chance,
+    Node,
     conjuncts,
     definitions_in,
     distinct_parts,
@@ -23,6 +24,7 @@ from margincheck.checks.formula.tree import (
 from margincheck.checks.kinds.axes import Size, length_of
 from margincheck.checks.kinds.distribution import parts_of
 from margincheck.checks.model.claim import Claim
+from margincheck.checks.model.domain import Case
 from margincheck.checks.operations.exact_numbers import Undefined
 from margincheck.theory.errors import Undecided
 
@@ -38,12 +40,12 @@ def allowed_sizes(claim: Claim, counts: Sequence[str] = ()) -> SizeTest:
         for each in conjuncts(*claim.size_premises, *claim.premises)
         if variables_in(each) <= names and not definitions_in(each) and not has(each, Chance)
     ]
-    # One on a matrix, such as I(n), costs too much to decide at every size beforehand.
+    # A premise on a matrix, such as I(n), costs too much to decide at every size beforehand.
     premises = [each for each in premises if not any(map(shape_of, distinct_parts(each)))]
 
     @cache
     def allows(pairs: tuple[tuple[str, int], ...]) -> bool:
-        sizes: dict[str, Any] = dict(pairs)
+        sizes: Case = dict(pairs)
         if not all(claim.over.variables[x].admits(sizes[x], sizes) for x in claim.over.size_names):
             return False
         for kind in claim.over.arrays.values():
@@ -64,7 +66,7 @@ def has_known_law(chance: Chance) -> bool:
 
 
 def sampled_chances(claim: Claim) -> list[Chance]:
-    """Those that a sampled claim does not compute exactly, as it does a mean over one draw."""
+    """The P and E that need sampling. One over a known law, or over one or two draws, does not."""
     return [
         each
         for each in claim.chances
@@ -89,14 +91,17 @@ def summable_sizes(claim: Claim) -> SizeTest:
 
 
 def _are_summable(chances: Sequence[Chance], sizes: Mapping[str, int]) -> bool:
-    def length(node: Any) -> int:
+    def length(node: Node) -> int:
         return max(1, length_of(Size("", polynomial(node) or {}), sizes))
 
     return all(summing.is_summable(each, length) for each in chances)
 
 
 def _can_sum(claim: Claim, chances: Sequence[Chance]) -> bool:
-    """A law of one atom has just one outcome, and so does not count."""
+    """Whether some allowed sizes leave so few outcomes that the chances can be summed exactly.
+
+    A declared law is taken to have two atoms, since any chance is summable with just one.
+    """
     if not chances:
         return True
     atoms = {parts_of(law).count: 2 for law in claim.over.laws}

@@ -5,13 +5,12 @@ so it must not be passed over.
 """
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
 from margincheck.checks.formula.evaluation import Evaluation
 from margincheck.checks.model.claim import Claim
-from margincheck.checks.operations.exact_numbers import Undefined
+from margincheck.checks.operations.exact_numbers import Undefined, Value
 from margincheck.theory.arithmetic import algebraic
 from margincheck.theory.arithmetic.algebraic import PRECISIONS, Operand
 from margincheck.theory.errors import TooClose, Undecided
@@ -30,7 +29,7 @@ class WithTies(Evaluation):
 
     looks_closer = False
 
-    def orders(self, left: Any, right: Any) -> range:
+    def orders(self, left: Value, right: Value) -> range:
         try:
             return super().orders(left, right)
         except TooClose:

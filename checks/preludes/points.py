@@ -1,8 +1,8 @@
 """`--over points`: m points in d dimensions, a margin γ, and a number k of coordinates."""
 
 from fractions import Fraction
-from pkgutil import resolve_name
-from typing import Any
+from importlib import import_module
+from types import ModuleType
 
 import numpy as np
 
@@ -37,9 +37,9 @@ SPELLINGS = {
 }
 
 
-def _theory(name: str) -> Any:
+def _theory(name: str) -> ModuleType:
     """Imports a module of theory/ only when it is needed, since cvxpy takes seconds to load."""
-    return resolve_name(f"margincheck.theory.{name}")
+    return import_module(f"margincheck.theory.{name}")
 
 
 def inverse_gram(points: Matrix) -> Matrix:

@@ -72,12 +72,12 @@ class Prelude:
         return is_alone and has_fast_words and self.array.name not in variables_in(*claim.formulas)
 
 
-def read(text: str, names: dict[str, Any]) -> Node:
+def read(text: str, names: dict[str, Node | Definition]) -> Node:
     source = Source(text)
     return Reader(source, Scope(names)).either(source.tree)
 
 
-def rules_of(spellings: Mapping[str, str], names: dict[str, Any]) -> list[Rule]:
+def rules_of(spellings: Mapping[str, str], names: dict[str, Node | Definition]) -> list[Rule]:
     names = names | {name: Variable(name) for name in _BLANKS}
     rules = []
     for line, fact in spellings.items():
@@ -86,7 +86,7 @@ def rules_of(spellings: Mapping[str, str], names: dict[str, Any]) -> list[Rule]:
     return rules
 
 
-def look_up(table: Floats, position: Any) -> Floats:
+def look_up(table: Floats, position: Floats) -> Floats:
     """The entry at a position that counts from 0, and the last one past the end."""
     is_whole = np.abs(position - np.rint(position)) < 1e-9
     return float_entry(1, table, np.where(is_whole, np.minimum(position + 1, table.shape[-1]), 0))

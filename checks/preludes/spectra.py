@@ -1,15 +1,15 @@
 """`--over spectra`: d eigenvalues, a margin γ, a factor α between 0 and 1, and an index k."""
 
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
 from margincheck.checks.formula.definition import Definition
 from margincheck.checks.kinds import Integer, Real, Spectrum
 from margincheck.checks.model.domain import Domain
-from margincheck.checks.operations.exact_numbers import Undefined, whole_number
+from margincheck.checks.operations.exact_numbers import Undefined, Value, whole_number
 from margincheck.checks.preludes.prelude import Prelude, look_up
+from margincheck.theory.arithmetic.algebraic import Exact
 from margincheck.theory.arithmetic.rational import Floats, Vector
 from margincheck.theory.dimension import numeric, symbolic
 
@@ -31,18 +31,18 @@ OF_A_MATRIX = {
 }
 
 
-def _k_gamma(spectrum: Vector, g: Any) -> int:
+def _k_gamma(spectrum: Vector, g: Exact | float) -> int:
     if isinstance(g, float) or g <= 0:
         raise Undefined("k_gamma of a margin that is not a positive number")
     return symbolic.k_gamma(spectrum, g**2)
 
 
-def _eigenvalue(spectrum: Vector, j: Any) -> Fraction:
+def _eigenvalue(spectrum: Vector, j: Value) -> Fraction:
     position = whole_number(j, least=1)
     return spectrum[position - 1] if position <= len(spectrum) else Fraction(0)
 
 
-def _float_eigenvalue(spectrum: Floats, j: Any) -> Floats:
+def _float_eigenvalue(spectrum: Floats, j: Floats) -> Floats:
     return look_up(np.concatenate([spectrum, 0 * spectrum[..., :1]], axis=-1), j - 1)
 
 

@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping
 from fractions import Fraction
 from functools import cache
-from typing import Any
 
 import sympy
 from sympy.core.relational import Relational
@@ -33,7 +32,7 @@ _NAMES |= {"Add": "+", "Mul": "*", "Pow": "^", "binomial": "binom"}
 _LOGIC = {"not": sympy.Not, "implies": sympy.Implies, "iff": sympy.Equivalent}
 _LOGIC |= {"and": sympy.And, "or": sympy.Or}
 # Each SymPy form that was handed out, by its id, with the formula that it came from.
-_HANDED_OUT: dict[int, tuple[Any, Node]] = {}
+_HANDED_OUT: dict[int, tuple[sympy.Basic, Node]] = {}
 
 
 class Embedded(sympy.Dummy):
@@ -51,7 +50,7 @@ class OrElse(BooleanFunction):
 
 
 def from_python(
-    part: Any, variables: Mapping[str, Variable], constants: Mapping[str, Fraction]
+    part: object, variables: Mapping[str, Variable], constants: Mapping[str, Fraction]
 ) -> Node:
     """Refuses what Python or SymPy has changed beyond recovery."""
     if isinstance(part, int):
@@ -73,7 +72,7 @@ def from_python(
     return _condition(meant_numbers(part))
 
 
-def _condition(part: Any) -> Node:
+def _condition(part: sympy.Basic) -> Node:
     if id(part) in _HANDED_OUT:
         return _HANDED_OUT[id(part)][1]
     if isinstance(part, Relational):
@@ -87,7 +86,7 @@ def _condition(part: Any) -> Node:
     raise InvalidInput(f"{part!s:.60} is not a condition that a claim can use")
 
 
-def from_sympy(part: Any) -> Node:
+def from_sympy(part: sympy.Basic) -> Node:
     """The formula of a number."""
     if isinstance(part, Embedded) or id(part) in _HANDED_OUT:
         return part.node if isinstance(part, Embedded) else _HANDED_OUT[id(part)][1]
@@ -114,7 +113,7 @@ def from_sympy(part: Any) -> Node:
     return applied(name, *map(from_sympy, part.args))
 
 
-def _atom(part: Any) -> Node:
+def _atom(part: sympy.Atom) -> Node:
     if part.is_Symbol:
         return tree.Variable(part.name)
     if part is sympy.zoo or part is sympy.nan:
@@ -128,17 +127,18 @@ def _atom(part: Any) -> Node:
 
 
 @cache
-def _other_constant(part: Any) -> Node:
+def _other_constant(part: sympy.Atom) -> Node:
     """A float that is no simple fraction, or a constant such as the golden ratio."""
     nearest = float(part) if part.is_real else math.nan
-    if part.is_Float:  # the float in its code marks the claim as passing through floats
+    if part.is_Float:
+        # The watcher finds the literal 1.0 in this code, and so calls the evidence `float`.
         return Word(
             WatchedDefinition(name=str(part), exact=lambda: 1.0 * nearest, numeric=lambda: nearest)
         )
     return Word(Definition(name=str(part), exact=lambda: part, numeric=lambda: nearest))
 
 
-def _product(factors: tuple[Any, ...]) -> Node:
+def _product(factors: tuple[sympy.Expr, ...]) -> Node:
     first, *rest = factors
     if first.is_Number and first.is_extended_negative and rest:
         return applied("-", _product((*([] if first == -1 else [-first]), *rest)))
@@ -147,14 +147,15 @@ def _product(factors: tuple[Any, ...]) -> Node:
     return applied("*", *above, *below) if above[1:] or below else above[0]
 
 
-def _divisor(part: Any) -> Any:
+def _divisor(part: sympy.Expr) -> sympy.Expr | None:
+    """What a factor such as 1/x or x⁻² divides by. Returns None for any other factor."""
     if not (part.is_Pow and part.exp.is_Rational and part.exp < 0):
         return None
     return part.base if part.exp == -1 else sympy.Pow(part.base, -part.exp, evaluate=False)
 
 
 @cache
-def to_sympy(node: Node) -> Any:
+def to_sympy(node: Node) -> sympy.Basic:
     """The SymPy form that a claim shows as `given` or `then`.
 
     Handed back unchanged, it gives the very same formula.
@@ -165,7 +166,7 @@ def to_sympy(node: Node) -> Any:
     return found
 
 
-def _in_sympy(node: Any) -> Any:
+def _in_sympy(node: Node) -> sympy.Basic:
     match node:
         case tree.Number(value):
             return sympy.Rational(value)
@@ -187,17 +188,21 @@ def _in_sympy(node: Any) -> Any:
     return embedded
 
 
-def _function_in_sympy(name: str, operands: list[Any]) -> Any:
-    if name in ("-", "/"):
-        kind, other = (sympy.Mul, [-1, *operands]) if name == "-" else (sympy.Pow, [*operands, -1])
-        return kind(*other, evaluate=False)
+def _function_in_sympy(name: str, operands: list[sympy.Basic]) -> sympy.Basic | None:
+    """Returns None if SymPy has no such function."""
+    if name == "-":
+        return sympy.Mul(-1, *operands, evaluate=False)
+    if name == "/":
+        return sympy.Pow(*operands, -1, evaluate=False)
+    if not operands:
+        return _CONSTANTS.get(name)
     function = getattr(sympy, {own: x for x, own in _NAMES.items()}.get(name, name), None)
-    return (
-        _CONSTANTS.get(name) if not operands else function and function(*operands, evaluate=False)
-    )
+    return None if function is None else function(*operands, evaluate=False)
 
 
-def _require_assumptions(symbol: Any, kind: Variable | None, constant: Fraction | None) -> None:
+def _require_assumptions(
+    symbol: sympy.Symbol, kind: Variable | None, constant: Fraction | None
+) -> None:
     """SymPy has simplified with the symbol's assumptions, so they must hold on every case."""
     if constant is not None:
         known = sympy.Rational(constant)

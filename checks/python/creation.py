@@ -2,22 +2,23 @@
 
 import inspect
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from types import FrameType, ModuleType, SimpleNamespace
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 _REGISTER = "__margincheck_claims__"
 _GATES = ("claims*.py", "*_claims.py", "test_*.py", "*_test.py")
 _MODEL = "margincheck.checks.model", __name__
-# These make variants of a claim for their own use.
+# These packages make variants of a claim for their own use, which no gate should run.
 _MACHINERY = (
     "margincheck.checks.running",
     "margincheck.checks.verdicts",
     "margincheck.checks.stored",
 )
-# A program's claims are no file's. The last name is that of a worker of pytest-xdist.
+# A claim that a running program makes belongs to no file of claims. These are the module names of
+# such programs; a worker of pytest-xdist is called `__channelexec__`.
 _PROGRAMS = (None, "__main__", "__channelexec__")
 
 
@@ -30,28 +31,44 @@ class Creation:
     # It was checked, or was the template of another claim, so no gate has to run it.
     used: bool = False
     # Makes the claim anew from its text, if it has one. That is how it is pickled.
-    again: Callable[[], Any] | None = None
+    again: Callable[[], object] | None = None
     siblings: Sequence[Any] = ()  # the claims of the same file
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         return {**vars(self), "siblings": ()}
 
     def sibling(self, id: str) -> Any:
         return next((claim for claim in self.siblings if claim.id == id), None)
 
 
+class Made(Protocol):
+    """A claim, as far as this module needs to know."""
+
+    @property
+    def creation(self) -> Creation: ...
+
+
+_Kind = TypeVar("_Kind")
+_Claim = TypeVar("_Claim", bound=Made)
+
+
 def maker_frame() -> FrameType:
     """The frame that called the claim's class."""
-    frame: Any = inspect.currentframe()
-    while str(frame.f_globals.get("__name__")).startswith(_MODEL):
+    frame = inspect.currentframe()
+    assert frame is not None
+    while frame.f_back and str(frame.f_globals.get("__name__")).startswith(_MODEL):
         frame = frame.f_back
     return frame
 
 
-def record(claim: Any) -> Creation:
-    frame: Any = maker_frame()
-    if frame.f_globals.get("__name__") == "dataclasses":
-        frame.f_locals.get("obj", frame.f_locals.get("self")).creation.used = True
+def record(claim: Made) -> Creation:
+    """Adds the claim to the register of the module that is loading, if a module is."""
+    maker = maker_frame()
+    if maker.f_globals.get("__name__") == "dataclasses":
+        # `replace` is copying a claim, which counts as a use of the original.
+        original = maker.f_locals["obj" if "obj" in maker.f_locals else "self"]
+        original.creation.used = True
+    frame: FrameType | None = maker
     while frame and frame.f_code.co_name != "<module>":
         if str(frame.f_globals.get("__name__")).startswith(_MACHINERY):
             return Creation()
@@ -64,7 +81,7 @@ def record(claim: Any) -> Creation:
     return Creation(place, frame.f_globals["__name__"], siblings=register)
 
 
-def identity(claim: Any) -> Any:
+def identity(claim: Made) -> Hashable:
     """A key that is the same for one claim that is reached twice, even if its file ran twice."""
     return claim.creation.place or id(claim)
 
@@ -73,7 +90,7 @@ def made_by(module: ModuleType) -> list[Any]:
     return list(vars(module).get(_REGISTER, ()))
 
 
-def held_in(value: Any, kind: type, seen: set[int] | None = None) -> Iterator[Any]:
+def held_in(value: Any, kind: type[_Kind], seen: set[int] | None = None) -> Iterator[_Kind]:
     """The instances of `kind` in nested containers and classes."""
     seen = set() if seen is None else seen
     # isinstance would wake the lazy proxies that some projects keep at the top level.
@@ -92,27 +109,32 @@ def held_in(value: Any, kind: type, seen: set[int] | None = None) -> Iterator[An
             yield from held_in(item, kind, seen)
 
 
-def named_by(module: ModuleType, kind: type) -> list[Any]:
-    names: Mapping[str, Any] = vars(module)
+def named_by(module: ModuleType, kind: type[_Kind]) -> list[_Kind]:
+    names: Mapping[str, object] = vars(module)
     return list(held_in([v for name, v in names.items() if not name.startswith("__")], kind))
 
 
-def claims_of(module: ModuleType, kind: type) -> list[Any]:
+def claims_of(module: ModuleType, kind: type[_Claim]) -> list[_Claim]:
     """Lists the claims that the module names, and those that it made and has not used."""
     unused = [claim for claim in made_by(module) if not claim.creation.used]
     return list(dict.fromkeys([*named_by(module, kind), *unused]))
 
 
-def of_helpers(modules: Iterable[Any], chosen: Iterable[Any]) -> tuple[list[Any], list[Any]]:
+def of_helpers(modules: Iterable[object], chosen: Iterable[Made]) -> tuple[list[Any], list[Any]]:
     """Unchosen claims of imported modules: those that are forgotten, and those passed over.
 
     A module's claims are passed over if another of them was chosen, or it is a gate of its own.
     """
-    known, forgotten, passed_over = set(map(identity, chosen)), list[Any](), list[Any]()
+    known = set(map(identity, chosen))
+    forgotten: list[Made] = []
+    passed_over: list[Made] = []
     for module in modules:
         if type(module) is ModuleType and not module.__name__.startswith("margincheck"):
             made = made_by(module)
             left = [c for c in made if not c.creation.used and identity(c) not in known]
             is_gate = any(map(Path(left[0].creation.place[0]).match, _GATES)) if left else False
-            (passed_over if is_gate or len(left) < len(made) else forgotten).extend(left)
+            if is_gate or len(left) < len(made):
+                passed_over += left
+            else:
+                forgotten += left
     return forgotten, passed_over

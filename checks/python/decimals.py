@@ -1,7 +1,6 @@
 """The number that a float in a claim was meant to be."""
 
 from fractions import Fraction
-from typing import Any
 
 from margincheck.checks.operations.exact_numbers import FromFloat
 from margincheck.theory.arithmetic.rational import simplest_near
@@ -21,7 +20,7 @@ def meant(value: float) -> Fraction | None:
     return simple if is_simple and float(simple) == value else None
 
 
-def meant_constant(value: Any, name: str) -> Fraction:
+def meant_constant(value: float | Fraction | str, name: str) -> Fraction:
     number = inputs.rational_number(value, name)
     if not inputs.rounding_unit(value):
         return number

@@ -14,12 +14,11 @@ from contextvars import ContextVar
 from fractions import Fraction
 from functools import partial
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
 
 import numpy as np
 
 _INEXACT_LIBRARIES = {"math", "cmath", "numpy", "scipy", "sklearn", "mpmath", "decimal"}
-# Their names that keep whole numbers and Fractions exact.
+# The functions of those libraries that keep whole numbers and Fractions exact.
 _EXACT_NAMES = {
     *("ceil", "floor", "trunc", "comb", "perm", "factorial", "gcd", "lcm", "isqrt", "isinf"),
     *("array", "asarray", "shape", "transpose", "diag", "outer", "dot", "matmul", "trace"),
@@ -30,11 +29,11 @@ _OWN, _THEORY = "margincheck.", "margincheck.theory."
 _met_floats: ContextVar[list[bool]] = ContextVar("met_floats")
 
 
-def is_ours(function: Any) -> bool:
+def is_ours(function: object) -> bool:
     return str(getattr(_unwrapped(function), "__module__", "")).startswith(_OWN)
 
 
-def mentions_floats(function: Any, seen: set[Any] | None = None) -> bool:
+def mentions_floats(function: object, seen: set[FunctionType] | None = None) -> bool:
     """Whether the function's code or its helpers' uses floats. Libraries are not read."""
     function, seen = _unwrapped(function), set() if seen is None else seen
     if not isinstance(function, FunctionType):
@@ -53,15 +52,15 @@ def mentions_floats(function: Any, seen: set[Any] | None = None) -> bool:
     return any(mentions_floats(each, seen) for each in used)
 
 
-def _unwrapped(function: Any) -> Any:
+def _unwrapped(function: object) -> object:
     while isinstance(function, partial):
         function = function.func
     return getattr(function, "__wrapped__", function) if callable(function) else function
 
 
-def _used_by(code: CodeType, names: dict[str, Any]) -> Iterator[Any]:
+def _used_by(code: CodeType, names: dict[str, object]) -> Iterator[object]:
     """Constants, and what each dotted name stands for."""
-    latest: Any = None
+    latest: object = None
     for step in dis.get_instructions(code):
         if step.opname in ("LOAD_ATTR", "LOAD_METHOD") and isinstance(latest, ModuleType):
             latest = getattr(latest, step.argval, None)
@@ -81,7 +80,7 @@ def _used_by(code: CodeType, names: dict[str, Any]) -> Iterator[Any]:
             yield step.argval
 
 
-def _is_inexact(used: Any) -> bool:
+def _is_inexact(used: object) -> bool:
     if isinstance(used, float | np.floating):
         return math.isfinite(used)
     if isinstance(used, np.ndarray):
@@ -93,7 +92,9 @@ def _is_inexact(used: Any) -> bool:
     return used is float or (inexact and getattr(used, "__name__", "") not in _EXACT_NAMES)
 
 
-def watched_call(function: Callable[..., Any], arguments: Sequence[Any]) -> tuple[Any, bool]:
+def watched_call(
+    function: Callable[..., object], arguments: Sequence[object]
+) -> tuple[object, bool]:
     """What the function returns, and whether an argument met a float on the way."""
     met: list[bool] = []
     token = _met_floats.set(met)
@@ -105,11 +106,14 @@ def watched_call(function: Callable[..., Any], arguments: Sequence[Any]) -> tupl
 
 
 def _notice() -> None:
-    # `theory` searches in floats, and then decides exactly.
-    caller: Any = inspect.currentframe()
-    while caller.f_globals is globals():
+    """Records that a watched number met a float, unless that happened inside `theory`.
+
+    The code there only searches in floats, and then decides exactly.
+    """
+    caller = inspect.currentframe()
+    while caller is not None and caller.f_globals is globals():
         caller = caller.f_back
-    if not str(caller.f_globals.get("__name__")).startswith(_THEORY):
+    if caller is None or not str(caller.f_globals.get("__name__")).startswith(_THEORY):
         _met_floats.get([]).append(True)
 
 
@@ -121,20 +125,28 @@ class _WatchedInt(int):
     __slots__ = ()
 
 
-def _watched(value: Any) -> Any:
+def _watched(value: object) -> object:
     if type(value) is tuple:
         return tuple(map(_watched, value))
-    kind = {Fraction: _WatchedFraction, int: _WatchedInt}.get(type(value))
-    return kind(value) if kind else value
+    if type(value) is Fraction:
+        return _WatchedFraction(value)
+    if type(value) is int:
+        return _WatchedInt(value)
+    return value
 
 
-def _plain(value: Any) -> Any:
-    kind = {_WatchedFraction: Fraction, _WatchedInt: int}.get(type(value))
-    return kind(value) if kind else value
+def _plain(value: object) -> object:
+    if type(value) is _WatchedFraction:
+        return Fraction(value)
+    if type(value) is _WatchedInt:
+        return int(value)
+    return value
 
 
-def _watching(operation: Callable[..., Any], *, reflected: bool = False) -> Callable[..., Any]:
-    def apply(*operands: Any) -> Any:
+def _watching(
+    operation: Callable[..., object], *, reflected: bool = False
+) -> Callable[..., object]:
+    def apply(*operands: object) -> object:
         plain = [_plain(x) for x in (operands[::-1] if reflected else operands)]
         if not all(isinstance(x, int | Fraction | float) for x in plain):
             return NotImplemented

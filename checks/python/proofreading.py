@@ -9,7 +9,7 @@ import linecache
 from collections.abc import Iterator
 from functools import lru_cache
 from types import FrameType, ModuleType
-from typing import Any
+from typing import NamedTuple
 
 import sympy
 
@@ -18,6 +18,13 @@ from margincheck.checks.python.quantity import Quantity, QuantityCall
 from margincheck.theory.errors import InvalidInput
 
 _CONNECTIVES = {"And", "Or", "Not", "Implies", "Equivalent", "Xor", "Nand", "Nor", "ITE"}
+
+
+class _Parsed(NamedTuple):
+    """A file's calls that have a `then`, by the line and column where they end; its assignments."""
+
+    calls: dict[tuple[int, int], ast.Call]
+    assignments: list[ast.Assign]
 
 
 def proofread(frame: FrameType) -> None:
@@ -41,8 +48,7 @@ def proofread(frame: FrameType) -> None:
 
 
 @lru_cache(maxsize=4)
-def _parsed(source: str) -> tuple[dict[tuple[int, int], ast.Call], list[ast.Assign]] | None:
-    """The calls with a `then`, by where they end, and the assignments."""
+def _parsed(source: str) -> _Parsed | None:
     try:
         nodes = list(ast.walk(ast.parse(source)))
     except (SyntaxError, ValueError):
@@ -53,14 +59,14 @@ def _parsed(source: str) -> tuple[dict[tuple[int, int], ast.Call], list[ast.Assi
         if isinstance(node, ast.Call) and any(word.arg == "then" for word in node.keywords)
     }
     assignments = [node for node in nodes if isinstance(node, ast.Assign)]
-    return calls, sorted(assignments, key=lambda node: node.lineno)
+    return _Parsed(calls, sorted(assignments, key=lambda node: node.lineno))
 
 
-def _formula_nodes(tree: Any, end: tuple[int, int]) -> Iterator[ast.AST]:
+def _formula_nodes(tree: _Parsed, end: tuple[int, int]) -> Iterator[ast.AST]:
     """Yields the syntax of `given` and `then`, and of the last assignment to each name in them."""
     calls, assignments = tree
     words = calls[end].keywords if end in calls else []
-    pending = [word.value for word in words if word.arg in ("given", "then")]
+    pending: list[ast.AST] = [word.value for word in words if word.arg in ("given", "then")]
     while pending:
         for node in _eager_nodes(pending.pop()):
             yield node
@@ -68,7 +74,8 @@ def _formula_nodes(tree: Any, end: tuple[int, int]) -> Iterator[ast.AST]:
                 earlier = [
                     each.value
                     for each in assignments
-                    if each.end_lineno < node.lineno and ast.unparse(each.targets[0]) == node.id
+                    if (each.end_lineno or 0) < node.lineno
+                    and ast.unparse(each.targets[0]) == node.id
                 ]
                 pending += earlier[-1:]
 
@@ -93,14 +100,14 @@ def _conditions_of(node: ast.AST) -> list[ast.expr]:
     return []
 
 
-def _value(node: ast.AST, names: dict[str, Any]) -> Any:
+def _value(node: ast.AST, names: dict[str, object]) -> object:
     if isinstance(node, ast.Attribute):
         owner = _value(node.value, names)
         return vars(owner).get(node.attr) if isinstance(owner, ModuleType) else None
     return names.get(node.id) if isinstance(node, ast.Name) else None
 
 
-def _is_symbolic(value: Any) -> bool:
+def _is_symbolic(value: object) -> bool:
     if isinstance(value, type):
         return issubclass(value, QuantityCall)
     return isinstance(value, sympy.Basic) and not value.is_number

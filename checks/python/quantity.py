@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
-from typing import Any
 
 import sympy
 
@@ -28,15 +27,15 @@ class QuantityCall(KeepsWriting, sympy.Function):
 def quantity(
     name: str,
     *,
-    exact: Callable[..., Any],
-    numeric: Callable[..., Any] | None = None,
+    exact: Callable[..., object],
+    numeric: Callable[..., object] | None = None,
     latex: str | None = None,
     meaning: str = "",
     arguments: int = 0,
     integer: bool = False,
     batched: bool = False,
     bracketed: bool = False,
-) -> Any:
+) -> sympy.Expr | sympy.FunctionClass:
     """Define a quantity for use in formulas.
 
     Parameters
@@ -88,7 +87,7 @@ def quantity(
 
 
 @cache
-def as_sympy(definition: Definition) -> Any:
+def as_sympy(definition: Definition) -> sympy.Expr | sympy.FunctionClass:
     """The SymPy symbol or function that stands for it."""
     if definition.arguments:
         members = {"definition": definition, "nargs": definition.arguments}

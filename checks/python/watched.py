@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -25,7 +24,7 @@ class WatchedDefinition(Definition):
     def is_ours(self) -> bool:
         return float_watch.is_ours(self.exact)
 
-    def call(self, *values: Any) -> Any:
+    def call(self, *values: object) -> object:
         if self.is_ours:
             return self.exact(*values)
         returned, met_floats = float_watch.watched_call(self.exact, values)

@@ -9,8 +9,9 @@ nothing was lost, and `==` leaves a trace that a claim can refuse. SymPy's algor
 import inspect
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Hashable, Iterator
+from types import FrameType
+from typing import TypeAlias
 
 import sympy
 from sympy.core.sympify import converter
@@ -18,14 +19,15 @@ from sympy.logic.boolalg import BooleanFunction
 
 from margincheck.checks.python.decimals import meant
 
-_EVALUATED: dict[str, Callable[[Any, Any], Any]] = {
+_Operator: TypeAlias = Callable[[sympy.Expr, sympy.Expr], sympy.Expr]
+_EVALUATED: dict[str, _Operator] = {
     "add": sympy.Add,
     "sub": lambda a, b: sympy.Add(a, sympy.Mul(-1, b)),
     "mul": sympy.Mul,
     "truediv": lambda a, b: sympy.Mul(a, sympy.Pow(b, -1)),
     "pow": sympy.Pow,
 }
-_UNEVALUATED: dict[str, Callable[[Any, Any], Any]] = {
+_UNEVALUATED: dict[str, _Operator] = {
     "add": lambda a, b: sympy.Add(a, b, evaluate=False),
     "sub": lambda a, b: sympy.Add(a, negated(b), evaluate=False),
     "mul": lambda a, b: sympy.Mul(a, b, evaluate=False),
@@ -46,7 +48,7 @@ class _Compared(int):
     def __repr__(self) -> str:
         return repr(bool(self))
 
-    def _joined(self, *other: Any) -> Any:
+    def _joined(self, *other: object) -> PythonComparison:
         return sympy.sympify(self)
 
     __and__ = __or__ = __xor__ = __invert__ = __rshift__ = _joined
@@ -56,25 +58,30 @@ converter[_Compared] = lambda _: PythonComparison(sympy.Dummy())
 
 
 def _called_by_sympy() -> bool:
-    frame: Any = inspect.currentframe()
-    while frame.f_globals is globals() or (
-        _is_sympys(frame) and (frame.f_code.co_name in _DISPATCH or _is_dunder(frame))
-    ):
+    """Whether the operator was used by one of SymPy's algorithms, and not by a user's formula."""
+    frame = inspect.currentframe()
+    while frame is not None and _only_passes_it_on(frame):
         frame = frame.f_back
-    return _is_sympys(frame)
+    return frame is not None and _is_sympys(frame)
 
 
-def _is_sympys(frame: Any) -> bool:
+def _only_passes_it_on(frame: FrameType) -> bool:
+    if frame.f_globals is globals():
+        return True
+    return _is_sympys(frame) and (frame.f_code.co_name in _DISPATCH or _is_dunder(frame))
+
+
+def _is_sympys(frame: FrameType) -> bool:
     return str(frame.f_globals.get("__name__")).startswith("sympy.")
 
 
-def _is_dunder(frame: Any) -> bool:
+def _is_dunder(frame: FrameType) -> bool:
     name = frame.f_code.co_name.strip("_")
     return name in _UNEVALUATED or name.removeprefix("r") in _UNEVALUATED
 
 
-def _arithmetic(name: str, *, reflected: bool = False) -> Callable[[Any, Any], Any]:
-    def apply(self: Any, other: Any) -> Any:
+def _arithmetic(name: str, *, reflected: bool = False) -> _Operator:
+    def apply(self: sympy.Expr, other: sympy.Expr) -> sympy.Basic:
         try:
             other = sympy.sympify(other, strict=True)
         except sympy.SympifyError:
@@ -90,8 +97,8 @@ def _arithmetic(name: str, *, reflected: bool = False) -> Callable[[Any, Any], A
     return apply
 
 
-def _relation(symbol: str, name: str) -> Callable[[Any, Any], Any]:
-    def apply(self: Any, other: Any) -> Any:
+def _relation(symbol: str, name: str) -> _Operator:
+    def apply(self: sympy.Expr, other: sympy.Expr) -> sympy.Basic:
         result = getattr(sympy.Expr, f"__{name}__")(self, other)
         folded = result is sympy.true or result is sympy.false
         if folded and not _called_by_sympy():
@@ -115,32 +122,32 @@ class KeepsWriting:
     __lt__, __le__ = _relation("<", "lt"), _relation("<=", "le")
     __gt__, __ge__ = _relation(">", "gt"), _relation(">=", "ge")
 
-    def __neg__(self) -> Any:
+    def __neg__(self: sympy.Expr) -> sympy.Expr:
         return self * -1
 
-    def __eq__(self, other: Any) -> Any:
+    def __eq__(self, other: object) -> bool | _Compared:  # type: ignore[override]
         equal = self is other or self._equals(other)
         return equal if equal or _called_by_sympy() else _Compared(False)
 
-    def __ne__(self, other: Any) -> Any:
+    def __ne__(self, other: object) -> bool | _Compared:  # type: ignore[override]
         equal = self is other or self._equals(other)
         return not equal if equal or _called_by_sympy() else _Compared(True)
 
     def __hash__(self) -> int:
         return super().__hash__()
 
-    def _equals(self: Any, other: Any) -> bool:
+    def _equals(self: sympy.Expr, other: sympy.Basic) -> bool:
         same_kind = isinstance(other, sympy.Basic) and self.func is other.func
         return bool(same_kind and self._hashable_content() == other._hashable_content())
 
-    def _eval_power(self: Any, exponent: Any) -> Any:
+    def _eval_power(self: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr | None:
         """Lets `sqrt(x)` keep these operators."""
         result = super()._eval_power(exponent)  # type: ignore[misc]
         if result is None and exponent.is_Rational and not exponent.is_Integer:
             return _TWINS[sympy.Pow](self, exponent, evaluate=False)
         return result
 
-    def _eval_Abs(self) -> Any:
+    def _eval_Abs(self) -> sympy.Expr:
         """SymPy takes an `Abs` to be finite, and would settle `Abs(x) < oo` unasked."""
         return _TWINS[sympy.Abs](self, evaluate=False)
 
@@ -150,35 +157,36 @@ class Unsimplified(KeepsWriting, sympy.Expr):
 
     is_commutative = True
 
-    def __new__(cls, formula: Any, **options: Any) -> Any:
+    def __new__(cls, formula: sympy.Expr, **options: object) -> sympy.Expr:
         return formula if formula.is_Atom else super().__new__(cls, formula)
 
-    def doit(self, **hints: Any) -> Any:
+    def doit(self, **hints: object) -> sympy.Expr:
         return self.args[0].doit(**hints)
 
-    def _eval_derivative(self, symbol: Any) -> Any:
+    def _eval_derivative(self, symbol: sympy.Symbol) -> sympy.Expr:
         return self.doit().diff(symbol)
 
-    def _sympystr(self, printer: Any) -> str:
+    def _sympystr(self, printer: sympy.StrPrinter) -> str:
         return f"({printer.doprint(self.args[0])})"
 
 
-def _twin(kind: Any) -> Any:
+def _twin(kind: type[sympy.Expr]) -> type[sympy.Expr]:
     """A subclass with our operators, which SymPy cannot tell from `kind`."""
     members = {"func": property(lambda _: kind), "__hash__": kind.__hash__, "__slots__": ()}
     members["__reduce_ex__"] = lambda self, _: (kind, self.args or (self.name,))
-    return type(kind)(kind.__name__, (KeepsWriting, kind), members)
+    metaclass: type[type] = type(kind)
+    return metaclass(kind.__name__, (KeepsWriting, kind), members)
 
 
 _TWINS = {kind: _twin(kind) for kind in (sympy.Symbol, sympy.Add, sympy.Mul, sympy.Pow, sympy.Abs)}
 
 
-def symbols(names: str) -> list[Any]:
+def symbols(names: str) -> list[sympy.Symbol]:
     """Makes symbols as `sympy.symbols` does, but with operators that keep what was written."""
     return [_TWINS[sympy.Symbol](name) for name in names.split()]
 
 
-def meant_numbers(formula: Any) -> Any:
+def meant_numbers(formula: sympy.Basic) -> sympy.Basic:
     """Puts a rational in place of each float that stands for one, and evaluates nothing."""
     if (
         formula.is_Float
@@ -193,18 +201,19 @@ def meant_numbers(formula: Any) -> Any:
     return formula if is_same else formula.func(*parts, evaluate=False)
 
 
-def negated(term: Any) -> Any:
+def negated(term: sympy.Expr) -> sympy.Expr:
     return -term if term.is_Rational else sympy.Mul(-1, term, evaluate=False)
 
 
-def _kept(result: Any, written: Any) -> Any:
+def _kept(result: sympy.Expr, written: sympy.Expr) -> sympy.Expr:
+    """Returns SymPy's `result`, unless it lost a part of `written` that may have no value."""
     if Counter(_hazards(written)) - Counter(_hazards(result)):
         return Unsimplified(written)
     is_plain = type(result) in _TWINS and result.args
     return _TWINS[type(result)](*result.args, evaluate=False) if is_plain else result
 
 
-def _hazards(formula: Any) -> Iterator[Any]:
+def _hazards(formula: sympy.Expr) -> Iterator[Hashable]:
     """Yields all that could be infinite or undefined: symbols, calls, divisors and radicands."""
     for node in sympy.preorder_traversal(formula):
         if node.is_Symbol or node.is_Function:
@@ -215,7 +224,7 @@ def _hazards(formula: Any) -> Iterator[Any]:
             yield from (("divisor", factor) for factor in _factors(node.base))
 
 
-def _factors(product: Any) -> Iterator[Any]:
+def _factors(product: sympy.Expr) -> Iterator[sympy.Expr]:
     for factor in sympy.Mul.make_args(product):
         if factor.is_Pow and factor.exp.is_Integer and factor.exp > 0:
             yield factor.base

@@ -1,7 +1,6 @@
 """The sub-Gaussian laws as exact cases: a law's number, its parameters, and an argument t."""
 
 from fractions import Fraction
-from typing import Any
 
 import sympy
 from hypothesis import strategies as st
@@ -26,7 +25,7 @@ def numbered_law(law: int, p: Fraction = Fraction(1, 2), v: Fraction = Fraction(
     return (Gaussian(), Sign(), Uniform(), TwoGaussians(v), Bernoulli(p))[law]
 
 
-def moment_room(mgf: sympy.Expr, moment2: Any, t: sympy.Expr) -> sympy.Expr:
+def moment_room(mgf: sympy.Expr, moment2: sympy.Expr, t: sympy.Expr) -> sympy.Expr:
     """B²t²/2 − ln E exp(tx): the definition holds where this is not negative."""
     return moment2 * t**2 / 2 - sympy.log(mgf)
 

@@ -24,7 +24,7 @@ SOLVER_NUDGES = tuple(nudge for nudge in AROUND if not 0 < abs(nudge) < 1e-6)
 @st.composite
 def covariance_cases(
     draw: st.DrawFn, *, nudges: tuple[Fraction, ...] = AROUND, **options: Any
-) -> dict[str, Any]:
+) -> dict[str, object]:
     """A covariance with k, a level b near tail(k), and a γ near where tail(k) = γ²k."""
     covariance = draw(strategies.covariances(**options))
     k = draw(st.integers(1, max(1, len(covariance) - draw(st.sampled_from([1, 1, 1, 0])))))

@@ -7,7 +7,8 @@ import scipy  # `special` loads on first use
 
 from margincheck.theory.arithmetic.rational import Floats
 
-_ROUNDING = 1e-12  # of a mean of millions of floats, beside the mean of their sizes
+# Bounds the rounding error of a mean of millions of floats, as a share of the mean of their sizes.
+_ROUNDING = 1e-12
 _SUM_OF_WEIGHTS = math.pi**2 / 3 - 1  # of 1/(1 + |j|)², over all whole j
 
 

@@ -6,6 +6,7 @@ from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from margincheck.checks.formula.evaluation import Evaluation
 from margincheck.checks.formula.floats import node_of
@@ -34,7 +35,7 @@ _OF_RANGES = {
     "max": (intervals.greatest, -math.inf),
 }
 _DRAWN = object()  # stands for the outcome of a random name that has a given value
-_A_DECOMPOSITION = 3  # times the work of reading its entries
+_A_DECOMPOSITION = 3  # decomposing a matrix costs about so many times as much as reading it
 
 
 class OnDraws(Evaluation):
@@ -54,7 +55,7 @@ class OnDraws(Evaluation):
         finally:
             self._bound = outer
 
-    def _random(self, node: Random) -> Any:
+    def _random(self, node: Random) -> object:
         # An inner P or E gives its own names their outcomes.
         return super()._random(node) if self._bound[node] is not _DRAWN else self._drawn[node]
 
@@ -62,8 +63,8 @@ class OnDraws(Evaluation):
 class Certainty(NamedTuple):
     """Says for each draw whether a condition surely holds or surely fails. It may say neither."""
 
-    holds: Any
-    fails: Any
+    holds: NDArray[np.bool_]
+    fails: NDArray[np.bool_]
 
     def negated(self) -> "Certainty":
         return Certainty(self.fails, self.holds)
@@ -81,23 +82,24 @@ class Enclosure(OnDraws):
 
     def draw(self, drawn: Mapping[Random, Interval]) -> None:
         super().draw(drawn)
-        self._enclosed: dict[Any, Interval] = {}
+        self._enclosed: dict[Node, Interval] = {}
         self.entries, self.steps = 0.0, 0
 
-    def interval(self, node: Any) -> Interval:
+    def interval(self, node: Node) -> Interval:
         if node in self._enclosed:
             return self._enclosed[node]
         try:
             found = self._enclose(node) if node.is_random else intervals.of_exact(self.value(node))
         except (Undefined, Undecided, np.linalg.LinAlgError):
             found = intervals.unknown(self.lengths(node))
-        self.entries += math.prod(found.lower.shape[1:]) * node.is_random
+        if node.is_random:
+            self.entries += math.prod(found.lower.shape[1:])
         self.steps += 1
         if all(isinstance(each, Random) for each in node.unbound):
             self._enclosed[node] = found
         return found
 
-    def certainty(self, node: Any) -> Certainty:
+    def certainty(self, node: Node) -> Certainty:
         if not node.is_random:
             try:
                 return _TRUE if self.truth(node).holds else _TRUE.negated()
@@ -114,6 +116,7 @@ class Enclosure(OnDraws):
                 instances = (self._instance(node) for _ in self.positions(node))
                 found = reduce(Certainty.both, instances, _TRUE)
                 return found if node.word == "all" else found.negated()
+        assert isinstance(node, Logic)
         return self._of_parts(without_implies(node))
 
     def _of_parts(self, node: Logic) -> Certainty:
@@ -144,7 +147,7 @@ class Enclosure(OnDraws):
         values = matrix_intervals.eigenvalues(gap if node.sign == ">>" else intervals.negative(gap))
         return _compared(values.map(lambda end: end[:, -1]), ">=", zero)
 
-    def _enclose(self, node: Any) -> Interval:
+    def _enclose(self, node: Node) -> Interval:
         match node:
             case Random():
                 return self._drawn[node]
@@ -162,6 +165,7 @@ class Enclosure(OnDraws):
             case Apply(operation, operands) if operation.intervals:
                 values = list(map(self.interval, operands))
                 arrays = (x.lower[0].size for x in values if x.lower.ndim > 1 and len(x.lower) > 1)
+                # The operations that have no name compute a spectrum.
                 self.entries += sum(arrays) * (1 if node.name else 1 + _A_DECOMPOSITION)
                 if isinstance(operation, Function):
                     values = [x.lifted(1 + len(node.shape)) for x in values]

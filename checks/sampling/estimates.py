@@ -2,35 +2,40 @@
 
 import math
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from margincheck.checks.formula import laws
-from margincheck.checks.formula.tree import Chance, Random, name_of, parts
+from margincheck.checks.formula.tree import Chance, Node, Random, name_of, parts
 from margincheck.checks.model.domain import Case
 from margincheck.checks.operations import intervals
-from margincheck.checks.operations.exact_numbers import Undefined
+from margincheck.checks.operations.exact_numbers import Undefined, Value
 from margincheck.checks.operations.intervals import Interval
 from margincheck.checks.sampling import confidence
 from margincheck.checks.sampling.draws import Enclosure, OnDraws
 from margincheck.checks.sampling.growth import Growth, growth
 from margincheck.theory.arithmetic.bracket import Bracket
+from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.data.inputs import nearest_float
 from margincheck.theory.errors import Undecided
 
 MOST_DRAWS = 2_000_000
-_MOST_WORK, _CHUNK_WORK = 4e7, 1e6  # in entries: the first takes a second or two
-_A_STEP = 1500  # entries that take as long as Python's own work on one operation
+# Work is counted in entries of arrays.
+_MOST_WORK = 4e7  # for one estimate, which then takes a second or two
+_CHUNK_WORK = 1e6  # for one chunk of draws
+_A_STEP = 1500  # Python's own work on one operation takes as long as so many entries
 _SCOUTS = 100  # draws that measure the work, and are then set aside
 # Draws that intervals leave in doubt are decided exactly, up to so many entries in all.
-_EXACT_ENTRIES, _AN_EXACT_DRAW = 40_000, 10
+_EXACT_ENTRIES = 40_000
+_AN_EXACT_DRAW = 10  # each such draw counts as so many entries more than it has
 _BLUR = 2.0**-48  # a float from a continuous law stands for any real number this near it
 _RADII = 4, 5, 6, 7, 8, 10, 13, 16, 20, 26, 34  # at which the Gaussians may be cut off
+# The interval `likely` leaves this chance at each end, which is so many standard deviations.
 _HINT_TAIL, _HINT_DEVIATIONS = 1e-3, 3.1
 
 
@@ -42,15 +47,23 @@ class Estimate:
     raises suspicion.
     """
 
-    value: Any
-    sure: Any
-    likely: Any
+    value: Value
+    sure: Value
+    likely: Value
     draws: int = 0
     was_cut_short: bool = False
 
 
+class _InFloats(NamedTuple):
+    """The value and the two intervals of an `Estimate`, before they are made exact."""
+
+    value: float
+    sure: tuple[float, float]
+    likely: tuple[float, float]
+
+
 def estimate(
-    chance: Chance, values: Case, tail: float, seed: Any, share: float, deadline: float
+    chance: Chance, values: Case, tail: float, seed: Sequence[int], share: float, deadline: float
 ) -> Estimate:
     """Samples a P or an E, with this `share` of the usual draws.
 
@@ -64,22 +77,29 @@ def estimate(
             if time.monotonic() > deadline:
                 was_cut_short = True
                 break
-        lower, upper = (np.concatenate([chunk[end] for chunk in chunks]) for end in (0, 1))
-        ends = (_probability if chance.word == "P" else sampler.mean)(lower, upper, tail)
-    value, sure, likely = (_exact(x) if np.ndim(x) == 0 else Bracket(*map(_exact, x)) for x in ends)
-    return Estimate(value, sure, likely, len(lower), was_cut_short)
+        lower = np.concatenate([chunk.lower for chunk in chunks])
+        upper = np.concatenate([chunk.upper for chunk in chunks])
+        if chance.word == "P":
+            found = _probability(lower, upper, tail)
+        else:
+            found = sampler.mean(lower, upper, tail)
+    sure, likely = (Bracket(*map(_exact, ends)) for ends in (found.sure, found.likely))
+    return Estimate(_exact(found.value), sure, likely, len(lower), was_cut_short)
 
 
-def _exact(number: float) -> Any:
+def _exact(number: float) -> Fraction | float:
     return Fraction(number) if math.isfinite(number) else float(number)
 
 
-def _probability(lower: Any, upper: Any, tail: float) -> tuple[Any, ...]:
+def _probability(lower: Floats, upper: Floats, tail: float) -> _InFloats:
     """Estimates a probability. A draw in doubt widens the interval at both ends."""
-    counts = int(lower.sum()), int(upper.sum()), len(lower)
-    decided = counts[2] - counts[1] + counts[0]
-    ends = (confidence.probability(*counts, each) for each in (tail, _HINT_TAIL))
-    return counts[0] / decided if decided else 0.5, *ends
+    surely, possibly, count = int(lower.sum()), int(upper.sum()), len(lower)
+    decided = count - (possibly - surely)
+    return _InFloats(
+        surely / decided if decided else 0.5,
+        confidence.probability(surely, possibly, count, tail),
+        confidence.probability(surely, possibly, count, _HINT_TAIL),
+    )
 
 
 class _Sampler:
@@ -115,13 +135,19 @@ class _Sampler:
             found = self._enclosed(drawn)
             for position in np.flatnonzero(self._in_doubt(found))[: self._exact_draws]:
                 self._exact_draws -= 1
-                # An event with no value counts both ways, but a mean then has none either.
-                with suppress(Undecided, *[Undefined] * (self._chance.word == "P")):
+                try:
                     exact = self._exactly({name: x[position] for name, x in drawn.items()})
-                    found.lower[position], found.upper[position] = exact.lower[0], exact.upper[0]
+                except Undecided:
+                    continue
+                except Undefined:
+                    # For a P the draw stays in doubt, and counts both ways. An E has no value.
+                    if self._chance.word == "P":
+                        continue
+                    raise
+                found.lower[position], found.upper[position] = exact.lower[0], exact.upper[0]
             yield found
 
-    def mean(self, lower: Any, upper: Any, tail: float) -> tuple[Any, ...]:
+    def mean(self, lower: Floats, upper: Floats, tail: float) -> _InFloats:
         middles = np.nan_to_num(lower / 2 + upper / 2, posinf=0, neginf=0)
         unit = float(np.abs(middles).max()) or 1.0
         mean, deviation = (float(x(middles / unit)) * unit for x in (np.mean, np.std))
@@ -129,8 +155,9 @@ class _Sampler:
         (floor, loss), (ceiling, gain) = self._cut_offs(math.log(1 / tail) / len(lower))
         least = confidence.least_mean(lower, floor, tail) - loss
         most = gain - confidence.least_mean(-upper, ceiling, tail)
-        sure = np.nextafter([least, most], [-np.inf, np.inf] if loss + gain else [least, most])
-        return mean, sure, (mean - error, mean + error)
+        if loss + gain:  # taking these into account was rounded
+            least, most = math.nextafter(least, -math.inf), math.nextafter(most, math.inf)
+        return _InFloats(mean, (least, most), (mean - error, mean + error))
 
     def _cut_offs(self, price: float) -> list[tuple[float, float]]:
         """Picks a floor for the value and one for its negative.
@@ -159,7 +186,8 @@ class _Sampler:
             most = radius if random.law == "gaussian" else 1.0
             is_count = random.law in ("bernoulli", "binomial")
             ends = (0, self._exact.value(laws.trials_of(random)[0])) if is_count else (-most, most)
-            ranges[random] = Interval(*(np.full((1, *shape), float(end)) for end in ends))  # type: ignore[arg-type]
+            lower, upper = (np.full((1, *shape), float(end)) for end in ends)
+            ranges[random] = Interval(lower, upper)
         self._enclosure.draw(ranges)
         return self._enclosure.interval(self._chance.body)
 
@@ -169,7 +197,7 @@ class _Sampler:
         ends = (intervals.of_exact(x * times) for x in (atoms.min(axis=0), atoms.max(axis=0)))
         return intervals.hull(*ends).map(lambda x: np.broadcast_to(x, (1, *self._shapes[random])))
 
-    def _interval_of(self, random: Random, drawn: Any) -> Interval:
+    def _interval_of(self, random: Random, drawn: np.ndarray) -> Interval:
         if not laws.is_declared(random):
             is_real = laws.is_continuous(random)
             return (
@@ -179,14 +207,14 @@ class _Sampler:
         chosen = atoms.map(lambda end: end[0][drawn[:, 0] if random.law == laws.DRAW else drawn])
         return intervals.total(chosen) if random.law == laws.TOTAL else chosen
 
-    def _value_of(self, random: Random, draw: Any) -> Any:
+    def _value_of(self, random: Random, draw: np.ndarray) -> Fraction | np.ndarray:
         if not laws.is_declared(random):
             return np.frompyfunc(Fraction, 1, 1)(draw)
         chosen = self._exact.value(random.parameters[0])[draw]
         return chosen if random.law == laws.DRAWS else chosen.sum(axis=0)
 
-    def _drawn(self, count: int) -> dict[Random, Any]:
-        def number(node: Any) -> Any:
+    def _drawn(self, count: int) -> dict[Random, np.ndarray]:
+        def number(node: Node) -> np.float64:
             return np.float64(nearest_float(self._exact.value(node)))
 
         drawn = {}
@@ -202,24 +230,23 @@ class _Sampler:
             raise Undefined("a probability that is not from 0 to 1")
         return drawn
 
-    def _enclosed(self, drawn: Mapping[Random, Any]) -> Interval:
+    def _enclosed(self, drawn: Mapping[Random, np.ndarray]) -> Interval:
         self._enclosure.draw({name: self._interval_of(name, x) for name, x in drawn.items()})
         if self._chance.word == "P":
             holds, fails = self._enclosure.certainty(self._chance.body)
-            found = Interval(holds * 1.0, 1.0 - fails)
+            found = Interval(np.where(holds, 1.0, 0.0), np.where(fails, 0.0, 1.0))
         else:
             found = self._enclosure.interval(self._chance.body)
         count = len(next(iter(drawn.values())))
         return found.map(lambda end: np.broadcast_to(end, count).copy())
 
-    def _in_doubt(self, found: Interval) -> Any:
+    def _in_doubt(self, found: Interval) -> NDArray[np.bool_]:
         if self._chance.word == "P":
             return found.lower != found.upper
-        return ~(found.upper - found.lower <= np.maximum(found.size, 1e-290) / 100) | np.isinf(
-            found.size
-        )
+        is_narrow = found.upper - found.lower <= np.maximum(found.size, 1e-290) / 100
+        return ~is_narrow | np.isinf(found.size)
 
-    def _exactly(self, draw: Mapping[Random, Any]) -> Interval:
+    def _exactly(self, draw: Mapping[Random, np.ndarray]) -> Interval:
         exact, body = self._exact, self._chance.body
         exact.draw({name: self._value_of(name, x) for name, x in draw.items()})
         is_event = self._chance.word == "P"

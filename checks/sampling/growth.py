@@ -2,18 +2,20 @@
 
 import math
 from functools import reduce
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from margincheck.checks.formula.tree import Apply, Choice, Named, Random, Range
+from margincheck.checks.formula.tree import Apply, Choice, Named, Node, Random, Range
 from margincheck.checks.operations import intervals
 from margincheck.checks.operations.intervals import TINY
 from margincheck.checks.sampling.draws import Enclosure
 
 _AT_MOST_THE_SUM = {"+", "-", "abs", "min", "max", ".T", "diag"}
 _AT_MOST_THE_FIRST = {"[]", "eig", "sv", "opnorm"}
-_OF_ALL_ENTRIES = {"sum", "trace", "tail", ""}  # the last is a step to a spectrum
+# Each of these is at most the number of entries times the largest entry. The empty name is that of
+# the operations that compute a matrix's eigenvalues or singular values, for eig, sv and tail.
+_OF_ALL_ENTRIES = {"sum", "trace", "tail", ""}
 
 
 class Growth(NamedTuple):
@@ -57,7 +59,7 @@ class Growth(NamedTuple):
 UNBOUNDED = Growth(math.inf)
 
 
-def growth(node: Any, support: Enclosure) -> Growth:
+def growth(node: Node, support: Enclosure) -> Growth:
     """Bounds a formula's size. `support` gives each random name the interval of all its values."""
     if math.isfinite(size := float(support.interval(node).size.max())) or not node.is_random:
         return Growth(size)
@@ -66,11 +68,11 @@ def growth(node: Any, support: Enclosure) -> Growth:
     if isinstance(node, Named):
         return growth(node.body, support)
     if isinstance(node, Range):
-        terms = [
-            growth(node.body, support).plus(Growth(node.word == "prod"))
-            for _ in support.positions(node)
-        ]
-        return reduce(Growth.times if node.word == "prod" else Growth.plus, terms, Growth(1))
+        terms = [growth(node.body, support) for _ in support.positions(node)]
+        if node.word == "prod":
+            # A filter may leave a factor out, so each is bounded by at least 1.
+            return reduce(Growth.times, (term.plus(Growth(1)) for term in terms), Growth(1))
+        return reduce(Growth.plus, terms, Growth(1))
     if isinstance(node, Choice):
         return growth(node.then, support).plus(growth(node.otherwise, support))
     if not isinstance(node, Apply):

@@ -1,10 +1,11 @@
 """The exact mean of a polynomial in the draws, from the moments of their laws."""
 
 import math
+import operator
 from collections import Counter
 from collections.abc import Mapping
 from fractions import Fraction
-from functools import cache
+from functools import cache, reduce
 from itertools import count
 from typing import Any, TypeAlias
 
@@ -12,12 +13,13 @@ import numpy as np
 from flint import fmpz
 
 from margincheck.checks.formula import laws
+from margincheck.checks.formula.evaluation import Truth
 from margincheck.checks.formula.tree import Chance, Named, Node, Random, Range, name_of, unnamed
 from margincheck.checks.model.domain import Case
 from margincheck.checks.operations.exact_numbers import Undefined
 from margincheck.checks.sampling.draws import OnDraws
 from margincheck.theory.arithmetic import algebraic
-from margincheck.theory.arithmetic.algebraic import Exact
+from margincheck.theory.arithmetic.algebraic import Exact, Operand
 from margincheck.theory.errors import Undecided
 
 _Monomial: TypeAlias = tuple[int, ...]  # serial numbers of draws, each as often as its power
@@ -41,10 +43,10 @@ class _Allowance:
 
 
 class _Polynomial:
-    def __init__(self, terms: dict[_Monomial, Any], allowance: _Allowance) -> None:
+    def __init__(self, terms: dict[_Monomial, Operand], allowance: _Allowance) -> None:
         self.terms, self._allowance = terms, allowance
 
-    def __add__(self, other: Any) -> Any:
+    def __add__(self, other: "_Polynomial | Operand") -> "_Polynomial":
         if isinstance(other, np.ndarray):
             return NotImplemented
         terms, more = dict(self.terms), _terms(other)
@@ -53,10 +55,10 @@ class _Polynomial:
             terms[monomial] = terms[monomial] + x if monomial in terms else x
         return _Polynomial(terms, self._allowance)
 
-    def __mul__(self, other: Any) -> Any:
+    def __mul__(self, other: "_Polynomial | Operand") -> "_Polynomial":
         if isinstance(other, np.ndarray):
             return NotImplemented
-        terms: dict[_Monomial, Any] = {}
+        terms: dict[_Monomial, Operand] = {}
         self._allowance.spend(len(self.terms) * len(others := _terms(other)))
         for first, x in self.terms.items():
             for second, y in others.items():
@@ -64,19 +66,23 @@ class _Polynomial:
                 terms[monomial] = terms[monomial] + x * y if monomial in terms else x * y
         return _Polynomial(terms, self._allowance)
 
-    def __neg__(self) -> Any:
+    def __neg__(self) -> "_Polynomial":
         return self * Fraction(-1)
 
-    def __sub__(self, other: Any) -> Any:
+    def __sub__(self, other: "_Polynomial | Operand") -> "_Polynomial":
         return self + -other
 
-    def __rsub__(self, other: Any) -> Any:
+    def __rsub__(self, other: "_Polynomial | Operand") -> "_Polynomial":
         return -self + other
 
     __radd__, __rmul__ = __add__, __mul__
 
 
-def _terms(value: Any) -> Mapping[_Monomial, Any]:
+# What a formula expands to. An array's entries are polynomials or numbers.
+_Expanded: TypeAlias = _Polynomial | Operand | np.ndarray
+
+
+def _terms(value: object) -> Mapping[_Monomial, Operand]:
     if isinstance(value, _Polynomial):
         return value.terms
     if not isinstance(value, int | Exact):
@@ -90,12 +96,12 @@ class _Expansion(OnDraws):
     def _plain(self, node: Node, allows_infinity: bool = False) -> Any:
         return self.value(node)
 
-    def truth(self, node: Node) -> Any:
+    def truth(self, node: Node) -> Truth:
         if node.is_random:
             raise _TooHard
         return super().truth(node)
 
-    def _compute(self, node: Any) -> Any:
+    def _compute(self, node: Node) -> _Expanded:
         if not node.is_random or isinstance(node, Random | Named):
             return super()._compute(node)
         if isinstance(node, Range):
@@ -112,7 +118,7 @@ class _Expansion(OnDraws):
             raise _TooHard
         return super()._compute(node)
 
-    def _power(self, base: Any, exponent: Any) -> Any:
+    def _power(self, base: Node, exponent: Node) -> _Expanded:
         times, inner = self.value(exponent), unnamed(base)
         if not (
             isinstance(times, Fraction) and times.denominator == 1 and 0 < times <= _MOST_DEGREE
@@ -126,16 +132,14 @@ class _Expansion(OnDraws):
             and not self.lengths(inner)
         ):
             entries = np.array([self.value(operands[0])], dtype=object).ravel()
-            factor, times = _matrix_product(entries, entries), times / 2
-        else:
-            factor = self.value(base)
-        found = factor
-        for _ in range(int(times) - 1):
-            found = _matrix_product(found, factor) if np.ndim(factor) == 2 else found * factor
-        return found
+            return reduce(operator.mul, [_matrix_product(entries, entries)] * int(times / 2))
+        factor = self.value(base)
+        return reduce(
+            _matrix_product if np.ndim(factor) == 2 else operator.mul, [factor] * int(times)
+        )
 
 
-def _matrix_product(left: Any, right: Any) -> Any:
+def _matrix_product(left: np.ndarray, right: np.ndarray) -> _Expanded:
     if left.ndim == 2:
         return np.array([_matrix_product(row, right) for row in left], dtype=object)
     if right.ndim == 2:
@@ -150,7 +154,7 @@ def exact_mean(chance: Chance, values: Case, most_terms: float) -> Exact | None:
     owners: list[Random] = []
 
     @cache
-    def moment(random: Random, power: int) -> Any:
+    def moment(random: Random, power: int) -> Operand:
         return _moment(random, power, expansion)
 
     try:
@@ -163,7 +167,7 @@ def exact_mean(chance: Chance, values: Case, most_terms: float) -> Exact | None:
             unknowns = [_Polynomial({(next(serials),): 1}, allowance) for _ in range(entries)]
             drawn[random] = np.array(unknowns, dtype=object).reshape(shape)[()]
         expansion.draw(drawn)
-        means: list[Any] = [Fraction(0)]
+        means: list[Operand] = [Fraction(0)]
         for monomial, x in _terms(expansion.value(chance.body)).items():
             factors = [moment(owners[i], power) for i, power in Counter(monomial).items()]
             if all(not isinstance(each, Fraction) or each for each in factors):
@@ -173,7 +177,7 @@ def exact_mean(chance: Chance, values: Case, most_terms: float) -> Exact | None:
     return algebraic.folded(lambda a, b: a + b, means)
 
 
-def _moment(random: Random, power: int, evaluation: OnDraws) -> Any:
+def _moment(random: Random, power: int, evaluation: OnDraws) -> Operand:
     if laws.is_declared(random):
         atoms, weights, _ = map(evaluation.value, random.parameters)
         if atoms.ndim > 1 or random.law == laws.TOTAL:  # a row's entries are not independent
@@ -188,7 +192,8 @@ def _moment(random: Random, power: int, evaluation: OnDraws) -> Any:
     trials, chance = map(evaluation.value, laws.trials_of(random))
     if not isinstance(chance, Exact) or not 0 <= chance <= 1:
         raise Undefined("a probability that is not from 0 to 1")
-    # A power is a sum of falling factorials, whose means are plain.
+    # A power is a sum of falling factorials, by Stirling's numbers. The mean of a binomial's
+    # j-th falling factorial is that of its number of trials, times chance^j.
     return sum(
         int(fmpz.stirling_s2(power, j)) * math.perm(int(trials), j) * chance**j
         for j in range(1, power + 1)

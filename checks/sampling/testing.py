@@ -9,7 +9,6 @@ import zlib
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
 
 from margincheck.checks.formula.evaluation import Evaluation
 from margincheck.checks.formula.tree import Chance, Comparison, Recurrence, has, parts, shape_of
@@ -17,7 +16,7 @@ from margincheck.checks.language.outcomes import Outcome, Status, decide
 from margincheck.checks.language.sizes import sampled_chances
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
-from margincheck.checks.operations.exact_numbers import Undefined
+from margincheck.checks.operations.exact_numbers import Undefined, Value
 from margincheck.checks.sampling import confidence
 from margincheck.checks.sampling.estimates import Estimate, estimate
 from margincheck.checks.sampling.moments import exact_mean
@@ -28,9 +27,13 @@ from margincheck.theory.errors import Undecided
 MAX_CHANCES = 3  # each doubles the corners at which the search evaluates a formula
 _MOST_TERMS = 300_000  # of a polynomial whose mean is computed exactly
 # Sides that the draws cannot tell apart are a tie, if they are known to within this share of their
-# size. The second is for an estimate on the wrong side.
-_TIE, _TIE_ON_THE_WRONG_SIDE = 0.1, 0.01
-_RARE = 20  # times the least probability: a bound nearer to 0 or 1 is past what the draws can see
+# size.
+_TIE = 0.1
+# If the estimate itself breaks the claim, the sides must be known to within this smaller share.
+_TIE_ON_THE_WRONG_SIDE = 0.01
+# An event is too rare to test if its interval is no wider than so many times the least probability
+# that the draws can tell from 0.
+_RARE = 20
 TOO_RARE = "a bound was too near 0 or 1 for the draws to test"
 
 
@@ -40,8 +43,8 @@ class Tested:
 
     outcome: Outcome
     draws: int = 0
-    brackets: Mapping[Chance, Any] = field(default_factory=dict)
-    means: Mapping[Chance, Any] = field(default_factory=dict)
+    brackets: Mapping[Chance, Value] = field(default_factory=dict)
+    means: Mapping[Chance, Value] = field(default_factory=dict)
     least_probability: float = 0.0
     was_cut_short: bool = False
 
@@ -54,7 +57,9 @@ def obstacle(claim: Claim) -> str:
         return "a sampled P or E must be one number, outside any range and any other P or E"
     if any(isinstance(each, Recurrence) and each.is_random for each in inner):
         return "a recurrence with random terms cannot be sampled"
-    return f"at most {MAX_CHANCES} of P and E can be sampled" * (len(chances) > MAX_CHANCES)
+    if len(chances) > MAX_CHANCES:
+        return f"at most {MAX_CHANCES} of P and E can be sampled"
+    return ""
 
 
 def run_test(
@@ -105,7 +110,14 @@ def unmet_without_draws(claim: Claim, case: Case) -> Outcome | None:
     return None
 
 
-def _outcome(claim: Claim, case: Case, sure: Any, means: Any, likely: Any, least: float) -> Outcome:
+def _outcome(
+    claim: Claim,
+    case: Case,
+    sure: Mapping[Chance, Value],
+    means: Mapping[Chance, Value],
+    likely: Mapping[Chance, Value],
+    least: float,
+) -> Outcome:
     """Judges a case. One that is left open is suspect, unless it is a tie or its event too rare."""
     certain, estimated = decide(claim, case, sure), decide(claim, case, means)
     if certain.status in (Status.HOLDS, Status.FAILS):
@@ -133,7 +145,7 @@ def _is_within(share: float, doubts: list[tuple[float, float]]) -> bool:
     return all(width <= share * size < math.inf for width, size in doubts)
 
 
-def _doubts(claim: Claim, case: Case, sure: Any) -> list[tuple[float, float]]:
+def _doubts(claim: Claim, case: Case, sure: Mapping[Chance, Value]) -> list[tuple[float, float]]:
     """Gives the width and the size of the sides, for each comparison that is left open."""
     evaluation, found = Evaluation({**case, **claim.constants}, sure), []
     for node in parts(claim.conclusion):
@@ -147,5 +159,6 @@ def _doubts(claim: Claim, case: Case, sure: Any) -> list[tuple[float, float]]:
                 return [(math.inf, math.inf)]
             ends = [(nearest_float(side.lower), nearest_float(side.upper)) for side in sides]
             width = sum(upper - lower for lower, upper in ends)
-            found += [(width, sum(max(map(abs, each)) for each in ends))] * is_open
+            if is_open:
+                found.append((width, sum(max(map(abs, each)) for each in ends)))
     return found or [(math.inf, math.inf)]

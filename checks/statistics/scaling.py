@@ -1,11 +1,11 @@
 """How a measured sample size scales with kγ, and with its rivals d and tr Σ/γ², at γ = 1."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from itertools import groupby, product
-from typing import Any
+from typing import Literal, TypedDict
 
 from margincheck.theory.distributions.laws import Law
 from margincheck.theory.distributions.shapes import signal_task
@@ -14,7 +14,20 @@ from margincheck.theory.learning import intervals
 from margincheck.theory.learning.intervals import Estimate
 
 GAMMA = Fraction(1)
-_YARDSTICKS = {"k": "kγ", "d": "d", "trace": "tr Σ/γ²"}
+_YARDSTICKS: dict[Literal["k", "d", "trace"], str] = {"k": "kγ", "d": "d", "trace": "tr Σ/γ²"}
+
+
+class Row(TypedDict):
+    """A design's yardsticks, and a size that was measured on it, with the ends of its interval."""
+
+    shape: str
+    law: str
+    k: int
+    d: int
+    trace: float
+    value: float
+    lower: float
+    upper: float
 
 
 @dataclass(frozen=True)
@@ -33,10 +46,18 @@ class Design:
     def k(self) -> int:
         return self.task.distribution.k_gamma(GAMMA)
 
-    def row(self, found: Estimate) -> dict[str, Any]:
+    def row(self, found: Estimate) -> Row:
         source = self.task.distribution
-        sizes = {"k": self.k, "d": source.dimension, "trace": float(source.trimmed().trace())}
-        return {"shape": self.shape, "law": self.law.name, **sizes, **asdict(found)}
+        return Row(
+            shape=self.shape,
+            law=self.law.name,
+            k=self.k,
+            d=source.dimension,
+            trace=float(source.trimmed().trace()),
+            value=found.value,
+            lower=found.lower,
+            upper=found.upper,
+        )
 
     def __str__(self) -> str:
         return f"{self.shape} spectrum, {self.law.name} coordinates, kγ = {self.k}"
@@ -46,13 +67,13 @@ def designs(shapes: Iterable[str], laws: Iterable[Law], aims: Iterable[int]) -> 
     return [Design(*parts) for parts in product(shapes, laws, aims)]
 
 
-def extreme(pick: Any, estimates: Iterable[Estimate]) -> Estimate:
+def extreme(pick: Callable[[Iterable[float]], float], estimates: Iterable[Estimate]) -> Estimate:
     """Takes the least or the greatest of some estimates, and of their intervals' ends."""
     ends = [(found.value, found.lower, found.upper) for found in estimates]
     return Estimate(*map(pick, zip(*ends, strict=True)))
 
 
-def summary(name: str, rows: Sequence[dict[str, Any]]) -> dict[str, Estimate]:
+def summary(name: str, rows: Sequence[Row]) -> dict[str, Estimate]:
     """The slope against kγ, and how much the ratio to each yardstick varies."""
     families = [list(group) for _, group in groupby(rows, lambda row: (row["shape"], row["law"]))]
     slopes = [_slope(family) for family in families]
@@ -70,5 +91,5 @@ def summary(name: str, rows: Sequence[dict[str, Any]]) -> dict[str, Estimate]:
     return found
 
 
-def _slope(rows: Sequence[dict[str, Any]]) -> Estimate:
+def _slope(rows: Sequence[Row]) -> Estimate:
     return intervals.exponent([row["k"] for row in rows], [row["value"] for row in rows])

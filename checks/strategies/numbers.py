@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from fractions import Fraction
 from functools import cache
 from operator import mul
-from typing import Any
 
 from hypothesis import strategies as st
 
@@ -76,7 +75,7 @@ def integers(low: int | None, high: int | None) -> st.SearchStrategy[int]:
 
 
 @cache
-def reals(low: Any, high: Any) -> st.SearchStrategy[Fraction]:
+def reals(low: Fraction | int | None, high: Fraction | int | None) -> st.SearchStrategy[Fraction]:
     distances = st.builds(lambda a, b: a * b, positive_rationals(30), scales())
     if low is not None and high is not None:
         return distances.map(lambda odds: low + (high - low) * odds / (1 + odds))

@@ -1,11 +1,12 @@
 """The symbolic, numeric and convex implementations of the adapted dimension, against each other."""
 
+from collections.abc import Callable
 from fractions import Fraction
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 from hypothesis import strategies as st
-from sympy import And, Eq, Rational
+from sympy import And, Eq, Expr, Rational
 
 from margincheck.checks import strategies
 from margincheck.checks.claims.comparing import (
@@ -61,10 +62,16 @@ spectrum_tails_agree = float_check(
 )
 
 
-def _enclosure(bounds: Any, tail: Any, trace: Any, k_gamma: Any) -> Any:
+# Reads one number off the float tails, given k and γ.
+_Reading: TypeAlias = Callable[[numeric.Tails, int, float], float]
+
+
+def _enclosure(
+    bounds: Callable[[_Reading], Callable[..., float]], tail: Expr, trace: Expr, k_gamma: Expr
+) -> And:
     """Numeric bounds hold the exact tail, narrowly, and their bracket holds the exact kγ."""
 
-    def part(name: str, read: Any) -> Any:
+    def part(name: str, read: _Reading) -> Expr:
         return computed(name, bounds(read))
 
     lower = part("tail_lower", lambda tails, k, gamma: tails.lower[k])
@@ -196,7 +203,7 @@ relaxation_reaches_tail = cross_check(
 
 
 @st.composite
-def _two_level_cases(draw: st.DrawFn) -> dict[str, Any]:
+def _two_level_cases(draw: st.DrawFn) -> dict[str, object]:
     case = draw(strategies.spectrum_cases(shapes=["flat", "spiked"]))
     high, low = case["spectrum"][0], case["spectrum"][-1]
     return {**case, "spectrum": tuple(high if x == high else low for x in case["spectrum"])}
@@ -206,7 +213,7 @@ def has_two_levels(spectrum: Vector) -> bool:
     return len(set(spectrum)) <= 2 and spectrum[0] > 0
 
 
-def _two_level_k(spectrum: Vector, gamma: Fraction) -> Any:
+def _two_level_k(spectrum: Vector, gamma: Fraction) -> Expr:
     high, low = spectrum[0], spectrum[-1]
     arguments = spectrum.count(high), high, len(spectrum), low, gamma
     return closed_form(closed_forms.two_level_k_gamma, *arguments)

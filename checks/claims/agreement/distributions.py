@@ -1,10 +1,10 @@
 """Closed forms against quadrature and against samplers."""
 
 import math
+from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import sympy
@@ -22,6 +22,7 @@ from margincheck.checks.statistics.hypotheses import chance_is, mean_is
 from margincheck.checks.statistics.lab import Lab
 from margincheck.checks.strategies import distributional
 from margincheck.theory.arithmetic import rational
+from margincheck.theory.arithmetic.rational import Floats, Vector
 from margincheck.theory.distributions.laws import (
     Bernoulli,
     Gaussian,
@@ -44,7 +45,7 @@ from margincheck.theory.learning import numeric
 _t = sympy.Symbol("t")
 
 
-def _expectation(law: Law, function: Any) -> float:
+def _expectation(law: Law, function: Callable[[float], float]) -> float:
     if atoms := law.atoms():
         return sum(float(chance) * function(float(value)) for value, chance in atoms)
     ends = np.linspace(-1, 1, 13) * min(law.reach, 24)
@@ -77,7 +78,9 @@ mgf_agrees_with_quadrature = cross_check(
 )
 
 
-def _characteristic_tests(source: Product, drawn: Any, direction: Any, what: str) -> list[Test]:
+def _characteristic_tests(
+    source: Product, drawn: Floats, direction: Vector, what: str
+) -> list[Test]:
     """E exp(i⟨a,x⟩) is the moment generating function at i, and its parts are bounded."""
     value = complex(source.mgf_along(direction, sympy.I).evalf())
     angles = drawn @ np.array(direction, dtype=float)
@@ -87,7 +90,9 @@ def _characteristic_tests(source: Product, drawn: Any, direction: Any, what: str
     ]
 
 
-def _moment_tests(source: Distribution, drawn: Any, direction: Any, reach: float) -> list[Test]:
+def _moment_tests(
+    source: Distribution, drawn: Floats, direction: Vector, reach: float
+) -> list[Test]:
     image = rational.multiply((direction,), source.second_moment())[0]
     squares = np.square(drawn @ np.array(direction, dtype=float))
     most = reach**2 * float(rational.dot(direction, direction))
@@ -151,7 +156,7 @@ def _closed_form_study(lab: Lab) -> Findings:
     )
     separations = st.integers(2, 16).map(lambda n: Fraction(n, 8))
     mixtures = lab.generated(st.builds(GaussianMixture, separations, st.integers(2, 6)), 3)
-    tasks: list[Any] = [signal_task(shape, Gaussian(), 4) for shape in ("flat", "power-law")]
+    tasks: list[Separated] = [signal_task(shape, Gaussian(), 4) for shape in ("flat", "power-law")]
     for sources in (gaussians, supports):
         tasks += lab.generated(sources.flatmap(distributional.labelled), number)
     tests, twin = [], []
@@ -159,6 +164,7 @@ def _closed_form_study(lab: Lab) -> Findings:
         points, labels, _ = task.draw(rng, count)
         w = numeric.into_ball(rng.normal(size=points.shape[1]) + 2 * np.eye(points.shape[1])[0])
         error, wrong = task.error(w), labels * (points @ w) <= 0
+        assert error is not None  # each of these tasks has a closed form
         tests += chance_is(f"an error for {task}", wrong, error)
         twin += chance_is(f"an error for {task}", wrong, 0.8 * error)
     for task in mixtures:

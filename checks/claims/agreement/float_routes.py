@@ -1,7 +1,6 @@
 """The routes that users' floats take, against the exact definitions."""
 
 from functools import partial
-from typing import Any
 
 from margincheck.checks.agreeing.claim import agrees
 from margincheck.checks.model.claim import derived
@@ -9,7 +8,7 @@ from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.dimension.estimation.analysis import adapted_dimension, k_gamma
 from margincheck.theory.shattering import numeric
 
-_agrees: Any = partial(agrees, origin=derived("a cross-check of implementations"))
+_agrees = partial(agrees, origin=derived("a cross-check of implementations"))
 
 k_gamma_agrees = _agrees(
     "k-gamma-agrees",

@@ -1,19 +1,20 @@
 """The exact and the float losses, against the definition."""
 
-from typing import Any
-
 from margincheck.checks.claims.comparing import FEW_ROUNDINGS, exactly, float_check
+from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.learning import numeric, symbolic
 
 _LOST = "lost(g) = sum(weights[i] for i in 1..m if labels[i]*(points[i] @ predictor) <= g)"
 _LOSS, _ERROR = "lost(gamma)/sum(weights)", "lost(0)/sum(weights)"
 
 
-def float_error(points: Any, labels: Any, predictor: Any, weights: Any) -> float:
+def float_error(points: Floats, labels: Floats, predictor: Floats, weights: Floats) -> float:
     return numeric.margin_loss(points, labels, predictor, 0, weights)
 
 
-def loss_at_most(points: Any, labels: Any, predictor: Any, gamma: Any, weights: Any) -> float:
+def loss_at_most(
+    points: Floats, labels: Floats, predictor: Floats, gamma: float, weights: Floats
+) -> float:
     return max(numeric.margin_loss_bounds(points, labels, predictor, gamma, weights))
 
 

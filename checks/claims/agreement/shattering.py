@@ -3,12 +3,11 @@
 import math
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import sympy
 from hypothesis import strategies as st
-from sympy import And, Eq, Equivalent, Implies, sqrt
+from sympy import And, Eq, Equivalent, Expr, Implies, sqrt
 
 from margincheck.checks import strategies
 from margincheck.checks.claims.comparing import (
@@ -42,7 +41,8 @@ from margincheck.checks.quantities.points import (
 )
 from margincheck.checks.strategies.numbers import positive_rationals
 from margincheck.theory.arithmetic import rational
-from margincheck.theory.arithmetic.rational import Matrix, Vector
+from margincheck.theory.arithmetic.algebraic import Exact
+from margincheck.theory.arithmetic.rational import Floats, Matrix, Vector
 from margincheck.theory.dimension import numeric as float_dimension
 from margincheck.theory.dimension import symbolic as exact_dimension
 from margincheck.theory.errors import SolverFailed
@@ -171,7 +171,7 @@ _fat_bounds = [
 ]
 
 
-def _as_stated(id: str, **constants: str) -> Any:
+def _as_stated(id: str, **constants: str) -> Expr:
     """The bound of a claim in paper/fat_shattering.toml, with plain numbers for its quantities."""
     table = tables(Path(__file__).parents[1] / "paper" / "fat_shattering.toml")[id]
     let = ["m, d, k, gamma, radius2: positive", "tail_radius2(j) = radius2", "set_k = k"]
@@ -195,7 +195,7 @@ fat_bounds_agree = cross_check(
     then=And(
         *(within(floats, exact, FEW_ROUNDINGS * exact) for floats, exact in _fat_bounds),
         *(Eq(form, _as_stated(id), evaluate=False) for id, form in _fat_forms.items()),
-        # Any number will do for another factor, and d is one.
+        # This checks the form with a factor other than 3/2. The symbol d stands for that factor.
         Eq(
             closed_forms.fat_limited_bound(_radius2, gamma, k, _size),
             _as_stated("fat-limited-bound", c="d"),
@@ -208,11 +208,11 @@ fat_bounds_agree = cross_check(
 )
 
 
-def _margin_with_offset(m: int, c: Fraction) -> Any:
+def _margin_with_offset(m: int, c: Fraction) -> Exact:
     return symbolic.margin(tuple((c, *row) for row in rational.diagonal([1] * m)))
 
 
-def _two_point_form(first: Vector, second: Vector) -> Any:
+def _two_point_form(first: Vector, second: Vector) -> Expr:
     products = [rational.dot(*pair) for pair in ((first, first), (second, second), (first, second))]
     return closed_form(closed_forms.two_point_margin, *products)
 
@@ -258,7 +258,7 @@ margin_forms_agree = cross_check(
 
 
 @st.composite
-def _sampled_cases(draw: st.DrawFn) -> dict[str, Any]:
+def _sampled_cases(draw: st.DrawFn) -> dict[str, object]:
     """Hypothesis chooses the distribution and a seed; NumPy draws the sample from it."""
     support, weights = draw(strategies.finite_distributions(min_size=3, max_size=8))
     generator = np.random.default_rng(draw(st.integers(0, 99)))
@@ -270,7 +270,7 @@ def _sampled_cases(draw: st.DrawFn) -> dict[str, Any]:
     return {"points": sample, "gamma": draw(strategies.margins(threshold2))}
 
 
-def _float_sample_k(points: Any, gamma: Any, end: int) -> int:
+def _float_sample_k(points: Floats, gamma: float, end: int) -> int:
     return float_dimension.factor_tails(points / np.sqrt(len(points)), 2.0**-50).bracket(gamma**2)[
         end
     ]

@@ -4,9 +4,11 @@ Coordinate 1 is a fair sign times 2γ and the label is its sign, so ℓ*γ = 0; 
 """
 
 import math
+from collections.abc import Mapping
 from functools import partial
 from itertools import chain
-from typing import Any
+
+import numpy as np
 
 from margincheck.checks.model.claim import derived, in_paper
 from margincheck.checks.model.statistical import Findings, StatisticalClaim, Test
@@ -25,7 +27,7 @@ _LAWS: list[Law] = [Gaussian(), Sign(), Uniform()]
 _TRIALS = 25
 
 
-def _threshold_band(design: Design, sizes: Any, yardstick: float) -> list[Test]:
+def _threshold_band(design: Design, sizes: np.ndarray, yardstick: float) -> list[Test]:
     low, high = math.ceil(yardstick / 3) - 1, math.floor(4 * yardstick / 3)
     return [
         chance_at_least(f"λmin ≥ mγ² at m = {low} for {design}", sizes > low, 1 / 2),
@@ -33,7 +35,9 @@ def _threshold_band(design: Design, sizes: Any, yardstick: float) -> list[Test]:
     ]
 
 
-def _threshold_of(design: Design, trials: Trials) -> tuple[list[Test], list[Test], dict[str, Any]]:
+def _threshold_of(
+    design: Design, trials: Trials
+) -> tuple[list[Test], list[Test], Mapping[str, object]]:
     sizes = thresholds.lemma_sizes(design.task, GAMMA, _TRIALS, trials, 4 * design.k // 3 + 1)
     row = design.row(thresholds.eigenvalue_threshold(sizes))
     return (
@@ -43,7 +47,7 @@ def _threshold_of(design: Design, trials: Trials) -> tuple[list[Test], list[Test
     )
 
 
-def _chances(lab: Lab) -> list[dict[str, Any]]:
+def _chances(lab: Lab) -> list[dict[str, object]]:
     rows = []
     for design in designs(["flat", "spiked", "faint"], _LAWS[:1], lab.sized([], [16], [16, 48])):
         for size in range(design.k // 4, 3 * design.k // 2, design.k // 16):
@@ -77,7 +81,7 @@ threshold_follows_dimension = StatisticalClaim(
 
 
 def _complexity_band(design: Design, yardstick: float, trials: Trials) -> list[Test]:
-    def fails(size: int) -> tuple[str, Any]:
+    def fails(size: int) -> tuple[str, np.ndarray]:
         outcomes = Experiment(design.task, ADVERSARY, GAMMA).outcomes(size, _TRIALS, trials)
         return f"error > ε at n = {size} for {design}", outcomes.prod(axis=1) > EPSILON
 
@@ -87,7 +91,9 @@ def _complexity_band(design: Design, yardstick: float, trials: Trials) -> list[T
     ]
 
 
-def _complexity_of(count: int, design: Design, trials: Trials) -> tuple[list[Test], dict[str, Any]]:
+def _complexity_of(
+    count: int, design: Design, trials: Trials
+) -> tuple[list[Test], Mapping[str, object]]:
     experiment = Experiment(design.task, ADVERSARY, GAMMA)
     found = sample_complexity(experiment, EPSILON, count, trials, 8 * design.k, 200 * design.k)
     row = {**design.row(found.size), "minimisers": min(point.minimisers for point in found.curve)}

@@ -42,7 +42,9 @@ class Deduction:
     part: str  # of the theorem, where not all of it is deduced
 
 
-def deduction(id: str, theorems: Mapping[str, Any], numbers: Mapping[str, Any]) -> Deduction:
+def deduction(
+    id: str, theorems: Mapping[str, Any], numbers: Mapping[str, Sequence[str]]
+) -> Deduction:
     own = theorems[id]
     assumed = {each: theorems[each] for each in own["from"]} | own.get("reading", {})
     sources = {name: Source(x.get("if", ()), x["then"]) for name, x in assumed.items()}

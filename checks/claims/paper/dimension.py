@@ -1,7 +1,6 @@
 """The γ-adapted dimension: Section 3 of the paper, and what follows from its definition."""
 
 from fractions import Fraction
-from typing import Any
 
 import sympy
 from hypothesis import strategies as st
@@ -49,7 +48,7 @@ WRITTEN = claims_beside(__file__)
 
 
 @st.composite
-def _transformations(draw: st.DrawFn) -> dict[str, Any]:
+def _transformations(draw: st.DrawFn) -> dict[str, object]:
     case = draw(moments.distribution_cases(max_size=5))
     rotation = draw(strategies.rotations(len(case["points"][0])))
     return {**case, "rotation": rotation, "factor": draw(positive_rationals()) * draw(scales())}
@@ -102,7 +101,7 @@ k_invariance = Claim(
 
 
 @st.composite
-def _isotropic_cases(draw: st.DrawFn) -> dict[str, Any]:
+def _isotropic_cases(draw: st.DrawFn) -> dict[str, object]:
     size, margin = draw(st.integers(2, 99)), draw(positive_rationals())
     crossing = draw(st.integers(1, size - 1))
     nudge = draw(st.sampled_from(strategies.AROUND))

@@ -1,12 +1,12 @@
 """The cases of the claims in fat_shattering.toml."""
 
 from fractions import Fraction
-from typing import Any
 
 from hypothesis import strategies as st
 
 from margincheck.checks import strategies
 from margincheck.checks.claims.written import claims_beside
+from margincheck.checks.model.domain import Case
 from margincheck.checks.strategies.geometric import INDEPENDENT_KINDS
 from margincheck.theory.arithmetic import rational
 from margincheck.theory.shattering.symbolic import tail_radius2
@@ -19,13 +19,13 @@ _OF_POINTS += ["limited-bound-sharp", "adapted-bound-sharp"]
 
 
 @st.composite
-def _with_a_place(draw: st.DrawFn) -> dict[str, Any]:
+def _with_a_place(draw: st.DrawFn) -> Case:
     case = draw(_shattered)
     return {**case, "j": draw(st.integers(0, len(case["points"])))}
 
 
 @st.composite
-def _limited(draw: st.DrawFn) -> dict[str, Any]:
+def _limited(draw: st.DrawFn) -> dict[str, object]:
     """Points, the projection that drops j coordinates, and the least b, all turned alike."""
     case = draw(_with_a_place())
     points, j = case["points"], case["j"]

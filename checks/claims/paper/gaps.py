@@ -1,11 +1,12 @@
 """Where large-margin learning is not the best that can be done: Section 7 of the paper."""
 
 import math
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import partial
 from itertools import chain
-from typing import Any
 
+import numpy as np
 import sympy
 from sympy import And, Eq, ceiling
 
@@ -65,10 +66,14 @@ example_dimensions = Claim(
 WRITTEN = claims_beside(__file__)
 
 
-def _fails(experiment: Experiment, size: float, target: float, trials: Trials) -> tuple[str, Any]:
+def _fails(
+    experiment: Experiment, size: float, target: float, trials: Trials
+) -> tuple[str, np.ndarray]:
     examples = math.ceil(size)
     errors, minimisers = experiment.outcomes(examples, _TRIALS, trials.named("test")).T
-    counted = errors * minimisers if experiment.learner is ADVERSARY else errors
+    counted = errors
+    if experiment.learner is ADVERSARY:  # its error counts only where it minimised the loss
+        counted = np.where(minimisers, errors, 0)
     what = f"{experiment.learner.name} errs by over {target:.3g} at n = {examples}"
     return f"{what} for {experiment.task}", counted > target
 
@@ -93,12 +98,17 @@ def _contrast(
     return tests, twin, sizes
 
 
-def _signs_at(d: int, count: int, trials: Trials) -> Any:
+def _signs_at(d: int, count: int, trials: Trials) -> tuple[list[Test], Test, list[Estimate]]:
     l2, l1 = (Experiment(sign_task(d), learner, Fraction(1, 2)) for learner in (SVM, L1))
     return _contrast((l2, d / 4), (l1, 2 * math.log2(d)), EPSILON, count, trials.named(d))
 
 
-def _rows(name: str, values: Any, learners: Any, sizes: Any) -> list[dict[str, Any]]:
+def _rows(
+    name: str,
+    values: Iterable[float | Fraction],
+    learners: Sequence[Learner],
+    sizes: Iterable[Sequence[Estimate]],
+) -> list[dict[str, object]]:
     return [
         {name: float(value), "learner": learner.name, **vars(size)}
         for value, found in zip(values, sizes, strict=True)

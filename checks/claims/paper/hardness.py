@@ -5,7 +5,6 @@ from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
 from itertools import combinations, product
-from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
@@ -104,9 +103,8 @@ def _expected_error(
             for labels in product((Fraction(1), Fraction(-1)), repeat=n):
                 if w := _minimiser_with_signs(rows, (*labels, *likely), n, gamma):
                     of_label = {1: chances, -1: [1 - chance for chance in chances]}
-                    share: Any = math.prod(
-                        of_label[int(y)][i] for i, y in zip(training, labels, strict=True)
-                    )
+                    drawn = zip(training, labels, strict=True)
+                    share = Fraction(math.prod(of_label[int(y)][i] for i, y in drawn))
                     share *= math.prod(weights[i] for i in training + test)
                     wrong = sum(
                         of_label[y][i]
@@ -119,7 +117,7 @@ def _expected_error(
 
 
 @st.composite
-def _small_distributions(draw: st.DrawFn, threshold: str) -> dict[str, Any]:
+def _small_distributions(draw: st.DrawFn, threshold: str) -> dict[str, object]:
     """γ is near where some of the samples stop being shattered, and others do not."""
     support = draw(strategies.point_sets(min_size=2, max_size=5))
     n = draw(st.integers(1, len(support) // 2))
@@ -184,7 +182,10 @@ def _hardness_trial(task: Separated, n: int, rng: np.random.Generator) -> tuple[
     return (
         batches.shattered_bounds(rows[None], 1.0)[0][0],
         float(float_shattering.eigenvalue_lemma_margin(rows)) >= 1,
-        *(f.is_minimiser * numeric.margin_loss(rows[n:], labels[n:], f.predictor, 0) for f in fits),
+        *(
+            numeric.margin_loss(rows[n:], labels[n:], f.predictor, 0) if f.is_minimiser else 0.0
+            for f in fits
+        ),
     )
 
 

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
 from itertools import product
-from typing import Any
 
 import numpy as np
 import sympy
@@ -51,7 +50,7 @@ def _limit_study(lab: Lab) -> Findings:
         for share in (Rational(1, 10), Rational(1, 4))
     }
 
-    def about(limit: Callable[[Any], Any]) -> list[Test]:
+    def about(limit: Callable[[Fraction], float | Fraction]) -> list[Test]:
         """Tests the limit from both sides. At a finite size λmin is a few per cent above it."""
         tests = []
         for (law, share), values in ratios.items():

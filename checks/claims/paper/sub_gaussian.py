@@ -1,8 +1,8 @@
 """Sub-Gaussian variables: Definition 2.2 of the paper, and the families that meet it."""
 
 import math
+from collections.abc import Callable
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 import sympy
@@ -74,7 +74,7 @@ relative_moments = Claim(
 )
 
 
-def _series_steps(law: Law, coefficient: Any) -> dict[str, bool]:
+def _series_steps(law: Law, coefficient: Callable[[sympy.Expr], sympy.Expr]) -> dict[str, bool]:
     n, t = sympy.Symbol("n", integer=True, nonnegative=True), sympy.Symbol("t", positive=True)
     share = coefficient(n) * 2**n * factorial(n)
     series = sympy.summation(coefficient(n) * t ** (2 * n), (n, 0, sympy.oo))
