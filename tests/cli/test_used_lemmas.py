@@ -1,5 +1,6 @@
 """A lemma in use gets its own verdict, once in a run, and its user answers to that."""
 
+import re
 import subprocess
 import sys
 
@@ -202,10 +203,17 @@ def test_a_program_may_give_the_lemma_itself():
 
 
 @pytest.mark.parametrize(
-    "wrong", [{"using": [3]}, {"using": 3}, {"rests_on": [None]}, {"cited": True}, {"steps": 3}]
+    ("wrong", "message"),
+    [
+        ({"using": [3]}, "`using` takes claims with a formula, or their ids, and not 3"),
+        ({"using": 3}, "`using` takes claims with a formula, or their ids, and not 3"),
+        ({"rests_on": [None]}, "U: rests_on takes claims or their ids"),
+        ({"cited": True}, "U: `cited` must name a source, not True"),
+        ({"steps": 3}, "3 must be text"),
+    ],
 )
-def test_anything_else_is_refused(wrong):
-    with pytest.raises(InvalidInput, match=r"takes claims|must name a source|must be text"):
+def test_anything_else_is_refused(wrong, message):
+    with pytest.raises(InvalidInput, match=f"^{re.escape(message)}$"):
         conjecture("U", let="x: real", then="x^2 >= 0", **wrong)
 
 
