@@ -36,6 +36,7 @@ from margincheck.checks.formula.tree import (
     name_of,
     shape_of,
     unnamed,
+    variables_in,
     without_implies,
 )
 from margincheck.checks.operations.arithmetic import ROUNDING
@@ -251,6 +252,7 @@ class FloatEvaluation:
             (values, shares), body = summing.float_outcomes(node, self.value, self._axes), node.body
         else:
             raise TooMuchWork
+        self._require_room(body, shares)
         with self.binding(values):
             terms = np.heaviside(self.slack(body), 0) if node.word == "P" else self.value(body)
         shares = lifted(shares, rank := _rank(node))
@@ -258,6 +260,15 @@ class FloatEvaluation:
         terms = np.where(shares == 0, 0, shares * terms)
         self.known[node, "error"] = without_unused_axes(float_norm(terms, rank).sum(axis=0), 0)
         return without_unused_axes(terms.sum(axis=0), rank)
+
+    def _require_room(self, body: Node, shares: Floats) -> None:
+        """Refuses a P or an E whose terms would be too large an array, before they are computed."""
+        shape = shares.shape
+        for name in variables_in(body):
+            value, rank = self._values[name], self._setting.ranks.get(name, 0)
+            shape = np.broadcast_shapes(shape, np.shape(value)[: np.ndim(value) - rank])
+        if math.prod(shape) > _MOST_ENTRIES:
+            self.spend(shape, _A_COMPARISON)
 
     def _spend_on_draws(self, node: Chance) -> None:
         outcomes = int(summing.count(node, lambda length: int(self.value(length))))

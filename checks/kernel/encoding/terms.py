@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
-from flint import fmpq_mpoly_ctx
+from flint import fmpq_mpoly, fmpq_mpoly_ctx
 
 from margincheck.checks.kernel.encoding.conditions import (
     Condition,
@@ -61,7 +61,7 @@ class Term:
 
     @cached_property
     def key(self) -> str:
-        return f"{self.above} / {self.below}"
+        return f"{_text(self.above)} / {_text(self.below)}"
 
     @cached_property
     def positions(self) -> frozenset[int]:
@@ -119,6 +119,19 @@ class Term:
             raise NoMethod("its polynomials are too large")
         factor = self if exponent >= 0 else Term(self.below, self.above)
         return math.prod([factor] * abs(exponent), start=ONE)
+
+
+def _text(polynomial: fmpq_mpoly) -> str:
+    """What `str` gives, but printed in a ring of just the unknowns that the polynomial has.
+
+    python-flint 0.9 never frees the buffer that it prints into, and in our ring that takes
+    kilobytes for each polynomial.
+    """
+    if polynomial.is_constant():
+        return "0" if polynomial.is_zero() else str(polynomial.leading_coefficient())
+    used = [place for place, degree in enumerate(polynomial.degrees()) if degree]
+    ring = fmpq_mpoly_ctx.get(tuple(f"x{place}" for place in used))
+    return str(polynomial.project_to_context(ring, {old: new for new, old in enumerate(used)}))
 
 
 ZERO, ONE = Term.of(0), Term.of(1)
