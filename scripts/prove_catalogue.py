@@ -6,12 +6,12 @@ from pathlib import Path
 
 from margincheck.checks import Claim, Verdict, catalogue, check
 from margincheck.checks.claims.paper.deductions import DEDUCTIONS
-from margincheck.checks.verdicts import shipped_proofs
+from margincheck.checks.verdicts import stored_proofs
 from margincheck.checks.verdicts.proofs import ProofSearch, Unproved
 
 
 def main(ids: list[str]) -> int:
-    folder = shipped_proofs.FOLDER = Path(__file__).parents[1] / "checks/claims/paper/proofs"
+    folder = stored_proofs.FOLDER = Path(__file__).parents[1] / "checks/claims/paper/proofs"
     failures = 0
     for claim in [*catalogue().values(), *(each.claim for each in DEDUCTIONS.values())]:
         is_wanted = claim.expected is Verdict.PROVED and claim.id in (ids or [claim.id])
@@ -24,7 +24,7 @@ def main(ids: list[str]) -> int:
 def _prove(claim: Claim) -> bool:
     result = check(claim)
     if result.proof:
-        shipped_proofs.save(claim, result.proof)
+        stored_proofs.ship(claim, result.proof)
     print(f"{claim.id}: {result.verdict} in {result.seconds:.1f} s; {result.note}")
     return bool(result)
 
@@ -35,7 +35,7 @@ def _deduce(claim: Claim) -> bool:
     for step in claim.steps:
         search.take(step, math.inf)
     try:
-        shipped_proofs.save(claim, search.conclusion(math.inf, ()))
+        stored_proofs.ship(claim, search.conclusion(math.inf, ()))
     except Unproved as error:
         print(f"{claim.id}: not deduced; {error}")
         return False

@@ -4,7 +4,7 @@ import pytest
 
 from margincheck.checks import Claim, Verdict, catalogue, check
 from margincheck.checks.model.statistical import StatisticalClaim
-from margincheck.checks.verdicts.statistical import LEAST_SHARES
+from margincheck.checks.verdicts.false_alarms import LEAST_SHARES
 
 CLAIMS = list(catalogue().values())
 FALSE = [c.id for c in CLAIMS if isinstance(c, Claim) and c.expected is Verdict.REFUTED]

@@ -16,15 +16,17 @@ from margincheck.checks.formula.tree import conjuncts
 from margincheck.checks.kernel.checker import Rejected
 from margincheck.checks.kernel.library import facts
 from margincheck.checks.model.claim import variant
+from margincheck.checks.model.evidence import Satisfiable
 from margincheck.checks.proving.finder import Finder
 from margincheck.checks.search.profiles import QUICK
-from margincheck.checks.verdicts import grounds, shipped_proofs
-from margincheck.checks.verdicts.asymptotic import why_vacuous
+from margincheck.checks.verdicts import grounds, stored_proofs
+from margincheck.checks.verdicts.engines.orders import meeting_the_premises
+from margincheck.checks.verdicts.inquiry import Inquiry
 from margincheck.checks.verdicts.proofs import ProofSearch, Unproved, stored_proof
 from margincheck.theory.errors import Undecided
 
 PAPER = [id for id, claim in catalogue().items() if claim.group == "paper"]
-SHIPPED = [path.stem for path in sorted(shipped_proofs.FOLDER.glob("*.json"))]
+SHIPPED = [path.stem for path in sorted(stored_proofs.FOLDER.glob("*.json"))]
 ONCE_ASSUMED = [
     *("gram-criterion", "exact-margins", "offsets-do-not-matter", "independent-iff-shattered"),
     *("k-monotone", "k-distribution-below-set", "shrinking-lowers-eigenvalue"),
@@ -53,7 +55,7 @@ def test_each_other_says_what_is_missing():
 def test_a_shipped_proof_passes_the_checker_with_no_search(id, monkeypatch):
     monkeypatch.delattr(Finder, "proof")
     claim = DEDUCTIONS[id].claim if id in DEDUCTIONS else catalogue()[id]
-    assert shipped_proofs.shipped(claim, math.inf).tree
+    assert stored_proofs.shipped(claim, math.inf).tree
 
 
 def test_verify_does_not_search_for_one(monkeypatch):
@@ -64,11 +66,11 @@ def test_verify_does_not_search_for_one(monkeypatch):
 
 
 def test_a_shipped_proof_that_was_edited_is_not_taken(folder, monkeypatch):
-    found = json.loads((shipped_proofs.FOLDER / "few-long-directions.json").read_text("utf-8"))
+    found = json.loads((stored_proofs.FOLDER / "few-long-directions.json").read_text("utf-8"))
     found["tree"]["steps"][0]["with"]["statement"] = "k > m"
     (folder / "few-long-directions.json").write_text(json.dumps(found))
-    monkeypatch.setattr(shipped_proofs, "FOLDER", folder)
-    assert shipped_proofs.shipped(catalogue()["few-long-directions"], math.inf) is None
+    monkeypatch.setattr(stored_proofs, "FOLDER", folder)
+    assert stored_proofs.shipped(catalogue()["few-long-directions"], math.inf) is None
 
 
 def test_no_proof_rests_on_itself_or_on_what_is_only_tested():
@@ -141,7 +143,8 @@ def with_the_loss_written_out(claim):
 @pytest.mark.parametrize("id", DEDUCTIONS)
 def test_a_deduction_needs_each_theorem_that_it_assumes(id):
     claim = DEDUCTIONS[id].claim
-    assert why_vacuous(with_the_loss_written_out(claim), QUICK.budget, 0) == ""
+    inquiry = Inquiry(with_the_loss_written_out(claim), QUICK, 0)
+    assert [type(piece) for piece in meeting_the_premises(inquiry, QUICK.budget)] == [Satisfiable]
     assert is_deduced(claim)
     for spare in claim.premises[-len(DEDUCTIONS[id].sources) :]:
         rest = [each for each in claim.premises if each is not spare]
@@ -163,7 +166,7 @@ def test_a_deduction_needs_each_theorem_that_it_assumes(id):
 def test_a_deduction_needs_the_premises_of_its_sources(id, premises):
     claim = changed(id, **{"if": premises})
     assert not is_deduced(claim)
-    tree = shipped_proofs.shipped(DEDUCTIONS[id].claim, math.inf).tree
+    tree = stored_proofs.shipped(DEDUCTIONS[id].claim, math.inf).tree
     with pytest.raises((Rejected, Undecided)):
         stored_proof(claim, tree, math.inf)
 

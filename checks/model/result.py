@@ -38,6 +38,11 @@ class Verdict(StrEnum):
     INCONCLUSIVE = "inconclusive"
 
 
+PASSES = Verdict.HELD, Verdict.PROVED, Verdict.CONSISTENT
+# A case as the JSON has it: each variable's value is text, or lists of text.
+ShownCase: TypeAlias = Mapping[str, object]
+
+
 class Evidence(StrEnum):
     """What a claim's cases were decided with. Each member is equal to its own word.
 
@@ -99,7 +104,7 @@ class Witness:
     False
     """
 
-    case: Mapping[str, Any]
+    case: ShownCase
     slack: float
     comparisons: tuple[Comparison, ...]
 
@@ -296,7 +301,7 @@ class Step:
 
     statement: str
     verdict: Verdict
-    counterexample: Mapping[str, Any] | None = None
+    counterexample: ShownCase | None = None
     failure: Witness | None = None
     note: str = ""
     lines: Sequence[str] = ()
@@ -372,11 +377,11 @@ class Result:
     undefined: int = 0
     searched: int = 0
     sizes: Mapping[str, int] = field(default_factory=dict)
-    counterexample: Mapping[str, Any] | None = None
+    counterexample: ShownCase | None = None
     failure: Witness | None = None
     largest_violation: Witness | None = None
     closest: Witness | None = None
-    undefined_example: Mapping[str, Any] | None = None
+    undefined_example: ShownCase | None = None
     statistics: Statistics | None = None
     replayed: bool = False
     saved_as: str | None = None

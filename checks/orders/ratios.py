@@ -1,11 +1,11 @@
 """Measures an order's ratio where it is largest, and says whether that is still growing."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from margincheck.checks import kinds
 from margincheck.checks.formula.building import joined
@@ -25,6 +25,7 @@ from margincheck.checks.kinds.distribution import parts_of
 from margincheck.checks.language.sizes import is_sampled
 from margincheck.checks.model.claim import Claim, variant
 from margincheck.checks.model.domain import Case
+from margincheck.checks.model.evidence import Coverage
 from margincheck.checks.model.result import Comparison, Side, Verdict, Witness
 from margincheck.checks.operations.exact_numbers import Undefined
 from margincheck.checks.orders.growth import (
@@ -68,7 +69,10 @@ class Measured(NamedTuple):
 
 
 def explicit(
-    claim: Claim, constant: Any, of_premises: int = _OF_A_PREMISE, threshold: int = THRESHOLD
+    claim: Claim,
+    constant: Fraction | int,
+    of_premises: int = _OF_A_PREMISE,
+    threshold: int = THRESHOLD,
 ) -> Claim:
     """The claim with numbers for its constants, and for the points from which things are large."""
     domain, limits = copy(claim.over), []
@@ -92,7 +96,7 @@ def _bounds(order: Order) -> Iterator[tuple[Node, Node]]:
         yield small, written("b*g^2", b=large, g=order.logarithm) if order.is_tilde else large  # type: ignore[arg-type]
 
 
-def _with_constant(formula: Node, constant: Any) -> Node:
+def _with_constant(formula: Node, constant: Fraction | int) -> Node:
     """Puts the constant in each order. A deduction has them inside an `implies`."""
 
     def as_inequalities(part: Node) -> Node:
@@ -104,10 +108,21 @@ def _with_constant(formula: Node, constant: Any) -> Node:
     return rewritten(formula, as_inequalities)
 
 
+def _searched(claim: Claim, budget: Budget, seed: int, first: Sequence[Case]) -> Investigation:
+    search = Investigation(claim, budget, seed)
+    search.replay(first)
+    search.refute()
+    return search
+
+
+# Tries some cases first, searches a claim within a budget and from a seed, and returns that search.
+Search: TypeAlias = Callable[[Claim, Budget, int, Sequence[Case]], Investigation]
+
+
 class Ratios:
     """`without_bound` is a case whose bound is 0 though the other side is not, or is negative."""
 
-    def __init__(self, claim: Claim, seed: int, search: type[Investigation]) -> None:
+    def __init__(self, claim: Claim, seed: int, search: Search = _searched) -> None:
         self._claim, self._seed, self._search = claim, seed, search
         self.measured: list[Measured] = []
         self.without_bound: Case | None = None
@@ -141,16 +156,14 @@ class Ratios:
         return Witness(self._claim.over.as_json(best.case), 0.0, (relation,))
 
     @property
-    def counts(self) -> dict[str, Any]:
-        """How much the last constant was searched, as the fields of a result."""
-        assert self.last is not None
+    def coverage(self) -> Coverage:
+        """How much the last constant was searched."""
+        if self.last is None:
+            return Coverage()
         tally = self.last.tally
-        return {
-            "cases": tally.cases,
-            "nontrivial": tally.nontrivial,
-            "sizes": tally.sizes,
-            "searched": self.last.searched,
-        }
+        return Coverage(
+            tally.cases, tally.nontrivial, searched=self.last.searched, sizes=tally.sizes
+        )
 
     @property
     def constant(self) -> Fraction:
@@ -165,10 +178,9 @@ class Ratios:
         """Raises the constant for as long as the hunter refutes it."""
         while not (budget.expired or self.without_bound) and not self.is_unbounded:
             claim = explicit(self._claim, self.constant)
-            self.last = self._search(claim, budget, self._seed + self.rungs)
-            if self.largest:
-                self.last.replay([self.largest.case])
-            is_refuted = self.last.refute()
+            first = [self.largest.case] if self.largest else []
+            self.last = self._search(claim, budget, self._seed + self.rungs, first)
+            is_refuted = bool(self.last.tally.failures)
             if not is_refuted and (hunter := self.last.hunter):
                 for size in sizes_to_fit(hunter.schedule.limit, is_tilde=self._order.is_tilde):
                     hunter.check_best_at(size)

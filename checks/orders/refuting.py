@@ -1,9 +1,8 @@
 """What refutes a claim with an order of growth: a family, or a case whose bound is 0."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from margincheck.checks import kinds
 from margincheck.checks.formula.printing import text
@@ -16,7 +15,7 @@ from margincheck.checks.kernel.plain import plain
 from margincheck.checks.language.outcomes import Status, decide, witness
 from margincheck.checks.model import wording
 from margincheck.checks.model.claim import Claim, variant
-from margincheck.checks.model.result import Witness
+from margincheck.checks.model.result import ShownCase, Witness
 from margincheck.checks.orders import families
 from margincheck.checks.orders.family_search import FamilySearch
 from margincheck.checks.orders.ratios import explicit
@@ -29,7 +28,7 @@ ANY_CONSTANT = 10**6  # for an order in a premise, where only some case is wante
 class NegativeBound(InvalidInput):
     """An order's bound can be negative, so the statement cannot be what was meant."""
 
-    shown: Witness | None = None  # the case or the family on which it is
+    shown: Witness  # the case or the family on which it is
 
 
 class Against(NamedTuple):
@@ -57,7 +56,7 @@ def family_against(claim: Claim, deadline: float) -> Against:
     return Against(None, suspect)
 
 
-def replayed(claim: Claim, saved: Mapping[str, Any], deadline: float) -> Witness | None:
+def replayed(claim: Claim, saved: ShownCase, deadline: float) -> Witness | None:
     """What shows that a saved family, or a case whose bound is 0, refutes the claim."""
     if not claim.over.arrays:
         with suppress(NoMethod):

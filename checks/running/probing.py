@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from margincheck.checks.kernel.library import is_a_fact
-from margincheck.checks.model.claim import Claim, without_unread
+from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.result import Result, Verdict
 from margincheck.checks.running.jobs import Cause, Keep, Stopped, Workers
 from margincheck.checks.running.runner import Settings
@@ -14,8 +14,6 @@ from margincheck.checks.running.workers import GRACE_SECONDS
 from margincheck.checks.search.hunter import can_hunt, has_numeric_form
 from margincheck.checks.search.profiles import profile_named
 from margincheck.checks.search.tally import Tally
-from margincheck.checks.verdicts.asymptotic_sharpening import AsymptoticSharpener
-from margincheck.checks.verdicts.deterministic import with_lemmas_judged
 from margincheck.checks.verdicts.sharpened import Sharpened
 from margincheck.checks.verdicts.sharpening import Sharpener
 from margincheck.theory.threads import one_blas_thread
@@ -80,16 +78,9 @@ def _guarded(
 
 
 def _probed(reference: Reference, result: Result, settings: Settings, keep: Keep) -> Sharpened:
-    claim, profile = (
-        reference.claim,
-        profile_named(settings.profile).within(settings.seconds, settings.max_size),
-    )
+    claim = reference.claim
     assert isinstance(claim, Claim)
+    profile = profile_named(settings.profile).within(settings.seconds, settings.max_size)
     with one_blas_thread():
-        claim = with_lemmas_judged(claim, profile, settings.seed)
-        if claim.is_asymptotic:
-            return AsymptoticSharpener(
-                without_unread(claim), claim.constants, profile.bisections, profile, settings.seed
-            ).findings(result, keep)
-        sharpener = Sharpener(claim, result, profile, settings.seed)
-        return sharpener.run(claim.constants, profile.bisections, keep)
+        sharpener = Sharpener(claim, claim.constants, profile.bisections, profile, settings.seed)
+        return sharpener.run(result, keep)

@@ -8,14 +8,15 @@ from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from numbers import Integral
 from pathlib import Path
-from typing import Any
 
 from margincheck.checks import claims
 from margincheck.checks.language.description import description
 from margincheck.checks.language.sizes import is_sampled
+from margincheck.checks.model import evidence
 from margincheck.checks.model.claim import Claim, Statement
 from margincheck.checks.model.domain import Case
-from margincheck.checks.model.result import Result, Verdict
+from margincheck.checks.model.evidence import Dossier
+from margincheck.checks.model.result import Result
 from margincheck.checks.model.statistical import StatisticalClaim
 from margincheck.checks.orders.refuting import NegativeBound
 from margincheck.checks.running.jobs import Cause, Job, Keep, Stopped, Workers
@@ -24,9 +25,11 @@ from margincheck.checks.running.stopping import was_interrupted
 from margincheck.checks.running.workers import GRACE_SECONDS
 from margincheck.checks.search.profiles import QUICK, profile_named
 from margincheck.checks.stored import counterexamples, documents
-from margincheck.checks.verdicts import deterministic, statistical
+from margincheck.checks.stored.documents import Document
+from margincheck.checks.verdicts import judging
+from margincheck.checks.verdicts.decision import decide
+from margincheck.checks.verdicts.false_alarms import false_alarm_of_each
 from margincheck.checks.verdicts.foundations import resolved, used_claims, with_refuted_bases
-from margincheck.checks.verdicts.grounds import with_deduction
 from margincheck.checks.verdicts.lemmas import (
     for_a_lemma,
     in_waves,
@@ -47,7 +50,7 @@ class Settings:
     use_saved: bool = True
     folder: Path | None = None  # a project's own counterexamples: read, and added to
     seconds: float | None = None  # a cap for each claim
-    false_alarm: float = statistical.false_alarm_of_each(1)  # of each statistical claim
+    false_alarm: float = false_alarm_of_each(1)  # of each statistical claim
     max_size: int | None = None
 
     def __post_init__(self) -> None:
@@ -147,7 +150,7 @@ def run(
     places, project = _with_lemmas(references), _project_files(settings)
     used = {lemma for claim in places for lemma in used_claims(claim).values()}
     sampled = sum(not isinstance(claim, Claim) or is_sampled(claim) for claim in places)
-    settings = replace(settings, false_alarm=statistical.false_alarm_of_each(sampled))
+    settings = replace(settings, false_alarm=false_alarm_of_each(sampled))
     results = {claim: result_of(claim, Stopped(Cause.INTERRUPTED)) for claim in places}
 
     def finish(claim: Statement, answer: Result | Stopped) -> None:
@@ -212,7 +215,7 @@ def result_of(claim: Statement, answer: Result | Stopped) -> Result:
     if isinstance(answer, Result):
         return replace(answer, about=description(claim))
     note = answer.cause.value
-    draft = _inconclusive(claim) if answer.draft is None else answer.draft
+    draft = decide(claim, Dossier()) if answer.draft is None else answer.draft
     crash = f"{claim.id}: {note}\n" if answer.cause is Cause.DIED else None
     return result_of(claim, replace(draft, note=note, crash=crash, is_doubted=not draft.failure))
 
@@ -229,14 +232,13 @@ def _guarded(
     pool: Workers | None = None,
 ) -> Result:
     """Checks one claim, so that its crash neither stops the others nor reads as a verdict."""
-    doubted = replace(_inconclusive(claim), is_doubted=True)
     try:
         return _judge(claim, settings, given, keep, pool)
     except NegativeBound as error:
-        return replace(doubted, note=str(error))
+        return decide(claim, Dossier([evidence.Doubt(str(error), may_be_false=True)]))
     except (Exception, SystemExit) as error:
-        note = f"crashed with {type(error).__name__}: {error}"
-        return replace(doubted, note=note, crash=traceback.format_exc())
+        crash = evidence.Crash(f"{type(error).__name__}: {error}", traceback.format_exc())
+        return decide(claim, Dossier([crash, evidence.Doubt(f"crashed with {crash.summary}")]))
 
 
 def _judge(
@@ -247,34 +249,24 @@ def _judge(
     pool: Workers | None = None,
 ) -> Result:
     started = time.monotonic()
+    profile = profile_named(settings.profile).within(settings.seconds, settings.max_size)
+    if isinstance(claim, Claim):
+        claim = with_verdicts(claim, given.verdicts)
+        if given.is_a_lemma:
+            profile = for_a_lemma(profile, claim)
     with one_blas_thread():
-        if isinstance(claim, StatisticalClaim):
-            options = settings.profile, settings.seed, settings.false_alarm, settings.seconds
-            result = with_deduction(statistical.judge(claim, *options, pool), claim)
-        else:
-            assert isinstance(claim, Claim)
-            profile = profile_named(settings.profile).within(settings.seconds, settings.max_size)
-            result = deterministic.judge(
-                with_verdicts(claim, given.verdicts),
-                for_a_lemma(profile, claim) if given.is_a_lemma else profile,
-                settings.seed,
-                given.saved,
-                keep,
-                settings.false_alarm,
-            )
+        result = judging.judge(
+            claim, profile, settings.seed, given.saved, keep, settings.false_alarm, pool
+        )
     return replace(result, seconds=time.monotonic() - started)
 
 
-def _inconclusive(claim: Statement) -> Result:
-    return Result(claim.id, Verdict.INCONCLUSIVE, claim.expected, claim.evidence)
-
-
 @cache
-def _shipped_files() -> list[Mapping[str, Any]]:
+def _shipped_files() -> list[Document]:
     return counterexamples.in_folder(claims.SHIPPED_COUNTEREXAMPLES)
 
 
-def _project_files(settings: Settings) -> list[Mapping[str, Any]]:
+def _project_files(settings: Settings) -> list[Document]:
     if settings.folder is None or not settings.use_saved:
         return []
     return counterexamples.in_folder(settings.folder)
@@ -288,9 +280,7 @@ def _is_shipped(claim: Statement) -> bool:
     )
 
 
-def _saved_cases(
-    claim: Statement, settings: Settings, project: list[Mapping[str, Any]]
-) -> list[Case]:
+def _saved_cases(claim: Statement, settings: Settings, project: list[Document]) -> list[Case]:
     if not isinstance(claim, Claim) or not settings.use_saved or claim.is_asymptotic:
         return []
     shipped = _shipped_files() if _is_shipped(claim) else []

@@ -17,10 +17,8 @@ class Budget:
     max_eigenvalues: int = 64
     deadline: float = math.inf
     max_size: int | None = None  # if given, no case is larger, and long ones grow to it
-    stops_at_proof: bool = False
-    tries_methods: bool = (
-        False  # whether the prover does all that it can, though no proof is asked for
-    )
+    stops_at_proof: bool = False  # someone is waiting, so a proof ends the search
+    tries_methods: bool = False  # the prover does all that it can, though no proof is asked for
 
     def __post_init__(self) -> None:
         if self.max_size is not None and not 1 <= self.max_size <= _LARGEST:
@@ -31,6 +29,14 @@ class Budget:
     @property
     def expired(self) -> bool:
         return time.monotonic() > self.deadline
+
+    @property
+    def seconds_left(self) -> float:
+        return max(self.deadline - time.monotonic(), 0)
+
+    def share(self, fraction: float) -> "Budget":
+        """The same effort, in this fraction of the time that is left."""
+        return self.within(self.seconds_left * fraction)
 
     def expires_within(self, seconds: float) -> bool:
         return time.monotonic() + seconds > self.deadline

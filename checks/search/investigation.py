@@ -13,6 +13,7 @@ from margincheck.checks.language.outcomes import witness
 from margincheck.checks.language.sizes import is_sampled, summable_sizes
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import NONTRIVIAL_SIZE, Case
+from margincheck.checks.model.evidence import Progress
 from margincheck.checks.model.result import Witness
 from margincheck.checks.preludes import spectra
 from margincheck.checks.search.budget import Budget
@@ -29,6 +30,7 @@ from margincheck.checks.search.proposers.small_cases import SmallCases
 from margincheck.checks.search.sampling import PilotTally
 from margincheck.checks.search.shrink import Shrinker
 from margincheck.checks.search.tally import Tally
+from margincheck.theory.arithmetic.roots import Root
 
 _SHRINK_SECONDS = 1.5  # allowed past a deadline, so that a late find is still readable
 _A_SMALLER_SIZE, _MOST_SMALLER_SIZES = 400, 8  # cases for each size below a counterexample's
@@ -49,24 +51,27 @@ def seed_for(seed: int, name: str) -> int:
 class Investigation:
     def __init__(self, claim: Claim, budget: Budget, seed: int) -> None:
         self.tally = PilotTally(claim) if is_sampled(claim) else Tally(claim)
-        self._budget = budget
-        self._seed = seed_for(seed, claim.id)
+        self.budget = budget
+        self._seed_of_the_run, self._seed = seed, seed_for(seed, claim.id)
         self.hunter = Hunter(self.tally, budget, self._seed) if can_hunt(self.tally) else None
         self._hunters = [self.hunter] if self.hunter else []
         if self.hunter and self.hunter.schedule.is_complete:
             self.tally.largest_allowed = self.hunter.schedule.limit
         self.may_roam = claim.over.admits_all or self.hunter is not None
         self._rng = np.random.default_rng(self._seed)
-        self._has_constructed = self._wants_one_case = False
+        self.has_drawn = False  # whether the domain's own strategy has had its turn
+        self.has_least_size = False  # whether a solver has ruled out smaller counterexamples
+        self._has_constructed, self._searched_apart = False, 0
         self._families: list[FamilySearch] = []
         self._long: LongSpectra | None = None
 
     @property
     def searched(self) -> int:
-        return sum(hunter.solver.searched for hunter in self._hunters)
+        return self._searched_apart + sum(hunter.solver.searched for hunter in self._hunters)
 
     @property
-    def _spent(self) -> float:
+    def spent(self) -> float:
+        """The optimiser's work so far, counted in ordinary cases."""
         return sum(hunter.solver.spent for hunter in self._hunters)
 
     def replay(self, cases: Iterable[Case]) -> bool:
@@ -76,21 +81,42 @@ class Investigation:
 
     def refute(self) -> bool:
         """Search until one counterexample is confirmed or the budget is spent."""
-        self.tally.max_size = self._budget.max_size or math.inf
-        if self.may_roam:
-            self._take_turn(Corners(self.tally), 0)
-        self._after_corners()
-        for turn in () if self._is_over() else self._turns():
-            self._take_turn(*turn)
-            if self._is_over():
-                break
+        for _ in self.stages():
+            pass
         self.tally.raise_unless_refuted()
         return self.tally.simplest is not None
 
     def until_a_case(self) -> None:
         """Searches only until some case meets the premises."""
-        self._wants_one_case = True
-        self.refute()
+        for _ in self.stages():
+            if self.tally.cases:
+                break
+        self.tally.raise_unless_refuted()
+
+    def stages(self) -> Iterator[Progress]:
+        """Searches, and pauses at each stage. The caller may do other work there, or leave off."""
+        self.tally.max_size = self.budget.max_size or math.inf
+        if self.may_roam:
+            yield from self._take_turn(Corners(self.tally), 0)
+        yield Progress.CORNERS
+        if self._is_over():
+            return
+        for turn in self._turns():
+            if isinstance(turn, Progress):
+                yield turn
+                continue
+            self.has_drawn |= isinstance(turn[0], Drawn)
+            yield from self._take_turn(*turn)
+            if self._is_over():
+                return
+            yield Progress.TURN
+
+    def hunt_apart(self, budget: Budget) -> None:
+        """Runs a fresh search with this budget, and takes in its cases."""
+        other = Investigation(self.tally.claim, budget, self._seed_of_the_run)
+        other.refute()
+        self._searched_apart += other.searched
+        self.tally.take_in(other.tally.cases_to_pass_on())
 
     @property
     def sizes(self) -> dict[str, int]:
@@ -132,7 +158,7 @@ class Investigation:
     @property
     def size_limit(self) -> str:
         """The fixed limit that kept the search from the sizes asked for, if one did."""
-        claim, asked = self.tally.claim, self._budget.max_size or 0
+        claim, asked = self.tally.claim, self.budget.max_size or 0
         if not (self.hunter and claim.over.axes) or self.hunter.schedule.is_complete or self._long:
             return ""
         if claim.chances and not is_sampled(claim):
@@ -141,7 +167,7 @@ class Investigation:
                 return f"an exact sum is limited to {summing.MAX_OUTCOMES} outcomes"
         most = MAX_SIZE if self._families else self.hunter.schedule.most
         is_met = asked > most or most in self.sizes.values()
-        return f"the search of such a statement is limited to size {most}" * is_met
+        return f"the search of such a statement is limited to size {most}" if is_met else ""
 
     @property
     def _largest_size(self) -> float:
@@ -151,27 +177,18 @@ class Investigation:
             return math.inf
         return sizes[0] if self.tally.domain.over or not self.tally.domain.let else max(sizes)
 
-    def _is_settled(self) -> bool:
-        return self.tally.simplest is not None or (self._wants_one_case and self.tally.cases > 0)
-
-    def _after_corners(self) -> None:
-        """A subclass may settle the claim here, before the search begins."""
-
-    def _after_a_glance(self) -> None:
-        """And here, once the quickest proposers have found nothing. It is called more than once."""
-
-    def _turns(self) -> Iterator[tuple[Proposer, float]]:
+    def _turns(self) -> Iterator[tuple[Proposer, float] | Progress]:
         """The schedule: each proposer in its turn, with the effort that it may spend."""
-        hunter, budget = self.hunter, self._budget
+        hunter, budget = self.hunter, self.budget
         if hunter:
             yield SmallCases(hunter), 0
         if hunter and budget.stops_at_proof:
             # Someone is waiting, and the optimiser's first surveys find more than Hypothesis does.
             self._construct()
             yield self._hunters[0], min(_FIRST_ROUND / 2, budget.searched)
-            self._after_a_glance()
+            yield Progress.GLANCE
             yield from self._turns_of_large_cases()
-        self._after_a_glance()
+        yield Progress.GLANCE
         is_cheap = hunter and (hunter.schedule.costs_alike or is_sampled(self.tally.claim))
         share = _DRAWS_OF_CHEAP_CASES if is_cheap else _DRAWS if hunter else 1
         if budget.cases:
@@ -180,32 +197,40 @@ class Investigation:
         if hunter and not is_sampled(self.tally.claim):
             yield LargeSamples(self._hunters[0]), 0
             yield LargeLaws(self._hunters[0]), 0
-        while any(each.schedule.limit for each in self._hunters) and self._spent < budget.searched:
-            allowed = min(budget.searched - self._spent, max(self._spent, _FIRST_ROUND))
+        while any(each.schedule.limit for each in self._hunters) and self.spent < budget.searched:
+            allowed = min(budget.searched - self.spent, max(self.spent, _FIRST_ROUND))
             for position, each in enumerate(self._hunters):
                 yield each, allowed / (_BESIDE_CONSTRUCTION if position else 1)
-            self._after_a_glance()
+            yield Progress.GLANCE
             yield from self._turns_of_large_cases()
 
     def _turns_of_large_cases(self) -> Iterator[tuple[Proposer, float]]:
         if not self._long and spectra.PRELUDE.says_in_words(self.tally.claim):
-            self._long = LongSpectra(self.tally, self._budget.max_size, self._rng)
-        self._families = self._families or family_searches(self.tally, self._budget, self._seed)
+            self._long = LongSpectra(self.tally, self.budget.max_size, self._rng)
+        self._families = self._families or family_searches(self.tally, self.budget, self._seed)
         for proposer in [self._long] if self._long else self._families:
-            yield proposer, self._spent * _LARGE_SHARE
+            yield proposer, self.spent * _LARGE_SHARE
 
-    def _take_turn(self, proposer: Proposer, effort: float) -> None:
-        for _ in () if self._is_over() else proposer.propose(effort):
+    def _take_turn(self, proposer: Proposer, effort: float) -> Iterator[Progress]:
+        if self._is_over():
+            return
+        for _ in proposer.propose(effort):
             if self._is_over():
                 return
+            yield Progress.CASE
 
     def _is_over(self) -> bool:
-        return self._is_settled() or self._budget.expired
+        return self.tally.simplest is not None or self.budget.expired
 
     def simplify(self) -> None:
         """Look among smaller sizes for as long again, and shrink the best counterexample."""
+        if self.has_least_size:
+            self.shrink()
+            return
+        if any(isinstance(value, Root) for value in (self.tally.simplest or {}).values()):
+            self._search_for_simpler()  # a rational counterexample is easier to check by hand
         if self._long:
-            self._long.shorten(self._budget)
+            self._long.shorten(self.budget)
         self._construct()
         if len(self._hunters) > 1:
             # A construction's own variables shrink without breaking its premises.
@@ -220,7 +245,7 @@ class Investigation:
                 return
         self._simplify(self.tally, self.hunter)
 
-    def search_for_simpler(self) -> None:
+    def _search_for_simpler(self) -> None:
         """A short search for any counterexample that is simpler than the one in hand."""
         known = self.tally.simplest
         self._construct()
@@ -230,21 +255,23 @@ class Investigation:
 
     def _construct(self) -> None:
         # A glance has no time for this, unless the premises leave it no other case.
-        is_wanted = self._budget.cases or not self.tally.cases
+        is_wanted = self.budget.cases or not self.tally.cases
         if self.hunter and is_wanted and not self._has_constructed:
             self._has_constructed, free = True, constructed(self.tally, self._rng)
-            self._hunters[:0] = [Hunter(free, self._budget, self._seed)] if free else []
+            self._hunters[:0] = [Hunter(free, self.budget, self._seed)] if free else []
 
     def _simplify(self, tally: Tally, hunter: Hunter | None) -> None:
         shrinker = self._shrinker(tally, hunter)
         # Smaller sizes were searched before a large case was found, and had no counterexample.
         smaller = min((tally.domain.size(tally.simplest or {}) or 2) - 1, _MOST_SMALLER_SIZES)
-        stop = 2 * self._spent + _A_SMALLER_SIZE * smaller * (not shrinker.is_large())
+        stop = 2 * self.spent
+        if not shrinker.is_large():
+            stop += _A_SMALLER_SIZE * smaller
         smallest = None
         while hunter and smallest is not tally.simplest:
             shrinker.drop_entries()
             smallest = tally.simplest
-            hunter.hunt(stop - self._spent, below=tally.domain.size(smallest or {}))
+            hunter.hunt(stop - self.spent, below=tally.domain.size(smallest or {}))
         shrinker.shrink()
 
     def shrink(self) -> None:
@@ -256,6 +283,6 @@ class Investigation:
         return witness(self.tally.claim, self.tally.simplest)
 
     def _shrinker(self, tally: Tally, hunter: Hunter | None) -> Shrinker:
-        deadline = max(self._budget.deadline, time.monotonic()) + _SHRINK_SECONDS
-        budget = replace(self._budget, deadline=deadline)
+        deadline = max(self.budget.deadline, time.monotonic()) + _SHRINK_SECONDS
+        budget = replace(self.budget, deadline=deadline)
         return Shrinker(tally, budget, hunter.rounder if hunter else None)

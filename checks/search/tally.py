@@ -1,8 +1,8 @@
-"""The record of one claim's exact checks. Every verdict is read from it."""
+"""The record of one claim's exact checks. Every counterexample is confirmed here."""
 
 import math
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from fractions import Fraction
 from typing import Any
 
@@ -94,6 +94,18 @@ class Tally:
             self._record(case, outcome)
         self.on_check()
         return outcome
+
+    def cases_to_pass_on(self, known: int = 0) -> list[Case]:
+        """The cases that fail, those that hold past the `known` ones, and one with no value."""
+        cases = [*self.failures, *self.holding[known:]]
+        if undefined := self.examples.get(Status.UNDEFINED):
+            cases.append(undefined[0])
+        return cases
+
+    def take_in(self, cases: Iterable[Case]) -> None:
+        """Checks the cases that another tally of the same claim has passed on."""
+        for case in cases:
+            self.check(case, if_decidable=True)
 
     def cases_that_are(self, status: Status) -> list[Case]:
         keys: Any = (key for key, outcome in self._outcomes.items() if outcome.status is status)

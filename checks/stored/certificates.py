@@ -1,14 +1,13 @@
 """Saved answers about shattering. A file holds its points, so it can be checked by itself."""
 
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
 from margincheck.checks.model.domain import as_json
 from margincheck.checks.stored import documents
+from margincheck.checks.stored.documents import Document
 from margincheck.theory.arithmetic import rational
 from margincheck.theory.arithmetic.rational import Matrix, Vector
 from margincheck.theory.data import inputs
@@ -50,7 +49,7 @@ def as_text(matrix: ExactRows, input: str, result: ShatteringResult) -> str:
     return documents.as_text(found)
 
 
-def check(found: Mapping[str, Any], seconds: float) -> Checked:
+def check(found: Document, seconds: float) -> Checked:
     matrix = inputs.rational_matrix(documents.field(found, "matrix", list), "its matrix")
     input, kind = documents.field(found, "input", str), documents.field(found, "kind", str)
     if found.get("gamma") is None:
@@ -73,7 +72,7 @@ def check(found: Mapping[str, Any], seconds: float) -> Checked:
     return Checked(valid, statement, f"its certificate {verdict} the exact check", False)
 
 
-def _check_margin(found: Mapping[str, Any], matrix: Matrix, input: str, seconds: float) -> Checked:
+def _check_margin(found: Document, matrix: Matrix, input: str, seconds: float) -> Checked:
     margin = inputs.rational_number(found.get("margin"), "its margin")
     signs = _vector(found, "hardest_labelling", len(matrix))
     again = shattering_margin(matrix, input=input, seconds=seconds)
@@ -102,7 +101,7 @@ def _is_as_hard(signs: Vector, hardest: ShatteringResult, gram: Gram) -> bool:
     return len(set(values)) == 1
 
 
-def _short(kind: str, fields: Mapping[str, Any], length: int) -> Obstruction | DiagonalBound:
+def _short(kind: str, fields: Document, length: int) -> Obstruction | DiagonalBound:
     if kind == "diagonal":
         return DiagonalBound(_vector(fields, "diagonal", length))
     if kind != "obstruction":
@@ -111,7 +110,7 @@ def _short(kind: str, fields: Mapping[str, Any], length: int) -> Obstruction | D
     return Obstruction(signs, _vector(fields, "weights", length))
 
 
-def _vector(fields: Mapping[str, Any], name: str, length: int) -> Vector:
+def _vector(fields: Document, name: str, length: int) -> Vector:
     entries = documents.field(fields, name, list)
     if len(entries) != length:
         raise InvalidInput(f"its {name} has {len(entries)} entries, for {length} points")

@@ -3,17 +3,17 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 from margincheck.checks.language import description, parser
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Witness
 from margincheck.checks.stored import documents
+from margincheck.checks.stored.documents import Document
 from margincheck.theory.errors import InvalidInput
 
 FORMAT = "counterexample"
@@ -41,7 +41,7 @@ def file_name(claim: Claim, failure: Witness) -> str:
     return f"{slug}-{digest[:8]}.json"
 
 
-def in_folder(folder: Path) -> list[Mapping[str, Any]]:
+def in_folder(folder: Path) -> list[Document]:
     saved = []
     for path in sorted(folder.glob("*.json")):
         if documents.is_a(found := documents.read(path), FORMAT):
@@ -54,28 +54,29 @@ def in_folder(folder: Path) -> list[Mapping[str, Any]]:
     return saved
 
 
-def cases_for(claim: Claim, saved: Iterable[Mapping[str, Any]]) -> list[Case]:
+def cases_for(claim: Claim, saved: Iterable[Document]) -> list[Case]:
     """Cases saved under this id or this statement. One that no longer fits is passed over."""
     statement = description.statement(claim)
     cases = []
     for found in saved:
-        if claim_id(found) == claim.id or found["claim"].get("statement") == statement:
+        about = documents.field(found, "claim", dict)
+        if claim_id(found) == claim.id or about.get("statement") == statement:
             with suppress(InvalidInput):
                 cases.append(case_of(found, claim))
     return cases
 
 
-def case_of(found: Mapping[str, Any], claim: Claim) -> Case:
+def case_of(found: Document, claim: Claim) -> Case:
     return claim.over.read(documents.field(found, "counterexample", dict), claim.variable_names)
 
 
-def claim_id(found: Mapping[str, Any]) -> str:
+def claim_id(found: Document) -> str:
     return str(documents.field(documents.field(found, "claim", dict), "id", str))
 
 
-def own_claim(found: Mapping[str, Any]) -> Claim | None:
+def own_claim(found: Document) -> Claim | None:
     """The claim as the file spells it out, or None if the file only names it."""
-    id, about = claim_id(found), found["claim"]
+    id, about = claim_id(found), documents.field(found, "claim", dict)
     if "then" not in about:
         return None
     return parser.conjecture(

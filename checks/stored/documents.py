@@ -8,27 +8,30 @@ import shutil
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias, TypeVar
 
 from margincheck.theory.errors import InvalidInput
 
+# What a JSON file holds is unknown until `field` has checked it.
+Document: TypeAlias = Mapping[str, object]
+Value = TypeVar("Value")
 _VERSIONS = {"proof": 2}  # every other format is at version 1
 
 
-def document(format: str, /, **fields: Any) -> dict[str, Any]:
+def document(format: str, /, **fields: object) -> dict[str, object]:
     version = _VERSIONS.get(format, 1)
     return {"format": f"margincheck-{format}", "schema_version": version, **fields}
 
 
-def is_a(found: Any, format: str) -> bool:
+def is_a(found: object, format: str) -> bool:
     return isinstance(found, Mapping) and found.get("format") == f"margincheck-{format}"
 
 
-def as_text(found: Mapping[str, Any]) -> str:
+def as_text(found: Document) -> str:
     return json.dumps(_finite(found), indent=1, allow_nan=False) + "\n"
 
 
-def _finite(value: Any) -> Any:
+def _finite(value: object) -> object:
     """JSON has no infinity, so it is written "inf"."""
     if isinstance(value, Mapping):
         return {key: _finite(item) for key, item in value.items()}
@@ -113,7 +116,7 @@ def read(path: Path) -> Any:
     return found
 
 
-def field(found: Any, name: str, kind: type, default: Any = None) -> Any:
+def field(found: Document, name: str, kind: type[Value], default: Value | None = None) -> Value:
     value = found.get(name, default)
     if not isinstance(value, kind):
         raise InvalidInput(f'its "{name}" is {value!r:.40}; it must be a {kind.__name__}')

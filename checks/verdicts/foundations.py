@@ -6,13 +6,12 @@ No proof uses `rests_on`, so only a remark can say that one of those is refuted.
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
-from typing import Any
 
 from margincheck.checks import claims
 from margincheck.checks.kernel.library import Fact, facts
 from margincheck.checks.kernel.rules.lemmas import blanks_of
 from margincheck.checks.language.description import as_typed
-from margincheck.checks.model.claim import Claim, Statement, Using
+from margincheck.checks.model.claim import Claim, Source, Statement, Using
 from margincheck.checks.model.result import Result, Verdict
 from margincheck.theory.errors import InvalidInput
 
@@ -24,6 +23,11 @@ def resolved(claim: Statement | str) -> Statement:
         raise InvalidInput(f"{claim!r:.60} is neither a claim nor an id")
     claim.creation.used = True
     return claim
+
+
+def is_in_catalogue(claim: Statement) -> bool:
+    # The catalogue is slow to load, and holds nothing whose origin is a user's own.
+    return claim.origin.source is not Source.USER and claims.catalogue().get(claim.id) is claim
 
 
 def with_refuted_bases(
@@ -42,7 +46,8 @@ def with_refuted_bases(
         if base is not None:
             is_open = id not in results or results[id].verdict is Verdict.INCONCLUSIVE
             verdict = base.expected if is_open else results[id].verdict
-            refuted += [id] * (verdict is Verdict.REFUTED)
+            if verdict is Verdict.REFUTED:
+                refuted.append(id)
             waiting += [(base, further) for further in base.rests_on]
     return replace(result, rests_on_refuted=tuple(refuted))
 
@@ -83,7 +88,7 @@ def require_no_circle(claim: Claim) -> None:
                 waiting.append((each, first))
 
 
-def _beside(claim: Statement, id: str) -> Any:
+def _beside(claim: Statement, id: str) -> Statement | None:
     """The claim with this id, in the same file or in the catalogue. None if it is a fact."""
     fact = next((each for each in facts() if each.id == id and not each.is_proved), None)
     sibling = claim.creation.sibling(id)

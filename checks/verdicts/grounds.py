@@ -1,8 +1,7 @@
 """What each result rests on, as its proof or its deduction says."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
 from pathlib import Path
@@ -12,7 +11,7 @@ from margincheck.checks import claims
 from margincheck.checks.kernel.library import Fact, facts
 from margincheck.checks.model.claim import Claim, Statement
 from margincheck.checks.model.result import Result, Verdict
-from margincheck.checks.verdicts import shipped_proofs
+from margincheck.checks.verdicts import stored_proofs
 
 if TYPE_CHECKING:
     from margincheck.checks.claims.paper.deductions import Deduction
@@ -69,7 +68,7 @@ def of_id(id: str) -> Ground:
         sources = tuple(found.sources) if claim and (found := deduction_of(claim)) else ()
         return Ground(Standing.REFUTED) if is_false else _unproved(id, sources)
     assert isinstance(claim, Claim)
-    return Ground(Standing.PROVED, shipped_proofs.facts_of(claim))
+    return Ground(Standing.PROVED, stored_proofs.shipped_facts(claim))
 
 
 def fact_named(id: str) -> Fact | None:
@@ -84,18 +83,11 @@ def deduction_of(claim: Statement) -> "Deduction | None":
     return DEDUCTIONS.get(claim.id)
 
 
-def with_deduction(result: Result, claim: Statement) -> Result:
-    """Says what a theorem that passed its test also follows from, if the checker agrees."""
-    found = deduction_of(claim) if result.verdict is Verdict.CONSISTENT else None
-    if found is None or shipped_proofs.shipped(found.claim, math.inf) is None:
-        return result
-    return replace(result, follows_from=tuple(found.sources), note=following(found))
-
-
 def following(deduction: "Deduction") -> str:
     """A sentence that names the theorems which a deduction assumes."""
     names = (
-        id + " (only tested)" * (of_id(id).standing is Standing.TESTED) for id in deduction.sources
+        f"{id} (only tested)" if of_id(id).standing is Standing.TESTED else id
+        for id in deduction.sources
     )
     return f"{deduction.part} follows from {', '.join(names)}".lstrip()
 

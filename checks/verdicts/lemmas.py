@@ -7,7 +7,7 @@ from graphlib import TopologicalSorter
 from margincheck.checks.model.claim import Claim, Statement, variant
 from margincheck.checks.model.result import Proof, Result, Verdict
 from margincheck.checks.search.profiles import Profile
-from margincheck.checks.verdicts.foundations import used_claims
+from margincheck.checks.verdicts.foundations import is_in_catalogue, used_claims
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,8 @@ def _as_judged(lemma: Claim, result: Result | None) -> Lemma:
         # The reason of a lemma further down is left out, so that a long chain reads well.
         reason = result.note.partition(", which is in doubt")[0]
         return Lemma(lemma, obstacle=f"{uses} is in doubt: {reason}", is_doubted=True)
-    is_ours = lemma.group != "own"
+    # A proof lists a lemma of the catalogue by its id, since `show` can state it for anyone.
+    is_ours = is_in_catalogue(lemma)
     if lemma.cited or (is_ours and lemma.expected is not Verdict.PROVED):
         return Lemma(lemma, source=lemma.cited or "only tested")
     if result.proof:
@@ -107,17 +108,3 @@ def _as_judged(lemma: Claim, result: Result | None) -> Lemma:
     if is_ours:
         return Lemma(lemma, obstacle=f"{uses} was not confirmed: {result.note}")
     return Lemma(lemma, obstacle=f"{uses} has no proof; prove that, or mark it as cited")
-
-
-def heeding_lemmas(result: Result, claim: Claim) -> Result:
-    """Says why a lemma could not be used. One that may be false keeps its user from a pass."""
-    if result.verdict is Verdict.REFUTED or result.proof:
-        return result
-    fallen = [each for each in lemmas_in(claim).values() if each.obstacle]
-    if not fallen:
-        return result
-    first = max(fallen, key=lambda each: each.is_doubted)
-    if first.is_doubted:
-        return replace(result, verdict=Verdict.INCONCLUSIVE, note=first.obstacle, is_doubted=True)
-    notes = [first.obstacle, result.note] if result.steps or result.is_doubted else [first.obstacle]
-    return replace(result, note="; and ".join(notes))

@@ -258,13 +258,6 @@ class ProofSearch:
         return finder.shows_a_value(goal_for(self.claim, tree), tree)
 
 
-def blame_for(proof: Proof) -> str:
-    """What a counterexample shows of the lemmas that the proof only assumes, if it has any."""
-    if not proof.assumed:
-        return ""
-    return f"it follows from {' and '.join(proof.assumed)}, so that cannot be right as stated"
-
-
 def require_usable(claim: Claim) -> None:
     """Refuses a `using` that names no lemma, leads in a circle, or chooses an array amiss."""
     require_no_circle(claim)

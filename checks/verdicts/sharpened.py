@@ -1,14 +1,11 @@
 """What `sharpen` found, as text and as JSON."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from fractions import Fraction
-from typing import Any
 
-from margincheck.checks.model.result import Evidence, Proof, Result, Verdict, Witness
+from margincheck.checks.model.result import PASSES, Evidence, Proof, Result, ShownCase, Witness
 from margincheck.checks.model.wording import case_lines, proof_json, witness_lines
-
-PASSES = Verdict.HELD, Verdict.PROVED, Verdict.CONSISTENT
 
 
 @dataclass(frozen=True)
@@ -37,7 +34,7 @@ class PremiseFinding:
     premise: str
     failure: Witness | None
     proof: Proof | None = None
-    undefined_example: Mapping[str, Any] | None = None
+    undefined_example: ShownCase | None = None
     doubt: str = ""
 
 
@@ -113,13 +110,13 @@ class Sharpened:
         )
 
 
-def premise_json(found: PremiseFinding) -> dict[str, Any]:
-    about: dict[str, Any] = {"premise": found.premise, "needed": bool(found.failure) or None}
+def premise_json(found: PremiseFinding) -> dict[str, object]:
+    about: dict[str, object] = {"premise": found.premise, "needed": bool(found.failure) or None}
     about |= {"undefined_example": found.undefined_example, "doubt": found.doubt}
     return {**about, **_json(found.failure), "proof": proof_json(found.proof)}
 
 
-def constant_json(found: ConstantFinding) -> dict[str, Any]:
+def constant_json(found: ConstantFinding) -> dict[str, object]:
     ends = {name: getattr(found, name) for name in ("stated", "held_at", "refuted_at", "proved_at")}
     texts = {key: None if value is None else str(value) for key, value in ends.items()}
     return {
@@ -173,20 +170,21 @@ def bracket(found: ConstantFinding) -> str:
     if found.refuted_at is None:
         return "no value that was tried, between a 64th of it and 64 times it, was refuted"
     held = "the stated value fails too" if found.held_at is None else _at("held", found.held_at)
-    ends = [
-        _at("refuted", found.refuted_at),
-        *[held] * (found.proved_at is None or found.held_at != found.proved_at),
-    ]
+    ends = [_at("refuted", found.refuted_at)]
+    if found.proved_at is None or found.held_at != found.proved_at:
+        ends.append(held)
     if found.proved_at is not None:
         ends.append(_at("proved", found.proved_at))
-    return ", ".join(ends) + ", which is best possible, to a thousandth" * found.best_possible
+    if found.best_possible:
+        ends.append("which is best possible, to a thousandth")
+    return ", ".join(ends)
 
 
 def _at(verdict: str, value: Fraction) -> str:
     return f"{verdict} at {value}" + (f" ≈ {float(value):.5g}" if value.denominator > 1 else "")
 
 
-def _json(failure: Witness | None) -> dict[str, Any]:
+def _json(failure: Witness | None) -> dict[str, object]:
     return {
         "counterexample": failure and failure.case,
         "comparisons": asdict(failure)["comparisons"] if failure else [],

@@ -1,40 +1,49 @@
-"""How much of a claim is needed: each premise, and the size of each constant."""
+"""How much of a claim is needed: each premise, and the size of each constant.
 
-import time
-from collections.abc import Callable, Iterable, Iterator
+Each variant of the claim is a probe, and is examined and decided as any claim is.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
+from typing import NamedTuple
 
 from margincheck.checks.formula.printing import text
 from margincheck.checks.language.description import description
 from margincheck.checks.language.outcomes import Status, witness
 from margincheck.checks.language.sizes import is_sampled
+from margincheck.checks.model import evidence
 from margincheck.checks.model.claim import Claim, Statement, variant, without_unread
 from margincheck.checks.model.domain import Case
-from margincheck.checks.model.result import Result, Verdict
-from margincheck.checks.orders.refuting import family_against_every
-from margincheck.checks.search.budget import Budget
+from margincheck.checks.model.evidence import Dossier
+from margincheck.checks.model.result import PASSES, Result, ShownCase, Verdict, Witness
+from margincheck.checks.orders.refuting import NegativeBound
 from margincheck.checks.search.investigation import Investigation
 from margincheck.checks.search.joint_space import Sketch
 from margincheck.checks.search.profiles import CI, QUICK, Profile, profile_named
 from margincheck.checks.search.proposers.corners import corner_cases
 from margincheck.checks.search.tally import Tally
-from margincheck.checks.verdicts.asymptotic_sharpening import AsymptoticSharpener
-from margincheck.checks.verdicts.attack import Attack
-from margincheck.checks.verdicts.deterministic import judge, why_too_weak, with_lemmas_judged
+from margincheck.checks.verdicts import judging
+from margincheck.checks.verdicts.decision import decide
+from margincheck.checks.verdicts.engines import orders
+from margincheck.checks.verdicts.false_alarms import false_alarm_of_each
 from margincheck.checks.verdicts.foundations import resolved
+from margincheck.checks.verdicts.inquiry import Inquiry
 from margincheck.checks.verdicts.proofs import require_usable
-from margincheck.checks.verdicts.sampled_sharpening import SampledSharpener
-from margincheck.checks.verdicts.sharpened import PASSES, ConstantFinding, PremiseFinding, Sharpened
+from margincheck.checks.verdicts.schedule import examine_statement
+from margincheck.checks.verdicts.sharpened import ConstantFinding, PremiseFinding, Sharpened
 from margincheck.theory.arithmetic.rational import simplest_between
 from margincheck.theory.errors import InvalidInput
 from margincheck.theory.threads import one_blas_thread
 
-_WIDENINGS = 3  # each by a factor of 4, on both sides of the stated value
-_PUSHES = 30
+_FACTORS = 4, 16, 64  # by which a constant is first moved, down and up
+_LAST_PROBES = 2  # of the simplest value that is left, and of one just beyond it
+_PUSHES = 30  # bisections with one counterexample, to find the last value that it refutes
 _JUST_BEYOND = Fraction(1, 1000)  # of a proved constant
 _RESOLUTION = Fraction(1, 10**4)
+_LEAST_SECONDS = 0.01  # for a probe
 
 
 def sharpen(
@@ -89,87 +98,88 @@ def sharpen(
     if unknown := [name for name in names if name not in claim.constants]:
         known = ", ".join(claim.constants) or "none"
         raise InvalidInput(f"{claim.id} has no constant {unknown[0]}; its constants: {known}")
-    effort, about = profile_named(profile).within(seconds, max_size), description(claim)
-    effort = replace(effort, budget=replace(effort.budget, stops_at_proof=True))
+    effort = profile_named(profile).within(seconds, max_size)
     require_usable(claim)
-    claim = variant(without_unread(claim), expected=Verdict.HELD)
     with one_blas_thread():
-        claim = with_lemmas_judged(claim, effort, seed)
-        if claim.is_asymptotic:
-            result = replace(judge(claim, effort, seed), about=about)
-            sharpener = AsymptoticSharpener(claim, names, steps, effort, seed)
-            return sharpener.findings(result, on_progress)
-        if is_sampled(claim):
-            return SampledSharpener(claim, names, steps, effort, seed).run(about, on_progress)
-        result = judge(
-            claim, effort, seed, keep=lambda r: on_progress(Sharpened(replace(r, about=about)))
-        )
-        result = _unless_no_constant(claim, names, result, effort.budget)
-        return Sharpener(claim, replace(result, about=about), effort, seed).run(
-            names, steps, on_progress
-        )
-
-
-def _unless_no_constant(
-    claim: Claim, names: Iterable[str], result: Result, budget: Budget
-) -> Result:
-    """Takes back a pass if a constant has no value that will do. A bisection would suggest one."""
-    deadline = budget.within((budget.deadline - time.monotonic()) / 3).deadline
-    for name in (each for each in names if claim.constants[each] > 0 and not result.proof):
-        if family := family_against_every(claim, name, deadline):
-            note = f"no positive value of {name} will do"
-            if result.failure:
-                return replace(result, note=note)
-            note += ": it fails along this family, as t grows"
-            result = replace(result, verdict=Verdict.REFUTED, at_limit=False, note=note)
-            return replace(result, counterexample=family.case, failure=family, closest=None)
-    return result
+        sharpener = Sharpener(claim, names, steps, effort, seed)
+        return sharpener.run(sharpener.as_stated(on_progress), on_progress)
 
 
 class Sharpener:
-    """Tests a claim's premises and constants. Each counterexample is tried on all values."""
+    """Drops each premise of a claim, and moves each of the constants with these `names`."""
 
-    def __init__(self, claim: Claim, result: Result, profile: Profile, seed: int) -> None:
-        self._claim, self._result = variant(without_unread(claim), expected=Verdict.HELD), result
-        self._profile = replace(profile, budget=replace(profile.budget, stops_at_proof=True))
-        self._seed = seed
-        self._cases: list[Case] = []
+    def __init__(
+        self, claim: Claim, names: Iterable[str], steps: int, profile: Profile, seed: int
+    ) -> None:
+        self._names, self._steps, self._seed = list(names), steps, seed
+        self._about = description(claim)
+        profile = replace(profile, budget=replace(profile.budget, stops_at_proof=True))
+        claim = variant(without_unread(claim), expected=Verdict.HELD)
+        self._stated = judging.with_lemmas_judged(claim, profile, seed)
+        # The steps were written for the claim as stated, and one that fails would hide the answer.
+        self._claim = variant(self._stated, steps=(), proof=None)
+        most = 1 + len(claim.premises)
+        most += len(self._names) * (2 * len(_FACTORS) + steps + _LAST_PROBES)
+        self._profile, self._prober = profile, _Prober(self._stated, profile, seed, most)
+        self._cases: list[Case] = []  # every counterexample so far, to try on each later probe
         self._premises: list[PremiseFinding] = []
         self._searches: list[_ConstantSearch] = []
 
-    def run(
-        self, names: Iterable[str], steps: int, keep: Callable[[Sharpened], object]
-    ) -> Sharpened:
-        """Tests each premise and each constant. `keep` gets what is known after each search."""
-        keep(self._so_far())
-        if self._result.verdict not in PASSES:
-            return self._so_far()
+    def as_stated(self, keep: Callable[[Sharpened], object]) -> Result:
+        """The verdict on the claim itself. A sampled claim counts as the first of its probes."""
+        claim, prober = self._stated, self._prober
+        is_a_probe = is_sampled(claim) and not claim.is_asymptotic
+        inquiry = judging.examined(
+            claim,
+            prober.next_profile() if is_a_probe else self._profile,
+            self._seed,
+            keep=lambda draft: keep(Sharpened(replace(draft, about=self._about))),
+            false_alarm=prober.false_alarm,
+        )
+        if _is_exact(claim) and not inquiry.found.has(evidence.Proved):
+            # If no value of a constant will do, a bisection would wrongly suggest one.
+            engine = partial(orders.family_for_any_value, self._names)
+            inquiry.consult(engine, self._profile.budget.share(1 / 3))
+        result = replace(decide(inquiry.claim, inquiry.found), about=self._about)
+        if result.sampling:
+            of_all_probes = replace(result.sampling, false_alarm=false_alarm_of_each(1))
+            return replace(result, sampling=of_all_probes)
+        return result
+
+    def run(self, result: Result, keep: Callable[[Sharpened], object]) -> Sharpened:
+        """`result` is the verdict on the claim as stated. `keep` gets what is known so far."""
+        keep(self._so_far(result))
+        if result.verdict not in PASSES:
+            return self._so_far(result)
         for index in range(len(self._claim.premises)):
-            self._drop_premise(index)
-            keep(self._so_far())
-        for name in names:
-            search = _ConstantSearch(self._claim, name, self._profile, self._seed, self._cases)
-            search.proved |= {self._claim.constants[name]} if self._result.proof else set()
+            self._premises.append(self._without_premise(index))
+            keep(self._so_far(result))
+        for name in self._names:
+            is_proved = result.proof is not None
+            search = _ConstantSearch(self._claim, name, self._prober, self._cases, is_proved)
             self._searches.append(search)
-            for value in search.values(steps):
+            for value in search.values(self._steps):
                 search.probe(value)
-                keep(self._so_far())
+                keep(self._so_far(result))
             search.simplify()
-        return self._so_far()
+        return self._so_far(result)
 
-    def _drop_premise(self, index: int) -> None:
+    def _without_premise(self, index: int) -> PremiseFinding:
         claim = self._claim
-        weakened = variant(claim, premises=[*claim.premises[:index], *claim.premises[index + 1 :]])
-        investigation = Attack(weakened, self._profile.budget, self._seed)
-        failure = investigation.simplified_failure() if _refutes(investigation) else None
+        rest = [*claim.premises[:index], *claim.premises[index + 1 :]]
+        result, search = self._prober.probe(variant(claim, premises=rest))
         premise = text(claim.premises[index], claim.constants)
-        undefined = None if failure else self._newly_undefined(investigation.tally)
-        proof = None if undefined else investigation.proof
-        self._premises.append(PremiseFinding(premise, failure, proof, undefined))
-        if failure and investigation.tally.variables == Tally(claim).variables:
-            self._cases.append(investigation.tally.simplest or {})
+        if result.failure:
+            if search and search.tally.variables == Tally(claim).variables:
+                self._cases.append(search.tally.simplest or {})
+            return PremiseFinding(premise, result.failure)
+        if search and (undefined := self._newly_undefined(search.tally)) is not None:
+            return PremiseFinding(premise, None, undefined_example=undefined)
+        if result.verdict in PASSES:
+            return PremiseFinding(premise, None, result.proof)
+        return PremiseFinding(premise, None, doubt=result.note)
 
-    def _newly_undefined(self, weakened: Tally) -> Case | None:
+    def _newly_undefined(self, weakened: Tally) -> ShownCase | None:
         """A case with no value, which the premise that was dropped would have ruled out."""
         whole = Tally(self._claim)
         unread = next(corner_cases(whole), {})
@@ -178,59 +188,141 @@ class Sharpener:
                 return self._claim.over.as_json(case)
         return None
 
-    def _so_far(self) -> Sharpened:
+    def _so_far(self, result: Result) -> Sharpened:
         constants = [search.finding() for search in self._searches]
-        result = self._result
-        for failure in (found.failure for found in constants if found.held_at is None):
-            assert failure is not None
-            refuted = {"failure": failure, "counterexample": failure.case, "closest": None}
-            result = replace(result, verdict=Verdict.REFUTED, note="", **refuted)  # type: ignore[arg-type]
+        for found in constants:
+            if found.held_at is None and found.failure:
+                result = self._overturned(result, found.failure)
         unfinished = "the time ran out" if self._profile.budget.expired else ""
         return Sharpened(result, tuple(self._premises), constants, unfinished)
 
+    def _overturned(self, old: Result, failure: Witness) -> Result:
+        """The verdict once a counterexample to another value has refuted the stated one too."""
+        coverage = evidence.Coverage(
+            old.cases, old.nontrivial, old.undecided, old.undefined, old.searched, old.sizes
+        )
+        new = decide(self._claim, Dossier([coverage, evidence.Counterexample(failure)]))
+        return replace(new, expected=old.expected, about=old.about, seconds=old.seconds)
 
-def _refutes(investigation: Investigation) -> bool:
-    """Searches, and forgives a crash: a claim's own code may fail outside its premises."""
-    try:
-        return investigation.refute()
-    except Exception as error:
-        if error not in investigation.tally.crashes:
-            raise
-        return False
+
+def _is_exact(claim: Claim) -> bool:
+    """Whether one case, decided exactly, is what refutes it."""
+    return not (claim.is_asymptotic or is_sampled(claim))
+
+
+class _Probe(NamedTuple):
+    """The verdict on a variant, and the search of its exact cases if it has any."""
+
+    result: Result
+    search: Investigation | None = None
+
+
+class _Prober:
+    """Judges at `most` so many variants of one claim, which share its time and its error rate."""
+
+    def __init__(self, claim: Claim, profile: Profile, seed: int, most: int) -> None:
+        self.budget, self.seed = profile.budget, seed
+        self.false_alarm = false_alarm_of_each(1) / most
+        self._claim, self._left = claim, most
+
+    def next_profile(self) -> Profile:
+        """The effort for the next probe. Its pass needs only as many cases as a quick one."""
+        budget = self.budget
+        if not _is_exact(self._claim):
+            # Such a probe uses all the time that it gets. Most runs need far fewer probes than they
+            # may, so each gets more than an equal share.
+            seconds = max(budget.seconds_left / math.sqrt(self._left), _LEAST_SECONDS)
+            budget = replace(QUICK.within(seconds, budget.max_size).budget, stops_at_proof=True)
+            self._left = max(self._left - 1, 1)
+        # A claim that came with steps asked for a proof, and so do its variants.
+        return replace(QUICK, budget=replace(budget, tries_methods=bool(self._claim.steps)))
+
+    def probe(
+        self,
+        claim: Claim,
+        number: int = 0,
+        first: Sequence[Case] = (),
+        starts: Sequence[Sketch] = (),
+        *,
+        simplifies: bool = True,
+    ) -> _Probe:
+        """The `first` cases are tried before any search, and the optimiser begins at `starts`."""
+        is_exact = _is_exact(self._claim) and _is_exact(claim)
+        # The exact variants all keep the same variables, so that they can share their cases.
+        claim = claim if is_exact else without_unread(claim)
+        profile, seed = self.next_profile(), self.seed + number
+        inquiry = Inquiry(claim, profile, seed, first, self.false_alarm, simplifies=simplifies)
+        search = inquiry.search if is_exact else None
+        if search and search.hunter:
+            search.hunter.adopt(list(starts))
+        try:
+            examine_statement(inquiry)
+        except NegativeBound as error:
+            # Nothing is at most a constant times a negative bound.
+            inquiry.found.add(evidence.Counterexample(error.shown))
+        except Exception as error:
+            # A claim's own code may well fail outside its premises.
+            if search is None or error not in search.tally.crashes:
+                raise
+            inquiry.found.add(evidence.Doubt(f"crashed with {type(error).__name__}: {error}"))
+        return _Probe(decide(claim, inquiry.found), search)
+
+
+class _Refutation(NamedTuple):
+    """A value of a constant, and an exact `case` or else a `failure` that was only shown there."""
+
+    value: Fraction
+    case: Case | None = None
+    failure: Witness | None = None
 
 
 class _ConstantSearch:
-    """Bisection on a constant. Each probe starts from the best cases of those before it."""
+    """Bisection on a constant. Each probe starts from the best cases of those before it.
+
+    An exact counterexample is tried on every value. A family or a test speaks only of its own.
+    """
 
     def __init__(
-        self, claim: Claim, name: str, profile: Profile, seed: int, cases: list[Case]
+        self, claim: Claim, name: str, prober: _Prober, cases: list[Case], is_proved: bool
     ) -> None:
-        self._profile, self._seed, self._name, self._cases = profile, seed, name, cases
-        self._at = cache(
-            lambda x: variant(claim, constants={**claim.constants, name: x}, proof=None)
-        )
+        self._claim, self._name, self._prober, self._cases = claim, name, prober, cases
+        self._at = cache(lambda x: variant(claim, constants={**claim.constants, name: x}))
         self._tally_at = cache(lambda value: Tally(self._at(value)))
         self._stated = claim.constants[name]
         self._held = [self._stated]
-        self.proved: set[Fraction] = set()
-        self._refuted: tuple[Fraction, Case] | None = None
+        self._proved = {self._stated} if is_proved else set()
+        self._open: list[Fraction] = []  # values whose probes were inconclusive
+        self._refuted: _Refutation | None = None
         self._elites: list[Sketch] = []
         self._probes = self._absorbed = 0
 
     def values(self, steps: int) -> Iterator[Fraction]:
-        unit = abs(self._stated) or Fraction(1)
-        for power in range(1, _WIDENINGS + 1):
-            for step in (unit / 4**power - unit, unit * 4**power - unit):
-                if self._refuted is None and not self._profile.budget.expired:
-                    yield self._stated + (step if self._stated >= 0 else -step)
+        """Yields the values to probe, each in view of the probes so far."""
+        for value in self._values(steps):
+            if self._prober.budget.expired:
+                return
+            yield value
+
+    def _values(self, steps: int) -> Iterator[Fraction]:
+        unit = self._stated or Fraction(1)
+        for factor in _FACTORS:
+            for scale in (Fraction(1, factor), factor):
+                if self._refuted is None:
+                    yield self._stated + unit * (scale - 1)
         for _ in range(steps):
             held = self._nearest_held()
-            if self._refuted is None or held is None or self._profile.budget.expired:
+            if self._refuted is None or held is None:
                 return
-            if held in self.proved and _is_just_beyond(self._refuted[0], held):
+            if held in self._proved and _is_just_beyond(self._refuted.value, held):
                 return
-            yield _inside(self._refuted[0], held)
+            yield self._between(self._refuted.value, held)
         yield from self._likely_best()
+
+    def _between(self, refuted: Fraction, held: Fraction) -> Fraction:
+        """Near the best constant the probes may decide nothing, so each end moves up to there."""
+        low, high = sorted([refuted, held])
+        marks = sorted([low, high, *(value for value in self._open if low < value < high)])
+        return _inside(*max(marks[:2], marks[-2:], key=lambda gap: gap[1] - gap[0]))
 
     def _likely_best(self) -> Iterator[Fraction]:
         """Yields the simplest value that is left, and one just beyond it.
@@ -238,53 +330,64 @@ class _ConstantSearch:
         A best constant is often simple.
         """
         held = self._nearest_held()
-        if self._refuted is not None and held is not None and self.proved:
-            refuted = self._refuted[0]
-            simplest = simplest_between(*sorted([refuted + (held - refuted) / 10**6, held]))
-            yield from [simplest] * (simplest != held)
-            if simplest in self.proved and not _is_just_beyond(refuted, simplest):
-                step = (abs(simplest) or 1) * _JUST_BEYOND
-                yield simplest + (step if refuted > simplest else -step)
+        if self._refuted is None or held is None or not self._proved:
+            return
+        refuted = self._refuted.value
+        simplest = simplest_between(*sorted([refuted + (held - refuted) / 10**6, held]))
+        if simplest != held:
+            yield simplest
+        if simplest in self._proved and not _is_just_beyond(refuted, simplest):
+            step = (abs(simplest) or 1) * _JUST_BEYOND
+            yield simplest + (step if refuted > simplest else -step)
 
     def probe(self, value: Fraction) -> None:
         self._probes += 1
-        budget = self._profile.budget
-        investigation = Attack(self._at(value), budget, self._seed + self._probes)
-        if investigation.hunter:
-            investigation.hunter.adopt(self._elites)
-        investigation.replay(self._cases)
-        if _refutes(investigation):
-            self._learn_from(investigation.tally, value)
-        elif investigation.proof:
+        result, search = self._prober.probe(
+            self._at(value), self._probes, self._first_cases(), self._elites, simplifies=False
+        )
+        if result.failure and search:
+            self._learn_from(search.tally, value)
+        elif result.failure:
+            self._refuted = _Refutation(value, failure=result.failure)
+        elif result.proof and result.verdict in PASSES:
             self._held.append(value)
-            self.proved.add(value)
-        elif not (budget.expired or investigation.doubt) and not why_too_weak(
-            investigation.tally, QUICK
-        ):
+            self._proved.add(value)
+        elif result.verdict in PASSES and not self._prober.budget.expired:
             self._held.append(value)
-        if investigation.hunter and investigation.searched > len(self._elites):
-            self._elites = investigation.hunter.best_sketches()
+        else:
+            self._open.append(value)
+        if search and search.hunter and search.searched > len(self._elites):
+            self._elites = search.hunter.best_sketches()
+
+    def _first_cases(self) -> Sequence[Case]:
+        """The counterexamples so far. Of a sampled claim that is the last, and no family is one."""
+        claim, failure = self._claim, self._refuted.failure if self._refuted else None
+        if failure is None or claim.is_asymptotic:
+            return self._cases
+        return [*self._cases, claim.over.read(failure.case, claim.variable_names)]
 
     def simplify(self) -> None:
         """A simpler counterexample may refute more, and is then simplified in its turn."""
         shown = None
-        while self._refuted is not None and self._refuted is not shown:
-            value, case = self._refuted
-            investigation = Investigation(self._at(value), self._profile.budget, self._seed)
-            investigation.replay([case])
-            investigation.shrink()
-            self._learn_from(investigation.tally, value)
-            if self._refuted[0] == value:
-                shown = self._refuted = value, investigation.tally.simplest or case
+        while self._refuted and self._refuted.case is not None and self._refuted is not shown:
+            value, case = self._refuted.value, self._refuted.case
+            search = Investigation(self._at(value), self._prober.budget, self._prober.seed)
+            search.replay([case])
+            search.shrink()
+            self._learn_from(search.tally, value)
+            if self._refuted.value == value:
+                shown = self._refuted = _Refutation(value, search.tally.simplest or case)
 
     def finding(self) -> ConstantFinding:
         self._absorb_new_cases()
         if self._refuted is None:
-            return ConstantFinding(self._name, self._stated, self._stated, None, None)
-        value, case = self._refuted
-        failure = witness(self._at(value), case)
-        proved = min(self.proved, key=lambda each: abs(each - value), default=None)
-        if not self.proved <= set(self._held):
+            proved = self._stated if self._stated in self._proved else None
+            return ConstantFinding(self._name, self._stated, self._stated, None, None, proved)
+        value, case, failure = self._refuted
+        if case is not None:
+            failure = witness(self._at(value), case)
+        proved = min(self._proved, key=lambda each: abs(each - value), default=None)
+        if not self._proved <= set(self._held):
             raise AssertionError(f"{self._name} = {proved} is both proved and refuted")
         is_best = proved is not None and _is_just_beyond(value, proved)
         held = self._nearest_held()
@@ -300,7 +403,7 @@ class _ConstantSearch:
         """The held value nearest the refuted one, on the side of the stated value."""
         if self._refuted is None:
             return self._stated
-        refuted = self._refuted[0]
+        refuted = self._refuted.value
         beyond = [v for v in self._held if (v - refuted) * (self._stated - refuted) > 0]
         return min(beyond, key=lambda value: abs(value - refuted), default=None)
 
@@ -323,20 +426,24 @@ class _ConstantSearch:
 
     def _absorb(self, case: Case, *values: Fraction) -> None:
         """Moves the refuted end as far as this case goes, which may overturn values that held."""
-        known = self._refuted[:1] if self._refuted else ()
+        before = self._refuted
+        known = [before.value] if before else []
         failing = [v for v in (*self._held, *known, *values) if self._fails(v, case)]
         self._held = [held for held in self._held if held not in failing]
         value = min(failing, key=self._distance, default=None)
-        if value is None or any(self._distance(value) > self._distance(v) for v in known):
+        if value is None or (before and self._distance(value) > self._distance(before.value)):
             return
-        before, self._refuted = self._refuted, (value, case)
+        self._refuted = _Refutation(value, case)
         limit = self._nearest_held()
         for _ in range(_PUSHES):
             if limit is None or abs(limit - value) < abs(value) * _RESOLUTION:
                 break
             middle = _inside(value, limit)
-            value, limit = (middle, limit) if self._fails(middle, case) else (value, middle)
-        self._refuted = before if value in known else (value, case)
+            if self._fails(middle, case):
+                value = middle
+            else:
+                limit = middle
+        self._refuted = before if value in known else _Refutation(value, case)
 
 
 def _is_just_beyond(refuted: Fraction, proved: Fraction) -> bool:

@@ -3,7 +3,6 @@
 import math
 import time
 from argparse import Namespace
-from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
@@ -22,7 +21,9 @@ from margincheck.checks.running.stopping import time_limit
 from margincheck.checks.running.workers import Limit, alone
 from margincheck.checks.sampling.testing import obstacle
 from margincheck.checks.stored import certificates, counterexamples, documents
-from margincheck.checks.verdicts import sampled, saved_proofs
+from margincheck.checks.stored.documents import Document
+from margincheck.checks.verdicts import replaying, stored_proofs
+from margincheck.checks.verdicts.engines import sampler
 from margincheck.cli.status import Exit, print_json
 from margincheck.cli.text import terminal
 from margincheck.theory.errors import InvalidInput
@@ -49,7 +50,7 @@ def run(options: Namespace) -> Exit:
     with time_limit(limit.left(), "reading the file"):
         found = documents.read(options.file)
     checks = {counterexamples.FORMAT: _counterexample, certificates.FORMAT: _certificate}
-    checks[saved_proofs.FORMAT] = _certificate
+    checks[stored_proofs.FORMAT] = _certificate
     check = next((checks[format] for format in checks if documents.is_a(found, format)), None)
     if check is None:
         raise InvalidInput(
@@ -73,7 +74,7 @@ def run(options: Namespace) -> Exit:
     return _STATUSES[answer.confirmed]
 
 
-def _counterexample(found: Mapping[str, Any], options: Namespace, limit: Limit) -> _Replayed:
+def _counterexample(found: Document, options: Namespace, limit: Limit) -> _Replayed:
     claim = without_unread(_claim(found, options.claims))
     if claim.is_asymptotic:
         return _family(claim, documents.field(found, "counterexample", dict), limit)
@@ -96,7 +97,7 @@ def _counterexample(found: Mapping[str, Any], options: Namespace, limit: Limit) 
     return _Replayed(confirmed, fields, lines)
 
 
-def _family(claim: Claim, saved: Mapping[str, Any], limit: Limit) -> _Replayed:
+def _family(claim: Claim, saved: Document, limit: Limit) -> _Replayed:
     shown = refuting.replayed(claim, saved, time.monotonic() + (limit.for_search() or math.inf))
     reason = (
         "the premises hold, and no constant will do" if shown else "it is not shown to fail there"
@@ -111,7 +112,7 @@ def _family(claim: Claim, saved: Mapping[str, Any], limit: Limit) -> _Replayed:
 def _sampled(claim: Claim, case: Case) -> _Replayed:
     if reason := obstacle(claim):
         raise InvalidInput(reason)
-    test, statement = sampled.repeated(claim, case), description.statement(claim)
+    test, statement = sampler.repeated(claim, case), description.statement(claim)
     status = test.outcome.status
     shown = witness(claim, case, test.brackets) if status is Status.FAILS else None
     reason = _REASONS[status] + f": {test.outcome.reason}" * bool(test.outcome.reason)
@@ -127,13 +128,13 @@ def _sampled(claim: Claim, case: Case) -> _Replayed:
     return _Replayed(confirmed, {**fields, "comparisons": comparisons}, lines)
 
 
-def _certificate(found: Mapping[str, Any], options: Namespace, limit: Limit) -> _Replayed:
-    kind = saved_proofs if documents.is_a(found, saved_proofs.FORMAT) else certificates
+def _certificate(found: Document, options: Namespace, limit: Limit) -> _Replayed:
+    kind = replaying if documents.is_a(found, stored_proofs.FORMAT) else certificates
     checked = kind.check(found, limit.for_search() or 0)
     return _Replayed(checked.confirmed, asdict(checked), [checked.statement, f"  {checked.reason}"])
 
 
-def _claim(found: Mapping[str, Any], file: str | None) -> Claim:
+def _claim(found: Document, file: str | None) -> Claim:
     id = counterexamples.claim_id(found)
     if file:
         claim = select_one(f"{file}::{id}").claim

@@ -16,8 +16,8 @@ from margincheck.checks.running.stopping import time_limit
 from margincheck.checks.running.workers import Limit, alone
 from margincheck.checks.search.profiles import timed_profile
 from margincheck.checks.stored import counterexamples, documents
-from margincheck.checks.verdicts import saved_proofs
-from margincheck.checks.verdicts.deterministic import judge
+from margincheck.checks.verdicts import stored_proofs
+from margincheck.checks.verdicts.judging import judge
 from margincheck.checks.verdicts.proofs import require_usable
 from margincheck.cli.status import Exit, print_json
 from margincheck.cli.text import terminal
@@ -42,7 +42,7 @@ def search_and_show(claim: Claim, options: Namespace, limit: Limit) -> Exit:
         elif options.save and result.proof and result.verdict is Verdict.PROVED:
             typed = {name: getattr(options, name) for name in ("over", "let", "given", "using")}
             typed |= {"then": options.then[0], "steps": options.step}
-            documents.write(options.save, saved_proofs.as_text(typed, result))
+            documents.write(options.save, stored_proofs.as_text(typed, result))
             result = replace(result, saved_as=str(options.save))
     finally:
         _show(result, options)

@@ -8,7 +8,7 @@ import pytest
 
 from margincheck.checks import Claim, Domain, Real, check, conjecture, sharpen
 from margincheck.checks.stored import lemma_files
-from margincheck.checks.verdicts import deterministic
+from margincheck.checks.verdicts import judging
 from margincheck.theory import InvalidInput
 
 SIZE = """
@@ -161,14 +161,14 @@ def test_doubt_passes_up_a_chain(run, saved):
 @pytest.fixture
 def judged(monkeypatch, folder):
     """The ids of the claims that get a verdict, in any process."""
-    log, judge = folder / "judged.txt", deterministic.judge
+    log, judge = folder / "judged.txt", judging.judge
 
     def noting(claim, *arguments, **options):
         with log.open("a") as file:
             print(claim.id, file=file)
         return judge(claim, *arguments, **options)
 
-    monkeypatch.setattr(deterministic, "judge", noting)
+    monkeypatch.setattr(judging, "judge", noting)
     return lambda: log.read_text().split()
 
 

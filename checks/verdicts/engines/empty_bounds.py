@@ -4,7 +4,7 @@ Each P is replaced by any number from 0 to 1, and that statement gets a short se
 If it has no counterexample either, the bound never ruled out any probability.
 """
 
-import time
+from collections.abc import Iterator
 from copy import copy
 
 from margincheck.checks.formula.building import applied
@@ -30,8 +30,10 @@ from margincheck.checks.kinds import Real
 from margincheck.checks.language.outcomes import Status
 from margincheck.checks.language.sizes import is_sampled
 from margincheck.checks.model.claim import Claim, variant, without_unread
+from margincheck.checks.model.evidence import EmptyBound
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.investigation import Investigation
+from margincheck.checks.verdicts.inquiry import Inquiry
 
 _SEARCH = Budget(cases=0, searched=1200)
 _SHARE_OF_TIME = 1 / 4
@@ -39,16 +41,16 @@ _LEAST_SEARCHED = 300  # cases that the optimiser must have tried, if the clock 
 _ZERO_AND_ONE = {number(0), number(1)}
 
 
-def empty_bounds(claim: Claim, budget: Budget, seed: int) -> tuple[str, ...]:
-    """A sentence for each part of the conclusion that held whatever its probabilities were."""
+def empty_bounds(inquiry: Inquiry[Claim], budget: Budget) -> Iterator[EmptyBound]:
+    """A warning for each part of the conclusion that held whatever its probabilities were."""
+    claim = inquiry.claim
     if not claim.chances or any(has(each, Order) for each in claim.formulas):
-        return ()
-    search = _SEARCH.within((budget.deadline - time.monotonic()) * _SHARE_OF_TIME)
-    return tuple(
-        _sentence(part, claim)
-        for part in dict.fromkeys(conjuncts(claim.conclusion))
-        if (general := _for_any_probability(claim, part)) and _survives(general, search, seed)
-    )
+        return
+    search = _SEARCH.within(budget.seconds_left * _SHARE_OF_TIME)
+    for part in dict.fromkeys(conjuncts(claim.conclusion)):
+        general = _for_any_probability(claim, part)
+        if general and _survives(general, search, inquiry.seed):
+            yield EmptyBound(_sentence(part, claim))
 
 
 def _is_probability(node: Node) -> bool:

@@ -1,22 +1,25 @@
-"""The verdict on a claim whose P or E must be sampled: a search, and then tests on fresh draws."""
+"""The engine for a claim whose P or E must be sampled: a search, and then tests on fresh draws."""
 
 import math
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
+from margincheck.checks.formula.tree import Chance
 from margincheck.checks.language.outcomes import Status, witness
+from margincheck.checks.model import evidence
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
-from margincheck.checks.model.result import Evidence, Result, Sampling, Verdict, Witness
+from margincheck.checks.model.evidence import Piece
+from margincheck.checks.model.result import Evidence, Sampling, Witness
 from margincheck.checks.operations.exact_numbers import Undefined
 from margincheck.checks.sampling.testing import Tested, obstacle, run_test
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.investigation import Investigation
-from margincheck.checks.search.profiles import QUICK, Profile
+from margincheck.checks.search.profiles import QUICK
 from margincheck.checks.search.sampling import PilotTally
-from margincheck.checks.verdicts.statistical import false_alarm_of_each
+from margincheck.checks.verdicts.false_alarms import false_alarm_of_each
+from margincheck.checks.verdicts.inquiry import Inquiry
+from margincheck.theory.arithmetic.algebraic import Exact
 from margincheck.theory.arithmetic.bracket import Bracket
 from margincheck.theory.errors import Undecided
 
@@ -30,71 +33,62 @@ _CLEAR = 0.6  # a pilot's slack from which a short test should show that the cas
 _SHORT_TEST = 1 / 4  # of the usual draws
 
 
-def judge(
-    claim: Claim,
-    profile: Profile,
-    seed: int,
-    saved: Sequence[Case] = (),
-    false_alarm: float | None = None,
-) -> Result:
-    false_alarm = false_alarm or false_alarm_of_each(1)
-    expected = Verdict.CONSISTENT if claim.expected is Verdict.HELD else claim.expected
-    result = Result(claim.id, Verdict.INCONCLUSIVE, expected, Evidence.STATISTICAL)
+def tests(inquiry: Inquiry[Claim], budget: Budget) -> Iterator[Piece]:
+    claim, saved = inquiry.claim, inquiry.saved
+    coverage = evidence.Coverage(decided_with=Evidence.STATISTICAL, is_of_chance=True)
     if reason := obstacle(claim):
-        return replace(result, note=f"no test is known for it: {reason}")
-    budget = profile.budget
-    search = replace(
+        yield coverage
+        yield evidence.Doubt(f"no test is known for it: {reason}")
+        return
+    own = replace(
         budget, cases=QUICK.budget.cases, searched=budget.searched * _COSTLIER, stops_at_proof=False
-    ).within((budget.deadline - time.monotonic()) * _SEARCH_SHARE)
-    investigation = Investigation(claim, search, seed)
-    tally = investigation.tally
+    ).share(_SEARCH_SHARE)
+    search = Investigation(claim, own, inquiry.seed)
+    tally = search.tally
     assert isinstance(tally, PilotTally)
-    if not investigation.replay(saved) and investigation.refute():
-        investigation.simplify()
-    weakness = _why_too_small(investigation, search)
-    tests = list(_tests(tally, saved, false_alarm / TESTS, budget))
-    open_tests = sum(test.outcome.status not in (Status.HOLDS, Status.FAILS) for _, test in tests)
-    result = replace(
-        result,
+    if not search.replay(saved) and search.refute():
+        search.simplify()
+    weakness = _why_too_small(search, own)
+    done = list(_tests(tally, saved, inquiry.false_alarm / TESTS, budget))
+    open_tests = sum(test.outcome.status not in (Status.HOLDS, Status.FAILS) for _, test in done)
+    coverage = replace(
+        coverage,
         cases=tally.cases,
         undecided=tally.counts[Status.TOO_CLOSE] + tally.counts[Status.UNDECIDED] + open_tests,
         undefined=tally.counts[Status.UNDEFINED],
-        searched=investigation.searched,
+        searched=search.searched,
         sizes=tally.sizes,
     )
-    if not tests:
-        return replace(result, note="no case met the premises and had a value")
-    case, test = min(tests, key=lambda pair: _rank(pair[1]))
-    found = Sampling(len(tests), test.draws, false_alarm, test.least_probability, False)
-    result = replace(result, sampling=found if test.brackets else None)
-    if test.outcome.status is Status.FAILS:
-        failure = witness(claim, case, test.brackets)
-        return replace(
-            result,
-            verdict=Verdict.REFUTED,
-            evidence=Evidence.STATISTICAL if test.draws else Evidence.EXACT,
-            failure=failure,
-            counterexample=failure.case,
-            replayed=case in saved,
-        )
-    if test.outcome.is_suspect:
-        note = f"a case could not be decided: {test.outcome.reason}"
-        return replace(result, note=note, suspect=_suspect(claim, case, test))
-    if test.outcome.status is not Status.HOLDS:
-        return replace(result, note=f"no case could be decided: {test.outcome.reason}")
-    if weakness:
-        return replace(result, note=weakness)
-    notes = ["the prover has no method for P and E"] * (claim.expected is Verdict.PROVED)
-    reasons = dict.fromkeys(each.outcome.reason for _, each in tests if each.outcome.reason)
-    notes += [f"undecided cases: {reason}" for reason in reasons]
-    return replace(
-        result,
-        verdict=Verdict.CONSISTENT,
-        closest=witness(claim, case, _as_estimates(test)),
-        note="; ".join(notes),
-        at_limit=bool(investigation.hunter and investigation.hunter.is_closing),
-        size_limit=investigation.size_limit,
-    )
+    if not done:
+        yield coverage
+        yield evidence.Doubt("no case met the premises and had a value")
+        return
+    case, test = min(done, key=lambda pair: _rank(pair[1]))
+    status = test.outcome.status
+    if test.brackets:
+        found = Sampling(len(done), test.draws, inquiry.false_alarm, test.least_probability, False)
+        coverage = replace(coverage, sampling=found)
+    if status is Status.FAILS and not test.draws:
+        coverage = replace(coverage, decided_with=Evidence.EXACT)
+    yield coverage
+    if saved:
+        yield evidence.SavedCases(still_fail=status is Status.FAILS and case in saved)
+    if status is Status.FAILS:
+        yield evidence.Counterexample(witness(claim, case, test.brackets))
+    elif test.outcome.is_suspect:
+        yield evidence.Doubt(f"a case could not be decided: {test.outcome.reason}")
+        yield evidence.Suspect(_suspect(claim, case, test))
+    elif status is not Status.HOLDS:
+        yield evidence.Doubt(f"no case could be decided: {test.outcome.reason}")
+    elif weakness:
+        yield evidence.TooWeak(weakness)
+    else:
+        reasons = dict.fromkeys(each.outcome.reason for _, each in done if each.outcome.reason)
+        yield evidence.NoProof("the prover has no method for P and E")
+        yield evidence.Survived("; ".join(f"undecided cases: {reason}" for reason in reasons))
+        at_limit = bool(search.hunter and search.hunter.is_closing)
+        closest = witness(claim, case, _as_estimates(test))
+        yield evidence.Closest(closest, at_limit, search.size_limit)
 
 
 def repeated(claim: Claim, case: Case) -> Tested:
@@ -153,15 +147,12 @@ def _whole_if_it_fails(
 def _nearest_to_failing(tally: PilotTally, saved: Sequence[Case]) -> list[Case]:
     fitting = [case for case in saved if not tally.domain.misfit(case)]
     ranked = sorted([*tally.failures, *tally.holding], key=tally.slack)
+    simplest = [] if tally.simplest is None else [tally.simplest]
     chosen: list[Case] = []
-    for case in [
-        *fitting[: TESTS // 2],
-        *[tally.simplest] * bool(tally.failures),
-        *ranked[:TESTS],
-        *tally.unseen[:TESTS],
-    ]:
-        chosen += [case] if case is not None and case not in chosen else []
-    return chosen[: TESTS - 1]
+    for case in [*fitting[: TESTS // 2], *simplest, *ranked[:TESTS], *tally.unseen[:TESTS]]:
+        if case not in chosen:
+            chosen.append(case)
+    return chosen[: TESTS - 1]  # the last test is kept for a case that clearly holds
 
 
 def _rank(test: Tested) -> tuple[float, ...]:
@@ -171,7 +162,7 @@ def _rank(test: Tested) -> tuple[float, ...]:
     return *order, 1 if math.isnan(slack) else slack
 
 
-def _as_estimates(test: Tested) -> dict[Any, Any]:
+def _as_estimates(test: Tested) -> dict[Chance, Bracket | Exact]:
     """A bracket is shown as sampled, and a plain number as exact."""
     return {
         chance: Bracket(mean, mean) if isinstance(test.brackets[chance], Bracket) else mean

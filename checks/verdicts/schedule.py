@@ -1,0 +1,104 @@
+"""Which engines work on a claim, in which order, and with what share of its time."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+
+from margincheck.checks.formula.tree import Order
+from margincheck.checks.language.sizes import is_sampled
+from margincheck.checks.model import evidence
+from margincheck.checks.model.claim import Claim
+from margincheck.checks.model.domain import Case
+from margincheck.checks.model.statistical import StatisticalClaim
+from margincheck.checks.orders.ratios import Ratios, round_up
+from margincheck.checks.search.budget import Budget
+from margincheck.checks.search.investigation import Investigation
+from margincheck.checks.search.profiles import QUICK
+from margincheck.checks.verdicts.engines import cases, orders, prover, sampler, steps, study
+from margincheck.checks.verdicts.engines.empty_bounds import empty_bounds
+from margincheck.checks.verdicts.inquiry import Inquiry
+from margincheck.checks.verdicts.turns import search_and_prove
+
+# The shares of the engines for an order, each of the time that is left when it begins.
+_EXPONENTS, _FAMILIES, _FIRST_RATIOS, _CONSTANTS, _RATIOS, _PREMISES = 0.3, 0.4, 0.3, 0.5, 0.7, 0.9
+
+
+def examine_study(inquiry: Inquiry[StatisticalClaim]) -> None:
+    inquiry.consult(study.trials)
+    if inquiry.found.has(evidence.Survived):
+        inquiry.consult(study.deduction)
+
+
+def examine_claim(inquiry: Inquiry[Claim]) -> None:
+    """Gathers the evidence on all of a claim: its lemmas, its steps and its statement."""
+    # These come first, since the search may take all the time that is left.
+    inquiry.consult(empty_bounds)
+    inquiry.consult(prover.lemmas)
+    inquiry.consult(prover.shipped)
+    inquiry.consult(partial(steps.in_order, examine_statement))
+    examine_statement(inquiry)
+    inquiry.consult(partial(steps.on_the_counterexample, examine_statement))
+
+
+def examine_statement(inquiry: Inquiry[Claim]) -> None:
+    """Gathers the evidence on whether the premises imply the conclusion."""
+    if inquiry.claim.is_asymptotic:
+        _examine_asymptotic(inquiry)
+    elif is_sampled(inquiry.claim):
+        inquiry.consult(sampler.tests)
+    else:
+        search_and_prove(inquiry)
+        inquiry.consult(cases.tallied)
+        if inquiry.found.has(evidence.Survived) and not inquiry.found.has(evidence.Proved):
+            inquiry.consult(prover.own_argument)
+
+
+def _examine_asymptotic(inquiry: Inquiry[Claim]) -> None:
+    budget = inquiry.profile.budget
+    if _proves(inquiry, (), budget.share(_EXPONENTS)):
+        return
+    inquiry.consult(orders.family, budget.share(_FAMILIES))
+    if inquiry.found.has(evidence.Counterexample):
+        return
+    tries_methods = inquiry.asks_for_a_proof or budget.tries_methods
+    if isinstance(inquiry.claim.conclusion, Order):
+        _examine_ratios(inquiry, tries_methods=tries_methods)
+    elif not (tries_methods and _proves(inquiry, [Fraction(1)], budget.share(_CONSTANTS))):
+        inquiry.consult(partial(orders.past_a_threshold, examine_statement))
+
+
+def _examine_ratios(inquiry: Inquiry[Claim], *, tries_methods: bool) -> None:
+    """Measures an order's ratio, and tries to prove it with a constant just above that."""
+    budget, is_exact = inquiry.profile.budget, not is_sampled(inquiry.claim)
+    ratios = Ratios(inquiry.claim, inquiry.seed, _searched_with_the_solver)
+    ratios.measure(orders.at_most_quick(budget).share(_FIRST_RATIOS))
+    # No constant near the largest ratio will do if that still rises steeply at the last size.
+    is_rising = ratios.is_unbounded or (ratios.is_steep_so_far and ratios.is_at_limit)
+    if tries_methods and is_exact and ratios.largest and not (ratios.without_bound or is_rising):
+        ratio = ratios.largest.ratio
+        constants = round_up(ratio), Fraction(2 ** int(4 * ratio).bit_length())
+        if _proves(inquiry, constants, budget.share(_CONSTANTS)):
+            return
+    if is_exact and budget.searched > QUICK.budget.searched:
+        ratios.measure(replace(budget, tries_methods=False).share(_RATIOS))
+    inquiry.consult(partial(orders.largest_ratio, examine_statement, ratios))
+
+
+def _proves(inquiry: Inquiry[Claim], constants: Sequence[Fraction], budget: Budget) -> bool:
+    """Tries the prover on an asymptotic claim, and puts a proof to the test."""
+    inquiry.consult(partial(prover.with_constants, constants), budget)
+    if not inquiry.found.has(evidence.Proved):
+        return False
+    inquiry.consult(orders.meeting_the_premises, inquiry.profile.budget.share(_PREMISES))
+    if inquiry.found.has(evidence.Satisfiable):
+        inquiry.consult(orders.short_hunt)
+    return True
+
+
+def _searched_with_the_solver(
+    claim: Claim, budget: Budget, seed: int, first: Sequence[Case]
+) -> Investigation:
+    inquiry = Inquiry(claim, replace(QUICK, budget=budget), seed, first)
+    search_and_prove(inquiry)
+    return inquiry.search
