@@ -69,7 +69,7 @@ class Using(NamedTuple):
 
     def __str__(self) -> str:
         values = ", ".join(f"{name} = {text(value)}" for name, value in self.values)
-        return self.id + f"({values})" * bool(values)
+        return f"{self.id}({values})" if values else self.id
 
 
 # Each step is described, and is True if it holds for all values. The steps are taken on trust.

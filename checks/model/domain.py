@@ -204,10 +204,13 @@ class Domain:
 def as_json(value: Any) -> Any:
     """A case with its rationals as strings."""
     if isinstance(value, Mapping):
-        long = {n for n, x in value.items() if isinstance(x, Runs) and len(x) > _LISTED_UP_TO}
-        return {
-            n + "_runs" * (n in long): as_json(x.runs if n in long else x) for n, x in value.items()
-        }
+        found = {}
+        for name, part in value.items():
+            if isinstance(part, Runs) and len(part) > _LISTED_UP_TO:
+                found[f"{name}_runs"] = as_json(part.runs)
+            else:
+                found[name] = as_json(part)
+        return found
     if isinstance(value, Runs):
         return [text for level, count in value.runs for text in [as_json(level)] * count]
     if isinstance(value, tuple | list):

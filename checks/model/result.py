@@ -256,8 +256,9 @@ class Proof:
     lemmas: Sequence[str] = field(default=(), repr=False, compare=False)
 
     def __str__(self) -> str:
-        ways = ["Z3 and cvc5 agree"] * bool(self.solvers)
-        ways += [f"an exact certificate{' does the rest' * bool(ways)}"] * bool(self.certificates)
+        ways = ["Z3 and cvc5 agree"] if self.solvers else []
+        if self.certificates:
+            ways.append("an exact certificate does the rest" if ways else "an exact certificate")
         return f"proved, given {self.given} ({'; '.join(ways)}){self.proviso}"
 
     @property
@@ -269,7 +270,7 @@ class Proof:
     @property
     def proviso(self) -> str:
         """Words to put after "proved" wherever it is shown."""
-        return ", wherever it has a value" * self.may_be_undefined
+        return ", wherever it has a value" if self.may_be_undefined else ""
 
 
 @dataclass(frozen=True)

@@ -81,9 +81,9 @@ def method(about: Mapping[str, Any]) -> dict[str, str]:
 
 
 def details(result: Result) -> list[str]:
-    lines = [f"  {line}" for line in (effort(result), result.note) if line][
-        :: -1 if result.steps else 1
-    ]
+    # The note on a proof in steps says which step is at fault, so it comes first.
+    heading = (result.note, effort(result)) if result.steps else (effort(result), result.note)
+    lines = [f"  {line}" for line in heading if line]
     lines += [f"  {line}" for line in step_lines(result)]
     lines += [f"    {line}" for line in (result.proof.lines if result.proof else ())]
     if found := result.statistics:
@@ -119,23 +119,32 @@ def step_lines(result: Result) -> list[str]:
         )
         lines += [f"step {number}, {verdict}: {step.statement}", *(f"  {x}" for x in step.lines)]
         lines += witness_lines(step.failure) if step.failure else []
-    return lines + ["the conclusion, proved from those"] * bool(lines and result.proof)
+    if lines and result.proof:
+        lines.append("the conclusion, proved from those")
+    return lines
 
 
 def warnings(result: Result) -> list[str]:
     found = [f"{each}." for each in result.empty_bounds]
-    found += [AT_LIMIT] * result.at_limit
-    found += [f"larger cases were not tried, because {result.size_limit}."] * bool(
-        result.size_limit
-    )
-    return found + [f"{refuted_bases(result)}."] * bool(result.rests_on_refuted)
+    if result.at_limit:
+        found.append(AT_LIMIT)
+    if result.size_limit:
+        found.append(f"larger cases were not tried, because {result.size_limit}.")
+    if result.rests_on_refuted:
+        found.append(f"{refuted_bases(result)}.")
+    return found
 
 
 def refuted_bases(result: Result) -> str:
     ids = result.rests_on_refuted
-    return f"it rests on {' and '.join(ids)}, which {'are' if ids[1:] else 'is'} refuted" * bool(
-        ids
-    )
+    if not ids:
+        return ""
+    return f"it rests on {' and '.join(ids)}, which {'are' if len(ids) > 1 else 'is'} refuted"
+
+
+def counted(count: int, noun: str) -> str:
+    """Gives "1 case", or "2 cases"."""
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def sampling_lines(result: Result) -> list[str]:
@@ -143,12 +152,14 @@ def sampling_lines(result: Result) -> list[str]:
         return []
     if not found.draws:
         return ["Its means were computed exactly, where it came nearest to failing."]
-    return [
+    lines = [
         f"It was tested where it came nearest to failing, on {found.draws} fresh draws.",
         f"A true claim is refuted with probability at most {found.false_alarm:.2g}.",
         f"The least probability that the draws could see is {found.least_probability:.2g}.",
-        *[f"Warning: {APPROXIMATE}."] * found.is_approximate,
     ]
+    if found.is_approximate:
+        lines.append(f"Warning: {APPROXIMATE}.")
+    return lines
 
 
 def confirmation(evidence: Evidence) -> str:
@@ -183,14 +194,14 @@ def estimate(found: Estimate) -> str:
 
 def effort(result: Result) -> str:
     if found := result.statistics:
-        tests = f"{found.tests} test{'s' * (found.tests != 1)}"
+        tests = counted(found.tests, "test")
         return f"{result.cases} trials in {tests}, each at level {found.level:.2g}"
     if not (result.cases or result.undecided or result.undefined or result.searched):
         return ""
     kind = {Evidence.FLOAT: "floating-point", Evidence.STATISTICAL: "sampled"}.get(
         result.evidence, "exact"
     )
-    parts = [f"{result.cases} {kind} case{'s' * (result.cases != 1)}"]
+    parts = [counted(result.cases, f"{kind} case")]
     counts = {
         "non-trivial": result.nontrivial,
         "undecided": result.undecided,
@@ -199,7 +210,8 @@ def effort(result: Result) -> str:
     }
     parts += [f"{count} {what}" for what, count in counts.items() if count]
     is_open = result.verdict is Verdict.HELD and not result.proof
-    parts += ["no optimiser ran"] * (is_open and not result.searched)
+    if is_open and not result.searched:
+        parts.append("no optimiser ran")
     return ", ".join(parts) + (f"; {sizes(result)}" if result.sizes else "")
 
 
@@ -221,7 +233,8 @@ def case_lines(case: Mapping[str, Any]) -> list[str]:
         elif isinstance(value, list) and value and isinstance(value[0], list):
             if max(len(value), len(value[0])) > _WHOLE_UP_TO:
                 lines.append(f"    {name} is {len(value)} × {len(value[0])}; the JSON has it all")
-                value = [[*row[:_CORNER], *"…" * (len(row) > _CORNER)] for row in value[:_CORNER]]
+                more = ["…"] if len(value[0]) > _CORNER else []
+                value = [[*row[:_CORNER], *more] for row in value[:_CORNER]]
             widths = [max(len(str(x)) for x in column) for column in zip(*value, strict=True)]
             rows = ["  ".join(map(str.rjust, map(str, row), widths)) for row in value]
             labels = [f"{name} =", *[" " * (len(name) + 2)] * (len(rows) - 1)]

@@ -124,7 +124,8 @@ class FamilySearch:
                 text = own.text(*conditions, wanted, logic="QF_LIRA")
                 reply = self._solvers.z3(text, False, (), unknowns, ways=1)
                 values = reply.values if reply.answer == "sat" else values
-            conditions += [wanted] * (not Fraction(values[place]))
+            if Fraction(values[place]) == 0:
+                conditions.append(wanted)
         return [int(Fraction(each)) for each in values]
 
 

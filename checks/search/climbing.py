@@ -64,7 +64,8 @@ class Climb:
         """Runs CMA-ES (Hansen and Ostermeier, 2001) for as long as it makes progress."""
         from cmaes import CMA, SepCMA  # slow to import, and short searches never get here
 
-        dimension = max(2, self._dimension + len(self._solver.reals) * (not solves_numbers))
+        numbers = 0 if solves_numbers else len(self._solver.reals)
+        dimension = max(2, self._dimension + numbers)
         optimiser = (CMA if dimension <= _FULL_COVARIANCE_UP_TO else SepCMA)(
             np.zeros(dimension),
             sigma=self._space.pick([0.5, 0.2, 0.05]),

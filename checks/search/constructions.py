@@ -364,7 +364,9 @@ def _membership(x: _Term, kind: Any) -> Iterator[Node]:
     for end, extreme, sign in ((kind.low, "min", ">"), (kind.high, "max", "<")):
         if isinstance(end, int | Fraction):
             value = x(extreme) if isinstance(kind, Array) else x
-            yield Comparison(value.node, sign + "=" * (not isinstance(kind, Real)), number(end))
+            yield Comparison(
+                value.node, sign if isinstance(kind, Real) else f"{sign}=", number(end)
+            )
 
 
 def _with_kinds(claim: Claim, kinds: Mapping[str, Variable]) -> Claim:

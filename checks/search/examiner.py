@@ -63,9 +63,11 @@ class Examiner:
         candidate = self._space.pick(ties) if ties else ranked[0]
         if (is_first or is_due) and self.is_new(candidate):
             self.check_plainly(candidate)
+        if not is_cheap:
+            return
         # Where Hypothesis seldom meets the premises, the cases have to come from here.
         wanted = self._budget.cases / (2 if self._costs_alike or self._budget.stops_at_proof else 1)
-        for candidate in ranked[: is_cheap * (6 if self._costs_alike else A_BATCH // 2)]:
+        for candidate in ranked[: 6 if self._costs_alike else A_BATCH // 2]:
             if tally.nontrivial < wanted and tally.simplest is None and self.is_new(candidate):
                 self.check_plainly(candidate)
 

@@ -30,17 +30,19 @@ from margincheck.checks.search.sole_array import space_of
 from margincheck.checks.search.tally import Tally
 
 _ELITES_PER_SIZE = 4  # enough for variety, and few enough that each is revisited
-# Cumulative shares of the moves. Surveys find most. The rest is climbing, which costs most.
+# A random number from 0 to 1 picks the next move: a survey of fresh cases below the first of these,
+# then a direct sum, then a walk. Above the last it is a climb, which costs most.
 _SURVEYS, _SUMS, _WALKS = 0.5, 0.72, 0.9
-_ANY_SIZE = 0.6  # the chance of a size at random, and not of one near the best so far
+_ANY_SIZE = 0.6  # the chance of picking any size, rather than one near the best case's
 _TOWARDS_LARGE = 0.7  # a power under 1 favours large sizes, which hold more shapes
 _SAME_SCORE = 1e-4  # scores this close are mostly one case, written in two ways
 _NEWER_WINS = 0.1  # the chance that such a case replaces its better twin, for variety
 _WALK_STEPS, _LEAST_GAIN = 6, 1e-7  # a walk ends after so many changes, or one that gains nothing
 _A_CLIMB, _AN_EXACT_CLIMB = 2500, 500  # ordinary cases that each may cost
-_DRAWN_ENTRY = 8  # drawing an entry takes as long as computing so many
+_DRAWN_ENTRY = 8  # drawing one entry takes as long as computing this many
 _LEAST_BATCH, _LEAST_EXACT_BATCH = 2, 4
-_SPARE_DRAWS = 6  # for each large case that is to be decided exactly, since few are simple enough
+# Few large cases are simple enough to decide exactly, so this many are drawn for each one wanted.
+_SPARE_DRAWS = 6
 _SMALL = 4  # most statements about arrays fail by this size, if at all
 _SLOW_SECONDS = 0.05  # for one case of a user's function; sizes then stop growing
 
@@ -227,18 +229,16 @@ class Hunter:
             work, started = formula.work, time.process_time()
             found += self.solver.solve(batch)
             work, seconds = formula.work - work, time.process_time() - started
-            drawing = (
-                _DRAWN_ENTRY
-                * sum(map(np.size, batch.arrays.values()))
-                * (not self.schedule.costs_alike)
-            )
+            entries = sum(map(np.size, batch.arrays.values()))
+            drawing = 0 if self.schedule.costs_alike else _DRAWN_ENTRY * entries
             self.schedule.note_cost(batch.size, (work + drawing) / WORK_A_CASE / batch.count)
             self.solver.spent += drawing / WORK_A_CASE
             cases = max(batch.count, work / WORK_A_CASE)
             if self.is_timed and seconds > _SLOW_SECONDS * cases and batch.size > _SMALL:
                 self.schedule.stop_at(batch.size)
         # A batch that gives nothing must still use up the budget.
-        self.solver.spent += not found
+        if not found:
+            self.solver.spent += 1
         return found
 
     def _survey(self, size: int) -> list[Candidate]:

@@ -92,7 +92,9 @@ class JointSpace:
         self._laws = [x for x in map(parts_of, claim.over.laws) if x.atoms in self.kinds]
         self.counts_of_atoms, self.most_atoms = [law.count for law in self._laws], most_atoms
         self.size_names = claim.over.size_names
-        tests = [allowed_sizes(claim), *[summable_sizes(claim)] * (not is_sampled(claim))]
+        tests = [allowed_sizes(claim)]
+        if not is_sampled(claim):
+            tests.append(summable_sizes(claim))
         self.allows: SizeTest = lambda sizes: (
             self.has_few_atoms(dict(sizes)) and all(test(sizes) for test in tests)
         )
@@ -113,7 +115,8 @@ class JointSpace:
         return None
 
     def survey(self, size: int, count: int) -> list[Sketch]:
-        choices = [self.sizes_at(size) for _ in range(1 + (len(self.axes) > 1 and count > 8))]
+        has_two_shapes = len(self.axes) > 1 and count > 8
+        choices = [self.sizes_at(size) for _ in range(2 if has_two_shapes else 1)]
         shapes = [sizes for sizes in choices if sizes is not None]
         return [self.sample(sizes) for sizes in shapes for _ in range(count // len(shapes))]
 

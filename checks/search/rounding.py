@@ -46,7 +46,7 @@ class Rounder:
         batch = stacked([self.space.of_case(exact)])
         found = self.solver.solve(batch) if hint is None or batch.arrays else []
         if hint is not None:
-            found += self.solver.refine(batch, hint, 0.1, 6 * bool(batch.arrays))
+            found += self.solver.refine(batch, hint, 0.1, 6 if batch.arrays else 0)
         return max(found, key=lambda candidate: candidate.score)
 
     def cases(self, exact: Case, candidate: Candidate) -> Iterator[Case]:
@@ -115,7 +115,7 @@ def _with_sizes(space: JointSpace, form: Mapping[str, Any]) -> Case:
 
 def _small_rationals(array: Floats, *, in_any_unit: bool) -> Any:
     magnitudes = np.unique(np.abs(array[array != 0])).tolist()
-    for unit in (1.0, *magnitudes[:in_any_unit]):
+    for unit in [1.0, *magnitudes[:1]] if in_any_unit else [1.0]:
         exact = {0.0: Fraction(0)}
         for magnitude in magnitudes:
             exact[magnitude] = simplest_near(magnitude / unit, 1e-11)

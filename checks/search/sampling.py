@@ -142,7 +142,8 @@ class PilotTally(Tally):
             outcome = Outcome(Status.TOO_CLOSE, reason=str(error))
         else:
             outcome = self._judged(case, found)
-        self.unseen += [case] * (outcome.status is Status.TOO_CLOSE)
+        if outcome.status is Status.TOO_CLOSE:
+            self.unseen.append(case)
         return outcome
 
     def estimates(self, case: Case) -> dict[Chance, Any]:

@@ -95,7 +95,7 @@ class ScalarSolver:
         state = _State(self, batch, np.broadcast_to(choices, (batch.count, *choices.shape)))
         state.try_points(grid)
         state.radius = np.broadcast_to(2 * (high - low)[..., 0] / count + 0.1, state.score.shape)
-        state.zoom(2 * (not self.formula.is_costly))
+        state.zoom(0 if self.formula.is_costly else 2)
         state.keep_best_choice()
         state.zoom(1 if self.formula.is_costly else 4)
         return state.candidates()
@@ -186,7 +186,7 @@ class _State:
 
     def candidates(self) -> list[Candidate]:
         work = (self._solver.formula.work - self._work_before) / WORK_A_CASE
-        self._solver.spent += max(self._batch.count, work, _LEAST_BATCH * (work > 0))
+        self._solver.spent += max(self._batch.count, work, _LEAST_BATCH if work > 0 else 0)
         parts = self.score[:, 0].tolist(), self._batch, self.reals[:, 0], self._integers[:, 0]
         return [Candidate(*fields) for fields in zip(*parts, strict=True)]
 

@@ -107,7 +107,7 @@ class Shrinker:
         changes += [
             (index, (level, count - (count >> halvings)))
             for index, (level, count) in enumerate(runs)
-            for halvings in range(len(runs) == 1, count.bit_length())
+            for halvings in range(1 if len(runs) == 1 else 0, count.bit_length())
         ]
         # All counts together keep the thresholds nearly where they are.
         most = max(count for _, count in runs).bit_length()
@@ -244,11 +244,15 @@ class Shrinker:
             alike = {i for i, x in enumerate(kind.flat(self._case[name])) if abs(x) == magnitude}
             self._attempt(map(partial(changed, alike), _simpler(magnitude)))
         count = len(kind.flat(self._case[name]))
-        count *= count <= _MOST_ENTRIES or isinstance(kind, PointSet | Spectrum)
+        if count > _MOST_ENTRIES and not isinstance(kind, PointSet | Spectrum):
+            return
         for position in takewhile(lambda _: not self._spent(), range(count)):
             entry = kind.flat(self._case[name])[position]
             at_position = partial(changed, {position})
-            self._attempt(map(at_position, [*_simpler(abs(entry)), *[entry] * (entry < 0)]))
+            magnitudes = _simpler(abs(entry))
+            if entry < 0:
+                magnitudes.append(entry)  # a negative magnitude turns the entry's sign
+            self._attempt(map(at_position, magnitudes))
 
     def _with_plain_entries(self, name: str) -> Iterator[Case]:
         """The last few magnitudes at once, since a tight premise may let none move alone."""

@@ -13,7 +13,8 @@ from margincheck.checks.search.scalars import Formula
 MAX_SIDE, MAX_LENGTH = 256, 20_000  # of a matrix and of a vector, whatever is asked for
 A_BATCH = 32  # ordinary cases that one batch may cost
 _LONGER = 8  # a vector may be so many times as long as a matrix is wide
-# Surveys by which sizes reach their limit: the quick profile's all, or fewer if they are costly.
+# Sizes reach their limit in this many surveys. That is all that the quick profile has, so a formula
+# with operations on arrays, whose surveys cost more, takes fewer and larger steps.
 _STEPS, _COSTLY_STEPS = 36, 20
 _ALWAYS_AFFORDABLE = 8
 _GROWTH_SHARE, _HEAD_START = 0.5, 200  # of all work, and in ordinary cases
@@ -64,7 +65,8 @@ class SizeSchedule:
 
     def largest(self, grows: bool) -> int:
         """The largest size that the optimiser may try next. It rises if `grows` is set."""
-        self._step += grows
+        if grows:
+            self._step += 1
         share = min(1, self._step / self._steps)
         return self.near(round(NONTRIVIAL_SIZE * (self.limit / NONTRIVIAL_SIZE) ** share))
 
@@ -77,7 +79,8 @@ class SizeSchedule:
 
     def charge(self, size: int, spent: float, *, for_growth: bool) -> None:
         self._spent[size.bit_length()] += math.ceil(spent)
-        self._on_growth += spent * for_growth
+        if for_growth:
+            self._on_growth += spent
 
     def note_cost(self, size: int, cost: float) -> None:
         self._cost[size] = max(cost, self._cost.get(size, 0) / 2)

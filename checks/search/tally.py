@@ -16,7 +16,8 @@ from margincheck.theory.arithmetic.roots import Root
 from margincheck.theory.arithmetic.runs import Runs
 
 _MOST_CRASHES = 40
-# A tie of zeros is the closest case only where all others have the full slack of 1, as under >= 0.
+# A case on which both sides are 0 says little, so it is ranked as if it had this slack. It is then
+# the closest only if every other case has the full slack of 1, as in a claim of the form a >= 0.
 _ALMOST_ONE = 1 - 1e-12
 _AN_IRRATIONAL = 10**6  # counts as more digits than any rational has
 
@@ -145,9 +146,8 @@ class Tally:
         return outcomes.decide(self.claim, case)
 
     def _record(self, case: Case, outcome: Outcome) -> None:
-        self.nontrivial += (
-            self.domain.is_nontrivial(case) or self.domain.size(case) == self.largest_allowed
-        )
+        if self.domain.is_nontrivial(case) or self.domain.size(case) == self.largest_allowed:
+            self.nontrivial += 1
         for axis, size in (self.domain.sizes(case) | self.domain.counts(case)).items():
             self.sizes[axis] = max(size, self.sizes.get(axis, 0))
         if outcome.status is Status.HOLDS:
@@ -179,4 +179,5 @@ def digits(value: Any) -> int:
     if isinstance(value, Root):
         return _AN_IRRATIONAL + len(str(value))
     number = Fraction(value)
-    return (number.numerator**4 * number.denominator**6).bit_length() * 2 + (number < 0)
+    cost = 2 * (number.numerator**4 * number.denominator**6).bit_length()
+    return cost + 1 if number < 0 else cost

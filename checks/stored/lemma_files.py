@@ -128,7 +128,9 @@ def _claim(name: str, table: Mapping[str, Any]) -> Statement:
             fields[key] = value = value if isinstance(value, list) else [value]
         if key == "constants" and not isinstance(value, dict):
             raise InvalidInput("constants must be a table, as in constants = {c = 2}")
-        texts = value if key in _LISTS else [value] * (key in _TEXTS)
+        if key == "constants":
+            continue
+        texts = value if key in _LISTS else [value]
         if not all(isinstance(text, str) for text in texts):
             raise InvalidInput(f"{key} must be text in quotes, and not {table[key]!r:.60}")
     return conjecture(fields.pop("id"), given=fields.pop("if", ()), **fields)

@@ -130,10 +130,10 @@ def _of_file(options: Namespace) -> tuple[Subject, Any, dict[str, Any]]:
     terminal.warn(*table.notes)
     source = f"{len(labels)} rows and {table.rows.columns} columns used{HEADER_WORDS[table.header]}"
     source += f"; class {positive} ({(labels > 0).sum()} rows) against the rest"
-    source += (
-        f"; {subject.kernel}" * bool(kernel)
-        + f"; a constant feature of {subject.bias:.3g}" * options.bias
-    )
+    if kernel:
+        source += f"; {subject.kernel}"
+    if options.bias:
+        source += f"; a constant feature of {subject.bias:.3g}"
     about = {"source": source, **steps, "header": table.header, "warnings": table.notes}
     return (
         subject,

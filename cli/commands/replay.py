@@ -87,7 +87,9 @@ def _counterexample(found: Document, options: Namespace, limit: Limit) -> _Repla
         outcome = decide(claim, case)
     is_open = outcome.status in (Status.TOO_CLOSE, Status.UNDECIDED)
     confirmed = None if is_open else outcome.status is Status.FAILS
-    reason = _REASONS[outcome.status] + ", in floating point" * (claim.evidence is Evidence.FLOAT)
+    reason = _REASONS[outcome.status]
+    if claim.evidence is Evidence.FLOAT:
+        reason += ", in floating point"
     reason += f": {outcome.reason}" if outcome.reason else ""
     shown = witness(claim, case) if outcome.status in (Status.FAILS, Status.HOLDS) else None
     statement = description.statement(claim)
@@ -115,7 +117,9 @@ def _sampled(claim: Claim, case: Case) -> _Replayed:
     test, statement = sampler.repeated(claim, case), description.statement(claim)
     status = test.outcome.status
     shown = witness(claim, case, test.brackets) if status is Status.FAILS else None
-    reason = _REASONS[status] + f": {test.outcome.reason}" * bool(test.outcome.reason)
+    reason = _REASONS[status]
+    if test.outcome.reason:
+        reason += f": {test.outcome.reason}"
     if test.draws and status in (Status.FAILS, Status.HOLDS):
         reason = (
             f"{test.draws} draws {'reject' if shown else 'bear out'} the statement on this case"

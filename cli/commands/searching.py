@@ -73,6 +73,6 @@ def _show(result: Result, options: Namespace) -> None:
     if result.proof and result.proof.facts:
         terminal.say("  `margincheck show ID` states each of those facts.")
     elif result.verdict is Verdict.HELD and not result.proof:
-        advice = " (see --max-size)" * (not result.size_limit)
-        reach = f" with {wording.sizes(result)}{advice}" * bool(result.sizes)
+        advice = "" if result.size_limit else " (see --max-size)"
+        reach = f" with {wording.sizes(result)}{advice}" if result.sizes else ""
         terminal.say(f"  No counterexample was found{reach}. That is evidence, and not a proof.")

@@ -130,7 +130,8 @@ def _basis(result: Result) -> str:
     if result.proof or result.verdict in (Verdict.PROVED, Verdict.INCONCLUSIVE):
         return result.note.removeprefix(f"{result.verdict}, ")
     if result.statistics:
-        tested = "a stand-in with explicit constants, in " * result.about["order_of_growth"]
+        is_a_stand_in = result.about["order_of_growth"]
+        tested = "a stand-in with explicit constants, in " if is_a_stand_in else ""
         return "; ".join(filter(None, [f"{tested}{result.cases} trials", result.note]))
     cases = f"{result.cases} {result.evidence} cases"
     return ", ".join(filter(None, [cases, wording.sizes(result)]))

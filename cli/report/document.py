@@ -107,8 +107,11 @@ def _command(reference: Reference, settings: Settings) -> str:
         "--seed",
         str(settings.seed),
     ]
-    words += ["--max-size", str(settings.max_size)] * bool(settings.max_size)
-    return shlex.join(words + ["--no-saved"] * (not settings.use_saved))
+    if settings.max_size:
+        words += ["--max-size", str(settings.max_size)]
+    if not settings.use_saved:
+        words.append("--no-saved")
+    return shlex.join(words)
 
 
 def _shown(path: Path) -> str:

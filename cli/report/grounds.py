@@ -44,7 +44,7 @@ def of(results: Sequence[Result]) -> dict[str, Any]:
 
 def _place(result: Result) -> str:
     origin = result.about["origin"]
-    mark = "*" * (origin["source"] == "reconstructed")
+    mark = "*" if origin["source"] == "reconstructed" else ""
     return "" if origin["source"] == "derived" else origin["reference"] + mark
 
 

@@ -100,7 +100,7 @@ class _File:
                 self._require_shape(record)
                 yield record
         for count, kind in ((blank, "with only empty cells"), (comments, "of comment")):
-            note = f"{count} row{'s' * (count > 1)} {kind} left out"
+            note = f"{count} {'rows' if count > 1 else 'row'} {kind} left out"
             if count and note not in layout.notes:
                 layout.notes.append(note)
 
@@ -110,7 +110,7 @@ class _File:
         strays = [j for j in (*layout.empty, *range(width, found)) if j < found and record.cells[j]]
         if found < layout.end or (strays and strays[0] >= width):
             raise InvalidInput(
-                f"it is ragged: line {record.line} has {found} cell{'s' * (found > 1)}"
+                f"it is ragged: line {record.line} has {found} {'cells' if found > 1 else 'cell'}"
                 f" and line {layout.first_line} has {width}"
             )
         if strays:

@@ -19,7 +19,8 @@ def as_signs(labels: Sequence[Any], positive: str | None) -> tuple[Floats, str]:
         raise InvalidInput(f"row {names.index('') + 1} has no label")
     classes = sorted(set(names))
     shown = ", ".join(name[:20] for name in classes[:_SHOWN_CLASSES])
-    shown += ", …" * (len(classes) > _SHOWN_CLASSES)
+    if len(classes) > _SHOWN_CLASSES:
+        shown += ", …"
     if len(classes) == 1:
         raise InvalidInput(f"every row has the label {shown}; two classes are needed")
     if positive is None and len(classes) > 2:

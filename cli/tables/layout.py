@@ -120,7 +120,8 @@ def _without_comments(sample: list[Record], delimiter: str, reading: Reading) ->
     above = [record for record in sample if record.is_comment and record.line < first.line]
     by_name = re.search(r"[^-\d, ]", "".join([reading.label or "", *reading.drop]))
     for heading in above[-1:] if len(above) == 1 or by_name or reading.header else []:
-        mark = delimiter == " " and heading.cells[0] == "#"
+        # Between spaces, the mark of a comment is read as a cell of its own.
+        mark = 1 if delimiter == " " and heading.cells[0] == "#" else 0
         has_other = place and kept[place - 1].filled >= heading.filled - mark
         if heading.filled - mark == first.filled and not (heading.has_number or has_other):
             kept.insert(place, heading)
@@ -150,10 +151,12 @@ def _first_data(sample: list[Record], header: bool | None) -> int:
         first -= 1
     has_heading = first > 0 and sample[first - 1].filled >= max(filled - 1, min(filled, 2))
     if header is False:
-        return first - has_heading
+        return first - 1 if has_heading else first
     if has_heading:
         return first
-    return first + (header or _is_header_with_numbers(sample[first], sample[first + 1 :]))
+    if header or _is_header_with_numbers(sample[first], sample[first + 1 :]):
+        return first + 1
+    return first
 
 
 def _is_header_with_numbers(row: Record, below: list[Record]) -> bool:

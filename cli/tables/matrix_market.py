@@ -84,7 +84,7 @@ class MatrixMarket:
                 )
             if seen.setdefault((i, j), line) != line:
                 notes.append(f"lines {seen[i, j]} and {line} give one entry, and were added up")
-        return [note + f"; {len(notes) - 1} more did so" * (len(notes) > 1) for note in notes[:1]]
+        return [f"{notes[0]}; {len(notes) - 1} more did so"] if len(notes) > 1 else notes
 
     def _entries(self) -> Iterator[tuple[int, list[str]]]:
         lines = enumerate(self._body.split("\n"), self._size_line + 1)
@@ -92,7 +92,9 @@ class MatrixMarket:
 
     def _entries_promised(self, line: str) -> int:
         """How many entries must follow this line of sizes."""
-        wanted = ["rows", "columns", *["entries"] * (self._layout == "coordinate")]
+        wanted = ["rows", "columns"]
+        if self._layout == "coordinate":
+            wanted.append("entries")
         sizes = line.split()
         if len(sizes) != len(wanted) or not all(re.fullmatch("[0-9]+", x) for x in sizes):
             raise InvalidInput(
@@ -131,11 +133,11 @@ class MatrixMarket:
         if odd := re.search(rf"(?m)^(?![ \t]*(?:{entry})?[ \t]*$)", self._body):
             offset = self._body.count("\n", 0, odd.start())
             typed = self._typed.split("\n")[offset]
+            has_comma = re.search(r"\d,\d+\s*$", typed)
+            hint = "; for decimal commas, give --decimal ," if has_comma else ""
             raise InvalidInput(
                 f"line {self._size_line + 1 + offset} is {typed[:60]!r};"
-                f" it must hold these and no more: {', '.join(fields)}"
-                + "; for decimal commas, give --decimal ,"
-                * bool(re.search(r"\d,\d+\s*$", typed))
+                f" it must hold these and no more: {', '.join(fields)}{hint}"
             )
         for line, values in self._entries() if _MAYBE_OUT_OF_RANGE.search(self._body) else ():
             try:

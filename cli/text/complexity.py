@@ -110,7 +110,7 @@ def _show_trade(found: Assessment, trade: Sequence[Margin]) -> None:
             f"{x.least_margin_loss:.3g}",
             str(x.k_gamma),
             _size(x.size, found.largest),
-            "recommended" * (x.gamma == found.gamma),
+            "recommended" if x.gamma == found.gamma else "",
         ]
         for x in trade
     ]

@@ -101,7 +101,7 @@ def _show_results(analysis: DimensionAnalysis, *, with_range: bool) -> None:
             norm if len(norm) < 13 else f"1e{len(norm) - 1}+",
             f"{gain(result, analysis):.3g}×",
         ]
-        rows.append([*cells, str(found or "-")][: 5 + with_range])
+        rows.append([*cells, str(found or "-")] if with_range else cells)
         if result.k_gamma is None:
             remarks.append(f"At γ = {gamma}, kγ is undecided: {result.reason}.")
         elif result.near_tie:
@@ -110,7 +110,7 @@ def _show_results(analysis: DimensionAnalysis, *, with_range: bool) -> None:
             remarks.append(
                 f"At γ = {gamma} the rows are too few to pin down the distribution's kγ."
             )
-    terminal.table(headings[: 5 + with_range], rows)
+    terminal.table(headings if with_range else headings[:-1], rows)
     if any(result.distribution for result in analysis.results):
         remarks.append(
             f"The last column aims at {COVERAGE:.0%} coverage, if the rows are independent draws"

@@ -15,8 +15,10 @@ def lines_of(claim: Statement) -> Iterator[str]:
     if claim.group == "paper":
         ground = grounds.of_id(claim.id)
         yield f"  {'standing:':12}{ground.standing}. {grounds.MEANINGS[ground.standing]}"
-        yield from [f"  {'missing:':12}{ground.missing}"] * bool(ground.missing)
-        yield from ["  rests on"] * bool(ground.rests_on)
+        if ground.missing:
+            yield f"  {'missing:':12}{ground.missing}"
+        if ground.rests_on:
+            yield "  rests on"
         yield from _below(ground, 2, set())
     if deduction := grounds.deduction_of(claim):
         yield f"  {grounds.following(deduction)}"
@@ -36,9 +38,11 @@ def fact_lines(fact: Fact) -> Iterator[str]:
     """A fact that is no claim: a definition, or one that says that something exists."""
     *premises, conclusion = map(text, fact.formulas)
     parts = [f"let {line}" for line in fact.domain.let] + [f"if {each}" for each in premises]
+    parts.append(f"then {conclusion}" if premises else conclusion)
     yield f"  {'says:':12}{fact.says}"
-    yield f"  {'stated as:':12}{'; '.join([*parts, 'then ' * bool(premises) + conclusion])}"
-    yield from [f"  {'over:':12}{fact.domain.over}"] * bool(fact.domain.over)
+    yield f"  {'stated as:':12}{'; '.join(parts)}"
+    if fact.domain.over:
+        yield f"  {'over:':12}{fact.domain.over}"
     yield f"  {'standing:':12}{grounds.of_id(fact.id).standing}"
 
 
@@ -48,7 +52,8 @@ def _below(ground: grounds.Ground, depth: int, seen: set[str]) -> Iterator[str]:
         seen.add(id)
         found = claims.catalogue().get(id)
         place = found.origin.reference if found and found.origin.source.name != "DERIVED" else ""
-        again = ", as above" * bool(own.rests_on and not is_new)
-        yield f"{'  ' * depth}{id}{f' ({place})' * bool(place)}: {own.standing}{again}"
+        again = ", as above" if own.rests_on and not is_new else ""
+        name = f"{id} ({place})" if place else id
+        yield f"{'  ' * depth}{name}: {own.standing}{again}"
         if is_new:
             yield from _below(own, depth + 1, seen)

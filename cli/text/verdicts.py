@@ -66,18 +66,20 @@ def _show_paper(results: dict[str, Result]) -> None:
 
 
 def _given(result: Result) -> str:
-    return ", deduced" * bool(result.follows_from)
+    return ", deduced" if result.follows_from else ""
 
 
 def _place(result: Result) -> str:
     origin = result.about["origin"]
-    return re.split("[;,]", origin["reference"])[0] + "*" * (origin["source"] == "reconstructed")
+    place = re.split("[;,]", origin["reference"])[0]
+    return f"{place}*" if origin["source"] == "reconstructed" else place
 
 
 def _reach(result: Result) -> str:
     if result.proof:
         return f"all: proved, given {result.proof.given}{result.proof.proviso}"
-    return wording.sizes(result) + "; closest at that limit" * result.at_limit
+    sizes = wording.sizes(result)
+    return f"{sizes}; closest at that limit" if result.at_limit else sizes
 
 
 def _outcome(results: Sequence[Result]) -> str:
@@ -87,7 +89,8 @@ def _outcome(results: Sequence[Result]) -> str:
 
 def _verdict(result: Result, given: str = "") -> tuple[str, str]:
     is_open = result.verdict is Verdict.INCONCLUSIVE
-    given += f", but {wording.refuted_bases(result)}" * bool(result.rests_on_refuted)
+    if result.rests_on_refuted:
+        given += f", but {wording.refuted_bases(result)}"
     if result.empty_bounds:
         given += ", but its bound says nothing"
     return wording.label(result) + given, "green" if result else "yellow" if is_open else "bold red"

@@ -43,7 +43,7 @@ def corner_cases(tally: Tally) -> Iterator[Case]:
         for name, kind in arrays.items()
     ]
     starts: list[dict[str, Any]] = [
-        dict.fromkeys(in_formulas, n) for n in (1, 2, 3)[: 3 if in_formulas else 1]
+        dict.fromkeys(in_formulas, n) for n in ((1, 2, 3) if in_formulas else (1,))
     ]
     for name, values in zip(arrays, choices, strict=True):
         longer = (start | {name: value} for start in starts for value in values)

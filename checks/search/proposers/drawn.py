@@ -61,7 +61,8 @@ def _draw_cases(tally: Tally, budget: Budget, seed: int) -> None:
 
     def check(drawn: Any) -> None:
         nonlocal shrink_checks
-        shrink_checks += tally.simplest is not None
+        if tally.simplest is not None:
+            shrink_checks += 1
         if budget.expired or shrink_checks > _SHRINK_CHECKS:
             raise _Stop
         try:

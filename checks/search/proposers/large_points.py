@@ -151,7 +151,9 @@ class FamilySearch:
         self.family, limit = family, min(budget.max_size or USUAL_SIZE, MAX_SIZE)
         self._forms = {name: read(form, _NAMES) for name, form in family.forms.items()}
         extra: dict[str, Any] = {"[t]": Integer(2, max(limit, 2)), "[s]": Real(), "[c]": Real(0, 1)}
-        bounds = [f"m <= {limit}", *["k <= d"] * ("k" in claim.variable_names)]
+        bounds = [f"m <= {limit}"]
+        if "k" in claim.variable_names:
+            bounds.append("k <= d")
         formulas = [*claim.premises, *(read(each, _NAMES) for each in bounds), claim.conclusion]
         *premises, conclusion = map(self.in_closed_form, formulas)
         over = Domain(family.name, **claim.over.variables, **extra)
