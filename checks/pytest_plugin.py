@@ -19,6 +19,9 @@ from margincheck.checks.running.stopping import no_sudden_exit
 from margincheck.checks.search.profiles import PROFILES, QUICK
 
 if TYPE_CHECKING:
+    from _pytest.terminal import TerminalReporter
+
+    from margincheck.checks.model.claim import Statement
     from margincheck.checks.running.runner import OneByOne
 
 _RUN = pytest.StashKey["OneByOne"]()
@@ -85,7 +88,9 @@ def _imported(file: Path, source: bytes, roots: list[Path]) -> Iterator[Path]:
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, Any, Any]:
+def pytest_make_collect_report(
+    collector: pytest.Collector,
+) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
     is_module = isinstance(collector, pytest.Module) and "Doctest" not in type(collector).__name__
     is_claim_file = is_module and any(map(collector.path.match, _CLAIM_FILES))
     loaded = set(sys.modules) if is_claim_file else None
@@ -113,7 +118,7 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
 
     parameters = [item.callspec.params for item in items if hasattr(item, "callspec")]
     given_to_tests = set(held_in(parameters, Statement))
-    first: dict[Any, ClaimItem] = {}
+    first: dict[object, ClaimItem] = {}
     for item in claims:
         module: Any = getattr(item.parent, "obj", None)
         if item.claim not in given_to_tests or item.claim in named_by(module, Statement):
@@ -122,7 +127,7 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     items[:] = [item for item in items if item in kept or not isinstance(item, ClaimItem)]
 
 
-def pytest_terminal_summary(terminalreporter: Any) -> None:
+def pytest_terminal_summary(terminalreporter: "TerminalReporter") -> None:
     for report in terminalreporter.stats.get("passed", []):
         if remark := dict(getattr(report, "user_properties", ())).get(_REMARK):
             terminalreporter.write_line(f"{report.nodeid} passed, but {remark}", yellow=True)
@@ -176,7 +181,7 @@ class FaultyItem(pytest.Item):
 class ClaimItem(pytest.Item):
     """Passes only on the expected verdict. Inconclusive is a failure, never a pass."""
 
-    def __init__(self, *, claim: Any, **options: Any) -> None:
+    def __init__(self, *, claim: "Statement", **options: Any) -> None:
         super().__init__(**options)
         self.claim = claim
 

@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from enum import StrEnum
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, SupportsIndex, TypeAlias
 
 from margincheck.checks.formula import laws
 from margincheck.checks.formula.definition import Definition
@@ -73,7 +73,7 @@ class Using(NamedTuple):
 
 
 # Each step is described, and is True if it holds for all values. The steps are taken on trust.
-Steps: TypeAlias = Callable[[], Mapping[str, Any]]
+Steps: TypeAlias = Callable[[], Mapping[str, object]]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -131,7 +131,7 @@ class Statement:
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.id!r}>"
 
-    def __reduce_ex__(self, protocol: Any) -> Any:
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[object, ...]:
         again = self.creation.again
         return (again, ()) if again else super().__reduce_ex__(protocol)
 
@@ -149,13 +149,13 @@ class Statement:
 class _InSymPy:
     """A field that keeps a formula as our own tree, and shows it to a program as SymPy's."""
 
-    def __init__(self, kept_as: str, *default: Any) -> None:
+    def __init__(self, kept_as: str, *default: object) -> None:
         self._kept_as, self._default = kept_as, default
 
-    def __set__(self, claim: Any, value: Any) -> None:
+    def __set__(self, claim: object, value: object) -> None:
         vars(claim)[self._kept_as] = value
 
-    def __get__(self, claim: Any, owner: type) -> Any:
+    def __get__(self, claim: object, owner: type) -> object:
         if claim is None:  # this is how a dataclass asks for the default
             if not self._default:
                 raise AttributeError(self._kept_as)
@@ -249,7 +249,9 @@ class Claim(Statement):
                 f" has only {', '.join(self.over.variables)}"
             )
 
-    def _from_python(self, parts: list[Any], constants: Mapping[str, Fraction]) -> list[Node]:
+    def _from_python(
+        self, parts: Sequence[object], constants: Mapping[str, Fraction]
+    ) -> list[Node]:
         # These load SymPy, which a claim in text does without.
         from margincheck.checks.python.conversion import from_python
         from margincheck.checks.python.proofreading import proofread
@@ -319,10 +321,11 @@ class Claim(Statement):
         )
 
 
-def one_or_many(given: object) -> list[Any]:
+def one_or_many(given: object) -> list[object]:
     """The items of an argument that may also be given as just one."""
-    is_many = isinstance(given, Iterable) and not isinstance(given, str | Using)
-    return list(given) if is_many else [given]  # type: ignore[call-overload]
+    if isinstance(given, Iterable) and not isinstance(given, str | Using):
+        return list(given)
+    return [given]
 
 
 def as_using(lemma: object) -> Using:
@@ -335,7 +338,7 @@ def as_using(lemma: object) -> Using:
     raise InvalidInput(f"`using` takes claims with a formula, or their ids, and not {lemma!r:.60}")
 
 
-def variant(claim: Claim, **changes: Any) -> Claim:
+def variant(claim: Claim, **changes: object) -> Claim:
     """A changed copy for a search's own use. No gate collects it, and nothing is checked.
 
     `premises` and `conclusion` take trees.

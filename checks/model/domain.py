@@ -8,6 +8,8 @@ from pkgutil import resolve_name
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
+from numpy.random import Generator
+
 from margincheck.checks.formula.tree import Node
 from margincheck.checks.kinds import Array, Integer, Real, Spectrum, Variable
 from margincheck.checks.kinds.axes import Size, is_free
@@ -18,7 +20,9 @@ from margincheck.theory.errors import InvalidInput
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
+    from sympy import Symbol
 
+# The type of each value is that of its variable's kind, which only the domain knows.
 Case: TypeAlias = Mapping[str, Any]
 NONTRIVIAL_SIZE = 3
 _LISTED_UP_TO = 100_000  # entries of a spectrum; a longer one is written as runs
@@ -60,10 +64,10 @@ class Domain:
     unread: Mapping[str, Variable] = MappingProxyType({})  # declared, and left out of the search
     chosen: Mapping[str, Chosen] = MappingProxyType({})  # a proof picks these, and no case has them
     # In place of the strategy: endless cases, from a NumPy generator and a largest size.
-    generator: Callable[[Any, int | None], Iterator[Case]] | None = None
+    generator: Callable[[Generator, int | None], Iterator[Case]] | None = None
 
     def __init__(
-        self, name: str, strategy: "SearchStrategy[Any] | None" = None, /, **variables: Variable
+        self, name: str, strategy: "SearchStrategy[Case] | None" = None, /, **variables: Variable
     ) -> None:
         self.name = name
         self.variables = variables
@@ -85,7 +89,7 @@ class Domain:
         return domain
 
     @property
-    def strategy(self) -> "SearchStrategy[Any]":
+    def strategy(self) -> "SearchStrategy[Case]":
         """Draws the cases. Hypothesis is slow to import, so it is built when it is asked for."""
         from margincheck.checks import strategies
         from margincheck.checks.kinds.cases import cases_of
@@ -100,11 +104,11 @@ class Domain:
         )
 
     @strategy.setter
-    def strategy(self, strategy: "SearchStrategy[Any]") -> None:
+    def strategy(self, strategy: "SearchStrategy[Case]") -> None:
         self._strategy = strategy
 
     @property
-    def lengths(self) -> dict[str, Any]:
+    def lengths(self) -> dict[str, "Symbol"]:
         """The SymPy symbols for the axes of a prelude's array."""
         axes = next(iter(self.arrays.values())).axes if self.over else ()
         return {x: resolve_name(f"margincheck.checks.quantities.{self.over}:{x}") for x in axes}
@@ -113,7 +117,7 @@ class Domain:
     def arrays(self) -> dict[str, Array]:
         return {name: kind for name, kind in self.variables.items() if isinstance(kind, Array)}
 
-    def drawn_from(self, strategy: "SearchStrategy[Any]") -> "Domain":
+    def drawn_from(self, strategy: "SearchStrategy[Case]") -> "Domain":
         """The same cases, generated another way, such as one that meets a claim's premises."""
         other = copy(self)
         other.strategy, other.admits_all = strategy, False
@@ -177,7 +181,7 @@ class Domain:
         sizes = self.sizes(case)
         return next((n for n, v in case.items() if not self.variables[n].admits(v, sizes)), None)
 
-    def read(self, values: Any, names: Iterable[str] | None = None) -> Case:
+    def read(self, values: object, names: Iterable[str] | None = None) -> Case:
         """A case in exact numbers, from JSON or from a strategy."""
         if not isinstance(values, Mapping):
             raise InvalidInput(f"a case of {self.name} must be a dictionary, not {values!r:.60}")
@@ -190,7 +194,7 @@ class Domain:
             raise InvalidInput(f"a case of {self.name} lacks {', '.join(missing)}")
         return {name: kind.read(values[name], name) for name, kind in wanted.items()}
 
-    def as_json(self, case: Case) -> dict[str, Any]:
+    def as_json(self, case: Case) -> dict[str, object]:
         """Declared whole numbers are text too. An unread variable gets its plainest value."""
         sizes = defaultdict(lambda: 1, {**case, **self.sizes(case)})
         whole = {

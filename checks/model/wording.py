@@ -14,6 +14,7 @@ from margincheck.checks.model.result import (
     Evidence,
     Proof,
     Result,
+    ShownCase,
     Side,
     Statistics,
     Test,
@@ -32,14 +33,14 @@ GAP = "left minus right"
 AT_LIMIT = "it came closest at the limit of the search, so a larger case may fail."
 
 
-def as_json(result: Result) -> dict[str, Any]:
+def as_json(result: Result) -> dict[str, object]:
     """The result as JSON. The time is left out, so that one seed always gives one document."""
     found = asdict(replace(result, proof=None, about={}))
     fields = {name: x for name, x in found.items() if name not in ("seconds", "about")}
     return {**fields, **result.about, "proof": proof_json(result.proof)}
 
 
-def proof_json(proof: Proof | None) -> dict[str, Any] | None:
+def proof_json(proof: Proof | None) -> dict[str, object] | None:
     keys = "facts", "solvers", "may_be_undefined", "lines", "assumed", "certificates"
     return None if proof is None else {key: getattr(proof, key) for key in keys}
 
@@ -223,10 +224,10 @@ def witness_lines(found: Witness, *, is_decided: bool = True) -> list[str]:
     return [*case_lines(found.case), *comparison_lines(found, is_decided=is_decided)]
 
 
-def case_lines(case: Mapping[str, Any]) -> list[str]:
+def case_lines(case: ShownCase) -> list[str]:
     lines = []
     for name, value in case.items():
-        if name == "spectrum_runs":
+        if name == "spectrum_runs" and isinstance(value, list):
             lines.append(f"    spectrum = {_runs(value)}")
         elif isinstance(value, Mapping):
             lines += _law_lines(name, value)
@@ -272,7 +273,7 @@ def comparison_lines(found: Witness, *, is_decided: bool = True) -> list[str]:
     return lines
 
 
-def _runs(runs: Sequence[Any]) -> str:
+def _runs(runs: Sequence[tuple[object, int]]) -> str:
     parts = []
     for value, count in runs:
         parts += [f"{value} ({count} times)"] if count > 3 else [str(value)] * count

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from flint import arb
 
@@ -42,24 +42,24 @@ from margincheck.theory.errors import InvalidInput, Undecided
 
 T = Variable("t")
 Family = Mapping[str, Node]
-# The values of t, as powers of 10, at which balls must bear a family out. A long sum or an
-# exponential can only be computed at the last of these.
+# Balls evaluate a family at two values of t, given here as powers of 10. The first pair that can
+# be computed is used: a long sum or an exponential allows only the small ones.
 _POWERS = (100, 1000), (6, 12), (2, 3), (1, 2)
-# A ratio must grow by the first factor between them, for balls to bear out what symbols show. By
-# the second it leaves a doubt, even if symbols show nothing.
-_GROWING, _SUSPICIOUS = Fraction(101, 100), 2
+# Balls bear out what symbols show if the ratio grows by this factor between the two values.
+_GROWING = Fraction(101, 100)
+_SUSPICIOUS = 2  # growth by this factor leaves a doubt, even if symbols show nothing
 _MOST_UNCONFIRMED = 6  # families that are put to the solvers though balls do not bear them out
 
 
 class _Seen(NamedTuple):
     """What balls show of a family whose premises hold, and whose conclusion has a value."""
 
-    agree: bool  # that the conclusion fails, or is on its way to
+    agree: bool  # they agree that the conclusion fails, or will for a larger t
     sides: tuple[Side, ...] = ()
     is_striking: bool = False
 
 
-def read(typed: Mapping[str, Any], goal: Goal) -> Family:
+def read(typed: Mapping[str, object], goal: Goal) -> Family:
     if missing := goal.numbers.keys() - typed.keys():
         raise InvalidInput(f"its family has no formula for {min(missing)}")
     family = {name: plain(written(str(typed[name]), t=T)) for name in goal.numbers}

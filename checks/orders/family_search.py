@@ -5,7 +5,7 @@ Exponents say little where a variable is itself an exponent, so plain powers of 
 """
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
@@ -29,7 +29,8 @@ from margincheck.checks.model.result import Witness
 from margincheck.checks.orders.families import Family, FamilyCheck, T, grows
 
 _SCALE = 10**12  # the exponent of t, where that of log t is 1
-# The largest a and b, from the simplest families on.
+# A family gives each variable a form ±c·t^a·log(t)^b. These are the limits on a and on b, which are
+# tried in this order, so that simple families come first.
 _LIMITS = (1, 0), (2, 0), (1, 1), (4, 0), (4, 3), (24, 0), (24, 12), (400, 0)
 _AT_A_LIMIT, _MOST_FACTORS, _MOST_CHANGES, _MOST_CHECKS = 2, 14, 5, 160
 _MOST_PLAIN, _PLAIN_AT_A_TURN = 24, 6
@@ -115,7 +116,11 @@ class FamilySearch:
                 conditions.append(f"(not {every(*same)})")
 
     def _simplest(
-        self, own: Magnitudes, conditions: list[str], unknowns: list[str], values: Any
+        self,
+        own: Magnitudes,
+        conditions: list[str],
+        unknowns: list[str],
+        values: Sequence[Fraction],
     ) -> list[int]:
         """Keeps as many variables constant as it can."""
         for place in (i for i in range(len(unknowns)) if i % 3):
@@ -203,8 +208,8 @@ def _with(
 
 
 def _with_factors(exponents: Exponents, kinds: Mapping[str, Any]) -> Iterator[dict[str, Node]]:
-    def factors(name: str) -> list[Any]:
-        usual: list[Any] = (
+    def factors(name: str) -> list[int | Fraction]:
+        usual: list[int | Fraction] = (
             [1, 2, 3, 10]
             if isinstance(kinds[name], Integer)
             else [1, 2, Fraction(1, 2), Fraction(1, 10)]

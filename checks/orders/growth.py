@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 _RISE = 1.1  # by which the largest ratio must exceed that of smaller cases
-_STEEP_RISE = 4 ** (1 / 3)  # that of a cube root, over the same sizes
+_STEEP_RISE = 4 ** (1 / 3)  # how much a cube root rises when the size is multiplied by 4
 _LEAST_TOP = 8  # smaller sizes show no trend
-# A tilde's ratio is fitted as size^a·(1 + log size)^p, with p up to the first. The second is the
-# least a that counts as a power.
-_MOST_LOGARITHMS, _LEAST_EXPONENT = 4, 0.06
-# Each fit reads three sizes: these powers of the largest. The second is less swayed by small cases.
+# A tilde's ratio is fitted as size^a·(1 + log size)^p.
+_MOST_LOGARITHMS = 4  # the largest p
+_LEAST_EXPONENT = 0.06  # the least a that counts as growth like a power
+# Each fit reads the ratio at three sizes, which are these powers of the largest size. The second
+# fit starts further out, so small cases sway it less.
 _FITS = (1 / 3, 2 / 3, 1), (1 / 2, 3 / 4, 1)
 
 

@@ -23,7 +23,7 @@ from margincheck.theory.arithmetic import algebraic
 from margincheck.theory.arithmetic.bracket import Bracket
 from margincheck.theory.errors import Undecided
 
-_POWERS = [2**step for step in range(9)]  # of 10
+_POWERS = [2**step for step in range(9)]  # a case's numbers are moved out by 10 to these
 _RISE = math.log(1.01)
 _HIDDEN = 8  # the power of its logarithm by which a tilde's ratio may grow
 _LEAST_BITS = 20  # that must be right in a ratio

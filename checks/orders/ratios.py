@@ -50,10 +50,12 @@ from margincheck.theory.errors import Undecided
 
 THRESHOLD = 16  # from which a number counts as large in a measurement
 _OF_A_PREMISE = 4  # the constant that an order in a premise gets there
-_A_RUNG, _MOST_RUNGS = 3, 8  # a constant that fails gives way to this multiple of its ratio
-_BY_NUMBERS = 1.25  # by which the largest ratio must exceed that of ordinary cases
+_A_RUNG = 3  # when a case refutes a constant, the next constant is this multiple of its ratio
+_MOST_RUNGS = 8  # once so many constants have failed, the ratio counts as unbounded
+_BY_NUMBERS = 1.25  # a ratio is growing if huge or tiny numbers raise it by this factor
 _ORDINARY_DIGITS = 4
-_FAR_SIZE = 8  # times the square of a statement's largest number
+# A size is far past a statement's own numbers from this multiple of the largest one's square.
+_FAR_SIZE = 8
 _LARGEST = 1e300  # a larger ratio is noted as this
 
 

@@ -7,8 +7,8 @@ from margincheck.checks.formula.evaluation import Evaluation
 from margincheck.checks.formula.tree import Node
 from margincheck.theory.errors import Undecided
 
-# How many values of parts each evaluation may always find, and how many more they share.
-_FREE_VALUES, _SHARED_VALUES = 2_000, 50_000
+_FREE_VALUES = 2_000  # each evaluation may always compute this many parts of a formula
+_SHARED_VALUES = 50_000  # any further parts come out of this allowance, which they all share
 
 
 class Allowance:

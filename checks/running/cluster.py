@@ -4,9 +4,8 @@ import threading
 from collections.abc import Sequence
 from concurrent.futures import Future
 from contextlib import suppress
-from typing import Any
 
-from margincheck.checks.running.jobs import Cause, Job, OnDone, Stopped, Workers
+from margincheck.checks.running.jobs import Answer, Cause, Job, OnDone, Stopped, Workers
 from margincheck.theory.errors import InvalidInput
 
 _CONNECT_SECONDS = 10
@@ -31,7 +30,9 @@ class Cluster(Workers):
             raise InvalidInput(f"the Dask scheduler at {address} has no workers") from None
         self.count = sum(self._client.nthreads().values())
 
-    def each(self, jobs: Sequence[Job], on_done: OnDone, seconds: float | None = None) -> None:
+    def each(
+        self, jobs: Sequence[Job[Answer]], on_done: OnDone[Answer], seconds: float | None = None
+    ) -> None:
         from distributed import KilledWorker, as_completed
 
         futures = [self._client.submit(_limited, job, seconds, pure=False) for job in jobs]
@@ -47,10 +48,10 @@ class Cluster(Workers):
         self._client.close()
 
 
-def _limited(job: Job, seconds: float | None) -> Any:
+def _limited(job: Job[Answer], seconds: float | None) -> object:
     """Runs a job with a time limit. A thread cannot be killed, so one that overruns is left."""
-    answer: Future[Any] = Future()
-    drafts = [None]
+    answer: Future[Answer] = Future()
+    drafts: list[object] = [None]
 
     def run() -> None:
         try:

@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Generic, TypeAlias, TypeVar
 
 from margincheck.theory.errors import MargincheckError
 
+Answer = TypeVar("Answer")
 # A job is given a function that keeps a draft of its answer, in case it is stopped.
-Keep: TypeAlias = Callable[[Any], object]
-Job: TypeAlias = Callable[[Keep], Any]
-OnDone: TypeAlias = Callable[[int, Any], object]
+Keep: TypeAlias = Callable[[object], object]
+Job: TypeAlias = Callable[[Keep], Answer]
 
 
 class Cause(Enum):
@@ -21,11 +21,14 @@ class Cause(Enum):
 
 
 @dataclass(frozen=True)
-class Stopped:
+class Stopped(Generic[Answer]):
     """Stands in for the answer of a job that was stopped. `draft` is the last that it kept."""
 
     cause: Cause
-    draft: Any = None
+    draft: Answer | None = None
+
+
+OnDone: TypeAlias = Callable[[int, Answer | Stopped[Answer]], object]
 
 
 class WorkerDied(MargincheckError):
@@ -37,26 +40,29 @@ class Workers:
 
     count: int
 
-    def each(self, jobs: Sequence[Job], on_done: OnDone, seconds: float | None = None) -> None:
+    def each(
+        self, jobs: Sequence[Job[Answer]], on_done: OnDone[Answer], seconds: float | None = None
+    ) -> None:
         """Calls `on_done` with each job's position and its answer, or `Stopped`.
 
         A job is stopped after `seconds`, and all are after Ctrl-C. An exception is raised here.
         """
         raise NotImplementedError
 
-    def map(self, calls: Sequence[Callable[[], Any]]) -> list[Any]:
-        answers: dict[int, Any] = {}
+    def map(self, calls: Sequence[Callable[[], Answer]]) -> list[Answer]:
+        answers: dict[int, Answer] = {}
 
-        def on_done(position: int, answer: Any) -> None:
-            if isinstance(answer, Stopped) and answer.cause is Cause.DIED:
+        def on_done(position: int, answer: Answer | Stopped[Answer]) -> None:
+            if not isinstance(answer, Stopped):
+                answers[position] = answer
+            elif answer.cause is Cause.DIED:
                 raise WorkerDied(answer.cause.value)
-            answers[position] = answer
 
         self.each([partial(_without_drafts, call) for call in calls], on_done)
-        if len(answers) < len(calls) or any(isinstance(x, Stopped) for x in answers.values()):
+        if len(answers) < len(calls):
             raise KeyboardInterrupt
         return [answers[position] for position in range(len(calls))]
 
 
-def _without_drafts(call: Callable[[], Any], keep: Keep) -> Any:
+def _without_drafts(call: Callable[[], Answer], keep: Keep) -> Answer:
     return call()

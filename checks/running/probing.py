@@ -45,14 +45,20 @@ def probe(
     ]
     found = {}
 
-    def finish(position: int, answer: Sharpened | Stopped | _Failed) -> None:
+    def finish(position: int, answer: Sharpened | _Failed | Stopped[Sharpened | _Failed]) -> None:
         id = chosen[position][0].id
-        if isinstance(answer, Stopped) and answer.cause is Cause.DIED:
-            answer = _Failed(answer.cause.value)
-        if isinstance(answer, _Failed):
-            on_failure(f"{id} was not sharpened for the report: {answer.reason}")
-        elif sharpened := answer.draft if isinstance(answer, Stopped) else answer:
-            found[id] = sharpened
+        if not isinstance(answer, Stopped):
+            outcome = answer
+        elif answer.cause is Cause.DIED:
+            outcome = _Failed(answer.cause.value)
+        elif answer.draft is not None:
+            outcome = answer.draft
+        else:
+            return
+        if isinstance(outcome, _Failed):
+            on_failure(f"{id} was not sharpened for the report: {outcome.reason}")
+        else:
+            found[id] = outcome
             on_done(id)
 
     jobs = [partial(_guarded, reference, result, settings) for reference, result in chosen]

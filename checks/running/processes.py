@@ -14,13 +14,13 @@ import traceback
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from multiprocessing.connection import wait
+from multiprocessing.connection import Connection, wait
 from typing import Any
 
 import cloudpickle
 
 from margincheck.checks.forking import START_METHOD, end_with_parent
-from margincheck.checks.running.jobs import Cause, Job, OnDone, Stopped, Workers
+from margincheck.checks.running.jobs import Answer, Cause, Job, OnDone, Stopped, Workers
 from margincheck.checks.running.stopping import SIGNALS, was_interrupted
 from margincheck.theory.errors import MargincheckError
 
@@ -36,7 +36,7 @@ class _Worker:
         self.started, self.draft = 0.0, None
         self._far_end = far_end
 
-    def begin(self, position: int, job: Job) -> None:
+    def begin(self, position: int, job: Job[object]) -> None:
         if self.process.pid is None:
             self.process.start()
             self._far_end.close()
@@ -60,7 +60,9 @@ class Processes(Workers):
         # One thread may close the pool while another is about to start a worker.
         self._lock, self._is_closed = threading.RLock(), False
 
-    def each(self, jobs: Sequence[Job], on_done: OnDone, seconds: float | None = None) -> None:
+    def each(
+        self, jobs: Sequence[Job[Answer]], on_done: OnDone[Answer], seconds: float | None = None
+    ) -> None:
         waiting, retried = deque(range(len(jobs))), set()
         try:
             with suppress(KeyboardInterrupt):
@@ -87,7 +89,7 @@ class Processes(Workers):
             for worker in list(self._workers):
                 self._retire(worker)
 
-    def _begin(self, position: int, job: Job) -> None:
+    def _begin(self, position: int, job: Job[object]) -> None:
         with self._lock:
             if self._is_closed:
                 raise KeyboardInterrupt
@@ -107,8 +109,10 @@ class Processes(Workers):
                 worker.kill()
                 self._workers.remove(worker)
 
-    def _finished(self, seconds: float | None) -> Iterator[tuple[Any, Any]]:
+    def _finished(self, seconds: float | None) -> Iterator[tuple[int, Any]]:
+        """Yields each job that has ended, with its unpickled answer or with `Stopped`."""
         for worker in self._busy():
+            assert worker.position is not None
             position, cause = worker.position, None
             is_alive = worker.process.is_alive()
             try:
@@ -132,7 +136,7 @@ class Processes(Workers):
                 yield position, Stopped(cause, worker.draft)
 
 
-def _serve(pipe: Any) -> None:
+def _serve(pipe: Connection) -> None:
     # A signal reaches every process of a terminal or a CI job, and only the parent acts on it.
     for number in SIGNALS:
         signal.signal(number, lambda *_: None)
@@ -141,7 +145,7 @@ def _serve(pipe: Any) -> None:
     os.dup2(2, 1)
     sys.stdout = sys.stderr = open(2, "w", 1, errors="backslashreplace", closefd=False)  # noqa: SIM115
 
-    def send(kind: str, value: Any) -> None:
+    def send(kind: str, value: object) -> None:
         pipe.send_bytes(cloudpickle.dumps((kind, value)))
 
     with suppress(EOFError, OSError):

@@ -153,13 +153,13 @@ def run(
     settings = replace(settings, false_alarm=false_alarm_of_each(sampled))
     results = {claim: result_of(claim, Stopped(Cause.INTERRUPTED)) for claim in places}
 
-    def finish(claim: Statement, answer: Result | Stopped) -> None:
+    def finish(claim: Statement, answer: Result | Stopped[Result]) -> None:
         results[claim] = result_of(claim, answer)
         if chosen.get(claim.id) is claim:
             results[claim] = _kept(claim, results[claim], settings)
             on_result(results[claim])
 
-    def job_for(claim: Statement) -> Job:
+    def job_for(claim: Statement) -> Job[Result]:
         saved, verdicts = _saved_cases(claim, settings, project), verdicts_for(claim, results)
         given = _Given(saved, verdicts, claim in used or is_used(claim))
         return partial(_in_a_worker, places[claim], settings, given)
@@ -210,7 +210,7 @@ def _with_lemmas(references: Sequence[Reference]) -> dict[Statement, Reference]:
     return places
 
 
-def result_of(claim: Statement, answer: Result | Stopped) -> Result:
+def result_of(claim: Statement, answer: Result | Stopped[Result]) -> Result:
     """Completes a job's answer. If the job was stopped, a counterexample in its draft stands."""
     if isinstance(answer, Result):
         return replace(answer, about=description(claim))

@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from margincheck.theory.errors import Undecided
 
@@ -36,7 +36,7 @@ def interruptible(status: int, *, until_exit: bool) -> Iterator[None]:
     """SIGTERM and SIGHUP act as Ctrl-C, and none is lost. A repeated one exits with `status`."""
     is_armed, old_hook = True, sys.unraisablehook
 
-    def interrupt(*_: Any) -> None:
+    def interrupt(*_: object) -> None:
         nonlocal is_armed
         _received.append(time.monotonic())
         if is_armed:
@@ -45,7 +45,7 @@ def interruptible(status: int, *, until_exit: bool) -> Iterator[None]:
         if _received[-1] - _received[0] > _ECHO_SECONDS:
             os._exit(status)
 
-    def interrupt_again(lost: Any) -> None:
+    def interrupt_again(lost: "sys.UnraisableHookArgs") -> None:
         """Repeats an interruption that Python dropped, as it does in a finaliser or a callback."""
         nonlocal is_armed
         if lost.exc_type is not _Signalled:
@@ -76,7 +76,7 @@ def time_limit(seconds: float | None, doing: str) -> Iterator[None]:
         yield
         return
 
-    def expire(*_: Any) -> NoReturn:
+    def expire(*_: object) -> NoReturn:
         raise _Overdue
 
     old_handler = signal.signal(signal.SIGALRM, expire)

@@ -4,12 +4,11 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
-from typing import Any
 
 from threadpoolctl import threadpool_limits
 
 from margincheck.checks.running.cluster import Cluster
-from margincheck.checks.running.jobs import Cause, Job, Stopped, WorkerDied, Workers
+from margincheck.checks.running.jobs import Answer, Cause, Job, Stopped, WorkerDied, Workers
 from margincheck.checks.running.processes import Processes
 
 # Past its time limit, work has this long to end by itself. A command then ends within a second.
@@ -43,9 +42,9 @@ class Limit:
         return self.seconds and min(self.seconds, self.left(_FREE_START_SECONDS) or 0)
 
 
-def alone(job: Job, limit: Limit) -> Any:
+def alone(job: Job[Answer], limit: Limit) -> Answer | Stopped[Answer]:
     """The job's answer, or `Stopped` if Ctrl-C or the limit came first."""
-    answers = [Stopped(Cause.INTERRUPTED)]
+    answers: list[Answer | Stopped[Answer]] = [Stopped(Cause.INTERRUPTED)]
     with closing(Processes(1)) as pool:
         pool.each([job], lambda _, answer: answers.append(answer), limit.left())
     if isinstance(answers[-1], Stopped) and answers[-1].cause is Cause.DIED:

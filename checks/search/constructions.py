@@ -4,13 +4,13 @@ Each candidate writes a variable in terms of free ones. It is kept if it makes t
 true on sample cases. A wrong guess costs only time, since the claim itself decides every case.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partialmethod
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 
@@ -47,6 +47,7 @@ from margincheck.checks.search import rounding
 from margincheck.checks.search.sole_array import space_of
 from margincheck.checks.search.tally import Tally
 from margincheck.theory.arithmetic import arrays
+from margincheck.theory.arithmetic.algebraic import Exact
 from margincheck.theory.arithmetic.rational import simplest_near
 from margincheck.theory.errors import InvalidInput, Undecided
 
@@ -66,16 +67,20 @@ class _Term:
 
     node: Node
 
-    def __call__(self, name: str, *others: Any) -> "_Term":
-        operands = [getattr(each, "node", each) for each in others]
+    def __call__(self, name: str, *others: "_Term | Node | Fraction | int") -> "_Term":
+        operands = [each.node if isinstance(each, _Term) else each for each in others]
         if name in "-/":
-            return _Term(chained(self.node, name, *operands))
+            return _Term(chained(self.node, name, *map(_as_node, operands)))
         return _Term(applied(name, self.node, *operands))
 
     __add__ = partialmethod(__call__, "+")
     __sub__ = partialmethod(__call__, "-")
     __mul__ = partialmethod(__call__, "*")
     __truediv__ = partialmethod(__call__, "/")
+
+
+def _as_node(value: Node | Fraction | int) -> Node:
+    return value if isinstance(value, Node) else number(value)
 
 
 _ONE = _Term(number(1))
@@ -86,8 +91,12 @@ class _Change:
     values: Mapping[str, Node]  # a formula for each variable, in terms of the free ones
     kinds: Mapping[str, Variable]  # of the free ones, where they differ
 
-    def applied_to(self, formula: Node) -> Any:
+    def applied_to(self, formula: Node) -> Node:
         return substituted(formula, self.values)
+
+
+# Proposes changes of one variable, given its name, its formula and its kind, that meet a relation.
+_Way: TypeAlias = Callable[[Comparison, str, _Term, Variable], Iterator[_Change]]
 
 
 class ConstructedTally(Tally):
@@ -146,7 +155,7 @@ def constructed(tally: Tally, rng: np.random.Generator) -> ConstructedTally | No
 
 
 class _Trial:
-    def __init__(self, premise: Any, claim: Claim, rng: np.random.Generator) -> None:
+    def __init__(self, premise: Node, claim: Claim, rng: np.random.Generator) -> None:
         self._premise, self._claim, self._rng = premise, claim, rng
 
     def is_met_by(self, change: _Change) -> bool:
@@ -167,7 +176,7 @@ class _Trial:
                 break
         return sum(answers) > _ENOUGH * len(answers) and (all(answers) or not change.kinds)
 
-    def _holds(self, premise: Any, case: Case) -> bool:
+    def _holds(self, premise: Node, case: Case) -> bool:
         return Evaluation({**case, **self._claim.constants}).truth(premise).holds
 
     def _is_rational(self, change: _Change, case: Case) -> bool:
@@ -191,7 +200,7 @@ class _Trial:
             yield case
 
 
-def _parts(premises: Any) -> Iterator[Node]:
+def _parts(premises: Iterable[Node]) -> Iterator[Node]:
     for premise in conjuncts(*premises):
         if isinstance(premise, Range) and premise.word == "all":
             rest = premise.index, premise.first, premise.last, premise.filters
@@ -200,7 +209,7 @@ def _parts(premises: Any) -> Iterator[Node]:
             yield premise
 
 
-def _candidates(premise: Any, names: list[str], claim: Claim) -> Iterator[_Change]:
+def _candidates(premise: Node, names: list[str], claim: Claim) -> Iterator[_Change]:
     kinds = claim.over.variables
     plain = [
         name
@@ -208,14 +217,16 @@ def _candidates(premise: Any, names: list[str], claim: Claim) -> Iterator[_Chang
         if type(kinds[name]) in (Real, Integer, Array, Atoms, Symmetric)
         or isinstance(kinds[name], Covariance)
     ]
-    relation: Any = premise.body if isinstance(premise, Range) else premise
-    ways: list[Any] = (
+    relation = premise.body if isinstance(premise, Range) else premise
+    ways: list[_Way] = (
         [_by_definition, _by_order, _by_bound, _by_secant] if relation is premise else [_by_bound]
     )
     yield from _by_moment(premise)
     if relation is premise and any(isinstance(kinds[name], Atoms) for name in plain):
         ways = [_by_definition, _by_secant]  # clipping the atoms would leave a single one
-    for way in ways if isinstance(relation, Comparison) else ():
+    if not isinstance(relation, Comparison):
+        return
+    for way in ways:
         for name in plain:
             with suppress(InvalidInput):  # the shapes do not fit this way
                 yield from way(relation, name, _variable(name, claim), kinds[name])
@@ -223,7 +234,7 @@ def _candidates(premise: Any, names: list[str], claim: Claim) -> Iterator[_Chang
         yield from _on_a_sphere(premise, [name for name in plain if isinstance(kinds[name], Real)])
 
 
-def _by_definition(premise: Comparison, name: str, x: _Term, kind: Any) -> Iterator[_Change]:
+def _by_definition(premise: Comparison, name: str, x: _Term, kind: Variable) -> Iterator[_Change]:
     if premise.sign != "==":
         return
     for own, other in (premise.sides, premise.sides[::-1]):
@@ -240,13 +251,13 @@ def _by_definition(premise: Comparison, name: str, x: _Term, kind: Any) -> Itera
         yield _Change({name: (x + x(".T")).node}, {})
 
 
-def _by_order(premise: Comparison, name: str, x: _Term, kind: Any) -> Iterator[_Change]:
+def _by_order(premise: Comparison, name: str, x: _Term, kind: Variable) -> Iterator[_Change]:
     """Meets `<<` or `>>`.
 
     If G is the gap at x = 0 and D is semidefinite, x may be D − G, G − D, or the parallel sum of G
     and D.
     """
-    if premise.sign not in ("<<", ">>") or len(shape_of(x.node)) != 2:
+    if premise.sign not in ("<<", ">>") or not isinstance(kind, Array) or len(kind.axes) != 2:
         return
     sides = premise.sides[:: 1 if premise.sign == "<<" else -1]
     lower, upper = (x * 0 if is_zero(side) else _Term(side) for side in sides)
@@ -258,9 +269,9 @@ def _by_order(premise: Comparison, name: str, x: _Term, kind: Any) -> Iterator[_
     yield _Change({name: (gap - x).node}, semidefinite)
 
 
-def _by_bound(relation: Comparison, name: str, x: _Term, kind: Any) -> Iterator[_Change]:
+def _by_bound(relation: Comparison, name: str, x: _Term, kind: Variable) -> Iterator[_Change]:
     """Lengths of a vector or of rows, or entries, at or within a bound."""
-    if relation.of_arrays or type(kind) not in (Array, Atoms):
+    if relation.of_arrays or not isinstance(kind, Array) or type(kind) not in (Array, Atoms):
         return
     has_rows = type(kind) is Array or len(kind.axes) == 2
     for bound in (
@@ -278,16 +289,15 @@ def _by_bound(relation: Comparison, name: str, x: _Term, kind: Any) -> Iterator[
             yield _Change({name: x("min", bound("sqrt"))("max", bound("sqrt") * -1).node}, {})
 
 
-def _over_atoms(premise: Any) -> Any:
+def _over_atoms(premise: Node) -> Node:
     """Writes `P(event) == 1`, for one draw from a declared law, as the event on every atom."""
-    for chance, sure in (
-        (premise.sides, premise.sides[::-1]) if isinstance(premise, Comparison) else ()
-    ):
-        chance, value = unnamed(chance), constant(sure)
-        if not isinstance(chance, Chance):
+    if not isinstance(premise, Comparison) or premise.sign != "==":
+        return premise
+    for side, sure in (premise.sides, premise.sides[::-1]):
+        chance, value = unnamed(side), constant(sure)
+        if not (isinstance(chance, Chance) and chance.word == "P" and value in (0, 1)):
             continue
-        is_sure = premise.sign == "==" and value in (0, 1) and chance.word == "P"
-        if is_sure and [each.law for each in chance.randoms] == [DRAW]:
+        if [each.law for each in chance.randoms] == [DRAW]:
             (draw,), index = chance.randoms, Index("[atom]")
             atom = applied("[]", draw.parameters[0], index)
 
@@ -299,7 +309,7 @@ def _over_atoms(premise: Any) -> Any:
     return premise
 
 
-def _by_moment(premise: Any) -> Iterator[_Change]:
+def _by_moment(premise: Node) -> Iterator[_Change]:
     """Scales a law of numbers to the variance or the mean square that a premise asks for."""
     if not (isinstance(premise, Comparison) and premise.sign == "==" and not premise.of_arrays):
         return
@@ -322,7 +332,7 @@ def _by_moment(premise: Any) -> Iterator[_Change]:
                 yield _Change(dict(zip(names, values, strict=True)), {})
 
 
-def _by_secant(premise: Comparison, name: str, x: _Term, kind: Any) -> Iterator[_Change]:
+def _by_secant(premise: Comparison, name: str, x: _Term, kind: Variable) -> Iterator[_Change]:
     """The root of a gap that is linear in a multiple of x, in its reciprocal, or along a line."""
     if premise.sign != "==" or premise.of_arrays or isinstance(kind, Integer):
         return
@@ -331,7 +341,7 @@ def _by_secant(premise: Comparison, name: str, x: _Term, kind: Any) -> Iterator[
         root = _ONE - gap / (_at(gap, name, x * factor) - gap)
         if not (shape_of(x.node) and any(map(is_zero, premise.sides))):
             yield _Change({name: (x * root("^", power)).node}, {})
-    if shape_of(x.node):
+    if isinstance(kind, Array):
         even = x * 0 + 1 if len(kind.axes) == 1 else x("^", 0)
         for line in (even, x("first place")):
             step = gap / (_at(gap, name, x + line) - gap)
@@ -357,7 +367,7 @@ def _variable(name: str, claim: Claim) -> _Term:
     return _Term(next(x for x in nodes if x.name == name))
 
 
-def _membership(x: _Term, kind: Any) -> Iterator[Node]:
+def _membership(x: _Term, kind: Variable) -> Iterator[Node]:
     """Yields the premises that a variable's kind implies, for a formula that replaces it."""
     if isinstance(kind, Covariance):
         yield Comparison(x.node, ">>", number(0))
@@ -385,5 +395,5 @@ def _built(case: Case, change: _Change, original: Tally) -> Case:
     return built
 
 
-def _rational(value: Any) -> Fraction:
+def _rational(value: Exact) -> Fraction:
     return value if isinstance(value, Fraction) else simplest_near(float(value), _NEARLY)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pkgutil import resolve_name
-from typing import Any
+from typing import TypeVar
 from unittest import mock
 
 import hypothesis
@@ -12,11 +12,12 @@ from hypothesis.strategies import SearchStrategy
 
 from margincheck.theory.threads import shared
 
+_Drawn = TypeVar("_Drawn")
 _PROVIDERS = "hypothesis.internal.conjecture.providers"
 
 
 def for_each_draw(
-    strategy: SearchStrategy[Any], visit: Callable[[Any], None], count: int, seed: int
+    strategy: SearchStrategy[_Drawn], visit: Callable[[_Drawn], None], count: int, seed: int
 ) -> None:
     """Hypothesis shrinks a draw on which `visit` raises, and then raises that again."""
     settings = hypothesis.settings(
@@ -53,7 +54,7 @@ def _forget_constants() -> None:
 
 
 @shared
-def _no_module_is_read() -> AbstractContextManager[Any]:
+def _no_module_is_read() -> AbstractContextManager[object]:
     try:
         resolve_name(f"{_PROVIDERS}:_get_local_constants")
         empty = resolve_name("hypothesis.internal.constants_ast:Constants")

@@ -1,8 +1,8 @@
 """A claim in floats: the slack of its premises and of its conclusion, which guides the search."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from functools import reduce
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -23,7 +23,8 @@ from margincheck.checks.model.claim import Claim
 from margincheck.checks.operations.entry import ArrayOperation
 from margincheck.theory.arithmetic.rational import Floats
 
-# A quantity is computed with care, and these lose few of its digits.
+# A prelude's quantities are computed accurately, and these operations lose few of their digits. A
+# formula made of these alone need not track its rounding errors.
 _HARMLESS = {
     None,
     "+",
@@ -40,6 +41,12 @@ _HARMLESS = {
     "pi",
     "oo",
 }
+
+
+# A batch of values for each variable, by name.
+FloatValues: TypeAlias = Mapping[str, Floats | np.float64]
+# What a formula has computed from one batch of arrays. Each kind of formula keeps its own things.
+Memo: TypeAlias = dict[Hashable, Any]
 
 
 class FloatClaim(Setting):
@@ -63,7 +70,7 @@ class FloatClaim(Setting):
         )
         self._constants = {name: np.float64(value) for name, value in claim.constants.items()}
         self.of_arrays_alone = self.reading_only({*domain.arrays, *domain.size_names})
-        # Then each value of the numbers costs a matrix operation, and few can be tried.
+        # If a matrix depends on the numbers, each value of those costs a matrix operation.
         self.is_costly = any(
             isinstance(x, Apply | Range) and len(shape_of(x)) == 2
             for x in nodes
@@ -80,10 +87,10 @@ class FloatClaim(Setting):
                 found.add(node)
         return found
 
-    def evaluation(self, values: Mapping[str, Any], known: Any = None) -> FloatEvaluation:
+    def evaluation(self, values: FloatValues, known: Memo | None = None) -> FloatEvaluation:
         return FloatEvaluation(self, {**values, **self._constants}, known)
 
-    def slacks(self, values: Mapping[str, Any], memo: dict[Any, Any]) -> tuple[Floats, Floats]:
+    def slacks(self, values: FloatValues, memo: Memo) -> tuple[Floats, Floats]:
         """Returns the slack of the tightest premise, and that of the conclusion.
 
         `memo` keeps what depends on the arrays alone, for further calls with the same arrays.
@@ -97,6 +104,6 @@ class FloatClaim(Setting):
                 memo[key] = value
         return np.asarray(premises), np.asarray(conclusion)
 
-    def value(self, node: Node, values: Mapping[str, Any]) -> Any:
+    def value(self, node: Node, values: FloatValues) -> Floats:
         with np.errstate(all="ignore"):
             return self.evaluation(values).value(node)

@@ -33,14 +33,17 @@ from margincheck.checks.search.tally import Tally
 from margincheck.theory.arithmetic.roots import Root
 
 _SHRINK_SECONDS = 1.5  # allowed past a deadline, so that a late find is still readable
-_A_SMALLER_SIZE, _MOST_SMALLER_SIZES = 400, 8  # cases for each size below a counterexample's
+# Simplifying searches this many cases for each size below the counterexample's, for up to 8 sizes.
+_A_SMALLER_SIZE, _MOST_SMALLER_SIZES = 400, 8
 # The optimiser's rounds double from the first. After each come long spectra, or families of points.
 _FIRST_ROUND, _LARGE_SHARE = 600, 1 / 20
 _DRAWS, _DRAWS_OF_CHEAP_CASES = 1 / 8, 1 / 3  # Hypothesis's share of the time, beside an optimiser
-_FOR_SIMPLER = 2400  # cases, as in the first three rounds
-_BESIDE_CONSTRUCTION = 4  # the plain search gets this much less, for the cases that one misses
-_NEAR_LIMIT = 0.9  # of the largest size that was checked
-_SLACK_DIGITS = 9  # slacks that agree to so many are one, and the smaller case stands for both
+_FOR_SIMPLER = 2400  # cases to search for a rational counterexample, as in the first three rounds
+# If a construction meets the premises, the plain search gets this many times less effort. It still
+# runs, since a construction may miss some cases.
+_BESIDE_CONSTRUCTION = 4
+_NEAR_LIMIT = 0.9  # a case is at the limit from this share of the largest size that was checked
+_SLACK_DIGITS = 9  # if two slacks agree to this many digits, the smaller case counts as closer
 
 
 def seed_for(seed: int, name: str) -> int:

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
-from typing import Any
 
 import numpy as np
 
@@ -16,7 +15,8 @@ from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
 from margincheck.theory.arithmetic.rational import Floats
 
-_ATOMS = 2, 2, 2, 3, 3, 4, 5, 6, 7, 8  # of a law, where another size is the one that grows
+# A law's number of atoms is picked from these, unless that is the size which is being grown.
+_ATOMS = 2, 2, 2, 3, 3, 4, 5, 6, 7, 8
 _USUAL_LAWS = 0.6  # the chance that a law starts as one of those that often break a bound
 _FEW_VALUES = 8
 _TRIES_AT_SIZES = 12
@@ -33,7 +33,7 @@ class Sketch:
     arrays: Mapping[str, Floats]
 
     @property
-    def key(self) -> Any:
+    def key(self) -> tuple[int | bytes, ...]:
         return *self.sizes.values(), *(array.tobytes() for array in self.arrays.values())
 
     @property

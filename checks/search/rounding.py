@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +13,14 @@ from margincheck.checks.model.domain import Case
 from margincheck.checks.search.joint_space import JointSpace, Sketch, stacked
 from margincheck.checks.search.scalars import TIE_BAND, Candidate, ScalarSolver
 from margincheck.checks.search.tally import digits
-from margincheck.theory.arithmetic.rational import Floats, simplest_between, simplest_near
+from margincheck.theory.arithmetic.rational import (
+    Floats,
+    Matrix,
+    Vector,
+    simplest_between,
+    simplest_near,
+)
+from margincheck.theory.arithmetic.roots import Root
 
 _SIGNIFICANT_DIGITS = (1, 2, 3, 4, 6, 9)
 _WINDOWS = (0.4, 0.1, 0.02, 4e-3, 5e-4, 3e-5, 1e-6, 1e-8, 1e-11)
@@ -108,12 +114,12 @@ def decimal(space: JointSpace, sketch: Sketch, count: int) -> Case:
     return _with_sizes(space, {**sketch.sizes, **arrays})
 
 
-def _with_sizes(space: JointSpace, form: Mapping[str, Any]) -> Case:
+def _with_sizes(space: JointSpace, form: Case) -> Case:
     """Keeps the arrays, and those sizes that are variables of the claim."""
     return {name: form[name] for name in (*space.size_names, *space.kinds)}
 
 
-def _small_rationals(array: Floats, *, in_any_unit: bool) -> Any:
+def _small_rationals(array: Floats, *, in_any_unit: bool) -> Vector | Matrix | None:
     magnitudes = np.unique(np.abs(array[array != 0])).tolist()
     for unit in [1.0, *magnitudes[:1]] if in_any_unit else [1.0]:
         exact = {0.0: Fraction(0)}
@@ -131,6 +137,6 @@ def _is_small(number: Fraction) -> bool:
     return abs(number.numerator) * number.denominator < _SMALL
 
 
-def _simplest(kind: Real | Integer, free: float, window: float) -> Any:
+def _simplest(kind: Real | Integer, free: float, window: float) -> int | Fraction | Root:
     ends = (Fraction(float(from_free(kind, free + step))) for step in (-window, window))
     return kind.read(simplest_between(*sorted(ends)), "")

@@ -1,17 +1,17 @@
 """The search of a claim whose P or E is no short sum: slacks on fixed draws, and pilots."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from fractions import Fraction
 from functools import reduce
 from itertools import product
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from margincheck.checks.formula import laws
 from margincheck.checks.formula.floats import TooMuchWork, node_of
-from margincheck.checks.formula.tree import Chance, Random
+from margincheck.checks.formula.tree import Chance, Node, Random
 from margincheck.checks.kinds.distribution import is_certain
 from margincheck.checks.language.outcomes import Outcome, Status, decide
 from margincheck.checks.language.sizes import sampled_chances
@@ -22,8 +22,9 @@ from margincheck.checks.operations.exact_numbers import Undefined
 from margincheck.checks.sampling import confidence
 from margincheck.checks.sampling.moments import exact_mean
 from margincheck.checks.sampling.testing import TOO_RARE, seed_of, unmet_without_draws
-from margincheck.checks.search.float_claim import FloatClaim
+from margincheck.checks.search.float_claim import FloatClaim, FloatValues, Memo
 from margincheck.checks.search.tally import Tally
+from margincheck.theory.arithmetic.algebraic import Exact
 from margincheck.theory.arithmetic.bracket import Bracket
 from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.data.inputs import nearest_float
@@ -36,8 +37,16 @@ _FIRST_CHUNK, _PILOT_DRAWS, _PILOT_WORK = 200, 33_000, 7e5  # the work is in ent
 _PILOT_TAIL, _PILOT_DEVIATIONS = 5e-6, 4.5  # a failure ends the search, so few may be false
 _PILOT_TERMS = 3000  # of a polynomial whose mean is computed exactly
 _PILOT_STREAM = 99  # so that a test's own draws played no part in choosing its case
-_A_MATRIX = 4  # times its counted work, since LAPACK is called once for each draw
+_A_MATRIX = 4  # matrices take this many times their counted work: LAPACK is called for each draw
 _A_DRAW = 8  # entries' worth of work, for the comparison and the tally
+
+
+class _Estimate(NamedTuple):
+    """A pilot's estimate of a P or an E, and the ends of its interval."""
+
+    mean: Exact
+    lower: Exact
+    upper: Exact
 
 
 class SampledFormula(FloatClaim):
@@ -48,20 +57,22 @@ class SampledFormula(FloatClaim):
         self._seed, self.chances = seed, sampled_chances(claim)
         self.has_matrices = any(len(x.shape) == 2 for each in self.chances for x in each.randoms)
         self.is_costly = True  # each value of the numbers costs thousands of draws
-        self._by_sizes: dict[Any, dict[Any, Any]] = {}
+        self._by_sizes: dict[Hashable, Memo] = {}
         self._of_sizes = self.reading_only({*claim.over.size_names})
 
-    def slacks(self, values: Mapping[str, Any], memo: dict[Any, Any]) -> tuple[Floats, Floats]:
+    def slacks(self, values: FloatValues, memo: Memo) -> tuple[Floats, Floats]:
         with np.errstate(all="ignore"):
             ends = [self._ends(chance, values, memo) for chance in self.chances]
-        corners = (dict(zip(self.chances, corner, strict=True)) for corner in product(*ends))
+        corners: Iterator[Memo] = (
+            dict(zip(self.chances, corner, strict=True)) for corner in product(*ends)
+        )
         premises, conclusions = zip(
             *(FloatClaim.slacks(self, values, x) for x in corners), strict=True
         )
         return reduce(np.minimum, premises), reduce(np.maximum, conclusions)
 
     def terms(
-        self, chance: Chance, values: Mapping[str, Any], known: dict[Any, Any], count: int, rng: Any
+        self, chance: Chance, values: FloatValues, known: Memo, count: int, rng: np.random.Generator
     ) -> Floats:
         """The slack of the event, or the value, for each draw. `known` gains what was computed."""
         evaluation = self.evaluation(values)
@@ -80,10 +91,8 @@ class SampledFormula(FloatClaim):
             known |= evaluation.known
         return np.broadcast_to(found, np.broadcast_shapes(np.shape(found), (count, 1, 1)))
 
-    def _ends(
-        self, chance: Chance, values: Mapping[str, Any], memo: dict[Any, Any]
-    ) -> tuple[Any, Any]:
-        sizes = chance, *(values[name] for name in self.claim.over.size_names)
+    def _ends(self, chance: Chance, values: FloatValues, memo: Memo) -> tuple[Floats, Floats]:
+        sizes = chance, *(int(values[name]) for name in self.claim.over.size_names)
         known = self._by_sizes.pop(sizes, {}) | memo.get(chance, {})
         lengths = self.evaluation(values).value
         entries = sum(math.prod(map(lengths, random.shape)) for random in chance.randoms)
@@ -105,7 +114,7 @@ class SampledFormula(FloatClaim):
         return np.where(share == 0, 0, lower), np.where(share == 1, 1, upper)
 
 
-def _kept(known: Mapping[Any, Any], nodes: set[Any]) -> dict[Any, Any]:
+def _kept(known: Memo, nodes: set[Node]) -> Memo:
     return {
         key: value
         for key, value in known.items()
@@ -146,27 +155,27 @@ class PilotTally(Tally):
             self.unseen.append(case)
         return outcome
 
-    def estimates(self, case: Case) -> dict[Chance, Any]:
+    def estimates(self, case: Case) -> dict[Chance, Exact]:
         with np.errstate(all="ignore"):
-            return {chance: self._estimated(chance, case)[0] for chance in self.formula.chances}
+            return {chance: self._estimated(chance, case).mean for chance in self.formula.chances}
 
-    def _estimated(self, chance: Chance, case: Case) -> tuple[Any, Any, Any]:
-        """The estimate, and the ends of its interval."""
+    def _estimated(self, chance: Chance, case: Case) -> _Estimate:
         if (
             exact := exact_mean(chance, {**case, **self.claim.constants}, _PILOT_TERMS)
         ) is not None:
-            return exact, exact, exact
+            return _Estimate(exact, exact, exact)
         terms = np.concatenate(list(self._chunks(chance, case)))
         if np.isnan(terms).all() or (chance.word == "E" and not np.isfinite(terms).all()):
             raise Undecided("floats gave it no value on some draws")
         if chance.word == "P":
             sure, possible = int(np.sum(terms > 0)), int(np.sum(~(terms < 0)))
             ends = confidence.probability(sure, possible, len(terms), _PILOT_TAIL)
-            return Fraction(sure, len(terms)), *map(Fraction, ends)  # type: ignore[return-value]
+            return _Estimate(Fraction(sure, len(terms)), *map(Fraction, ends))
         unit = float(np.abs(terms).max()) or 1.0
         mean, deviation = float(np.mean(terms / unit)), float(np.std(terms / unit))
         error = _PILOT_DEVIATIONS * deviation / math.sqrt(len(terms)) + ROUNDING
-        return tuple(Fraction(x) * Fraction(unit) for x in (mean, mean - error, mean + error))  # type: ignore[return-value]
+        scaled = mean, mean - error, mean + error
+        return _Estimate(*(Fraction(x) * Fraction(unit) for x in scaled))
 
     def _chunks(self, chance: Chance, case: Case) -> Iterator[Floats]:
         formula, before = self.formula, self.formula.work
@@ -182,15 +191,15 @@ class PilotTally(Tally):
         if (more := int(min(_PILOT_DRAWS, affordable)) - _FIRST_CHUNK) > 0:
             yield formula.terms(chance, values, {}, more, rng).ravel()
 
-    def _judged(self, case: Case, found: Mapping[Chance, tuple[Any, Any, Any]]) -> Outcome:
-        def decided(*values: Any) -> Outcome:
+    def _judged(self, case: Case, found: Mapping[Chance, _Estimate]) -> Outcome:
+        def decided(*values: Exact | Bracket) -> Outcome:
             return decide(self.claim, case, dict(zip(found, values, strict=True)))
 
         likely = decided(*(mean for mean, _, _ in found.values()))
         sure = decided(*(a if a is b else Bracket(a, b) for _, a, b in found.values()))
         if likely.status not in (Status.HOLDS, Status.FAILS):
             return likely
-        is_blind = any(chance.word == "P" and x[0] in (0, 1) for chance, x in found.items())
+        is_blind = any(chance.word == "P" and x.mean in (0, 1) for chance, x in found.items())
         if sure.status is Status.TOO_CLOSE and is_blind:
             return Outcome(Status.TOO_CLOSE, reason=TOO_RARE)
         slacks = [decided(*ends).slack for ends in product(*(x[1:] for x in found.values()))]

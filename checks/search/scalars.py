@@ -3,15 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from margincheck.checks.formula.floats import TooMuchWork
-from margincheck.checks.kinds import Real, Variable
+from margincheck.checks.kinds import Array, Integer, Real, Variable
 from margincheck.checks.kinds.numbers import from_free
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.operations.arithmetic import ROUNDING
+from margincheck.checks.search.float_claim import FloatValues, Memo
 from margincheck.checks.search.joint_space import Batch, JointSpace, Sketch
 from margincheck.theory.arithmetic.rational import Floats
 
@@ -29,7 +30,7 @@ _WIDE = 1000  # an integer with more values than this is searched as a real is
 _FEW_CHOICES, _FEW_POINTS, _FEW_STEPS = 2, 4, 4
 _AT_A_BOUND = 1e-6  # the slack of a premise that is met with a tie, so that it hides no violation
 WORK_A_CASE = 15_000  # entries that take about as long as an ordinary case with all its zooms
-_LEAST_BATCH = 8  # cases that Python's own overhead on a batch is worth
+_LEAST_BATCH = 8  # Python's overhead on one batch takes as long as this many cases
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Formula(Protocol):
     has_operations: bool
     tracks_errors: bool
 
-    def slacks(self, values: Mapping[str, Any], memo: dict[Any, Any]) -> tuple[Floats, Floats]: ...
+    def slacks(self, values: FloatValues, memo: Memo) -> tuple[Floats, Floats]: ...
 
 
 class ScalarSolver:
@@ -63,11 +64,17 @@ class ScalarSolver:
     ) -> None:
         self.formula, self.rng, self._space = formula, space.rng, space
         size_names = formula.claim.over.size_names
-        numbers = {n: x for n, x in variables.items() if n not in (*space.kinds, *size_names)}
-        self.reals: dict[str, Any] = {n: kind for n, kind in numbers.items() if _is_wide(kind)}
-        self.integers: dict[str, Any] = {n: x for n, x in numbers.items() if n not in self.reals}
+        self.reals: dict[str, Real | Integer] = {}
+        self.integers: dict[str, Integer] = {}
+        for name, kind in variables.items():
+            if isinstance(kind, Array) or name in size_names:
+                continue
+            if isinstance(kind, Integer) and not _is_wide(kind):
+                self.integers[name] = kind
+            else:
+                self.reals[name] = kind
         self.searched = 0
-        self.spent = 0.0  # the same in ordinary cases, of which a large one is worth many
+        self.spent = 0.0  # the work in ordinary cases; a large case counts as many of those
 
     def solve(self, batch: Batch) -> list[Candidate]:
         """Finds the numbers for each sketch afresh, around the scales that matter to it."""
@@ -101,7 +108,7 @@ class ScalarSolver:
         return state.candidates()
 
     def refine(
-        self, batch: Batch, start: Candidate, radius: float, zooms: int, steps: Any = 0
+        self, batch: Batch, start: Candidate, radius: float, zooms: int, steps: Floats | float = 0
     ) -> list[Candidate]:
         """Improves on the numbers of a nearby case. Each sketch first adds its row of `steps`."""
         choices = np.broadcast_to(start.integers, (batch.count, 1, len(self.integers)))
@@ -113,7 +120,7 @@ class ScalarSolver:
         return state.candidates()
 
     def _choices(self, sizes: Mapping[str, int]) -> Floats:
-        ranges = [range(k.low, max(k.low, k.highest(sizes)) + 1) for k in self.integers.values()]
+        ranges = [_values_of(kind, sizes) for kind in self.integers.values()]
         if not ranges:
             return np.zeros((3 if len(self.reals) > 1 else 1, 0))
         if np.prod([float(len(r)) for r in ranges]) <= _MOST_CHOICES:
@@ -122,10 +129,17 @@ class ScalarSolver:
         return np.array(drawn, dtype=float).T
 
 
-def _is_wide(kind: Any) -> bool:
-    if isinstance(kind, Real) or kind.low is None or kind.high is None:
+def _is_wide(kind: Integer) -> bool:
+    if kind.low is None or kind.high is None:
         return True
     return isinstance(kind.high, int) and kind.high - kind.low > _WIDE
+
+
+def _values_of(kind: Integer, sizes: Mapping[str, int]) -> range:
+    low, high = kind.low, kind.highest(sizes)
+    assert low is not None
+    assert high is not None
+    return range(low, max(low, high) + 1)
 
 
 class _State:
@@ -136,7 +150,7 @@ class _State:
         self._solver = solver
         self._batch = batch
         self._integers = integers
-        self._memo: dict[Any, Any] = {}
+        self._memo: Memo = {}
         self._work_before = solver.formula.work
         self.score = self.radius = self.reals = np.empty(0)
 

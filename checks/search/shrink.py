@@ -1,12 +1,11 @@
 """Making a confirmed counterexample simpler. Each step is confirmed exactly as well."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from itertools import accumulate, product, takewhile
-from typing import Any
 
 import numpy as np
 
@@ -22,7 +21,7 @@ from margincheck.checks.search.scalars import TIE_BAND, Candidate
 from margincheck.checks.search.tally import Tally, digits
 from margincheck.checks.strategies.thresholds import margin_near
 from margincheck.theory.arithmetic.algebraic import approximation
-from margincheck.theory.arithmetic.rational import simplest_between
+from margincheck.theory.arithmetic.rational import Matrix, Vector, simplest_between
 from margincheck.theory.arithmetic.roots import Root
 from margincheck.theory.arithmetic.runs import Runs, from_runs
 from margincheck.theory.dimension.symbolic import tail
@@ -120,7 +119,9 @@ class Shrinker:
                 {**case, **numbers, name: spectrum} for numbers in self._at_ends(other, spectrum)
             )
 
-    def _at_ends(self, runs: Any, spectrum: Any) -> Iterator[Case]:
+    def _at_ends(
+        self, runs: Sequence[tuple[Fraction, int]], spectrum: Sequence[Fraction]
+    ) -> Iterator[Case]:
         """Yields no change of the numbers, and then k and γ at the end of each level."""
         yield {}
         for end in list(accumulate(count for _, count in runs if count))[:-1]:
@@ -154,7 +155,9 @@ class Shrinker:
     def _refitted(self, cases: Iterable[Case], rounder: Rounder) -> Iterator[Case]:
         space, domain = rounder.space, self._tally.domain
         names = [*space.size_names, *space.kinds]
-        by_shape: dict[Any, dict[Any, list[Case]]] = defaultdict(lambda: defaultdict(list))
+        # The cases by their sizes, and then by their arrays. Those differ only in their numbers.
+        by_shape: dict[tuple[int, ...], dict[tuple, list[Case]]]
+        by_shape = defaultdict(lambda: defaultdict(list))
         for case in cases:
             shape = tuple(domain.sizes(case).values())
             by_shape[shape][tuple(case[name] for name in names)].append(case)
@@ -211,7 +214,7 @@ class Shrinker:
             for form in self._rounder.simplest_first(self._rounder.space.of_case(self._case)):
                 yield {**self._case, **form}
 
-    def _repaired(self, name: str, exact: Any) -> Any:
+    def _repaired(self, name: str, exact: Vector | Matrix) -> Vector | Matrix:
         return self._spaces[name].repaired(exact)
 
     def _simplify_scalars(self) -> None:
@@ -282,5 +285,5 @@ def _simpler(value: Fraction) -> list[Fraction]:
     return sorted((x for x in options if digits(x) < digits(value)), key=lambda x: (digits(x), x))
 
 
-def _frozen(rows: Any) -> Any:
-    return tuple(map(_frozen, rows)) if isinstance(rows, list) else rows
+def _frozen(rows: list) -> tuple:
+    return tuple(_frozen(each) if isinstance(each, list) else each for each in rows)

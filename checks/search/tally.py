@@ -4,7 +4,6 @@ import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from fractions import Fraction
-from typing import Any
 
 from margincheck.checks.kinds import Integer
 from margincheck.checks.language import outcomes
@@ -46,7 +45,7 @@ class Tally:
         self.holding: list[Case] = []
         self.failures: list[Case] = []
         self.crashes: list[Exception] = []
-        self._outcomes: dict[Hashable, Outcome] = {}
+        self._outcomes: dict[tuple[Hashable, ...], Outcome] = {}
 
     @property
     def cases(self) -> int:
@@ -59,12 +58,12 @@ class Tally:
     @property
     def is_exhausted(self) -> bool:
         """Whether the domain is finite, and all of its cases were checked."""
-        kinds: Any = self.variables.values()
-        finite = all(
-            isinstance(kind, Integer) and isinstance(kind.high, int) and kind.low is not None
-            for kind in kinds
-        )
-        return finite and self.checked == math.prod(kind.high - kind.low + 1 for kind in kinds)
+        count = 1
+        for kind in self.variables.values():
+            if not (isinstance(kind, Integer) and isinstance(kind.high, int)) or kind.low is None:
+                return False
+            count *= kind.high - kind.low + 1
+        return self.checked == count
 
     def recall(self, case: Case) -> Outcome | None:
         return self._outcomes.get(self._key(case))
@@ -109,7 +108,7 @@ class Tally:
             self.check(case, if_decidable=True)
 
     def cases_that_are(self, status: Status) -> list[Case]:
-        keys: Any = (key for key, outcome in self._outcomes.items() if outcome.status is status)
+        keys = (key for key, outcome in self._outcomes.items() if outcome.status is status)
         return [dict(zip(self.variables, key, strict=True)) for key in keys]
 
     def fails(self, case: Case) -> bool:
@@ -161,16 +160,16 @@ class Tally:
     def slack(self, case: Case) -> float:
         return self._outcomes[self._key(case)].slack
 
-    def _closeness(self, case: Case) -> tuple[Any, ...]:
+    def _closeness(self, case: Case) -> tuple[bool, float, tuple[int, ...]]:
         outcome = self._outcomes[self._key(case)]
         slack = _ALMOST_ONE if outcome.is_zero_tie else outcome.slack
         return not self.domain.is_nontrivial(case), slack, self.complexity(case)
 
-    def _key(self, case: Case) -> Hashable:
+    def _key(self, case: Case) -> tuple[Hashable, ...]:
         return tuple(case[name] for name in self.variables)
 
 
-def digits(value: Any) -> int:
+def digits(value: int | Fraction | Root | Runs | tuple) -> int:
     """A cost for writing a number or an array, least for 0, then 1, then small integers."""
     if isinstance(value, tuple):
         return sum(digits(x) for x in value if x)

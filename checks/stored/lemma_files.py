@@ -95,10 +95,12 @@ def _short_name(keys: Sequence[str]) -> str:
     return ".".join(keys[start:])
 
 
-def _tables(keys: tuple[str, ...], table: Mapping[str, Any]) -> Iterator[tuple[Any, Any]]:
+def _tables(
+    keys: tuple[str, ...], table: Mapping[str, Any]
+) -> Iterator[tuple[tuple[str, ...], Mapping[str, object]]]:
     """Yields each table that holds anything but tables, since that is meant as a claim."""
 
-    def holds_tables(value: Any) -> bool:
+    def holds_tables(value: object) -> bool:
         items = value if isinstance(value, list) and value else [value]
         return all(isinstance(item, dict) for item in items)
 

@@ -27,7 +27,7 @@ def run(options: Namespace) -> Exit:
     with terminal.progress(None, "sharpening"):
         found = alone(partial(_sharpen, options, limit), limit)
     if isinstance(found, Stopped):
-        draft = found.draft or Sharpened(result_of(claim, found))
+        draft = found.draft or Sharpened(result_of(claim, Stopped(found.cause)))
         result = replace(draft.result, note=draft.result.note or found.cause.value)
         found = replace(draft, result=result, unfinished=found.cause.value)
     if options.json:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import islice, product
-from typing import Any
 
 from margincheck.checks.kinds import Array
 from margincheck.checks.model.domain import Case
@@ -35,14 +34,16 @@ def corner_cases(tally: Tally) -> Iterator[Case]:
     )
     in_formulas = [x for x in size_names if any(x in getattr(axis, "names", ()) for axis in named)]
     axes = [x for x in size_names if x in named or x in in_formulas]
-    scalars: dict[str, Any] = {
-        name: kind for name, kind in tally.variables.items() if name not in (*arrays, *axes)
+    scalars = {
+        name: kind
+        for name, kind in tally.variables.items()
+        if not isinstance(kind, Array) and name not in axes
     }
     choices = [
         [kind.read(value, name) for value in (_VECTORS if len(kind.axes) == 1 else _MATRICES)]
         for name, kind in arrays.items()
     ]
-    starts: list[dict[str, Any]] = [
+    starts: list[dict[str, object]] = [
         dict.fromkeys(in_formulas, n) for n in ((1, 2, 3) if in_formulas else (1,))
     ]
     for name, values in zip(arrays, choices, strict=True):

@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from margincheck.checks.search.tally import Tally
 from margincheck.theory.errors import InvalidInput
 
 _DRAWS_PER_CASE = 3  # that Hypothesis may use, since some miss the premises
-_NONTRIVIAL = 1 / 4  # of the cases, as `held` needs; a run of small draws can leave fewer
+_NONTRIVIAL = 1 / 4  # drawing goes on until this share of the cases is non-trivial, as `held` needs
 _SHRINK_CHECKS = 100  # after which our own shrinker takes over
 _MOST_ENTRIES = 150  # that one of Hypothesis's draws can hold
 _GENERATED = 4  # cases from a generator, for each that Hypothesis would have drawn
@@ -59,7 +58,7 @@ def _draw_cases(tally: Tally, budget: Budget, seed: int) -> None:
     shrink_checks = 0
     crashes: list[Exception] = []
 
-    def check(drawn: Any) -> None:
+    def check(drawn: object) -> None:
         nonlocal shrink_checks
         if tally.simplest is not None:
             shrink_checks += 1

@@ -8,7 +8,6 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
@@ -44,7 +43,7 @@ class Family:
     """
 
     name: str
-    rows: Callable[..., Any]
+    rows: Callable[..., np.ndarray]
     forms: Mapping[str, str]
     seed_size: int = 1
 
@@ -150,7 +149,11 @@ class FamilySearch:
         self._original, claim = original, original.claim
         self.family, limit = family, min(budget.max_size or USUAL_SIZE, MAX_SIZE)
         self._forms = {name: read(form, _NAMES) for name, form in family.forms.items()}
-        extra: dict[str, Any] = {"[t]": Integer(2, max(limit, 2)), "[s]": Real(), "[c]": Real(0, 1)}
+        extra: dict[str, Real | Integer] = {
+            "[t]": Integer(2, max(limit, 2)),
+            "[s]": Real(),
+            "[c]": Real(0, 1),
+        }
         bounds = [f"m <= {limit}"]
         if "k" in claim.variable_names:
             bounds.append("k <= d")

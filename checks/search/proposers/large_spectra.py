@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
@@ -22,10 +22,11 @@ from margincheck.theory.dimension import symbolic
 
 USUAL_SIZE = 10**9
 _LEAST_TRIES = 100  # in each turn
-_CHOICES = 24  # at least as many as a case takes
+_CHOICES = 24  # a case is built from at most this many random numbers
+_Option = TypeVar("_Option")
 _TIE = 1e-7
 _SHORTER, _TRIES_AT_EACH = (512, 4096, 65_536), 250
-_TERM_BY_TERM = 300  # where a range's terms cannot be taken a level at a time
+_TERM_BY_TERM = 300  # the longest spectrum, if a sum over it must be taken term by term
 
 
 def _limit_for(claim: Claim, asked: int | None) -> int:
@@ -77,7 +78,7 @@ class LongSpectra:
         def up_to(most: int) -> int:
             return max(1, min(most, round((most + 1) ** draw())))
 
-        def one_of(*options: Any) -> Any:
+        def one_of(*options: _Option) -> _Option:
             return options[int(draw() * len(options))]
 
         d = one_of(self._limit, *[up_to(self._limit)] * 3)
@@ -89,5 +90,7 @@ class LongSpectra:
         k, j = (one_of(*ends, up_to(d), d + 1 - up_to(d), -(-d // 2)) for _ in "kj")
         threshold = one_of(spectrum[j - 1], *[symbolic.tail(spectrum, j) / j] * 3)
         alpha = 1 / (1 + Fraction(up_to(1000), up_to(10)))
-        gamma = margin_near(threshold or Fraction(1), one_of(*AROUND)) / one_of(alpha, 1, 1, 1)
+        gamma = margin_near(threshold or Fraction(1), one_of(*AROUND)) / one_of(
+            alpha, *[Fraction(1)] * 3
+        )
         return {"spectrum": spectrum, "gamma": gamma, "alpha": alpha, "k": k}

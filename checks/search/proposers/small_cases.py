@@ -15,10 +15,12 @@ from margincheck.checks.search.hunter import Hunter
 from margincheck.checks.search.joint_space import JointSpace, Sketch
 
 _SIZES = 1, 2, 3
-_CASES, _SLOWER = 750, 8  # of each shape, and so many times fewer beside real numbers
-_CHECKS = 6  # exact ones, of those that fail in floats
+_CASES = 750  # the most that are tried of each shape
+_SLOWER = 8  # the cases are this many times fewer if real numbers must be fitted to each
+_CHECKS = 6  # this many of the cases that fail in floats are checked exactly
 _MOST_SHAPES = 9
-_ENTRIES = (0, 1, -1, 2, -2), (0, 1, -1)  # the first of these that can be tried in full, is
+# The entries come from the first of these sets that is small enough to try every case.
+_ENTRIES = (0, 1, -1, 2, -2), (0, 1, -1)
 
 
 class SmallCases:
