@@ -321,7 +321,7 @@ class Claim(Statement):
         )
 
 
-def one_or_many(given: object) -> list[object]:
+def one_or_many(given: object) -> list[Any]:
     """The items of an argument that may also be given as just one."""
     if isinstance(given, Iterable) and not isinstance(given, str | Using):
         return list(given)

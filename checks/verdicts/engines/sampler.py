@@ -11,7 +11,7 @@ from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
 from margincheck.checks.model.evidence import Piece
 from margincheck.checks.model.result import Evidence, Sampling, Witness
-from margincheck.checks.operations.exact_numbers import Undefined
+from margincheck.checks.operations.exact_numbers import Undefined, Value
 from margincheck.checks.sampling.testing import Tested, obstacle, run_test
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.investigation import Investigation
@@ -19,7 +19,6 @@ from margincheck.checks.search.profiles import QUICK
 from margincheck.checks.search.sampling import PilotTally
 from margincheck.checks.verdicts.false_alarms import false_alarm_of_each
 from margincheck.checks.verdicts.inquiry import Inquiry
-from margincheck.theory.arithmetic.algebraic import Exact
 from margincheck.theory.arithmetic.bracket import Bracket
 from margincheck.theory.errors import Undecided
 
@@ -162,7 +161,7 @@ def _rank(test: Tested) -> tuple[float, ...]:
     return *order, 1 if math.isnan(slack) else slack
 
 
-def _as_estimates(test: Tested) -> dict[Chance, Bracket | Exact]:
+def _as_estimates(test: Tested) -> dict[Chance, Value]:
     """A bracket is shown as sampled, and a plain number as exact."""
     return {
         chance: Bracket(mean, mean) if isinstance(test.brackets[chance], Bracket) else mean
