@@ -27,11 +27,9 @@ from margincheck.checks.formula.tree import (
     shape_of,
     unnamed,
 )
+from margincheck.checks.operations.entry import EVERYWHERE
 
 _ZERO, _ONE = number(0), number(1)
-_DEFINED_EVERYWHERE = {"+", "-", "*", "@", ".T", "sum", "prod", "trace", "outer", "diag", "det"}
-_DEFINED_EVERYWHERE |= {"abs", "sign", "min", "max", "floor", "ceil", "opnorm", "pi", "e"}
-_DEFINED_EVERYWHERE |= {"exp", "sin", "cos", "sinh", "cosh", "tanh", "erf", "Phi"}
 
 
 class UnknownLaw(Exception):
@@ -79,10 +77,10 @@ def always_has_a_value(formula: Node) -> bool:
     elif formula.name == "/":
         divisor = polynomial(operands[0]) or {}
         is_defined = list(divisor) == [()] and divisor[()] != 0
-    elif formula.name == "norm":
-        is_defined = len(operands) == 1
+    elif not operands:
+        is_defined = formula.name != "oo"  # the other constants are finite
     else:
-        is_defined = formula.name in _DEFINED_EVERYWHERE
+        is_defined = formula.operation.domain == EVERYWHERE
     return is_defined and all(map(always_has_a_value, operands))
 
 

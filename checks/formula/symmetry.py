@@ -1,7 +1,6 @@
 """Whether a formula ignores the order of some independent draws. If so, multisets can be summed."""
 
 from functools import lru_cache
-from typing import Any
 
 from margincheck.checks.formula.tree import (
     Apply,
@@ -15,13 +14,7 @@ from margincheck.checks.formula.tree import (
     shape_of,
     unnamed,
 )
-from margincheck.checks.operations.entry import Function
-
-# Reordering the entries of an operand changes nothing, whichever of its axes are reordered.
-_OF_ENTRIES = {"sum", "prod", "min", "max", "norm", "rank", "sv", "opnorm", "shattering_margin"}
-# The same, if rows and columns are reordered together.
-_OF_SQUARES = {"trace", "det", "eig", "tail", "k_gamma"}
-_KEEP_SQUARES = {"inv", "sqrtm", "expm", "logm", "^"}
+from margincheck.checks.operations.entry import ArrayOperation, Reordering
 
 
 class _DependsOnOrder(Exception):
@@ -36,7 +29,7 @@ def ignores_order(formula: Node, draws: Random) -> bool:
         return False
 
 
-def _reordered(node: Any, draws: Random, indices: frozenset[Index]) -> tuple[bool, ...]:
+def _reordered(node: Node, draws: Random, indices: frozenset[Index]) -> tuple[bool, ...]:
     """Says which of the node's axes are reordered with the draws. `indices` run over those."""
     node, rank = unnamed(node), len(shape_of(node))
     if node is draws:
@@ -55,7 +48,9 @@ def _reordered(node: Any, draws: Random, indices: frozenset[Index]) -> tuple[boo
             indices -= {node.index}  # it may hide an outer index of the same name
     elif isinstance(node, Apply):
         return _of_an_operation(node, draws, indices)
-    children = node.children[isinstance(node, Range) :]  # a range's first is its index
+    children = node.children
+    if isinstance(node, Range):
+        children = children[1:]  # the first child is the range's own index
     found = {x for child in children if (x := _reordered(child, draws, indices))}
     if node in indices or len(found) > 1:
         raise _DependsOnOrder
@@ -72,7 +67,7 @@ def _of_an_operation(node: Apply, draws: Random, indices: frozenset[Index]) -> t
             _require(at in indices if is_reordered else not any(_reordered(at, draws, indices)))
         return axes[len(rest) :]
     others = [_reordered(each, draws, indices) for each in rest]
-    if isinstance(node.operation, Function):
+    if not isinstance(node.operation, ArrayOperation):
         _require(len(arrays := set(filter(None, [axes, *others]))) < 2)
         return max(arrays, default=())
     if not any(sum(others, axes)):
@@ -80,9 +75,16 @@ def _of_an_operation(node: Apply, draws: Random, indices: frozenset[Index]) -> t
     if name == "@":
         _require(axes[-1] == others[0][0])
         return axes[:-1] + others[0][1:]
-    if name in ("", ".T", "outer"):  # the first is a step to a spectrum
-        return axes[::-1] if name == ".T" else sum(others, axes)
-    _require(name in _OF_ENTRIES or (all(axes) and name in (*_OF_SQUARES, *_KEEP_SQUARES, "diag")))
+    if name == ".T":
+        return axes[::-1]
+    if name == "outer":
+        return axes + others[0]
+    if not name:
+        # This is a `first_step`. The operation that reads it is judged by the matrix's own axes.
+        return axes
+    reordering = node.operation.reordering
+    follows = reordering is Reordering.FOLLOWS_ALL_AXES and all(axes)
+    _require(follows or reordering is Reordering.IGNORED)
     return (True,) * len(node.shape)
 
 

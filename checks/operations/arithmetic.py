@@ -3,7 +3,6 @@
 import math
 from fractions import Fraction
 from functools import reduce
-from typing import Any
 
 import numpy as np
 from flint import arb
@@ -13,24 +12,27 @@ from margincheck.checks.operations import intervals
 from margincheck.checks.operations.entry import (
     EVERYWHERE,
     Bound,
+    EntryBound,
     Function,
     Rounding,
     Sign,
     Whole,
 )
 from margincheck.theory.arithmetic import algebraic
+from margincheck.theory.arithmetic.algebraic import Exact
+from margincheck.theory.arithmetic.rational import Floats
 
 # Floats this near each other, as a share of their size, may well be equal but for rounding.
 ROUNDING = 1e-13
 
 
-def _float_power(base: Any, exponent: Any) -> Any:
+def _float_power(base: Floats, exponent: Floats) -> Floats:
     if np.ndim(exponent) == 0 and exponent >= 0:
         return base**exponent
     return np.where((base == 0) & (exponent < 0), np.nan, base**exponent)
 
 
-def _constant(name: str, value: Any, latex: str) -> Function:
+def _constant(name: str, value: Exact | float, latex: str) -> Function:
     return Function(
         name=name, operands=0, exact=lambda: value, floats=lambda: np.float64(value), latex=latex
     )
@@ -50,6 +52,7 @@ ENTRIES = [
         advice="for a multiple of the identity, write c*I(n)",
         domain=EVERYWHERE,
         bound=Bound.LARGEST_OPERAND,
+        entry_bound=EntryBound.SUM_OF_SIZES,
     ),
     Function(
         name="-",
@@ -62,6 +65,7 @@ ENTRIES = [
         exact_takes_arrays=True,
         domain=EVERYWHERE,
         bound=Bound.LARGEST_OPERAND,
+        entry_bound=EntryBound.SUM_OF_SIZES,
     ),
     Function(
         name="*",
@@ -129,6 +133,7 @@ ENTRIES = [
         domain=EVERYWHERE,
         sign=Sign.NEVER_NEGATIVE,
         bound=Bound.LARGEST_OPERAND,
+        entry_bound=EntryBound.SUM_OF_SIZES,
     ),
     Function(
         name="sign",
@@ -148,6 +153,7 @@ ENTRIES = [
         whole=Whole.IF_OPERANDS_ARE,
         domain=EVERYWHERE,
         bound=Bound.LARGEST_OPERAND,
+        entry_bound=EntryBound.SUM_OF_SIZES,
     ),
     Function(
         name="max",
@@ -158,6 +164,7 @@ ENTRIES = [
         whole=Whole.IF_OPERANDS_ARE,
         domain=EVERYWHERE,
         bound=Bound.LARGEST_OPERAND,
+        entry_bound=EntryBound.SUM_OF_SIZES,
     ),
     Function(
         name="floor",

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -18,28 +17,30 @@ from margincheck.checks.operations.entry import (
     ArrayOperation,
     Axes,
     Bound,
+    EntryBound,
+    Reordering,
     Rounding,
     Sign,
     lifted,
 )
-from margincheck.checks.operations.exact_numbers import Undefined
+from margincheck.checks.operations.exact_numbers import Undefined, Value
 from margincheck.theory.arithmetic import algebraic, arrays
 from margincheck.theory.arithmetic.algebraic import Exact
 from margincheck.theory.arithmetic.arrays import Exacts
 from margincheck.theory.arithmetic.rational import Floats, simplest_near
 
 
-def exact_entry(values: Exacts, *positions: Exact) -> Any:
+def exact_entry(values: Exacts, *positions: Exact) -> Exact | Exacts:
     chosen = tuple(exact.whole_number(position, 1) - 1 for position in positions)
     if any(position >= length for position, length in zip(chosen, values.shape, strict=False)):
         raise Undefined("an index past the end")
     return values[chosen]
 
 
-def float_entry(rank: int, values: Floats, *positions: Any) -> Floats:
+def float_entry(rank: int, values: Floats, *positions: Floats | float) -> Floats:
     batch, core = values.shape[:-rank], values.shape[-rank:]
-    flat: Any = np.arange(np.prod(batch, dtype=int)).reshape(batch)
-    valid: Any = True
+    flat: np.ndarray = np.arange(np.prod(batch, dtype=int)).reshape(batch)
+    valid: np.ndarray | bool = True
     for position, length in zip(positions, core, strict=False):
         whole = np.rint(position)
         valid = valid & (whole >= 1) & (whole <= length) & (np.abs(position - whole) < 1e-9)
@@ -52,11 +53,11 @@ def exact_norm(values: Exacts) -> Exact:
     return algebraic.sqrt(arrays.total(values**2))
 
 
-def float_norm(values: Any, rank: int) -> Floats:
+def float_norm(values: Floats, rank: int) -> Floats:
     return np.sqrt(np.square(values).sum(axis=tuple(range(-rank, 0)))) if rank else np.abs(values)
 
 
-def _exact_p_norm(values: Exacts, p: Any) -> Any:
+def _exact_p_norm(values: Exacts, p: Exact | float) -> Value:
     if p <= 0:
         raise Undefined("a norm whose p is not positive")
     sizes = list(map(exact.absolute, values))
@@ -65,7 +66,7 @@ def _exact_p_norm(values: Exacts, p: Any) -> Any:
     return exact.power(exact.total([exact.power(x, p) for x in sizes]), 1 / p)
 
 
-def _float_p_norm(values: Floats, p: Any) -> Floats:
+def _float_p_norm(values: Floats, p: Floats) -> Floats:
     largest = np.abs(values).max(axis=-1)
     shares = np.abs(values) / lifted(largest + (largest == 0), 1)
     return np.where(p > 0, largest * (shares ** lifted(p, 1)).sum(axis=-1) ** (1 / p), np.nan)
@@ -77,9 +78,9 @@ def _exact_unit_rows(values: Exacts, *, keeps_short: bool) -> Exacts:
         return arrays.array([_exact_unit_rows(row, keeps_short=keeps_short) for row in values])
     length = exact_norm(values)
     if isinstance(length, Fraction) or (keeps_short and length <= 1):
-        return values / max(length, Fraction(keeps_short))
+        return values / (max(length, Fraction(1)) if keeps_short else length)
     pole = np.argmax(np.abs(direction := values.astype(float) / float(length)))
-    # A row with few digits is meant roughly, and stays readable.
+    # The fewer digits the row has, the more coarsely it is rounded, so the result is readable too.
     bits = max(algebraic.approximation(x, 32).numerator.bit_length() for x in values)
     slopes = direction / (1 + abs(direction[pole])) * (np.arange(len(values)) != pole)
     plane = arrays.array([simplest_near(x, max(4.0**-bits, 1e-9)) for x in slopes])
@@ -88,7 +89,8 @@ def _exact_unit_rows(values: Exacts, *, keeps_short: bool) -> Exacts:
     return point / (1 + plane @ plane)
 
 
-def _first_place(shape: tuple[int, ...]) -> Any:
+def _first_place(shape: tuple[int, ...]) -> np.ndarray:
+    """An array whose first entry is 1, and whose others are 0."""
     return np.eye(1, int(np.prod(shape)), dtype=int).reshape(shape)
 
 
@@ -111,6 +113,8 @@ def _of_all_entries(axes: Axes) -> Iterator[ArrayOperation]:
         rounding=Rounding.FIRST,
         domain=EVERYWHERE,
         bound=Bound.LARGEST_OPERAND,
+        entry_bound=EntryBound.SIZE_OF_FIRST_TIMES_COUNT,
+        reordering=Reordering.IGNORED,
     )
     yield to_number(
         name="prod",
@@ -120,6 +124,7 @@ def _of_all_entries(axes: Axes) -> Iterator[ArrayOperation]:
         latex=r"\prod &1",
         domain=EVERYWHERE,
         bound=Bound.POWER_OF_FIRST,
+        reordering=Reordering.IGNORED,
     )
     yield to_number(
         name="min",
@@ -128,6 +133,8 @@ def _of_all_entries(axes: Axes) -> Iterator[ArrayOperation]:
         intervals=lambda x: x.map(partial(np.min, axis=over)),
         domain=EVERYWHERE,
         bound=Bound.LARGEST_OPERAND,
+        entry_bound=EntryBound.SUM_OF_SIZES,
+        reordering=Reordering.IGNORED,
     )
     yield to_number(
         name="max",
@@ -136,17 +143,20 @@ def _of_all_entries(axes: Axes) -> Iterator[ArrayOperation]:
         intervals=lambda x: x.map(partial(np.max, axis=over)),
         domain=EVERYWHERE,
         bound=Bound.LARGEST_OPERAND,
+        entry_bound=EntryBound.SUM_OF_SIZES,
+        reordering=Reordering.IGNORED,
     )
     yield to_number(
         name="norm",
         exact=exact_norm,
         floats=partial(float_norm, rank=rank),
         intervals=intervals.norm,
-        latex=r"\left\|#1\right\|" + "_F" * (rank == 2),
+        latex=r"\left\|#1\right\|_F" if rank == 2 else r"\left\|#1\right\|",
         rounding=Rounding.FIRST,
         domain=EVERYWHERE,
         sign=Sign.NEVER_NEGATIVE,
         bound=Bound.FIRST_OPERAND,
+        reordering=Reordering.IGNORED,
     )
     # The search builds cases with the next three. A name with a space cannot be typed.
     to_array = partial(ArrayOperation, takes=(axes,), gives=axes)
@@ -167,7 +177,7 @@ def _of_all_entries(axes: Axes) -> Iterator[ArrayOperation]:
     )
 
 
-def _product(left: Axes, right: Axes, floats: Callable[..., Any], latex: str) -> ArrayOperation:
+def _product(left: Axes, right: Axes, floats: Callable[..., Floats], latex: str) -> ArrayOperation:
     return ArrayOperation(
         name="@",
         takes=(left, right),
@@ -193,6 +203,7 @@ def _entry(axes: Axes, indices: int) -> ArrayOperation:
         floats=partial(float_entry, len(axes)),
         latex="{&1}_{#2}" if indices == 1 else "{&1}_{#2,#3}",
         bound=Bound.FIRST_OPERAND,
+        entry_bound=EntryBound.SIZE_OF_FIRST,
     )
 
 
@@ -217,6 +228,7 @@ ENTRIES = [
         rounding=Rounding.FIRST,
         domain=EVERYWHERE,
         bound=Bound.LARGEST_OPERAND,
+        entry_bound=EntryBound.SUM_OF_SIZES,
     ),
     ArrayOperation(
         name=".T",
@@ -229,6 +241,7 @@ ENTRIES = [
         rounding=Rounding.FIRST,
         domain=EVERYWHERE,
         bound=Bound.LARGEST_OPERAND,
+        entry_bound=EntryBound.SUM_OF_SIZES,
     ),
     ArrayOperation(
         name="I",
@@ -258,6 +271,8 @@ ENTRIES = [
         intervals=lambda x: x.map(_diagonal),
         domain=EVERYWHERE,
         bound=Bound.LARGEST_OPERAND,
+        entry_bound=EntryBound.SUM_OF_SIZES,
+        reordering=Reordering.FOLLOWS_ALL_AXES,
     ),
     ArrayOperation(
         name="diag",
@@ -268,6 +283,8 @@ ENTRIES = [
         intervals=lambda x: x.map(_diagonal),
         domain=EVERYWHERE,
         bound=Bound.LARGEST_OPERAND,
+        entry_bound=EntryBound.SUM_OF_SIZES,
+        reordering=Reordering.FOLLOWS_ALL_AXES,
     ),
     ArrayOperation(
         name="trace",
@@ -280,6 +297,8 @@ ENTRIES = [
         rounding=Rounding.FIRST,
         domain=EVERYWHERE,
         bound=Bound.LARGEST_OPERAND,
+        entry_bound=EntryBound.SIZE_OF_FIRST_TIMES_COUNT,
+        reordering=Reordering.FOLLOWS_ALL_AXES,
     ),
     ArrayOperation(
         name="norm",
@@ -293,6 +312,7 @@ ENTRIES = [
         domain=EVERYWHERE,
         sign=Sign.NEVER_NEGATIVE,
         bound=Bound.FIRST_OPERAND,
+        reordering=Reordering.IGNORED,
     ),
     ArrayOperation(
         name="norm",
@@ -305,5 +325,6 @@ ENTRIES = [
         rounding=Rounding.FIRST,
         allows_infinity=True,
         sign=Sign.NEVER_NEGATIVE,
+        reordering=Reordering.IGNORED,
     ),
 ]

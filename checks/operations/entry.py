@@ -7,6 +7,7 @@ from pkgutil import resolve_name
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 # A letter for each axis. Within one entry, axes with the same letter must have the same length.
 Axes: TypeAlias = tuple[str, ...]
@@ -53,6 +54,27 @@ class Bound(Enum):
     POWER_OF_FIRST = auto()
 
 
+class EntryBound(Enum):
+    """A bound on each entry of the result, with no unknown factor. Sampling relies on it.
+
+    Here the size of an operand is the largest absolute value of its entries.
+    """
+
+    UNKNOWN = auto()
+    SUM_OF_SIZES = auto()  # of all the operands
+    SIZE_OF_FIRST = auto()
+    SIZE_OF_FIRST_TIMES_COUNT = auto()  # times the number of that operand's entries
+
+
+class Reordering(Enum):
+    """What becomes of the result when the entries along its first operand's axes are reordered."""
+
+    UNKNOWN = auto()
+    IGNORED = auto()  # it stays the same, whichever axes are reordered
+    # If all the axes are reordered in one way, so are those of the result. A number stays the same.
+    FOLLOWS_ALL_AXES = auto()
+
+
 class Theorem(NamedTuple):
     """A textbook's fact, on the real numbers x and y.
 
@@ -93,6 +115,7 @@ class Operation:
     domain: str | None = None
     sign: Sign = Sign.ANY
     bound: Bound = Bound.UNKNOWN
+    entry_bound: EntryBound = EntryBound.UNKNOWN
     facts: tuple[Theorem, ...] = ()
     definition: str = ""  # in x and y, where they are numbers; the prover reads this in its place
     advice: str = ""  # for a user whose operands do not fit
@@ -100,7 +123,7 @@ class Operation:
     def __repr__(self) -> str:
         return f"<operation {self.name!r}>"
 
-    def __reduce__(self) -> Any:
+    def __reduce__(self) -> tuple[Callable[[int], "Operation"], tuple[int]]:
         package = resolve_name(__package__)
         return package.numbered, (package.ALL.index(self),)
 
@@ -127,7 +150,8 @@ class ArrayOperation(Operation):
     """An operation that takes whole arrays, of the shapes in `takes`.
 
     `first_step` is applied to the first operand beforehand. Several calls can share its result, as
-    eig(A, 1) and eig(A, 2) share the eigenvalues. It has no name, and is not printed.
+    eig(A, 1) and eig(A, 2) share the eigenvalues. It has no name, and is not printed. The entry's
+    `entry_bound` is then in terms of that step's result.
     """
 
     takes: tuple[Axes, ...]
@@ -135,8 +159,9 @@ class ArrayOperation(Operation):
     is_cubic: bool = False  # its work grows with the cube of a matrix's side
     first_step: "ArrayOperation | None" = None
     allows_infinity: bool = False
+    reordering: Reordering = Reordering.UNKNOWN
 
 
-def lifted(numbers: Any, rank: int) -> Any:
+def lifted(numbers: ArrayLike, rank: int) -> np.ndarray:
     """Adds `rank` axes of length 1 at the end, so that numbers broadcast against arrays."""
     return np.reshape(numbers, np.shape(numbers) + (1,) * rank)

@@ -19,6 +19,7 @@ from margincheck.theory.errors import TooClose, Undecided
 
 # The only floats are the two infinities.
 Value: TypeAlias = Fraction | Algebraic | Bracket | float
+End: TypeAlias = Fraction | Algebraic | float  # of a bracket; a value that is known exactly
 _Length: TypeAlias = Callable[[list[Fraction]], int]
 MAX_BITS = 100_000  # of a power that is written out
 MAX_WRITTEN_BITS = 400_000  # of a sum or a product; Python takes quadratic time to reduce one
@@ -50,7 +51,7 @@ class FromFloat(Fraction):
     """The value of a float that is no short decimal and no simple fraction, as `math.pi` is."""
 
 
-def as_value(returned: Any, name: str) -> Value:
+def as_value(returned: object, name: str) -> Value:
     """What a quantity returned, as a value."""
     if isinstance(returned, Bracket):
         lower, upper = as_value(returned.lower, name), as_value(returned.upper, name)
@@ -75,14 +76,15 @@ def within_rounding(returned: Any, name: str) -> Value:
     return as_value(Bracket(value - abs(value) * error, value + abs(value) * error), name)
 
 
-def whole_number(value: Any, least: int | None = 0, what: str = "an index that") -> int:
+def whole_number(value: Value, least: int | None = 0, what: str = "an index that") -> int:
     if isinstance(value, Bracket):
         raise Undecided("a whole number is only known to within a bracket")
     value = value.simplified() if isinstance(value, Algebraic) else value
-    is_whole = isinstance(value, Fraction) and value.denominator == 1
-    if not is_whole or (least is not None and value < least):
-        raise Undefined(f"{what} is not a whole number" + f" from {least}" * (least is not None))
-    return int(value)
+    if isinstance(value, Fraction) and value.denominator == 1 and (least is None or value >= least):
+        return int(value)
+    if least is None:
+        raise Undefined(f"{what} is not a whole number")
+    raise Undefined(f"{what} is not a whole number from {least}")
 
 
 def total(terms: list[Value]) -> Value:
@@ -101,7 +103,7 @@ def product(factors: list[Value]) -> Value:
     return sign * math.inf
 
 
-def _folded(operation: Callable[[Any, Any], Any], values: list[Any], length: _Length) -> Any:
+def _folded(operation: Callable[..., Value], values: list[Value], length: _Length) -> Value:
     """Fractions whose result may be very long are joined as balls, and exactly only for a tie."""
     fractions = [each for each in values if isinstance(each, Fraction)]
     if (bits := length(fractions)) <= MAX_WRITTEN_BITS:
@@ -129,7 +131,7 @@ def _all_bits(factors: list[Fraction]) -> int:
     return sum(map(bits_of, factors)) if all(factors) else 0
 
 
-def power(base: Any, exponent: Any) -> Value:
+def power(base: Value, exponent: Value) -> Value:
     if isinstance(base, Bracket) or isinstance(exponent, Bracket):
         return _power_of_brackets(Bracket.of(base), Bracket.of(exponent))
     if isinstance(exponent, float):
@@ -137,29 +139,32 @@ def power(base: Any, exponent: Any) -> Value:
     if not isinstance(base, float) and exponent < 0 and base == 0:
         raise Undefined("division by zero")
     if isinstance(exponent, Algebraic):
-        # Only a negative base must know whether the exponent is whole.
-        with suppress(*[TooClose] * (base >= 0)):
+        if base >= 0:
+            with suppress(TooClose):
+                exponent = exponent.simplified()
+        else:
+            # A negative base has no power unless the exponent is whole, so that must be decided.
             exponent = exponent.simplified()
-    whole = isinstance(exponent, Fraction) and exponent.denominator == 1
-    if not whole and base < 0:
+    whole = int(exponent) if isinstance(exponent, Fraction) and exponent.denominator == 1 else None
+    if whole is None and base < 0:
         raise Undefined("a root of a negative number")
     if isinstance(base, float):
-        limit = base ** (int(exponent) if whole else float(exponent))
+        limit = base ** (float(exponent) if whole is None else whole)
         return limit if math.isinf(limit) else Fraction(limit)
     if isinstance(base, Fraction) and base in (0, 1) and exponent != 0:
         return base
     is_short = isinstance(exponent, Fraction) and not is_too_long(base, exponent)
-    if whole and is_short:
-        return base ** int(exponent)
+    if whole is not None and is_short:
+        return base**whole
     if base == 0:
         return Fraction(0)
-    if is_short and exponent.denominator <= _MAX_ROOT:
+    if is_short and isinstance(exponent, Fraction) and exponent.denominator <= _MAX_ROOT:
         radical = algebraic.root(base, exponent.denominator)
         return radical if exponent.numerator == 1 else radical**exponent.numerator
     return algebraic.from_balls(lambda: algebraic.ball(base) ** algebraic.ball(exponent))
 
 
-def is_too_long(base: Any, exponent: Any) -> bool:
+def is_too_long(base: Value, exponent: Exact | int) -> bool:
     """Whether a power has too many digits to write out, so that only balls can hold it."""
     most = MAX_BITS if abs(exponent) > 2 else MAX_WRITTEN_BITS
     return bool(abs(exponent) * bits_of(base) > most and abs(exponent) > 1)
@@ -173,7 +178,7 @@ def logarithm(value: Value, *, binary: bool = False) -> Value:
 
 
 def exponential(value: Value) -> Value:
-    at_infinity = {math.inf: math.inf, -math.inf: Fraction(0)}
+    at_infinity: dict[float, End] = {math.inf: math.inf, -math.inf: Fraction(0)}
     return monotone(lambda x: at_infinity[x] if isinstance(x, float) else algebraic.exp(x), value)
 
 
@@ -191,8 +196,8 @@ def greatest(*values: Value) -> Value:
     return monotone(lambda *xs: _extreme(max, xs), *values)
 
 
-def _extreme(choose: Callable[..., Any], values: Sequence[Any]) -> Value:
-    """A tie that cannot be settled does not hide the value."""
+def _extreme(choose: Callable[..., End], values: Sequence[End]) -> End:
+    """The `min` or `max`. Of values too close to order, it is known through their balls."""
     try:
         return choose(values, key=BY_SIZE)
     except TooClose:
@@ -200,7 +205,8 @@ def _extreme(choose: Callable[..., Any], values: Sequence[Any]) -> Value:
             finite = _extreme(choose, [x for x in values if not isinstance(x, float)])
             return choose([finite, *infinite], key=BY_SIZE)
     joined = getattr(arb, choose.__name__)
-    return algebraic.from_balls(lambda: reduce(joined, map(algebraic.ball, values)))
+    too_close = [x for x in values if not isinstance(x, float)]
+    return algebraic.from_balls(lambda: reduce(joined, map(algebraic.ball, too_close)))
 
 
 def floor(value: Value) -> Value:
@@ -219,12 +225,14 @@ def _power_of_brackets(base: Bracket, exponent: Bracket) -> Value:
     near_zero = order(base.lower, Fraction(0)) <= 0 <= order(base.upper, Fraction(0))
     if near_zero and (exponent.lower <= 0 or (base.lower < 0 and not is_whole)):
         raise TooClose("a bracket is too wide to decide whether a power is defined")
-    bases = [base.lower, base.upper, *[Fraction(0)] * near_zero]
+    bases = [base.lower, base.upper]
+    if near_zero:
+        bases.append(Fraction(0))
     corners = [power(b, e) for b in bases for e in (exponent.lower, exponent.upper)]
     return as_value(Bracket(min(corners, key=BY_SIZE), max(corners, key=BY_SIZE)), "a power")
 
 
-def monotone(function: Callable[..., Any], *values: Value) -> Value:
+def monotone(function: Callable[..., Value], *values: Value) -> Value:
     """A non-decreasing function, applied to each end where a value is a bracket."""
     if not any(isinstance(value, Bracket) for value in values):
         return function(*values)
@@ -232,11 +240,11 @@ def monotone(function: Callable[..., Any], *values: Value) -> Value:
     return as_value(Bracket(function(*lowers), function(*uppers)), "a bracket")
 
 
-def _rounded(direction: Callable[[Any], int], value: Any) -> Value:
+def _rounded(direction: Callable[[Exact], int], value: End) -> Value:
     return value if isinstance(value, float) else Fraction(direction(value))
 
 
-def absolute(value: Any) -> Value:
+def absolute(value: Value) -> Value:
     if isinstance(value, Bracket) and 0 in possible_orders(value, Fraction(0)):
         return Bracket(Fraction(0), max(-value.lower, value.upper, key=BY_SIZE))
     if isinstance(value, Algebraic):
@@ -244,7 +252,7 @@ def absolute(value: Any) -> Value:
     return product([Fraction(-1), value]) if order(value, Fraction(0)) < 0 else value
 
 
-def order(left: Any, right: Any) -> int:
+def order(left: Value, right: Value) -> int:
     """-1, 0 or 1, as `left` is below, at or above `right`."""
     signs = possible_orders(left, right)
     if len(signs) > 1:
@@ -255,15 +263,18 @@ def order(left: Any, right: Any) -> int:
 BY_SIZE = cmp_to_key(order)
 
 
-def possible_orders(left: Any, right: Any) -> range:
+def possible_orders(left: Value, right: Value) -> range:
     if isinstance(left, Bracket) or isinstance(right, Bracket):
         a, b = Bracket.of(left), Bracket.of(right)
         return range(order(a.lower, b.upper), order(a.upper, b.lower) + 1)
     if isinstance(left, float) or isinstance(right, float):
-        left, right = (x if isinstance(x, float) else 0 for x in (left, right))
+        # Beside an infinity, any finite number compares as 0 does.
+        one, other = (x if isinstance(x, float) else 0 for x in (left, right))
+        sign = (one > other) - (one < other)
     elif isinstance(left, Algebraic) or isinstance(right, Algebraic):
-        left, right = algebraic.compare(left, right), 0
-    sign = (left > right) - (left < right)
+        sign = algebraic.compare(left, right)
+    else:
+        sign = (left > right) - (left < right)
     return range(sign, sign + 1)
 
 
@@ -304,7 +315,7 @@ def describe(value: Value, *, in_floats: bool = False) -> str:
     return f"{algebraic.ball(value).mid().str(15, radius=False)}..."
 
 
-def bits_of(value: Any) -> int:
+def bits_of(value: object) -> int:
     """The length of a fraction. Any other number counts as a short one."""
     if isinstance(value, Fraction):
         return max(value.numerator.bit_length(), value.denominator.bit_length())

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from fractions import Fraction
-from typing import Any
 
 from margincheck.checks.operations import exact_numbers, real_spectra
 from margincheck.checks.operations.exact_numbers import Undefined
@@ -58,7 +57,7 @@ def tail(matrix: Exacts, skipped: Exact) -> Exact:
     return _tails(matrix)(exact_numbers.whole_number(skipped, 0))
 
 
-def k_gamma(matrix: Exacts, margin: Any) -> int:
+def k_gamma(matrix: Exacts, margin: Exact) -> int:
     if margin <= 0:
         raise Undefined("k_gamma of a margin that is not a positive number")
     return dimension.least_k(_tails(matrix), len(matrix), margin**2)
@@ -81,7 +80,7 @@ def _tails(matrix: Exacts) -> Callable[[int], Exact]:
 
 
 def _symmetric(matrix: Exacts) -> Exacts:
-    # If such cases were only left out, a claim would hold on the few that remain.
+    # Undefined would skip such cases, and a claim could then pass on the few that remain.
     if not arrays.is_symmetric(matrix):
         raise Undecided("a matrix that has to be symmetric is not; use sv, or (A + A.T)/2")
     return matrix

@@ -1,7 +1,7 @@
 """The float forms of the operations in spectra.py, for many cases along the leading axes."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 import scipy  # `linalg` loads on first use
@@ -12,6 +12,7 @@ from margincheck.checks.operations.entry import lifted
 from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.dimension import numeric as dimension
 
+Flags: TypeAlias = np.ndarray | np.bool_  # one for each matrix of a batch
 _DUST = 1e-14  # of the largest singular value: a smaller one is taken for 0
 _WORST_CONDITION = 1e6  # so that an inverse's error stays below what the search calls a violation
 _LOPSIDED = 1e-9  # asymmetry that rounding does not explain
@@ -89,9 +90,9 @@ def matrix_logarithm(matrices: Floats) -> Floats:
     return matrix_function(matrices, lambda values: np.log(_conditioned(values)))
 
 
-def power(matrices: Floats, exponents: Any) -> Floats:
+def power(matrices: Floats, exponents: Floats | float) -> Floats:
     is_whole = exponents == np.rint(exponents)
-    found: Any = np.nan
+    found: Floats | float = np.nan
     if not np.all(is_whole):
         raised = lifted(exponents, 1)
         found = matrix_function(
@@ -104,11 +105,11 @@ def power(matrices: Floats, exponents: Any) -> Floats:
     return np.where(np.isinf(found), np.nan, found)
 
 
-def tail(spectra: Floats, skipped: Any) -> Floats:
+def tail(spectra: Floats, skipped: Floats) -> Floats:
     return float_entry(1, dimension.tails(spectra), np.minimum(skipped, spectra.shape[-1]) + 1)
 
 
-def k_gamma(spectra: Floats, margin: Any) -> Floats:
+def k_gamma(spectra: Floats, margin: Floats) -> Floats:
     return np.where(margin > 0, dimension.k_gamma(spectra, margin), np.nan) + 0 * spectra[..., 0]
 
 
@@ -120,20 +121,23 @@ def kernel(matrices: Floats) -> Floats:
     return np.eye(matrices.shape[-1]) - spanned.mT @ spanned
 
 
-def without_nans(matrices: Floats) -> tuple[Floats, Any]:
-    """LAPACK fails on a whole batch for one NaN."""
+def without_nans(matrices: Floats) -> tuple[Floats, Flags]:
+    """Puts zeros for each matrix that is not finite, and says which matrices were finite.
+
+    LAPACK would fail on a whole batch for one NaN.
+    """
     valid = np.isfinite(matrices).all(axis=(-2, -1))
     return matrices if valid.all() else np.where(lifted(valid, 2), matrices, 0.0), valid
 
 
-def _symmetric(matrices: Floats) -> tuple[Floats, Any]:
+def _symmetric(matrices: Floats) -> tuple[Floats, Flags]:
     matrices, valid = without_nans(matrices)
     return matrices, valid & (
         float_norm(matrices - matrices.mT, 2) <= _LOPSIDED * float_norm(matrices, 2)
     )
 
 
-def _without_dust(values: Floats, valid: Any) -> Floats:
+def _without_dust(values: Floats, valid: Flags) -> Floats:
     is_dust = np.abs(values) <= _DUST * np.abs(values).max(axis=-1, keepdims=True)
     return np.where(lifted(valid, 1), np.where(is_dust, 0.0, values), np.nan)
 

@@ -2,10 +2,9 @@
 
 import math
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import lru_cache, partial
-from typing import Any
 
 import numpy as np
 import scipy  # `special` loads on first use
@@ -26,9 +25,12 @@ from margincheck.checks.operations.entry import (
     Theorem,
     Whole,
 )
-from margincheck.checks.operations.exact_numbers import Undefined, Value
+from margincheck.checks.operations.exact_numbers import End, Undefined, Value
 from margincheck.theory.arithmetic import algebraic
+from margincheck.theory.arithmetic.algebraic import Exact
+from margincheck.theory.arithmetic.arrays import Exacts
 from margincheck.theory.arithmetic.bracket import Bracket
+from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.errors import TooClose, Undecided
 
 _MOST_FACTORS = 10_000  # that are multiplied out; a longer product is a ball
@@ -47,7 +49,7 @@ _SINE_AND_COSINE = Theorem(
 
 def by_balls(
     enclose: Callable[[arb], arb], *, at_zero: int | str | None = None, rises: bool = False
-) -> Any:
+) -> Callable[[Value], Value]:
     """The exact form of a function that has a value at every number, from its form on balls.
 
     `at_zero` is its value at 0, if that is rational.
@@ -55,12 +57,12 @@ def by_balls(
     # Equal arguments then give one object, which settles their ties.
     of_rational = lru_cache(maxsize=256)(lambda x: of_any(x))
 
-    def of_any(x: Any) -> Value:
+    def of_any(x: End) -> Value:
         if isinstance(x, float):
             raise Undefined("a function of an infinity")
         return algebraic.from_balls(lambda: enclose(algebraic.ball(x)))
 
-    def at(x: Any) -> Value:
+    def at(x: Value) -> Value:
         if isinstance(x, Bracket):
             raise TooClose("a number is only known to within a bracket")
         if isinstance(x, Fraction):
@@ -70,21 +72,21 @@ def by_balls(
     return partial(exact.monotone, at) if rises else at
 
 
-def finite(function: Callable[..., Any]) -> Callable[..., Any]:
+def finite(function: Callable[..., Floats]) -> Callable[..., Floats]:
     """A float form that gives NaN where it overflows, since the true value is not infinite."""
 
-    def guarded(*values: Any) -> Any:
+    def guarded(*values: Floats) -> Floats:
         found = function(*values)
         return np.where(np.isinf(found) & np.isfinite(values[0]), np.nan, found)
 
     return guarded
 
 
-def _float_logarithm(x: Any) -> Any:
+def _float_logarithm(x: Floats) -> Floats:
     return np.log(np.where(x > 0, x, np.nan))
 
 
-def _is_count(x: Any) -> Any:
+def _is_count(x: Floats) -> np.ndarray:
     return (x >= 0) & (np.abs(x - np.rint(x)) < 1e-9)
 
 
@@ -107,7 +109,7 @@ def _binomial(above: Value, below: Value) -> Value:
     )
 
 
-def _float_binomial(n: Any, k: Any) -> Any:
+def _float_binomial(n: Floats, k: Floats) -> Floats:
     found = scipy.special.comb(np.rint(n), np.rint(k))
     return np.where(_is_count(n) & _is_count(np.abs(k)), found, np.nan)
 
@@ -116,23 +118,23 @@ def _xlogy(a: Value, b: Value) -> Value:
     return a if exact.order(a, Fraction(0)) == 0 else exact.product([a, exact.logarithm(b)])
 
 
-def _divergence(p: Any, q: Any) -> Value:
+def _divergence(p: Sequence[Exact] | Exacts, q: Sequence[Exact] | Exacts) -> Value:
     if any(x < 0 for x in (*p, *q)):
         raise Undefined("kl of what is not a probability")
     if any(x > 0 and y == 0 for x, y in zip(p, q, strict=True)):
         return math.inf
-    terms = [x * exact.logarithm(x / y) for x, y in zip(p, q, strict=True) if x > 0]
+    terms: list[Value] = [x * algebraic.log(x / y) for x, y in zip(p, q, strict=True) if x > 0]
     return exact.total(terms)
 
 
-def _divergence_of_weights(p: Any, q: Any) -> Value:
-    # If such cases were only left out, a claim would hold on the few that remain.
+def _divergence_of_weights(p: Exacts, q: Exacts) -> Value:
+    # Undefined would skip such cases, and a claim could then pass on the few that remain.
     if any(exact.total(list(each)) != 1 for each in (p, q)):
         raise Undecided("kl takes weights whose sum is 1")
     return _divergence(p, q)
 
 
-def _float_divergence(p: Any, q: Any) -> Any:
+def _float_divergence(p: Floats, q: Floats) -> Floats:
     is_valid = (p >= 0) & (q >= 0)
     return np.where(is_valid, scipy.special.rel_entr(p, q), np.nan)
 

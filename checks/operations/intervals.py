@@ -8,11 +8,13 @@ import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import partial, reduce
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from margincheck.checks.operations.exact_numbers import Value
 from margincheck.theory.arithmetic import algebraic
+from margincheck.theory.arithmetic.arrays import Exacts
 from margincheck.theory.arithmetic.bracket import Bracket
 from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.data.inputs import nearest_float
@@ -52,7 +54,7 @@ def unknown(shape: Sequence[int] = ()) -> Interval:
     return Interval(np.full((1, *shape), -np.inf), np.full((1, *shape), np.inf))
 
 
-def of_exact(value: Any) -> Interval:
+def of_exact(value: Value | Exacts) -> Interval:
     """Encloses an exact number, a bracket, or an array of exact numbers."""
     entries = np.array(value, dtype=object)[None]
     if all(isinstance(x, Fraction | int) and x.denominator == 1 for x in entries.flat):
@@ -62,7 +64,7 @@ def of_exact(value: Any) -> Interval:
     return Interval(lower, upper)
 
 
-def _ends(value: Any) -> tuple[float, float]:
+def _ends(value: Value) -> tuple[float, float]:
     if isinstance(value, Bracket):
         return _ends(value.lower)[0], _ends(value.upper)[1]
     if isinstance(value, algebraic.Algebraic):
@@ -70,13 +72,20 @@ def _ends(value: Any) -> tuple[float, float]:
             return -math.inf, math.inf
         with algebraic.at_precision(64):
             lower, upper = float(ball.lower()), float(ball.upper())
+    elif isinstance(value, float):
+        return value, value
     elif (lower := (upper := nearest_float(value))) == value:
         return lower, upper
     return math.nextafter(lower, -math.inf), math.nextafter(upper, math.inf)
 
 
 def outward(
-    lower: Any, upper: Any, *, error: Any = 0.0, share: float = 2 * EPSILON, is_whole: bool = False
+    lower: Floats,
+    upper: Floats,
+    *,
+    error: Floats | float = 0.0,
+    share: float = 2 * EPSILON,
+    is_whole: bool = False,
 ) -> Interval:
     """Widens by an absolute `error` and by a `share` of each end. An end may be ∞ or NaN."""
     if is_whole and max(-np.min(lower), np.max(upper)) < _WHOLE_UP_TO:
@@ -97,7 +106,7 @@ def hull(x: Interval, y: Interval) -> Interval:
     return Interval(*ends, x.is_whole and y.is_whole)
 
 
-def where(condition: Any, x: Interval, y: Interval) -> Interval:
+def where(condition: np.ndarray | bool, x: Interval, y: Interval) -> Interval:
     ends = np.where(condition, x.lower, y.lower), np.where(condition, x.upper, y.upper)
     return Interval(*ends, x.is_whole and y.is_whole)
 
@@ -237,8 +246,8 @@ def total(x: Interval) -> Interval:
 def product(x: Interval) -> Interval:
     """Multiplies the entries of each draw, by halves."""
     x = x.map(lambda end: end.reshape(len(end), -1))
-    while (count := x.lower.shape[1]) > 1:
-        padded = x.map(lambda end, odd=count % 2: np.c_[end, np.ones((len(end), odd))])  # type: ignore[misc]
+    while x.lower.shape[1] > 1:
+        padded = x.map(lambda end: np.c_[end, np.ones((len(end), end.shape[1] % 2))])
         x = multiply(padded.map(lambda end: end[:, ::2]), padded.map(lambda end: end[:, 1::2]))
     return x.map(lambda end: end[:, 0])
 

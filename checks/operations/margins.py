@@ -9,6 +9,7 @@ from margincheck.checks.operations.entry import (
     NUMBER,
     ArrayOperation,
     Bound,
+    Reordering,
     Sign,
 )
 from margincheck.checks.operations.exact_numbers import Undefined
@@ -61,6 +62,7 @@ ENTRIES = [
         domain=EVERYWHERE,
         sign=Sign.NEVER_NEGATIVE,
         bound=Bound.FIRST_OPERAND,
+        reordering=Reordering.IGNORED,
     ),
     ArrayOperation(
         name="svm_margin",

@@ -3,36 +3,37 @@
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from margincheck.checks.operations.entry import NUMBER, VECTOR, ArrayOperation, lifted
 from margincheck.checks.operations.exact_numbers import Undefined
+from margincheck.theory.arithmetic.algebraic import Exact
 from margincheck.theory.arithmetic.arrays import Exacts
 from margincheck.theory.arithmetic.rational import Floats, simplest_near
 
 
 def _exact_law(
-    atoms: Exacts, weights: Exacts, wanted: Any, *, is_centred: bool
+    atoms: Exacts, weights: Exacts, wanted: Exact, *, is_centred: bool
 ) -> tuple[Exacts, Exacts]:
     """A rational law near the scaled one, whose variance or mean square is exactly as wanted.
 
-    The right factor is a root. So the atoms get a rational near it, and the weights do the rest.
+    The exact factor is a square root. So the atoms are scaled by a rational near it, and a small
+    change of the weights makes up the difference.
     """
     mean = weights @ atoms
-    offsets, centre = atoms - mean, mean * is_centred
+    offsets, centre = atoms - mean, mean if is_centred else Fraction(0)
     present = weights @ (atoms - centre) ** 2
     if not isinstance(wanted, Fraction) or wanted <= 0 or not weights @ offsets**2:
         raise Undefined("no scaling gives the law this moment")
-    # A law with few digits is meant roughly, and stays readable.
+    # The fewer digits the law has, the more coarsely it is rounded, so the result is readable too.
     bits = max(
         max(x.numerator.bit_length(), x.denominator.bit_length()) for x in (*atoms, *weights)
     )
     for window in (max(4.0**-bits, 1e-9), 1e-4, 1e-9):
         factor = simplest_near(float(wanted / present) ** 0.5, window)
         middle = mean if is_centred else mean * factor
-        variance = wanted - (not is_centred) * middle**2
+        variance = wanted if is_centred else wanted - middle**2
         found = _with_variance(offsets * factor, weights, variance) if variance > 0 else None
         if found is not None and min(found[1]) >= 0:
             return found[0] + middle, found[1]
@@ -53,8 +54,8 @@ def _with_variance(atoms: Exacts, weights: Exacts, wanted: Fraction) -> tuple[Ex
     return np.where(is_upper, upper, -wanted / upper), weights * factors
 
 
-def _float_atoms(atoms: Floats, weights: Floats, wanted: Any, *, is_centred: bool) -> Floats:
-    centre = lifted(np.vecdot(weights, atoms), 1) * is_centred
+def _float_atoms(atoms: Floats, weights: Floats, wanted: Floats, *, is_centred: bool) -> Floats:
+    centre = lifted(np.vecdot(weights, atoms), 1) if is_centred else 0.0
     present = np.vecdot(weights, (atoms - centre) ** 2)
     is_spread = present > 1e-12 * np.vecdot(weights, atoms**2)
     return centre + (atoms - centre) * lifted(
@@ -63,7 +64,7 @@ def _float_atoms(atoms: Floats, weights: Floats, wanted: Any, *, is_centred: boo
 
 
 def _entries(moment: str, *, is_centred: bool) -> Iterator[ArrayOperation]:
-    """A name with a space cannot be typed."""
+    """Only the search uses these. Their names have spaces, so that a user cannot type them."""
     law = partial(_exact_law, is_centred=is_centred)
     entry = partial(ArrayOperation, takes=(VECTOR, VECTOR, NUMBER), gives=VECTOR)
     yield entry(

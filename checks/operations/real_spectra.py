@@ -10,7 +10,7 @@ from margincheck.theory.arithmetic.arrays import Exacts
 from margincheck.theory.errors import Undecided
 
 MAX_SIDE = 32  # the roots of a longer characteristic polynomial take seconds to tell apart
-# If such cases were only left out, a claim would hold on the few that remain.
+# Such a case is Undecided. If it were skipped, a claim could pass on the few that remain.
 _NOT_REAL = "a matrix has eigenvalues that are not real; use sv, or (A + A.T)/2"
 
 

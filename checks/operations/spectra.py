@@ -17,6 +17,8 @@ from margincheck.checks.operations.entry import (
     VECTOR,
     ArrayOperation,
     Bound,
+    EntryBound,
+    Reordering,
     Rounding,
     Sign,
     Whole,
@@ -25,7 +27,13 @@ from margincheck.checks.operations.intervals import Interval
 from margincheck.theory.arithmetic import arrays
 
 _of_square = partial(ArrayOperation, takes=(SQUARE,), gives=SQUARE, is_cubic=True)
-_step = partial(_of_square, name="", rounding=Rounding.FIRST, bound=Bound.FIRST_OPERAND)
+_step = partial(
+    _of_square,
+    name="",
+    rounding=Rounding.FIRST,
+    bound=Bound.FIRST_OPERAND,
+    entry_bound=EntryBound.SIZE_OF_FIRST_TIMES_COUNT,
+)
 _of_spectrum = partial(
     ArrayOperation, takes=(SQUARE, NUMBER), gives=NUMBER, rounding=Rounding.FIRST
 )
@@ -62,6 +70,8 @@ ENTRIES = [
         floats=partial(float_entry, 1),
         latex=r"\lambda_{#2}(#1)",
         bound=Bound.FIRST_OPERAND,
+        entry_bound=EntryBound.SIZE_OF_FIRST,
+        reordering=Reordering.FOLLOWS_ALL_AXES,
     ),
     _of_spectrum(
         name="sv",
@@ -72,6 +82,8 @@ ENTRIES = [
         latex=r"\sigma_{#2}(#1)",
         sign=Sign.NEVER_NEGATIVE,
         bound=Bound.FIRST_OPERAND,
+        entry_bound=EntryBound.SIZE_OF_FIRST,
+        reordering=Reordering.IGNORED,
     ),
     _of_spectrum(
         name="opnorm",
@@ -84,6 +96,8 @@ ENTRIES = [
         domain=EVERYWHERE,
         sign=Sign.NEVER_NEGATIVE,
         bound=Bound.FIRST_OPERAND,
+        entry_bound=EntryBound.SIZE_OF_FIRST,
+        reordering=Reordering.IGNORED,
     ),
     _of_spectrum(
         name="tail",
@@ -91,6 +105,8 @@ ENTRIES = [
         exact=exact.tail,
         floats=floats.tail,
         bound=Bound.FIRST_OPERAND,
+        entry_bound=EntryBound.SIZE_OF_FIRST_TIMES_COUNT,
+        reordering=Reordering.FOLLOWS_ALL_AXES,
     ),
     _of_spectrum(
         name="k_gamma",
@@ -103,6 +119,7 @@ ENTRIES = [
         whole=Whole.ALWAYS,
         sign=Sign.POSITIVE,
         bound=Bound.CONSTANT,
+        reordering=Reordering.FOLLOWS_ALL_AXES,
     ),
     _of_square(
         name="^",
@@ -111,8 +128,15 @@ ENTRIES = [
         floats=floats.power,
         intervals=matrix_intervals.power,
         latex="{&1}^{#2}",
+        reordering=Reordering.FOLLOWS_ALL_AXES,
     ),
-    _of_square(name="inv", exact=arrays.inverse, floats=floats.inverse, latex="{&1}^{-1}"),
+    _of_square(
+        name="inv",
+        exact=arrays.inverse,
+        floats=floats.inverse,
+        latex="{&1}^{-1}",
+        reordering=Reordering.FOLLOWS_ALL_AXES,
+    ),
     _of_square(
         name="det",
         gives=NUMBER,
@@ -121,19 +145,27 @@ ENTRIES = [
         intervals=matrix_intervals.determinant,
         domain=EVERYWHERE,
         bound=Bound.POWER_OF_FIRST,
+        reordering=Reordering.FOLLOWS_ALL_AXES,
     ),
     _of_square(
         name="sqrtm",
         exact=partial(exact.power, exponent=Fraction(1, 2)),
         floats=lambda matrices: floats.power(matrices, 0.5),
+        reordering=Reordering.FOLLOWS_ALL_AXES,
     ),
     _of_square(
         name="expm",
         exact=arrays.exponential,
         floats=floats.matrix_exponential,
         domain=EVERYWHERE,
+        reordering=Reordering.FOLLOWS_ALL_AXES,
     ),
-    _of_square(name="logm", exact=exact.logarithm, floats=floats.matrix_logarithm),
+    _of_square(
+        name="logm",
+        exact=exact.logarithm,
+        floats=floats.matrix_logarithm,
+        reordering=Reordering.FOLLOWS_ALL_AXES,
+    ),
     ArrayOperation(
         name="rank",
         takes=(MATRIX,),
@@ -146,6 +178,7 @@ ENTRIES = [
         domain=EVERYWHERE,
         sign=Sign.NEVER_NEGATIVE,
         bound=Bound.CONSTANT,
+        reordering=Reordering.IGNORED,
     ),
     _of_square(
         name="kernel",

@@ -8,14 +8,9 @@ import numpy as np
 
 from margincheck.checks.formula.tree import Apply, Choice, Named, Node, Random, Range
 from margincheck.checks.operations import intervals
+from margincheck.checks.operations.entry import EntryBound
 from margincheck.checks.operations.intervals import TINY
 from margincheck.checks.sampling.draws import Enclosure
-
-_AT_MOST_THE_SUM = {"+", "-", "abs", "min", "max", ".T", "diag"}
-_AT_MOST_THE_FIRST = {"[]", "eig", "sv", "opnorm"}
-# Each of these is at most the number of entries times the largest entry. The empty name is that of
-# the operations that compute a matrix's eigenvalues or singular values, for eig, sv and tail.
-_OF_ALL_ENTRIES = {"sum", "trace", "tail", ""}
 
 
 class Growth(NamedTuple):
@@ -80,12 +75,15 @@ def growth(node: Node, support: Enclosure) -> Growth:
     name, operands = node.name, node.operands
     parts = [growth(operand, support) for operand in operands]
     shape = support.interval(operands[0]).lower.shape[1:]
-    if name in _AT_MOST_THE_SUM:
+    entry_bound = node.operation.entry_bound
+    if entry_bound is EntryBound.SUM_OF_SIZES:
         return reduce(Growth.plus, parts)
     if name in ("*", "outer", "@"):
         return reduce(Growth.times, parts, Growth(shape[-1] if name == "@" else 1))
-    if name in _AT_MOST_THE_FIRST | _OF_ALL_ENTRIES:
-        return parts[0].times(Growth(math.prod(shape) if name in _OF_ALL_ENTRIES else 1))
+    if entry_bound is EntryBound.SIZE_OF_FIRST:
+        return parts[0].times(Growth(1))
+    if entry_bound is EntryBound.SIZE_OF_FIRST_TIMES_COUNT:
+        return parts[0].times(Growth(math.prod(shape)))
     if name == "norm" and all(support.interval(p).lower.min() >= 1 for p in operands[1:]):
         return parts[0].times(Growth(math.prod(shape)))
     if name in ("cosh", "sinh"):
