@@ -118,6 +118,7 @@ class Stress:
     def _jump(self, case: Case, name: str, rng: np.random.Generator) -> float | None:
         """A value of this variable at which the reference changes, by bisection in floats."""
         kind = self.variables[name]
+        assert isinstance(kind, Real)
         values = {n: np.array(x, dtype=float) for n, x in case.items()}
         values = {
             n: x[None, None] if isinstance(self.variables[n], Array) else x[()]

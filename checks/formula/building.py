@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any
 
 from margincheck.checks import operations
 from margincheck.checks.formula.printing import text
@@ -15,7 +14,6 @@ from margincheck.checks.formula.tree import (
     Number,
     Shape,
     is_zero,
-    name_of,
     number,
     shape_of,
     unnamed,
@@ -91,15 +89,17 @@ def polynomial(size: Node) -> dict[tuple[str, ...], int] | None:
         return {(): int(node.value)} if node.value.denominator == 1 else None
     if not isinstance(node, Apply):
         return None if node.children or node.unbound else {(text(node),): 1}
-    operands: Any = node.operands
-    is_power = node.name == "^" and isinstance(operands[1], Number)
-    if is_power and operands[1].value in range(2, 31 if isinstance(operands[0], Number) else 4):
-        return polynomial(applied("*", *[operands[0]] * int(operands[1].value)))
-    found: Any = list(map(polynomial, operands))
-    if None in found or name_of(node) not in ("+", "-", "*"):
+    operands = node.operands
+    if node.name == "^" and isinstance(exponent := operands[1], Number):
+        highest = 30 if isinstance(operands[0], Number) else 3
+        if exponent.value in range(2, highest + 1):
+            return polynomial(applied("*", *[operands[0]] * int(exponent.value)))
+    found = [each for each in map(polynomial, operands) if each is not None]
+    if len(found) < len(operands) or node.name not in ("+", "-", "*"):
         return None
     if node.name == "*":
-        rest: Any = polynomial(applied("*", *operands[1:])) if found[2:] else found[1]
+        rest = polynomial(applied("*", *operands[1:])) if found[2:] else found[1]
+        assert rest is not None  # since each of its factors is a polynomial
         found = [
             {tuple(sorted(a + b)): x * y} for a, x in found[0].items() for b, y in rest.items()
         ]
@@ -108,12 +108,14 @@ def polynomial(size: Node) -> dict[tuple[str, ...], int] | None:
     return {names: factor for names, factor in terms.items() if factor}
 
 
-def _takes_so_many(operation: Any, count: int) -> bool:
-    wanted = operation.operands if isinstance(operation, Function) else len(operation.takes)
-    return count >= 2 if wanted is None else count == wanted
+def _takes_so_many(operation: Operation, count: int) -> bool:
+    if isinstance(operation, Function):
+        return count >= 2 if operation.operands is None else count == operation.operands
+    assert isinstance(operation, ArrayOperation)
+    return count == len(operation.takes)
 
 
-def _result(operation: Any, shapes: Sequence[Shape]) -> Shape | None:
+def _result(operation: Operation, shapes: Sequence[Shape]) -> Shape | None:
     if not _takes_so_many(operation, len(shapes)):
         return None
     if isinstance(operation, Function):
@@ -122,9 +124,10 @@ def _result(operation: Any, shapes: Sequence[Shape]) -> Shape | None:
         others = shapes if len(shape) == 2 and operation.name == "+" else filter(None, shapes)
         fits = all(are_equal(each, shape) for each in others)
         return shape if fits and (len(shape) < 2 or operation.on_matrices) else None
+    assert isinstance(operation, ArrayOperation)
     if list(map(len, operation.takes)) != list(map(len, shapes)):
         return None
-    lengths: dict[str, Any] = {}
+    lengths: dict[str, Node] = {}
     for axes, shape in zip(operation.takes, shapes, strict=True):
         for axis, length in zip(axes, shape, strict=True):
             if not are_equal((lengths.setdefault(axis, length),), (length,)):

@@ -1,7 +1,6 @@
 """The terms of a range in floats, where each case of a batch may have its own ends."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -9,16 +8,15 @@ from margincheck.checks.operations.arrays import float_entry
 from margincheck.checks.operations.entry import lifted
 from margincheck.theory.arithmetic.rational import Floats
 
-_USUAL_LENGTH = (
-    256  # of ends that vary, so that one case's long range does not slow its whole batch
-)
+# The limit where the ends differ by case, so that one long range does not slow its whole batch.
+_USUAL_LENGTH = 256
 _LONGEST = 100_000
 
 
 class Terms:
     """`positions` covers every case's range along a new first axis, and `chosen` picks its own."""
 
-    def __init__(self, first: Any, last: Any, axes: int, size: float) -> None:
+    def __init__(self, first: Floats, last: Floats, axes: int, size: float) -> None:
         self._first, self._last = np.rint(first), np.rint(last)
         longest = _LONGEST if np.size(first) == np.size(last) == 1 else max(_USUAL_LENGTH, 2 * size)
         self._is_valid = (np.abs(first - self._first) + np.abs(last - self._last) < 1e-9) & (
@@ -35,18 +33,18 @@ class Terms:
         self._is_valid = self._is_valid & ~(self.chosen & np.isnan(slack)).any(axis=0)
         self.chosen, self._is_prefix = self.chosen & (slack > 0), False
 
-    def shape_with(self, body: Any, rank: int, *, is_sum: bool) -> tuple[int, ...]:
+    def shape_with(self, body: Floats, rank: int, *, is_sum: bool) -> tuple[int, ...]:
         """The shape of the largest array that is made when the terms are joined."""
         mask = self.positions if is_sum and self._is_prefix else self.chosen
         return np.broadcast_shapes(lifted(mask, rank).shape, np.shape(body))
 
     def joined(
-        self, reduction: Callable[..., Any], body: Any, neutral: float, rank: int = 0
-    ) -> Any:
+        self, reduction: Callable[..., Floats], body: Floats | float, neutral: float, rank: int = 0
+    ) -> Floats:
         found = reduction(np.where(lifted(self.chosen, rank), body, neutral), axis=0)
         return self._finished(found, rank)
 
-    def summed(self, body: Any, rank: int) -> Any:
+    def summed(self, body: Floats, rank: int) -> Floats:
         if not self._is_prefix or np.size(self._last) == 1:
             return self.joined(np.sum, body, 0.0, rank)
         # Running totals serve all the ends at once.
@@ -55,11 +53,11 @@ class Terms:
         counts = np.maximum(self._last - self.positions.flat[0] + 1, 0)
         return self._finished(float_entry(rank + 1, totals, counts + 1), rank)
 
-    def _finished(self, found: Any, rank: int) -> Any:
+    def _finished(self, found: Floats, rank: int) -> Floats:
         return without_unused_axes(np.where(lifted(self._is_valid, rank), found, np.nan), rank)
 
 
-def without_unused_axes(found: Any, rank: int) -> Any:
+def without_unused_axes(found: Floats, rank: int) -> Floats:
     """Drops the axes of outer ranges that a value ignores, so it can be read outside them."""
     while found.ndim > 2 + rank and len(found) == 1:
         found = found[0]

@@ -8,7 +8,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import reduce
-from typing import Any
+from operator import add, mul
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -32,8 +33,8 @@ from margincheck.checks.formula.tree import (
     Recurrence,
     Variable,
     Word,
+    applies,
     is_zero,
-    name_of,
     shape_of,
     unnamed,
     variables_in,
@@ -51,6 +52,9 @@ _A_COMPARISON = 4  # entries' worth of work, for each outcome of a P or an E
 _A_STEP = 200  # entries' worth of time that Python takes over one step of a recurrence
 _VARYING_STEPS = 256  # where cases differ, so that one of them does not slow its whole batch
 _CUBE_A_UNIT = 16  # LAPACK does so many of a decomposition's n³ steps in the time of one entry
+# A node, for its value; or a node and a label, such as "error", for something else about it.
+Key: TypeAlias = Node | tuple[Node, str]
+SomeKey = TypeVar("SomeKey", bound=Key)
 
 
 class TooMuchWork(Exception):
@@ -73,7 +77,7 @@ class Setting:
             self._wholes[node] = self._is_whole(node)
         return self._wholes[node]
 
-    def _is_whole(self, node: Any) -> bool:
+    def _is_whole(self, node: Node) -> bool:
         match node:
             case Apply(_, [base, Number(exponent)]) if node.name == "^" and exponent >= 0:
                 return exponent.denominator == 1 and self.is_whole(base)
@@ -95,16 +99,16 @@ class Setting:
 
 
 class FloatEvaluation:
-    """`known` has each node's value by the node, and its error scale by a pair that starts so."""
+    """`known[node]` is a node's value, and `known[node, "error"]` is the scale of its rounding."""
 
     def __init__(
         self, setting: Setting, values: Mapping[str, Any], known: Mapping[Any, Any] | None = None
     ) -> None:
         self._setting, self._values = setting, values
-        self.known: dict[Any, Any] = dict(known or {})
+        self.known: dict[Key, Any] = dict(known or {})
         self._axes = 2  # of cases; each open range puts one more before them
 
-    def slack(self, node: Any) -> Any:
+    def slack(self, node: Node) -> Floats:
         match node:
             case Comparison():
                 return self._of_arrays(node) if node.of_arrays else self._of_numbers(node)
@@ -118,7 +122,7 @@ class FloatEvaluation:
                 return self.slack(body)
         return 2.0 * self.value(node) - 1
 
-    def value(self, node: Node) -> Any:
+    def value(self, node: Node) -> Floats:
         if node not in self.known:
             self.known[node] = self._compute(node)
         return self.known[node]
@@ -129,7 +133,7 @@ class FloatEvaluation:
             raise TooMuchWork
 
     @contextmanager
-    def binding(self, values: Mapping[Any, Floats]) -> Iterator[None]:
+    def binding(self, values: Mapping[SomeKey, Floats]) -> Iterator[None]:
         """Lets these indices or random names run along a new first axis, for a while."""
         outer = self.known
         self.known = {
@@ -142,7 +146,7 @@ class FloatEvaluation:
             self._axes -= 1
             self.known = outer | {k: x for k, x in self.known.items() if not node_of(k).unbound}
 
-    def _logic(self, node: Logic) -> Any:
+    def _logic(self, node: Logic) -> Floats:
         slacks = list(map(self.slack, node.operands))
         if node.word == "iff":
             return np.maximum(reduce(np.minimum, slacks), -reduce(np.maximum, slacks))
@@ -150,7 +154,7 @@ class FloatEvaluation:
             return -reduce(_both, [-each for each in slacks])
         return reduce(_both, slacks) if node.word == "and" else -slacks[0]
 
-    def _of_numbers(self, node: Comparison) -> Any:
+    def _of_numbers(self, node: Comparison) -> Floats:
         left, right = map(self.value, node.sides)
         size = self._magnitude(node.left) + self._magnitude(node.right)
         gap = right - left if node.sign[0] == "<" else left - right
@@ -158,12 +162,12 @@ class FloatEvaluation:
             gap = -np.abs(gap) if node.sign == "==" else np.abs(gap)
         at_tie = 1.0 if node.sign in ("<=", ">=", "==") else -1.0
         if all(map(self._setting.is_whole, node.sides)):
-            # Between integers nothing happens, so a tie is half a step from changing.
+            # Whole numbers move in steps of 1, so a tie is taken as half a step from changing.
             return (gap + at_tie / 2) / (size + 1)
         if self._setting.tracks_errors:
             scale = self._error_scale(node.left) + self._error_scale(node.right)
             gap = np.where(np.abs(gap) < ROUNDING * scale, np.where(np.isinf(gap), gap, 0), gap)
-            # Against 0 alone, the slack would be ±1 and show no way.
+            # Against 0, gap/size would always be ±1, which gives the search no slope to follow.
             size = scale if any(map(is_zero, node.sides)) else size
         slack = gap / size
         if not np.isfinite(slack).all():
@@ -172,7 +176,7 @@ class FloatEvaluation:
             slack = np.where((left == right) & np.isnan(slack), at_tie, slack)
         return np.where(np.abs(slack) < ROUNDING, at_tie * ROUNDING, slack)
 
-    def _of_arrays(self, node: Comparison) -> Any:
+    def _of_arrays(self, node: Comparison) -> Floats:
         left, right = map(self.value, node.sides)
         gap = right - left if node.sign == "<<" else left - right
         size = sum(map(self._error_scale, node.sides))
@@ -185,23 +189,23 @@ class FloatEvaluation:
         slack = np.where(size == 0, at_tie, slack)
         return np.where(np.abs(slack) < ROUNDING, at_tie * ROUNDING, slack)
 
-    def _magnitude(self, node: Any) -> Any:
+    def _magnitude(self, node: Node) -> Floats:
         """The size that a number would have if nothing in it cancelled."""
-        if name_of(node := unnamed(node)) in ("+", "-", "*", "abs"):
+        if applies(node := unnamed(node), "+", "-", "*", "abs"):
             return np.abs(node.operation.floats(*map(self._magnitude, node.operands)))
         return np.abs(self.value(node))
 
-    def _error_scale(self, node: Node) -> Any:
+    def _error_scale(self, node: Node) -> Floats:
         """Rounding has changed the value by about a unit in the last place of this."""
         if (node, "error") not in self.known:
             own = self._size(node)
             self.known[node, "error"] = np.fmax(own, self._inherited_error(node, own))
         return self.known[node, "error"]
 
-    def _size(self, node: Node) -> Any:
+    def _size(self, node: Node) -> Floats:
         return float_norm(self.value(node), _rank(node))
 
-    def _inherited_error(self, node: Node, own: Any) -> Any:
+    def _inherited_error(self, node: Node, own: Floats) -> Floats:
         if isinstance(node, Choice):
             then, otherwise = self._error_scale(node.then), self._error_scale(node.otherwise)
             return np.where(self.slack(node.condition) > 0, then, otherwise)
@@ -217,9 +221,9 @@ class FloatEvaluation:
             case Rounding.FIRST:
                 return next(scales)
             case Rounding.SUM:
-                return sum(scales)
+                return reduce(add, scales)
             case Rounding.PRODUCT:
-                return math.prod(scales)
+                return reduce(mul, scales)
             case Rounding.RELATIVE:
                 return own * sum(self._error_scale(x) / self._size(x) for x in node.operands)
         slopes = partial_derivatives(node)
@@ -240,7 +244,7 @@ class FloatEvaluation:
                 terms.keep(self.slack(condition))
             yield terms
 
-    def _chance(self, node: Chance) -> Any:
+    def _chance(self, node: Chance) -> Floats:
         if (tail := tail_of(node)) and tail.law:
             parameters, turns = (list(map(self.value, x)) for x in (tail.parameters, tail.turns))
             points, shares = float_stretches(tail.law, parameters, turns, self._axes)
@@ -276,7 +280,7 @@ class FloatEvaluation:
             cases = self.value(random.parameters[1]).shape[:-1]
             self.spend((outcomes, *cases, *(int(self.value(length)) for length in random.shape)))
 
-    def _term(self, node: Recurrence) -> Any:
+    def _term(self, node: Recurrence) -> Floats:
         positions, rank = self.value(node.at) - node.start, _rank(node)
         sizes = (2 * self._values[name] for name in self._setting.size_names)
         most = recurrences.MAX_STEPS if np.size(positions) == 1 else max([_VARYING_STEPS, *sizes])
@@ -298,7 +302,7 @@ class FloatEvaluation:
         self.known[node, "error"] = float_norm(found, rank) * len(terms)
         return found
 
-    def _range(self, node: Range) -> Any:
+    def _range(self, node: Range) -> Floats:
         with self._opened(node) as terms:
             body, rank = self.value(node.body), _rank(node)
             self.spend(terms.shape_with(body, rank, is_sum=node.word == "sum"))
@@ -311,8 +315,8 @@ class FloatEvaluation:
             least = terms.joined(np.min, sign * body, np.inf)
             return np.where(terms.joined(np.sum, 1.0, 0.0) > 0, sign * least, np.nan)
 
-    def _applied(self, node: Apply) -> Any:
-        operation: Any = node.operation
+    def _applied(self, node: Apply) -> Floats:
+        operation = node.operation
         values = list(map(self.value, node.operands))
         if isinstance(operation, Function) and not node.shape:
             return operation.floats(*values)
@@ -324,12 +328,12 @@ class FloatEvaluation:
             sides = np.shape(values[0])[-2:]
             self.spend((*cases, *sides), 1 + min(sides) / _CUBE_A_UNIT)
         else:
-            # A negative or a reciprocal is half of a difference or of a quotient.
+            # a - b is a + (-b), and a/b is a*(1/b). Only the sum or the product counts as work.
             lengths = (int(self.value(length)) for length in node.shape)
-            self.spend((*cases, *lengths), node.name not in ("-", "/"))
+            self.spend((*cases, *lengths), 0 if node.name in ("-", "/") else 1)
         return operation.floats(*values)
 
-    def _compute(self, node: Any) -> Any:
+    def _compute(self, node: Node) -> Floats | np.float64:
         match node:
             case Apply():
                 return self._applied(node)
@@ -349,27 +353,30 @@ class FloatEvaluation:
                 return self._range(node)
             case Recurrence():
                 return self._term(node)
-        return self._call(node)
+            case Word():
+                return self._call(node)
+        raise AssertionError(f"{type(node).__name__} has no value in floats")
 
-    def _call(self, node: Word) -> Any:
-        definition: Any = node.definition
+    def _call(self, node: Word) -> Floats:
+        definition, numeric = node.definition, node.definition.numeric
+        assert numeric is not None
         arguments = [*map(self._values.get, definition.inputs), *map(self.value, node.arguments)]
         if definition.batched:
-            return np.asarray(definition.numeric(*arguments), dtype=float)
+            return np.asarray(numeric(*arguments), dtype=float)
         ranks = [self._setting.ranks.get(name, 0) for name in definition.inputs]
         cores = [",".join(f"a{i}_{j}" for j in range(rank)) for i, rank in enumerate(ranks)]
         signature = ",".join(f"({core})" for core in cores + [""] * len(node.arguments)) + "->()"
 
-        def one_case(*values: Any) -> float:
+        def one_case(*values: Floats) -> float:
             try:
-                return float(definition.numeric(*values))
+                return float(numeric(*values))
             except (ArithmeticError, np.linalg.LinAlgError):
                 return np.nan
 
         return np.vectorize(one_case, signature=signature, otypes=[float])(*arguments)
 
 
-def node_of(key: Any) -> Any:
+def node_of(key: Key) -> Node:
     """The node that a key of an evaluation's `known` is about."""
     return key[0] if isinstance(key, tuple) else key
 
@@ -378,6 +385,6 @@ def _rank(node: Node) -> int:
     return len(shape_of(node))
 
 
-def _both(first: Any, second: Any) -> Any:
+def _both(first: Floats, second: Floats) -> Floats:
     """The slack of `and`: if the first operand is false, the second needs no value."""
     return np.where(first < 0, np.fmin(first, second), np.minimum(first, second))

@@ -9,6 +9,7 @@ import scipy  # `special` loads on first use
 from flint import arb, ctx
 
 from margincheck.theory.arithmetic.algebraic import at_precision
+from margincheck.theory.arithmetic.rational import Floats
 
 MAX_COUNT = 10**9  # of trials, or of squared Gaussians
 # A series has at most so many terms, and fewer in proportion where they have more bits than this.
@@ -27,12 +28,12 @@ class KnownLaw:
     the `centre`, so that a probability of 10⁻³⁰⁰ is never computed as a difference from 1.
     """
 
-    support: Callable[..., tuple[Any, Any]]
+    support: Callable[..., tuple[Any, Any]]  # this and the centre take exact numbers or floats
     centre: Callable[..., Any]
     below: Callable[..., arb]
     above: Callable[..., arb]
-    float_below: Callable[..., Any]
-    float_above: Callable[..., Any]
+    float_below: Callable[..., Floats]
+    float_above: Callable[..., Floats]
     is_whole: bool = False
 
 
@@ -95,7 +96,7 @@ def _chi_squared_below(k: arb, x: arb) -> arb:
     return min(difference, by_series(), key=arb.rad)
 
 
-def _float_binomial_above(n: Any, p: Any, q: Any, x: Any) -> Any:
+def _float_binomial_above(n: Floats, p: Floats, q: Floats, x: Floats) -> Floats:
     """P(X >= x) in floats. At the centre of a long binomial SciPy takes about √n steps.
 
     There it is the normal tail with a term for the skew, which errs by less than 1/variance.

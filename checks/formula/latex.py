@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 from margincheck.checks.formula.printing import Binding, as_written, binding
 from margincheck.checks.formula.tree import (
@@ -10,14 +9,19 @@ from margincheck.checks.formula.tree import (
     Chance,
     Choice,
     Comparison,
+    Earlier,
+    Index,
     Logic,
     Named,
     Node,
     Number,
     Order,
+    Random,
     Range,
     Recurrence,
+    Variable,
     Word,
+    applies,
     name_of,
     shape_of,
 )
@@ -68,10 +72,11 @@ def latex(node: Node) -> str:
             return rf"\neg {_inside(operand, Binding.ATOM)}"
         case Logic(word, operands):
             return f" {_SIGNS[word]} ".join(_inside(each, Binding.NOT) for each in operands)
+    assert isinstance(node, Variable | Index | Random | Earlier)
     return _symbol(node.name)
 
 
-def _as_shown(node: Node) -> Any:
+def _as_shown(node: Node) -> Node:
     """An abbreviation whose name is several words is written out, since it is no symbol."""
     if isinstance(node := as_written(node), Named) and not node.arguments:
         first, *others = re.split(r"_(?!\d+$)", node.name)
@@ -94,7 +99,9 @@ def _symbol(name: str) -> str:
 
 
 def _call(name: str, arguments: Sequence[Node]) -> str:
-    return name + rf"\left({', '.join(map(latex, arguments))}\right)" * bool(arguments)
+    if not arguments:
+        return name
+    return rf"{name}\left({', '.join(map(latex, arguments))}\right)"
 
 
 def _inside(node: Node, least: int) -> str:
@@ -104,12 +111,12 @@ def _inside(node: Node, least: int) -> str:
     return latex(node) if own >= least else rf"\left({latex(node)}\right)"
 
 
-def _applied(node: Any) -> str:
+def _applied(node: Apply) -> str:
     operands = node.operands
     if node.name == "+":
         signed = (
             f" - {_inside(x.operands[0], Binding.PRODUCT)}"
-            if name_of(x) == "-"
+            if applies(x, "-")
             else f" + {_inside(x, Binding.PRODUCT)}"
             for x in operands[1:]
         )
@@ -117,9 +124,9 @@ def _applied(node: Any) -> str:
     if node.name == "-":
         return f"-{_inside(operands[0], Binding.PRODUCT)}"
     if node.name in ("*", "/"):
-        factors = operands if node.name == "*" else [node]
+        factors: Sequence[Node] = operands if node.name == "*" else [node]
         above = _product([x for x in factors if name_of(x) != "/"])
-        below = [x.operands[0] for x in factors if name_of(x) == "/"]
+        below = [x.operands[0] for x in factors if applies(x, "/")]
         return rf"\frac{{{above}}}{{{_product(below)}}}" if below else above
     if not node.operation.latex:
         return _call(upright(node.name), operands)
@@ -133,7 +140,7 @@ def _product(factors: Sequence[Node]) -> str:
     if len(factors) < 2:
         return latex(factors[0]) if factors else "1"
     first, *others = factors
-    printed = _inside(first, Binding.PRODUCT + (not isinstance(first, Number)))
+    printed = _inside(first, Binding.PRODUCT if isinstance(first, Number) else Binding.NEGATIVE)
     has_array = bool(shape_of(first))
     for each in others:
         factor = _inside(each, Binding.POWER)

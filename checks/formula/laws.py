@@ -6,7 +6,7 @@ parameters: its atoms, their weights, and the number of draws.
 
 from collections.abc import Callable
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import scipy  # `special` and `stats` load on first use
@@ -21,7 +21,6 @@ from margincheck.checks.formula.tree import (
     Range,
     applies,
     distinct_parts,
-    name_of,
     number,
     parts,
     shape_of,
@@ -33,6 +32,7 @@ from margincheck.theory.arithmetic.rational import Floats
 # From a declared law: one draw, several as a vector or as rows, and the sum of several numbers.
 DRAW, DRAWS, TOTAL = "draw", "draws", "total"
 PARAMETERS = {"gaussian": "", "rademacher": "", "uniform": "", "bernoulli": "p", "binomial": "np"}
+Counts = TypeVar("Counts", int, Floats)
 _CONTINUOUS = ("gaussian", "uniform")
 _ONE, _HALF = number(1), number(Fraction(1, 2))
 
@@ -65,10 +65,12 @@ def is_declared(random: Random) -> bool:
 
 def trials_of(random: Random) -> tuple[Node, ...]:
     """The number of trials behind each entry, and the chance of success, as formulas."""
-    return (_ONE, _HALF) if random.law == "rademacher" else (_ONE, *random.parameters)[-2:]
+    if random.law == "rademacher":
+        return _ONE, _HALF
+    return (_ONE, *random.parameters)[-2:]  # only a binomial gives its own number of trials
 
 
-def from_counts(random: Random, counts: Any) -> Any:
+def from_counts(random: Random, counts: Counts) -> Counts:
     return 2 * counts - 1 if random.law == "rademacher" else counts
 
 
@@ -94,7 +96,7 @@ def drawn_positions(
 
 
 def _drawn_from_declared(
-    random: Random, value: Callable[[Any], Any], count: int, rng: Any
+    random: Random, value: Callable[[Node], Any], count: int, rng: np.random.Generator
 ) -> Floats:
     atoms, weights, draws = map(value, random.parameters)
     chosen, width = (
@@ -106,7 +108,7 @@ def _drawn_from_declared(
 
 
 def drawn(
-    random: Random, value: Callable[[Any], Any], count: int, rng: np.random.Generator
+    random: Random, value: Callable[[Node], Any], count: int, rng: np.random.Generator
 ) -> Floats:
     """Draws values along a new first axis. One seed gives the same luck for all parameters."""
     if is_declared(random):
@@ -144,16 +146,16 @@ def with_totals(body: Node) -> Node:
     return simpler if len(set(names)) == len(names) else body
 
 
-def _summed(node: Any) -> Random | None:
+def _summed(node: Node) -> Random | None:
     """The random vector whose entries the node adds up, if it does just that."""
-    if name_of(node) == "sum":
+    if applies(node, "sum"):
         vector = unnamed(node.operands[0])
     elif (
         isinstance(node, Range) and node.word == "sum" and applies(term := unnamed(node.body), "[]")
     ):
         vector, *at = map(unnamed, term.operands)
-        whole = (), _ONE, getattr(vector, "shape", ()), [node.index]
-        if (node.filters, node.first, (unnamed(node.last),), at) != whole:
+        is_whole = node.first is _ONE and (unnamed(node.last),) == shape_of(vector)
+        if node.filters or not is_whole or at != [node.index]:
             return None
     else:
         return None

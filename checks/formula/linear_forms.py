@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from margincheck.checks.formula.building import applied, polynomial
 from margincheck.checks.formula.tree import (
@@ -56,10 +56,12 @@ def gaussian(node: Node) -> Random | None:
     return inner if isinstance(inner, Random) and inner.law == "gaussian" else None
 
 
-def entry_at(node: Any, index: Index) -> Random | None:
+def entry_at(node: Node, index: Index) -> Random | None:
     """The Gaussian vector whose entry at this index the node is, if there is one."""
-    is_entry = name_of(node) == "[]" and list(map(unnamed, node.operands[1:])) == [index]
-    return gaussian(node.operands[0]) if is_entry and not node.shape else None
+    if not applies(node, "[]") or node.shape:
+        return None
+    array, *positions = node.operands
+    return gaussian(array) if list(map(unnamed, positions)) == [index] else None
 
 
 def always_has_a_value(formula: Node) -> bool:
@@ -132,12 +134,12 @@ def _factors(product: Node) -> Iterator[Node]:
         yield node
 
 
-def _split(node: Any, weight: Node, within: Range | None) -> tuple[Node, list[_Weighted]]:
+def _split(node: Node, weight: Node, within: Range | None) -> tuple[Node, list[_Weighted]]:
     """Writes Σ weight·node as a part that is not random, and terms with their weights."""
     node, name = unnamed(node), name_of(unnamed(node))
     if not node.is_random:
         return _total(applied("*", weight, node), shape_of(node)), []
-    if name == "[]" and not node.shape and (array := gaussian(node.operands[0])):
+    if applies(node, "[]") and not node.shape and (array := gaussian(node.operands[0])):
         positions = tuple(map(unnamed, node.operands[1:]))
         if any(at.is_random for at in positions) or (within and not entry_at(node, within.index)):
             raise UnknownLaw
@@ -148,17 +150,18 @@ def _split(node: Any, weight: Node, within: Range | None) -> tuple[Node, list[_W
         limits = replace(node, body=_ZERO)
         mean, terms = _split(node.body, weight, limits)
         return replace(limits, body=mean), terms
-    operands: Any = getattr(node, "operands", ())
-    if name == "+" and all(shape_of(x) == node.shape for x in operands):
+    operands = node.operands if isinstance(node, Apply) else ()
+    shape = shape_of(node)
+    if name == "+" and all(shape_of(x) == shape for x in operands):
         means, found = zip(*(_split(x, weight, within) for x in operands), strict=True)
         return applied("+", *means), [each for own in found for each in own]
     inner = [each for each in operands if each.is_random]
     others = [each for each in operands if not each.is_random]
     if len(inner) == 1:
-        if name in ("-", "*") and shape_of(inner[0]) == node.shape:
+        if name in ("-", "*") and shape_of(inner[0]) == shape:
             factor = applied("*", weight, *others) if others else applied("-", weight)
             return _split(inner[0], factor, within)
-        if name == "sum" or (name == "@" and not node.shape):
+        if name == "sum" or (name == "@" and not shape):
             return _split(inner[0], applied("*", weight, *others or [_ONE]), within)
         are_vectors = len(shape_of(weight)) == len(shape_of(inner[0])) == 1
         if name == "@" and inner[0] is operands[1] and are_vectors:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from margincheck.checks.formula.binding import substituted
 from margincheck.checks.formula.tree import (
@@ -49,12 +48,13 @@ class Rule:
             return None
         return substituted(self.meaning, values)
 
-    def _matches(self, pattern: Any, node: Any, found: dict[Node, Node]) -> bool:
-        if not isinstance(pattern, Node):
-            if type(pattern) is not tuple:
-                return bool(pattern == node)
+    def _matches(self, pattern: object, node: object, found: dict[Node, Node]) -> bool:
+        """Compares two nodes, or two values of their fields. It adds the blanks to `found`."""
+        if isinstance(pattern, tuple) and isinstance(node, tuple):
             pairs = zip(pattern, node, strict=False)
-            return len(pattern) == len(node) and all(self._matches(*x, found) for x in pairs)
+            return len(pattern) == len(node) and all(self._matches(a, b, found) for a, b in pairs)
+        if not isinstance(pattern, Node) or not isinstance(node, Node):
+            return pattern == node
         pattern, node = unnamed(pattern), unnamed(node)
         if isinstance(pattern, Variable | Random) and pattern.name in self.blanks:
             return found.setdefault(pattern, node) is node
@@ -62,9 +62,10 @@ class Rule:
             return False
         if isinstance(pattern, Index):
             return found.setdefault(pattern, node) is node
-        if isinstance(pattern, Number):
-            return bool(pattern.value == node.value)
-        if isinstance(pattern, Apply):  # its shape follows from its operands
+        if isinstance(pattern, Number) and isinstance(node, Number):
+            return pattern.value == node.value
+        if isinstance(pattern, Apply) and isinstance(node, Apply):
+            # The shapes are not compared, since they follow from the operands.
             is_same = pattern.operation is node.operation
             return is_same and self._matches(pattern.operands, node.operands, found)
         return self._matches(pattern.contents, node.contents, found)

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from enum import IntEnum, auto
 from fractions import Fraction
 from itertools import count
-from typing import Any
 
 from margincheck.checks.formula.binding import SomeIndexed, new_index, with_index
 from margincheck.checks.formula.tree import (
@@ -25,6 +24,7 @@ from margincheck.checks.formula.tree import (
     Recurrence,
     Variable,
     Word,
+    applies,
     distinct_parts,
     name_of,
     number,
@@ -61,15 +61,18 @@ def with_values(formula: Node, constants: Mapping[str, Fraction]) -> Node:
     """Puts in the named constants' values, and leaves out such a factor if it is 1."""
     ones = [Variable(name) for name, value in constants.items() if value == 1]
 
-    def without_ones(node: Any) -> Node:
-        kept = tuple(x for x in node.operands if x not in ones) if name_of(node) == "*" else ()
+    def without_ones(node: Node) -> Node:
+        if not applies(node, "*"):
+            return node
+        kept = tuple(x for x in node.operands if x not in ones)
         if not kept or name_of(kept[0]) == "/":
             return node
         return Apply(node.operation, kept, node.shape) if len(kept) > 1 else kept[0]
 
     def valued(node: Node) -> Node:
-        is_constant = isinstance(node, Variable) and node.name in constants
-        return number(constants[node.name]) if is_constant else node  # type: ignore[attr-defined]
+        if isinstance(node, Variable) and node.name in constants:
+            return number(constants[node.name])
+        return node
 
     return rewritten(rewritten(formula, without_ones), valued)
 
@@ -126,9 +129,8 @@ def _printed(node: Node) -> str:
             clause = f"for {node.index.name} in {_values_of(node)}{tests}"
             return f"{node.word}({_printed(node.body)} {clause})"
         case Order(left, word, right):
-            return (
-                f"{inside(left, Binding.SUM)} == {_call(word + 'tilde' * node.is_tilde, [right])}"
-            )
+            called = f"{word}tilde" if node.is_tilde else word
+            return f"{inside(left, Binding.SUM)} == {_call(called, [right])}"
         case Comparison(_, sign):
             return f" {sign} ".join(inside(side, Binding.SUM) for side in node.sides)
         case Logic("not", [operand]):
@@ -193,10 +195,10 @@ def _hiding_nothing(node: SomeIndexed) -> SomeIndexed:
 
 
 def _call(name: str, arguments: Sequence[Node]) -> str:
-    return name + f"({', '.join(map(_printed, arguments))})" * bool(arguments)
+    return f"{name}({', '.join(map(_printed, arguments))})" if arguments else name
 
 
-def _applied(name: str, operands: Sequence[Any]) -> str:
+def _applied(name: str, operands: Sequence[Node]) -> str:
     if name not in (*_OPERATORS, "[]", ".T"):
         return _call(name, operands)
     first, *others = operands
@@ -207,10 +209,14 @@ def _applied(name: str, operands: Sequence[Any]) -> str:
         return f"{inside(first, Binding.ATOM)}^{inside(others[0], Binding.NEGATIVE)}"
     if not others:
         return {"-": "-", "/": "1/"}[name] + inside(first, Binding.NEGATIVE)
-    # Brackets keep a sum in a sum, or a product in a product, apart from one long chain.
-    printed = inside(first, _OPERATORS[name] + (name_of(as_written(first)) == name in "+*"))
+    least: int = _OPERATORS[name]
+    if name in ("+", "*") and applies(as_written(first), name):
+        least += 1  # without brackets, (a + b) + c would be read back as one sum of three terms
+    printed = inside(first, least)
+    inverse = {"+": "-", "*": "/"}.get(name)
     for each in others:
-        is_inverse = (name, name_of(each)) in (("+", "-"), ("*", "/"))
-        sign, operand = (each.name, each.operands[0]) if is_inverse else (name, each)
+        sign, operand = name, each
+        if inverse and applies(each, inverse):
+            sign, operand = inverse, each.operands[0]
         printed += (sign if sign in "*/" else f" {sign} ") + inside(operand, _OPERATORS[name] + 1)
     return printed

@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
+from lark import ParseTree
+
 from margincheck.checks.formula import laws
 from margincheck.checks.formula.binding import new_index
 from margincheck.checks.formula.building import (
@@ -26,6 +28,7 @@ from margincheck.checks.formula.scope import (
     RANGES,
     Abbreviation,
     Law,
+    Meaning,
     Scope,
     Terms,
     unknown,
@@ -43,6 +46,7 @@ from margincheck.checks.formula.tree import (
     Order,
     Range,
     Word,
+    applies,
     name_of,
     number,
     parts,
@@ -50,6 +54,7 @@ from margincheck.checks.formula.tree import (
 )
 from margincheck.checks.operations import exact_numbers
 from margincheck.checks.operations.exact_spectra import MAX_EXPONENT
+from margincheck.theory.arithmetic.algebraic import Exact
 from margincheck.theory.data import inputs
 from margincheck.theory.errors import InvalidInput, LimitExceeded
 
@@ -79,7 +84,7 @@ class Reader:
         self,
         source: Source,
         scope: Scope,
-        names: Mapping[str, Any] | None = None,
+        names: Mapping[str, Meaning] | None = None,
         ranges: tuple[float, ...] = (),
         depth: int = 0,
         outer_depth: int = 0,
@@ -88,19 +93,19 @@ class Reader:
         self._outer_depth = outer_depth
         self._names = scope.names if names is None else names
 
-    def condition(self, tree: Any) -> Node:
+    def condition(self, tree: ParseTree) -> Node:
         if not (found := self.either(tree)).is_condition:
             what = f"{self._source.of(tree)!r} is {described(shape_of(found))}"
             raise self._at(tree, InvalidInput(f"{what}; compare it with something"))
         return found
 
-    def value(self, tree: Any) -> Node:
+    def value(self, tree: ParseTree) -> Node:
         if (found := self.either(tree)).is_condition:
             what = f"{self._source.of(tree)!r} is a condition, and not a number"
             raise self._at(tree, InvalidInput(f"{what}; write `1 if CONDITION else 0`"))
         return found
 
-    def either(self, tree: Any) -> Node:
+    def either(self, tree: ParseTree) -> Node:
         self._depth += 1
         try:
             self._require_shallow()
@@ -116,7 +121,7 @@ class Reader:
         finally:
             self._depth -= 1
 
-    def _at(self, tree: Any, error: InvalidInput) -> InvalidInput:
+    def _at(self, tree: ParseTree, error: InvalidInput) -> InvalidInput:
         """Adds the position, unless a part further in has done so."""
         if "▸" in str(error):
             return error
@@ -229,7 +234,8 @@ class Reader:
             sign = {"·": "@" if of_arrays else "*", "×": "*"}.get(sign, sign)
             link = chained(value, sign, right)
             if is_open and sign not in "@%":
-                link = Apply(link.operation, (*value.operands, link.operands[1]), link.shape)  # type: ignore[attr-defined]
+                assert isinstance(value, Apply)
+                link = Apply(link.operation, (*value.operands, link.operands[1]), link.shape)
             else:
                 self._require_shallow(nested := nested + 1)
             value, is_open = link, sign not in "@%"
@@ -289,7 +295,7 @@ class Reader:
             values = [self._scope.as_size(values[0], self._source.of(arguments[0]), is_side=True)]
         return applied({"ln": "log"}.get(name, name), *values)
 
-    def _chance(self, word: str, arguments: Sequence[Any]) -> Node:
+    def _chance(self, word: str, arguments: Sequence[ParseTree]) -> Node:
         if len(arguments) != 1:
             raise InvalidInput(f"{word} takes one argument; join conditions with `and`")
         body = (self.condition if word == "P" else self.value)(arguments[0])
@@ -317,7 +323,7 @@ class Reader:
             self._scope.count_parts()
         return node
 
-    def _range(self, word: str, body: Any, clause: Any, *further: Any) -> Node:
+    def _range(self, word: str, body: ParseTree, clause: Any, *further: ParseTree) -> Node:
         name, ends, *tests = clause.children
         first, last = map(self._end, ends.children)
         if len(self._ranges) == MAX_NESTED_RANGES:
@@ -339,7 +345,7 @@ class Reader:
             raise InvalidInput(f"{word} takes numbers, and not {described(shape_of(term))}")
         return Range(word, index, first, last, filters, term)
 
-    def _end(self, tree: Any) -> Node:
+    def _end(self, tree: ParseTree) -> Node:
         end, written = self.value(tree), self._source.of(tree)
         if shape_of(end) or (isinstance(end, Number) and end.value.denominator > 1):
             raise InvalidInput(f"a range ends at whole numbers, and not at {written}")
@@ -357,7 +363,7 @@ def _height(node: Node) -> int:
     return height
 
 
-def _sign(token: Any) -> str:
+def _sign(token: str) -> str:
     return _SIGNS.get(token, str(token))
 
 
@@ -381,9 +387,9 @@ def _entry(array: Node, *positions: Node) -> Node:
     return node
 
 
-def _degree(node: Any) -> Any:
+def _degree(node: Node) -> Exact:
     """How many times over an expression can multiply the digits of its names' values."""
-    is_power = name_of(node) == "^" and not node.shape
-    if is_power and (exponent := constant(node.operands[1])) is not None:
+    is_number = not shape_of(node)
+    if applies(node, "^") and is_number and (exponent := constant(node.operands[1])) is not None:
         return max(abs(exponent), Fraction(1)) * _degree(node.operands[0])
     return max(map(_degree, node.children), default=Fraction(1))

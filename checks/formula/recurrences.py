@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from margincheck.checks.operations.entry import lifted
+from margincheck.checks.operations.exact_numbers import Value, bits_of
 from margincheck.theory.arithmetic import algebraic
 from margincheck.theory.arithmetic.algebraic import Algebraic
+from margincheck.theory.arithmetic.arrays import Exacts
 from margincheck.theory.arithmetic.rational import Floats
 
 MAX_STEPS = 20_000
@@ -16,15 +18,14 @@ _BALL_BITS = 1024
 _EXACT_STEPS = 4  # of irrational terms, whose formulas nest more deeply at each step
 
 
-def shortened(term: Any, step: int) -> Any:
+def shortened(term: Any, step: int) -> Value | Exacts:
     """The term, or a fixed ball around it. Such a ball cannot settle a tie."""
 
-    def one(value: Any) -> Any:
+    def one(value: Value) -> Value:
         if isinstance(value, Fraction):
-            is_long = max(value.numerator.bit_length(), value.denominator.bit_length()) > _LONGEST
-        else:
-            is_long = isinstance(value, Algebraic) and step > _EXACT_STEPS
-        if not is_long:
+            if bits_of(value) <= _LONGEST:
+                return value
+        elif not isinstance(value, Algebraic) or step <= _EXACT_STEPS:
             return value
         with algebraic.at_precision(_BALL_BITS):
             ball = algebraic.ball(value)
@@ -33,7 +34,7 @@ def shortened(term: Any, step: int) -> Any:
     return np.frompyfunc(one, 1, 1)(term)
 
 
-def float_terms_at(terms: list[Floats], positions: Any, rank: int) -> Floats:
+def float_terms_at(terms: list[Floats], positions: Floats, rank: int) -> Floats:
     """Picks each case's own term, counting from 0. It is NaN where there is no such term."""
     at = np.rint(positions)
     is_valid = (np.abs(positions - at) < 1e-9) & (at >= 0) & (at < len(terms))

@@ -3,10 +3,11 @@
 import difflib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TypeAlias
 
 from margincheck.checks import operations
 from margincheck.checks.formula.building import polynomial
+from margincheck.checks.formula.definition import Definition
 from margincheck.checks.formula.syntax import Source
 from margincheck.checks.formula.tree import Node, number, unnamed, variables_in
 from margincheck.theory.errors import InvalidInput, LimitExceeded
@@ -29,7 +30,7 @@ class Abbreviation:
 
     parameters: tuple[str, ...]
     source: Source
-    names: Mapping[str, Any]
+    names: Mapping[str, "Meaning"]
 
 
 @dataclass(frozen=True)
@@ -47,11 +48,14 @@ class Terms:
     term: Callable[[Node], Node]
 
 
+Meaning: TypeAlias = Node | Abbreviation | Law | Terms | Definition  # what a name may stand for
+
+
 @dataclass
 class Scope:
-    """`names` holds a node, an Abbreviation, a Law, a sequence's Terms, or a word's Definition."""
+    """The names that a statement has declared so far, and how much of it has been read."""
 
-    names: dict[str, Any] = field(default_factory=dict)
+    names: dict[str, Meaning] = field(default_factory=dict)
     own_names: set[str] = field(default_factory=set)  # which hide the functions that have them
     naturals: set[str] = field(default_factory=set)  # the names that may be a size
     declared: list[str] = field(default_factory=list)
@@ -89,7 +93,7 @@ class Scope:
         self.size_names += sorted(names - set(self.size_names))
 
 
-def unknown(name: str, names: Mapping[str, Any]) -> InvalidInput:
+def unknown(name: str, names: Mapping[str, Meaning]) -> InvalidInput:
     nearest = difflib.get_close_matches(name.lower(), [*names, *FUNCTIONS], n=1, cutoff=0.4)
     hint = {"T": "A.T", "inf": "oo"}.get(name) or "".join(nearest)
     known = f"known names: {', '.join(names) or 'none'}; get others from --let or --over"

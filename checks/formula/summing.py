@@ -19,7 +19,7 @@ from margincheck.checks.formula.tails import tail_of
 from margincheck.checks.formula.tree import Chance, Node, Random, shape_of
 from margincheck.checks.operations.entry import lifted
 from margincheck.checks.operations.exact_numbers import Undefined
-from margincheck.theory.arithmetic.algebraic import Algebraic, from_balls
+from margincheck.theory.arithmetic.algebraic import Algebraic, Exact, from_balls
 from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.errors import Undecided
 
@@ -30,6 +30,8 @@ _MOST_WORK = 2 * 10**13  # the outcomes of a sum, times the square of the bits o
 _NEVER = 1e-290  # a float probability below this is that of an atom with no weight
 
 Length = Callable[[Node], int]
+# An outcome of one random name, with its weight.
+Weighted = tuple[tuple[int, ...] | Fraction, Exact | int]
 
 
 def count(chance: Chance, length: Length) -> float:
@@ -66,7 +68,7 @@ def _as_multisets(chance: Chance, random: Random) -> bool:
 
 def exact_outcomes(
     chance: Chance, random: Random, value: Callable[[Node], Any]
-) -> tuple[list[tuple[Any, Any]], Any]:
+) -> tuple[list[Weighted], int]:
     """Returns the outcomes that can happen, each with a weight, and the sum of all weights.
 
     An outcome is a tuple of counts or of atoms' positions, or the value of a total. The weights are
@@ -90,7 +92,7 @@ def exact_outcomes(
         if is_multiset
         else product(possible, repeat=int(draws))
     )
-    found = []
+    found: list[Weighted] = []
     for chosen in choices:
         counts = Counter(chosen)
         ways = math.factorial(len(chosen)) // math.prod(map(math.factorial, counts.values()))
@@ -131,14 +133,15 @@ def _require_affordable(outcomes: int, bits: int) -> None:
         raise Undecided("the probabilities of an exact sum have too many digits")
 
 
-def _as_wholes(values: Sequence[Any]) -> tuple[list[int], Fraction]:
-    if not all(isinstance(each, Fraction) for each in values):
+def _as_wholes(values: Sequence[Exact]) -> tuple[list[int], Fraction]:
+    fractions = [each for each in values if isinstance(each, Fraction)]
+    if len(fractions) < len(values):
         raise Undefined("a law whose atoms or weights are not rational")
-    scale = math.lcm(*(each.denominator for each in values))
-    return [int(each * scale) for each in values], Fraction(1, scale)
+    scale = math.lcm(*(each.denominator for each in fractions))
+    return [int(each * scale) for each in fractions], Fraction(1, scale)
 
 
-def _of_trials(trials: int, chance: Any, entries: int) -> tuple[list[tuple[Any, Any]], int]:
+def _of_trials(trials: int, chance: Exact, entries: int) -> tuple[list[Weighted], int]:
     if not 0 <= chance <= 1:
         raise Undefined("a probability that is not from 0 to 1")
     most, whole = trials * entries, getattr(chance, "denominator", 1)
@@ -148,7 +151,7 @@ def _of_trials(trials: int, chance: Any, entries: int) -> tuple[list[tuple[Any, 
         success = from_balls(chance.ball, what="long sums of irrationals")
     _require_affordable(most + 1, most * whole.bit_length())
     of_total = [success**total * (whole - success) ** (most - total) for total in range(most + 1)]
-    weighted = [
+    weighted: list[Weighted] = [
         (counts, math.prod(math.comb(trials, count) for count in counts) * weight)
         for counts in product(range(trials + 1), repeat=entries)
         if not isinstance(weight := of_total[sum(counts)], int) or weight
@@ -157,7 +160,7 @@ def _of_trials(trials: int, chance: Any, entries: int) -> tuple[list[tuple[Any, 
 
 
 def float_outcomes(
-    chance: Chance, value: Callable[[Node], Any], axes: int
+    chance: Chance, value: Callable[[Node], Floats], axes: int
 ) -> tuple[dict[Random, Floats], Floats]:
     """Returns every joint outcome and its probability, along a new first axis."""
     each = [
@@ -175,7 +178,7 @@ def float_outcomes(
 
 
 def _float_trials(
-    chance: Chance, random: Random, value: Callable[[Node], Any], axes: int
+    chance: Chance, random: Random, value: Callable[[Node], Floats], axes: int
 ) -> tuple[Floats, Floats]:
     shape, special = [int(value(length)) for length in random.shape], scipy.special
     trials, success = map(value, laws.trials_of(random))
@@ -188,10 +191,10 @@ def _float_trials(
 
 
 def _float_draws(
-    chance: Chance, random: Random, value: Callable[[Node], Any], axes: int
+    chance: Chance, random: Random, value: Callable[[Node], Floats], axes: int
 ) -> tuple[Floats, Floats]:
-    atoms, shares, draws = map(value, random.parameters)
-    size, draws = shares.shape[-1], int(draws)
+    atoms, shares, how_many = map(value, random.parameters)
+    size, draws = shares.shape[-1], int(how_many)
     if _as_multisets(chance, random):
         counts, ways = _multisets(size, draws)
         chosen = (
@@ -212,11 +215,9 @@ def _float_draws(
 
 def _sequences(values: int, length: int) -> np.ndarray:
     """A row for each sequence of this length."""
-    return (
-        np.indices([values] * length * (values > 1)).reshape(length, -1).T
-        if values > 1
-        else np.zeros((1, length), int)
-    )
+    if values <= 1:
+        return np.zeros((1, length), int)
+    return np.indices([values] * length).reshape(length, -1).T
 
 
 @lru_cache(maxsize=32)

@@ -4,9 +4,8 @@ import re
 import unicodedata
 from functools import cache
 from itertools import accumulate
-from typing import Any
 
-from lark import Lark, Tree, UnexpectedInput
+from lark import Lark, ParseTree, UnexpectedInput
 
 from margincheck.theory.errors import InvalidInput, LimitExceeded
 
@@ -39,13 +38,13 @@ def _parser() -> Lark:
 class Source:
     """An expression as it was typed, with the grammar's tree of it."""
 
-    def __init__(self, typed: Any) -> None:
+    def __init__(self, typed: object) -> None:
         self.text = checked_text(typed)
         depths = accumulate((c in "([") - (c in ")]") for c in self.text)
         if max(depths, default=0) > MAX_BRACKETS:
             raise LimitExceeded(f"brackets may be nested at most {MAX_BRACKETS} deep")
         try:
-            self.tree: Any = _parser().parse(self.text)
+            self.tree = _parser().parse(self.text)
         except UnexpectedInput as error:
             is_end = getattr(getattr(error, "token", None), "type", "") == "$END"
             at = len(self.text) if is_end else error.pos_in_stream or 0
@@ -54,7 +53,7 @@ class Source:
             advice = next(rows, "this sign cannot stand here")
             raise InvalidInput(f"cannot read {self.place(at)}: {advice}") from None
 
-    def of(self, tree: Tree[Any]) -> str:
+    def of(self, tree: ParseTree) -> str:
         return self.text[tree.meta.start_pos : tree.meta.end_pos]
 
     def place(self, at: int) -> str:
@@ -62,7 +61,7 @@ class Source:
         return f"character {at + 1} of '{shown}'"
 
 
-def checked_text(typed: Any) -> str:
+def checked_text(typed: object) -> str:
     if not isinstance(typed, str):
         raise InvalidInput(f"{typed!r:.60} must be text")
     if len(typed) > MAX_LENGTH:

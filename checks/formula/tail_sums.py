@@ -1,30 +1,32 @@
 """The probability of a tail: the mass of each stretch on which its event holds."""
 
-import math
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import groupby, pairwise
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from flint import arb, ctx, fmpq_poly, fmpz
 
 from margincheck.checks.formula.known_laws import MAX_COUNT, KnownLaw
 from margincheck.checks.operations import exact_numbers
-from margincheck.checks.operations.exact_numbers import Undefined
+from margincheck.checks.operations.exact_numbers import End, Undefined
 from margincheck.theory.arithmetic import algebraic
 from margincheck.theory.arithmetic.algebraic import Algebraic, Exact
+from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.errors import TooClose, Undecided
 
 _GUARD_BITS = 64  # the logarithm of a factorial loses up to 35 at the most trials
 _MOST_WORK = 10**9  # for a binomial sum as a fraction: its terms, times the bits of each
 # Whether the event holds at this value of Q.
 Event = Callable[[Fraction], bool]
+Edge = TypeVar("Edge")
 
 
 def exact_probability(
-    law: KnownLaw, parameters: Sequence[Any], turns: Sequence[Any], holds: Event
-) -> Any:
+    law: KnownLaw, parameters: Sequence[Exact], turns: Sequence[Exact], holds: Event
+) -> Exact:
     if parameters and parameters[0] > MAX_COUNT:
         raise Undecided(f"a tail is limited to {MAX_COUNT} trials, or as many Gaussians")
     least, most = law.support(*parameters)
@@ -33,7 +35,7 @@ def exact_probability(
             raise Undefined("a probability that is not from 0 to 1")
         if chance in (0, 1):
             return Fraction(holds(most if chance == 1 else Fraction(0)))
-        edges = _whole_edges(turns, 0, int(most))
+        edges: list[Any] = _whole_edges(turns, 0, int(most))
         points = list(map(Fraction, edges[:-1]))
     else:
         edges = _edges(turns, least if isinstance(least, float) else Fraction(least), most)
@@ -66,7 +68,7 @@ def exact_probability(
 def _rational_probability(
     trials: int, chance: Fraction, stretches: Sequence[tuple[int, int]], enclose: Callable[[], arb]
 ) -> Exact:
-    """A binomial's. Its fraction is long, so it is worked out only where balls leave a tie."""
+    """A binomial probability. Its fraction is long, so that is worked out only to settle a tie."""
     if chance == Fraction(1, 2):
         # The law is symmetric, so an event is as likely as its mirror image.
         mirrored = [(trials + 1 - stop, trials + 1 - start) for start, stop in stretches]
@@ -92,22 +94,19 @@ def _rational_probability(
 
 
 def listed_probability(
-    weights: Mapping[int, int], unit: Fraction, turns: Sequence[Any], holds: Event
+    weights: Mapping[int, int], unit: Fraction, turns: Sequence[Exact], holds: Event
 ) -> Fraction:
     """For a Q that is `unit` times a whole number, each of which has a weight."""
     edges = _whole_edges([turn / unit for turn in turns], min(weights), max(weights))
     masses = dict.fromkeys(edges[:-1], 0)
-    starts = iter(edges[:-1])
-    start, following = next(starts), next(starts, math.inf)
-    for value, weight in sorted(weights.items()):
-        while value >= following:
-            start, following = following, next(starts, math.inf)  # type: ignore[assignment]
+    for value, weight in weights.items():
+        start = edges[bisect_right(edges, value) - 1]
         masses[start] += weight
     total = sum(mass for start, mass in masses.items() if mass and holds(start * unit))
     return Fraction(total, sum(masses.values()))
 
 
-def _whole_edges(turns: Sequence[Any], least: int, most: int) -> list[int]:
+def _whole_edges(turns: Sequence[Exact], least: int, most: int) -> list[int]:
     """Each whole number near a turn is a stretch by itself, so no tie has to be settled here."""
     edges, bits = {least, most + 1}, 64 + max(abs(least), abs(most)).bit_length()
     for turn in turns:
@@ -122,7 +121,7 @@ def _whole_edges(turns: Sequence[Any], least: int, most: int) -> list[int]:
     return sorted(edges)
 
 
-def _edges(turns: Sequence[Any], least: Any, most: Any) -> list[Any]:
+def _edges(turns: Sequence[Exact], least: End, most: End) -> list[End]:
     ordered = sorted([least, *turns, most], key=exact_numbers.BY_SIZE)
     inner = [
         b
@@ -132,14 +131,16 @@ def _edges(turns: Sequence[Any], least: Any, most: Any) -> list[Any]:
     return [least, *inner]
 
 
-def _between(low: Any, high: Any) -> Fraction:
+def _between(low: End, high: End) -> Fraction:
     """A rational strictly between two edges, and near the finite one if the other is infinite."""
-    if isinstance(low, float) and isinstance(high, float):
-        return Fraction(0)
-    if isinstance(low, float) or isinstance(high, float):
-        end, way = (high, -1) if isinstance(low, float) else (low, 1)
-        near = algebraic.approximation(end, 128)
-        point = near + way * (abs(near) + 1)
+    if isinstance(low, float):
+        if isinstance(high, float):
+            return Fraction(0)
+        near = algebraic.approximation(high, 128)
+        point = near - (abs(near) + 1)
+    elif isinstance(high, float):
+        near = algebraic.approximation(low, 128)
+        point = near + (abs(near) + 1)
     else:
         point = algebraic.approximation((low + high) / 2, 512)
     if exact_numbers.order(low, point) >= 0 or exact_numbers.order(point, high) >= 0:
@@ -147,7 +148,7 @@ def _between(low: Any, high: Any) -> Fraction:
     return point
 
 
-def _stretches(edges: Sequence[Any], answers: Sequence[bool]) -> Iterator[tuple[Any, Any]]:
+def _stretches(edges: Sequence[Edge], answers: Sequence[bool]) -> Iterator[tuple[Edge, Edge]]:
     """Joins the neighbouring stretches on which the event holds."""
     for holds, run in groupby(range(len(answers)), answers.__getitem__):
         if holds and (places := list(run)):
@@ -155,8 +156,8 @@ def _stretches(edges: Sequence[Any], answers: Sequence[bool]) -> Iterator[tuple[
 
 
 def float_stretches(
-    law: KnownLaw, parameters: Sequence[Any], turns: Sequence[Any], axes: int
-) -> tuple[Any, Any]:
+    law: KnownLaw, parameters: Sequence[Floats], turns: Sequence[Floats], axes: int
+) -> tuple[Floats, Floats]:
     """Returns a point of each stretch and its mass, along a new axis before the `axes` of cases."""
     least, most = law.support(*parameters)
     if law.is_whole:

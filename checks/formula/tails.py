@@ -7,7 +7,6 @@ So its probability is a sum over the stretches between those values, and needs n
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
 from margincheck.checks.formula.building import applied, chained
 from margincheck.checks.formula.known_laws import BINOMIAL, CHI_SQUARED, NORMAL, KnownLaw
@@ -20,6 +19,7 @@ from margincheck.checks.formula.linear_forms import (
     mean_and_variance,
 )
 from margincheck.checks.formula.tree import (
+    Apply,
     Chance,
     Comparison,
     Index,
@@ -38,6 +38,8 @@ from margincheck.checks.formula.tree import (
 Q = Index("[Q]")
 _ZERO, _ONE = number(0), number(1)
 _SOLVABLE = {"+", "-", "*", "/", "^", "abs", "sqrt", "exp", "log", "min", "max"}
+# The random parts that Q may stand for, each with its law and that law's parameters.
+_Cores = dict[Node, tuple[KnownLaw | None, tuple[Node, ...]]]
 
 
 @dataclass(frozen=True)
@@ -61,10 +63,10 @@ class Tail:
 
 @lru_cache(maxsize=1024)
 def tail_of(chance: Chance) -> Tail | None:
-    cores: dict[Node, Any] = {}
+    cores: _Cores = {}
     turns: list[Node] = []
 
-    def in_q(node: Any) -> Node:
+    def in_q(node: Node) -> Node:
         if not (node := unnamed(node)).is_random:
             return node
         if isinstance(node, Logic):
@@ -101,7 +103,7 @@ def tail_of(chance: Chance) -> Tail | None:
     return Tail(event, tuple(dict.fromkeys(turns)), law, parameters, core)
 
 
-def _with_q(node: Any, cores: dict[Node, Any]) -> Node:
+def _with_q(node: Node, cores: _Cores) -> Node:
     """Goes down through what can be solved for, and writes the part below that in terms of Q."""
     if not (node := unnamed(node)).is_random:
         return node
@@ -125,11 +127,12 @@ def _with_q(node: Any, cores: dict[Node, Any]) -> Node:
     return applied("+", mean, applied("*", applied("sqrt", variance), Q))
 
 
-def _solutions(node: Any, target: Node) -> Iterator[Node]:
+def _solutions(node: Node, target: Node) -> Iterator[Node]:
     """Formulas for every Q at which the node equals the target, has a pole, or loses its value."""
     if node is Q:
         yield target
         return
+    assert isinstance(node, Apply)  # `_with_q` leaves Q under operations alone
     (inner,) = (each for each in node.operands if Q in each.unbound)
     others = [each for each in node.operands if each is not inner]
     negative = applied("-", target)
@@ -138,8 +141,10 @@ def _solutions(node: Any, target: Node) -> Iterator[Node]:
         case "+" | "*":
             rest = applied(node.name, *others) if others[1:] else others[0]
             targets = [chained(target, "-" if node.name == "+" else "/", rest)]
-        case "-" | "abs":
-            targets = [negative, *[target] * (node.name == "abs")]
+        case "-":
+            targets = [negative]
+        case "abs":
+            targets = [negative, target]
         case "^" if inner is node.operands[0]:
             root = applied("^", applied("abs", target), applied("/", others[0]))
             targets = [root, applied("-", root), _ZERO]
@@ -158,24 +163,30 @@ def _solutions(node: Any, target: Node) -> Iterator[Node]:
         yield from _solutions(inner, each)
 
 
-def _squared_gaussians(node: Any) -> Random | None:
+def _squared_gaussians(node: Node) -> Random | None:
     """The array whose norm or squared norm the node is, if that is a Gaussian one."""
-    if name_of(node) in ("norm", "@") and shape_of(node.operands[0]):
+    if applies(node, "norm", "@") and shape_of(node.operands[0]):
         is_square = node.name == "norm" and not node.operands[1:]
         is_square |= len(node.operands) == 2 and len(set(map(unnamed, node.operands))) == 1
         return gaussian(node.operands[0]) if is_square else None
-    is_range = isinstance(node, Range) and node.word == "sum" and not node.filters
-    if not (is_range or name_of(node) == "sum"):
+    if applies(node, "sum"):
+        base = _base_of_square(node.operands[0])
+        return None if base is None else gaussian(base)
+    if isinstance(node, Range) and node.word == "sum" and not node.filters:
+        base = _base_of_square(node.body)
+        vector = None if base is None else entry_at(base, node.index)
+        if vector and node.first is _ONE and (unnamed(node.last),) == vector.shape:
+            return vector
+    return None
+
+
+def _base_of_square(node: Node) -> Node | None:
+    """The x of x*x or of x^2, where that squares each entry. A matrix's x^2 does not."""
+    term = unnamed(node)
+    if not applies(term, "*", "^"):
         return None
-    term = unnamed(node.body if is_range else node.operands[0])
-    base, *others = map(unnamed, getattr(term, "operands", [term]))
-    is_square = name_of(term) == "*" and others == [base]
-    is_square |= (
-        name_of(term) == "^" and len(shape_of(base)) < 2 and getattr(others[0], "value", 0) == 2
-    )
-    if not (is_square and is_range):
-        return gaussian(base) if is_square else None
-    vector = entry_at(base, node.index)
-    return (
-        vector if vector and (node.first, (unnamed(node.last),)) == (_ONE, vector.shape) else None
-    )
+    base, *others = map(unnamed, term.operands)
+    if term.name == "*":
+        return base if others == [base] else None
+    is_two = isinstance(others[0], Number) and others[0].value == 2
+    return base if is_two and len(shape_of(base)) < 2 else None

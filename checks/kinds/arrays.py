@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -24,6 +24,9 @@ from margincheck.checks.kinds.space import (
 from margincheck.checks.operations.exact_numbers import Undefined
 from margincheck.theory.arithmetic.rational import Floats, Matrix, Vector
 from margincheck.theory.data import inputs
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import DrawFn
 
 _MOST_PLAIN_ENTRIES = 100_000
 _LONGEST_PERIOD = 3
@@ -74,7 +77,7 @@ class Array:
             return self.conditions
         return (NO_MINUS, *self.conditions) if self.low == 0 and len(self.axes) == 1 else None
 
-    def read(self, value: Any, name: str) -> Any:
+    def read(self, value: object, name: str) -> Any:
         if len(self.axes) == 2:
             return inputs.rational_matrix(value, name)
         return tuple(inputs.rational_number(x, name) for x in inputs.entries(value, 1, name))
@@ -86,7 +89,7 @@ class Array:
         """The lengths of the axes. Where a formula gives none, `admits` refuses every value."""
         return tuple(max(1, length_of(axis, sizes)) for axis in self.axes)
 
-    def plainest(self, sizes: Sizes) -> Any:
+    def plainest(self, sizes: Sizes) -> Vector | Matrix | None:
         """A simple value, for a declared variable that a claim never reads; None if too large."""
         *rows, width = shape = self.shape_at(sizes)
         if math.prod(shape) > _MOST_PLAIN_ENTRIES:
@@ -124,7 +127,7 @@ class Array:
 
         return tuple(row() for _ in range(lengths[0])) if len(lengths) == 2 else row()
 
-    def drawn(self, draw: Any, shape: tuple[int, ...]) -> Any:
+    def drawn(self, draw: "DrawFn", shape: tuple[int, ...]) -> Any:
         """Draws a value, with the `draw` of a Hypothesis strategy."""
         rows = strategies.numbers.rows(shape[-1], self.low, self.high)
         return tuple(draw(rows) for _ in range(shape[0])) if len(shape) == 2 else draw(rows)

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 from margincheck.checks import strategies
 from margincheck.checks.kinds.arrays import Array
-from margincheck.checks.kinds.axes import is_free, length_of
+from margincheck.checks.kinds.axes import Size, is_free, length_of
 from margincheck.checks.kinds.points import PointSet
+from margincheck.theory.arithmetic.rational import Matrix, Vector
 
 if TYPE_CHECKING:
     from hypothesis.strategies import DrawFn, SearchStrategy
@@ -18,7 +19,7 @@ _LONGEST_RANGE = 40
 
 def cases_of(
     variables: Mapping[str, "Variable"],
-    start: "SearchStrategy[Any] | None" = None,
+    start: "SearchStrategy[Mapping[str, object]] | None" = None,
     size_names: Sequence[str] = (),
 ) -> "SearchStrategy[dict[str, Any]]":
     """Cases with a value for each variable, keeping those that `start` draws."""
@@ -30,12 +31,12 @@ def cases_of(
 def _case(
     draw: "DrawFn",
     variables: Mapping[str, "Variable"],
-    start: "SearchStrategy[Any] | None",
+    start: "SearchStrategy[Mapping[str, object]] | None",
     size_names: Sequence[str],
 ) -> dict[str, Any]:
     from margincheck.checks.strategies import spectral
 
-    case = {} if start is None else dict(draw(start))
+    case: dict[str, Any] = {} if start is None else dict(draw(start))
     sizes = {name: case[name] for name in size_names if name in case}
     for name, kind in variables.items():
         if isinstance(kind, Array):
@@ -50,7 +51,7 @@ def _case(
     return case
 
 
-def _array(draw: "DrawFn", kind: Array, sizes: dict[str, int]) -> Any:
+def _array(draw: "DrawFn", kind: Array, sizes: dict[str, int]) -> Vector | Matrix:
     from hypothesis import assume
 
     from margincheck.checks.strategies import spectral
@@ -58,7 +59,13 @@ def _array(draw: "DrawFn", kind: Array, sizes: dict[str, int]) -> Any:
     unbounded = kind.low is None and kind.high is None
     if isinstance(kind, PointSet) and unbounded and len(set(kind.axes) - set(sizes)) == 2:
         return draw(strategies.point_sets())
-    for name in (x for axis in kind.axes for x in getattr(axis, "names", [axis] * is_free(axis))):
+    names = []
+    for axis in kind.axes:
+        if isinstance(axis, Size):
+            names += axis.names
+        elif is_free(axis):
+            names.append(axis)
+    for name in names:
         sizes[name] = sizes.get(name) or draw(spectral.lengths(1, 6))
     assume(all(length_of(axis, sizes) > 0 for axis in kind.axes))
     return kind.drawn(draw, kind.shape_at(sizes))

@@ -12,7 +12,7 @@ import numpy as np
 
 from margincheck.checks.kinds.arrays import Array
 from margincheck.checks.kinds.space import Space
-from margincheck.theory.arithmetic.rational import Floats
+from margincheck.theory.arithmetic.rational import Floats, Vector
 from margincheck.theory.errors import InvalidInput
 
 USUAL_ATOMS = 16  # the most that the search gives a law, unless it is asked for another size
@@ -51,13 +51,13 @@ def _merged(law: Mapping[str, Any]) -> Mapping[str, Any]:
     atoms, weights = law.get("atoms", ()), law.get("weights", ())
     if len(atoms) != len(weights) or len(set(atoms)) == len(atoms):
         return law
-    total: dict[Any, Fraction] = {}
+    total: dict[Fraction | Vector, Fraction] = {}
     for atom, weight in zip(atoms, weights, strict=True):
         total[atom] = total.get(atom, Fraction(0)) + weight
     return {"atoms": tuple(total), "weights": tuple(total.values())}
 
 
-def unpacked(values: Mapping[str, Any], laws: Iterable[str]) -> dict[str, Any]:
+def unpacked(values: Mapping[str, object], laws: Iterable[str]) -> dict[str, Any]:
     found = dict(values)
     for law in (each for each in laws if each in values):
         value = found.pop(law)

@@ -4,14 +4,18 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from margincheck.checks import strategies
 from margincheck.checks.kinds.axes import Sizes
 from margincheck.theory.arithmetic import roots
+from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.data import inputs
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import DrawFn
 
 _LARGEST_WHOLE = 1e15  # that floats still hold exactly
 _NEAR = Fraction(1, 1000)  # to an open bound; its reciprocal stands for no bound
@@ -35,7 +39,7 @@ class Real:
     low: Fraction | int | None = 0
     high: Fraction | int | None = None
 
-    def read(self, value: Any, name: str) -> Any:
+    def read(self, value: object, name: str) -> Fraction | roots.Root:
         """The search draws rationals, but a solver's counterexample may be a polynomial's root."""
         root = roots.from_text(value) if isinstance(value, str) else value
         if isinstance(root, roots.Root):
@@ -58,7 +62,7 @@ class Real:
         distance = abs(value) or Fraction(1, 4)
         return (self.high or 0) - distance if self.low is None else self.low + distance
 
-    def drawn(self, draw: Any, sizes: Sizes) -> Fraction:
+    def drawn(self, draw: "DrawFn", sizes: Sizes) -> Fraction:
         """Draws a value, with the `draw` of a Hypothesis strategy."""
         return draw(strategies.numbers.reals(self.low, self.high))
 
@@ -68,10 +72,16 @@ class Real:
         if low is not None and high is not None:
             values = [low + (high - low) * share for share in (Fraction(1, 2), _NEAR, 1 - _NEAR)]
         else:
-            signs = [1] * (high is None) + [-1] * (low is None)
+            signs = []
+            if high is None:
+                signs.append(1)
+            if low is None:
+                signs.append(-1)
             steps = (sign * x for sign in signs for x in (Fraction(1), _NEAR, 1 / _NEAR))
             values = [(low or high or 0) + step for step in steps]
-        return [*values, *[Fraction(0)] * self.admits(Fraction(0), sizes)]
+        if self.admits(Fraction(0), sizes):
+            values.append(Fraction(0))
+        return values
 
 
 class Small(Real):
@@ -98,10 +108,10 @@ class Integer:
     low: int | None = 1
     high: int | str | None = 64
 
-    def highest(self, sizes: Sizes) -> Any:
+    def highest(self, sizes: Sizes) -> int | None:
         return sizes[self.high] if isinstance(self.high, str) else self.high
 
-    def read(self, value: Any, name: str) -> int | Fraction:
+    def read(self, value: object, name: str) -> int | Fraction:
         number = inputs.rational_number(value, name)
         return int(number) if number.denominator == 1 else number
 
@@ -109,7 +119,7 @@ class Integer:
         return (
             isinstance(value, int)
             and (self.low is None or self.low <= value)
-            and (self.high is None or value <= self.highest(sizes))
+            and ((highest := self.highest(sizes)) is None or value <= highest)
         )
 
     def plainest(self, sizes: Sizes) -> Fraction:
@@ -123,7 +133,7 @@ class Integer:
             value = self.low + abs(value)
         return min(value, self.high) if isinstance(self.high, int) else value
 
-    def drawn(self, draw: Any, sizes: Sizes) -> int:
+    def drawn(self, draw: "DrawFn", sizes: Sizes) -> int:
         """Draws a value, with the `draw` of a Hypothesis strategy."""
         return draw(strategies.numbers.integers(self.low, self.highest(sizes)))
 
@@ -148,28 +158,39 @@ KEYWORDS: dict[str, Real | Integer] = {
 }
 
 
-def from_free(kind: Any, free: Any) -> Any:
-    """Maps the whole line onto a variable's range, logarithmically towards each end."""
-    if isinstance(kind, Integer):
-        bounds: Any = (kind.low, -0.5), (kind.high, 0.5)
-        ends: Any = [x if x is None else x + step for x, step in bounds]
-        whole = np.floor(from_free(Real(*ends), free) + 0.5)
-        return np.clip(
-            whole,
-            -_LARGEST_WHOLE if kind.low is None else kind.low,
-            _LARGEST_WHOLE if kind.high is None else kind.high,
-        )
+def from_free(kind: Real | Integer, free: Floats | float) -> Floats:
+    """Maps the whole line onto a variable's range, logarithmically towards each end.
+
+    Here and in `to_free`, an Integer's `high` must not be the name of an axis.
+    """
+    assert not isinstance(kind.high, str)
+    if not isinstance(kind, Integer):
+        return _between(kind.low, kind.high, free)
+    # Each whole number takes the reals within 1/2 of it.
+    low = None if kind.low is None else kind.low - 0.5
+    high = None if kind.high is None else kind.high + 0.5
+    return np.clip(
+        np.floor(_between(low, high, free) + 0.5),
+        -_LARGEST_WHOLE if kind.low is None else kind.low,
+        _LARGEST_WHOLE if kind.high is None else kind.high,
+    )
+
+
+def _between(
+    low: Fraction | float | None, high: Fraction | float | None, free: Floats | float
+) -> Floats:
     distance = np.exp(np.clip(free, -60, 60))
-    if kind.low is None:
-        return np.sinh(np.clip(free, -60, 60)) if kind.high is None else float(kind.high) - distance
-    if kind.high is None:
-        return float(kind.low) + distance
-    return float(kind.low) + float(kind.high - kind.low) / (1 + 1 / distance)
+    if low is None:
+        return np.sinh(np.clip(free, -60, 60)) if high is None else float(high) - distance
+    if high is None:
+        return float(low) + distance
+    return float(low) + float(high - low) / (1 + 1 / distance)
 
 
-def to_free(kind: Any, value: Any) -> float:
+def to_free(kind: Real | Integer, value: Fraction | float) -> float:
     """The inverse of `from_free`."""
-    half = 0.5 * isinstance(kind, Integer)
+    assert not isinstance(kind.high, str)
+    half = 0.5 if isinstance(kind, Integer) else 0.0
     if kind.low is kind.high is None:
         return math.asinh(value)
     above = 1 if kind.low is None else float(value - kind.low) + half

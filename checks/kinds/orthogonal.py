@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -21,6 +21,9 @@ from margincheck.theory.arithmetic import arrays as exact_arrays
 from margincheck.theory.arithmetic import rational
 from margincheck.theory.arithmetic.rational import Floats, Matrix
 
+if TYPE_CHECKING:
+    from hypothesis.strategies import DrawFn
+
 
 class Orthogonal(Array):
     conditions = (ORTHOGONAL,)
@@ -38,7 +41,7 @@ class Orthogonal(Array):
                 found = found - np.outer(found @ normal, normal) * (2 / square)
         return exact_arrays.rows(found)
 
-    def drawn(self, draw: Any, shape: tuple[int, ...]) -> Any:
+    def drawn(self, draw: "DrawFn", shape: tuple[int, ...]) -> Matrix:
         return draw(strategies.rotations(shape[0]))
 
     def space(self, rng: np.random.Generator) -> Space:

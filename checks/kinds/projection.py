@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -24,6 +24,9 @@ from margincheck.theory.arithmetic import rational
 from margincheck.theory.arithmetic.rational import Floats, Matrix
 from margincheck.theory.dimension.symbolic import complement_projection
 
+if TYPE_CHECKING:
+    from hypothesis.strategies import DrawFn
+
 
 class Projection(Symmetric):
     """An orthogonal projection."""
@@ -38,7 +41,7 @@ class Projection(Symmetric):
         count = 1 + next(numbers).numerator % lengths[0]
         return complement_projection(super().small_value(lengths, numbers)[:count])
 
-    def drawn(self, draw: Any, shape: tuple[int, ...]) -> Any:
+    def drawn(self, draw: "DrawFn", shape: tuple[int, ...]) -> Matrix:
         count = draw(strategies.numbers.integers(1, shape[0]))
         removed = (draw(strategies.numbers.vectors(shape[0], 2)) for _ in range(count))
         return complement_projection(tuple(removed))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -21,6 +21,9 @@ from margincheck.checks.kinds.space import (
 from margincheck.checks.kinds.symmetric import SymmetricSpace
 from margincheck.theory.arithmetic import rational
 from margincheck.theory.arithmetic.rational import Floats, Matrix
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import DrawFn
 
 _LEAST_EIGENVALUE = 1e-5  # of a definite matrix, beside its largest: its inverse keeps its digits
 
@@ -53,7 +56,7 @@ class Covariance(Array):
         factor = super().small_value(lengths, numbers)
         return rational.multiply(factor, rational.transpose(factor))
 
-    def drawn(self, draw: Any, shape: tuple[int, ...]) -> Any:
+    def drawn(self, draw: "DrawFn", shape: tuple[int, ...]) -> Matrix:
         return draw(strategies.covariances(min_size=shape[0], max_size=shape[0]))
 
     def space(self, rng: np.random.Generator) -> Space:
@@ -69,7 +72,7 @@ class Definite(Covariance):
     def small_value(self, lengths: Sequence[int], numbers: Iterator[Fraction]) -> Matrix:
         return rational.shifted(super().small_value(lengths, numbers), Fraction(1, 2))
 
-    def drawn(self, draw: Any, shape: tuple[int, ...]) -> Any:
+    def drawn(self, draw: "DrawFn", shape: tuple[int, ...]) -> Matrix:
         lift = draw(strategies.numbers.positive_rationals())
         return rational.shifted(super().drawn(draw, shape), lift)
 
@@ -90,8 +93,9 @@ class SemidefiniteSpace(SymmetricSpace):
         arrays = super().projected(arrays)
         values = np.linalg.eigvalsh(arrays)
         largest = np.abs(values).max(axis=-1)
-        is_definite = isinstance(self.kind, Definite)
-        lift = _LEAST_EIGENVALUE * (largest + (largest == 0)) * is_definite - values[..., 0]
+        lift = -values[..., 0]
+        if isinstance(self.kind, Definite):
+            lift = lift + _LEAST_EIGENVALUE * np.where(largest == 0, 1, largest)
         lift = np.where(lift > DUST * largest, lift, 0)
         return arrays + lift[..., None, None] * np.eye(arrays.shape[-1])
 
@@ -102,7 +106,9 @@ class SemidefiniteSpace(SymmetricSpace):
         factor, size = factor_of(array), len(array)
         rank = size if self.chance(0.7) else max(1, int(factor.any(axis=0).sum()))
         factor, lengths = factor[:, :rank], np.linalg.norm(factor, axis=0)[:rank]
-        step = self.pick([lengths.max(), lengths + lengths.max() / 30]) / 2 + (not array.any())
+        step = self.pick([lengths.max(), lengths + lengths.max() / 30]) / 2
+        if not array.any():
+            step = step + 1
 
         def moved(z: Floats) -> Floats:
             moved = factor + step * z[:, 1:].reshape(-1, size, rank)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from margincheck.checks.kinds.space import (
     Space,
 )
 from margincheck.theory.arithmetic.rational import Floats, Vector
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import DrawFn
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ class Signs(Array):
     def small_value(self, lengths: Sequence[int], numbers: Iterator[Fraction]) -> Vector:
         return tuple(Fraction(-1 if next(numbers) < 1 else 1) for _ in range(lengths[0]))
 
-    def drawn(self, draw: Any, shape: tuple[int, ...]) -> Any:
+    def drawn(self, draw: "DrawFn", shape: tuple[int, ...]) -> Vector:
         return tuple(Fraction(draw(strategies.numbers.signs())) for _ in range(shape[0]))
 
     def space(self, rng: np.random.Generator) -> Space:

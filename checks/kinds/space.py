@@ -4,12 +4,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import scipy  # `linalg` loads on first use
 
 from margincheck.theory.arithmetic.rational import Floats
+
+if TYPE_CHECKING:
+    from margincheck.checks.kinds.arrays import Array
 
 DUST = 1e-13  # of an array's largest entry: a smaller one is rounding
 
@@ -25,7 +28,7 @@ class Chart:
 class Space(ABC):
     """A kind of array: its special values, its parameters, how it grows, and how it is rounded."""
 
-    def __init__(self, rng: np.random.Generator, kind: Any) -> None:
+    def __init__(self, rng: np.random.Generator, kind: "Array") -> None:
         self.rng, self.kind = rng, kind
 
     @abstractmethod
@@ -155,7 +158,7 @@ def tied_chart(array: Floats) -> Chart:
     return Chart(len(levels) + 1, lambda z: array * stretch(z[:, level_of.reshape(array.shape)]))
 
 
-def decimals(array: Floats, scales: Any, count: int) -> Any:
+def decimals(array: Floats, scales: Floats | float, count: int) -> Any:
     """Rounds each entry to `count` digits at its scale, and returns tuples of Fractions."""
     exponents = np.floor(np.log10(scales + 1e-300) + 1e-9) + 1 - count
     exponents = np.where(array == 0, 0, exponents).astype(int)
@@ -165,7 +168,7 @@ def decimals(array: Floats, scales: Any, count: int) -> Any:
     return nested([exact[pair] for pair in pairs], array.shape)
 
 
-def nested(flat: Sequence[Any], shape: tuple[int, ...]) -> Any:
+def nested(flat: Sequence[Fraction], shape: tuple[int, ...]) -> Any:
     if len(shape) == 1:
         return tuple(flat)
     return tuple(tuple(flat[start : start + shape[1]]) for start in range(0, len(flat), shape[1]))
@@ -178,7 +181,7 @@ def factor_of(semidefinite: Floats) -> Floats:
     return without_dust(vectors * np.sqrt(kept))[:, ::-1]
 
 
-def without_dust(arrays: Floats, scale: Any = None) -> Floats:
+def without_dust(arrays: Floats, scale: float | None = None) -> Floats:
     return np.where(np.abs(arrays) > DUST * (scale or np.abs(arrays).max()), arrays, 0.0)
 
 

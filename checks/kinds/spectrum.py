@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -19,6 +19,9 @@ from margincheck.theory.arithmetic.rational import Floats, Vector
 from margincheck.theory.arithmetic.runs import MAX_LENGTH, Runs, from_runs
 from margincheck.theory.data import inputs
 from margincheck.theory.errors import InvalidInput, LimitExceeded
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import DrawFn
 
 
 @dataclass(frozen=True)
@@ -46,13 +49,13 @@ class Spectrum(Array):
     def small_value(self, lengths: Sequence[int], numbers: Iterator[Fraction]) -> Vector:
         return tuple(sorted(super().small_value(lengths, numbers), reverse=True))
 
-    def flat(self, value: Any) -> list[Fraction]:
+    def flat(self, value: Vector | Runs) -> list[Fraction]:
         return [level for level, _ in value.runs] if isinstance(value, Runs) else list(value)
 
-    def read(self, value: Any, name: str) -> Any:
+    def read(self, value: object, name: str) -> Vector | Runs:
         return value if isinstance(value, Runs) else super().read(value, name)
 
-    def read_runs(self, pairs: Any, name: str) -> Any:
+    def read_runs(self, pairs: object, name: str) -> Sequence[Fraction]:
         runs = inputs.rational_matrix(pairs, name)
         if any(len(run) != 2 or run[1].denominator != 1 or run[1] < 1 for run in runs):
             raise InvalidInput(f"{name} must hold pairs of a value and a count from 1")
@@ -60,7 +63,7 @@ class Spectrum(Array):
             raise LimitExceeded(f"{name} is limited to {MAX_LENGTH:.0e} entries")
         return from_runs((value, int(count)) for value, count in runs)
 
-    def drawn(self, draw: Any, shape: tuple[int, ...]) -> Any:
+    def drawn(self, draw: "DrawFn", shape: tuple[int, ...]) -> Vector:
         return draw(strategies.spectra(min_size=shape[0], max_size=shape[0]))
 
     def space(self, rng: np.random.Generator) -> Space:
@@ -91,7 +94,7 @@ class SpectrumSpace(Space):
     def projected(self, arrays: Floats) -> Floats:
         return _descending(super().projected(np.abs(arrays)))
 
-    def repaired(self, exact: Vector) -> Any:
+    def repaired(self, exact: Vector) -> Sequence[Fraction]:
         return from_runs((value, 1) for value in exact)
 
     def direct_sum(self, blocks: Sequence[Floats]) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -20,6 +20,9 @@ from margincheck.checks.kinds.space import (
 from margincheck.theory.arithmetic import rational
 from margincheck.theory.arithmetic.rational import Floats, Matrix
 
+if TYPE_CHECKING:
+    from hypothesis.strategies import DrawFn
+
 
 class Symmetric(Array):
     conditions: ClassVar[tuple[str, ...]] = (SYMMETRIC,)
@@ -30,7 +33,7 @@ class Symmetric(Array):
     def small_value(self, lengths: Sequence[int], numbers: Iterator[Fraction]) -> Matrix:
         return _mirrored(super().small_value(lengths, numbers))
 
-    def drawn(self, draw: Any, shape: tuple[int, ...]) -> Any:
+    def drawn(self, draw: "DrawFn", shape: tuple[int, ...]) -> Matrix:
         return _mirrored(super().drawn(draw, shape))
 
     def space(self, rng: np.random.Generator) -> Space:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from margincheck.checks.kinds.space import (
     Space,
 )
 from margincheck.theory.arithmetic.rational import Floats, Vector
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import DrawFn
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class Weights(Array):
         odds = super().small_value(lengths, numbers)
         return odds if any(odds) else (Fraction(1),) * lengths[0]
 
-    def drawn(self, draw: Any, shape: tuple[int, ...]) -> Any:
+    def drawn(self, draw: "DrawFn", shape: tuple[int, ...]) -> Vector:
         return tuple(Fraction(draw(strategies.numbers.integers(1, 6))) for _ in range(shape[0]))
 
     def space(self, rng: np.random.Generator) -> Space:
@@ -62,7 +65,7 @@ class Probabilities(Weights):
         odds = super().small_value(lengths, numbers)
         return tuple(x / sum(odds) for x in odds)
 
-    def drawn(self, draw: Any, shape: tuple[int, ...]) -> Any:
+    def drawn(self, draw: "DrawFn", shape: tuple[int, ...]) -> Vector:
         odds = super().drawn(draw, shape)
         return tuple(x / sum(odds) for x in odds)
 

@@ -236,7 +236,7 @@ def _call(source: Source) -> tuple[str, list[Tree[Token]]]:
     if source.tree.data not in ("name", "call"):
         return "", []
     first, *others = source.tree.children
-    return plain_name(first), others
+    return plain_name(str(first)), [each for each in others if isinstance(each, Tree)]
 
 
 def _names_in(tree: Tree[Token], *rules: str) -> list[str]:

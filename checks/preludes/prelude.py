@@ -74,7 +74,7 @@ class Prelude:
 
 def read(text: str, names: dict[str, Node | Definition]) -> Node:
     source = Source(text)
-    return Reader(source, Scope(names)).either(source.tree)
+    return Reader(source, Scope({**names})).either(source.tree)
 
 
 def rules_of(spellings: Mapping[str, str], names: dict[str, Node | Definition]) -> list[Rule]:

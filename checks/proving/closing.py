@@ -227,7 +227,9 @@ class Closing:
         is_named = any(
             x.is_named and x.lemma.id == arguments["lemma"] for x in self._methods[0].uses
         )
-        return is_named or any(value in sides for _, value in arguments["values"])
+        values = arguments["values"]
+        assert isinstance(values, tuple)
+        return is_named or any(value in sides for _, value in values)
 
     def _candidate(self, hint: Move) -> tuple[Node, ...]:
         """Notes what the hint would add, and returns it."""

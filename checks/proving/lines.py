@@ -1,7 +1,6 @@
 """A proof tree in a few lines that a person can read."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -22,22 +21,23 @@ _TEXTS = {
 
 def lines_of(tree: Tree, depth: int = 0) -> list[str]:
     """A line for each step that says something, with the proofs of its own goals under it."""
-    found = []
+    found, indent = [], "  " * depth
     for step in tree["steps"]:
         line = _line(step["rule"], step["with"])
-        found += ["  " * depth + line] * bool(line)
+        if line:
+            found.append(indent + line)
         for proof in step["proofs"]:
-            found += lines_of(proof, depth + bool(line))
-    found += ["  " * depth + _BY_ORDERS] * bool(tree.get("by_orders") and not depth)
+            found += lines_of(proof, depth + 1 if line else depth)
+    if tree.get("by_orders") and not depth:
+        found.append(_BY_ORDERS)
     for part in (each for each in tree["parts"] if "certificate" in each):
         counts = [len(each["squares"]) for each in _sums(part["certificate"])]
         if sum(counts) > 2:
-            cases = f", over {len(counts)} cases" * (len(counts) > 1)
-            found.append(
-                "  " * depth
-                + f"a sum of {sum(counts)} squares, with signs from the premises{cases}"
-            )
-    return found if depth else list(Counter(found))
+            line = f"a sum of {sum(counts)} squares, with signs from the premises"
+            if len(counts) > 1:
+                line += f", over {len(counts)} cases"
+            found.append(indent + line)
+    return found if depth else list(dict.fromkeys(found))
 
 
 def steps_in(tree: Tree) -> Iterator[Mapping[str, Any]]:
@@ -57,7 +57,7 @@ def _line(rule: str, typed: Mapping[str, Any]) -> str:
         values = ", ".join(
             f"{name} = {_short(x)}" for name, x in typed["values"].items() if x != name
         )
-        return str(typed["lemma"]) + f", at {values}" * bool(values)
+        return f"{typed['lemma']}, at {values}" if values else str(typed["lemma"])
     if rule == "have" and (
         found := re.fullmatch(r"abs\(.*\) <= \(?([\d/]+)\)?\*.*", typed["statement"])
     ):
@@ -71,9 +71,8 @@ def _line(rule: str, typed: Mapping[str, Any]) -> str:
         "cauchy_schwarz": f"{pair}, in {over}",
         "termwise": f"term by term, in {over}: {{term}} {'>' if typed.get('strictly') else '≥'} 0",
     }
-    return (_TEXTS | forms).get(rule, "").format(**texts) + f", weighted by {weights}" * bool(
-        weights
-    )
+    line = (_TEXTS | forms).get(rule, "").format(**texts)
+    return f"{line}, weighted by {weights}" if weights else line
 
 
 def _short(text: str) -> str:

@@ -7,7 +7,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
 
 from margincheck.checks.kernel.encoding.conditions import Condition
 from margincheck.checks.kernel.encoding.problem import Instance, Problem, parts_of
@@ -66,7 +65,7 @@ class Prover:
     ) -> Answer:
         return self._solved(goal, self.problem.instances, start, relaxed=False, ways=ways)
 
-    def closed(self, answers: Sequence[Answer]) -> list[dict[str, Any]] | None:
+    def closed(self, answers: Sequence[Answer]) -> list[dict[str, object]] | None:
         """How each part of a goal is ruled out, as a proof's tree has it, if each is.
 
         A certificate is looked for where Z3 has no answer, or cvc5 does not confirm it.
@@ -81,8 +80,11 @@ class Prover:
             parts.append({"relaxed": answer.relaxed, "instances": places, **way})
         return parts
 
-    def _confirmation(self, answer: Answer) -> dict[str, Any] | None:
-        """Empty if cvc5 agrees with Z3."""
+    def _confirmation(self, answer: Answer) -> dict[str, object] | None:
+        """What confirms that the goal is impossible, or None if nothing does.
+
+        That is a certificate, or an empty dictionary where cvc5 agrees with Z3.
+        """
         text = self.problem.text(answer.goal, answer.chosen, relaxed=answer.relaxed)
 
         def agrees(ways: int | None) -> bool:
@@ -112,7 +114,7 @@ class Prover:
         while True:
             others = [each for each in allowed if each not in chosen]
             text = self.problem.text(goal, chosen, relaxed=relaxed)
-            names = [unknown.name for unknown in self.problem.unknowns.all] * (not relaxed)
+            names = [] if relaxed else [unknown.name for unknown in self.problem.unknowns.all]
             assertions = [self._assertions[each] for each in others]
             reply = self._z3(text, relaxed, assertions, names, ways)
             if not reply.broken:

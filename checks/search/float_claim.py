@@ -1,12 +1,11 @@
 """A claim in floats: the slack of its premises and of its conclusion, which guides the search."""
 
-from collections.abc import Hashable, Mapping
-from functools import reduce
+from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from margincheck.checks.formula.floats import FloatEvaluation, Setting, node_of
+from margincheck.checks.formula.floats import FloatEvaluation, Key, Setting, node_of
 from margincheck.checks.formula.tree import (
     Apply,
     Chance,
@@ -46,7 +45,7 @@ _HARMLESS = {
 # A batch of values for each variable, by name.
 FloatValues: TypeAlias = Mapping[str, Floats | np.float64]
 # What a formula has computed from one batch of arrays. Each kind of formula keeps its own things.
-Memo: TypeAlias = dict[Hashable, Any]
+Memo: TypeAlias = dict[Key, Any]
 
 
 class FloatClaim(Setting):
@@ -97,7 +96,9 @@ class FloatClaim(Setting):
         """
         evaluation = self.evaluation(values, memo)
         with np.errstate(all="ignore"):
-            premises = reduce(np.minimum, map(evaluation.slack, self.claim.premises), np.float64(1))
+            premises: Floats | np.float64 = np.float64(1)
+            for premise in self.claim.premises:
+                premises = np.minimum(premises, evaluation.slack(premise))
             conclusion = evaluation.slack(self.claim.conclusion)
         for key, value in () if memo else evaluation.known.items():
             if node_of(key) in self.of_arrays_alone and not node_of(key).unbound:

@@ -11,10 +11,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import combinations, combinations_with_replacement, product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from flint import fmpq, fmpq_mat
+from flint import fmpq, fmpq_mat, fmpq_mpoly, fmpq_mpoly_ctx
 
 from margincheck.theory.arithmetic.algebraic import to_fmpq
 
@@ -24,21 +24,25 @@ _INTERIOR, _NEGLIGIBLE = 1e-7, 1e-6  # the least eigenvalue that is safe to roun
 _SLACK = fmpq(1, 1000)  # by which a strict inequality is tried to hold
 _GRID_POINTS = 2500
 
+# The places of some sides, a factor and a polynomial. It stands for the product of those sides,
+# that factor, and the square of that polynomial.
+Square = tuple[tuple[int, ...], fmpq, fmpq_mpoly]
+
 
 class Side(NamedTuple):
     """A polynomial that is > 0, ≥ 0 or 0, as the relation is <, <= or =."""
 
-    polynomial: Any
+    polynomial: fmpq_mpoly
     relation: str
 
 
 class Sum(NamedTuple):
-    """Squares, each with the places of its sides and a factor, and multiples of equations."""
+    """Squares, and multiples of equations. A multiple is an equation's place and a polynomial."""
 
-    squares: list[tuple[tuple[int, ...], Any, Any]]
-    multiples: list[tuple[int, Any]]
+    squares: list[Square]
+    multiples: list[tuple[int, fmpq_mpoly]]
 
-    def total(self, sides: dict[int, Side]) -> Any:
+    def total(self, sides: dict[int, Side]) -> fmpq_mpoly:
         terms = [math.prod((sides[i][0] for i in of), start=c * x**2) for of, c, x in self.squares]
         return sum(terms + [sides[i][0] * times for i, times in self.multiples])
 
@@ -48,8 +52,8 @@ class _Block:
     """The product of some sides, times a sum of squares of combinations of `basis`."""
 
     of: tuple[int, ...]
-    factor: Any
-    basis: list[Any]
+    factor: fmpq_mpoly
+    basis: list[fmpq_mpoly]
 
 
 def contradiction(sides: dict[int, Side], target: int, effort: int, deadline: float) -> Sum | None:
@@ -72,7 +76,9 @@ def contradiction(sides: dict[int, Side], target: int, effort: int, deadline: fl
 
 
 class _Search:
-    def __init__(self, sides: dict[int, Side], corners: dict[int, int], ring: Any, deadline: float):
+    def __init__(
+        self, sides: dict[int, Side], corners: dict[int, int], ring: fmpq_mpoly_ctx, deadline: float
+    ):
         """`corners` has, for each unknown that is never negative, the side that says so."""
         self._sides, self._corners, self._ring, self._deadline = sides, corners, ring, deadline
         self._one = ring.constant(1)
@@ -92,16 +98,17 @@ class _Search:
         if not effort or (self._is_homogeneous and not strict and not self._is_positive(start)):
             return None
         if not self._is_positive(start):
-            of = tuple(strict[:1]) * wanted.total_degree() * self._is_homogeneous
+            # Where all is homogeneous, the slack must have the degree of the other terms.
+            of = tuple(strict[:1]) * wanted.total_degree() if self._is_homogeneous else ()
             start.append((of, _SLACK, self._one))
             wanted = -Sum(start, []).total(self._sides)
         found = self._by_squares(wanted, target)
         return found and Sum(start + found.squares, found.multiples)
 
-    def _multiplier(self, effort: int) -> list[tuple[tuple[int, ...], Any]]:
+    def _multiplier(self, effort: int) -> list[tuple[tuple[int, ...], fmpq_mpoly]]:
         """The terms of a positive polynomial, by which the inequality is multiplied first."""
-        terms: list[Any] = [((), self._one)]
-        steps: list[Any]
+        terms: list[tuple[tuple[int, ...], fmpq_mpoly]] = [((), self._one)]
+        steps: list[tuple[tuple[int, ...], fmpq_mpoly]]
         if all(i in self._corners for i in self._read):
             steps = [((self._corners[i],), self._one) for i in self._read]
         else:
@@ -111,13 +118,13 @@ class _Search:
             terms = higher if self._is_homogeneous else terms + higher
         return terms
 
-    def _is_positive(self, squares: list[Any]) -> bool:
+    def _is_positive(self, squares: list[Square]) -> bool:
         return any(
             root.is_constant() and all(self._sides[i].relation == "<" for i in of)
             for of, _, root in squares
         )
 
-    def _by_signs(self, wanted: Any) -> list[Any] | None:
+    def _by_signs(self, wanted: fmpq_mpoly) -> list[Square] | None:
         squares = []
         for row, factor in wanted.terms():
             halves = [0 if i in self._corners else n // 2 for i, n in enumerate(row)]
@@ -127,16 +134,19 @@ class _Search:
             squares.append((of, factor, self._ring.term(1, halves)))
         return squares
 
-    def _monomials(self, degree: int) -> list[Any]:
-        degrees = [degree] * (degree >= 0) if self._is_homogeneous else range(degree + 1)
+    def _monomials(self, degree: int) -> list[fmpq_mpoly]:
+        if degree < 0:
+            return []
+        degrees = [degree] if self._is_homogeneous else range(degree + 1)
         unknowns = [self._ring.gen(i) for i in self._read]
         choices = (x for n in degrees for x in combinations_with_replacement(unknowns, n))
         return [math.prod(each, start=self._one) for each in choices]
 
-    def _by_squares(self, wanted: Any, target: int) -> Sum | None:
+    def _by_squares(self, wanted: fmpq_mpoly, target: int) -> Sum | None:
         sides, degree = self._sides, wanted.total_degree()
         equations = {i: x for i, (x, relation) in sides.items() if relation == "="}
-        degree += degree % 2 * (not self._corners)
+        if not self._corners:
+            degree += degree % 2  # squares alone have an even degree
         blocks = list(self._blocks(degree, target))
         free = [
             (i, x)
@@ -184,7 +194,7 @@ class _Search:
             if not (is_odd and self._is_homogeneous):
                 yield _Block(own + other, factor, self._monomials(half))
 
-    def _zeros(self, wanted: Any, target: int) -> Iterator[list[fmpq]]:
+    def _zeros(self, wanted: fmpq_mpoly, target: int) -> Iterator[list[fmpq]]:
         """Yields the points of a small grid that meet the other sides, and are ties."""
         values = [1, 0, 2, -1, 3][: max(2, int(_GRID_POINTS ** (1 / max(len(self._read), 1))))]
         others = [side for place, side in self._sides.items() if place != target]
@@ -200,7 +210,9 @@ class _Search:
 class _System:
     """The linear equations on the entries of the Gram matrices, and on the multiples."""
 
-    def __init__(self, blocks: list[_Block], multiples: list[Any], wanted: Any) -> None:
+    def __init__(
+        self, blocks: list[_Block], multiples: list[fmpq_mpoly], wanted: fmpq_mpoly
+    ) -> None:
         self._sizes = [len(each.basis) for each in blocks]
         columns = [
             each.factor * a * b * (1 if a is b else 2)
@@ -259,7 +271,7 @@ class _System:
         return values
 
 
-def _drop_unused(blocks: list[_Block], wanted: Any) -> None:
+def _drop_unused(blocks: list[_Block], wanted: fmpq_mpoly) -> None:
     """Drops each monomial whose square nothing else can give or cancel."""
     while True:
         reached = set(wanted.monoms())
@@ -275,14 +287,14 @@ def _drop_unused(blocks: list[_Block], wanted: Any) -> None:
             return
 
 
-def _kernel(matrix: fmpq_mat) -> list[list[Any]]:
+def _kernel(matrix: fmpq_mat) -> list[list[fmpq]]:
     whole, _ = matrix.numer_denom()
     columns, count = whole.nullspace()
     rows = columns.transpose().tolist()[:count]
     return [[x / fmpq(max(map(abs, row))) for x in row] for row in rows]
 
 
-def _range_of(gram: np.ndarray) -> list[list[Any]]:
+def _range_of(gram: np.ndarray) -> list[list[fmpq]]:
     """Small rational rows that span the directions in which the matrix is not negligible."""
     import scipy.linalg
 
@@ -300,11 +312,11 @@ def _simple(value: float) -> Fraction:
     return next(x for x in options if abs(x - value) < 1e-3)
 
 
-def _combined(basis: list[Any], rows: list[list[Any]]) -> list[Any]:
+def _combined(basis: list[fmpq_mpoly], rows: list[list[fmpq]]) -> list[fmpq_mpoly]:
     return [sum(x * each for x, each in zip(row, basis, strict=True)) for row in rows]
 
 
-def _squares(blocks: list[_Block], values: Iterator[fmpq]) -> Iterator[Any]:
+def _squares(blocks: list[_Block], values: Iterator[fmpq]) -> Iterator[Square]:
     """Completes the square in each Gram matrix. The checker refuses a factor that is negative."""
     for block in blocks:
         size = len(block.basis)

@@ -5,9 +5,8 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import combinations, permutations
-from typing import Any
 
-from flint import fmpq_mat, fmpq_mpoly_ctx
+from flint import fmpq, fmpq_mat, fmpq_mpoly, fmpq_mpoly_ctx
 
 from margincheck.checks.kernel.certificates import (
     cases_of,
@@ -18,6 +17,7 @@ from margincheck.checks.kernel.certificates import (
 from margincheck.checks.kernel.encoding.conditions import (
     Condition,
     Junction,
+    Polynomial,
     SignTest,
     sign_test,
     unknowns_in,
@@ -36,7 +36,7 @@ class Certifier:
         self._conditions, self._deadline = flattened(conditions), deadline
         self._cases_left = _MOST_CASES
 
-    def certificate(self) -> dict[str, Any] | None:
+    def certificate(self) -> dict[str, object] | None:
         if len(unknowns_in(*self._conditions)) > _MOST_UNKNOWNS:
             return None
         found = self._refuted(self._conditions, 0, True)
@@ -44,8 +44,12 @@ class Certifier:
 
     def _refuted(
         self, conditions: list[Condition], start: int, is_whole: bool
-    ) -> dict[str, Any] | None:
-        """The `or`s before `start` have been split already, and none by order if it `is_whole`."""
+    ) -> dict[str, object] | None:
+        """A certificate that the conditions cannot all hold.
+
+        The `or`s before `start` have been split already. `is_whole` says that this case does not
+        come from a split by the order of two unknowns.
+        """
         if False in conditions:
             return {"squares": [], "multiples": []}
         self._cases_left -= 1
@@ -58,18 +62,27 @@ class Certifier:
                 return self._by_cases({"cases": place}, conditions, place + 1, is_whole)
         unordered = next(_unordered(conditions), None)
         has_roots = sum(getattr(each, "relation", "") == "=" for each in conditions) > 1
-        for effort in range(1, 1 + (self._effort if not unordered else is_whole * (1 + has_roots))):
+        # Where a split by order is still possible, little effort is spent before it.
+        if not unordered:
+            most_effort = self._effort
+        elif is_whole:
+            most_effort = 2 if has_roots else 1
+        else:
+            most_effort = 0
+        for effort in range(1, most_effort + 1):
             if found := self._at_once(conditions, effort):
                 return found
-        splits = [{"powers": each} for each in _as_ratios(conditions)]
-        for split in splits or [{"sign": unordered}] * bool(unordered):
-            if found := self._by_cases(split, conditions, len(conditions), bool(splits)):
+        ratios = list(_as_ratios(conditions))
+        for powers in ratios:
+            if found := self._by_cases({"powers": powers}, conditions, len(conditions), True):
                 return found
+        if unordered and not ratios:
+            return self._by_cases({"sign": unordered}, conditions, len(conditions), False)
         return None
 
     def _by_cases(
-        self, split: dict[str, Any], conditions: list[Condition], start: int, is_whole: bool
-    ) -> dict[str, Any] | None:
+        self, split: dict[str, object], conditions: list[Condition], start: int, is_whole: bool
+    ) -> dict[str, object] | None:
         each = []
         for case in cases_of(split, conditions):
             if (found := self._refuted(case, start, is_whole)) is None:
@@ -77,7 +90,7 @@ class Certifier:
             each.append(found)
         return {**split, "each": each}
 
-    def _at_once(self, conditions: list[Condition], effort: int) -> dict[str, Any] | None:
+    def _at_once(self, conditions: list[Condition], effort: int) -> dict[str, object] | None:
         places = sorted(unknowns_in(*conditions))
         ring, sides = fmpq_mpoly_ctx.get(("x", len(places) or 1)), {}
         unknowns = dict(zip(places, ring.gens(), strict=False))
@@ -103,7 +116,7 @@ class Certifier:
         ):
             return None
 
-        def as_json(polynomial: Any) -> list[Any]:
+        def as_json(polynomial: fmpq_mpoly) -> list[list[list[int] | str]]:
             return [
                 [[place for place, n in zip(places, row, strict=False) for _ in range(n)], str(x)]
                 for row, x in polynomial.terms()
@@ -122,11 +135,11 @@ def _is_an_order(found: SignTest) -> bool:
     return is_linear and found.relation == "<=" and sum(x for _, x in found.polynomial) == 0
 
 
-def _equations(conditions: list[Condition]) -> list[Any]:
+def _equations(conditions: list[Condition]) -> list[Polynomial]:
     return [x.polynomial for x in conditions if isinstance(x, SignTest) and x.relation == "="]
 
 
-def _unordered(conditions: list[Condition]) -> Iterator[Any]:
+def _unordered(conditions: list[Condition]) -> Iterator[list[list[list[int] | int]]]:
     """Yields x − y for positive unknowns whose order is open. Ties then lie on the boundary."""
     positive = [i for i in sorted(unknowns_in(*conditions)) if is_positive(i) in conditions]
     if len(positive) > 3:
@@ -151,7 +164,7 @@ def _unordered(conditions: list[Condition]) -> Iterator[Any]:
             yield [[[a], 1], [[b], -1]]
 
 
-def _as_ratios(conditions: list[Condition]) -> Iterator[Any]:
+def _as_ratios(conditions: list[Condition]) -> Iterator[list[list[int | list[list[int]]]]]:
     """Where a product is 1, writes its factors as x/y, y/z, z/x, or as x²/(yz) and the like."""
     for (first, _), (places, _) in (each for each in _equations(conditions) if len(each) == 2):
         count = len(places)
@@ -184,20 +197,20 @@ def _without_equations(sides: dict[int, Side], search: Search) -> Sum | None:
     return _in_corner_coordinates(sides, search)
 
 
-def _last_is_constant(equation: Any, others: dict[int, Side]) -> dict[int, Side] | None:
+def _last_is_constant(equation: fmpq_mpoly, others: dict[int, Side]) -> dict[int, Side] | None:
     is_of_last = (
         equation.degrees()[-1] == sum(equation.degrees()) == 1 and len(equation.degrees()) > 1
     )
     return _solved(equation, others) if is_of_last else None
 
 
-def _substituted(equation: Any, others: dict[int, Side]) -> dict[int, Side] | None:
+def _substituted(equation: fmpq_mpoly, others: dict[int, Side]) -> dict[int, Side] | None:
     """Replaces an unknown by the square of its root, or the like."""
     degrees = {sum(row) for row in equation.monoms()}
     return _solved(equation, others) if len(degrees - {0}) > 1 or 0 not in degrees else None
 
 
-def _solved(equation: Any, others: dict[int, Side]) -> dict[int, Side] | None:
+def _solved(equation: fmpq_mpoly, others: dict[int, Side]) -> dict[int, Side] | None:
     unknowns = equation.context().gens()
     for place, unknown in enumerate(unknowns):
         if (slope := equation.derivative(place)).is_constant() and slope:
@@ -206,7 +219,7 @@ def _solved(equation: Any, others: dict[int, Side]) -> dict[int, Side] | None:
     return None
 
 
-def _homogeneous(equation: Any, others: dict[int, Side]) -> dict[int, Side] | None:
+def _homogeneous(equation: fmpq_mpoly, others: dict[int, Side]) -> dict[int, Side] | None:
     """With h = 1 for a form h, multiplies each term of a low degree by a power of h."""
     ring, degree = equation.context(), equation.total_degree()
     constant = equation[(0,) * ring.nvars()]
@@ -226,7 +239,7 @@ def _in_corner_coordinates(sides: dict[int, Side], search: Search) -> Sum | None
     """Makes linear conditions the coordinates, the latest first. Most terms then have one sign."""
     ring = next(iter(sides.values())).polynomial.context()
     unknowns, chosen = ring.gens(), []
-    rows: list[Any] = []
+    rows: list[list[fmpq]] = []
     linear = [side for side, sign in sides.values() if side.total_degree() == 1 and sign != "="]
     for form in [*sorted(linear, key=len)[::-1], *unknowns]:
         row = [form.derivative(i).leading_coefficient() for i in range(len(unknowns))]
@@ -242,7 +255,9 @@ def _in_corner_coordinates(sides: dict[int, Side], search: Search) -> Sum | None
     return Sum(squares, [(of, times.compose(*best)) for of, times in found.multiples])
 
 
-def _best_corner(linear: list[Any], usual: list[Any], ring: Any) -> list[Any]:
+def _best_corner(
+    linear: list[fmpq_mpoly], usual: list[fmpq_mpoly], ring: fmpq_mpoly_ctx
+) -> list[fmpq_mpoly]:
     """Prefers coordinates whose signs imply all the other linear conditions."""
     free = [each for each in usual if each not in linear]
     for chosen in combinations(linear[::-1][:10], len(usual) - len(free)):
@@ -253,7 +268,7 @@ def _best_corner(linear: list[Any], usual: list[Any], ring: Any) -> list[Any]:
     return usual
 
 
-def _inverse(forms: list[Any], ring: Any) -> list[Any]:
+def _inverse(forms: list[fmpq_mpoly], ring: fmpq_mpoly_ctx) -> list[fmpq_mpoly]:
     """The old unknowns in terms of the new, which are these forms. It is empty if they depend."""
     count, origin = ring.nvars(), (0,) * ring.nvars()
     matrix = fmpq_mat([[x.derivative(i)[origin] for i in range(count)] for x in forms])

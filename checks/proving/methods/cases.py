@@ -1,7 +1,6 @@
 """Takes a conclusion apart: by its connectives, its `all`, or the cases of a max or a choice."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from margincheck.checks.formula.binding import bound_to
 from margincheck.checks.formula.building import applied, compared
@@ -12,6 +11,7 @@ from margincheck.checks.formula.tree import (
     Logic,
     Node,
     Range,
+    applies,
     distinct_parts,
     name_of,
     number,
@@ -53,7 +53,7 @@ class Cases(Method):
                     return
 
 
-def _parts_of(then: Any) -> Sequence[Node]:
+def _parts_of(then: Node) -> Sequence[Node]:
     if isinstance(then, Comparison) and then.sign == "==" and not then.of_arrays:
         return [Comparison(then.left, sign, then.right) for sign in ("<=", ">=")]
     if isinstance(then, Comparison) and then.sign in ("<", "<=") and name_of(then.left) == "abs":
@@ -72,11 +72,11 @@ def _parts_of(then: Any) -> Sequence[Node]:
     return then.operands if then.word == "and" else [then]
 
 
-def _branches(node: Any) -> tuple[Node, Node, Node] | None:
+def _branches(node: Node) -> tuple[Node, Node, Node] | None:
     """A condition, and the node's values where it holds and where it fails."""
     if isinstance(node, Choice):
         return node.condition, node.then, node.otherwise
-    if not is_function_of_numbers(node) or node.name not in ("abs", "min", "max"):
+    if not applies(node, "abs", "min", "max") or not is_function_of_numbers(node):
         return None
     first, *others = node.operands
     if not others:
@@ -85,5 +85,5 @@ def _branches(node: Any) -> tuple[Node, Node, Node] | None:
     return written("a <= b" if node.name == "min" else "a >= b", a=first, b=rest), first, rest
 
 
-def _with(formula: Node, old: Node, new: Node) -> Any:
+def _with(formula: Node, old: Node, new: Node) -> Node:
     return rewritten(formula, lambda node: new if node is old else node)

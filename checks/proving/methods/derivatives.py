@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
@@ -14,20 +13,32 @@ from margincheck.checks.formula.derivatives import derivative
 from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import (
     Apply,
+    Comparison,
     Index,
     Node,
+    applies,
     distinct_parts,
     number,
     parts_of_type,
 )
 from margincheck.checks.kernel.encoding.terms import ZERO, NoMethod, Term
 from margincheck.checks.kernel.growth.algebra import Algebra, is_transcendental, leaves, replaced
-from margincheck.checks.proving.methods.method import Method, Move, gap_of, move, stated
+from margincheck.checks.proving.methods.method import (
+    Method,
+    Move,
+    gap_of,
+    lower_and_upper,
+    move,
+    stated,
+)
 from margincheck.checks.proving.methods.samples import Samples
 from margincheck.theory.errors import InvalidInput
 
 _MOST_ATTEMPTS = 5
 _MOST_LEAVES = 3
+# Whether the function is other than 0 at the start, and then the numbers of transcendental atoms
+# and of terms in its slope. The least is tried first.
+_Rank = tuple[bool, int, int]
 
 
 class Derivatives(Method):
@@ -59,15 +70,21 @@ class Derivatives(Method):
             for atom in filter(is_transcendental, algebra.atoms_in(above)):
                 # A logarithm that stands alone is gone after one derivative.
                 factor = algebra.coefficients(above, atom)[-1]
-                terms += [above * factor**-1] * (atom.name != "exp")
-                terms += [above * algebra.term(atom) ** -1] * (atom.name == "exp")
+                if applies(atom, "exp"):
+                    terms.append(above * algebra.term(atom) ** -1)
+                else:
+                    terms.append(above * factor**-1)
             forms += [algebra.formula(x) for term in terms for x in (term, -term)]
-        sides = getattr(self.conclusion, "sides", ())
+        then = self.conclusion
         has_powers = any(
             is_transcendental(x) and x.name != "log" for x in parts_of_type(Apply, gap)
         )
-        if has_powers and sides and all(np.all(self._samples.of(side) > 0) for side in sides):
-            lower, upper = sides[:: 1 if self.conclusion.sign[0] == "<" else -1]
+        if (
+            has_powers
+            and isinstance(then, Comparison)
+            and all(np.all(self._samples.of(side) > 0) for side in then.sides)
+        ):
+            lower, upper = lower_and_upper(then)
             forms.append(written("log(b) - log(a)", a=lower, b=upper))
         for form in dict.fromkeys(forms):
             if self._samples.may_hold(compared(form, ">=", number(0))):
@@ -93,9 +110,9 @@ class Derivatives(Method):
                         solved = algebra.formula(-line[0] * line[1] ** -1)
                         if leaf not in leaves(solved):
                             function = algebra.simplified(replaced(form, leaf, solved))
-                            yield function, argument, [number(atom.name == "log")]
+                            yield function, argument, [number(1 if atom.name == "log" else 0)]
 
-    def _from(self, function: Node, start: Node, end: Node) -> list[tuple[Any, Sequence[Move]]]:
+    def _from(self, function: Node, start: Node, end: Node) -> list[tuple[_Rank, Sequence[Move]]]:
         """The steps from `start` to `end`, with their rank, unless a sample is against them."""
         algebra, index, samples = self._algebra, self._index, self._samples
         at_start = algebra.term(first := bound_to(function, {index: start}))
@@ -107,9 +124,9 @@ class Derivatives(Method):
             return []
         offsets = samples.of(written("x - c", **values))
         is_strict = "=" not in getattr(self.conclusion, "sign", "=")
-        moves = [move("have", statement=compared(first, ">=", number(0)))] * (
-            at_start.constant is None
-        )
+        moves = []
+        if at_start.constant is None:
+            moves.append(move("have", statement=compared(first, ">=", number(0))))
         for own, low, high, is_met in (
             (function, start, end, offsets > 0),
             (applied("-", function), end, start, offsets < 0),

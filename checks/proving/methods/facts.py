@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import islice, product
-from typing import Any
 
 from margincheck.checks.formula.binding import substituted
 from margincheck.checks.formula.patterns import Rule
@@ -63,34 +62,34 @@ class Facts(Method):
 
     def _patterns(self, use: Use) -> list[Node]:
         """The lemma's parts that are looked for in the goal, the largest first."""
-        found = []
+        found: list[Node] = []
         for node in distinct_parts(*reversed(use.lemma.plain)):
-            is_rare = (
-                isinstance(node, Word | Chance | Range) or getattr(node, "name", "") not in _KNOWN
-            )
-            is_compound = isinstance(node, Apply | Word | Chance | Range) and node.children
-            found += (
-                [node] if is_compound and not node.unbound and (is_rare or use.is_named) else []
-            )
+            if not isinstance(node, Apply | Word | Chance | Range):
+                continue
+            is_common = isinstance(node, Apply) and node.name in _KNOWN
+            if node.children and not node.unbound and (use.is_named or not is_common):
+                found.append(node)
         return sorted(found, key=lambda node: -sum(1 for _ in parts(node)))
 
-    def _candidates(self, blank: Any, use: Use, values: Values) -> list[Node]:
+    def _candidates(self, blank: Variable | Random, use: Use, values: Values) -> list[Node]:
         """Values for a variable that no pattern fixed: its namesake, or what was matched."""
         rank = len(shape_of(blank))
-        names: list[Any] = [self.goal.names.get(blank.name), *self.goal.names.values()]
-        options = [x for x in names if type(x) is type(blank)]
+        names = [self.goal.names.get(blank.name), *self.goal.names.values()]
+        options: list[Node] = [x for x in names if isinstance(x, type(blank))]
         if isinstance(blank, Random):
-            return [x for x in dict.fromkeys(options) if x.law == blank.law]
+            return [
+                x for x in dict.fromkeys(options) if isinstance(x, Random) and x.law == blank.law
+            ]
         patterns = [] if use.is_named else self._patterns(use)
         matched = [x for each in patterns if (x := substituted(each, values)) in self.closed_parts]
         # What the conclusion compares with the matched part may bound it.
         compared = (x.sides for x in stated([self.goal.then]))
         sides = [x for pair in compared if use.is_named or {*pair} & {*matched} for x in pair]
-        found = dict.fromkeys([*options * use.is_named, *matched, *sides])
+        found = dict.fromkeys([*options, *matched, *sides] if use.is_named else [*matched, *sides])
         return [each for each in found if len(shape_of(each)) == rank]
 
 
-def _with_sizes(match: Mapping[Any, Node]) -> Values | None:
+def _with_sizes(match: Mapping[Node, Node]) -> Values | None:
     """The match by names, with the sizes that its arrays imply. None if it cannot be right."""
     values = {blank.name: x for blank, x in match.items() if isinstance(blank, Variable | Random)}
     for blank, value in match.items():

@@ -1,7 +1,6 @@
 """Induction on the length of a sum, the place in a sequence, an exponent or a factorial."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from margincheck.checks.formula.binding import bound_to
 from margincheck.checks.formula.building import applied, chained
@@ -22,7 +21,7 @@ from margincheck.checks.formula.tree import (
     shape_of,
 )
 from margincheck.checks.kinds import Integer
-from margincheck.checks.proving.methods.method import Method, Move, move, stated
+from margincheck.checks.proving.methods.method import Method, Move, lower_and_upper, move, stated
 
 
 class Induction(Method):
@@ -42,9 +41,12 @@ class Induction(Method):
         """The whole variables that say how far something goes on."""
         places = []
         for node in distinct_parts(then):
-            places += [node.last] if isinstance(node, Range) else []
-            places += [node.at] if isinstance(node, Recurrence) else []
-            places += node.operands[-1:] if applies(node, "^", "factorial") else []
+            if isinstance(node, Range):
+                places.append(node.last)
+            elif isinstance(node, Recurrence):
+                places.append(node.at)
+            elif applies(node, "^", "factorial"):
+                places.append(node.operands[-1])
         found = dict.fromkeys(x for x in distinct_parts(*places) if isinstance(x, Variable))
         # The index of an induction that is under way would only start the same one again.
         found = {x: None for x in found if x.name not in self.goal.introduced}
@@ -53,14 +55,12 @@ class Induction(Method):
     def _starts(self, count: Variable) -> list[int]:
         bounds = [self.goal.numbers[count.name].low]
         for each in stated(self.goal.given):
-            lower, upper = each.sides[:: 1 if each.sign[0] == "<" else -1]
+            lower, upper = lower_and_upper(each)
             if upper is count and each.sign in ("<", "<=", ">", ">="):
                 bound = constant(lower)
-                bounds += (
-                    [bound // 1 + 1 if "=" not in each.sign else -(-bound // 1)]
-                    if bound is not None and not isinstance(bound, float)
-                    else []
-                )
+                if bound is not None and not isinstance(bound, float):
+                    # The least whole number that meets the premise.
+                    bounds.append(-(-bound // 1) if "=" in each.sign else bound // 1 + 1)
         return [max((int(x) for x in bounds if x is not None), default=0)]
 
     def _stronger(self, statement: Node, index: Index) -> Iterator[Node]:
@@ -88,7 +88,7 @@ class Induction(Method):
                 yield written("(a - b)*s == a*(a - z)", s=total, a=a, b=b, z=z)  # a geometric sum
 
 
-def _at(node: Any, count: Variable, index: Index) -> Any:
+def _at(node: Node, count: Variable, index: Index) -> Node:
     """Puts the index in the place of the count, but not in the shape of an array."""
     if isinstance(node, Variable | Random):
         return index if node is count else node

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeAlias
 
 from margincheck.checks.formula.building import chained
 from margincheck.checks.formula.tree import (
@@ -20,15 +20,18 @@ from margincheck.checks.kernel.goal import Goal
 from margincheck.checks.kernel.library import Fact
 from margincheck.checks.kernel.plain import Holds
 
+# A formula, a flag, a lemma's id, or the formulas for a lemma's variables.
+Argument: TypeAlias = Node | bool | str | tuple[tuple[str, Node], ...]
+
 
 class Move(NamedTuple):
     """A rule of the checker, with formulas for its arguments."""
 
     rule: str
-    arguments: tuple[tuple[str, Any], ...]
+    arguments: tuple[tuple[str, Argument], ...]
 
 
-def move(rule: str, **arguments: Any) -> Move:
+def move(rule: str, **arguments: Argument | None) -> Move:
     kept = ((name, x) for name, x in arguments.items() if x is not None and x is not False)
     return Move(rule, tuple(kept))
 
@@ -80,13 +83,13 @@ class Method:
         return ()
 
     @cached_property
-    def closed_parts(self) -> list[Any]:
+    def closed_parts(self) -> list[Node]:
         """The parts with no open index or draw: first the conclusion's, and then the premises'."""
         found = distinct_parts(self.goal.then, *reversed(self.goal.given))
         return [each for each in found if not each.unbound]
 
     @property
-    def conclusion(self) -> Any:
+    def conclusion(self) -> Node:
         then = self.goal.then
         return then.condition if isinstance(then, Holds) else then
 
@@ -94,7 +97,7 @@ class Method:
         return Index(self.goal.new_name(stem))
 
 
-def gap_of(condition: Any) -> Node | None:
+def gap_of(condition: Node) -> Node | None:
     """The number that an inequality says is not negative."""
     if isinstance(condition, Logic) and condition.word == "not":
         inner = condition.operands[0]
@@ -103,16 +106,25 @@ def gap_of(condition: Any) -> Node | None:
         condition = Comparison(inner.right, inner.sign, inner.left)
     if not isinstance(condition, Comparison) or condition.sign not in ("<", "<=", ">", ">="):
         return None
-    lower, upper = condition.sides[:: 1 if condition.sign[0] == "<" else -1]
+    lower, upper = lower_and_upper(condition)
     return upper if is_zero(lower) else chained(upper, "-", lower)
 
 
-def stated(conditions: Iterable[Any]) -> Iterator[Any]:
+def lower_and_upper(inequality: Comparison) -> tuple[Node, Node]:
+    """Its sides, with the one that it says is the lesser first."""
+    if inequality.sign in ("<", "<=", "<<"):
+        return inequality.left, inequality.right
+    return inequality.right, inequality.left
+
+
+def stated(conditions: Iterable[Node]) -> Iterator[Comparison]:
     """The comparisons that the conditions state, whether or not under a further condition."""
     for each in conditions:
         if isinstance(each, Holds):
             yield from stated([each.condition])
-        elif isinstance(each, Logic) and each.word in ("and", "implies", "iff", "not"):
-            yield from stated(each.operands[each.word == "implies" :])
+        elif isinstance(each, Logic) and each.word == "implies":
+            yield from stated(each.operands[1:])
+        elif isinstance(each, Logic) and each.word in ("and", "iff", "not"):
+            yield from stated(each.operands)
         elif isinstance(each, Comparison):
             yield each

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from typing import Any
 
 from margincheck.checks.formula.building import applied
 from margincheck.checks.formula.templates import written
@@ -24,10 +23,9 @@ class Orders(Method):
             yield [move("have", statement=each) for each in both]
         elif isinstance(then, Order):
             ((small, large),), (named, names) = then.bounds, self._constants_of_premises()
-            factors: list[Any] = [
-                *(applied("^", each, 2) for each in names),
-                *[then.logarithm] * then.is_tilde,
-            ]
+            factors: list[Node] = [applied("^", each, 2) for each in names]
+            if then.logarithm is not None:
+                factors.append(then.logarithm)
             for constant in self.constants:
                 bound = applied("*", number(constant), *factors, large)
                 explicit = move("have", statement=written("abs(a) <= b", a=small, b=bound))
@@ -49,7 +47,7 @@ class Orders(Method):
 
     def _limits(self, threshold: int) -> list[Node]:
         """Each large or small variable past the threshold, unless a step has said so already."""
-        texts: dict[type, Any] = {
+        texts: dict[type, tuple[str, Fraction | int]] = {
             Large: ("x >= n", threshold),
             Small: ("x <= n", Fraction(1, threshold)),
         }

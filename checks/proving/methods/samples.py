@@ -1,10 +1,10 @@
 """Random values that meet a goal's premises, in floats. They only steer the search for a proof."""
 
 from functools import cache
-from typing import Any
 
 import numpy as np
 
+from margincheck.checks import kinds
 from margincheck.checks.formula.floats import FloatEvaluation, Setting
 from margincheck.checks.formula.tree import (
     Chance,
@@ -15,13 +15,14 @@ from margincheck.checks.formula.tree import (
     Number,
     Range,
     Variable,
+    applies,
     is_zero,
     name_of,
 )
 from margincheck.checks.kernel.goal import Goal
 from margincheck.checks.kernel.growth.algebra import is_function_of_numbers, leaves
 from margincheck.checks.kernel.plain import Holds
-from margincheck.checks.kinds import Integer, Signs
+from margincheck.checks.kinds.arrays import OF_SIGNS
 
 _COUNT = 4000
 _CLEARLY = 1e-7  # a slack that rounding does not explain
@@ -60,7 +61,7 @@ class Samples:
         with np.errstate(all="ignore"):
             return not np.any(self._truth(condition)[1] & self._chosen)
 
-    def _truth(self, node: Any) -> tuple[Any, Any]:
+    def _truth(self, node: Node) -> tuple[np.ndarray, np.ndarray]:
         """Where it holds, and where it clearly fails. What samples cannot say is taken to hold."""
         nowhere = np.zeros((1, _COUNT), bool)
         if isinstance(node, Holds):
@@ -86,27 +87,29 @@ class Samples:
             return np.all(holds, axis=0), np.any(fails, axis=0)
         return np.any(holds, axis=0), np.all(fails, axis=0)
 
-    def _draw_leaves(self, node: Any) -> None:
+    def _draw_leaves(self, node: Node) -> None:
         is_inner = isinstance(node, Choice | Logic) or is_function_of_numbers(node)
         if is_inner or (isinstance(node, Comparison) and not node.of_arrays):
             for child in node.children:
                 self._draw_leaves(child)
         elif node not in self._evaluation.known and not isinstance(node, Number):
-            kind = self._goal.numbers.get(node.name) if isinstance(node, Variable) else None
-            if name_of(node) == "[]" and isinstance(array := node.operands[0], Variable):
+            kind: kinds.Variable | None = None
+            if isinstance(node, Variable):
+                kind = self._goal.numbers.get(node.name)
+            if applies(node, "[]") and isinstance(array := node.operands[0], Variable):
                 kind = self._goal.arrays.get(array.name)
             self._is_faithful &= isinstance(node, Variable)
             self._is_free &= isinstance(node, Variable | Range | Chance) or name_of(node) == "[]"
             self._evaluation.known[node] = self._drawn(kind)
             self._evaluation.known[node, "error"] = np.abs(self._evaluation.known[node])
 
-    def _drawn(self, kind: Any) -> np.ndarray:
+    def _drawn(self, kind: kinds.Variable | None) -> np.ndarray:
         rng, low, high = self._rng, getattr(kind, "low", None), getattr(kind, "high", None)
-        if isinstance(kind, Signs):
+        if isinstance(kind, kinds.Array) and OF_SIGNS in kind.conditions:
             return rng.choice([-1.0, 1.0], (1, _COUNT))
         sizes = [rng.random(_COUNT), 3 * rng.random(_COUNT), np.exp(rng.normal(0, 2, _COUNT))]
         found = np.choose(rng.integers(0, 3, _COUNT), sizes)
-        if isinstance(kind, Integer):
+        if isinstance(kind, kinds.Integer):
             found = np.floor(3 * found)
         if low is None:
             found *= rng.choice([-1, 1], _COUNT)

@@ -4,22 +4,22 @@ The short words of a goal have a Gram matrix under each semidefinite weight. Whe
 that matrix indefinite, the square that shows so is the next step.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cache, cached_property
 from itertools import combinations, product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from margincheck.checks import kinds
 from margincheck.checks.formula.building import applied, are_equal, chained
 from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import (
     Comparison,
     Node,
     Variable,
+    applies,
     is_zero,
     name_of,
     number,
@@ -28,7 +28,15 @@ from margincheck.checks.formula.tree import (
 )
 from margincheck.checks.kernel.encoding.terms import NoMethod, Term
 from margincheck.checks.kernel.encoding.words import Chain, key_of
-from margincheck.checks.proving.methods.method import Method, Move, Solution, move, stated
+from margincheck.checks.kinds.arrays import IDEMPOTENT, SEMIDEFINITE, SYMMETRIC
+from margincheck.checks.proving.methods.method import (
+    Method,
+    Move,
+    Solution,
+    lower_and_upper,
+    move,
+    stated,
+)
 from margincheck.theory.errors import InvalidInput
 
 _COMBINING = ("+", "-", "*", "@", ".T", "outer", "I", "")
@@ -41,6 +49,13 @@ _TIE = Fraction(1, 10**20)
 class _Entry(NamedTuple):
     value: Fraction
     unread: frozenset[Chain]
+
+
+class _Square(NamedTuple):
+    """One array to square, or two for Cauchy–Schwarz. Those with less `novelty` come first."""
+
+    novelty: float  # about the number of traces that it brings in, which the solver has not read
+    arrays: tuple[Node, ...]
 
 
 class Squares(Method):
@@ -57,25 +72,29 @@ class Squares(Method):
         if not hasattr(self, "_solution"):
             self._expansion = cache(self._expanded)
         self._solution = solution
-        found: list[tuple[Any, int, int, Move]] = []
+        found: list[tuple[float, int, int, Move]] = []
         weights = list(
             dict.fromkeys([*filter(None, map(semidefinite_gap, stated(taken))), *self._weights])
         )
         for basis, weight, second in self._grams(weights[:_MOST_WEIGHTS]):
-            for unread, *rest in self._broken(basis, weight, second):
-                size = sum(1 for _ in parts(*filter(None, [*rest, weight, second])))
-                arguments = dict(zip(("left", "right"), rest, strict=False))
+            for novelty, arrays in self._broken(basis, weight, second):
+                size = sum(1 for _ in parts(*filter(None, [*arrays, weight, second])))
+                arguments = dict(zip(("left", "right"), arrays, strict=False))
                 step = move("square", **arguments, weight=weight, second_weight=second)
-                found.append((unread, size, len(found), step))
+                found.append((novelty, size, len(found), step))
         yield from (step for *_, step in sorted(found)[: 4 * _AT_A_TIME])
 
     @cached_property
-    def _arrays(self) -> list[Any]:
+    def _arrays(self) -> list[Node]:
         return [x for x in self.closed_parts if shape_of(x) and name_of(x) not in ("", "-", "/")]
 
     @cached_property
-    def _letters(self) -> list[Any]:
-        is_power = lambda x: name_of(x) == "^" and not name_of(x.operands[1])  # noqa: E731
+    def _letters(self) -> list[Node]:
+        """The arrays that are not built from others by sums, products and plain powers."""
+
+        def is_power(node: Node) -> bool:
+            return applies(node, "^") and not name_of(node.operands[1])
+
         return [x for x in self._arrays if name_of(x) not in _COMBINING and not is_power(x)]
 
     @cached_property
@@ -86,11 +105,12 @@ class Squares(Method):
         ]
         for letter in (each for each in self._letters if len(shape_of(each)) == 2):
             kind = self.goal.arrays.get(letter.name) if isinstance(letter, Variable) else None
-            if isinstance(kind, kinds.Projection) or name_of(letter) == "kernel":
+            conditions = set(kind.conditions if kind else ())
+            if {SYMMETRIC, IDEMPOTENT} <= conditions or name_of(letter) == "kernel":
                 continue  # Q and I − Q are their own squares
-            if name_of(letter) == "inv":
+            if applies(letter, "inv"):
                 found.append(letter.operands[0])
-            elif isinstance(kind, kinds.Covariance) or not isinstance(letter, Variable):
+            elif SEMIDEFINITE in conditions or not isinstance(letter, Variable):
                 found.append(letter)
             else:
                 found.append(written("A.T @ A", A=letter))
@@ -102,7 +122,7 @@ class Squares(Method):
         letters, candidates = self._letters, [*self._letters, *self._arrays]
         matrices = [each for each in letters if len(shape_of(each)) == 2]
         vectors = [each for each in letters if len(shape_of(each)) == 1]
-        entries = (x for x in self.closed_parts if name_of(x) == "[]" and len(x.operands) == 2)
+        entries = (x for x in self.closed_parts if applies(x, "[]") and len(x.operands) == 2)
         candidates += [
             applied("[]", applied("I", shape_of(x.operands[0])[0]), x.operands[1]) for x in entries
         ]
@@ -112,7 +132,7 @@ class Squares(Method):
             with suppress(InvalidInput):
                 candidates.append(applied("@", a, b))
         outers = [applied("outer", each, each) for each in vectors[:2] if matrices]
-        bases: list[dict[Any, Node]] = []
+        bases: list[dict[Hashable, Node]] = []
         for node in [*identities, *letters, *outers, *candidates, *others]:
             with suppress(NoMethod):
                 form = self._solution.problem.encoding.arrays.form(node)[1]
@@ -126,7 +146,9 @@ class Squares(Method):
         found = [list(each.values()) for each in bases]
         return [x[: _MOST_MATRICES if shape_of(x[0])[1:] else _MOST_VECTORS] for x in found]
 
-    def _grams(self, weights: Sequence[Node]) -> Iterator[tuple[list[Node], Any, Any]]:
+    def _grams(
+        self, weights: Sequence[Node]
+    ) -> Iterator[tuple[list[Node], Node | None, Node | None]]:
         for basis in self._bases:
             rows, *columns = shape_of(basis[0])
             on_left = [each for each in weights if are_equal(shape_of(each)[:1], (rows,))]
@@ -134,30 +156,32 @@ class Squares(Method):
             on_right = [x for x in weights if columns and are_equal(shape_of(x)[:1], (*columns,))]
             yield from ((basis[:_MOST_BETWEEN_TWO], *pair) for pair in product(on_left, on_right))
 
-    def _broken(self, basis: list[Node], *weights: Any) -> Iterator[tuple[Any, ...]]:
-        """Yields the squares that the solution breaks, each after its count of new traces."""
+    def _broken(self, basis: list[Node], *weights: Node | None) -> Iterator[_Square]:
+        """Yields the squares that the solution breaks."""
         diagonal = {a: x for a in basis if (x := self._entry(a, a, *weights))}
         for a, own in diagonal.items():
             if own.value < -_TIE and len(own.unread) <= _MOST_UNREAD:
-                yield len(own.unread), a
+                yield _Square(len(own.unread), (a,))
         gram: dict[tuple[Node, Node], Fraction] = {}
         for (a, first), (b, second) in combinations(diagonal.items(), 2):
             unread = first.unread | second.unread
             if len(unread) > _MOST_UNREAD or (entry := self._entry(a, b, *weights)) is None:
                 continue
             unread |= entry.unread
-            gram |= {} if unread else {(a, b): entry.value, (b, a): entry.value}
+            if not unread:
+                gram[a, b] = gram[b, a] = entry.value
             is_broken = entry.value**2 > first.value * second.value + _TIE
             if is_broken and len(unread) <= _MOST_UNREAD:
-                yield len(unread), a, b
+                yield _Square(len(unread), (a, b))
         gram |= {(a, a): entry.value for a, entry in diagonal.items()}
         clique: list[Node] = []
         for a in (each for each in basis if each in diagonal):
-            clique += [a] * all((a, b) in gram for b in clique)
+            if all((a, b) in gram for b in clique):
+                clique.append(a)
         if len(clique) > 2:
             yield from _by_eigenvector(clique, [[gram[a, b] for b in clique] for a in clique])
 
-    def _entry(self, *arguments: Any) -> _Entry | None:
+    def _entry(self, *arguments: Node | None) -> _Entry | None:
         if (expansion := self._expansion(*arguments)) is None:
             return None
         solution, total, unread = self._solution, Fraction(0), set()
@@ -170,7 +194,9 @@ class Squares(Method):
             total += value
         return _Entry(total, frozenset(unread))
 
-    def _expanded(self, a: Node, b: Node, *weights: Any) -> list[tuple[Term, list[Chain]]] | None:
+    def _expanded(
+        self, a: Node, b: Node, *weights: Node | None
+    ) -> list[tuple[Term, list[Chain]]] | None:
         encoding = self._solution.problem.encoding
         words, form = encoding.shared.words, encoding.arrays.form
         with suppress(NoMethod):
@@ -179,17 +205,17 @@ class Squares(Method):
         return None
 
 
-def semidefinite_gap(condition: Any) -> Node | None:
+def semidefinite_gap(condition: Node) -> Node | None:
     """The matrix that a condition says is semidefinite."""
     if not isinstance(condition, Comparison) or condition.sign not in ("<<", ">>"):
         return None
-    lower, upper = condition.sides[:: 1 if condition.sign == "<<" else -1]
+    lower, upper = lower_and_upper(condition)
     if is_zero(lower) or is_zero(upper):
         return upper if is_zero(lower) else applied("-", lower)
     return chained(upper, "-", lower)
 
 
-def _by_eigenvector(basis: list[Node], gram: list[list[Fraction]]) -> Iterator[tuple[Any, ...]]:
+def _by_eigenvector(basis: list[Node], gram: list[list[Fraction]]) -> Iterator[_Square]:
     """Rounds the direction in which the matrix is most negative, as coarsely as keeps it so."""
     largest = max(abs(x) for row in gram for x in row) or 1
     matrix = np.array([[float(x / largest) for x in row] for row in gram])
@@ -200,5 +226,5 @@ def _by_eigenvector(basis: list[Node], gram: list[list[Fraction]]) -> Iterator[t
             terms = (
                 applied("*", number(int(x)), a) for x, a in zip(factors, basis, strict=True) if x
             )
-            yield 0.5, applied("+", *terms)
+            yield _Square(0.5, (applied("+", *terms),))
             return

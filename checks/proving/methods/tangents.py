@@ -12,7 +12,7 @@ from functools import cached_property
 from itertools import combinations, permutations
 
 from margincheck.checks.formula.templates import written
-from margincheck.checks.formula.tree import Node, name_of, number, shape_of
+from margincheck.checks.formula.tree import Node, applies, name_of, number, shape_of
 from margincheck.checks.kernel.growth.algebra import is_transcendental
 from margincheck.checks.proving.methods.method import Method, Move, Solution, move, stated
 from margincheck.theory.arithmetic.rational import simplest_near
@@ -28,10 +28,16 @@ class Tangents(Method):
     @cached_property
     def _values(self) -> list[Node]:
         """The positive numbers whose logarithms the goal reads."""
-        found = []
-        for node in filter(is_transcendental, self.closed_parts):
-            name, first = node.name, node.operands[0]
-            found += {"log": [first], "exp": [node], "^": [node, first]}.get(name, [])
+        found: list[Node] = []
+        for node in self.closed_parts:
+            if not is_transcendental(node):
+                continue
+            if applies(node, "log"):
+                found.append(node.operands[0])
+            elif applies(node, "exp"):
+                found.append(node)
+            elif applies(node, "^"):
+                found += [node, node.operands[0]]
         has_any = bool(found)
         sides = (x for each in stated([self.goal.then]) for x in each.sides if not shape_of(x))
         # Where powers are compared, so are their logarithms.
@@ -49,8 +55,9 @@ class Tangents(Method):
         values = self._values
         points = [x for u in values for x in (u, written("1/u", u=u))]
         points += [written("u/v", u=u, v=v) for u, v in permutations(values, 2)]
-        for u, v in permutations(values[:3] * self.is_thorough, 2):
-            points += [written(text, u=u, v=v) for text in ("u/(e*v)", "e*u/v")]
+        if self.is_thorough:
+            for u, v in permutations(values[:3], 2):
+                points += [written(text, u=u, v=v) for text in ("u/(e*v)", "e*u/v")]
         for u, v in combinations(values[:_MOST_IN_PRODUCTS], 2):
             for w in (number(1), *(x for x in values[:_MOST_IN_PRODUCTS] if x not in (u, v))):
                 points += [written(text, u=u, v=v, w=w) for text in ("u*v/w", "w/(u*v)")]

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations, combinations_with_replacement, islice, product
-from typing import Any
 
 from margincheck.checks.formula.binding import bound_to
 from margincheck.checks.formula.building import applied, chained
@@ -19,7 +18,10 @@ from margincheck.checks.formula.tree import (
     Comparison,
     Index,
     Node,
+    Number,
+    Order,
     Range,
+    applies,
     conjuncts,
     distinct_parts,
     name_of,
@@ -59,7 +61,8 @@ class Termwise(Method):
                 outside = chained(1, "-", event)
                 signed += [applied("*", gap, event), applied("*", applied("-", gap), outside)]
                 factors += [outside, gap]
-            factors = list(dict.fromkeys(factors))[: _MOST_FACTORS + 2 * bool(events)]
+            most = _MOST_FACTORS + 2 if events else _MOST_FACTORS
+            factors = list(dict.fromkeys(factors))[:most]
             for left, right in combinations(factors, 2):
                 yield move("cauchy_schwarz", left=left, right=right, **over)
             yield from (move("termwise", term=term, **over) for term in dict.fromkeys(signed))
@@ -87,7 +90,11 @@ class Termwise(Method):
             extra = (applied("*", x, own) for x, (own, _) in pairs if x)
             yield self._tangent(applied("+", gap, 0, *extra), ends)
         # Where weights sum to 1, they may share out what is no sum.
-        totals = (x.left for x in self.goal.given if getattr(x, "right", None) is number(1))
+        totals = (
+            x.left
+            for x in self.goal.given
+            if isinstance(x, Comparison | Order) and x.right is number(1)
+        )
         for weight in filter(None, (self._body(each, ends) for each in totals if ends)):
             yield (term := self._tangent(gap, ends, weight))
             for sign in "-+":
@@ -116,7 +123,7 @@ class Termwise(Method):
         terms = [_times(algebra.formula(x), body) for x, body in pairs if x != ZERO] or [number(0)]
         return applied("+", *terms) if terms[1:] else terms[0]
 
-    def _groups(self, nodes: Sequence[Any]) -> list[Ends]:
+    def _groups(self, nodes: Sequence[Node]) -> list[Ends]:
         """The ends of the sums among the nodes, and () if there is a mean."""
         nodes = [_pulled_out(each) or each for each in nodes]
         found: list[Ends] = [() for x in nodes if isinstance(x, Chance) and not shape_of(x)]
@@ -125,10 +132,10 @@ class Termwise(Method):
             found += [(total.first, total.last) for x in nodes if (total := _as_sum(x))]
         return list(dict.fromkeys(found))[:_MOST_GROUPS]
 
-    def _over(self, ends: Ends) -> dict[str, Any]:
+    def _over(self, ends: Ends) -> dict[str, Node]:
         return {"index": self.new_index("j"), "first": ends[0], "last": ends[1]} if ends else {}
 
-    def _body(self, node: Any, ends: Ends) -> Any:
+    def _body(self, node: Node, ends: Ends) -> Node | None:
         """The term of a total over these ends, at the new index. None if it is no such total."""
         node = _pulled_out(node) or _as_sum(node) or node
         if shape_of(node) or node.unbound:
@@ -160,7 +167,7 @@ class Termwise(Method):
                 found += conjuncts(bound_to(node.body, {node.index: self.new_index("j")}))
         return [gap for each in dict.fromkeys(found) if (gap := gap_of(each))][:4]
 
-    def _events(self, bodies: Sequence[Node]) -> list[tuple[Any, Node]]:
+    def _events(self, bodies: Sequence[Node]) -> list[tuple[Choice, Node]]:
         """The indicators of the conclusion, each with what is not negative where it is 1."""
         wanted = {x.body for x in distinct_parts(self.goal.then) if isinstance(x, Chance)}
         events = (x for x in bodies if isinstance(x, Choice) and x.condition in wanted)
@@ -177,12 +184,13 @@ def _times(factor: Node, body: Node | None) -> Node:
     return applied("-", body) if factor is applied("-", 1) else applied("*", factor, body)
 
 
-def _pulled_out(node: Any) -> Any:
+def _pulled_out(node: Node) -> Range | Chance | None:
     """A product or a trace that has one sum or mean of arrays, as a sum or a mean of numbers."""
 
-    def factors(part: Any) -> list[Any]:
-        is_linear = name_of(part) in ("@", ".T", "trace", "*", "-")
-        return [x for each in part.operands for x in factors(each)] if is_linear else [part]
+    def factors(part: Node) -> list[Node]:
+        if applies(part, "@", ".T", "trace", "*", "-"):
+            return [x for each in part.operands for x in factors(each)]
+        return [part]
 
     totals = [x for x in factors(node) if isinstance(x, Range | Chance) and shape_of(x)]
     if shape_of(node) or name_of(node) not in ("@", "trace") or len(totals) != 1:
@@ -191,22 +199,23 @@ def _pulled_out(node: Any) -> Any:
     return replace(total, body=rewritten(node, lambda x: total.body if x is total else x))
 
 
-def _as_sum(node: Any) -> Range | None:
+def _as_sum(node: Node) -> Range | None:
     """An inner product as a sum over entries; and a norm too, for its square."""
-    if name_of(node) in ("@", "norm") and not node.shape and len(shape_of(node.operands[0])) == 1:
+    if applies(node, "@", "norm") and not node.shape and len(shape_of(node.operands[0])) == 1:
         return over_entries("sum", node.operands[0], node.operands[-1], text="x*y")
     return None
 
 
-def _factors(body: Any) -> list[Node]:
+def _factors(body: Node) -> list[Node]:
     """Formulas whose products may give the body, or its neighbours in degree."""
-    if not is_function_of_numbers(body) or body.name not in ("*", "^"):
+    if not applies(body, "*", "^") or not is_function_of_numbers(body):
         return [body]
     varying = [each for each in body.operands if each.unbound]
-    if body.name == "^" and (power := getattr(body.operands[1], "value", 0)) in (4, 6):
+    power = None
+    if body.name == "^" and isinstance(exponent := body.operands[1], Number):
+        power = exponent.value
+    if power in (4, 6):
         return [*varying, applied("^", varying[0], power // 2)]
-    return (
-        [x for each in varying for x in _factors(each)]
-        if body.name == "*" or power == 2
-        else [body, *varying]
-    )
+    if body.name == "*" or power == 2:
+        return [x for each in varying for x in _factors(each)]
+    return [body, *varying]
