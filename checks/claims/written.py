@@ -1,21 +1,16 @@
 """The catalogue's claims that are written in the language: a TOML file beside each section."""
 
-import tomllib
 from collections.abc import Mapping
 from copy import copy
 from pathlib import Path
-from typing import Any
 
 from hypothesis.strategies import SearchStrategy
 
 from margincheck.checks.kinds.cases import cases_of
 from margincheck.checks.language.parser import read_claim
+from margincheck.checks.language.toml_files import tables, take_statement
 from margincheck.checks.model.claim import Claim, Origin, Source
 from margincheck.checks.model.domain import Domain
-
-
-def tables(path: Path) -> dict[str, Any]:
-    return tomllib.loads(path.read_text(encoding="utf-8"), parse_float=str)
 
 
 def _origin(text: str) -> Origin:
@@ -34,10 +29,7 @@ def claims_beside(
     """
     claims = []
     for id, table in tables(Path(module).with_suffix(".toml")).items():
-        typed = {"over": table.pop("over", None), "then": table.pop("then")}
-        typed |= {"let": table.pop("let", ()), "given": table.pop("if", ())}
-        typed |= {key: table.pop(key, ()) for key in ("steps", "using")}
-        written = read_claim(**typed, constants=table.get("constants", ()))
+        written = read_claim(**take_statement(table), constants=table.get("constants", ()))
         domain = written["over"]
         if isinstance(own := cases.get(id), Domain):
             domain = copy(own)

@@ -1,7 +1,6 @@
 """The facts that a proof may assume. They are in two files, and in the operations' entries."""
 
 import re
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -23,6 +22,7 @@ from margincheck.checks.kernel.goal import Goal
 from margincheck.checks.kernel.narrowing import narrow_plain
 from margincheck.checks.kernel.plain import plain
 from margincheck.checks.language.parser import read_statement
+from margincheck.checks.language.toml_files import tables, take_statement
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Chosen, Domain
 from margincheck.checks.preludes import points
@@ -100,14 +100,9 @@ class Fact:
 @cache
 def facts() -> list[Fact]:
     found = []
-    own, definitions = (tomllib.loads(x.read_text(encoding="utf-8")) for x in _FILES)
+    own, definitions = map(tables, _FILES)
     for id, table in (own | _of_operations() | definitions).items():
-        domain, formulas = read_statement(
-            over=table.pop("over", None),
-            let=table.pop("let", ()),
-            given=table.pop("if", ()),
-            then=table.pop("then"),
-        )
+        domain, formulas = read_statement(**take_statement(table))
         is_automatic = bool(domain.over) and not domain.chosen and id in own
         formulas = [rewritten(x, _in_any_order) if is_automatic else x for x in formulas]
         found.append(Fact(id, domain, tuple(formulas), table, is_automatic))

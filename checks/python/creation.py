@@ -3,6 +3,8 @@
 import inspect
 import os
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from types import FrameType, ModuleType, SimpleNamespace
@@ -11,12 +13,9 @@ from typing import Any, Protocol, TypeVar
 _REGISTER = "__margincheck_claims__"
 _GATES = ("claims*.py", "*_claims.py", "test_*.py", "*_test.py")
 _MODEL = "margincheck.checks.model", __name__
-# These packages make variants of a claim for their own use, which no gate should run.
-_MACHINERY = (
-    "margincheck.checks.running",
-    "margincheck.checks.verdicts",
-    "margincheck.checks.stored",
-)
+# A claim that is made while another is being checked belongs to no file, and no gate should run it.
+_MACHINERY = "margincheck.checks.running", "margincheck.checks.verdicts"
+_IS_REGISTERING = ContextVar("is_registering", default=True)
 # A claim that a running program makes belongs to no file of claims. These are the module names of
 # such programs; a worker of pytest-xdist is called `__channelexec__`.
 _PROGRAMS = (None, "__main__", "__channelexec__")
@@ -61,8 +60,20 @@ def maker_frame() -> FrameType:
     return frame
 
 
+@contextmanager
+def unregistered() -> Iterator[None]:
+    """For claims that are read from a file or from flags. No module is sought as their maker."""
+    token = _IS_REGISTERING.set(False)
+    try:
+        yield
+    finally:
+        _IS_REGISTERING.reset(token)
+
+
 def record(claim: Made) -> Creation:
     """Adds the claim to the register of the module that is loading, if a module is."""
+    if not _IS_REGISTERING.get():
+        return Creation()
     maker = maker_frame()
     if maker.f_globals.get("__name__") == "dataclasses":
         # `replace` is copying a claim, which counts as a use of the original.

@@ -12,6 +12,7 @@ from margincheck.checks.language import description, parser
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Witness
+from margincheck.checks.python.creation import unregistered
 from margincheck.checks.stored import documents
 from margincheck.checks.stored.documents import Document
 from margincheck.theory.errors import InvalidInput
@@ -74,6 +75,7 @@ def claim_id(found: Document) -> str:
     return str(documents.field(documents.field(found, "claim", dict), "id", str))
 
 
+@unregistered()
 def own_claim(found: Document) -> Claim | None:
     """The claim as the file spells it out, or None if the file only names it."""
     id, about = claim_id(found), documents.field(found, "claim", dict)

@@ -1,6 +1,5 @@
 """Claims in a TOML file: each table that has a `then` is one."""
 
-import tomllib
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -10,7 +9,9 @@ import tomli_w
 
 from margincheck.checks.language.description import as_typed
 from margincheck.checks.language.parser import conjecture
+from margincheck.checks.language.toml_files import tables, take_statement
 from margincheck.checks.model.claim import Claim, Source, Statement
+from margincheck.checks.python.creation import unregistered
 from margincheck.theory.errors import InvalidInput, raise_all
 
 _TEXTS = ("id", "over", "then", "expected", "says", "title", "origin", "cited")
@@ -27,19 +28,11 @@ def read(path: Path) -> dict[str, Statement]:
 
 def read_each(path: Path) -> dict[str, Statement | InvalidInput]:
     """Gives the claim for each id, or else the error that says what is wrong with it."""
-    try:
-        document = tomllib.loads(path.read_text(encoding="utf-8-sig"), parse_float=str)
-    except OSError as error:
-        raise InvalidInput(f"cannot read {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InvalidInput(f"{path.name} is not UTF-8 text, as TOML must be; save it so") from None
-    except (ValueError, RecursionError) as error:
-        raise InvalidInput(f"{path.name} is not TOML: {error}") from None
-    tables = list(_tables((), document))
-    short = [str(table.get("id", _short_name(keys) or path.stem)) for keys, table in tables]
+    in_file = list(_tables((), tables(path)))
+    short = [str(table.get("id", _short_name(keys) or path.stem)) for keys, table in in_file]
     uses = Counter(short)
     found: dict[str, Statement | InvalidInput] = {}
-    for id, (keys, table) in zip(short, tables, strict=True):
+    for id, (keys, table) in zip(short, in_file, strict=True):
         if uses[id] > 1 and keys and "id" not in table:
             id = ".".join(keys)
         try:
@@ -70,7 +63,7 @@ def _users_of_faulty_lemmas(found: Mapping[str, Statement | InvalidInput]) -> di
 
 def as_text(claims: Sequence[Statement]) -> str:
     """A lemma file that holds these claims. Those that the language cannot say are left out."""
-    tables = {}
+    by_id = {}
     for claim in claims:
         if isinstance(claim, Claim) and (typed := as_typed(claim)):
             is_own = claim.origin.source is Source.USER
@@ -83,10 +76,10 @@ def as_text(claims: Sequence[Statement]) -> str:
                 "cited": claim.cited,
                 "expected": str(claim.expected),
             }
-            tables[claim.id] = {key: value for key, value in fields.items() if value}
-    if not tables:
+            by_id[claim.id] = {key: value for key, value in fields.items() if value}
+    if not by_id:
         raise InvalidInput(f"{claims[0].id} is written in Python, and the language cannot say it")
-    return tomli_w.dumps(tables)
+    return tomli_w.dumps(by_id)
 
 
 def _short_name(keys: Sequence[str]) -> str:
@@ -135,4 +128,6 @@ def _claim(name: str, table: Mapping[str, Any]) -> Statement:
         texts = value if key in _LISTS else [value]
         if not all(isinstance(text, str) for text in texts):
             raise InvalidInput(f"{key} must be text in quotes, and not {table[key]!r:.60}")
-    return conjecture(fields.pop("id"), given=fields.pop("if", ()), **fields)
+    typed = take_statement(fields)
+    with unregistered():
+        return conjecture(**typed, **fields)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from margincheck.checks import claims
 from margincheck.checks.kernel.library import Fact, facts
+from margincheck.checks.language.toml_files import tables
 from margincheck.checks.model.claim import Claim, Statement
 from margincheck.checks.model.result import Result, Verdict
 from margincheck.checks.verdicts import stored_proofs
@@ -106,6 +107,4 @@ def _unproved(id: str, sources: Sequence[str]) -> Ground:
 
 @cache
 def _missing() -> dict[str, str]:
-    from margincheck.checks.claims.written import tables
-
     return tables(Path(claims.__file__).parent / "paper" / "missing.toml")

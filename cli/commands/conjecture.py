@@ -6,12 +6,14 @@ from collections.abc import Mapping
 from margincheck.checks.language.parser import conjecture
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.result import Verdict
+from margincheck.checks.python.creation import unregistered
 from margincheck.checks.running.stopping import time_limit
 from margincheck.checks.running.workers import Limit
 from margincheck.cli.status import Exit
 from margincheck.theory.errors import InvalidInput
 
 
+@unregistered()
 def typed_claim(options: Namespace, constants: Mapping[str, str] | None = None) -> Claim:
     if len(options.then) > 1:
         raise InvalidInput("give --then once; join conclusions with `and`")

@@ -18,9 +18,9 @@ from margincheck.checks.claims.comparing import (
     under_test,
     within,
 )
-from margincheck.checks.claims.written import tables
 from margincheck.checks.kinds import Array, Integer, PointSet, Real
 from margincheck.checks.language.parser import read_statement
+from margincheck.checks.language.toml_files import tables
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.python.conversion import to_sympy
 from margincheck.checks.python.quantity import quantity

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from margincheck.checks.claims.written import tables
 from margincheck.checks.formula.building import joined
 from margincheck.checks.formula.tree import Logic, Node
 from margincheck.checks.language.parser import read_claim
+from margincheck.checks.language.toml_files import tables
 from margincheck.checks.model.claim import Claim
 
 
