@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from enum import StrEnum
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, SupportsIndex, TypeAlias
+from typing import Any, NamedTuple, SupportsIndex, TypeAlias
 
 from margincheck.checks.formula import laws
 from margincheck.checks.formula.definition import Definition
@@ -146,26 +146,6 @@ class Statement:
         raise NotImplementedError
 
 
-class _InSymPy:
-    """A field that keeps a formula as our own tree, and shows it to a program as SymPy's."""
-
-    def __init__(self, kept_as: str, *default: object) -> None:
-        self._kept_as, self._default = kept_as, default
-
-    def __set__(self, claim: object, value: object) -> None:
-        vars(claim)[self._kept_as] = value
-
-    def __get__(self, claim: object, owner: type) -> object:
-        if claim is None:  # this is how a dataclass asks for the default
-            if not self._default:
-                raise AttributeError(self._kept_as)
-            return self._default[0]
-        from margincheck.checks.python.conversion import to_sympy
-
-        kept = vars(claim)[self._kept_as]
-        return tuple(map(to_sympy, kept)) if isinstance(kept, tuple) else to_sympy(kept)
-
-
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Claim(Statement):
     """For every case of `over` that meets each premise of `given`, `then` holds.
@@ -209,17 +189,14 @@ class Claim(Statement):
     """
 
     over: Domain
-    then: Any = _InSymPy("conclusion")
-    given: Any = _InSymPy("premises", ())
+    # These take what a program writes. Once the claim is made, they hold formulas of our own.
+    then: Any
+    given: Any = ()
     constants: Mapping[str, Any] = field(default_factory=dict)
     proof: Steps | None = None
     steps: Sequence[Any] = ()
     using: Sequence[Any] = ()
     cited: str = ""
-
-    if TYPE_CHECKING:
-        conclusion: Node = field(init=False)
-        premises: tuple[Node, ...] = field(init=False)
 
     def _validate(self) -> None:
         super()._validate()
@@ -227,17 +204,17 @@ class Claim(Statement):
             raise InvalidInput(f"{self.id}: `over` must be a Domain, not {self.over!r:.60}")
         if not isinstance(self.cited, str):
             raise InvalidInput(f"{self.id}: `cited` must name a source, not {self.cited!r:.60}")
-        given = self.premises if isinstance(self.premises, list | tuple) else [self.premises]
+        given = self.given if isinstance(self.given, list | tuple) else [self.given]
         constants = {name: meant_constant(c, name) for name, c in self.constants.items()}
         steps = self.steps if isinstance(self.steps, list | tuple) else [self.steps]
         uses = list(map(as_using, one_or_many(self.using)))
         lemmas = {use.id: use.lemma for use in uses if use.lemma is not None}
         vars(self)["using"] = tuple(use._replace(lemma=lemmas.get(use.id)) for use in uses)
-        formulas = [*steps, *given, self.conclusion]
+        formulas = [*steps, *given, self.then]
         if not all(isinstance(each, Node) for each in formulas):
             formulas = self._from_python(formulas, constants)
         steps, formulas = tuple(formulas[: len(steps)]), formulas[len(steps) :]
-        vars(self).update(premises=(*formulas[:-1],), conclusion=formulas[-1], constants=constants)
+        vars(self).update(given=tuple(formulas[:-1]), then=formulas[-1], constants=constants)
         vars(self)["steps"] = steps
         if early := variables_in(*self.formulas) & self.over.chosen.keys():
             raise InvalidInput(
@@ -267,6 +244,14 @@ class Claim(Statement):
         except InvalidInput as error:
             raise InvalidInput(f"{self.id}: {error}") from None
         return formulas
+
+    @property
+    def premises(self) -> tuple[Node, ...]:
+        return self.given
+
+    @property
+    def conclusion(self) -> Node:
+        return self.then
 
     @property
     def formulas(self) -> tuple[Node, ...]:
@@ -313,13 +298,6 @@ class Claim(Statement):
         bracketed = any(definition.bracketed for definition in self.definitions)
         return Evidence.INTERVAL if bracketed else Evidence.EXACT
 
-    def with_constant(self, name: str, value: Fraction) -> "Claim":
-        self.creation.used = True
-        constants = {**self.constants, name: value}
-        return replace(
-            self, constants=constants, proof=None, given=self.premises, then=self.conclusion
-        )
-
 
 def one_or_many(given: object) -> list[Any]:
     """The items of an argument that may also be given as just one."""
@@ -338,15 +316,22 @@ def as_using(lemma: object) -> Using:
     raise InvalidInput(f"`using` takes claims with a formula, or their ids, and not {lemma!r:.60}")
 
 
-def variant(claim: Claim, **changes: object) -> Claim:
-    """A changed copy for a search's own use. No gate collects it, and nothing is checked.
-
-    `premises` and `conclusion` take trees.
-    """
+def variant(
+    claim: Claim,
+    *,
+    premises: Iterable[Node] | None = None,
+    conclusion: Node | None = None,
+    **changes: object,
+) -> Claim:
+    """A changed copy for a search's own use. No gate collects it, and nothing is checked."""
+    values = {each.name: getattr(claim, each.name) for each in fields(claim)} | changes
+    values["creation"] = replace(claim.creation, again=None)
+    if premises is not None:
+        values["given"] = tuple(premises)
+    if conclusion is not None:
+        values["then"] = conclusion
     other = object.__new__(Claim)
-    kept = {each.name for each in fields(claim)} | {"premises", "conclusion"}
-    vars(other).update({name: x for name, x in vars(claim).items() if name in kept}, **changes)
-    vars(other).update(premises=tuple(other.premises), creation=replace(claim.creation, again=None))
+    vars(other).update(values)
     return other
 
 

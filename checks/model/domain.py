@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import copy
 from fractions import Fraction
-from pkgutil import resolve_name
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
@@ -20,7 +19,6 @@ from margincheck.theory.errors import InvalidInput
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
-    from sympy import Symbol
 
 # The type of each value is that of its variable's kind, which only the domain knows.
 Case: TypeAlias = Mapping[str, Any]
@@ -103,16 +101,6 @@ class Domain:
             else cases_of(self.variables, start, self.size_names)
         )
 
-    @strategy.setter
-    def strategy(self, strategy: "SearchStrategy[Case]") -> None:
-        self._strategy = strategy
-
-    @property
-    def lengths(self) -> dict[str, "Symbol"]:
-        """The SymPy symbols for the axes of a prelude's array."""
-        axes = next(iter(self.arrays.values())).axes if self.over else ()
-        return {x: resolve_name(f"margincheck.checks.quantities.{self.over}:{x}") for x in axes}
-
     @property
     def arrays(self) -> dict[str, Array]:
         return {name: kind for name, kind in self.variables.items() if isinstance(kind, Array)}
@@ -120,7 +108,7 @@ class Domain:
     def drawn_from(self, strategy: "SearchStrategy[Case]") -> "Domain":
         """The same cases, generated another way, such as one that meets a claim's premises."""
         other = copy(self)
-        other.strategy, other.admits_all = strategy, False
+        other._strategy, other.admits_all = strategy, False
         return other
 
     def with_chosen(self, names: Iterable[str]) -> "Domain":

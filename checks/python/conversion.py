@@ -7,7 +7,7 @@ from functools import cache
 
 import sympy
 from sympy.core.relational import Relational
-from sympy.logic.boolalg import Boolean, BooleanAtom, BooleanFunction
+from sympy.logic.boolalg import Boolean, BooleanAtom
 
 from margincheck.checks.formula import tree
 from margincheck.checks.formula.building import applied
@@ -17,7 +17,7 @@ from margincheck.checks.formula.scope import FUNCTIONS
 from margincheck.checks.formula.tree import Apply, Comparison, Logic, Node, Word, name_of, number
 from margincheck.checks.kinds import Integer, Real, Variable
 from margincheck.checks.operations.entry import Function
-from margincheck.checks.python.quantity import Quantity, QuantityCall, as_sympy, quantity
+from margincheck.checks.python.quantity import Quantity, QuantityCall, quantity
 from margincheck.checks.python.watched import WatchedDefinition
 from margincheck.checks.python.written import PythonComparison, Unsimplified, meant_numbers
 from margincheck.theory.errors import InvalidInput
@@ -31,22 +31,12 @@ _NAMES = {"Mod": "%", "Abs": "abs", "Min": "min", "Max": "max", "ceiling": "ceil
 _NAMES |= {"Add": "+", "Mul": "*", "Pow": "^", "binomial": "binom"}
 _LOGIC = {"not": sympy.Not, "implies": sympy.Implies, "iff": sympy.Equivalent}
 _LOGIC |= {"and": sympy.And, "or": sympy.Or}
-# Each SymPy form that was handed out, by its id, with the formula that it came from.
-_HANDED_OUT: dict[int, tuple[sympy.Basic, Node]] = {}
 
 
 class Embedded(sympy.Dummy):
     """A part of a formula that SymPy has no form for. It passes through SymPy as a symbol."""
 
     node: Node
-
-
-class AndThen(BooleanFunction):
-    """An `and` that keeps its order, so that one operand can guard the next."""
-
-
-class OrElse(BooleanFunction):
-    """The same for `or`."""
 
 
 def from_python(
@@ -73,23 +63,21 @@ def from_python(
 
 
 def _condition(part: sympy.Basic) -> Node:
-    if id(part) in _HANDED_OUT:
-        return _HANDED_OUT[id(part)][1]
     if isinstance(part, Relational):
         return Comparison(from_sympy(part.lhs), part.rel_op, from_sympy(part.rhs))
-    for word, kind in (*_LOGIC.items(), ("and", AndThen), ("or", OrElse)):
+    for word, kind in _LOGIC.items():
         if isinstance(part, kind):
             in_order = kind not in (sympy.And, sympy.Or)
             return Logic(word, tuple(map(_condition, part.args)), in_order)
-    if isinstance(part, Quantity | Embedded):
+    if isinstance(part, Quantity):
         return from_sympy(part)
     raise InvalidInput(f"{part!s:.60} is not a condition that a claim can use")
 
 
 def from_sympy(part: sympy.Basic) -> Node:
     """The formula of a number."""
-    if isinstance(part, Embedded) or id(part) in _HANDED_OUT:
-        return part.node if isinstance(part, Embedded) else _HANDED_OUT[id(part)][1]
+    if isinstance(part, Embedded):
+        return part.node
     if isinstance(part, Unsimplified):
         return from_sympy(part.args[0])
     if isinstance(part, Quantity | QuantityCall):
@@ -154,32 +142,13 @@ def _divisor(part: sympy.Expr) -> sympy.Expr | None:
     return part.base if part.exp == -1 else sympy.Pow(part.base, -part.exp, evaluate=False)
 
 
-@cache
 def to_sympy(node: Node) -> sympy.Basic:
-    """The SymPy form that a claim shows as `given` or `then`.
-
-    Handed back unchanged, it gives the very same formula.
-    """
-    found = _in_sympy(node)
-    if found.args:
-        _HANDED_OUT[id(found)] = found, node
-    return found
-
-
-def _in_sympy(node: Node) -> sympy.Basic:
+    """The SymPy form of a number's formula, so that a claim in Python can build on one in text."""
     match node:
         case tree.Number(value):
             return sympy.Rational(value)
         case tree.Variable(name, ()):
             return sympy.Symbol(name)
-        case Word(definition, arguments):
-            word = as_sympy(definition)
-            return word(*map(to_sympy, arguments)) if arguments else word
-        case Comparison() if not node.of_arrays:
-            return sympy.Rel(*map(to_sympy, node.sides), node.sign, evaluate=False)
-        case Logic(word, operands, in_order):
-            kind = {"and": AndThen, "or": OrElse}.get(word) if in_order else None
-            return (kind or _LOGIC[word])(*map(to_sympy, operands), evaluate=False)
         case Apply(Function(name=name), operands, ()):
             if (found := _function_in_sympy(name, list(map(to_sympy, operands)))) is not None:
                 return found

@@ -1,5 +1,6 @@
 """One hunter for every kind of variable: its spaces, its constructions, and users' own domains."""
 
+from dataclasses import replace
 from fractions import Fraction
 from itertools import product
 
@@ -103,7 +104,7 @@ def test_logarithms_work_in_a_python_formula_on_a_domain_of_ones_own():
     )
     found = {name: float(Fraction(x)) for name, x in check(claim).counterexample.items()}
     assert 1.5 * np.log(found["a"]) <= found["m"] / found["a"] < np.log(found["m"])
-    assert check(claim.with_constant("c", Fraction(2))).verdict == "held"
+    assert check(replace(claim, constants={"c": Fraction(2)})).verdict == "held"
 
 
 def test_a_claim_without_a_numeric_form_is_searched_through_its_exact_one():

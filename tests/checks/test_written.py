@@ -129,15 +129,12 @@ def test_a_result_is_true_only_if_it_is_as_expected():
 
 
 @pytest.mark.parametrize("id", ["fat-limited-bound", "k-as-sum", "k-monotone", "gram-criterion"])
-def test_a_claim_in_text_shows_its_parts_as_sympy_and_takes_them_back(id):
+def test_a_changed_copy_of_a_claim_keeps_its_formulas(id):
     claim = catalogue()[id]
-    assert all(isinstance(each, sympy.Basic) for each in (*claim.given, claim.then))
     assert replace(claim, says="again").formulas == claim.formulas
-    assert check(replace(claim, then=sympy.Not(claim.then), expected="refuted"))
 
 
-def test_the_sides_of_a_shipped_claim_can_be_used_again():
-    claim = catalogue()["fat-norm-bound"]
-    assert (claim.then.lhs, claim.given[0].rhs) == (p.m, sympy.Symbol("gamma"))
-    assert check(replace(claim, then=claim.then.lhs <= claim.then.rhs + 1)).verdict == "proved"
-    assert check(replace(claim, then=claim.then.lhs <= claim.then.rhs - 1)).verdict == "refuted"
+def test_a_copy_of_a_shipped_claim_takes_another_conclusion():
+    claim, bound = catalogue()["fat-norm-bound"], p.radius2 / p.gamma**2
+    assert check(replace(claim, then=p.m <= bound + 1)).verdict == "proved"
+    assert check(replace(claim, then=p.m <= bound - 1)).verdict == "refuted"

@@ -18,6 +18,7 @@ from margincheck.checks.claims.comparing import (
     under_test,
     within,
 )
+from margincheck.checks.formula.tree import Comparison
 from margincheck.checks.kinds import Array, Integer, PointSet, Real
 from margincheck.checks.language.parser import read_statement
 from margincheck.checks.language.toml_files import tables
@@ -179,7 +180,8 @@ def _as_stated(id: str, **constants: str) -> Expr:
         f"{name} = {value}" for name, value in (constants or table.get("constants", {})).items()
     ]
     _, (stated,) = read_statement(over=None, let=let, then=table["then"])
-    return to_sympy(stated).rhs
+    assert isinstance(stated, Comparison)
+    return to_sympy(stated.right)
 
 
 _fat_forms = {
