@@ -64,7 +64,7 @@ def tallied(inquiry: Inquiry[Claim], budget: Budget) -> Iterator[Piece]:
     if tally.simplest is not None and is_new and inquiry.simplifies:
         search.simplify()
     tally.raise_unless_refuted()
-    yield _coverage(search)
+    yield (coverage := _coverage(search))
     yield from _crashes(tally)
     # The cases of a generator compare two answers, which are equal or not, and never close.
     has_slack = claim.over.generator is None
@@ -83,7 +83,10 @@ def tallied(inquiry: Inquiry[Claim], budget: Budget) -> Iterator[Piece]:
         yield evidence.TooWeak(weakness)
         yield evidence.Closest(closest)
     else:
-        yield evidence.Survived(_limits_of(search))
+        limits = _limits_of(search)
+        if limits and coverage.remark:
+            limits += f"; {coverage.remark}"
+        yield evidence.Survived(limits)
         yield evidence.Closest(closest, search.is_closest_at_limit, search.size_limit)
 
 
