@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import lru_cache, reduce
 from itertools import accumulate, chain, pairwise, product
 from operator import add
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -43,7 +43,8 @@ from margincheck.checks.operations.arrays import exact_norm
 from margincheck.checks.operations.entry import Function
 from margincheck.checks.operations.exact_numbers import FromFloat, Undefined, Value
 from margincheck.theory.arithmetic import arrays
-from margincheck.theory.arithmetic.algebraic import Algebraic
+from margincheck.theory.arithmetic.algebraic import Algebraic, Exact
+from margincheck.theory.arithmetic.arrays import Exacts
 from margincheck.theory.arithmetic.bracket import Bracket
 from margincheck.theory.arithmetic.runs import Runs
 from margincheck.theory.errors import InvalidInput, LimitExceeded, TooClose, Undecided
@@ -54,6 +55,7 @@ _BITS_A_TERM = 8192  # of a fraction that does; a longer one costs as the square
 _TERMS_A_TAIL = 100  # that cost about as much as a tail of a binomial, or of squared Gaussians
 _WITNESSES = 24  # values of a kind that are tried
 _SATISFIED_BY = {"<": {-1}, "<=": {-1, 0}, "==": {0}, "!=": {-1, 1}, ">=": {0, 1}, ">": {1}}
+Result = TypeVar("Result")
 
 
 class Truth(NamedTuple):
@@ -70,7 +72,7 @@ class Explained(NamedTuple):
     """A condition's answer, with pairs of a formula and its value to show beside it."""
 
     holds: bool
-    sides: list[tuple[Any, Any]]
+    sides: Sequence[tuple[Node | str, Any]]
 
 
 class Evaluation:
@@ -93,7 +95,7 @@ class Evaluation:
                 self._spend((bits / _BITS_A_TERM) ** 2)
         return self.known[key]
 
-    def truth(self, node: Any) -> Truth:
+    def truth(self, node: Node) -> Truth:
         match node:
             case Comparison():
                 return self._of_arrays(node) if node.of_arrays else self._of_numbers(node)
@@ -105,6 +107,8 @@ class Evaluation:
                 return self._by_a_witness(node)
             case Named():
                 return self._abbreviated(node)
+        if not isinstance(node, Word):
+            raise TypeError(f"{type(node).__name__} cannot be decided on one case")
         answer = self._call(node)
         if not isinstance(answer, Explained):
             if str(answer) not in ("True", "False") or isinstance(answer, str):
@@ -242,7 +246,7 @@ class Evaluation:
         finally:
             self._bound = outer
 
-    def _range(self, node: Range) -> Any:
+    def _range(self, node: Range) -> Value:
         with closing(self._each(node)) as counts:
             terms = [(self.value(node.body), Fraction(count)) for count in counts]
         if node.word == "sum":
@@ -255,7 +259,7 @@ class Evaluation:
         extreme = exact_numbers.least if node.word == "min" else exact_numbers.greatest
         return extreme(*(x for x, _ in terms))
 
-    def _sum_of_arrays(self, node: Range) -> Any:
+    def _sum_of_arrays(self, node: Range) -> Exacts:
         """Goes on from the last sum of the same terms, as a running total's next value can."""
         whole = self.ends(node)
         read = [each for part in (node.body, *node.filters) for each in part.unbound]
@@ -272,7 +276,7 @@ class Evaluation:
         self.known[key] = max(reached, whole.stop - 1), total
         return total
 
-    def _term(self, node: Recurrence) -> Any:
+    def _term(self, node: Recurrence) -> Value | Exacts:
         """Goes on from the last term that is known, and keeps each under a key of its own."""
         at = exact_numbers.whole_number(self.value(node.at), node.start, "a term whose place")
         if at > recurrences.MAX_STEPS:
@@ -296,7 +300,7 @@ class Evaluation:
             self._bound = outer
         return self.known[*sequence, "term", at]
 
-    def _chance(self, node: Chance) -> Any:
+    def _chance(self, node: Chance) -> Value | Exacts:
         tail, count = tail_of(node), summing.count(node, lambda length: int(self.value(length)))
         # A short sum is rational, and so settles the ties that a ball cannot.
         if tail and tail.law and (count > summing.MAX_OUTCOMES or self._is_costly(tail, count)):
@@ -335,7 +339,7 @@ class Evaluation:
             return outcomes > summing.FEW_IRRATIONALS
         return outcomes * exact_numbers.bits_of(chance) > _BITS_A_TERM
 
-    def _in_q(self, tail: Tail) -> tuple[list[Any], Callable[[Fraction], bool]]:
+    def _in_q(self, tail: Tail) -> tuple[list[Exact], Callable[[Fraction], bool]]:
         """The values at which a tail's event may change, and the event as a function of Q."""
         turns = []
         for turn in tail.turns:
@@ -361,8 +365,8 @@ class Evaluation:
         entries = [Fraction(laws.from_counts(node, count)) for count in outcome]
         return arrays.array(entries).reshape(self.lengths(node))[()]
 
-    def _applied(self, node: Apply) -> Any:
-        operation: Any = node.operation
+    def _applied(self, node: Apply) -> Value | Exacts:
+        operation = node.operation
         if isinstance(operation, Function) and not node.shape:
             return operation.exact(*map(self.value, node.operands))
         allows_infinity = getattr(operation, "allows_infinity", False)
@@ -388,21 +392,22 @@ class Evaluation:
                 f"one case is limited to {MAX_TERMS} terms, or as much work on arrays or digits"
             )
 
-    def _call(self, node: Word) -> Any:
+    def _call(self, node: Word) -> object:
         definition, arguments = node.definition, list(map(self.value, node.arguments))
         if any(isinstance(argument, Bracket) for argument in arguments):
             raise Undecided(f"an argument of {definition.name} is only known to within a bracket")
         return _guarded(definition.call, *(self.values[n] for n in definition.inputs), *arguments)
 
-    def _variable(self, name: str) -> Any:
+    def _variable(self, name: str) -> Value | Exacts:
         if isinstance(value := self.values[name], tuple | Runs):
-            self._spend(len(value) * isinstance(value, Runs))
+            # Runs are short as they are stored, and may be long once they are written out.
+            self._spend(len(value) if isinstance(value, Runs) else 0)
             return arrays.array(tuple(value))
         if isinstance(value, FromFloat):
             return exact_numbers.within_rounding(value, name)
         return value if isinstance(value, Algebraic) else Fraction(value)
 
-    def _compute(self, node: Any) -> Any:
+    def _compute(self, node: Node) -> Any:
         match node:
             case Apply():
                 return self._applied(node)
@@ -426,13 +431,15 @@ class Evaluation:
                 return self._chance(node)
             case Range():
                 return self._sum_of_arrays(node) if shape_of(node) else self._range(node)
+        if not isinstance(node, Word):
+            raise TypeError(f"{type(node).__name__} is no number or array")
         returned, definition = self._call(node), node.definition
         is_rounded = definition.in_floats and not definition.tests_floats
         read = exact_numbers.within_rounding if is_rounded else exact_numbers.as_value
         return read(returned, definition.name)
 
 
-def _guarded(function: Callable[..., Any], *arguments: Any) -> Any:
+def _guarded(function: Callable[..., Result], *arguments: object) -> Result:
     try:
         return function(*arguments)
     except ZeroDivisionError:

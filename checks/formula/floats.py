@@ -355,7 +355,7 @@ class FloatEvaluation:
                 return self._term(node)
             case Word():
                 return self._call(node)
-        raise AssertionError(f"{type(node).__name__} has no value in floats")
+        raise TypeError(f"{type(node).__name__} has no value in floats")
 
     def _call(self, node: Word) -> Floats:
         definition, numeric = node.definition, node.definition.numeric

@@ -72,8 +72,9 @@ def latex(node: Node) -> str:
             return rf"\neg {_inside(operand, Binding.ATOM)}"
         case Logic(word, operands):
             return f" {_SIGNS[word]} ".join(_inside(each, Binding.NOT) for each in operands)
-    assert isinstance(node, Variable | Index | Random | Earlier)
-    return _symbol(node.name)
+        case Variable() | Index() | Random() | Earlier():
+            return _symbol(node.name)
+    raise TypeError(f"{type(node).__name__} has no LaTeX")
 
 
 def _as_shown(node: Node) -> Node:

@@ -137,8 +137,9 @@ def _printed(node: Node) -> str:
             return f"not {inside(operand, Binding.NOT)}"
         case Logic(word, operands):
             return f" {word} ".join(inside(each, binding(node) + 1) for each in operands)
-    assert isinstance(node, Variable | Index | Random | Earlier)
-    return node.name
+        case Variable() | Index() | Random() | Earlier():
+            return node.name
+    raise TypeError(f"{type(node).__name__} has no text")
 
 
 def named_parts(formula: Node) -> Iterator[tuple[str, Node]]:

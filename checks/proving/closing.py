@@ -62,12 +62,13 @@ class _Candidate:
         unread = solution.unread_in(self.condition)
         if any(each.rule == "fact" for each in self.moves):
             return min(unread, _OF_A_FACT)
-        return unread + _LAST * any(dict(each.arguments).get("strictly") for each in self.moves)
+        is_strict = any(dict(each.arguments).get("strictly") for each in self.moves)
+        return unread + _LAST if is_strict else unread
 
 
 class _Solution:
     def __init__(self, problem: Problem, values: Mapping[int, Fraction], is_exact: bool) -> None:
-        self.problem, self._values, self._tie = problem, values, _TIE * (not is_exact)
+        self.problem, self._values, self._is_exact = problem, values, is_exact
 
     def value(self, term: Term) -> Fraction:
         above, below = (
@@ -89,16 +90,16 @@ class _Solution:
         def at(found: SignTest) -> Fraction:
             terms = [x * prod(map(self._at, places)) for places, x in found.polynomial]
             total = Fraction(sum(terms))
-            return total * (
-                not self._tie or abs(total) > self._tie * (1 + sum(max(x, -x) for x in terms))
-            )
+            if not self._is_exact and abs(total) <= _TIE * (1 + sum(max(x, -x) for x in terms)):
+                return Fraction(0)  # the solution's rounding may be all that keeps it from 0
+            return total
 
         # A root that the solver has not met yet may only seem to have no value.
         roots = unknowns_in(condition) & self.problem.unknowns.radicands.keys()
         return not is_met(condition, at) or (is_premise and bool(roots - self._values.keys()))
 
     def _at(self, place: int) -> Fraction:
-        usual = Fraction(self.problem.unknowns.all[place].sign == "> 0")
+        usual = Fraction(1 if self.problem.unknowns.all[place].sign == "> 0" else 0)
         return self._values.get(place, usual)
 
 
@@ -121,13 +122,15 @@ class Closing:
         self._is_thorough = is_thorough
         self._goal, self._methods, self._library, self._work = goal, methods, library, work
         self._problem = problem = Problem(goal.using(()), (), is_open=True)
-        self._candidates, self._chosen = [], []
+        self._candidates: list[_Candidate] = []
+        self._chosen: list[_Candidate] = []  # those that Z3 has been given
         for place, premise in enumerate(goal.given):
             with suppress(NoMethod):
                 self._candidates.append(
                     own := _Candidate(problem.encoding.truth(premise).holds, place)
                 )
-                self._chosen += [own] * isinstance(premise, Comparison)
+                if isinstance(premise, Comparison):
+                    self._chosen.append(own)
         self._tried: set[tuple[Move, ...]] = set()
         self._conditions = {each.condition for each in self._candidates}
         self._has_hints = False

@@ -1,7 +1,7 @@
 """Searches for a proof tree. Nothing here is trusted, since the checker has the last word."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from itertools import islice
@@ -32,7 +32,7 @@ from margincheck.checks.proving.closing import Closing, Work, is_hopeless
 from margincheck.checks.proving.methods import METHODS
 from margincheck.checks.proving.methods.cases import Cases
 from margincheck.checks.proving.methods.facts import Facts
-from margincheck.checks.proving.methods.method import Move, Use, move
+from margincheck.checks.proving.methods.method import Argument, Move, Use, move
 from margincheck.checks.proving.methods.orders import Orders
 from margincheck.checks.proving.methods.samples import Samples
 from margincheck.checks.proving.prover import Prover
@@ -58,8 +58,8 @@ class Finder:
         """Without `constants` to try, a goal with an order is left to its exponents."""
         self._constants, self._opens_sums = constants, opens_sums
         self._library, self._uses, self.work = library, uses, Work(deadline)
-        self._proved: dict[Any, Tree] = {}
-        self._failed: set[Any] = set()
+        self._proved: dict[Hashable, Tree] = {}
+        self._failed: set[Hashable] = set()
         self._is_thorough = False
         self.obstacle = ""
         self.stopped_by = ""  # the limit of time that ended the last try at closing a goal, if any
@@ -127,7 +127,7 @@ class Finder:
         is_order = has(goal.then, Order)
         for kind in [Orders] if is_order else [Cases] if is_compound else METHODS:
             # Taking a conclusion apart makes no goal harder.
-            deeper = depth - (kind not in (Cases, Orders))
+            deeper = depth if kind in (Cases, Orders) else depth - 1
             method = kind(goal, self._uses, constants=self._constants)
             for attempt in method.attempts() if deeper >= 0 else ():
                 found = None if self.work.is_spent else self.taken(goal, attempt, deeper)
@@ -174,14 +174,18 @@ class Finder:
             return None
         self._failed.add(key)
         try:
-            has_sums = any(has(each, Range) for each in goal.formulas) and self._opens_sums
-            for opens_sums in (False, True)[: goal.is_asymptotic * (1 + has_sums)]:
-                if tree := self._closed_by_orders(goal, steps, opens_sums):
+            if goal.is_asymptotic:
+                tree = self._closed_by_orders(goal, steps, opens_sums=False)
+                if not tree and self._opens_sums and any(has(x, Range) for x in goal.formulas):
+                    tree = self._closed_by_orders(goal, steps, opens_sums=True)
+                if tree:
                     self._failed.remove(key)
                     return tree
             if has(goal.then, Order):
                 return None
-            methods = [kind(goal, self._uses, self._is_thorough) for kind in METHODS * has_hints]
+            methods = []
+            if has_hints:
+                methods = [kind(goal, self._uses, self._is_thorough) for kind in METHODS]
             closing = Closing(goal, methods, self._library, self.work, self._is_thorough)
             for _ in range(_MOST_FAILED_HINTS):
                 if (found := closing.sufficient(with_sides=depth > 0)) is None:
@@ -195,7 +199,8 @@ class Finder:
                     current, own = taken[0], own + taken[1]
                 else:
                     tree = self._leaf(current, steps + own, uses)
-                    self._failed -= {key} if tree else set()
+                    if tree:
+                        self._failed.discard(key)
                     return tree
         except NoMethod as error:
             self.obstacle = f"the prover has no method for this: {error}"
@@ -258,17 +263,18 @@ def _instances(goal: Goal) -> Iterator[Move]:
     places += [
         end for x in ranges if x.word != "sum" and not goal.introduced for end in (x.first, x.last)
     ]
-    for place in list(dict.fromkeys(places))[: _MOST_PLACES * bool(ranges)]:
-        if not set(map(plain, instances(goal, place))) <= set(goal.given):
-            yield move("instance", at=place)
+    if ranges:
+        for place in list(dict.fromkeys(places))[:_MOST_PLACES]:
+            if not set(map(plain, instances(goal, place))) <= set(goal.given):
+                yield move("instance", at=place)
     for each in [x for x in ranges if x.word in ("min", "max") and x in wanted][:2]:
         yield move("attained", extreme=each)
     for each in (x for x in goal.given if isinstance(x, Range) and x.word == "any"):
         yield move("attained", extreme=each)
 
 
-def _as_text(chosen: Move) -> dict[str, Any]:
-    def one(value: Any) -> Any:
+def _as_text(chosen: Move) -> dict[str, object]:
+    def one(value: Argument) -> object:
         if isinstance(value, tuple):
             return {name: one(each) for name, each in value}
         if isinstance(value, Node):
