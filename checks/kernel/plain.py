@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 from margincheck.checks.formula.binding import new_index, with_usual_index
-from margincheck.checks.formula.building import applied
+from margincheck.checks.formula.building import applied, compared
 from margincheck.checks.formula.evaluation import constant
 from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import (
@@ -42,6 +42,11 @@ class Holds(Node):
 
 def opposite(condition: Node) -> Node:
     return Logic("not", (condition,))
+
+
+def has_value(node: Node) -> Node:
+    """True where a value or a condition has a value. Elsewhere it has none."""
+    return Logic("or", (node, opposite(node))) if node.is_condition else compared(node, "==", node)
 
 
 def never_fails(condition: Node) -> Node:

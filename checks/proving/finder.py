@@ -26,8 +26,8 @@ from margincheck.checks.kernel.encoding.terms import NoMethod
 from margincheck.checks.kernel.goal import Goal
 from margincheck.checks.kernel.growth.magnitudes import ways_to_fail
 from margincheck.checks.kernel.library import Fact
-from margincheck.checks.kernel.plain import Holds, plain
-from margincheck.checks.kernel.rules.rules import has_value, instances
+from margincheck.checks.kernel.plain import Holds, has_value, plain
+from margincheck.checks.kernel.rules.rules import instances
 from margincheck.checks.proving.closing import Closing, Work, is_hopeless
 from margincheck.checks.proving.methods import METHODS
 from margincheck.checks.proving.methods.cases import Cases

@@ -14,7 +14,8 @@ from margincheck.checks import conjecture, points, spectra
 from margincheck.checks.formula.evaluation import Evaluation
 from margincheck.checks.kernel.encoding.conditions import Junction, SignTest
 from margincheck.checks.kernel.encoding.problem import Problem
-from margincheck.checks.kernel.encoding.terms import NoMethod, Term, Unknowns
+from margincheck.checks.kernel.encoding.terms import NoMethod, Term
+from margincheck.checks.kernel.encoding.unknowns import Unknowns
 from margincheck.checks.kernel.goal import goals_of
 from margincheck.checks.kernel.library import facts
 from margincheck.checks.language.outcomes import Status, decide

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from margincheck.checks.formula import tree
 from margincheck.checks.formula.binding import Captured, bound_to
@@ -37,7 +37,7 @@ from margincheck.checks.formula.tree import (
     number,
     shape_of,
 )
-from margincheck.checks.kernel.encoding import sums
+from margincheck.checks.kernel.encoding import meanings, sums
 from margincheck.checks.kernel.encoding.arrays import Arrays
 from margincheck.checks.kernel.encoding.conditions import (
     Condition,
@@ -50,18 +50,14 @@ from margincheck.checks.kernel.encoding.conditions import (
 from margincheck.checks.kernel.encoding.finite_means import has_finite_mean
 from margincheck.checks.kernel.encoding.logarithms import Logarithms
 from margincheck.checks.kernel.encoding.numbers import Alternatives, Encoding, Number, Truth, all_of
-from margincheck.checks.kernel.encoding.terms import (
-    MAX_DEGREE,
-    ONE,
-    ZERO,
-    NoMethod,
-    Term,
-    Unknowns,
-)
+from margincheck.checks.kernel.encoding.terms import MAX_DEGREE, ONE, ZERO, NoMethod, Term
 from margincheck.checks.kernel.encoding.totals import Over, Totals
+from margincheck.checks.kernel.encoding.unknowns import Depends, Unknowns
 from margincheck.checks.kernel.encoding.vocabulary import Vocabulary
 from margincheck.checks.kernel.encoding.words import Words
 from margincheck.checks.kernel.plain import Holds, opposite
+from margincheck.checks.kernel.plain import has_value as defined
+from margincheck.checks.kinds import Array
 from margincheck.checks.operations.entry import EVERYWHERE, Operation, Whole
 from margincheck.checks.operations.exact_numbers import bits_of
 from margincheck.checks.preludes import points
@@ -74,10 +70,19 @@ _LONGEST_CONSTANT = 512  # bits of a function's value; a longer one gets an unkn
 class Shared:
     """What all the encodings of one problem have in common."""
 
-    def __init__(self, unknowns: Unknowns, vocabulary: Vocabulary, kinds: Mapping[str, Any]):
+    def __init__(self, unknowns: Unknowns, vocabulary: Vocabulary, kinds: Mapping[str, Array]):
         self.unknowns, self.vocabulary, self.kinds = unknowns, vocabulary, kinds
         self.logarithms, self.words = Logarithms(unknowns), Words(unknowns)
         self.totals = Totals(unknowns, self.words, self.logarithms)
+
+
+class SequenceTerm(NamedTuple):
+    """A term of a sequence that is not written out."""
+
+    has_value: Condition
+    key: tuple[Recurrence, Term]
+    depends: Depends
+    means: meanings.Meaning
 
 
 class Abstraction(Encoding):
@@ -94,8 +99,8 @@ class Abstraction(Encoding):
     ) -> None:
         super().__init__(shared.unknowns, symbols, shared.vocabulary.call)
         self.shared, self._bound, self._outside = shared, bound, outside
-        self._values: dict[Node, list[tuple[Condition, Number]]] = {}
-        self._truths: dict[Node, Truth] = {}
+        self.values: dict[Node, list[tuple[Condition, Number]]] = {}
+        self.truths: dict[Node, Truth] = {}
         self._inner: dict[Any, Abstraction] = {}
 
     @cached_property
@@ -103,9 +108,9 @@ class Abstraction(Encoding):
         return Arrays(self)
 
     def truth(self, node: Any) -> Truth:
-        if node not in self._truths:
-            self._truths[node] = self._truth(node)
-        return self._truths[node]
+        if node not in self.truths:
+            self.truths[node] = self._truth(node)
+        return self.truths[node]
 
     def _truth(self, node: Any) -> Truth:
         match node:
@@ -116,20 +121,22 @@ class Abstraction(Encoding):
             case Range():
                 return self._quantified(node)
             case Order():
-                holds, has_value = (self._unknowns.flag(x, node) for x in ("order", "sides"))
+                holds = self._unknowns.flag("order", node, means=lambda: node)
+                has_value = self._unknowns.flag("sides", node, means=lambda: defined(node))
                 return Truth(every(has_value, holds), every(has_value, negation(holds)))
             case Word(definition) if definition in points.PRELUDE.words:
-                return Truth(holds := self._unknowns.flag(definition.name), negation(holds))
+                holds = self._unknowns.flag(definition.name, means=lambda: node)
+                return Truth(holds, negation(holds))
         found = super().truth(node)
         return Truth(*(either(*_options(each)) for each in found)) if self._outside else found
 
     def value(self, node: Any) -> list[tuple[Condition, Number]]:
-        if node not in self._values:
+        if node not in self.values:
             is_closed = self._outside and not node.unbound
             found = self._outside.value(node) if is_closed else list(self._value(node))  # type: ignore[union-attr]
             found = [each for each in found if each[0] is not False]
-            self._values[node] = self._as_one(node, found) if self._outside else found
-        return self._values[node]
+            self.values[node] = self._as_one(node, found) if self._outside else found
+        return self.values[node]
 
     def finite(self, node: Node) -> tuple[Condition, Term]:
         """Where the value is a finite number, and one term for it."""
@@ -151,7 +158,7 @@ class Abstraction(Encoding):
         return self._unknowns.sign_of(self.finite(node)[1])
 
     def opened(
-        self, node: Range | Chance, beside: frozenset[Any] = frozenset()
+        self, node: Range | Chance, beside: Depends = frozenset()
     ) -> tuple[Condition, Over, "Abstraction"]:
         """Where the ends or the laws exist, what the total is over, and its body's encoding."""
         outside = self._outside or self
@@ -201,11 +208,15 @@ class Abstraction(Encoding):
             return self.arrays.form(node)[0]
         return either(*(condition for condition, _ in self.value(node)))
 
-    def term_of_a_sequence(self, node: Recurrence) -> tuple[Condition, Any, frozenset[Any]]:
-        """Where the term has a value, a key for it, and the draws that it depends on."""
+    def term_of_a_sequence(self, node: Recurrence) -> SequenceTerm:
         (condition, place), whole = self.finite(node.at), node.term(number(0))
-        key, depends = (whole, place), frozenset(whole.unbound)
-        return every(condition, self._unknowns.flag("term", *key, depends=depends)), key, depends
+        key, depends = (whole, place), Depends(whole.unbound)
+
+        def means() -> Node:
+            return node.term(self._unknowns.formula(place))
+
+        exists = self._unknowns.flag("term", *key, depends=depends, means=lambda: defined(means()))
+        return SequenceTerm(every(condition, exists), key, depends, means)
 
     def _value(self, node: Any) -> Alternatives:
         unknowns = self._unknowns
@@ -213,15 +224,15 @@ class Abstraction(Encoding):
             case Index():
                 return [(True, self._bound[node])]
             case Random():
-                found = unknowns.get("atom draw", node, depends=[node])
+                found = unknowns.get("atom draw", node, depends=[node], means=lambda: node)
                 self.shared.totals.draws[found.position] = node
                 return [(True, found)]
             case Recurrence():
                 if (unfolded := self.unfolded(node)) is not None:
                     condition, formula = unfolded
                     return [(every(condition, own), x) for own, x in self.value(formula)]
-                condition, key, depends = self.term_of_a_sequence(node)
-                return [(condition, unknowns.get("atom term", *key, depends=depends))]
+                condition, key, depends, means = self.term_of_a_sequence(node)
+                return [(condition, unknowns.get("atom term", *key, depends=depends, means=means))]
             case Chance("P", body):
                 return self._total(Chance("E", Choice(number(1), body, number(0))))
             case Range("sum") if not node.unbound and tree.has(node, Word):
@@ -272,13 +283,21 @@ class Abstraction(Encoding):
         if may_be_infinite:
             raise NoMethod(f"it cannot show that {text(node)[:60]} is finite")
         totals, sign = self.shared.totals, self._unknowns.sign_of(term)
-        is_finite, is_above, is_below = (
-            self._unknowns.compare(totals.opaque(f"flag {name}", term, node.randoms), ">")
-            for name in ("finite", "above", "below")
-        )
+
+        def mean() -> Node:
+            return Chance("E", self._unknowns.formula(term))
+
+        def flag(name: str, condition: str) -> Condition:
+            def means() -> Node:
+                return meanings.indicator(written(condition, x=mean()))
+
+            return self._unknowns.compare(totals.opaque(name, term, node.randoms, means), ">")
+
+        is_finite = flag("flag finite", "-oo < x < oo")
+        is_above, is_below = flag("flag above", "x == oo"), flag("flag below", "x == -oo")
         exists = totals.always(has_value, node.randoms)
         diverges = every(exists, negation(is_finite))
-        found = every(exists, is_finite), totals.opaque("atom wild", term, node.randoms, sign)
+        found = every(exists, is_finite), totals.opaque("atom wild", term, node.randoms, mean, sign)
         if sign:
             return [found, (diverges, math.inf)]
         is_below = every(negation(is_above), is_below)
@@ -295,9 +314,13 @@ class Abstraction(Encoding):
         test = all_of(list(map(inner.truth, node.filters)), in_order=True)
         has_value = totals.always(either(test.fails, every(test.holds, is_finite)), run)
         has_terms = node.word == "prod" or negation(totals.always(test.fails, run))
-        found = totals.opaque(
-            f"atom {node.word}", (term, test.holds), run, self._unknowns.sign_of(term)
-        )
+
+        def means() -> Node:
+            body, passes = self._unknowns.formula(term), self._unknowns.statement(test.holds)
+            return totals.formula(node.word, body, run, passes)
+
+        sign = self._unknowns.sign_of(term)
+        found = totals.opaque(f"atom {node.word}", (term, test.holds), run, means, sign)
         return [(every(condition, has_value, has_terms), found)]
 
     def _joined(
@@ -343,8 +366,16 @@ class Abstraction(Encoding):
         is_size = name_of(node) == "abs"
         has_no_minus = is_size or all(unknowns.sign_of(x) for _, x in finite)
         is_whole = all(unknowns.is_whole(x) for _, x in finite)
+
+        def means() -> Node:
+            chosen: Node = meanings.NO_VALUE
+            for condition, term in finite:
+                chosen = Choice(unknowns.formula(term), unknowns.statement(condition), chosen)
+            return chosen
+
+        sign = ">= 0" if has_no_minus else ""
         found = unknowns.get(
-            "atom choice", finite, is_size, sign=">= 0" * has_no_minus, is_whole=is_whole
+            "atom choice", finite, is_size, sign=sign, is_whole=is_whole, means=means
         )
         for condition, term in finite:
             unknowns.define(some(negation(condition), unknowns.compare(found, "==", term)))
@@ -364,7 +395,12 @@ class Abstraction(Encoding):
             return term
         for factor, power in below.factors()[1]:
             if unknowns.depends(factor):
-                inverse = unknowns.get("atom inverse", factor, sign=unknowns.sign_of(factor))
+                inverse = unknowns.get(
+                    "atom inverse",
+                    factor,
+                    sign=unknowns.sign_of(factor),
+                    means=partial(unknowns.formula, factor**-1),
+                )
                 logarithms.of_unknown[inverse.position] = partial(logarithms.log, factor**-1)
                 self.shared.totals.inverses[inverse.position] = factor
                 term *= (factor * inverse) ** power
@@ -403,7 +439,9 @@ class Abstraction(Encoding):
         for relation, value in ((">", ZERO), ("==", ONE)):
             yield every(compare(base, "=="), compare(power, relation)), value
         if (is_negative := compare(base, "<")) is not False and exponent is None:
-            found = self._unknowns.get("atom power", base, power)
+            found = self._unknowns.get(
+                "atom power", base, power, means=self._call_of("^", base, power)
+            )
             yield every(is_negative, self.is_whole(power)), found
 
     def _by_its_entry(self, operation: Operation, *operands: Number) -> Alternatives:
@@ -418,12 +456,17 @@ class Abstraction(Encoding):
             *terms,
             is_whole=operation.whole is Whole.ALWAYS,
             sign=operation.sign.value,
+            means=self._call_of(name, *terms),
         )
         return [(self._domain(operation, terms), found)]
 
+    def _call_of(self, name: str, *terms: Term) -> meanings.Meaning:
+        return lambda: applied(name, *map(self._unknowns.formula, terms))
+
     def _domain(self, operation: Operation, terms: Sequence[Term]) -> Condition:
         if operation.domain is None:
-            return self._unknowns.flag(operation.name, *terms)
+            call = self._call_of(operation.name, *terms)
+            return self._unknowns.flag(operation.name, *terms, means=lambda: defined(call()))
         if operation.domain == EVERYWHERE:
             return True
         at_the_terms = Abstraction(self.shared, dict(zip("xy", terms, strict=False)))

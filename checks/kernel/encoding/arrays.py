@@ -1,11 +1,11 @@
 """From a formula of vectors and matrices to words, and from those to numbers and conditions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
 from fractions import Fraction
-from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from margincheck.checks import operations
+from margincheck.checks.formula.building import applied
 from margincheck.checks.formula.evaluation import constant
 from margincheck.checks.formula.printing import as_written, text
 from margincheck.checks.formula.tree import (
@@ -16,14 +16,19 @@ from margincheck.checks.formula.tree import (
     Random,
     Range,
     Recurrence,
+    Shape,
     Variable,
     is_zero,
+    number,
     shape_of,
 )
 from margincheck.checks.kernel.encoding.conditions import Condition, every, negation, some
+from margincheck.checks.kernel.encoding.meanings import Meaning
 from margincheck.checks.kernel.encoding.numbers import Truth
 from margincheck.checks.kernel.encoding.terms import ONE, NoMethod, Term
+from margincheck.checks.kernel.encoding.unknowns import Depends
 from margincheck.checks.kernel.encoding.words import Form, Letter, added, key_of, scaled
+from margincheck.checks.kernel.plain import has_value
 from margincheck.checks.kinds.arrays import (
     IDEMPOTENT,
     INVERTIBLE,
@@ -38,21 +43,55 @@ if TYPE_CHECKING:
     from margincheck.checks.kernel.encoding.abstraction import Abstraction
 
 _HIGHEST_POWER, _SHORT_VECTOR = 8, 4
-(_DETERMINANT,) = operations.named("det")
-Array = tuple[Condition, Form]  # where it has a value, and that value
+(_DETERMINANT,), (_INVERSE,) = operations.named("det"), operations.named("inv")
+
+
+class Array(NamedTuple):
+    """An array's value, and the condition under which it has one."""
+
+    has_value: Condition
+    form: Form
+
+
+class Shaped(NamedTuple):
+    """A form with its shape, which the form of zeros does not show."""
+
+    form: Form
+    shape: Shape
+
+
+class Call(NamedTuple):
+    """An operation at some values. `key` is the same wherever those are."""
+
+    operation: Operation
+    operands: Sequence[Shaped | Term]
+    key: Hashable
+    depends: Depends
+    means: Meaning
 
 
 class Arrays:
     def __init__(self, encoding: "Abstraction") -> None:
         self._encoding, self._words = encoding, encoding.shared.words
         self._unknowns = encoding.shared.unknowns
-        self.form: Callable[[Node], Array] = cache(self._form)
+        self.forms: dict[Node, Array] = {}
+
+    def form(self, node: Node) -> Array:
+        if node not in self.forms:
+            self.forms[node] = Array(*self._form(node))
+        return self.forms[node]
 
     def truth(self, node: Comparison) -> Truth:
-        sides = [(True, {}) if is_zero(x) else self.form(x) for x in node.sides]
-        (p, left), (q, right) = sides[:: -1 if node.sign == "<<" else 1]
+        (p, left), (q, right) = (
+            Array(True, {}) if is_zero(x) else self.form(x) for x in node.sides
+        )
+        if node.sign == "<<":
+            (p, left), (q, right) = (q, right), (p, left)
         gap = added(left, scaled(right, -ONE))
-        holds = self._is_zero(gap) if node.sign in ("==", "!=") else self._is_psd(gap)
+        if node.sign in ("==", "!="):
+            holds = self._is_zero(gap)
+        else:
+            holds = self._is_psd(Shaped(gap, shape_of(node.left) or shape_of(node.right)))
         found = Truth(every(p, q, holds), every(p, q, negation(holds)))
         return found.negated() if node.sign == "!=" else found
 
@@ -80,64 +119,98 @@ class Arrays:
         if name == "det" and constant(shape_of(array)[0]) == 2:
             gap = words.trace(form) ** 2 - words.trace(words.product(form, form))
             return condition, gap * Term.of(Fraction(1, 2))
-        condition, key, depends = self._operands(node)
-        found = self._opaque_number(node.operation, key, form, depends)
-        return every(condition, self._domain(node, key, depends)), found
+        condition, call = self._call_in(node)
+        found = self._opaque_number(call, form)
+        return every(condition, self._domain(call)), found
 
-    def _opaque_number(self, operation: Operation, key: Any, form: Form, depends: Any) -> Term:
-        words, unknowns, name = self._words, self._unknowns, operation.name
-        sign = operation.sign.value
+    def _opaque_number(self, call: Call, form: Form) -> Term:
+        """The unknown for a call that gives a number. `form` is its first operand."""
+        words, unknowns, name = self._words, self._unknowns, call.operation.name
+        sign = call.operation.sign.value
         if name in ("eig", "det") and words.is_psd(form):
             sign = "> 0" if words.is_invertible(form) else ">= 0"
-        elif name == "tail":  # of a symmetric matrix, which has a tail only if it is semidefinite
+        # A symmetric matrix has a tail only if it is semidefinite.
+        if name == "tail" and form == words.transposed(form):
             sign = ">= 0"
-        if name == "tail" and form != words.transposed(form):
-            found = unknowns.get(f"atom {name}", key, depends=depends)
+        found = unknowns.get(
+            f"atom {name}",
+            call.key,
+            sign=sign,
+            is_whole=call.operation.whole is Whole.ALWAYS,
+            depends=call.depends,
+            means=call.means,
+        )
+        if name == "tail" and not sign:
             unknowns.define(some(negation(self._is_symmetric(form)), unknowns.compare(found, ">=")))
-            return found
-        is_whole = operation.whole is Whole.ALWAYS
-        return unknowns.get(f"atom {name}", key, sign=sign, is_whole=is_whole, depends=depends)
+        return found
 
-    def _operands(self, node: Apply) -> tuple[Condition, Any, frozenset[Any]]:
-        """Where all operands have a value, a key for those values, and what they depend on."""
-        conditions, key, depends = [], [], frozenset[Any]()
+    def _call_in(self, node: Apply) -> tuple[Condition, Call]:
+        """Where all of a node's operands have a value, and the call at those values."""
+        conditions, operands = [], list[Shaped | Term]()
         for operand in map(as_written, node.operands):
             if shape := shape_of(operand):
                 condition, form = self.form(operand)
-                key.append((key_of(form), *map(self._length, shape)))
-                depends |= self._words.depends(form)
+                operands.append(Shaped(form, shape))
             else:
                 condition, term = self._encoding.finite(operand)
-                key.append(term)  # type: ignore[arg-type]
+                operands.append(term)
             conditions.append(condition)
-        return every(*conditions), tuple(key), depends
+        return every(*conditions), self._call(node.operation, *operands)
 
-    def _domain(self, node: Apply, key: Any, depends: frozenset[Any]) -> Condition:
+    def _call(self, operation: Operation, *operands: Shaped | Term) -> Call:
+        keys, depends = list[Hashable](), Depends()
+        for each in operands:
+            if isinstance(each, Term):
+                keys.append(each)
+            else:
+                keys.append((key_of(each.form), *map(self._length, each.shape)))
+                depends |= self._words.depends(each.form)
+
+        def means() -> Node:
+            return applied(operation.name, *map(self._formula, operands))
+
+        return Call(operation, operands, tuple(keys), depends, means)
+
+    def _formula(self, value: Shaped | Term) -> Node:
+        if isinstance(value, Term):
+            return self._unknowns.formula(value)
+        return self._words.formula(*value)
+
+    def _domain(self, call: Call) -> Condition:
         """Where an operation has a value, given that its operands do."""
-        name, unknowns, array = node.name, self._unknowns, as_written(node.operands[0])
-        if node.operation.domain == EVERYWHERE:
+        name, compare = call.operation.name, self._unknowns.compare
+        if call.operation.domain == EVERYWHERE:
             return True
-        if name not in ("eig", "sv", "tail", "k_gamma"):
-            return unknowns.flag(name, key, depends=depends)
-        form, sides = self.form(array)[1], list(map(self._length, shape_of(array)))
-        if name == "sv":
-            return every(*(self._is_place(key[1], side) for side in sides))
-        if name == "eig":
-            return every(self._if_symmetric(name, form, True), self._is_place(key[1], sides[0]))
-        if name == "tail":
-            fits = every(self._encoding.is_whole(key[1]), unknowns.compare(key[1], ">="))
-        else:
-            fits = unknowns.compare(key[1], ">")
-        return every(fits, self._if_symmetric(name, form, self._is_psd(form)))
+        match name, call.operands:
+            case "sv", [Shaped() as matrix, Term() as place]:
+                return every(*(self._is_place(place, self._length(x)) for x in matrix.shape))
+            case "eig", [Shaped() as matrix, Term() as place]:
+                exists = self._if_symmetric(name, matrix, True)
+                return every(exists, self._is_place(place, self._length(matrix.shape[0])))
+            case "tail", [Shaped() as matrix, Term() as place]:
+                fits = every(self._encoding.is_whole(place), compare(place, ">="))
+                return every(fits, self._if_symmetric(name, matrix, self._is_psd(matrix)))
+            case "k_gamma", [Shaped() as matrix, Term() as margin]:
+                fits = compare(margin, ">")
+                return every(fits, self._if_symmetric(name, matrix, self._is_psd(matrix)))
+        return self._unknowns.flag(
+            name, call.key, depends=call.depends, means=lambda: has_value(call.means())
+        )
 
-    def _if_symmetric(self, name: str, form: Form, condition: Condition) -> Condition:
+    def _if_symmetric(self, name: str, matrix: Shaped, condition: Condition) -> Condition:
         """Where an operation has a value, if on a symmetric matrix that is under this condition.
 
         On any other matrix it may have one or not, so its value is no sign of symmetry.
         """
-        if (is_symmetric := self._is_symmetric(form)) is True:
+        if (is_symmetric := self._is_symmetric(matrix.form)) is True:
             return condition
-        otherwise = self._unknowns.flag(name, key_of(form), depends=self._words.depends(form))
+
+        def means() -> Node:
+            others = [] if name == "sqrtm" else [1]
+            return has_value(applied(name, self._formula(matrix), *others))
+
+        depends = self._words.depends(matrix.form)
+        otherwise = self._unknowns.flag(name, key_of(matrix.form), depends=depends, means=means)
         if condition is True:
             return some(is_symmetric, otherwise)
         return some(every(is_symmetric, condition), every(negation(is_symmetric), otherwise))
@@ -151,11 +224,15 @@ class Arrays:
     def _is_symmetric(self, form: Form) -> Condition:
         return self._is_zero(added(form, scaled(self._words.transposed(form), -ONE)))
 
-    def _is_psd(self, form: Form) -> Condition:
-        form = self._words.symmetrised(form)
-        return self._words.is_psd(form) or self._unknowns.flag(
-            "psd", key_of(form), depends=self._words.depends(form)
-        )
+    def _is_psd(self, matrix: Shaped) -> Condition:
+        words = self._words
+        if words.is_psd(form := words.symmetrised(matrix.form)):
+            return True
+
+        def means() -> Node:
+            return Comparison(words.formula(form, matrix.shape), ">>", number(0))
+
+        return self._unknowns.flag("psd", key_of(form), depends=words.depends(form), means=means)
 
     def _is_place(self, place: Term, length: Term) -> Condition:
         compare = self._unknowns.compare
@@ -169,30 +246,33 @@ class Arrays:
         """An array has a value only where each of its sizes, such as n - 1, is 1 or more."""
         return every(*(self._unknowns.compare(self._length(x), ">=", ONE) for x in shape_of(array)))
 
-    def _unit(self, length: Node, place: Node) -> Array:
+    def _unit(self, length: Node, place: Node) -> tuple[Condition, Form]:
         (condition, at), size = self._encoding.finite(place), self._length(length)
         return every(condition, self._is_place(at, size)), self._words.unit(size, at)
 
-    def _row(self, array: Node, place: Node) -> Array:
+    def _row(self, array: Node, place: Node) -> tuple[Condition, Form]:
         (p, form), (q, unit) = self.form(array), self._unit(shape_of(array)[0], place)
         return every(p, q), self._words.product(self._words.transposed(form), unit)
 
-    def _letter(self, node: Node, *key: Any, **properties: Any) -> Form:
-        sides: Any = map(self._length, shape_of(node))
-        return self._words.letter(key, Letter(*sides, **properties))
+    def _letter(self, node: Node, means: Meaning, *key: Hashable, **properties: Any) -> Form:
+        rows, *columns = map(self._length, shape_of(node))
+        letter = Letter(means, rows, columns[0] if columns else None, **properties)
+        return self._words.letter(key, letter)
 
-    def _form(self, node: Any) -> Array:
+    def _form(self, node: Node) -> tuple[Condition, Form]:
         match node:
             case Variable():
                 return self._has_entries(node), self._variable(node)
             case Random():
-                return self._has_entries(node), self._letter(node, node, depends=frozenset([node]))
+                has_entries, depends = self._has_entries(node), frozenset([node])
+                return has_entries, self._letter(node, lambda: node, node, depends=depends)
             case Recurrence():
                 if (unfolded := self._encoding.unfolded(node)) is not None:
                     own, form = self.form(unfolded[1])
                     return every(unfolded[0], own), form
-                condition, key, depends = self._encoding.term_of_a_sequence(node)
-                return condition, self._letter(node, *key, depends=depends)
+                term = self._encoding.term_of_a_sequence(node)
+                letter = self._letter(node, term.means, *term.key, depends=term.depends)
+                return term.has_value, letter
             case Range(filters=()) | Chance():
                 return self._total(node)
             case Apply():
@@ -202,14 +282,15 @@ class Arrays:
     def _variable(self, node: Variable) -> Form:
         words, kind = self._words, self._encoding.shared.kinds.get(node.name)
         known = (*kind.conditions, *kind.consequences) if kind else ()
-        is_nonnegative = kind is not None and kind.low == 0
+        entries = "nonnegative" if kind is not None and kind.low == 0 else ""
         found = self._letter(
             node,
+            lambda: node,
             node.name,
             is_symmetric=SYMMETRIC in known,
             is_psd=SYMMETRIC in known and SEMIDEFINITE in known,
             is_invertible=INVERTIBLE in known,
-            entries="signs" if OF_SIGNS in known else "nonnegative" * is_nonnegative,
+            entries="signs" if OF_SIGNS in known else entries,
         )
         side = self._length(node.shape[0])
         if IDEMPOTENT in known:
@@ -220,13 +301,13 @@ class Arrays:
         if len(node.shape) > 1 or (side.constant or _SHORT_VECTOR + 1) > _SHORT_VECTOR:
             return found
         units = [words.unit(side, Term.of(i + 1)) for i in range(int(side.constant or 0))]
-        entries = (words.trace(words.product(words.transposed(x), found)) for x in units)
-        return added(*map(scaled, units, entries))
+        values = (words.trace(words.product(words.transposed(x), found)) for x in units)
+        return added(*map(scaled, units, values))
 
     def _equate(self, letter: Form, left: Form, right: Form) -> None:
         self._words.vanishes(added(left, scaled(right, -ONE)), letter)
 
-    def _linear(self, node: Apply) -> Array | None:
+    def _linear(self, node: Apply) -> tuple[Condition, Form] | None:
         """The form of an operation that needs no new letter."""
         words, name, (first, *others) = self._words, node.name, node.operands
         if name == "[]":
@@ -257,30 +338,46 @@ class Arrays:
             return self._power(node, (condition, forms[0]), Fraction(power))
         return self._power(node, (condition, forms[0]), Fraction(1, 2)) if name == "sqrtm" else None
 
-    def _power(self, node: Apply, base: Array, power: Fraction) -> Array | None:
+    def _power(
+        self, node: Apply, base: tuple[Condition, Form], power: Fraction
+    ) -> tuple[Condition, Form] | None:
         words, side, (condition, form) = self._words, self._length(node.shape[0]), base
         if power.denominator > 2 or abs(power.numerator) > _HIGHEST_POWER:
             return None
         if power.denominator == 2:
-            condition = every(condition, self._if_symmetric("sqrtm", form, self._is_psd(form)))
-            form = self._root(node, form, side)
+            matrix = Shaped(form, node.shape)
+            condition = every(condition, self._if_symmetric("sqrtm", matrix, self._is_psd(matrix)))
+            form = self._root(node, matrix, side)
         if power < 0:
-            key, depends = ((key_of(form), side, side),), words.depends(form)
-            if not words.is_invertible(form):
-                determinant = self._opaque_number(_DETERMINANT, key, form, depends)
-                condition = every(condition, self._unknowns.compare(determinant, "!="))
-            known = {"is_symmetric": form == words.transposed(form), "is_psd": words.is_psd(form)}
-            inverse = self._letter(node, "inv", key, is_invertible=True, depends=depends, **known)
-            for pair in ((inverse, form), (form, inverse)):
-                self._equate(inverse, words.product(*pair), words.identity(side))
-            form = inverse
+            is_invertible, form = self._inverse(node, Shaped(form, node.shape), side)
+            condition = every(condition, is_invertible)
         return condition, words.product(words.identity(side), *[form] * abs(power.numerator))
 
-    def _root(self, node: Apply, form: Form, side: Term) -> Form:
+    def _inverse(self, node: Apply, matrix: Shaped, side: Term) -> Array:
+        words, form, call = self._words, matrix.form, self._call(_INVERSE, matrix)
+        exists: Condition = True
+        if not words.is_invertible(form):
+            determinant = self._opaque_number(self._call(_DETERMINANT, matrix), form)
+            exists = self._unknowns.compare(determinant, "!=")
+        inverse = self._letter(
+            node,
+            call.means,
+            *("inv", call.key),
+            is_symmetric=form == words.transposed(form),
+            is_psd=words.is_psd(form),
+            is_invertible=True,
+            depends=call.depends,
+        )
+        for pair in ((inverse, form), (form, inverse)):
+            self._equate(inverse, words.product(*pair), words.identity(side))
+        return Array(exists, inverse)
+
+    def _root(self, node: Apply, matrix: Shaped, side: Term) -> Form:
         """A square root. It is symmetric and semidefinite only if its square is symmetric."""
-        words, is_symmetric = self._words, self._is_symmetric(form)
+        words, form, is_symmetric = self._words, matrix.form, self._is_symmetric(matrix.form)
         root = self._letter(
             node,
+            lambda: applied("sqrtm", self._formula(matrix)),
             *("root", key_of(form), side),
             is_symmetric=is_symmetric is True,
             is_psd=is_symmetric is True,
@@ -289,23 +386,24 @@ class Arrays:
         )
         self._equate(root, words.product(root, root), form)
         if is_symmetric is not True:
-            is_usual = every(is_symmetric, self._is_psd(form))
+            is_usual = every(is_symmetric, self._is_psd(matrix))
             has_trace = self._unknowns.compare(words.trace(root), ">=")
-            for each in (has_trace, self._is_symmetric(root), self._is_psd(root)):
+            is_psd = self._is_symmetric(root), self._is_psd(Shaped(root, matrix.shape))
+            for each in (has_trace, *is_psd):
                 self._unknowns.define(some(negation(is_usual), each))
         return root
 
     def _opaque_array(self, node: Apply) -> Array:
-        words, name, (condition, key, depends) = self._words, node.name, self._operands(node)
+        words, name, (condition, call) = self._words, node.name, self._call_in(node)
         is_kernel, is_diagonal = name == "kernel", name == "diag" and len(node.shape) == 2
         known = {"is_symmetric": is_kernel or is_diagonal, "is_psd": is_kernel}
-        found = self._letter(node, name, key, depends=depends, **known)
+        found = self._letter(node, call.means, name, call.key, depends=call.depends, **known)
         if is_kernel:
             self._equate(found, words.product(found, found), found)
-            self._equate(found, words.product(self.form(node.operands[0])[1], found), {})
-        return every(condition, self._domain(node, key, depends)), found
+            self._equate(found, words.product(self.form(node.operands[0]).form, found), {})
+        return Array(every(condition, self._domain(call)), found)
 
-    def _total(self, node: Range | Chance) -> Array:
+    def _total(self, node: Range | Chance) -> tuple[Condition, Form]:
         words, totals = self._words, self._encoding.shared.totals
         if isinstance(node, Range) and (terms := self._encoding.written_out(node)) is not None:
             arrays = [each.arrays.form(node.body) for each in terms[1]]
@@ -315,15 +413,19 @@ class Arrays:
         condition, over, inner = self._encoding.opened(node)
         own, form = inner.arrays.form(node.body)
 
-        def pulled_out(trace: Callable[[Form], Term], beside: frozenset[Any]) -> Term | None:
+        def pulled_out(trace: Callable[[Form], Term], beside: Depends) -> Term | None:
             if isinstance(node, Chance) and not beside.isdisjoint(node.randoms):
                 return None
             _, over, inner = self._encoding.opened(node, beside)
             return totals.total(trace(inner.arrays.form(node.body)[1]), over)
 
-        # It is named by an unknown that depends on just what the total does.
-        name = totals.opaque("atom total", key_of(form), over, depends=words.depends(form))
+        def means() -> Node:
+            return totals.formula(node.word, words.formula(form, shape_of(node)), over)
+
+        # It is named by an unknown that depends on just what the total does, and is never read.
+        depends = words.depends(form)
+        name = totals.opaque("atom total", key_of(form), over, lambda: number(1), depends=depends)
         known = {"is_symmetric": form == words.transposed(form), "is_psd": words.is_psd(form)}
         sides = map(self._length, shape_of(node))
-        found = self._letter(node, name, *sides, pulled_out=pulled_out, **known)
+        found = self._letter(node, means, name, *sides, pulled_out=pulled_out, **known)
         return every(condition, totals.always(own, over)), found

@@ -11,8 +11,11 @@ from functools import partial
 
 from flint import arb, fmpz
 
+from margincheck.checks.formula.building import applied
+from margincheck.checks.formula.templates import written
 from margincheck.checks.kernel.encoding.conditions import Condition, every
-from margincheck.checks.kernel.encoding.terms import ONE, ZERO, NoMethod, Term, Unknowns, monomial
+from margincheck.checks.kernel.encoding.terms import ONE, ZERO, NoMethod, Term, monomial
+from margincheck.checks.kernel.encoding.unknowns import Unknowns
 from margincheck.theory.arithmetic import algebraic
 
 _HIGHEST_POWER = 4  # exp(5*x) is an unknown of its own, which keeps degrees low
@@ -56,8 +59,12 @@ class Logarithms:
             return known()
         if radical := self._unknowns.radicands.get(factor.place):
             return self.log(radical[0]) * Term.of(Fraction(1, radical[1]))
-        sign = "> 0" * (factor.constant is not None)
-        found = self._unknowns.get("atom log", factor, sign=sign)
+        found = self._unknowns.get(
+            "atom log",
+            factor,
+            sign="" if factor.constant is None else "> 0",  # a constant factor is 2 or more
+            means=lambda: written("log(abs(x))", x=self._unknowns.formula(factor)),
+        )
         self.arguments[found.position] = factor
         if factor.constant is not None:
             self._bound(found, arb.log, factor.constant)
@@ -84,7 +91,12 @@ class Logarithms:
         if step not in multiples:
             exponent = base * Term.of(step)
             name = "e" if exponent == ONE else "atom exp"
-            found = self._unknowns.get(name, exponent, sign="> 0")
+            found = self._unknowns.get(
+                name,
+                exponent,
+                sign="> 0",
+                means=lambda: applied("exp", self._unknowns.formula(exponent)),
+            )
             self.of_unknown[found.position] = lambda: exponent
             if exponent.constant is not None:
                 self._bound(found, arb.exp, exponent.constant)

@@ -13,6 +13,7 @@ from itertools import product
 from typing import Any, NamedTuple, TypeAlias
 
 from margincheck.checks.formula import tree
+from margincheck.checks.formula.building import applied
 from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.tree import (
     Apply,
@@ -26,7 +27,8 @@ from margincheck.checks.formula.tree import (
 )
 from margincheck.checks.kernel.encoding import sums
 from margincheck.checks.kernel.encoding.conditions import Condition, every, simplified, some
-from margincheck.checks.kernel.encoding.terms import MAX_DEGREE, ONE, ZERO, NoMethod, Term, Unknowns
+from margincheck.checks.kernel.encoding.terms import MAX_DEGREE, ONE, ZERO, NoMethod, Term
+from margincheck.checks.kernel.encoding.unknowns import Unknowns
 from margincheck.checks.operations.entry import Operation
 
 Number: TypeAlias = Term | float  # the only floats are the two infinities
@@ -143,7 +145,7 @@ class Encoding:
         return [(has_value, value - divisor * self._unknowns.floor(value * divisor**-1))]
 
     def _pi(self) -> Alternatives:
-        found = self._unknowns.get("pi", None, sign="> 0")
+        found = self._unknowns.get("pi", None, sign="> 0", means=lambda: applied("pi"))
         lower, upper = (Term.of(_PI + Fraction(x, 10**15)) for x in (0, 1))
         self._unknowns.define(
             every(self._compare(lower, "<", found), self._compare(found, "<", upper))

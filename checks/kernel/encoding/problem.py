@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from flint import fmpz_mat
 
-from margincheck.checks.formula.tree import Node
+from margincheck.checks.formula.tree import Node, Variable
 from margincheck.checks.kernel.encoding import conditions
 from margincheck.checks.kernel.encoding.abstraction import Abstraction, Shared
 from margincheck.checks.kernel.encoding.conditions import (
@@ -20,7 +20,8 @@ from margincheck.checks.kernel.encoding.conditions import (
     unknowns_in,
 )
 from margincheck.checks.kernel.encoding.numbers import Truth, all_of
-from margincheck.checks.kernel.encoding.terms import ONE, ZERO, NoMethod, Term, Unknowns
+from margincheck.checks.kernel.encoding.terms import ONE, ZERO, NoMethod, Term
+from margincheck.checks.kernel.encoding.unknowns import Unknowns
 from margincheck.checks.kernel.encoding.vocabulary import Vocabulary
 from margincheck.checks.kernel.goal import Goal
 from margincheck.checks.kernel.library import Fact
@@ -40,6 +41,17 @@ class Instance(NamedTuple):
     condition: Condition
 
 
+class Scaling(NamedTuple):
+    """The unknown at `place` is taken to be 1, which is the `condition`.
+
+    No other condition changes if each unknown is multiplied by a positive number to its weight.
+    """
+
+    place: int
+    weights: Sequence[int]
+    condition: Condition
+
+
 class Problem:
     """A goal as conditions on unknowns. Each true case meets all `instances` and definitions.
 
@@ -48,13 +60,14 @@ class Problem:
 
     def __init__(self, goal: Goal, library: Sequence[Fact], *, is_open: bool = False) -> None:
         self.goal, self.array, self.unknowns = goal, goal.array, Unknowns()
-        self.vocabulary = Vocabulary(self.unknowns)
+        self.vocabulary = Vocabulary(self.unknowns, goal.array)
         self.scalars = {name: self._scalar(name, kind) for name, kind in goal.numbers.items()}
         self._shared = Shared(self.unknowns, self.vocabulary, goal.arrays)
         self.encoding = Abstraction(self._shared, self.scalars)
         self.premises, self.conclusion = _encoded(goal.formulas, self.encoding)
         self.has_atoms = bool(goal.arrays) or any(each.is_atom for each in self.unknowns.all)
         self.instances = [] if is_open else self.instances_of(library)
+        self.scalings: list[Scaling] = []
         if not is_open:
             self._fix_the_scale()
 
@@ -114,17 +127,20 @@ class Problem:
     def _scalar(self, name: str, kind: object) -> Term:
         assert isinstance(kind, Real | Integer)
         is_whole = isinstance(kind, Integer)
-        is_positive = kind.low is not None and kind.low >= is_whole
-        sign = "> 0" if is_positive else ">= 0" * (kind.low == 0)
-        term = self.unknowns.get(name, is_whole=is_whole, sign=sign)
-        for end, relation in ((kind.low, ">"), (kind.high, "<")):
+        is_positive = kind.low is not None and kind.low >= (1 if is_whole else 0)
+        sign = ">= 0" if kind.low == 0 else ""
+        if is_positive:
+            sign = "> 0"
+        term = self.unknowns.get(name, is_whole=is_whole, sign=sign, means=lambda: Variable(name))
+        relations = (">=", "<=") if is_whole else (">", "<")
+        for end, relation in zip((kind.low, kind.high), relations, strict=True):
             if end is not None:
                 bound = (
                     self.vocabulary.size(end)
                     if isinstance(end, str)
                     else Term.of(inputs.rational_number(end))
                 )
-                self.unknowns.define(self.unknowns.compare(term, relation + "=" * is_whole, bound))
+                self.unknowns.define(self.unknowns.compare(term, relation, bound))
         return term
 
     def _instances(self, fact: Fact) -> Iterator[Instance]:
@@ -161,11 +177,22 @@ class Problem:
             first, *others = (_powers(monomial, len(known)) for monomial, _ in found.polynomial)
             rows |= {tuple(a - b for a, b in zip(first, row, strict=True)) for row in others}
         for term in self.scalars.values():
-            own = _powers((term.position,), len(known))
-            ranks = [fmpz_mat(list(map(list, each))).rank() for each in (rows, rows | {own})]
-            if known[term.position].sign == "> 0" and ranks[0] < ranks[1]:
-                self.unknowns.define(self.unknowns.compare(term, "==", ONE))
-                rows.add(own)
+            if known[term.position].sign != "> 0":
+                continue
+            if weights := _weights(rows, term.position, len(known)):
+                fixed = self.unknowns.compare(term, "==", ONE)
+                self.unknowns.define(fixed)
+                self.scalings.append(Scaling(term.position, weights, fixed))
+                rows.add(_powers((term.position,), len(known)))
+
+
+def _weights(rows: set[tuple[int, ...]], place: int, count: int) -> list[int] | None:
+    """Whole numbers to which each row is orthogonal, and which are not 0 at this place."""
+    basis, nullity = fmpz_mat([[0] * count, *map(list, rows)]).nullspace()
+    for column in range(nullity):
+        if basis[place, column]:
+            return [int(basis[row, column]) for row in range(count)]
+    return None
 
 
 def parts_of(goal: Condition) -> list[Condition]:

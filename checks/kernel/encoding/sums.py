@@ -8,11 +8,14 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from typing import Any
 
+from margincheck.checks.formula.binding import substituted
 from margincheck.checks.formula.building import applied
 from margincheck.checks.formula.evaluation import is_eigenvalue_at, reads_eigenvalues_only
+from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import (
     Apply,
     Comparison,
+    Index,
     Node,
     Range,
     Variable,
@@ -21,11 +24,14 @@ from margincheck.checks.formula.tree import (
     distinct_parts,
     has,
     name_of,
+    number,
     rewritten,
     unnamed,
 )
 from margincheck.checks.kernel.encoding.conditions import Condition, every, negation, some
-from margincheck.checks.kernel.encoding.terms import ONE, ZERO, NoMethod, Term, Unknowns
+from margincheck.checks.kernel.encoding.terms import ONE, ZERO, NoMethod, Term
+from margincheck.checks.kernel.encoding.unknowns import Unknowns
+from margincheck.checks.kernel.plain import opposite
 from margincheck.checks.preludes import spectra
 
 LEVEL = Variable("[eigenvalue]")
@@ -101,7 +107,15 @@ class SpectralSum:
             is_strict,
             has_threshold or holds_early,
         )
-        cut = unknowns.get("cut", *keys, is_whole=True, sign=">= 0")
+
+        def last_early_place() -> Node:
+            index, (start, end) = Index("position"), map(unknowns.formula, (first, last))
+            test = substituted(relation, {LEVEL.name: Word(spectra.eigenvalue, (index,))})
+            is_early = test if holds_early else opposite(test)
+            count = Range("sum", index, start, end, (is_early,), number(1))
+            return written("start - 1 + count", start=start, count=count)
+
+        cut = unknowns.get("cut", *keys, is_whole=True, sign=">= 0", means=last_early_place)
 
         def sides(position: Term) -> tuple[Condition, Condition]:
             truth = self._at_level(self._read(spectra.eigenvalue, position)).truth(relation)
@@ -130,7 +144,7 @@ class SpectralSum:
 
         It must have a value on every case, since a sum of no terms has one.
         """
-        anywhere = self._unknowns.get("level", None)
+        anywhere = self._unknowns.get("level", None, means=lambda: number(1))
         values = [self._at_level(level).value(formula) for level in (ZERO, ONE, anywhere)]
         if any(len(x) != 1 or x[0][0] is not True or isinstance(x[0][1], float) for x in values):
             raise NoMethod(_NOT_LINEAR)

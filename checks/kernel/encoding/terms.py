@@ -1,24 +1,13 @@
-"""Unknown numbers, and the rational functions of them that a formula's values are."""
+"""Terms: the ratios of polynomials in the unknowns, which a formula's values become."""
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from functools import cache, cached_property, lru_cache
-from typing import Any, NamedTuple
+from functools import cached_property, lru_cache
 
 from flint import fmpq_mpoly, fmpq_mpoly_ctx
 
-from margincheck.checks.kernel.encoding.conditions import (
-    Condition,
-    Junction,
-    SignTest,
-    every,
-    negation,
-    sign_test,
-    some,
-    unknowns_in,
-)
 from margincheck.theory.arithmetic.algebraic import to_fmpq, to_fraction
 from margincheck.theory.errors import Undecided
 
@@ -38,13 +27,13 @@ class NoMethod(Undecided):
 class Term:
     """A ratio of polynomials. Whoever divides must see to it that the divisor is not 0."""
 
-    def __init__(self, above: Any, below: Any = _ONE) -> None:
+    def __init__(self, above: fmpq_mpoly, below: fmpq_mpoly = _ONE) -> None:
         self.above, self.below = above, below
         if not below.is_one():
             common = above.gcd(below)
             common *= (below / common).leading_coefficient()
             self.above, self.below = above / common, below / common
-        for part in (self.above, self.below)[: 2 - below.is_one()]:
+        for part in [self.above] if below.is_one() else [self.above, self.below]:
             bits = max((x.height_bits() for x in part.coeffs()), default=0)
             if len(part) > _MAX_MONOMIALS or part.total_degree() > MAX_DEGREE or bits > _MAX_BITS:
                 raise NoMethod("its polynomials are too large")
@@ -145,153 +134,3 @@ def _monomials(term: Term) -> list[tuple[dict[int, int], Fraction]]:
 
 def monomial(powers: Mapping[int, int]) -> Term:
     return Term(math.prod((_RING.gen(i) ** n for i, n in powers.items()), start=_ONE))
-
-
-class Unknown(NamedTuple):
-    """`depends` has the indices and draws of open sums and means, with which its value varies."""
-
-    name: str
-    is_whole: bool
-    sign: str  # "> 0", ">= 0" or ""
-    depends: frozenset[Any]
-    is_atom: bool  # the solvers are told too little of it for a solution to be a case
-
-
-class Unknowns:
-    """The unknowns of a problem. Each is made once for its key, with its defining conditions.
-
-    Where what it stands for has no value, an unknown may be anything that meets those conditions.
-    """
-
-    def __init__(self) -> None:
-        self.all: list[Unknown] = []
-        self.definitions: list[Condition] = []
-        self.radicands: dict[
-            int, tuple[Term, int]
-        ] = {}  # of each root by its place, with the degree
-        self._by_key: dict[Any, Term] = {}
-        self.compare = cache(self._compare)
-
-    def get(
-        self,
-        name: str,
-        *key: Any,
-        is_whole: bool = False,
-        sign: str = "",
-        depends: Iterable[Any] = (),
-    ) -> Term:
-        if (name, *key) not in self._by_key:
-            if len(self.all) == MAX_UNKNOWNS:
-                raise NoMethod("it has too many unknowns")
-            position = len(self.all)
-            plain = "".join(c for c in name if c.isascii() and c.isalpha()) or "x"
-            depends = self.depends(*key) | frozenset(depends)
-            is_atom = name.startswith(("atom ", "flag "))
-            self.all.append(Unknown(f"{plain}_{position}", is_whole, sign, depends, is_atom))
-            self._by_key[name, *key] = monomial({position: 1})
-            if sign:
-                relation = "<" if sign == "> 0" else "<="
-                self.definitions.append(sign_test([((position,), -1)], relation, is_whole))
-        return self._by_key[name, *key]
-
-    def flag(self, name: str, *key: Any, depends: Iterable[Any] = ()) -> Condition:
-        """A condition of which nothing is known."""
-        return self.compare(self.get(f"flag {name}", *key, depends=depends), ">")
-
-    def depends(self, *parts: Any) -> frozenset[Any]:
-        """What the terms and conditions among these parts depend on."""
-        found: set[Any] = set()
-        for part in parts:
-            if isinstance(part, Term | SignTest | Junction):
-                places = part.positions if isinstance(part, Term) else unknowns_in(part)
-                found.update(*(self.all[i].depends for i in places))
-            elif isinstance(part, tuple):
-                found |= self.depends(*part)
-        return frozenset(found)
-
-    def define(self, condition: Condition) -> None:
-        if condition not in self.definitions:
-            self.definitions.append(condition)
-
-    def is_whole(self, term: Term) -> bool:
-        is_polynomial = term.below.is_one() and all(x.q == 1 for x in term.above.coeffs())
-        return bool(is_polynomial and all(self.all[i].is_whole for i in term.positions))
-
-    def sign_of(self, term: Term) -> str:
-        """The sign that a term plainly has, wherever it has a value."""
-        signs = (self.compare(term, relation) is True for relation in (">", ">="))
-        return "> 0" if next(signs) else ">= 0" if next(signs) else ""
-
-    def _compare(self, left: Term, relation: str, right: Term = ZERO) -> Condition:
-        """The condition that the relation holds. It is right only where both sides have a value."""
-        if relation == "!=":
-            return negation(self.compare(left, "==", right))
-        gap = right - left if relation[0] == ">" else left - right
-        relation = {">": "<", ">=": "<=", "==": "="}.get(relation, relation)
-        if relation == "=" or gap.below.is_one() or self._atom(gap.below, "<") is False:
-            return self._atom(gap.above, relation)
-        return some(
-            *(
-                every(self._atom(-sign * gap.below, "<"), self._atom(sign * gap.above, relation))
-                for sign in (1, -1)
-            )
-        )
-
-    def has_value(self, term: Term) -> Condition:
-        return negation(self._atom(term.below, "="))
-
-    def floor(self, term: Term) -> Term:
-        if term.constant is not None:
-            return Term.of(math.floor(term.constant))
-        if self.is_whole(term):
-            return term
-        found = self.get("floor", term, is_whole=True)
-        between = every(self.compare(found, "<=", term), self.compare(term, "<", found + ONE))
-        self.define(some(negation(self.has_value(term)), between))
-        return found
-
-    def root(self, term: Term, degree: int) -> Term:
-        """An unknown that is the term's root, wherever the term is not negative."""
-        if term.constant in (0, 1):
-            return term
-        sign = "> 0" if self.sign_of(term) == "> 0" else ">= 0"
-        found = self.get("root", term, degree, sign=sign)
-        self.radicands[found.position] = term, degree
-        has_root = every(self.has_value(term), self.compare(term, ">="))
-        self.define(some(negation(has_root), self.compare(found**degree, "==", term)))
-        return found
-
-    def _atom(self, polynomial: Any, relation: str) -> Condition:
-        terms = Term(polynomial).monomials()
-        scale = math.lcm(*(x.denominator for _, x in terms))
-        # A positive unknown that divides every monomial has no say in the sign.
-        shared = {
-            i: min(powers.get(i, 0) for powers, _ in terms)
-            for i in (terms[0][0] if terms else ())
-            if self.all[i].sign == "> 0"
-        }
-        reduced = {
-            tuple(i for i, n in powers.items() for _ in range(n - shared.get(i, 0))): int(x * scale)
-            for powers, x in terms
-        }
-        for sign in (1, -1):
-            if (least := self._plain_sign({m: sign * x for m, x in reduced.items()})) == "> 0":
-                return sign < 0 and relation != "="
-            if least and relation == ("<" if sign > 0 else "<="):
-                return sign < 0
-        is_whole = all(self.all[i].is_whole for each in reduced for i in each)
-        return sign_test(reduced.items(), relation, is_whole)
-
-    def _plain_sign(self, terms: Mapping[tuple[int, ...], int]) -> str:
-        """The sign that a polynomial has because of the signs of its unknowns, if they show it."""
-        least, is_above = 0, False
-        for places, x in terms.items():
-            known = [self.all[i] for i in places]
-            if places and (
-                x < 0 or any(not self.all[i].sign and places.count(i) % 2 for i in places)
-            ):
-                return ""
-            if all(each.sign == "> 0" for each in known):
-                is_whole = all(each.is_whole for each in known)
-                least, is_above = least + x * is_whole, is_above or not is_whole
-        return "" if least < 0 else "> 0" if least or is_above else ">= 0"

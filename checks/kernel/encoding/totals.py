@@ -6,12 +6,13 @@ each monomial is an unknown. So sums and means are linear, and nothing else is k
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from margincheck.checks.formula.laws import DRAW
-from margincheck.checks.formula.tree import Random
+from margincheck.checks.formula.templates import written
+from margincheck.checks.formula.tree import Chance, Choice, Node, Random, Range, number
+from margincheck.checks.kernel.encoding import meanings
 from margincheck.checks.kernel.encoding.conditions import (
     Condition,
     SignTest,
@@ -21,7 +22,9 @@ from margincheck.checks.kernel.encoding.conditions import (
     some,
 )
 from margincheck.checks.kernel.encoding.logarithms import Logarithms
-from margincheck.checks.kernel.encoding.terms import ONE, ZERO, NoMethod, Term, Unknowns, monomial
+from margincheck.checks.kernel.encoding.meanings import Meaning
+from margincheck.checks.kernel.encoding.terms import ONE, ZERO, NoMethod, Term, monomial
+from margincheck.checks.kernel.encoding.unknowns import Depends, Unknowns
 from margincheck.checks.kernel.encoding.words import Words
 
 
@@ -46,11 +49,17 @@ class Totals:
         self.inverses: dict[int, Term] = {}
         self.draws: dict[int, Random] = {}
 
-    def run(self, first: Term, last: Term, outer: frozenset[Any]) -> Run:
+    def run(self, first: Term, last: Term, outer: Depends) -> Run:
         level = 1 + max((each for each in outer if isinstance(each, int)), default=0)
         sign = self._unknowns.sign_of(first)
         index = self._unknowns.get(
-            "atom index", level, sign, is_whole=True, sign=sign, depends=[level]
+            "atom index",
+            level,
+            sign,
+            is_whole=True,
+            sign=sign,
+            depends=[level],
+            means=lambda: meanings.index_at(level),
         )
         return Run(level, index, first, last)
 
@@ -66,22 +75,41 @@ class Totals:
             elif isinstance(over, Run) and (ends := self._at_ends(part, over)) is not None:
                 found.append(ends)
             else:
-                found.append(self._unknowns.compare(self.opaque("flag always", part, over), ">"))
+                found.append(self._flag_always(part, over))
         return every(*(some(is_empty, each) for each in found))
+
+    def _flag_always(self, condition: Condition, over: Over) -> Condition:
+        def means() -> Node:
+            statement = self._unknowns.statement(condition)
+            if isinstance(over, Run):
+                return meanings.indicator(self.formula("all", statement, over))
+            return meanings.indicator(written("p == 1", p=Chance("P", statement)))
+
+        return self._unknowns.compare(self.opaque("flag always", condition, over, means), ">")
+
+    def formula(self, word: str, body: Node, over: Over, *filters: Node) -> Node:
+        """The range or the mean of a formula for a term or a condition."""
+        if not isinstance(over, Run):
+            return Chance(word, body)
+        first, last = map(self._unknowns.formula, (over.first, over.last))
+        return Range(word, meanings.index_at(over.level), first, last, filters, body)
 
     def opaque(
         self,
         name: str,
-        part: Any,
+        part: Hashable,
         over: Over,
+        means: Meaning,
         sign: str = "",
-        depends: frozenset[Any] = frozenset(),
+        depends: Depends = frozenset(),
     ) -> Term:
         """An unknown that is some function of `part` over all the indices or draws."""
         ends = (over.first, over.last) if isinstance(over, Run) else ()
         depends = (self._unknowns.depends(part) | depends) - _names(over)
         # The key is text, so that the unknown does not depend on what it runs over.
-        return self._unknowns.get(name, _as_text(part), depends, *ends, sign=sign, depends=depends)
+        return self._unknowns.get(
+            name, _as_text(part), depends, *ends, sign=sign, depends=depends, means=means
+        )
 
     def total(self, term: Term, over: Over) -> Term:
         """The sum or the mean of a polynomial, whose coefficients may be any terms."""
@@ -119,7 +147,11 @@ class Totals:
         """
         unknowns, is_empty = self._unknowns, self.is_empty(run)
         sign = ">= 0" if unknowns.sign_of(total) else ""
-        found = unknowns.get("atom guarded", total, run.first, run.last, sign=sign)
+
+        def means() -> Node:
+            return Choice(number(0), unknowns.statement(is_empty), unknowns.formula(total))
+
+        found = unknowns.get("atom guarded", total, run.first, run.last, sign=sign, means=means)
         unknowns.define(some(negation(is_empty), unknowns.compare(found, "==")))
         has_terms = every(negation(is_empty), unknowns.has_value(total))
         unknowns.define(some(negation(has_terms), unknowns.compare(found, "==", total)))
@@ -137,18 +169,28 @@ class Totals:
             return math.prod(
                 (self._mean(x, over) for x in self._independent(powers, over)), start=ONE
             )
-        unknowns, is_empty = self._unknowns, self.is_empty(over)
         count = over.last - over.first + ONE
-        if not powers and unknowns.sign_of(count):
+        if not powers and self._unknowns.sign_of(count):
             return count
         if (inner := self._contracted(powers, over)) is not None:
             return inner
-        sign = unknowns.sign_of(body := monomial(powers))
-        found = self.opaque(
-            "atom sum", body, over, sign and (sign if is_empty is False else ">= 0")
-        )
-        unknowns.define(some(unknowns.compare(count, ">"), unknowns.compare(found, "==")))
-        if not powers:
+        return self._sum(monomial(powers), over, count)
+
+    def _sum(self, body: Term, run: Run, count: Term) -> Term:
+        unknowns, is_empty = self._unknowns, self.is_empty(run)
+        has_terms = unknowns.compare(count, ">")
+
+        def means() -> Node:
+            whole = self.formula("sum", unknowns.formula(body), run)
+            total = unknowns.formula(count) if body == ONE else whole
+            return Choice(total, unknowns.statement(has_terms), number(0))
+
+        sign = unknowns.sign_of(body)
+        if sign and is_empty is not False:
+            sign = ">= 0"
+        found = self.opaque("atom sum", body, run, means, sign)
+        unknowns.define(some(has_terms, unknowns.compare(found, "==")))
+        if body == ONE:
             unknowns.define(some(is_empty, unknowns.compare(found, "==", count)))
         return found
 
@@ -160,7 +202,7 @@ class Totals:
 
     def _independent(self, powers: dict[int, int], draws: Sequence[Random]) -> list[dict[int, int]]:
         """Splits a monomial into parts that share no draw."""
-        groups: list[tuple[set[Any], dict[int, int]]] = []
+        groups: list[tuple[set[int | Node], dict[int, int]]] = []
         for place, power in powers.items():
             names, own = set(self._unknowns.all[place].depends & set(draws)), {place: power}
             for other in [each for each in groups if each[0] & names]:
@@ -172,10 +214,16 @@ class Totals:
     def _mean(self, powers: dict[int, int], draws: Sequence[Random]) -> Term:
         sign = self._unknowns.sign_of(body := monomial(powers))
         (place, power), *others = powers.items()
+
+        def means() -> Node:
+            return Chance("E", self._unknowns.formula(body))
+
         if not others and (draw := self.draws.get(place)) and draw.law == DRAW:
             # Two draws from one law have the same moments.
-            return self._unknowns.get("atom moment", draw.parameters[0], power, sign=sign)
-        return self.opaque("atom mean", body, draws, sign)
+            return self._unknowns.get(
+                "atom moment", draw.parameters[0], power, sign=sign, means=means
+            )
+        return self.opaque("atom mean", body, draws, means, sign)
 
     def _contracted(self, powers: dict[int, int], run: Run) -> Term | None:
         """A sum over all entries of u[i]*v[i] is u @ v, of A[i, i] a trace, and of v[i] 1 @ v."""
@@ -208,11 +256,11 @@ class Totals:
         return every(*(self._unknowns.compare(end, relation) for end in ends))
 
 
-def _names(over: Over) -> frozenset[Any]:
+def _names(over: Over) -> Depends:
     return frozenset([over.level] if isinstance(over, Run) else over)
 
 
-def _as_text(part: Any) -> Any:
+def _as_text(part: Hashable) -> Hashable:
     if isinstance(part, tuple):
         return tuple(map(_as_text, part))
     return part.key if isinstance(part, Term) else repr(part)

@@ -5,11 +5,17 @@ with a unit vector. Words are reduced by what is known of their letters, such as
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from functools import cached_property
+from typing import TypeAlias
 
-from margincheck.checks.kernel.encoding.terms import ONE, ZERO, NoMethod, Term, Unknowns
+from margincheck.checks.formula.building import applied
+from margincheck.checks.formula.tree import Node, Shape
+from margincheck.checks.kernel.encoding import meanings
+from margincheck.checks.kernel.encoding.meanings import Meaning
+from margincheck.checks.kernel.encoding.terms import ONE, ZERO, NoMethod, Term
+from margincheck.checks.kernel.encoding.unknowns import Depends, Unknowns
 
 Chain: TypeAlias = tuple[tuple[int, bool], ...]  # each letter's place, and whether it is transposed
 Form: TypeAlias = dict[Chain, Term]
@@ -20,6 +26,7 @@ _MOST_WORDS, _LONGEST_WORD = 200, 16
 class Letter:
     """`columns` is None for a vector. A sum or a mean has `pulled_out`, which moves it outside."""
 
+    means: Meaning
     rows: Term
     columns: Term | None = None
     is_symmetric: bool = False
@@ -28,11 +35,15 @@ class Letter:
     is_identity: bool = False
     entries: str = ""  # "nonnegative", "signs" or "ones", if all are so
     place: Term | None = None  # of a unit vector's 1
-    depends: frozenset[Any] = field(default_factory=frozenset)
-    pulled_out: Callable[[Callable[[Form], Term], frozenset[Any]], Term | None] | None = None
+    depends: Depends = field(default_factory=frozenset)
+    pulled_out: Callable[[Callable[[Form], Term], Depends], Term | None] | None = None
+
+    @cached_property
+    def formula(self) -> Node:
+        return self.means()
 
 
-def key_of(form: Form) -> tuple[Any, ...]:
+def key_of(form: Form) -> tuple[tuple[Chain, Term], ...]:
     return tuple(sorted(form.items(), key=lambda pair: pair[0]))
 
 
@@ -54,11 +65,11 @@ class Words:
         self._unknowns = unknowns
         self.letters: list[Letter] = []
         self.of_unknown: dict[int, Chain] = {}  # the word whose trace each unknown is
-        self._places: dict[Any, int] = {}
+        self._places: dict[Hashable, int] = {}
         self._rules: dict[Chain, Form] = {}
         self._traces: dict[Chain, Term] = {}
 
-    def letter(self, key: tuple[Any, ...], letter: Letter) -> Form:
+    def letter(self, key: Hashable, letter: Letter) -> Form:
         """The form of one letter, which is made once for its key."""
         if key not in self._places:
             letter.depends |= self._unknowns.depends(key)
@@ -67,15 +78,38 @@ class Words:
         return {((self._places[key], False),): ONE}
 
     def identity(self, side: Term) -> Form:
-        return self.letter(("I", side), Letter(side, side, True, True, True, is_identity=True))
+        letter = Letter(
+            lambda: applied("I", self._unknowns.formula(side)),
+            side,
+            side,
+            is_symmetric=True,
+            is_psd=True,
+            is_invertible=True,
+            is_identity=True,
+        )
+        return self.letter(("I", side), letter)
 
     def unit(self, length: Term, place: Term) -> Form:
-        return self.letter(("unit", length, place), Letter(length, place=place))
+        def means() -> Node:
+            return meanings.unit(*map(self._unknowns.formula, (length, place)))
+
+        return self.letter(("unit", length, place), Letter(means, length, place=place))
 
     def ones(self, length: Term) -> Form:
-        return self.letter(("ones", length), Letter(length, entries="ones"))
+        def means() -> Node:
+            return meanings.ones(self._unknowns.formula(length))
 
-    def depends(self, form: Form) -> frozenset[Any]:
+        return self.letter(("ones", length), Letter(means, length, entries="ones"))
+
+    def formula(self, form: Form, shape: Shape) -> Node:
+        """A formula for the value of a form."""
+        terms = [(self._unknowns.formula(x), self._product_of(word)) for word, x in form.items()]
+        return meanings.combination(terms, shape)
+
+    def _product_of(self, word: Chain) -> Node:
+        return meanings.product([(self.letters[place].formula, was) for place, was in word])
+
+    def depends(self, form: Form) -> Depends:
         own = (self.letters[place].depends for word in form for place, _ in word)
         return self._unknowns.depends(*form.values()).union(*own)
 
@@ -194,11 +228,17 @@ class Words:
         has_no_minus = all(
             each.place or each.entries in ("nonnegative", "ones") for each in letters
         )
-        sign = ">= 0" * (has_no_minus or any(map(self._is_square, turns)))
+        sign = ">= 0" if has_no_minus or any(map(self._is_square, turns)) else ""
         if len(word) == 1 and letters[0].is_psd and letters[0].is_invertible:
             sign = "> 0"
         depends = self.depends({word: ONE})
-        found = self._unknowns.get("atom trace", word, sign=sign, depends=depends)
+        found = self._unknowns.get(
+            "atom trace",
+            word,
+            sign=sign,
+            depends=depends,
+            means=lambda: meanings.trace(self._product_of(word)),
+        )
         self.of_unknown[found.position], self._traces[word] = word, found
         if self.is_a_sign(word):
             self._unknowns.define(self._unknowns.compare(found**2, "==", ONE))
@@ -216,4 +256,5 @@ class Words:
             form = self.transposed(form) if is_transposed else form
             return self.trace(self.product(form, {rest: ONE}) if rest else form)
 
-        return self.letters[place].pulled_out(trace, self.depends({rest: ONE}))  # type: ignore[misc]
+        pull_out = self.letters[place].pulled_out
+        return pull_out(trace, self.depends({rest: ONE})) if pull_out else None

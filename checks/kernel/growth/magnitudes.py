@@ -386,5 +386,7 @@ class Magnitudes(Sizes):
         name = f"place {len(self._kinds)}"
         self._kinds[name] = Integer(1, None)
         self._wholes.add(name)
-        self._problem.scalars[name] = self._problem.unknowns.get(name, is_whole=True, sign="> 0")
+        self._problem.scalars[name] = self._problem.unknowns.get(
+            name, is_whole=True, sign="> 0", means=lambda: Variable(name)
+        )
         return Variable(name)

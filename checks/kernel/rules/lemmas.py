@@ -27,8 +27,8 @@ from margincheck.checks.formula.tree import (
 from margincheck.checks.kernel.encoding.finite_means import has_finite_mean
 from margincheck.checks.kernel.goal import Goal, bounding_sizes, names_in
 from margincheck.checks.kernel.library import Fact
-from margincheck.checks.kernel.plain import never_fails, opposite, plain
-from margincheck.checks.kernel.rules.rules import Applied, has_value, rule, whenever
+from margincheck.checks.kernel.plain import has_value, never_fails, opposite, plain
+from margincheck.checks.kernel.rules.rules import Applied, rule, whenever
 from margincheck.checks.preludes import PRELUDES
 from margincheck.checks.preludes.prelude import Prelude
 from margincheck.theory.errors import InvalidInput

@@ -30,7 +30,7 @@ from margincheck.checks.formula.tree import (
     shape_of,
 )
 from margincheck.checks.kernel.goal import Goal
-from margincheck.checks.kernel.plain import Holds, never_fails, opposite
+from margincheck.checks.kernel.plain import Holds, has_value, never_fails, opposite
 from margincheck.checks.kernel.rules.stepping import stepped
 from margincheck.theory.errors import InvalidInput
 
@@ -55,10 +55,6 @@ def whenever(conditions: Sequence[Node], consequence: Node) -> Node:
     if not conditions:
         return consequence
     return Logic("implies", (Logic("and", tuple(map(Holds, conditions))), consequence))
-
-
-def has_value(node: Node) -> Node:
-    return Logic("or", (node, opposite(node))) if node.is_condition else compared(node, "==", node)
 
 
 @rule
