@@ -78,6 +78,8 @@ class Explained(NamedTuple):
 class Evaluation:
     """The values of formulas, given those of the variables and estimates of any sampled P or E."""
 
+    most_terms = MAX_TERMS
+
     def __init__(
         self, values: Mapping[str, Any], estimates: Mapping[Any, Value] | None = None
     ) -> None:
@@ -387,9 +389,10 @@ class Evaluation:
 
     def _spend(self, terms: float) -> None:
         self._terms += terms
-        if self._terms > MAX_TERMS:
+        if self._terms > self.most_terms:
             raise Undecided(
-                f"one case is limited to {MAX_TERMS} terms, or as much work on arrays or digits"
+                f"one case is limited to {self.most_terms} terms,"
+                " or as much work on arrays or digits"
             )
 
     def _call(self, node: Word) -> object:

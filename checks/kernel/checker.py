@@ -9,7 +9,8 @@ the exponents of its numbers instead.
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import InitVar, dataclass, field
+from itertools import starmap
 from typing import Any, TypeAlias
 
 from margincheck.checks.formula.reader import Reader
@@ -17,10 +18,12 @@ from margincheck.checks.formula.scope import Scope
 from margincheck.checks.formula.syntax import Source
 from margincheck.checks.formula.tree import Index, Node, Order, Word, shape_of
 from margincheck.checks.kernel import certificates
-from margincheck.checks.kernel.encoding.problem import Problem, parts_of
+from margincheck.checks.kernel.audit.steps import audit
+from margincheck.checks.kernel.derivation import ByArithmetic, ByOrders, Derivation, Step
+from margincheck.checks.kernel.encoding.problem import Instance, Problem, parts_of
 from margincheck.checks.kernel.encoding.terms import NoMethod
 from margincheck.checks.kernel.goal import Goal
-from margincheck.checks.kernel.growth.magnitudes import ways_to_fail
+from margincheck.checks.kernel.growth.magnitudes import encoded
 from margincheck.checks.kernel.library import Fact
 from margincheck.checks.kernel.plain import plain
 from margincheck.checks.kernel.rules import lemmas
@@ -31,6 +34,7 @@ from margincheck.theory.errors import InvalidInput, Undecided
 
 Tree: TypeAlias = Mapping[str, Any]
 _CONDITIONS, _SWITCHES = ("statement",), ("surely", "strictly")
+_SEAL = object()
 _WITH_ORDERS = ("have", "constant_of")
 
 
@@ -49,51 +53,90 @@ def rejecting_a_malformed_tree() -> Iterator[None]:
         raise Rejected(f"it is not in the form of a proof: {error!r:.80}") from None
 
 
+@dataclass(frozen=True)
+class Theorem:
+    """A goal that is proved and audited. Only `check` can make one.
+
+    It assumes the `facts`. `texts` is what the `solvers`, with their versions, found impossible.
+    """
+
+    goal: Goal
+    facts: frozenset[str]
+    texts: tuple[str, ...]
+    solvers: Mapping[str, str]
+    certificates: int
+    seal: InitVar[object]
+
+    def __post_init__(self, seal: object) -> None:
+        if seal is not _SEAL:
+            raise TypeError("only the kernel's `check` can make a Theorem")
+
+
+def check(
+    goal: Goal, tree: Tree, library: Mapping[str, Fact], deadline: float = math.inf
+) -> Theorem:
+    """Raises Rejected if the tree is no proof, and Undecided if a solver cannot tell.
+
+    It raises AuditFailed if the exact evaluator disagrees with the kernel on some case.
+    """
+    checker = _Checker(library, deadline)
+    with rejecting_a_malformed_tree():
+        derivation = checker.derivation(goal, tree)
+    audit(derivation)
+    facts, texts = frozenset(checker.facts | goal.spellings), tuple(checker.texts)
+    return Theorem(goal, facts, texts, checker.solvers, checker.certificates, _SEAL)
+
+
 @dataclass
-class Checker:
-    """Notes what the trees that it has checked assume, and what the solvers were given."""
+class _Checker:
+    """Notes what the trees that it has gone through assume, and what the solvers were given."""
 
     library: Mapping[str, Fact]
-    deadline: float = math.inf
+    deadline: float
     facts: set[str] = field(default_factory=set)
     texts: list[str] = field(default_factory=list)
     solvers: dict[str, str] = field(default_factory=dict)
     certificates: int = 0
 
-    def check(self, goal: Goal, tree: Tree) -> None:
-        """Raises Rejected if the tree is no proof, and Undecided if a solver cannot tell."""
-        self.facts |= goal.spellings
-        with rejecting_a_malformed_tree():
-            for step in tree["steps"]:
-                goal, sides = applied_step(goal, step, self.library)
-                if step["rule"] == "fact":
-                    self.facts.add(step["with"]["lemma"])
-                for side, proof in zip(sides, step["proofs"], strict=True):
-                    self.check(side, proof)
-            if tree.get("by_orders") is True:
-                self._close_by_orders(goal.using(tree["uses"]), tree["opens_sums"] is True)
-                return
-            self._close(
-                Problem(goal.using(tree["uses"]), list(self.library.values())), tree["parts"]
-            )
+    def derivation(self, start: Goal, tree: Tree) -> Derivation:
+        goal, steps = start, []
+        for written in tree["steps"]:
+            steps.append(step := self._step(goal, written))
+            goal = step.applied.goal
+        uses = [range(len(goal.given))[i] for i in tree["uses"]]
+        if tree.get("by_orders") is True:
+            by_orders = self._close_by_orders(goal.using(uses), tree["opens_sums"] is True)
+            return Derivation(start, steps, uses, by_orders)
+        return Derivation(start, steps, uses, self._close(goal.using(uses), tree["parts"]))
 
-    def _close(self, problem: Problem, parts: Any) -> None:
-        for goal, part in zip(parts_of(problem.fails), parts, strict=True):
+    def _step(self, goal: Goal, written: Tree) -> Step:
+        applied, lemma = applied_step(goal, written, self.library), None
+        if written["rule"] == "fact":
+            self.facts.add(written["with"]["lemma"])
+            lemma = self.library[written["with"]["lemma"]]
+        pairs = zip(applied.sides, written["proofs"], strict=True)
+        return Step(written["rule"], lemma, goal, applied, list(starmap(self.derivation, pairs)))
+
+    def _close(self, goal: Goal, parts: Iterable[Tree]) -> ByArithmetic:
+        problem, instances = Problem(goal, list(self.library.values())), list[Instance]()
+        for way, part in zip(parts_of(problem.fails), parts, strict=True):
             chosen = [problem.instances[i] for i in part["instances"]]
+            relaxed, instances = part["relaxed"] is True, [*instances, *chosen]
             self.facts |= {each.fact for each in chosen}
-            self.texts.append(text := problem.text(goal, chosen, relaxed=part["relaxed"] is True))
-            if "certificate" in part:
-                if not certificates.refutes(part["certificate"], problem.conditions(goal, chosen)):
-                    raise Rejected("a certificate does not add up to a contradiction")
+            self.texts.append(text := problem.text(way, chosen, relaxed=relaxed))
+            if "certificate" not in part:
+                self._require_no_solution(Solvers(self.deadline).both(text, relaxed=relaxed))
+            elif certificates.refutes(part["certificate"], problem.conditions(way, chosen)):
                 self.certificates += 1
-                continue
-            self._require_no_solution(
-                Solvers(self.deadline).both(text, relaxed=part["relaxed"] is True)
-            )
+            else:
+                raise Rejected("a certificate does not add up to a contradiction")
+        return ByArithmetic(goal, problem, list(dict.fromkeys(instances)))
 
-    def _close_by_orders(self, goal: Goal, opens_sums: bool) -> None:
-        self.texts.append(text := ways_to_fail(goal, opens_sums=opens_sums))
+    def _close_by_orders(self, goal: Goal, opens_sums: bool) -> ByOrders:
+        magnitudes, text = encoded(goal, opens_sums=opens_sums)
+        self.texts.append(text)
         self._require_no_solution(Solvers(self.deadline).linear(text))
+        return ByOrders(goal, magnitudes)
 
     def _require_no_solution(self, replies: Iterable[tuple[str, Reply]]) -> None:
         for name, reply in replies:

@@ -44,7 +44,7 @@ from margincheck.theory.arithmetic import rational
 from margincheck.theory.errors import InvalidInput
 
 LARGEST_MATRIX = 2 * MAX_SIDE  # that is built from a solver's spectrum
-_MATRIX = Variable("[matrix]", spectra.PRELUDE.array.shape * 2)
+MATRIX = Variable("[matrix]", spectra.PRELUDE.array.shape * 2)
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,12 @@ class Goal:
     choices: Mapping[str, Any] = field(default_factory=dict)  # what each chosen array stands for
     spellings: frozenset[str] = frozenset()  # the facts by which its text was read as words
     steps: Mapping[str, Node] = field(default_factory=dict)  # the claim's, by their text
+    # For the audit: the claim's formulas and steps as typed, the kinds of all its arrays, read or
+    # not, and the premises that the goal takes those kinds to imply.
+    typed: tuple[Node, ...] = ()
+    typed_steps: tuple[Node, ...] = ()
+    declared: Mapping[str, kinds.Array] = field(default_factory=dict)
+    implied: tuple[Node, ...] = ()
 
     given = property(lambda self: self.formulas[:-1])
     then = property(lambda self: self.formulas[-1])
@@ -137,7 +143,9 @@ def goals_of(claim: Claim) -> list[Goal]:
     implied += [written("n >= 1", n=size) for size in sizes]
     goal = _goal([*implied, *formulas], numbers, arrays | chosen, names, prelude)
     goal = replace(goal, spellings=spelling_facts(prelude, claim.all_formulas))
-    goal = replace(goal, steps=_by_text([substituted(x, constants) for x in claim.steps]))
+    steps = tuple(substituted(each, constants) for each in claim.steps)
+    goal = replace(goal, steps=_by_text(steps), typed_steps=steps, typed=tuple(formulas))
+    goal = replace(goal, declared=domain.arrays, implied=tuple(implied))
     tildes = (x.logarithm for x in claim.all_formulas if isinstance(x, Order) and x.logarithm)
     goal = replace(goal, logarithm=next(map(plain, tildes), None))
     is_one_matrix = len(domain.arrays) == 1 and not (prelude or claim.steps or claim.using)
@@ -228,7 +236,7 @@ def _as_prelude(
     if any(isinstance(x, Size) for x in kind.axes) or not is_matrix or name not in domain.declared:
         return None
     prelude = spectra.PRELUDE if is_psd else points.PRELUDE
-    values: dict[str, Node] = {name: (matrix := _MATRIX if is_psd else prelude.array)}
+    values: dict[str, Node] = {name: (matrix := MATRIX if is_psd else prelude.array)}
     premises = [read("eigenvalue(d) > 0", prelude.names)] if type(kind) is kinds.Definite else []
     for axis, length in zip(kind.axes, prelude.array.shape, strict=False):
         if axis in values or axis.isdecimal():
@@ -242,9 +250,10 @@ def _as_prelude(
         return None
     numbers = {each: own for each, own in numbers.items() if each not in values}
     goal = _goal([*premises, *formulas], numbers, {}, names_in(*formulas), prelude)
+    goal = replace(goal, typed=tuple(spelt))
     return replace(goal, matrix=name, side=kind.axes[0], spellings=facts_behind(spelt, rules))
 
 
 @cache
 def _matrix_rules() -> list[Rule]:
-    return rules_of(spectra.OF_A_MATRIX, spectra.PRELUDE.names | {"S": _MATRIX})
+    return rules_of(spectra.OF_A_MATRIX, spectra.PRELUDE.names | {"S": MATRIX})

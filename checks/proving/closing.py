@@ -246,7 +246,7 @@ class Closing:
                 "values": dict(arguments["values"]),
             }
         with suppress(NoMethod, InvalidInput):
-            goal, sides = RULES[hint.rule](self._goal.using(()), **arguments)
+            goal, sides, *_ = RULES[hint.rule](self._goal.using(()), **arguments)
             condition = self._problem.encoding.truth(goal.given[0]).holds
             if condition is not True and condition not in self._conditions:
                 self._conditions.add(condition)

@@ -82,7 +82,7 @@ class Finder:
         for surely in (True, False):
             step = {"rule": "have", "with": {"statement": text(statement), "surely": surely}}
             with suppress(InvalidInput):
-                after, (side,) = applied_step(goal, step, self._library)
+                after, (side,), *_ = applied_step(goal, step, self._library)
                 if tree := self.proof(side) if surely else self._proof(side, 1):
                     return after, [{**step, "proofs": [tree]}]
         return goal.assuming(statement), []
@@ -145,7 +145,7 @@ class Finder:
         try:
             for each in moves:
                 steps.append(step := {"rule": each.rule, "with": _as_text(each), "proofs": []})
-                goal, own = applied_step(goal, step, self._library)
+                goal, own, *_ = applied_step(goal, step, self._library)
                 sides += [(step["proofs"], side) for side in own]
         except InvalidInput:
             return None

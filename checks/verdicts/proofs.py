@@ -10,7 +10,7 @@ from typing import Any
 from margincheck.checks.formula.binding import substituted
 from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.tree import Chance, Node, Variable, distinct_parts, number
-from margincheck.checks.kernel.checker import Checker, Rejected, Tree, applied_step
+from margincheck.checks.kernel.checker import Rejected, Tree, applied_step, check
 from margincheck.checks.kernel.encoding.finite_means import has_finite_mean
 from margincheck.checks.kernel.goal import Goal, goals_of, spelling_facts
 from margincheck.checks.kernel.library import Fact, facts, library_for
@@ -64,11 +64,10 @@ def checked(claim: Claim, tree: Tree, lemmas: Sequence[Lemma], deadline: float =
     The proof also assumes all that the proofs of a user's own lemmas do.
     """
     library = library_for(claim, {each.claim.id: as_fact(each.claim) for each in lemmas})
-    checker = Checker(library, deadline)
-    checker.check(goal_for(claim, tree), tree)
-    used = [each for each in lemmas if each.claim.id in checker.facts]
-    assumed_facts = checker.facts - {each.claim.id for each in used if each.proof}
-    solvers, certificates = dict(checker.solvers), checker.certificates
+    theorem = check(goal_for(claim, tree), tree, library, deadline)
+    used = [each for each in lemmas if each.claim.id in theorem.facts]
+    assumed_facts = set(theorem.facts) - {each.claim.id for each in used if each.proof}
+    solvers, certificates = dict(theorem.solvers), theorem.certificates
     assumed: dict[str, str] = {}
     for lemma in used:
         if lemma.proof:
@@ -83,7 +82,7 @@ def checked(claim: Claim, tree: Tree, lemmas: Sequence[Lemma], deadline: float =
     return Proof(
         tuple(sorted(assumed_facts)),
         solvers,
-        SEPARATOR.join(checker.texts),
+        SEPARATOR.join(theorem.texts),
         tuple((part["relaxed"], tuple(part["instances"])) for part in tree["parts"]),
         lines=tuple(lines_of(tree)),
         assumed=assumed,

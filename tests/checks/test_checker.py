@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from margincheck.checks import conjecture
 from margincheck.checks.formula.evaluation import Evaluation
 from margincheck.checks.kernel import certificates
-from margincheck.checks.kernel.checker import Checker, Rejected, applied_step
+from margincheck.checks.kernel.checker import Rejected, applied_step, check
 from margincheck.checks.kernel.encoding.conditions import sign_test, some
 from margincheck.checks.kernel.goal import goals_of
 from margincheck.checks.kernel.library import facts
@@ -130,37 +130,37 @@ STEPS = [
 )
 def test_what_a_rule_adds_is_true_on_each_case_where_its_own_goals_are(let, then, taken):
     claim = conjecture("c", let=let, then=then)
-    goal, sides = applied_step(goal_of(let, then), taken, LIBRARY)
+    goal, sides, *_ = applied_step(goal_of(let, then), taken, LIBRARY)
 
     @settings(max_examples=40)
     @given(claim.over.strategy.filter(lambda case: case.get("n", 0) <= 4))
-    def check(case):
+    def holds_on(case):
         if any(isinstance(x, Fraction) and abs(x) > 4 for x in case.values()):
             case = {n: x % 4 - 2 if isinstance(x, Fraction) else x for n, x in case.items()}
         with suppress(Undecided):
             if not any(fails(side, each) for side in sides for each in cases_of(side, case)):
                 assert any(Exact(each).every(goal.given).holds for each in cases_of(goal, case))
 
-    check()
+    holds_on()
 
 
 @pytest.mark.parametrize("word", ["trace_inverse", "lambda_min", "tail_radius2(k)", "radius2"])
 def test_the_meaning_of_a_word_is_true(word):
     claim = conjecture("c", over="points", then=f"{word} >= 0")
-    goal, _ = applied_step(goals_of(claim)[-1], step("meaning", word=word), LIBRARY)
+    goal, *_ = applied_step(goals_of(claim)[-1], step("meaning", word=word), LIBRARY)
 
     @given(claim.over.strategy)
-    def check(case):
+    def holds_on(case):
         assert Exact(case).every(goal.given).holds
 
     assert len(goal.given) == 1
-    check()
+    holds_on()
 
 
 @pytest.mark.parametrize(("premise", "point"), [("P(x > t) == 0", -1), ("P(x < t) == 1", -1)])
 def test_a_mean_is_taken_term_by_term_where_its_premises_allow_a_draw(premise, point):
     goal = goal_of(LAW, "E(x) >= t", [premise])
-    _, (side,) = applied_step(goal, step("termwise", term="x - t"), LIBRARY)
+    _, (side,), *_ = applied_step(goal, step("termwise", term="x - t"), LIBRARY)
     law = {"atoms": [str(point)], "weights": ["1"]}
     case = conjecture("c", let=LAW, then="E(x) > t").over.read({"D": law, "t": "0"})
     assert fails(side, case | dict.fromkeys(side.introduced, Fraction(point)))
@@ -232,7 +232,7 @@ def leaf(*steps, uses=(), **part):
 )
 def test_a_tree_that_proves_nothing_is_rejected(tree):
     with pytest.raises(Rejected):
-        Checker(LIBRARY).check(goal_of("x: real", "x > 0"), tree)
+        check(goal_of("x: real", "x > 0"), tree, LIBRARY)
 
 
 def side(*terms, relation="<"):

@@ -10,6 +10,7 @@ import math
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from fractions import Fraction
 from functools import cache, cached_property, lru_cache
 from typing import Any, TypeAlias
@@ -29,6 +30,7 @@ _UNPROVABLE_TIE = (
 _LOST_IN_ROUNDING = 64  # bits of those, which a ball may lack
 _MOST_FOR_A_DIGIT = 8192  # bits of precision, for a number that has no digit at less
 _PRECISION_LOCK = threading.RLock()
+_SETTLES_TIES = ContextVar("settles ties", default=True)
 
 
 @contextmanager
@@ -36,6 +38,16 @@ def at_precision(bits: int) -> Iterator[None]:
     """FLINT has one working precision for all threads, so they take turns."""
     with _PRECISION_LOCK, ctx.workprec(bits):
         yield
+
+
+@contextmanager
+def by_balls_alone() -> Iterator[None]:
+    """For a while, a comparison that short balls cannot settle is TooClose, which is quick."""
+    before = _SETTLES_TIES.set(False)
+    try:
+        yield
+    finally:
+        _SETTLES_TIES.reset(before)
 
 
 def to_fmpq(value: Fraction | int) -> fmpq:
@@ -225,6 +237,8 @@ def compare(left: Operand, right: Operand) -> int:
                 return 1
             if a == b:  # both are balls of radius 0
                 return 0
+            if precision >= _BALLS_ALONE_UP_TO and not _SETTLES_TIES.get():
+                break
             if obstacle and precision >= _UNPROVABLE_TIE and not _needs_more_bits(a, b):
                 raise TooClose(_why_undecided(a, b, obstacle))
             if tie_possible and precision >= _BALLS_ALONE_UP_TO:

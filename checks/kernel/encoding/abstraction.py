@@ -248,7 +248,10 @@ class Abstraction(Encoding):
 
     def _ends(self, node: Range) -> tuple[Condition, Term, Term]:
         (p, first), (q, last) = self.finite(node.first), self.finite(node.last)
-        return every(p, q, self.is_whole(first), self.is_whole(last)), first, last
+        condition = every(p, q, self.is_whole(first), self.is_whole(last))
+        # What is said of a range must be true even where a divisor in one of its ends is 0.
+        first, last = (x if x.below.is_one() else self._unknowns.floor(x) for x in (first, last))
+        return condition, first, last
 
     def _total(self, node: Range | Chance) -> Alternatives:
         if isinstance(node, Range) and not node.filters and (short := self.written_out(node)):

@@ -127,7 +127,9 @@ class Unknowns:
         if isinstance(condition, bool):
             return Comparison(number(0), "==" if condition else "!=", number(0))
         if isinstance(condition, Junction):
-            return Logic(condition.word, tuple(map(self.statement, condition.parts)))
+            return Logic(
+                condition.word, tuple(map(self.statement, condition.parts)), in_order=False
+            )
         terms = [
             meanings.joined("*", [number(factor), *map(self.stands_for, places)])
             for places, factor in condition.polynomial

@@ -37,7 +37,7 @@ from margincheck.checks.kernel.goal import Goal
 from margincheck.checks.kernel.growth.algebra import Algebra, is_function_of_numbers
 from margincheck.checks.kernel.growth.sizes import Magnitude, Sizes, every, real, some
 from margincheck.checks.kernel.plain import Holds, plain
-from margincheck.checks.kinds import Integer, Large, Small
+from margincheck.checks.kinds import Array, Integer, Large, Real, Small
 from margincheck.checks.operations.entry import EVERYWHERE
 from margincheck.theory.errors import Undecided
 
@@ -49,15 +49,26 @@ _SIGNS = {"<": "<", "<=": "<=", "==": "=", "!=": "distinct", ">=": ">=", ">": ">
 
 def ways_to_fail(goal: Goal, *, opens_sums: bool = True) -> str:
     """SMT-LIB that has no solution only if some constants will do."""
+    return encoded(goal, opens_sums=opens_sums)[1]
+
+
+def encoded(goal: Goal, *, opens_sums: bool) -> tuple["Magnitudes", str]:
+    """The signs and exponents of a goal's parts, with the text of `ways_to_fail`."""
     kinds = tuple(goal.numbers.items()), tuple(goal.arrays.items())
-    return _ways_to_fail(goal.formulas, *kinds, goal.array, opens_sums)
+    return _encoded(goal.formulas, *kinds, goal.array, opens_sums)
 
 
-@lru_cache(maxsize=64)
-def _ways_to_fail(formulas: Any, numbers: Any, arrays: Any, array: Any, opens_sums: bool) -> str:
+@lru_cache(maxsize=16)
+def _encoded(
+    formulas: tuple[Node, ...],
+    numbers: tuple[tuple[str, Real | Integer], ...],
+    arrays: tuple[tuple[str, Array], ...],
+    array: str | None,
+    opens_sums: bool,
+) -> tuple["Magnitudes", str]:
     goal = Goal(formulas, dict(numbers), dict(arrays), {}, array)
     conditions = (magnitudes := Magnitudes(goal, opens_sums=opens_sums)).fails(goal)
-    return magnitudes.text(*conditions)
+    return magnitudes, magnitudes.text(*conditions)
 
 
 class Magnitudes(Sizes):
@@ -66,6 +77,8 @@ class Magnitudes(Sizes):
         self._opens_sums = opens_sums
         super().__init__()
         self.sizes: dict[Node, Magnitude] = {}
+        self.truths: dict[Node, tuple[str, str]] = {}
+        self.limits: list[str] = []  # that each large variable grows, and each small one shrinks
         self.logarithms: list[
             tuple[Magnitude, Node]
         ] = []  # each positive number, and its logarithm
@@ -80,8 +93,16 @@ class Magnitudes(Sizes):
     def fails(self, goal: Goal) -> list[str]:
         return [*(self.truth(each)[0] for each in goal.given), self.truth(goal.then)[1]]
 
-    def truth(self, node: Any) -> tuple[str, str]:
+    def text(self, *conditions: str, logic: str = "QF_LRA") -> str:
+        return self.script(*self.limits, *conditions, logic=logic)
+
+    def truth(self, node: Node) -> tuple[str, str]:
         """Where a condition holds, and where it fails."""
+        if node not in self.truths:
+            self.truths[node] = self._truth(node)
+        return self.truths[node]
+
+    def _truth(self, node: Node) -> tuple[str, str]:
         if isinstance(node, Holds):
             return (holds := self.truth(node.condition)[0]), f"(not {holds})"
         if isinstance(node, Logic):
@@ -330,7 +351,7 @@ class Magnitudes(Sizes):
         kind = self._kinds.get(node.name) if isinstance(node, Variable) else None
         self.sizes[node] = found
         if isinstance(kind, Large | Small):
-            self.state(f"({'>' if isinstance(kind, Large) else '<'} {found.exponent} 0.0)")
+            self.limits.append(f"({'>' if isinstance(kind, Large) else '<'} {found.exponent} 0.0)")
         is_whole = isinstance(kind, Integer) or unknowns.is_whole(term)
         low = 1 if is_whole and sign == "> 0" and not kind else getattr(kind, "low", None)
         for end, relation in ((low, ">"), (getattr(kind, "high", None), "<")):

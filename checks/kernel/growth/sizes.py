@@ -42,7 +42,7 @@ class Sizes:
     def __init__(self) -> None:
         self.lines: list[str] = []
 
-    def text(self, *conditions: str, logic: str = "QF_LRA") -> str:
+    def script(self, *conditions: str, logic: str = "QF_LRA") -> str:
         asked = (f"(assert {each})" for each in conditions)
         return "\n".join([f"(set-logic {logic})", *self.lines, *asked, "(check-sat)", ""])
 

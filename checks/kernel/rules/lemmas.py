@@ -68,7 +68,8 @@ def fact(goal: Goal, lemma: Fact, values: Mapping[str, Node]) -> Applied:
     *premises, conclusion = (rewritten(each, filled) for each in lemma.assumed)
     if any(isinstance(each, Random) and is_declared(each) for each in own.values()):
         _require_finite_means(lemma, [*premises, conclusion])
-    return Applied(goal.assuming(whenever([*conditions, *premises], never_fails(conclusion))))
+    known = whenever([*conditions, *premises], never_fails(conclusion))
+    return Applied(goal.assuming(known), values=values)
 
 
 def _with_choice(goal: Goal, lemma: Fact, name: str, values: Mapping[str, Any]) -> Goal:

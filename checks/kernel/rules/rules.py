@@ -5,11 +5,12 @@ other goals are proved. A condition may have no value, so each rule says which i
 condition `Holds`, or only that it `never_fails`.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from margincheck.checks import kinds
-from margincheck.checks.formula.binding import bound_to
+from margincheck.checks.formula.binding import bound_to, substituted
 from margincheck.checks.formula.building import applied, chained, compared
 from margincheck.checks.formula.derivatives import derivative
 from margincheck.checks.formula.evaluation import constant
@@ -38,8 +39,16 @@ _ANY_REAL = kinds.Real(None, None)
 
 
 class Applied(NamedTuple):
-    goal: Goal  # with the new premises
+    """A goal with the premises that a rule adds, and the `sides` that must be proved first.
+
+    The rest is for the audit. `witness` is a formula for a number that the rule says exists, and
+    `values` has what a lemma's variables stand for.
+    """
+
+    goal: Goal
     sides: Sequence[Goal] = ()
+    witness: Node | None = None
+    values: Mapping[str, Node] = MappingProxyType({})
 
 
 RULES: dict[str, Callable[..., Applied]] = {}
@@ -184,7 +193,9 @@ def constant_of(goal: Goal, index: Index, statement: Any) -> Applied:
     goal = goal.with_variable(name := Variable(index.name), kinds.Real(1, None))
     bounds = tuple(written("abs(a) <= c*b", a=a, b=b, c=name) for a, b in statement.bounds)
     known = whenever([statement], Holds(Logic("and", bounds)))
-    return Applied(goal.assuming(Order(name, "O", number(1)), known))
+    ratios = (written("ceil(abs(a)/b) if b > 0 else 0", a=a, b=b) for a, b in statement.bounds)
+    witness = applied("+", 2, *ratios)
+    return Applied(goal.assuming(Order(name, "O", number(1)), known), witness=witness)
 
 
 @rule
@@ -204,8 +215,11 @@ def attained(goal: Goal, index: Index, extreme: Any) -> Applied:
         cause, effect = (x if extreme.word == "any" else opposite(x) for x in (extreme, body))
     else:
         cause, effect = has_value(extreme), compared(extreme, "==", body)
-    goal = goal.assuming(whenever([cause], Holds(Logic("and", (*conditions, effect)))))
-    return instance(goal, place)
+    is_met = Holds(Logic("and", (*conditions, effect)))
+    goal = goal.assuming(whenever([cause], is_met))
+    at_index = substituted(is_met, {place.name: index})
+    witness = Range("min", index, extreme.first, extreme.last, (at_index,), index)
+    return Applied(instance(goal, place).goal, witness=witness)
 
 
 def instances(goal: Goal, place: Node) -> Iterator[Node]:

@@ -1,0 +1,151 @@
+"""The exact evaluator on one small case, taught the few forms that only the kernel writes."""
+
+from collections.abc import Iterable, Mapping
+from enum import Enum
+from fractions import Fraction
+from typing import TypeAlias
+
+from margincheck.checks.formula import laws
+from margincheck.checks.formula.definition import Definition
+from margincheck.checks.formula.evaluation import Evaluation, Truth
+from margincheck.checks.formula.templates import written
+from margincheck.checks.formula.tree import Chance, Index, Node, Order, Random, Word
+from margincheck.checks.kernel.audit import stand_ins
+from margincheck.checks.kernel.encoding.meanings import OrOne
+from margincheck.checks.kernel.plain import Holds
+from margincheck.checks.operations.exact_numbers import Undefined, Value
+from margincheck.checks.preludes import PRELUDES
+from margincheck.theory.arithmetic import algebraic
+from margincheck.theory.arithmetic.algebraic import Exact
+from margincheck.theory.arithmetic.arrays import Exacts
+from margincheck.theory.arithmetic.bracket import Bracket
+from margincheck.theory.arithmetic.rational import Matrix, Vector
+from margincheck.theory.errors import LimitExceeded, Undecided
+
+_OUR_WORDS = {word for prelude in PRELUDES.values() for word in prelude.words}
+
+
+class Missing(Enum):
+    NO_VALUE = "no value"
+    UNDECIDED = "undecided"
+
+
+Given: TypeAlias = int | Exact | Vector | Matrix  # the value of a variable
+Found: TypeAlias = Exact | float | Exacts | bool | Missing
+
+
+class Case(Evaluation):
+    """`seed` says which of the audit's cases it is. An array that is given as () has no value.
+
+    An order of growth is read along the sequence that stays at this case: it holds if some
+    constant serves here.
+    """
+
+    most_terms = 1500  # for each formula, so that no proof waits long for its audit
+
+    def __init__(self, values: Mapping[str, Given], seed: int, *, is_thorough: bool = False):
+        """Only a case that `is_thorough` runs the convex programs behind some words."""
+        super().__init__(values)
+        self.seed, self.is_thorough = seed, is_thorough
+        self._found: dict[Node, Found] = {}
+
+    def with_values(self, values: Mapping[str, Given]) -> "Case":
+        """The same case with further variables."""
+        wider = Case({**self.values, **values}, self.seed, is_thorough=self.is_thorough)
+        wider.known = dict(self.known)
+        wider._found = {node: x for node, x in self._found.items() if node.free.isdisjoint(values)}
+        return wider
+
+    def find(self, node: Node) -> Found:
+        """The value of a formula, or the truth of a condition. An open index is 1 or 2."""
+        if node not in self._found:
+            self._found[node] = self._evaluated(node)
+        return self._found[node]
+
+    def _evaluated(self, node: Node) -> Found:
+        if not all(isinstance(each, Index) for each in node.unbound):
+            return Missing.UNDECIDED
+        self._bound, self._terms = dict.fromkeys(node.unbound, 1 + self.seed % 2), 0
+        self.compared = {}
+        try:
+            with algebraic.by_balls_alone():
+                found = self.truth(node).holds if node.is_condition else self.value(node)
+        except Undefined:
+            return Missing.NO_VALUE
+        except (Undecided, LimitExceeded):
+            return Missing.UNDECIDED
+        return Missing.UNDECIDED if isinstance(found, Bracket) else found
+
+    def __str__(self) -> str:
+        def shown(value: Given) -> str:
+            return f"[{', '.join(map(shown, value))}]" if isinstance(value, tuple) else str(value)
+
+        pairs = ", ".join(f"{name} = {shown(value)}" for name, value in self.values.items())
+        return f"at {pairs}" if pairs else "on its one case"
+
+    def truth(self, node: Node) -> Truth:
+        if isinstance(node, Holds):
+            try:
+                return self.truth(node.condition)
+            except Undefined:
+                return Truth(False, 1.0)
+        if isinstance(node, Order):
+            if any(isinstance(self.value(side), float) for side in (node.left, node.right)):
+                raise Undecided("a side of an order is infinite")
+            return self.every(
+                written("b > 0 or a == 0 and b == 0", a=a, b=b) for a, b in node.bounds
+            )
+        return super().truth(node)
+
+    def every(self, nodes: Iterable[Node], wanted: bool = True, *, in_order: bool = False) -> Truth:
+        """An undecided operand may have no value, so in order no later one settles the whole."""
+        if in_order:
+            return Truth(all(self.truth(each).holds == wanted for each in nodes), 1.0)
+        return super().every(nodes, wanted)
+
+    def _compute(self, node: Node) -> Value | Exacts:
+        if not isinstance(node, OrOne):
+            return super()._compute(node)
+        try:
+            found = self.value(node.formula)
+        except Undefined:
+            return Fraction(1)
+        return Fraction(1) if isinstance(found, float) else found
+
+    def _variable(self, name: str) -> Value | Exacts:
+        if name not in self.values:
+            raise Undecided(f"the audit has no value for {name}")
+        if isinstance(self.values[name], tuple) and not self.values[name]:
+            raise Undefined("an array with no entries")
+        return super()._variable(name)
+
+    def _call(self, node: Word) -> Value | bool:
+        if not self._may_call(node.definition):
+            raise Undecided(f"the audit does not compute {node.definition.name} here")
+        return super()._call(node)
+
+    def _may_call(self, word: Definition) -> bool:
+        is_quick = word.numeric is not None
+        has_inputs = all(name in self.values for name in word.inputs)
+        return word in _OUR_WORDS and has_inputs and (is_quick or self.is_thorough)
+
+    def _chance(self, node: Chance) -> Value | Exacts:
+        if any(self.value(size) < 1 for size in laws.sizes_of_draws(*node.randoms)):
+            raise Undecided("a random name does not exist on this case")
+        if node.randoms and not any(map(laws.is_continuous, node.randoms)):
+            return super()._chance(node)
+        return stand_ins.mean(node, self)
+
+    def _random(self, node: Random) -> Value | Exacts:
+        if laws.is_continuous(node):
+            return self._bound[node].value(self.lengths(node))
+        return super()._random(node)
+
+    def at_outcome(self, node: Node, outcome: Mapping[Random, object]) -> Value | Exacts:
+        """The value of a formula where its draws have this outcome. A condition is 1 or 0."""
+        outer, self._bound = self._bound, {**self._bound, **outcome}
+        try:
+            self._spend(1)
+            return Fraction(self._decides([node])) if node.is_condition else self.value(node)
+        finally:
+            self._bound = outer

@@ -1,0 +1,52 @@
+"""Audits the way from a claim as it was typed to the plain formulas of its goal."""
+
+from collections.abc import Sequence
+
+from margincheck.checks.formula.tree import Named, Node, distinct_parts
+from margincheck.checks.kernel.audit.case import Case, Missing
+from margincheck.checks.kernel.audit.comparing import described, differ, shown
+from margincheck.checks.kernel.audit.failure import AuditFailed
+from margincheck.checks.kernel.goal import Goal
+from margincheck.checks.kernel.plain import plain
+
+
+def audit_reading(goal: Goal, cases: Sequence[Case]) -> None:
+    pairs = _readings(goal)
+    for case in cases:
+        for condition in goal.implied:
+            if differ(found := case.find(condition), True):
+                raise AuditFailed(
+                    f"{shown(condition)} is taken for granted, but {described(found)} {case}"
+                )
+        for typed, read in pairs:
+            # A plain formula may have a value where the typed one has none.
+            found = case.find(typed)
+            if not isinstance(found, Missing) and differ(found, other := case.find(read)):
+                raise AuditFailed(
+                    f"{shown(typed)} {described(found)} {case}, but it is read as {shown(read)},"
+                    f" which {described(other)}"
+                )
+        _audit_premises(goal, case)
+
+
+def _readings(goal: Goal) -> list[tuple[Node, Node]]:
+    """Each part that the goal has in another form, with that form. The smallest come first."""
+    pairs = []
+    for part in distinct_parts(*goal.typed, *goal.typed_steps):
+        if part.is_random:
+            continue
+        if isinstance(part, Named) and not part.name:
+            pairs.append((part.arguments[0], part.body))  # a spelling of a prelude's word
+        elif not isinstance(part, Named) and plain(part) is not part.mapped(plain):
+            pairs.append((part, plain(part)))
+    return [*reversed(pairs), (goal.typed[-1], goal.then)]
+
+
+def _audit_premises(goal: Goal, case: Case) -> None:
+    """Where the typed premises hold, so do all that the goal has."""
+    premises = goal.typed[:-1]
+    if goal.matrix or not all(case.find(each) is True for each in premises):
+        return
+    for premise in goal.given:
+        if differ(found := case.find(premise), True):
+            raise AuditFailed(f"the goal assumes {shown(premise)}, which {described(found)} {case}")
