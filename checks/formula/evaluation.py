@@ -191,9 +191,12 @@ class Evaluation:
     def _quantified(self, node: Range) -> Truth:
         """Decides an `all` or an `any`, and shows only the index that settles it."""
         before, wanted = dict(self.compared), node.word == "all"
-        with closing(self._each(node)) as positions:
+        obstacles: list[Undefined | Undecided] = []
+        with closing(self._each(node, obstacles=obstacles)) as positions:
             truth = self.every((node.body for _ in positions), wanted)
             at = [] if truth.holds else [(node.index, Fraction(self._bound[node.index]))]
+        if truth.holds and obstacles:
+            raise obstacles[-1]
         inner = {key: x for key, x in self.compared.items() if at and key not in before}
         self.compared = {**before, node: Explained(truth.holds == wanted, at), **inner}
         return truth if wanted else truth.negated()
@@ -229,8 +232,16 @@ class Evaluation:
         holds, self.compared = self.every(conditions, in_order=True).holds, before
         return holds
 
-    def _each(self, node: Range, after: int | None = None) -> Generator[int, None, None]:
-        """Gives the index each value that passes the filters, and yields how many it stands for."""
+    def _each(
+        self,
+        node: Range,
+        after: int | None = None,
+        obstacles: list[Undefined | Undecided] | None = None,
+    ) -> Generator[int, None, None]:
+        """Gives the index each value that passes the filters, and yields how many it stands for.
+
+        With a list of `obstacles`, a filter that has no answer is noted there, and ends nothing.
+        """
         whole = self.ends(node)
         first, last = whole.start if after is None else after + 1, whole.stop - 1
         starts: Sequence[int] = range(first, last + 1)
@@ -243,7 +254,14 @@ class Evaluation:
         try:
             for start, end in pairwise(chain(starts, [last + 1])):
                 self._bound[node.index] = start
-                if not node.filters or self._decides(node.filters):
+                try:
+                    passes = not node.filters or self._decides(node.filters)
+                except (Undefined, Undecided) as error:
+                    if obstacles is None:
+                        raise
+                    obstacles.append(error)
+                    continue
+                if passes:
                     yield end - start
         finally:
             self._bound = outer

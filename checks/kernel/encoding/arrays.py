@@ -412,6 +412,8 @@ class Arrays:
             raise NoMethod(f"it cannot show that {text(node)[:60]} is finite")
         condition, over, inner = self._encoding.opened(node)
         own, form = inner.arrays.form(node.body)
+        if not form:
+            return every(condition, totals.always(own, over)), {}
 
         def pulled_out(trace: Callable[[Form], Term], beside: Depends) -> Term | None:
             if isinstance(node, Chance) and not beside.isdisjoint(node.randoms):
