@@ -7,7 +7,7 @@ the exponents of its numbers instead.
 """
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import InitVar, dataclass, field
 from itertools import starmap
@@ -60,11 +60,12 @@ class Theorem:
     It assumes the `facts`. `texts` is what the `solvers`, with their versions, found impossible.
     """
 
-    goal: Goal
     facts: frozenset[str]
     texts: tuple[str, ...]
     solvers: Mapping[str, str]
     certificates: int
+    tree: Tree
+    derivation: Derivation
     seal: InitVar[object]
 
     def __post_init__(self, seal: object) -> None:
@@ -73,18 +74,23 @@ class Theorem:
 
 
 def check(
-    goal: Goal, tree: Tree, library: Mapping[str, Fact], deadline: float = math.inf
+    goal: Goal,
+    tree: Tree,
+    library: Mapping[str, Fact],
+    deadline: float = math.inf,
+    known: Sequence[Theorem] = (),
 ) -> Theorem:
     """Raises Rejected if the tree is no proof, and Undecided if a solver cannot tell.
 
-    It raises AuditFailed if the exact evaluator disagrees with the kernel on some case.
+    It raises AuditFailed if the exact evaluator disagrees with the kernel on some case. A part of
+    the tree that is a `known` theorem's, for the same goal, is not gone through again.
     """
-    checker = _Checker(library, deadline)
+    checker = _Checker(library, deadline, known)
     with rejecting_a_malformed_tree():
         derivation = checker.derivation(goal, tree)
-    audit(derivation)
+    audit(derivation, [each.derivation for each in known])
     facts, texts = frozenset(checker.facts | goal.spellings), tuple(checker.texts)
-    return Theorem(goal, facts, texts, checker.solvers, checker.certificates, _SEAL)
+    return Theorem(facts, texts, checker.solvers, checker.certificates, tree, derivation, _SEAL)
 
 
 @dataclass
@@ -93,12 +99,20 @@ class _Checker:
 
     library: Mapping[str, Fact]
     deadline: float
+    known: Sequence[Theorem]
     facts: set[str] = field(default_factory=set)
     texts: list[str] = field(default_factory=list)
     solvers: dict[str, str] = field(default_factory=dict)
     certificates: int = 0
 
     def derivation(self, start: Goal, tree: Tree) -> Derivation:
+        for theorem in self.known:
+            if theorem.tree is tree and theorem.derivation.goal.says_the_same(start):
+                self.facts |= theorem.facts
+                self.texts += theorem.texts
+                self.solvers |= theorem.solvers
+                self.certificates += theorem.certificates
+                return theorem.derivation
         goal, steps = start, []
         for written in tree["steps"]:
             steps.append(step := self._step(goal, written))

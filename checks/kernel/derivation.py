@@ -37,7 +37,7 @@ class ByOrders(NamedTuple):
     magnitudes: Magnitudes
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Derivation:
     """After the steps, the goal is closed from the premises at the places in `uses`."""
 

@@ -75,6 +75,7 @@ class Goal:
     typed_steps: tuple[Node, ...] = ()
     declared: Mapping[str, kinds.Array] = field(default_factory=dict)
     implied: tuple[Node, ...] = ()
+    own_premises: int = 0  # so many of the first premises are the claim's, and no proof's
 
     given = property(lambda self: self.formulas[:-1])
     then = property(lambda self: self.formulas[-1])
@@ -83,6 +84,14 @@ class Goal:
     def is_asymptotic(self) -> bool:
         has_limits = any(isinstance(x, kinds.Large | kinds.Small) for x in self.numbers.values())
         return has_limits or any(has(each, Order) for each in self.formulas)
+
+    def says_the_same(self, other: "Goal") -> bool:
+        has_same_kinds = (self.numbers, self.arrays) == (other.numbers, other.arrays)
+        is_on_same_cases = has_same_kinds and (self.array, self.choices) == (
+            other.array,
+            other.choices,
+        )
+        return is_on_same_cases and self.formulas == other.formulas
 
     def assuming(self, *conditions: Node) -> "Goal":
         return replace(self, formulas=(*self.given, *map(plain, conditions), self.then))
@@ -128,14 +137,13 @@ def goals_of(claim: Claim) -> list[Goal]:
     """The ways to read a claim. One matrix is also read as a spectrum, or as points."""
     if claim.evidence is Evidence.FLOAT:
         raise NoMethod("it passes through floats")
-    domain, constants = claim.over, {name: number(x) for name, x in claim.constants.items()}
-    formulas = [substituted(each, constants) for each in claim.formulas]
+    domain, formulas = claim.over, [with_constants(each, claim) for each in claim.formulas]
     variables = {n: x for n, x in domain.variables.items() if n in claim.variable_names}
     numbers = {n: x for n, x in variables.items() if n not in domain.arrays}
     arrays = {n: x for n, x in domain.arrays.items() if n in variables_in(*claim.all_formulas)}
     chosen = {name: each.kind for name, each in domain.chosen.items()}
     prelude = next((x for x in PRELUDES.values() if x.is_part_of(domain)), None)
-    names = names_in(*(substituted(x, constants) for x in claim.all_formulas))
+    names = names_in(*(with_constants(x, claim) for x in claim.all_formulas))
     names |= names_in(*(each.variable for each in domain.chosen.values()))
     implied = [*_implied_by_kinds(names, arrays), *_of_the_chosen(names, chosen)]
     unread = (kind for name, kind in domain.arrays.items() if name not in arrays)
@@ -143,14 +151,21 @@ def goals_of(claim: Claim) -> list[Goal]:
     implied += [written("n >= 1", n=size) for size in sizes]
     goal = _goal([*implied, *formulas], numbers, arrays | chosen, names, prelude)
     goal = replace(goal, spellings=spelling_facts(prelude, claim.all_formulas))
-    steps = tuple(substituted(each, constants) for each in claim.steps)
+    steps = tuple(with_constants(each, claim) for each in claim.steps)
     goal = replace(goal, steps=_by_text(steps), typed_steps=steps, typed=tuple(formulas))
-    goal = replace(goal, declared=domain.arrays, implied=tuple(implied))
+    goal = replace(
+        goal, declared=domain.arrays, implied=tuple(implied), own_premises=len(goal.given)
+    )
     tildes = (x.logarithm for x in claim.all_formulas if isinstance(x, Order) and x.logarithm)
     goal = replace(goal, logarithm=next(map(plain, tildes), None))
     is_one_matrix = len(domain.arrays) == 1 and not (prelude or claim.steps or claim.using)
     as_prelude = _as_prelude(domain, formulas, numbers) if is_one_matrix and arrays else None
     return [as_prelude, goal] if as_prelude else [goal]
+
+
+def with_constants(formula: Node, claim: Claim) -> Node:
+    """A formula of the claim, with the values of its named constants."""
+    return substituted(formula, {name: number(value) for name, value in claim.constants.items()})
 
 
 def _by_text(steps: Sequence[Node]) -> dict[str, Node]:

@@ -7,16 +7,17 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from margincheck.checks.formula.binding import substituted
 from margincheck.checks.formula.printing import text
-from margincheck.checks.formula.tree import Chance, Node, Variable, distinct_parts, number
-from margincheck.checks.kernel.checker import Rejected, Tree, applied_step, check
+from margincheck.checks.formula.tree import Chance, Node, Variable, distinct_parts
+from margincheck.checks.kernel.audit.failure import LemmaFails
+from margincheck.checks.kernel.checker import Theorem, Tree, applied_step, check
+from margincheck.checks.kernel.door import as_fact, goal_for, library_with, own_steps, prove
 from margincheck.checks.kernel.encoding.finite_means import has_finite_mean
-from margincheck.checks.kernel.goal import Goal, goals_of, spelling_facts
-from margincheck.checks.kernel.library import Fact, facts, library_for
+from margincheck.checks.kernel.goal import Goal, goals_of, spelling_facts, with_constants
+from margincheck.checks.kernel.library import Fact, facts
 from margincheck.checks.kernel.plain import plain
 from margincheck.checks.kernel.rules.lemmas import blanks_of
-from margincheck.checks.model.claim import Claim, without_unread
+from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.result import Proof
 from margincheck.checks.preludes import PRELUDES
 from margincheck.checks.proving.finder import Finder
@@ -46,25 +47,9 @@ class Unproved(Exception):
         self.is_notable, self.is_cut_short = is_notable, is_cut_short
 
 
-def as_proved(formula: Node, claim: Claim) -> Node:
-    """A formula of the claim in the prover's plain form, with the values of its constants."""
-    constants = {name: number(value) for name, value in claim.constants.items()}
-    return plain(substituted(formula, constants))
-
-
-def as_fact(claim: Claim) -> Fact:
-    constants = {name: number(value) for name, value in claim.constants.items()}
-    formulas = tuple(substituted(each, constants) for each in claim.formulas)
-    return Fact(claim.id, claim.over, formulas, {})
-
-
-def checked(claim: Claim, tree: Tree, lemmas: Sequence[Lemma], deadline: float = math.inf) -> Proof:
-    """Runs the checker on the claim's own tree, and raises if that fails.
-
-    The proof also assumes all that the proofs of a user's own lemmas do.
-    """
-    library = library_for(claim, {each.claim.id: as_fact(each.claim) for each in lemmas})
-    theorem = check(goal_for(claim, tree), tree, library, deadline)
+def _as_proof(theorem: Theorem, lemmas: Sequence[Lemma]) -> Proof:
+    """What a result says of a theorem. It assumes all that the proofs of its lemmas do."""
+    tree = theorem.tree
     used = [each for each in lemmas if each.claim.id in theorem.facts]
     assumed_facts = set(theorem.facts) - {each.claim.id for each in used if each.proof}
     solvers, certificates = dict(theorem.solvers), theorem.certificates
@@ -92,30 +77,13 @@ def checked(claim: Claim, tree: Tree, lemmas: Sequence[Lemma], deadline: float =
     )
 
 
-def own_steps(claim: Claim, tree: Tree) -> list[Mapping[str, Any]]:
-    """The steps of a tree that prove the claim's own, in order. It raises if they prove others."""
-    found = [each for each in tree["steps"] if each["rule"] == "have"][: len(claim.steps)]
-    wanted = [text(as_proved(each, claim)) for each in claim.steps]
-    if [each["with"]["statement"] for each in found] != wanted:
-        raise Rejected("its tree proves other steps than its statement has")
-    return found
-
-
 def stored_proof(claim: Claim, tree: Tree, deadline: float) -> Proof:
     """Checks a tree from a file. Whoever uses the proof must still judge the lemmas in it."""
     lemmas = [as_expected(each) for each in used_claims(claim).values()]
-    proof = checked(claim, tree, lemmas, deadline)
+    proof = _as_proof(prove(claim, tree, (each.claim for each in lemmas), deadline), lemmas)
     own = own_steps(claim, tree)
     rest = [each for each in tree["steps"] if each not in own]
     return replace(proof, lines=tuple(lines_of({**tree, "steps": rest})))
-
-
-def goal_for(claim: Claim, tree: Tree) -> Goal:
-    """The way to read the claim that the tree is for."""
-    goals = {goal.matrix: goal for goal in goals_of(without_unread(claim))}
-    if (goal := goals.get(str(tree.get("matrix", "")))) is None:
-        raise Rejected("it reads a matrix that the statement does not have")
-    return goal
 
 
 class ProofSearch:
@@ -125,6 +93,7 @@ class ProofSearch:
         """A proof that is `known` has passed the checker, and leaves nothing to search for."""
         self.claim, self.known, self.is_whole = claim, known, True
         self._steps: list[Mapping[str, Any]] = []
+        self._theorems: list[Theorem] = []  # of those steps
         self._known_steps = own_steps(claim, known.tree) if known and known.tree else []
         self.obstacle = ""
         self._has_failed = False  # on the conclusion, so that its slowest part is not repeated
@@ -159,8 +128,8 @@ class ProofSearch:
         return [each for each in self._lemmas.values() if not each.obstacle]
 
     @cached_property
-    def _library(self) -> dict[str, Fact]:
-        return library_for(self.claim, {x.claim.id: as_fact(x.claim) for x in self._standing})
+    def _library(self) -> Mapping[str, Fact]:
+        return library_with(self.claim, (each.claim for each in self._standing))
 
     @cached_property
     def _uses(self) -> list[Use]:
@@ -179,17 +148,25 @@ class ProofSearch:
         return Finder(self._library, uses, deadline, constants, not self._has_failed)
 
     def _plain(self, formula: Node) -> Node:
-        return as_proved(formula, self.claim)
+        return plain(with_constants(formula, self.claim))
 
     def take(self, statement: Node, deadline: float) -> list[str] | None:
         """Proves the next step, and returns the lines of its proof, or None if it has none."""
         if self.known and self.known.tree:
             return lines_of({"steps": [self._known_steps.pop(0)], "parts": []})
         finder = self._finder(deadline, _USUAL_CONSTANTS)
-        self.goals[-1], steps = finder.step(self.goals[-1], self._plain(statement))
+        before, statement = self.goals[-1], self._plain(statement)
+        self.goals[-1], steps = finder.step(before, statement)
+        self.obstacle = _obstacle(finder, self.goals[-1].asking(statement))
+        if steps:
+            # The step is reported as proved even if the conclusion never is.
+            (side,) = applied_step(before, steps[0], self._library).sides
+            try:
+                self._theorems.append(check(side, steps[0]["proofs"][0], self._library, deadline))
+            except Undecided as error:
+                self.obstacle, steps = _why_unchecked(error), []
         self._steps += steps
         self.is_whole &= bool(steps)
-        self.obstacle = _obstacle(finder, self.goals[-1].asking(self._plain(statement)))
         return lines_of({"steps": steps, "parts": []}) if steps else None
 
     def assume(self, statement: Node) -> None:
@@ -245,15 +222,17 @@ class ProofSearch:
         for fact in (*facts(), *assumed):
             if fact.plain == as_fact(self.claim).plain and not fact.is_proved:
                 raise Unproved(f"it is {fact.id} itself, which the prover only assumes")
+        lemmas = [each.claim for each in self._standing]
         try:
-            return checked(self.claim, tree, self._standing, deadline)
+            theorem = prove(self.claim, tree, lemmas, deadline, self._theorems)
         except Undecided as error:
-            raise Unproved(f"the checker did not finish: {error}") from None
+            raise Unproved(_why_unchecked(error)) from None
+        return _as_proof(theorem, self._standing)
 
     def shows_a_value(self, tree: Tree, deadline: float) -> bool:
         """Whether the conclusion is seen to have a value wherever the premises hold."""
-        lemmas = {id: as_fact(each.claim) for id, each in self._lemmas.items()}
-        finder = Finder(library_for(self.claim, lemmas), [], deadline)
+        lemmas = (each.claim for each in self._lemmas.values())
+        finder = Finder(library_with(self.claim, lemmas), [], deadline)
         return finder.shows_a_value(goal_for(self.claim, tree), tree)
 
 
@@ -265,6 +244,10 @@ def require_usable(claim: Claim) -> None:
             ProofSearch(claim).goals  # noqa: B018
         except InvalidInput as error:
             raise InvalidInput(f"{claim.id}: {error}") from None
+
+
+def _why_unchecked(error: Undecided) -> str:
+    return str(error) if isinstance(error, LemmaFails) else f"the checker did not finish: {error}"
 
 
 def _obstacle(finder: Finder, goal: Goal) -> str:

@@ -12,13 +12,13 @@ from margincheck.checks import conjecture
 from margincheck.checks.formula.evaluation import Evaluation
 from margincheck.checks.kernel import certificates
 from margincheck.checks.kernel.checker import Rejected, applied_step, check
+from margincheck.checks.kernel.door import as_fact
 from margincheck.checks.kernel.encoding.conditions import sign_test, some
 from margincheck.checks.kernel.goal import goals_of
 from margincheck.checks.kernel.library import facts
 from margincheck.checks.kernel.plain import Holds
 from margincheck.checks.kernel.rules.rules import RULES
 from margincheck.checks.operations.exact_numbers import Undefined
-from margincheck.checks.verdicts.proofs import as_fact
 from margincheck.theory.errors import InvalidInput, Undecided
 
 LIBRARY = {each.id: each for each in facts()}

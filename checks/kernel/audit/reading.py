@@ -39,14 +39,14 @@ def _readings(goal: Goal) -> list[tuple[Node, Node]]:
             pairs.append((part.arguments[0], part.body))  # a spelling of a prelude's word
         elif not isinstance(part, Named) and plain(part) is not part.mapped(plain):
             pairs.append((part, plain(part)))
-    return [*reversed(pairs), (goal.typed[-1], goal.then)]
+    return [*reversed(pairs), *((each, plain(each)) for each in (*goal.typed, *goal.typed_steps))]
 
 
 def _audit_premises(goal: Goal, case: Case) -> None:
     """Where the typed premises hold, so do all that the goal has."""
     premises = goal.typed[:-1]
-    if goal.matrix or not all(case.find(each) is True for each in premises):
+    if not all(case.find(each) is True for each in premises):
         return
-    for premise in goal.given:
+    for premise in goal.given[: goal.own_premises]:
         if differ(found := case.find(premise), True):
             raise AuditFailed(f"the goal assumes {shown(premise)}, which {described(found)} {case}")

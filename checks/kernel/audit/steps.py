@@ -23,17 +23,20 @@ from margincheck.theory.arithmetic import arrays
 from margincheck.theory.arithmetic.algebraic import Algebraic
 
 
-def audit(derivation: Derivation) -> None:
+def audit(derivation: Derivation, audited: Sequence[Derivation] = ()) -> None:
     """Raises AuditFailed or LemmaFails, unless the evaluator agrees wherever it can tell."""
     cases = cases_for(derivation.goal)
     audit_reading(derivation.goal, cases)
-    _audit_derivation(derivation, cases)
+    _audit_derivation(derivation, cases, audited)
 
 
-def _audit_derivation(derivation: Derivation, cases: Sequence[Case]) -> None:
+def _audit_derivation(
+    derivation: Derivation, cases: Sequence[Case], audited: Sequence[Derivation]
+) -> None:
     for step in derivation.steps:
-        for proof in step.proofs:
-            _audit_derivation(proof, [with_new_variables(case, proof.goal) for case in cases])
+        for proof in (each for each in step.proofs if each not in audited):
+            wider = [with_new_variables(case, proof.goal) for case in cases]
+            _audit_derivation(proof, wider, audited)
         cases = [_with_witness(case, step) for case in cases]
         _audit_step(step, cases)
     closing = derivation.closing

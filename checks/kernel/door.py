@@ -1,0 +1,52 @@
+"""The kernel's door: from a claim and a tree to a Theorem that the claim holds."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+
+from margincheck.checks.formula.printing import text
+from margincheck.checks.kernel.checker import Rejected, Theorem, Tree, check
+from margincheck.checks.kernel.goal import Goal, goals_of, with_constants
+from margincheck.checks.kernel.library import Fact, library_for
+from margincheck.checks.kernel.plain import plain
+from margincheck.checks.model.claim import Claim, without_unread
+
+
+def prove(
+    claim: Claim,
+    tree: Tree,
+    lemmas: Iterable[Claim],
+    deadline: float = math.inf,
+    known: Sequence[Theorem] = (),
+) -> Theorem:
+    """Checks and audits a proof of the claim and of each of its steps, as `check` does.
+
+    The theorem lists the `lemmas` that it assumes. Whoever reports it must judge those.
+    """
+    theorem = check(goal_for(claim, tree), tree, library_with(claim, lemmas), deadline, known)
+    own_steps(claim, tree)
+    return theorem
+
+
+def library_with(claim: Claim, lemmas: Iterable[Claim]) -> Mapping[str, Fact]:
+    return library_for(claim, {each.id: as_fact(each) for each in lemmas})
+
+
+def as_fact(claim: Claim) -> Fact:
+    return Fact(claim.id, claim.over, tuple(with_constants(x, claim) for x in claim.formulas), {})
+
+
+def goal_for(claim: Claim, tree: Tree) -> Goal:
+    """The way to read the claim that the tree is for."""
+    goals = {goal.matrix: goal for goal in goals_of(without_unread(claim))}
+    if (goal := goals.get(str(tree.get("matrix", "")))) is None:
+        raise Rejected("it reads a matrix that the statement does not have")
+    return goal
+
+
+def own_steps(claim: Claim, tree: Tree) -> list[Tree]:
+    """The steps of a tree that prove the claim's own, in order. It raises if they prove others."""
+    found = [each for each in tree["steps"] if each["rule"] == "have"][: len(claim.steps)]
+    wanted = [text(plain(with_constants(each, claim))) for each in claim.steps]
+    if [each["with"]["statement"] for each in found] != wanted:
+        raise Rejected("its tree proves other steps than its statement has")
+    return found
