@@ -57,7 +57,7 @@ def outcome(slip: Mapping[str, Any]) -> tuple[str, str]:
         (path := Path(folder, "slip.toml")).write_text(slip["lemmas"], encoding="utf-8")
         *_, claim = lemma_files.read(path).values()
     lemmas = {id: as_expected(each) for id, each in used_claims(claim).items()}
-    mock.patch.object(proofs, "lemmas_in", lambda _: lemmas).start()
+    mock.patch.object(proofs, "lemmas_in", return_value=lemmas).start()
     mock.patch.object(Samples, "looks_false", False).start()
     search, deadline = proofs.ProofSearch(claim), time.monotonic() + _SECONDS
     try:

@@ -17,9 +17,9 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeAlias
 
-from flint import fmpq, fmpq_mpoly_ctx, fmpz_mat
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpz_mat
 
 from margincheck.checks.kernel.encoding.conditions import (
     Condition,
@@ -29,12 +29,14 @@ from margincheck.checks.kernel.encoding.conditions import (
     unknowns_in,
 )
 
+Certificate: TypeAlias = Mapping[str, Any]  # as JSON has it
+
 
 def flattened(conditions: Iterable[Condition]) -> list[Condition]:
     return [part for each in conditions for part in pieces(each)]
 
 
-def refutes(certificate: Mapping[str, Any], conditions: Sequence[Condition]) -> bool:
+def refutes(certificate: Certificate, conditions: Sequence[Condition]) -> bool:
     conditions = flattened(conditions)
     if False in conditions:
         return True
@@ -44,7 +46,7 @@ def refutes(certificate: Mapping[str, Any], conditions: Sequence[Condition]) -> 
     return all(refutes(own, case) for own, case in pairs)
 
 
-def cases_of(split: Mapping[str, Any], conditions: Sequence[Condition]) -> list[list[Condition]]:
+def cases_of(split: Certificate, conditions: Sequence[Condition]) -> list[list[Condition]]:
     """The conditions of each case. If the given ones can be met, so can those of some case."""
     if "powers" in split:
         return [_in_powers({old: dict(new) for old, new in split["powers"]}, conditions)]
@@ -63,7 +65,7 @@ def is_positive(place: int) -> Condition:
 
 
 def _in_powers(
-    powers: Mapping[int, Mapping[int, int]], conditions: Sequence[Any]
+    powers: Mapping[int, Mapping[int, int]], conditions: Sequence[Condition]
 ) -> list[Condition]:
     new = sorted({place for each in powers.values() for place in each})
     exponents = fmpz_mat([[each.get(place, 0) for place in new] for each in powers.values()])
@@ -92,12 +94,12 @@ def _in_powers(
     )
 
 
-def _adds_up(certificate: Mapping[str, Any], conditions: Sequence[Any]) -> bool:
+def _adds_up(certificate: Certificate, conditions: Sequence[Condition]) -> bool:
     places = sorted(unknowns_in(*conditions))
     ring = fmpq_mpoly_ctx.get(("x", len(places) + 1))
     unknowns = dict(zip(places, ring.gens(), strict=False))
 
-    def polynomial(terms: Iterable[tuple[Sequence[int], Any]]) -> Any:
+    def polynomial(terms: Iterable[tuple[Sequence[int], int | str]]) -> fmpq_mpoly:
         products = (
             math.prod(map(unknowns.__getitem__, own), start=fmpq(*Fraction(x).as_integer_ratio()))
             for own, x in terms
@@ -106,15 +108,17 @@ def _adds_up(certificate: Mapping[str, Any], conditions: Sequence[Any]) -> bool:
 
     total, is_positive = ring.constant(0), False
     for square in certificate["squares"]:
-        factors, root = [conditions[i] for i in square["of"]], polynomial(square["root"])
-        if Fraction(square["times"]) <= 0 or not all(isinstance(x, SignTest) for x in factors):
+        factors = [x for i in square["of"] if isinstance(x := conditions[i], SignTest)]
+        root = polynomial(square["root"])
+        if Fraction(square["times"]) <= 0 or len(factors) < len(square["of"]):
             return False
         sides = (-polynomial(each.polynomial) for each in factors)
         total += math.prod(sides, start=polynomial([((), square["times"])]) * root**2)
         is_strict = all(each.relation == "<" for each in factors)
         is_positive |= is_strict and root.is_constant() and not root.is_zero()
     for multiple in certificate["multiples"]:
-        if (equation := conditions[multiple["of"]]).relation != "=":
+        equation = conditions[multiple["of"]]
+        if not isinstance(equation, SignTest) or equation.relation != "=":
             return False
         total += polynomial(equation.polynomial) * polynomial(multiple["times"])
     return is_positive and bool(total.is_zero())

@@ -11,12 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import InitVar, dataclass, field
 from itertools import starmap
-from typing import Any, TypeAlias
 
-from margincheck.checks.formula.reader import Reader
-from margincheck.checks.formula.scope import Scope
-from margincheck.checks.formula.syntax import Source
-from margincheck.checks.formula.tree import Index, Node, Order, Word, shape_of
 from margincheck.checks.kernel import certificates
 from margincheck.checks.kernel.audit.steps import audit
 from margincheck.checks.kernel.derivation import ByArithmetic, ByOrders, Derivation, Step
@@ -25,17 +20,11 @@ from margincheck.checks.kernel.encoding.terms import NoMethod
 from margincheck.checks.kernel.goal import Goal
 from margincheck.checks.kernel.growth.magnitudes import encoded
 from margincheck.checks.kernel.library import Fact
-from margincheck.checks.kernel.plain import plain
-from margincheck.checks.kernel.rules import lemmas
-from margincheck.checks.kernel.rules.rules import RULES, Applied
+from margincheck.checks.kernel.rules.written_steps import Tree, applied_step
 from margincheck.checks.kernel.solvers import Reply, Solvers
-from margincheck.checks.kinds import Integer
 from margincheck.theory.errors import InvalidInput, Undecided
 
-Tree: TypeAlias = Mapping[str, Any]
-_CONDITIONS, _SWITCHES = ("statement",), ("surely", "strictly")
 _SEAL = object()
-_WITH_ORDERS = ("have", "constant_of")
 
 
 class Rejected(Exception):
@@ -159,48 +148,3 @@ class _Checker:
             if reply.answer != "unsat":
                 raise Undecided(reply.cause or "a solver reached its limit of work")
             self.solvers[name] = reply.version
-
-
-def applied_step(goal: Goal, step: Mapping[str, Any], library: Mapping[str, Fact]) -> Applied:
-    """Reads a step's arguments with the goal's names, and applies its rule."""
-    typed, names = dict(step["with"]), dict(goal.names)
-    arguments: dict[str, Any] = {key: typed.pop(key) is True for key in _SWITCHES if key in typed}
-    if "lemma" in typed:
-        values = {name: _read(text, goal, names) for name, text in typed["values"].items()}
-        found = lemmas.fact(goal, library[typed["lemma"]], values)
-    else:
-        if "index" in typed:
-            name = typed.pop("index")
-            arguments["index"] = index = Index(name)
-            ends = {key: typed.pop(key) for key in ("first", "last", "low", "high") if key in typed}
-            arguments |= {key: _read(text, goal, names) for key, text in ends.items()}
-            names[name] = index
-        for key, text in typed.items():
-            arguments[key] = _read(text, goal, names)
-            if key != "extreme" and arguments[key].is_condition != (key in _CONDITIONS):
-                raise InvalidInput(f"{text[:60]} does not fit as the {key} of a step")
-            # By induction, n would be O(1): each step's constant may be larger than the last.
-            if isinstance(arguments[key], Order) and step["rule"] not in _WITH_ORDERS:
-                raise InvalidInput(f"the rule `{step['rule']}` takes no order of growth")
-        found = RULES[step["rule"]](goal, **arguments)
-    if (step["rule"] == "fact") != ("lemma" in typed):
-        raise InvalidInput("only the rule `fact` takes a lemma")
-    for each in (found.goal, *found.sides):
-        if any(formula.unbound for formula in each.formulas):
-            raise InvalidInput(f"a step by the rule `{step['rule']}` leaves a name unbound")
-    return found
-
-
-def _read(text: str, goal: Goal, names: dict[str, Any]) -> Node:
-    """A step of the claim is its own term, so no proof rests on how that is printed."""
-    if text in goal.steps and names == goal.names:
-        return goal.steps[text]
-    sizes = (x for each in names.values() if isinstance(each, Node) for x in shape_of(each))
-    naturals = {x.definition.name for x in sizes if isinstance(x, Word)}
-    naturals |= {n for n, x in goal.numbers.items() if isinstance(x, Integer) and (x.low or 0) > 0}
-    source = Source(text)
-    return plain(
-        Reader(source, Scope(names, naturals=naturals, logarithm=goal.logarithm)).either(
-            source.tree
-        )
-    )

@@ -4,10 +4,11 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 
 from margincheck.checks.formula.printing import text
-from margincheck.checks.kernel.checker import Rejected, Theorem, Tree, check
+from margincheck.checks.kernel.checker import Rejected, Theorem, check
 from margincheck.checks.kernel.goal import Goal, goals_of, with_constants
 from margincheck.checks.kernel.library import Fact, library_for
 from margincheck.checks.kernel.plain import plain
+from margincheck.checks.kernel.rules.written_steps import Tree
 from margincheck.checks.model.claim import Claim, without_unread
 
 

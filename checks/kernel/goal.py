@@ -1,10 +1,11 @@
 """What the prover is asked: premises and a conclusion, on variables of known kinds."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from functools import cache
 from itertools import count
-from typing import Any
+from typing import TypeAlias
 
 from margincheck.checks import kinds
 from margincheck.checks.formula.binding import substituted
@@ -22,6 +23,7 @@ from margincheck.checks.formula.tree import (
     Order,
     Random,
     Recurrence,
+    Shape,
     Variable,
     conjuncts,
     definitions_in,
@@ -47,6 +49,11 @@ LARGEST_MATRIX = 2 * MAX_SIDE  # that is built from a solver's spectrum
 MATRIX = Variable("[matrix]", spectra.PRELUDE.array.shape * 2)
 
 
+Numbers: TypeAlias = Mapping[str, kinds.Real | kinds.Integer]
+Arrays: TypeAlias = Mapping[str, kinds.Array]
+Names: TypeAlias = Mapping[str, Node | Terms | Definition]
+
+
 @dataclass(frozen=True)
 class Goal:
     """No case meets the formulas before the last, and fails the last. All of them are plain.
@@ -58,15 +65,17 @@ class Goal:
     """
 
     formulas: tuple[Node, ...]
-    numbers: Mapping[str, Any]
-    arrays: Mapping[str, Any]
-    names: Mapping[str, Any]
+    numbers: Numbers
+    arrays: Arrays
+    names: Names
     array: str | None = None
     matrix: str = ""
     side: str = ""
     logarithm: Node | None = None  # of the claim's orders that have a tilde
     introduced: tuple[str, ...] = ()  # the variables that the steps of a proof have added
-    choices: Mapping[str, Any] = field(default_factory=dict)  # what each chosen array stands for
+    choices: Mapping[str, Hashable] = field(
+        default_factory=dict
+    )  # what each chosen array stands for
     spellings: frozenset[str] = frozenset()  # the facts by which its text was read as words
     steps: Mapping[str, Node] = field(default_factory=dict)  # the claim's, by their text
     # For the audit: the claim's formulas and steps as typed, the kinds of all its arrays, read or
@@ -77,8 +86,13 @@ class Goal:
     implied: tuple[Node, ...] = ()
     own_premises: int = 0  # so many of the first premises are the claim's, and no proof's
 
-    given = property(lambda self: self.formulas[:-1])
-    then = property(lambda self: self.formulas[-1])
+    @property
+    def given(self) -> tuple[Node, ...]:
+        return self.formulas[:-1]
+
+    @property
+    def then(self) -> Node:
+        return self.formulas[-1]
 
     @property
     def is_asymptotic(self) -> bool:
@@ -106,16 +120,18 @@ class Goal:
         """The goal with only some of its premises."""
         return replace(self, formulas=(*(self.given[i] for i in positions), self.then))
 
-    def with_variable(self, variable: Variable, kind: Any) -> "Goal":
-        if variable.name in self.names:
-            raise InvalidInput(f"{variable.name} is no new name")
-        group = "arrays" if variable.shape else "numbers"
-        changes = {group: {**getattr(self, group), variable.name: kind}}
-        names, introduced = (
-            {**self.names, variable.name: variable},
-            (*self.introduced, variable.name),
+    def with_variable(self, variable: Variable, kind: kinds.Variable) -> "Goal":
+        if (name := variable.name) in self.names:
+            raise InvalidInput(f"{name} is no new name")
+        wider = replace(
+            self, names={**self.names, name: variable}, introduced=(*self.introduced, name)
         )
-        return replace(self, names=names, introduced=introduced, **changes)  # type: ignore[arg-type]
+        if isinstance(kind, kinds.Array):
+            return replace(wider, arrays={**self.arrays, name: kind})
+        return replace(wider, numbers={**self.numbers, name: kind})
+
+    def shape(self, name: str) -> Shape:
+        return _shape(self.names, name)
 
     def new_name(self, stem: str) -> str:
         taken = {*self.names, *(getattr(x, "name", "") for x in distinct_parts(*self.formulas))}
@@ -125,7 +141,7 @@ class Goal:
     def definitions(self) -> list[Definition]:
         return definitions_in(*self.formulas)
 
-    def cases_with(self, spectrum: Any, numbers: Case) -> Iterator[Case]:
+    def cases_with(self, spectrum: Sequence[Fraction], numbers: Case) -> Iterator[Case]:
         """The claim's case that has this spectrum, if it can be written out."""
         if not self.matrix:
             yield {**numbers, "spectrum": spectrum}
@@ -139,7 +155,7 @@ def goals_of(claim: Claim) -> list[Goal]:
         raise NoMethod("it passes through floats")
     domain, formulas = claim.over, [with_constants(each, claim) for each in claim.formulas]
     variables = {n: x for n, x in domain.variables.items() if n in claim.variable_names}
-    numbers = {n: x for n, x in variables.items() if n not in domain.arrays}
+    numbers = {n: x for n, x in variables.items() if not isinstance(x, kinds.Array)}
     arrays = {n: x for n, x in domain.arrays.items() if n in variables_in(*claim.all_formulas)}
     chosen = {name: each.kind for name, each in domain.chosen.items()}
     prelude = next((x for x in PRELUDES.values() if x.is_part_of(domain)), None)
@@ -176,7 +192,7 @@ def _by_text(steps: Sequence[Node]) -> dict[str, Node]:
     return found
 
 
-def names_in(*formulas: Node) -> dict[str, Any]:
+def names_in(*formulas: Node) -> dict[str, Node | Terms]:
     """The variables, random names and sequences of the formulas."""
     found = (
         x
@@ -186,14 +202,18 @@ def names_in(*formulas: Node) -> dict[str, Any]:
     return {x.name: Terms(x.term) if isinstance(x, Recurrence) else x for x in found}
 
 
+def _shape(names: Names, name: str) -> Shape:
+    return shape_of(found) if isinstance(found := names.get(name), Node) else ()
+
+
 def _goal(
     formulas: Sequence[Node],
-    numbers: Mapping[str, Any],
-    arrays: Mapping[str, Any],
-    names: Mapping[str, Any],
+    numbers: Numbers,
+    arrays: Arrays,
+    names: Names,
     prelude: Prelude | None,
 ) -> Goal:
-    own = {name: Variable(name) for name in numbers} | dict(names)
+    own = {**{name: Variable(name) for name in numbers}, **names}
     if prelude:
         unread = prelude.domain.variables.keys() - {prelude.array.name}
         own = {name: x for name, x in prelude.names.items() if name not in unread} | own
@@ -202,16 +222,16 @@ def _goal(
     return Goal((*conjuncts(*given), then), numbers, arrays, own, array)
 
 
-def _implied_by_kinds(names: Mapping[str, Any], arrays: Mapping[str, Any]) -> Iterator[Node]:
+def _implied_by_kinds(names: Names, arrays: Arrays) -> Iterator[Node]:
     """What the kinds say, beyond what the encoding knows of each letter."""
     for name, kind in arrays.items():
         if name.isidentifier():
-            yield from _further_conditions(names[name], kind)
-        sizes = (each for each in shape_of(names.get(name, number(0))) if isinstance(each, Apply))
+            yield from _further_conditions(Variable(name, _shape(names, name)), kind)
+        sizes = (each for each in _shape(names, name) if isinstance(each, Apply))
         yield from (written("n >= 1", n=size) for size in sizes)
 
 
-def bounding_sizes(arrays: Iterable[Any], prelude: Prelude | None) -> Iterator[Node]:
+def bounding_sizes(arrays: Iterable[kinds.Array], prelude: Prelude | None) -> Iterator[Node]:
     """Yields the sizes such as n - 1 of these kinds of array, which rule out some n."""
     words = {text(length): length for length in prelude.array.shape} if prelude else {}
     for axis in (axis for kind in arrays for axis in kind.axes):
@@ -223,11 +243,11 @@ def bounding_sizes(arrays: Iterable[Any], prelude: Prelude | None) -> Iterator[N
             yield applied("+", *terms)
 
 
-def _of_the_chosen(names: Mapping[str, Any], chosen: Mapping[str, Any]) -> Iterator[Node]:
+def _of_the_chosen(names: Names, chosen: Arrays) -> Iterator[Node]:
     """A chosen array is no part of the statement, so its size says nothing of the cases."""
     for name, kind in chosen.items():
-        for condition in _further_conditions(names[name], kind):
-            yield written("n < 1 or c", n=shape_of(names[name])[0], c=condition)
+        for condition in _further_conditions(Variable(name, _shape(names, name)), kind):
+            yield written("n < 1 or c", n=_shape(names, name)[0], c=condition)
 
 
 def _further_conditions(array: Node, kind: kinds.Array) -> Iterator[Node]:
@@ -241,9 +261,7 @@ def spelling_facts(prelude: Prelude | None, formulas: Sequence[Node]) -> frozens
     return facts_behind(formulas, prelude.rules) if prelude else frozenset()
 
 
-def _as_prelude(
-    domain: Domain, formulas: Sequence[Node], numbers: Mapping[str, Any]
-) -> Goal | None:
+def _as_prelude(domain: Domain, formulas: Sequence[Node], numbers: Numbers) -> Goal | None:
     """Reads a psd matrix as its spectrum, and any other as points, if only their words read it."""
     ((name, kind),) = domain.arrays.items()
     is_psd = type(kind) in (kinds.Covariance, kinds.Definite)

@@ -144,5 +144,6 @@ def is_a_fact(claim: Claim) -> bool:
 
 def _in_any_order(node: Node) -> Node:
     """Makes no part of an `and` guard the next, since the prover assumes each by itself."""
-    is_junction = isinstance(node, Logic) and node.word in ("and", "or")
-    return Logic(node.word, node.operands, False) if is_junction else node  # type: ignore[attr-defined]
+    if isinstance(node, Logic) and node.word in ("and", "or"):
+        return Logic(node.word, node.operands, in_order=False)
+    return node

@@ -7,7 +7,6 @@ value as the original wherever that has one. It may have one elsewhere too: see 
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any
 
 from margincheck.checks.formula.binding import new_index, with_usual_index
 from margincheck.checks.formula.building import applied, compared
@@ -37,7 +36,9 @@ class Holds(Node):
 
     condition: Node
 
-    is_condition = property(lambda self: True)
+    @property
+    def is_condition(self) -> bool:
+        return True
 
 
 def opposite(condition: Node) -> Node:
@@ -55,7 +56,7 @@ def never_fails(condition: Node) -> Node:
 
 
 @lru_cache(maxsize=16_384)
-def plain(node: Any) -> Any:
+def plain(node: Node) -> Node:
     if isinstance(node, Named):
         is_total_of_draws = not node.name and node.is_random
         return plain(node.arguments[0] if is_total_of_draws else node.body)
@@ -87,11 +88,10 @@ def _simpler(node: Apply) -> Node | None:
         return written(node.operation.definition, **dict(zip("xy", operands, strict=False)))
     if name == "[]" and ranks[0] == 1:
         return _entry(*operands)
-    factors: Any = (
-        getattr(operands[0], "operands", ()) if ranks and name_of(operands[0]) == "*" else ()
-    )
-    if name == "sum" and [len(shape_of(each)) for each in factors] == [2, 2]:
-        return written("trace(A.T @ B)", A=factors[0], B=factors[1])
+    if name == "sum" and isinstance(product := operands[0], Apply) and product.name == "*":
+        factors = product.operands
+        if [len(shape_of(each)) for each in factors] == [2, 2]:
+            return written("trace(A.T @ B)", A=factors[0], B=factors[1])
     if node.shape or not ranks or ranks[0] != 1:
         return None
     if name in ("sum", "prod", "min", "max"):
@@ -120,8 +120,8 @@ def _norm(vector: Node, order: Node | None = None) -> Node | None:
     return written("s^(1/p)", s=powers, p=order)
 
 
-def _entry(vector: Any, place: Node) -> Node | None:
-    if name_of(vector) == "diag":
+def _entry(vector: Node, place: Node) -> Node | None:
+    if isinstance(vector, Apply) and vector.name == "diag":
         return applied("[]", vector.operands[0], place, place)
     if not (isinstance(vector, Apply) and isinstance(vector.operation, Function)):
         return None
@@ -129,7 +129,7 @@ def _entry(vector: Any, place: Node) -> Node | None:
     return applied(vector.name, *entries)
 
 
-def _is_entrywise(node: Any) -> bool:
+def _is_entrywise(node: Node) -> bool:
     """Whether a vector applies a function to entries, which no word in vectors can say."""
     if not (isinstance(node, Apply) and isinstance(node.operation, Function) and node.shape):
         return False

@@ -100,7 +100,7 @@ class FamilyCheck:
             return None
         if not _eventually(Logic("and", tuple(premises)), deadline):
             return None
-        if not fails:
+        if not fails and isinstance(conclusion, Order):
             fails = self._limits.refute(conclusion)
         case = {name: text(formula) for name, formula in family.items()}
         shown = Witness(case, -1.0, (Comparison(text(goal.then), False, seen.sides),))

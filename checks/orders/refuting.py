@@ -102,7 +102,7 @@ def family_against_every(claim: Claim, name: str, deadline: float) -> Witness | 
         for form in ("max(-a, 0) == O(b)", "max(-b, 0) == O(a)"):
             order = variant(claim, conclusion=written(form, a=offset, b=slope))
             goal = goals_of(order)[-1]
-            goal = goal.assuming(written("b >= 0", b=goal.then.right))
+            goal = goal.assuming(written("b >= 0", b=goal.then.children[1]))
             if found := FamilySearch(goal, deadline).refuting():
                 shown = replace(found.comparisons[0], relation=text(claim.conclusion))
                 return replace(found, comparisons=(shown,))

@@ -20,7 +20,6 @@ from margincheck.checks.formula.tree import (
     distinct_parts,
     has,
 )
-from margincheck.checks.kernel.checker import Tree, applied_step
 from margincheck.checks.kernel.encoding.problem import Problem
 from margincheck.checks.kernel.encoding.terms import NoMethod
 from margincheck.checks.kernel.goal import Goal
@@ -28,6 +27,7 @@ from margincheck.checks.kernel.growth.magnitudes import ways_to_fail
 from margincheck.checks.kernel.library import Fact
 from margincheck.checks.kernel.plain import Holds, has_value, plain
 from margincheck.checks.kernel.rules.rules import instances
+from margincheck.checks.kernel.rules.written_steps import Tree, applied_step
 from margincheck.checks.proving.closing import Closing, Work, is_hopeless
 from margincheck.checks.proving.methods import METHODS
 from margincheck.checks.proving.methods.cases import Cases

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from margincheck.checks.kernel.checker import Tree
+from margincheck.checks.kernel.rules.written_steps import Tree
 
 _LONGEST = 90  # characters of a formula
 _BY_ORDERS = "the orders of magnitude of its parts, which is linear arithmetic"

@@ -10,13 +10,14 @@ from typing import Any
 from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.tree import Chance, Node, Variable, distinct_parts
 from margincheck.checks.kernel.audit.failure import LemmaFails
-from margincheck.checks.kernel.checker import Theorem, Tree, applied_step, check
+from margincheck.checks.kernel.checker import Theorem, check
 from margincheck.checks.kernel.door import as_fact, goal_for, library_with, own_steps, prove
 from margincheck.checks.kernel.encoding.finite_means import has_finite_mean
 from margincheck.checks.kernel.goal import Goal, goals_of, spelling_facts, with_constants
 from margincheck.checks.kernel.library import Fact, facts
 from margincheck.checks.kernel.plain import plain
 from margincheck.checks.kernel.rules.lemmas import blanks_of
+from margincheck.checks.kernel.rules.written_steps import Tree, applied_step
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.result import Proof
 from margincheck.checks.preludes import PRELUDES

@@ -5,12 +5,12 @@ from contextlib import suppress
 from itertools import islice, product
 from typing import Any
 
-from margincheck.checks.kernel.checker import applied_step
 from margincheck.checks.kernel.encoding.conditions import Condition, Junction, every, negation
 from margincheck.checks.kernel.encoding.problem import Problem
 from margincheck.checks.kernel.encoding.terms import NoMethod
 from margincheck.checks.kernel.goal import Goal
 from margincheck.checks.kernel.library import Fact
+from margincheck.checks.kernel.rules.written_steps import applied_step
 from margincheck.checks.kernel.solvers import Solvers
 from margincheck.theory.errors import InvalidInput
 

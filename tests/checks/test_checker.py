@@ -11,13 +11,14 @@ from hypothesis import given, settings
 from margincheck.checks import conjecture
 from margincheck.checks.formula.evaluation import Evaluation
 from margincheck.checks.kernel import certificates
-from margincheck.checks.kernel.checker import Rejected, applied_step, check
+from margincheck.checks.kernel.checker import Rejected, check
 from margincheck.checks.kernel.door import as_fact
 from margincheck.checks.kernel.encoding.conditions import sign_test, some
 from margincheck.checks.kernel.goal import goals_of
 from margincheck.checks.kernel.library import facts
 from margincheck.checks.kernel.plain import Holds
 from margincheck.checks.kernel.rules.rules import RULES
+from margincheck.checks.kernel.rules.written_steps import applied_step
 from margincheck.checks.operations.exact_numbers import Undefined
 from margincheck.theory.errors import InvalidInput, Undecided
 

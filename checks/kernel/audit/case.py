@@ -119,7 +119,7 @@ class Case(Evaluation):
             raise Undefined("an array with no entries")
         return super()._variable(name)
 
-    def _call(self, node: Word) -> Value | bool:
+    def _call(self, node: Word) -> object:
         if not self._may_call(node.definition):
             raise Undecided(f"the audit does not compute {node.definition.name} here")
         return super()._call(node)

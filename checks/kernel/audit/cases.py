@@ -8,7 +8,7 @@ from fractions import Fraction
 
 from margincheck.checks import kinds
 from margincheck.checks.formula.small_numbers import small_numbers
-from margincheck.checks.formula.tree import shape_of, variables_in
+from margincheck.checks.formula.tree import variables_in
 from margincheck.checks.kernel.audit.case import Case, Given
 from margincheck.checks.kernel.goal import MATRIX, Goal
 from margincheck.checks.kinds.axes import Size, length_of
@@ -65,7 +65,7 @@ def _case(goal: Goal, seed: int) -> Case | None:
 
 def _sizes(goal: Goal, axes: list[str], seed: int) -> dict[str, int] | None:
     """Values for the prelude's axes, and for the whole numbers that are some array's size."""
-    shapes = [shape_of(each) for each in goal.names.values() if hasattr(each, "shape")]
+    shapes = map(goal.shape, goal.names)
     formulas = [x for kind in goal.declared.values() for x in kind.axes if isinstance(x, Size)]
     used = variables_in(*(size for shape in shapes for size in shape))
     used |= {name for each in formulas for name in each.names}
@@ -80,8 +80,8 @@ def _sizes(goal: Goal, axes: list[str], seed: int) -> dict[str, int] | None:
                 sizes[name] = chance.randint(1, _LARGEST_SIZE + turn // 2)
         for name in used & goal.numbers.keys():
             kind = goal.numbers[name]
-            if isinstance(kind, kinds.Integer) and kind.high is not None:
-                sizes[name] = min(sizes[name], kind.highest(sizes))
+            if isinstance(kind, kinds.Integer) and (highest := kind.highest(sizes)) is not None:
+                sizes[name] = min(sizes[name], highest)
         if all(length_of(each, sizes) >= 1 for each in formulas):
             return {name: sizes[name] for name in names}
     return None
@@ -89,7 +89,7 @@ def _sizes(goal: Goal, axes: list[str], seed: int) -> dict[str, int] | None:
 
 def _array(name: str, goal: Goal, case: Case) -> Mapping[str, Given]:
     """The array's value by its name, or nothing if it is too large."""
-    found = [case.find(size) for size in shape_of(goal.names[name])]
+    found = [case.find(size) for size in goal.shape(name)]
     lengths = [int(each) for each in found if isinstance(each, Fraction)]
     if len(lengths) < len(found) or math.prod(lengths) > _MOST_ENTRIES:
         return {}

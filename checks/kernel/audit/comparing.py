@@ -39,7 +39,9 @@ def described(found: Found) -> str:
         return "has no value"
     if isinstance(found, bool):
         return "holds" if found else "fails"
-    return f"is {found.tolist() if isinstance(found, np.ndarray) else found}"[:_LONGEST]
+    if isinstance(found, np.ndarray):
+        return f"has the entries {', '.join(map(str, found.flat))}"[:_LONGEST]
+    return f"is {found}"[:_LONGEST]
 
 
 def shown(formula: Node) -> str:

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
-from margincheck.checks.formula.tree import Named, Node, distinct_parts
+from margincheck.checks.formula.printing import text
+from margincheck.checks.formula.tree import Comparison, Named, Node, Order, distinct_parts
 from margincheck.checks.kernel.audit.case import Case, Missing
 from margincheck.checks.kernel.audit.comparing import described, differ, shown
 from margincheck.checks.kernel.audit.failure import AuditFailed
 from margincheck.checks.kernel.goal import Goal
 from margincheck.checks.kernel.plain import plain
+from margincheck.checks.kernel.rules.written_steps import term_of
 
 
 def audit_reading(goal: Goal, cases: Sequence[Case]) -> None:
@@ -39,7 +41,13 @@ def _readings(goal: Goal) -> list[tuple[Node, Node]]:
             pairs.append((part.arguments[0], part.body))  # a spelling of a prelude's word
         elif not isinstance(part, Named) and plain(part) is not part.mapped(plain):
             pairs.append((part, plain(part)))
-    return [*reversed(pairs), *((each, plain(each)) for each in (*goal.typed, *goal.typed_steps))]
+    pairs.reverse()
+    for step in goal.typed_steps:
+        read = term_of(text(plain(step)), goal)
+        if isinstance(step, Comparison | Order) and isinstance(read, Comparison | Order):
+            pairs += [(step.left, read.left), (step.right, read.right)]
+        pairs.append((step, read))
+    return [*pairs, *((each, plain(each)) for each in goal.typed)]
 
 
 def _audit_premises(goal: Goal, case: Case) -> None:

@@ -62,8 +62,8 @@ def _with_witness(case: Case, step: Step) -> Case:
     name = goal.introduced[-1]
     if not isinstance(found := case.find(witness), Fraction):
         return case if found is Missing.UNDECIDED else with_new_variables(case, goal)
-    value = goal.numbers[name].read(found, name)
-    if not goal.numbers[name].admits(value, {}):
+    value = int(found) if found.denominator == 1 else found
+    if not _may_be_admitted(goal.numbers[name], value):
         raise AuditFailed(f"`{step.rule}` names a number that is not of its kind {case}")
     return case.with_values({name: value})
 

@@ -6,11 +6,11 @@ next to nothing of an atom: the rules of a proof tell them more.
 """
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from margincheck.checks.formula import tree
 from margincheck.checks.formula.binding import Captured, bound_to
@@ -101,18 +101,18 @@ class Abstraction(Encoding):
         self.shared, self._bound, self._outside = shared, bound, outside
         self.values: dict[Node, list[tuple[Condition, Number]]] = {}
         self.truths: dict[Node, Truth] = {}
-        self._inner: dict[Any, Abstraction] = {}
+        self._inner: dict[Hashable, Abstraction] = {}
 
     @cached_property
     def arrays(self) -> Arrays:
         return Arrays(self)
 
-    def truth(self, node: Any) -> Truth:
+    def truth(self, node: Node) -> Truth:
         if node not in self.truths:
             self.truths[node] = self._truth(node)
         return self.truths[node]
 
-    def _truth(self, node: Any) -> Truth:
+    def _truth(self, node: Node) -> Truth:
         match node:
             case Holds(condition):
                 return Truth(holds := self.truth(condition).holds, negation(holds))
@@ -130,10 +130,12 @@ class Abstraction(Encoding):
         found = super().truth(node)
         return Truth(*(either(*_options(each)) for each in found)) if self._outside else found
 
-    def value(self, node: Any) -> list[tuple[Condition, Number]]:
+    def value(self, node: Node) -> list[tuple[Condition, Number]]:
         if node not in self.values:
-            is_closed = self._outside and not node.unbound
-            found = self._outside.value(node) if is_closed else list(self._value(node))  # type: ignore[union-attr]
+            if self._outside and not node.unbound:
+                found = self._outside.value(node)
+            else:
+                found = list(self._value(node))
             found = [each for each in found if each[0] is not False]
             self.values[node] = self._as_one(node, found) if self._outside else found
         return self.values[node]
@@ -218,7 +220,7 @@ class Abstraction(Encoding):
         exists = self._unknowns.flag("term", *key, depends=depends, means=lambda: defined(means()))
         return SequenceTerm(every(condition, exists), key, depends, means)
 
-    def _value(self, node: Any) -> Alternatives:
+    def _value(self, node: Node) -> Alternatives:
         unknowns = self._unknowns
         match node:
             case Index():
@@ -259,7 +261,7 @@ class Abstraction(Encoding):
         totals, (condition, over, inner) = self.shared.totals, self.opened(node)
         is_finite, term = inner.finite(node.body)
         infinite = [(p, x) for p, x in inner.value(node.body) if isinstance(x, float)]
-        if node.word not in ("sum", "E"):
+        if isinstance(node, Range) and node.word != "sum":
             if infinite:
                 raise NoMethod(f"it knows nothing of a {node.word} of what may be infinite")
             return self._extreme_or_product(node, condition, over, inner)
@@ -311,7 +313,7 @@ class Abstraction(Encoding):
         ]
 
     def _extreme_or_product(
-        self, node: Any, condition: Condition, run: Any, inner: "Abstraction"
+        self, node: Range, condition: Condition, run: Over, inner: "Abstraction"
     ) -> Alternatives:
         totals, (is_finite, term) = self.shared.totals, inner.finite(node.body)
         test = all_of(list(map(inner.truth, node.filters)), in_order=True)
@@ -437,8 +439,9 @@ class Abstraction(Encoding):
             yield from super()._power(base, power)
             return
         (base, power), compare = _finite(base, power), self._compare
-        for condition, logarithm in self._log(base):
-            yield from ((every(condition, p), x) for p, x in self._exp(power * logarithm))  # type: ignore[operator]
+        if (is_positive := compare(base, ">")) is not False:
+            for condition, x in self._exp(power * self.shared.logarithms.log(base)):
+                yield every(is_positive, condition), x
         for relation, value in ((">", ZERO), ("==", ONE)):
             yield every(compare(base, "=="), compare(power, relation)), value
         if (is_negative := compare(base, "<")) is not False and exponent is None:
@@ -485,7 +488,7 @@ class Abstraction(Encoding):
         return [(self._domain(operation, [n, k]), math.prod(factors, start=ONE))]
 
 
-def by_its_rule(node: Recurrence) -> Any:
+def by_its_rule(node: Recurrence) -> Node:
     """A term of a sequence as its rule gives it. That is right only past the first terms."""
     values: dict[Node, Node] = {node.index: node.at}
     values |= {each: node.term(chained(node.at, "-", each.lag)) for each in node.earlier}
@@ -497,11 +500,12 @@ def by_its_rule(node: Recurrence) -> Any:
         ) from None
 
 
-def _options(condition: Condition) -> Any:
+def _options(condition: Condition) -> Sequence[Condition]:
     return pieces(condition, "or")
 
 
 def _finite(*values: Number) -> list[Term]:
-    if not all(isinstance(each, Term) for each in values):
+    terms = [each for each in values if isinstance(each, Term)]
+    if len(terms) < len(values):
         raise NoMethod("it knows nothing of this function of an infinity")
-    return list(values)  # type: ignore[arg-type]
+    return terms

@@ -7,8 +7,9 @@ So a condition keeps much of its strength when its whole numbers are relaxed to 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from flint import fmpz
 
@@ -90,8 +91,9 @@ def _joined(word: str, neutral: bool, parts: Iterable[Condition]) -> Condition:
 
 
 def pieces(condition: Condition, word: str = "and") -> Sequence[Condition]:
-    is_joined = isinstance(condition, Junction) and condition.word == word
-    return condition.parts if is_joined else [condition]  # type: ignore[union-attr]
+    if isinstance(condition, Junction) and condition.word == word:
+        return condition.parts
+    return [condition]
 
 
 def negation(condition: Condition) -> Condition:
@@ -162,7 +164,7 @@ def _given(condition: Condition, signs: Mapping[Polynomial, frozenset[int]]) -> 
     return (every if is_and else some)(*found)
 
 
-def is_met(condition: Condition, value: Callable[[SignTest], Any]) -> bool:
+def is_met(condition: Condition, value: Callable[[SignTest], Fraction]) -> bool:
     """Whether the condition holds, given the value of each atom's polynomial."""
     if isinstance(condition, Junction):
         answers = (is_met(part, value) for part in condition.parts)
@@ -182,11 +184,13 @@ def smtlib(condition: Condition, names: Sequence[str]) -> str:
         return _applied(condition.word, [smtlib(part, names) for part in condition.parts])
 
     def side(sign: int) -> str:
-        products = [
-            _applied("*", [f"{fmpz(abs(x))}.0"] * (abs(x) != 1 or not m) + [names[i] for i in m])
-            for m, x in condition.polynomial
-            if x * sign > 0
-        ]
+        products = []
+        for monomial, factor in condition.polynomial:
+            if factor * sign > 0:
+                factors = [names[i] for i in monomial]
+                if abs(factor) != 1 or not factors:
+                    factors.insert(0, f"{fmpz(abs(factor))}.0")
+                products.append(_applied("*", factors))
         return _applied("+", products or ["0.0"])
 
     return f"({condition.relation} {side(1)} {side(-1)})"

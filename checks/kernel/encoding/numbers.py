@@ -6,11 +6,11 @@ condition is met the value is undefined, as x/0 is. Infinities are alternatives 
 
 import math
 import operator
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from functools import partial, reduce
+from functools import partial
 from itertools import product
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from margincheck.checks.formula import tree
 from margincheck.checks.formula.building import applied
@@ -21,6 +21,7 @@ from margincheck.checks.formula.tree import (
     Comparison,
     Logic,
     Named,
+    Node,
     Variable,
     Word,
     without_implies,
@@ -59,7 +60,7 @@ class Encoding:
     ) -> None:
         self._unknowns, self._symbols, self._call = unknowns, symbols, call
 
-    def truth(self, node: Any) -> Truth:
+    def truth(self, node: Node) -> Truth:
         match node:
             case Comparison(left, sign, right) if not node.of_arrays:
                 pairs = list(product(self.value(left), self.value(right)))
@@ -75,7 +76,7 @@ class Encoding:
                 return self.truth(body)
         raise NoMethod(f"it knows nothing of {text(node)[:60]}")
 
-    def value(self, node: Any) -> list[tuple[Condition, Number]]:
+    def value(self, node: Node) -> list[tuple[Condition, Number]]:
         match node:
             case _ if tree.shape_of(node):
                 raise NoMethod("it knows nothing of vectors and matrices")
@@ -96,10 +97,17 @@ class Encoding:
                 raise NoMethod(f"it knows nothing of {text(node)[:60]}")
         return [(condition, x) for condition, x in found if condition is not False]
 
-    def _folded(self, operation: Operation, values: list[Any]) -> list[tuple[Condition, Number]]:
-        apply = partial(combined, self._meaning(operation))  # type: ignore[arg-type]
-        is_chain = operation.name in ("+", "*", "min", "max")
-        return reduce(apply, values) if is_chain else apply(*values)
+    def _folded(
+        self, operation: Operation, values: Sequence[Alternatives]
+    ) -> list[tuple[Condition, Number]]:
+        meaning = self._meaning(operation)
+        assert meaning is not None
+        if operation.name not in ("+", "*", "min", "max"):
+            return combined(meaning, *values)
+        found = list(values[0])
+        for each in values[1:]:
+            found = combined(meaning, found, each)
+        return found
 
     def _logic(self, node: Logic) -> Truth:
         parts = list(map(self.truth, node.operands))
@@ -157,15 +165,13 @@ class Encoding:
             return self._unknowns.compare(left, relation, right)
         return bool(_ORDERS[relation](*(0 if isinstance(x, Term) else x for x in (left, right))))
 
-    def _sum(self, left: Any, right: Any) -> Alternatives:
+    def _sum(self, left: Number, right: Number) -> Alternatives:
+        if isinstance(left, Term) and isinstance(right, Term):
+            return [(True, left + right)]
         infinities = {x for x in (left, right) if isinstance(x, float)}
-        return (
-            []
-            if len(infinities) > 1
-            else [(True, infinities.pop() if infinities else left + right)]
-        )
+        return [(True, infinities.pop())] if len(infinities) == 1 else []
 
-    def _product(self, left: Any, right: Any) -> Alternatives:
+    def _product(self, left: Number, right: Number) -> Alternatives:
         if isinstance(left, Term) and isinstance(right, Term):
             return [(True, left * right)]
         infinity, other = (left, right) if isinstance(left, float) else (right, left)
@@ -201,7 +207,9 @@ class Encoding:
 def all_of(parts: list[Truth], *, in_order: bool = False) -> Truth:
     """The truth of an `and`. If `in_order`, a part counts only where all before it hold."""
     holding = [part.holds for part in parts]
-    failing = (every(*holding[: i * in_order], part.fails) for i, part in enumerate(parts))
+    failing = [part.fails for part in parts]
+    if in_order:
+        failing = [every(*holding[:i], fails) for i, fails in enumerate(failing)]
     return Truth(every(*holding), some(*failing))
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from fractions import Fraction
 from functools import reduce
 from operator import add, mul
-from typing import Any
+from typing import TypeGuard
 
 from margincheck.checks.formula.building import applied, chained
 from margincheck.checks.formula.evaluation import constant
-from margincheck.checks.formula.tree import Apply, Node, Number, name_of, number, shape_of
+from margincheck.checks.formula.tree import Apply, Node, Number, number, shape_of
 from margincheck.checks.kernel.encoding.terms import (
     MAX_DEGREE,
     MAX_UNKNOWNS,
@@ -28,7 +28,7 @@ class Algebra:
     def simplified(self, node: Node) -> Node:
         return self.formula(self.term(node))
 
-    def term(self, node: Any) -> Term:
+    def term(self, node: Node) -> Term:
         if isinstance(node, Number):
             return Term.of(node.value)
         if not is_function_of_numbers(node):
@@ -38,8 +38,10 @@ class Algebra:
             return reduce(add if name == "+" else mul, terms)
         if name == "-":
             return -terms[0]
-        power: Any = -1 if name == "/" else terms[1].constant if name == "^" else None
-        if power in range(-MAX_DEGREE, MAX_DEGREE):
+        power = terms[1].constant if name == "^" else None
+        if name == "/":
+            power = Fraction(-1)
+        if power is not None and power in range(-MAX_DEGREE, MAX_DEGREE):
             if power < 0 and terms[0] == ZERO:
                 raise NoMethod("a division by zero")
             return terms[0] ** int(power)
@@ -67,7 +69,7 @@ class Algebra:
             found[power] += monomial(powers) * Term.of(factor)
         return found
 
-    def atoms_in(self, term: Term) -> list[Any]:
+    def atoms_in(self, term: Term) -> list[Node]:
         return [node for node, place in self._atoms.items() if place in term.positions]
 
     def _atom(self, node: Node) -> Term:
@@ -79,17 +81,18 @@ class Algebra:
         atoms, terms = list(self._atoms), []
         for powers, factor in sorted(term.monomials(), key=lambda pair: pair[1] < 0):
             factors = [_power(atoms[i], n) for i, n in powers.items()]
-            size = _product([*[number(abs(factor))] * (abs(factor) != 1), *factors])
+            size = _product(factors if abs(factor) == 1 else [number(abs(factor)), *factors])
             terms.append(applied("-", size) if factor < 0 else size)
         return applied("+", *terms) if len(terms) > 1 else terms[0] if terms else number(0)
 
 
-def is_function_of_numbers(node: Any) -> bool:
-    is_function = isinstance(node, Apply) and isinstance(node.operation, Function)
-    return is_function and not any(map(shape_of, (node, *node.operands)))
+def is_function_of_numbers(node: Node) -> TypeGuard[Apply]:
+    if not (isinstance(node, Apply) and isinstance(node.operation, Function)):
+        return False
+    return not any(map(shape_of, (node, *node.operands)))
 
 
-def leaves(node: Any) -> Iterator[Node]:
+def leaves(node: Node) -> Iterator[Node]:
     """The variables of a formula of numbers, and its parts that are no function of numbers."""
     if is_function_of_numbers(node):
         yield from (leaf for operand in node.operands for leaf in leaves(operand))
@@ -97,21 +100,23 @@ def leaves(node: Any) -> Iterator[Node]:
         yield node
 
 
-def replaced(node: Any, old: Node, new: Node) -> Any:
+def replaced(node: Node, old: Node, new: Node) -> Node:
     """Replaces a part of a formula of numbers, but not inside its leaves."""
-    if node is old or not is_function_of_numbers(node):
-        return new if node is old else node
+    if node is old:
+        return new
+    if not is_function_of_numbers(node):
+        return node
     return applied(node.name, *(replaced(each, old, new) for each in node.operands))
 
 
-def is_transcendental(node: Any) -> bool:
-    if name_of(node) == "^" and not node.shape:
+def is_transcendental(node: Node) -> bool:
+    if not is_function_of_numbers(node):
+        return False
+    if node.name == "^":
         exponent = node.operands[1]
-        return (
-            any(leaves(exponent))
-            or getattr(exponent, "value", Fraction(0)).denominator > MAX_DEGREE
-        )
-    return is_function_of_numbers(node) and node.operation.is_transcendental
+        is_high_root = isinstance(exponent, Number) and exponent.value.denominator > MAX_DEGREE
+        return is_high_root or any(leaves(exponent))
+    return isinstance(node.operation, Function) and node.operation.is_transcendental
 
 
 def _power(base: Node, power: int) -> Node:

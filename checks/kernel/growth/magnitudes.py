@@ -10,7 +10,6 @@ from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache, reduce
-from typing import Any
 
 from margincheck.checks.formula.binding import bound_to
 from margincheck.checks.formula.building import applied, chained
@@ -31,6 +30,7 @@ from margincheck.checks.formula.tree import (
     variables_in,
     without_implies,
 )
+from margincheck.checks.kernel.encoding.conditions import Condition
 from margincheck.checks.kernel.encoding.problem import Problem
 from margincheck.checks.kernel.encoding.terms import NoMethod, Term
 from margincheck.checks.kernel.goal import Goal
@@ -38,7 +38,7 @@ from margincheck.checks.kernel.growth.algebra import Algebra, is_function_of_num
 from margincheck.checks.kernel.growth.sizes import Magnitude, Sizes, every, real, some
 from margincheck.checks.kernel.plain import Holds, plain
 from margincheck.checks.kinds import Array, Integer, Large, Real, Small
-from margincheck.checks.operations.entry import EVERYWHERE
+from margincheck.checks.operations.entry import EVERYWHERE, Function
 from margincheck.theory.errors import Undecided
 
 # What is so for every constant is stated for these.
@@ -85,7 +85,12 @@ class Magnitudes(Sizes):
         self.slacks: dict[Node, str] = {}  # for Õ: the exponent of some power of each logarithm
         self.algebra, self.polynomials = Algebra(), list[Term]()
         self._own = set(goal.numbers)  # which leaves out the places that sums bring
-        self._kinds, self._shared = dict(goal.numbers), dict[Any, Any]()
+        self._kinds = dict(goal.numbers)
+        # What is the same for equal things gets one name in the text.
+        self._unknown_truths: dict[Node, tuple[str, str]] = {}
+        self._flags: dict[Condition, str] = {}
+        self._of_terms: dict[Term | tuple[str, Term], Magnitude] = {}
+        self._pairs: dict[tuple[Magnitude, Node], tuple[str, str]] = {}
         self._problem = Problem(goal.using(()).asking(written("1 > 0")), (), is_open=True)
         self._wholes = {name for name, kind in self._kinds.items() if isinstance(kind, Integer)}
         self._setting = Setting({}, self._wholes, ())
@@ -115,7 +120,7 @@ class Magnitudes(Sizes):
         with suppress(NoMethod):
             if isinstance(node, Comparison) and not node.of_arrays:
                 return self._compared(node)
-        holds, fails = self._shared.setdefault(node, (self.new("Bool"), self.new("Bool")))
+        holds, fails = self._unknown_truths.setdefault(node, (self.new("Bool"), self.new("Bool")))
         self.state(f"(not (and {holds} {fails}))")
         return holds, fails
 
@@ -154,7 +159,7 @@ class Magnitudes(Sizes):
 
     def _bounded(self, small: Node, large: Node, order: Order) -> tuple[str, str]:
         a, b = self.size(small), self.size(large)
-        slack = self._slack(order.logarithm) if order.is_tilde else "0.0"
+        slack = self._slack(order.logarithm) if order.logarithm else "0.0"
 
         def within(room: str) -> str:
             is_below = f"(<= {a.exponent} (+ {b.exponent} {room}))"
@@ -165,10 +170,10 @@ class Magnitudes(Sizes):
             a.has_value, b.has_value, beyond
         )
 
-    def _slack(self, logarithm: Any) -> str:
+    def _slack(self, logarithm: Node) -> str:
         """One power of the logarithms serves for all the orders that hold."""
         if logarithm not in self.slacks:
-            own, inner, slack = self.size(logarithm), self.size(logarithm.operands[0]), self.new()
+            own, inner, slack = self.size(logarithm), self.size(logarithm.children[0]), self.new()
             is_usual = every(own.has_value, inner.positive, f"(>= {own.exponent} 0.0)")
             self.state(
                 is_usual, f"(<= {own.exponent} {slack} (/ {inner.exponent} {real(_ANY_POWER)}))"
@@ -180,7 +185,7 @@ class Magnitudes(Sizes):
             self.slacks[logarithm] = slack
         return self.slacks[logarithm]
 
-    def _size(self, node: Any) -> Magnitude:
+    def _size(self, node: Node) -> Magnitude:
         if (value := constant(node)) is not None and not isinstance(value, float):
             with suppress(Undecided):
                 return Magnitude(real((value > 0) - (value < 0)), "0.0")
@@ -193,7 +198,9 @@ class Magnitudes(Sizes):
             return self._sum(node)
         if not is_function_of_numbers(node):
             return self._leaf(node)
-        name, (x, *others) = node.name, node.operands or [None]
+        if not node.operands:
+            return self._leaf(node)
+        name, (x, *others) = node.name, node.operands
         if name in ("min", "max"):
             rest = applied(name, *others) if others[1:] else others[0]
             return self.size(
@@ -215,7 +222,7 @@ class Magnitudes(Sizes):
             return Magnitude(
                 self._named(sign), "0.0" if name == "sign" else a.exponent, a.has_value
             )
-        if name in ("log", "exp") or node.operation.estimates:
+        if name in ("log", "exp") or _estimates(node):
             return self._function(node)
         return self._leaf(node)
 
@@ -226,27 +233,30 @@ class Magnitudes(Sizes):
             found = self._free(every(a.has_value, y.has_value, some(a.positive, self.new("Bool"))))
             self.state(found.has_value, a.positive, found.like(usual))
             return found
-        domain = [f"(not {a.negative})"] * (power.denominator > 1) + [f"(not {a.zero})"] * (
-            power < 0
-        )
+        domain = []
+        if power.denominator > 1:
+            domain.append(f"(not {a.negative})")
+        if power < 0:
+            domain.append(f"(not {a.zero})")
         sign = a.sign if power.numerator % 2 else f"(ite {a.zero} {real(power == 0)} 1.0)"
         exponent_text = self._named(f"(* {real(power)} {a.exponent})")
         return Magnitude(
             self._named(sign), exponent_text, self._named(every(a.has_value, *domain), "Bool")
         )
 
-    def _function(self, node: Any) -> Magnitude:
+    def _function(self, node: Apply) -> Magnitude:
         name, x = node.name, node.operands[0]
         a, key = self.size(x), (name, self.algebra.term(x))
         has_value = every(a.has_value, a.positive if name == "log" else self._domain(node))
-        if known := self._shared.get(key):
+        if known := self._of_terms.get(key):
             found = self.sizes[node] = self._free(has_value)
             self.state(found.has_value, known.has_value, found.like(known))
         else:
-            found = self.sizes[node] = self._shared[key] = self._free(has_value)
+            found = self.sizes[node] = self._of_terms[key] = self._free(has_value)
         if name in ("log", "exp"):
-            self._pair(*((x, node) if name == "log" else (node, x)), found.has_value)
-        for text in node.operation.estimates:
+            value, logarithm = (x, node) if name == "log" else (node, x)
+            self._pair(value, logarithm, found.has_value)
+        for text in _estimates(node):
             self.state(found.has_value, self.truth(plain(written(text, f=node, x=x)))[0])
         return found
 
@@ -266,9 +276,9 @@ class Magnitudes(Sizes):
         self.state(has_value, every(u.positive, f"(= {log.sign} {near.sign})"))
         self.state(has_value, f"(ite (= {u.exponent} 0.0) {log.like(near)} {is_slight})")
         others, self.logarithms = self.logarithms, [*self.logarithms, (u, logarithm)]
-        self._shared[u, logarithm] = has_value, distance
+        self._pairs[u, logarithm] = has_value, distance
         for v, other in others[-_MOST_RELATED:]:
-            their_value, their_distance = self._shared[v, other]
+            their_value, their_distance = self._pairs[v, other]
             both = every(has_value, their_value)
             theirs = self.size(other)
             ends = (distance, log.exponent), (their_distance, theirs.exponent)
@@ -320,9 +330,9 @@ class Magnitudes(Sizes):
         if len(atoms) != 2 or term != self.algebra.term(chained(atoms[0], "-", atoms[1])):
             return
         first, second = atoms
-        if not is_function_of_numbers(first) or first.operation is not getattr(
-            second, "operation", 0
-        ):
+        if not (is_function_of_numbers(first) and is_function_of_numbers(second)):
+            return
+        if first.operation is not second.operation or not first.operands:
             return
         (u, *power), (v, *other) = first.operands, second.operands
         is_alike = power == other and all((constant(x) or 0) > 0 for x in power)
@@ -341,9 +351,9 @@ class Magnitudes(Sizes):
             raise NoMethod("an order has a part that may be infinite")
         condition, term = encoding.finite(node)
         has_value = (
-            "true" if condition is True else self._shared.setdefault(condition, self.new("Bool"))
+            "true" if condition is True else self._flags.setdefault(condition, self.new("Bool"))
         )
-        found = replace(self._shared.setdefault(term, self._free()), has_value=has_value)
+        found = replace(self._of_terms.setdefault(term, self._free()), has_value=has_value)
         if sign := unknowns.sign_of(term):
             self.state(found.positive if sign == "> 0" else f"(not {found.negative})")
         if unknowns.is_whole(term):
@@ -353,11 +363,13 @@ class Magnitudes(Sizes):
         if isinstance(kind, Large | Small):
             self.limits.append(f"({'>' if isinstance(kind, Large) else '<'} {found.exponent} 0.0)")
         is_whole = isinstance(kind, Integer) or unknowns.is_whole(term)
-        low = 1 if is_whole and sign == "> 0" and not kind else getattr(kind, "low", None)
-        for end, relation in ((low, ">"), (getattr(kind, "high", None), "<")):
+        low, high = (kind.low, kind.high) if kind else (None, None)
+        if not kind and is_whole and sign == "> 0":
+            low = 1
+        for end, relation in zip((low, high), (">=", "<=") if is_whole else "><", strict=True):
             if isinstance(end, int | Fraction):
                 gap = self.size(chained(node, "-", number(end)))
-                self.state(has_value, f"({relation}{'=' * is_whole} {gap.sign} 0.0)")
+                self.state(has_value, f"({relation} {gap.sign} 0.0)")
         return found
 
     def _sum(self, node: Range) -> Magnitude:
@@ -411,3 +423,7 @@ class Magnitudes(Sizes):
             name, is_whole=True, sign="> 0", means=lambda: Variable(name)
         )
         return Variable(name)
+
+
+def _estimates(node: Apply) -> tuple[str, ...]:
+    return node.operation.estimates if isinstance(node.operation, Function) else ()

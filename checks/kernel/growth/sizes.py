@@ -13,10 +13,22 @@ class Magnitude:
     exponent: str
     has_value: str = "true"
 
-    positive = property(lambda self: f"(> {self.sign} 0.0)")
-    negative = property(lambda self: f"(< {self.sign} 0.0)")
-    zero = property(lambda self: f"(= {self.sign} 0.0)")
-    huge = property(lambda self: f"(and (not {self.zero}) (> {self.exponent} 0.0))")
+    @property
+    def positive(self) -> str:
+        return f"(> {self.sign} 0.0)"
+
+    @property
+    def negative(self) -> str:
+        return f"(< {self.sign} 0.0)"
+
+    @property
+    def zero(self) -> str:
+        return f"(= {self.sign} 0.0)"
+
+    @property
+    def huge(self) -> str:
+        """Whether its size grows past every bound."""
+        return f"(and (not {self.zero}) (> {self.exponent} 0.0))"
 
     def like(self, other: "Magnitude") -> str:
         same = f"(= {self.exponent} {other.exponent})"
@@ -67,7 +79,9 @@ class Sizes:
 
     def _all(self, parts: Sequence[tuple[str, str]], *, in_order: bool) -> tuple[str, str]:
         holding = [holds for holds, _ in parts]
-        failing = (every(*holding[: i * in_order], fails) for i, (_, fails) in enumerate(parts))
+        failing = [fails for _, fails in parts]
+        if in_order:
+            failing = [every(*holding[:i], fails) for i, fails in enumerate(failing)]
         return self._named(every(*holding), "Bool"), self._named(some(*failing), "Bool")
 
     def _added(self, a: Magnitude, b: Magnitude) -> Magnitude:

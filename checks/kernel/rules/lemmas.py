@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 from margincheck.checks import kinds
 from margincheck.checks.formula.binding import substituted
@@ -61,7 +60,7 @@ def fact(goal: Goal, lemma: Fact, values: Mapping[str, Node]) -> Applied:
     ]
     conditions += _same_laws([x for x in own.values() if isinstance(x, Random)], values)
 
-    def filled(node: Any) -> Node:
+    def filled(node: Node) -> Node:
         return values.get(node.name, node) if isinstance(node, Variable | Random) else node
 
     conditions += [written("n >= 1", n=rewritten(size, filled)) for size in _bounding_sizes(lemma)]
@@ -72,14 +71,13 @@ def fact(goal: Goal, lemma: Fact, values: Mapping[str, Node]) -> Applied:
     return Applied(goal.assuming(known), values=values)
 
 
-def _with_choice(goal: Goal, lemma: Fact, name: str, values: Mapping[str, Any]) -> Goal:
+def _with_choice(goal: Goal, lemma: Fact, name: str, values: Mapping[str, Node]) -> Goal:
     """Lets an array of the goal be one that the lemma says exists.
 
     Nothing may be known or asked of it yet, unless it already stands for just that.
     """
     (_, kind, earlier), array = lemma.chosen[name], values[name]
-    own = goal.arrays.get(array.name) if isinstance(array, Variable) else None
-    if not _are_alike(own, kind):
+    if not isinstance(array, Variable) or not _are_alike(goal.arrays.get(array.name), kind):
         raise InvalidInput(f"{name} of {lemma.id} needs a name of its kind, declared with `some`")
     inputs = [values[each] for each in earlier if each in values]
     if goal.choices.get(array.name) == (meaning := (lemma.id, name, *inputs)):
@@ -91,9 +89,11 @@ def _with_choice(goal: Goal, lemma: Fact, name: str, values: Mapping[str, Any]) 
     return replace(goal, choices={**goal.choices, array.name: meaning})
 
 
-def _are_alike(one: Any, other: Any) -> bool:
+def _are_alike(one: kinds.Array | None, other: kinds.Array) -> bool:
     """Whether two kinds of array differ in their sizes at most."""
-    return type(one) is type(other) and (one.low, one.high) == (other.low, other.high)
+    if one is None or type(one) is not type(other):
+        return False
+    return (one.low, one.high) == (other.low, other.high)
 
 
 @rule
@@ -106,11 +106,11 @@ def meaning(goal: Goal, word: Node) -> Applied:
     return Applied(goal.assuming(never_fails(written("a == b", a=word, b=spelt))))
 
 
-def blanks_of(lemma: Fact) -> dict[str, Any]:
+def blanks_of(lemma: Fact) -> dict[str, Variable | Random]:
     """The variables and random names that an instance fills in. A prelude's array is the goal's."""
     found = names_in(*lemma.formulas, *_bounding_sizes(lemma))
     names = (name for name in found if name.isidentifier() and name != _array_of(lemma))
-    return {name: found[name] for name in names if isinstance(found[name], Node)}
+    return {name: x for name in names if isinstance(x := found[name], Variable | Random)}
 
 
 def _prelude_of(lemma: Fact) -> Prelude | None:
@@ -149,11 +149,12 @@ def _require_its_words(goal: Goal, lemma: Fact, values: Mapping[str, Node]) -> N
 
 
 def _sizes(node: Node) -> list[Node]:
-    is_fixed_law = isinstance(node, Random) and not is_declared(node)
-    return [*shape_of(node), *(node.parameters if is_fixed_law else ())]  # type: ignore[attr-defined]
+    if isinstance(node, Random) and not is_declared(node):
+        return [*node.shape, *node.parameters]
+    return list(shape_of(node))
 
 
-def membership(value: Node, kind: Any, goal: Goal) -> Iterator[Node]:
+def membership(value: Node, kind: kinds.Variable, goal: Goal) -> Iterator[Node]:
     """Yields the conditions under which a value is of a kind."""
     if value.unbound:
         raise InvalidInput("a value that is random can only stand for a draw")
@@ -167,31 +168,33 @@ def membership(value: Node, kind: Any, goal: Goal) -> Iterator[Node]:
             yield written(" and ".join(kind.formula), x=value, n=shape_of(value)[0])
         return
     is_whole = isinstance(kind, kinds.Integer)
-    yield written("-oo < x < oo" + " and x == floor(x)" * is_whole, x=value)
+    yield written("-oo < x < oo and x == floor(x)" if is_whole else "-oo < x < oo", x=value)
     if isinstance(kind, kinds.Large | kinds.Small):
         yield opposite(Order(value, "O" if is_whole else "Omega", number(1)))
-    for end, sign in ((kind.low, ">"), (kind.high, "<")):
+    for end, sign in zip((kind.low, kind.high), (">=", "<=") if is_whole else "><", strict=True):
         if end is not None:
             bound = goal.names[end] if isinstance(end, str) else number(end)
-            yield written(f"x {sign}{'=' * is_whole} b", x=value, b=bound)
+            assert isinstance(bound, Node)
+            yield written(f"x {sign} b", x=value, b=bound)
 
 
-def _same_laws(draws: list[Random], values: Mapping[str, Any]) -> list[Node]:
+def _same_laws(draws: list[Random], values: Mapping[str, Node]) -> list[Node]:
     """Each draw must become another of its law. The only draw from a law may be any function."""
     if [each.law for each in draws] == [DRAW]:
         value = values[draws[0].name]
         is_finite = has_value(value) if shape_of(value) else written("-oo < x < oo", x=value)
         return [written("p == 1", p=Chance("P", is_finite))]
-    laws: dict[Node, Node] = {}
-    for draw in draws:
-        value = values[draw.name]
-        is_alike = isinstance(value, Random) and value.law == draw.law
-        if is_alike and is_declared(draw):
-            is_alike = (
-                laws.setdefault(draw.parameters[0], value.parameters[0]) is value.parameters[0]
-            )
-        elif is_alike:
-            is_alike = tuple(substituted(x, values) for x in draw.parameters) == value.parameters
-        if not is_alike or [values[each.name] for each in draws].count(value) > 1:
+    laws: dict[Node, Node] = {}  # the atoms of the goal's law that each declared law becomes
+
+    def has_the_same_law(draw: Random, value: Node) -> bool:
+        if not isinstance(value, Random) or value.law != draw.law:
+            return False
+        if is_declared(draw):
+            return laws.setdefault(draw.parameters[0], value.parameters[0]) is value.parameters[0]
+        return tuple(substituted(x, values) for x in draw.parameters) == value.parameters
+
+    new = [values[each.name] for each in draws]
+    for draw, value in zip(draws, new, strict=True):
+        if not has_the_same_law(draw, value) or new.count(value) > 1:
             raise InvalidInput(f"{draw.name} must be a draw of its own, from the same kind of law")
     return []

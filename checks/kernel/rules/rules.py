@@ -7,7 +7,7 @@ condition `Holds`, or only that it `never_fails`.
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from margincheck.checks import kinds
 from margincheck.checks.formula.binding import bound_to, substituted
@@ -57,6 +57,25 @@ RULES: dict[str, Callable[..., Applied]] = {}
 def rule(function: Callable[..., Applied]) -> Callable[..., Applied]:
     RULES[function.__name__] = function
     return function
+
+
+class Span(NamedTuple):
+    """An index, and the ends of the range that it runs over."""
+
+    at: Index
+    first: Node
+    last: Node
+
+
+def _span(
+    index: Node | None = None, first: Node | None = None, last: Node | None = None
+) -> Span | None:
+    """The range that a step names, or None if it is about a mean."""
+    if index is None:
+        return None
+    if not isinstance(index, Index) or first is None or last is None:
+        raise InvalidInput("a range needs an index and two ends")
+    return Span(index, first, last)
 
 
 def whenever(conditions: Sequence[Node], consequence: Node) -> Node:
@@ -122,7 +141,8 @@ def square(
     """For semidefinite p and q, trace(aᵀ·p·b·q) is an inner product of the arrays a and b."""
     weights = {n: x for n, x in (("p", weight), ("q", second_weight)) if x is not None}
     middle = "((p + p.T)/2) @ b" if weight else "b"
-    middle += " @ ((q + q.T)/2)" * bool(second_weight)
+    if second_weight:
+        middle += " @ ((q + q.T)/2)"
     text = f"trace(a.T @ {middle})" if shape_of(left)[1:] else f"a @ {middle}"
     if not shape_of(left) or (second_weight and not shape_of(left)[1:]):
         raise InvalidInput("a square takes matrices, or vectors with one weight")
@@ -141,33 +161,36 @@ def every_vector(goal: Goal, index: Index, matrix: Node) -> Applied:
 
 
 @rule
-def termwise(goal: Goal, term: Node, strictly: bool = False, **over: Any) -> Applied:
+def termwise(goal: Goal, term: Node, strictly: bool = False, **over: Node) -> Applied:
     """A sum or a mean of what is never negative is not negative."""
-    sign = ">" if strictly else ">="
-    side = _at_any_point(goal, compared(term, sign, number(0)), **over)
-    has_terms = [compared(over["first"], "<=", over["last"])] if over and strictly else []
-    known = never_fails(compared(_total(term, **over), sign, number(0)))
+    sign, span = ">" if strictly else ">=", _span(**over)
+    side = _at_any_point(goal, compared(term, sign, number(0)), span)
+    has_terms = [compared(span.first, "<=", span.last)] if span and strictly else []
+    known = never_fails(compared(_total(term, span), sign, number(0)))
     return Applied(goal.assuming(whenever(has_terms, known)), [side])
 
 
 @rule
 def cauchy_schwarz(
-    goal: Goal, left: Node, right: Node, weight: Node | None = None, **over: Any
+    goal: Goal, left: Node, right: Node, weight: Node | None = None, **over: Node
 ) -> Applied:
     """The sum or the mean of p·a·b is an inner product of the numbers a and b, if p ≥ 0."""
-    weights = [weight] if weight else []
+    weights, span = [weight] if weight else [], _span(**over)
     if any(map(shape_of, (left, right, *weights))):
         raise InvalidInput("Cauchy–Schwarz for a sum or a mean takes numbers")
-    known = _inner_products(lambda a, b: _total(applied("*", *weights, a, b), **over), left, right)
-    sides = [_at_any_point(goal, compared(each, ">=", number(0)), **over) for each in weights]
+    known = _inner_products(lambda a, b: _total(applied("*", *weights, a, b), span), left, right)
+    sides = [_at_any_point(goal, compared(each, ">=", number(0)), span) for each in weights]
     return Applied(goal.assuming(known), sides)
 
 
 @rule
-def every_index(goal: Goal, statement: Node, surely: bool = False, **over: Any) -> Applied:
+def every_index(
+    goal: Goal, statement: Node, index: Index, first: Node, last: Node, surely: bool = False
+) -> Applied:
     """What is proved at any index of a range is so at all of them."""
-    side = _at_any_point(goal, Holds(statement) if surely else statement, **over)
-    known = _throughout(statement, **over) if surely else never_fails(_all(statement, **over))
+    span = Span(index, first, last)
+    side = _at_any_point(goal, Holds(statement) if surely else statement, span)
+    known = _throughout(statement, *span) if surely else never_fails(_all(statement, *span))
     return Applied(goal.assuming(known), [side])
 
 
@@ -186,7 +209,7 @@ def induction(goal: Goal, index: Index, first: Node, last: Node, statement: Node
 
 
 @rule
-def constant_of(goal: Goal, index: Index, statement: Any) -> Applied:
+def constant_of(goal: Goal, index: Index, statement: Node) -> Applied:
     """Names the constant of an order that holds."""
     if not isinstance(statement, Order) or statement.is_tilde:
         raise InvalidInput("only an order without a tilde has a constant")
@@ -205,7 +228,7 @@ def instance(goal: Goal, at: Node) -> Applied:
 
 
 @rule
-def attained(goal: Goal, index: Index, extreme: Any) -> Applied:
+def attained(goal: Goal, index: Index, extreme: Node) -> Applied:
     """Names an index at which a min or a max is met, an `any` holds, or an `all` fails."""
     if not isinstance(extreme, Range) or extreme.word in ("sum", "prod"):
         raise InvalidInput("only a min, a max, an `any` or an `all` is attained")
@@ -256,11 +279,9 @@ def _inner_products(inner: Callable[[Node, Node], Node], left: Node, right: Node
     return whenever([written("a + b < oo", **values)], never_fails(written(text, **values)))
 
 
-def _total(
-    term: Node, index: Index | None = None, first: Any = None, last: Any = None
-) -> Range | Chance:
+def _total(term: Node, span: Span | None) -> Range | Chance:
     """The sum over a range, or without one the mean."""
-    return Range("sum", index, first, last, (), term) if index else Chance("E", term)
+    return Range("sum", *span, (), term) if span else Chance("E", term)
 
 
 def _all(statement: Node, index: Index, first: Node, last: Node) -> Range:
@@ -288,11 +309,10 @@ def _with_index(goal: Goal, index: Index, first: Node) -> tuple[Goal, Variable]:
     return goal.with_variable(place := Variable(index.name), kind), place
 
 
-def _at_any_point(
-    goal: Goal, statement: Node, index: Index | None = None, first: Any = None, last: Any = None
-) -> Goal:
+def _at_any_point(goal: Goal, statement: Node, span: Span | None) -> Goal:
     """The goal of proving a statement at any index of a range, or at almost every draw."""
-    if index:
+    if span:
+        index, first, last = span
         side, place = _with_index(goal, index, first)
         side = side.assuming(written("a <= k <= b", a=first, k=place, b=last))
         return side.assuming(*instances(goal, place)).asking(bound_to(statement, {index: place}))
@@ -315,10 +335,10 @@ def _kind_of(draw: Random) -> kinds.Variable:
     return kinds.Array(("",)) if draw.shape else _ANY_REAL
 
 
-def _events(chance: Chance, points: dict[Any, Variable]) -> list[Node]:
+def _events(chance: Chance, points: Mapping[Random, Variable]) -> list[Node]:
     """The event at the points. One on a single draw is so for each other draw of that law."""
     if len(chance.randoms) != 1:
-        return [bound_to(chance.body, points)] * (set(chance.randoms) <= points.keys())
+        return [bound_to(chance.body, points)] if set(chance.randoms) <= points.keys() else []
     (own,) = chance.randoms
     alike = (x for draw, x in points.items() if draw.contents[1:] == own.contents[1:])
     return [bound_to(chance.body, {own: point}) for point in alike]

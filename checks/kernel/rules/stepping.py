@@ -1,6 +1,6 @@
 """A statement at the next index, with each last term written out, as an induction needs it."""
 
-from typing import Any
+from fractions import Fraction
 
 from margincheck.checks.formula.binding import bound_to
 from margincheck.checks.formula.building import applied, chained, compared
@@ -22,11 +22,11 @@ from margincheck.checks.kernel.encoding.abstraction import by_its_rule
 def stepped(statement: Node, index: Index, place: Node) -> tuple[Node, list[Node]]:
     """Returns the statement at `place + 1`, and the conditions under which that form is right."""
     conditions: list[Node] = []
-    latest: dict[str, Any] = {}
+    latest: dict[str, Fraction] = {}
     for term in (each for each in distinct_parts(statement) if isinstance(each, Recurrence)):
-        latest[term.name] = max(latest.get(term.name, 0), _ahead(term.at, index))
+        latest[term.name] = max(latest.get(term.name, Fraction(0)), _ahead(term.at, index))
 
-    def visit(node: Any) -> Node:
+    def visit(node: Node) -> Node:
         if index not in node.unbound:
             return node
         if isinstance(node, Recurrence):
@@ -35,11 +35,12 @@ def stepped(statement: Node, index: Index, place: Node) -> tuple[Node, list[Node
             start = node.start + len(node.firsts)
             conditions.append(written("t >= s and t == floor(t)", t=node.at, s=start))
             return visit(by_its_rule(node))
-        if name_of(node) == "factorial" and _ahead(n := node.operands[0], index) >= 0:
+        if name_of(node) == "factorial" and _ahead(n := node.children[0], index) >= 0:
             conditions.append(compared(n, ">=", number(1)))
             return written("n*(n - 1)!", n=n)
-        is_growing = isinstance(node, Range) and _ahead(node.last, index) >= 0
-        if not is_growing or node.filters or node.first.unbound:
+        if not isinstance(node, Range) or _ahead(node.last, index) < 0:
+            return node.mapped(visit)
+        if node.filters or node.first.unbound:
             return node.mapped(visit)
         sign = "<" if node.word in ("min", "max") else "<="
         conditions.append(compared(node.first, sign, node.last))
@@ -53,7 +54,7 @@ def stepped(statement: Node, index: Index, place: Node) -> tuple[Node, list[Node
     return bound_to(after, values), [bound_to(x, values) for x in dict.fromkeys(conditions)]
 
 
-def _ahead(node: Node, index: Index) -> Any:
+def _ahead(node: Node, index: Index) -> Fraction:
     """The c of a formula `index + c`, or −1 for any other. It only chooses what is written out."""
     at_zero, at_one = (constant(bound_to(node, {index: number(x)})) for x in (0, 1))
-    return at_zero if None not in (at_zero, at_one) and at_one == at_zero + 1 else -1
+    return at_zero if isinstance(at_zero, Fraction) and at_one == at_zero + 1 else Fraction(-1)
