@@ -46,7 +46,7 @@ def put_in(changes: Sequence[Mapping[str, str]]) -> None:
 def outcome(slip: Mapping[str, Any]) -> tuple[str, str]:
     """It must run in a process that has not imported margincheck."""
     put_in(slip["changes"])
-    from margincheck.checks.kernel.audit.failure import AuditFailed
+    from margincheck.checks.kernel.audit.failure import AuditFailed, LemmaFails
     from margincheck.checks.proving.methods.samples import Samples
     from margincheck.checks.stored import lemma_files
     from margincheck.checks.verdicts import proofs
@@ -69,7 +69,7 @@ def outcome(slip: Mapping[str, Any]) -> tuple[str, str]:
         return "no false proof", str(error)
     try:
         proofs.stored_proof(claim, proof.tree, deadline + _SECONDS)
-    except AuditFailed as error:
+    except (AuditFailed, LemmaFails) as error:
         return REJECTED, error.args[0]
     return MISSED, ""
 

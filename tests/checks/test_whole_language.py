@@ -15,10 +15,12 @@ from margincheck.checks.formula.printing import text
 from margincheck.checks.kernel.audit.cases import cases_for
 from margincheck.checks.kernel.audit.comparing import differ
 from margincheck.checks.kernel.audit.encoding import audit_encoding
+from margincheck.checks.kernel.audit.growth import audit_growth
 from margincheck.checks.kernel.audit.reading import audit_reading
 from margincheck.checks.kernel.encoding.problem import Problem
 from margincheck.checks.kernel.encoding.terms import NoMethod
 from margincheck.checks.kernel.goal import goals_of
+from margincheck.checks.kernel.growth.magnitudes import encoded
 from margincheck.theory.errors import InvalidInput
 
 STATEMENTS, BATCH = int(os.environ.get("STATEMENTS", 200)), 50
@@ -162,11 +164,50 @@ def is_encoded(seed):
 
 @pytest.mark.parametrize("start", range(0, STATEMENTS, BATCH))
 def test_the_encoding_agrees_with_the_evaluator_whatever_the_bound_names(start):
-    encoded = 0
+    count = 0
     for seed in range(start, start + BATCH):
         try:
-            encoded += is_encoded(seed)
+            count += is_encoded(seed)
         except Exception as error:
             error.add_note(f"statement {seed}: {text(claims_of(seed)[0][0].conclusion)}")
             raise
-    assert encoded > 0.7 * BATCH
+    assert count > 0.7 * BATCH
+
+
+GROWING = ["n", "n", "m", "x", "c", "eps", "1", "2", "(1/2)", "(n - 1)"]
+OF_ORDERS = [
+    *("({} + {})", "({} - {})", "({}*{})", "({}/{})", "{}^2", "{}^-1", "sqrt({})", "{}^(2/3)"),
+    *("abs({})", "min({}, {})", "max({}, {})", "log({})", "log(1 + abs({}))", "exp({})"),
+    *("floor({})", "ceil({})", "sin({})", "erf({})", "factorial({})", "({} if {} > 1 else {})"),
+    *("sum({}/i for i in 1..n)", "sum(i - {} for i in m..n)", "{}^c"),
+]
+
+
+def growing(chance, depth):
+    if depth == 0 or chance.random() < 0.2:
+        return chance.choice(GROWING)
+    form = chance.choice(OF_ORDERS)
+    return "(" + form.format(*(growing(chance, depth - 1) for _ in range(form.count("{}")))) + ")"
+
+
+def has_exponents(seed):
+    chance = random.Random(seed)
+    word = chance.choice(["O", "O", "Omega", "Theta", "Otilde"])
+    then = f"{growing(chance, 3)} == {word}({growing(chance, 2)})"
+    let = ["n: large", "m: natural", "x: real", "c: positive", "eps: small"]
+    try:
+        goal = goals_of(conjecture("c", let=let, then=then))[-1]
+        magnitudes, _ = encoded(goal, opens_sums=seed % 2 == 0)
+    except (InvalidInput, NoMethod):
+        return False
+    try:
+        audit_growth(goal, magnitudes, cases_for(goal)[seed % 3 :: 3])
+    except Exception as error:
+        error.add_note(f"statement {seed}: {then}")
+        raise
+    return True
+
+
+def test_the_signs_and_exponents_of_an_order_agree_with_the_evaluator():
+    count = STATEMENTS // 20
+    assert sum(map(has_exponents, range(count))) > 0.6 * count
