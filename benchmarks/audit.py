@@ -48,4 +48,6 @@ if __name__ == "__main__":
                 times.append(found)
                 print(f"  {id}: {found[0]:.2f} s, and {found[1]:.2f} s of audit", flush=True)
         proofs, audits = map(sum, zip(*times, strict=True))
-        print(f"{path}: {len(times)} proofs in {proofs:.1f} s; the audit adds {audits / proofs:.0%}")
+        print(
+            f"{path}: {len(times)} proofs in {proofs:.1f} s; the audit adds {audits / proofs:.0%}"
+        )

@@ -173,18 +173,27 @@ class Evaluation:
             raise TooClose("a bracket is too wide to decide a comparison")
         holds = answers.pop()
         self.compared[node] = Explained(holds, [(node.left, left), (node.right, right)])
-        return Truth(holds, 0.0 if 0 in orders else exact_numbers.relative_gap(left, right))
+        return Truth(holds, 0.0 if 0 in orders else self._room(left, right))
+
+    def _room(self, left: Value, right: Value) -> float:
+        return exact_numbers.relative_gap(left, right)
 
     def _of_arrays(self, node: Comparison) -> Truth:
         left, right = map(self._plain, node.sides)
-        gap = right - left if node.sign == "<<" else left - right
+        if node.sign == "<<":
+            left, right = right, left
+        if node.sign in ("==", "!="):
+            is_equal = 0 in self.orders(exact_norm(left - right), Fraction(0))
+            return self._measured(node, is_equal == (node.sign == "=="), left, right)
+        return self._measured(node, arrays.is_semidefinite(left - right), left, right)
+
+    def _measured(self, node: Comparison, holds: bool, left: Exacts, right: Exacts) -> Truth:
+        """Notes how far a comparison of arrays is from changing."""
         size = exact_norm(np.atleast_1d(left)) + exact_norm(np.atleast_1d(right))
         if node.sign in ("==", "!="):
-            name, measure = "the norm of the difference", exact_norm(gap)
-            holds = (0 in self.orders(measure, Fraction(0))) == (node.sign == "==")
+            name, measure = "the norm of the difference", exact_norm(left - right)
         else:
-            holds = arrays.is_semidefinite(gap)
-            name, measure = "the least eigenvalue of the gap", arrays.eigenvalues(gap)[-1]
+            name, measure = "the least eigenvalue of the gap", arrays.eigenvalues(left - right)[-1]
         self.compared[node] = Explained(holds, [(name, measure)])
         return Truth(holds, exact_numbers.share(measure, size))
 

@@ -283,7 +283,8 @@ def _as_prelude(domain: Domain, formulas: Sequence[Node], numbers: Numbers) -> G
         return None
     numbers = {each: own for each, own in numbers.items() if each not in values}
     goal = _goal([*premises, *formulas], numbers, {}, names_in(*formulas), prelude)
-    goal = replace(goal, typed=tuple(spelt))
+    goal = replace(goal, typed=tuple(spelt), declared=domain.arrays, implied=tuple(premises))
+    goal = replace(goal, own_premises=len(goal.given))
     return replace(goal, matrix=name, side=kind.axes[0], spellings=facts_behind(spelt, rules))
 
 

@@ -45,6 +45,11 @@ class Fact:
         return str(self.details.get("says") or self.details.get("defines", ""))
 
     @property
+    def is_in_the_library(self) -> bool:
+        """Whether it is one of margincheck's own, and not a claim that a proof names."""
+        return bool(self.details)
+
+    @property
     def is_definition(self) -> bool:
         return "defines" in self.details
 

@@ -46,6 +46,20 @@ def by_z3(request: dict[str, Any]) -> dict[str, Any]:
     return reply
 
 
+def each_by_z3(request: dict[str, Any]) -> dict[str, Any]:
+    """Asks Z3 which of the `others` cannot be met together with the text, each by itself."""
+    import z3
+
+    context, others = z3.Context(), request["others"]
+    solver = z3.SimpleSolver(ctx=context)
+    solver.set(rlimit=request["work"], ctrl_c=False)
+    text = request["text"].replace("(check-sat)", "".join(others))
+    parsed = list(z3.parse_smt2_string(text, ctx=context))
+    solver.add(parsed[: -len(others)])
+    answers = (solver.check(each) for each in parsed[-len(others) :])
+    return {"answer": "sat", "broken": [i for i, x in enumerate(answers) if x == z3.unsat]}
+
+
 def by_cvc5(request: dict[str, Any]) -> dict[str, Any]:
     import cvc5
 
@@ -67,6 +81,9 @@ def by_cvc5(request: dict[str, Any]) -> dict[str, Any]:
     return {"answer": printed.split()[0], "version": cvc5.__version__}
 
 
+_ASKED = {"z3": by_z3, "z3, on each": each_by_z3, "cvc5": by_cvc5}
+
+
 def _end_after(seconds: float) -> None:
     """The system ends this process after so much more processor time, or never for 0."""
     if hasattr(signal, "setitimer"):
@@ -82,7 +99,7 @@ def serve() -> None:
         request = json.loads(line)
         _end_after(request["processor_seconds"])
         try:
-            reply = {"z3": by_z3, "cvc5": by_cvc5}[request["solver"]](request)
+            reply = _ASKED[request["solver"]](request)
         except Exception as error:
             reply = {"answer": "error", "error": f"{type(error).__name__}: {error}"}
         _end_after(0)

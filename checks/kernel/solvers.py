@@ -35,6 +35,7 @@ _Z3_WAYS = {
 }
 _CVC5_WAYS = [("lemmas", 20_000), ("coverings", 30_000), ("lemmas", 200_000)]
 _LINEAR_WAYS = [("lemmas", 20_000_000)]
+_WORK_ON_EACH = 300_000
 BY_THE_CLOCK = "the clock stopped it"
 
 
@@ -163,6 +164,11 @@ class Solvers:
         """The same, for linear arithmetic."""
         for solver in ("z3", "cvc5"):
             yield solver, self._first_answer(solver, _LINEAR_WAYS, None, text, (), ())
+
+    def impossible(self, text: str, conditions: Sequence[str]) -> Sequence[int]:
+        """The places of the linear conditions that Z3 quickly finds the text to rule out."""
+        others = [f"(assert {each})" for each in conditions]
+        return ask("z3, on each", "lemmas", text, _WORK_ON_EACH, self.deadline, others).broken
 
     def _first_answer(
         self,

@@ -53,7 +53,8 @@ class Covariance(Array):
         return value == rational.transpose(value) and rational.is_positive_semidefinite(value)
 
     def small_value(self, lengths: Sequence[int], numbers: Iterator[Fraction]) -> Matrix:
-        factor = super().small_value(lengths, numbers)
+        rank = 1 + next(numbers).numerator % lengths[0]
+        factor = super().small_value([lengths[0], rank], numbers)
         return rational.multiply(factor, rational.transpose(factor))
 
     def drawn(self, draw: "DrawFn", shape: tuple[int, ...]) -> Matrix:

@@ -12,6 +12,7 @@ import pytest
 
 from margincheck.checks import conjecture
 from margincheck.checks.formula.printing import text
+from margincheck.checks.kernel.audit.case import Missing
 from margincheck.checks.kernel.audit.cases import cases_for
 from margincheck.checks.kernel.audit.comparing import differ
 from margincheck.checks.kernel.audit.encoding import audit_encoding
@@ -21,6 +22,7 @@ from margincheck.checks.kernel.encoding.problem import Problem
 from margincheck.checks.kernel.encoding.terms import NoMethod
 from margincheck.checks.kernel.goal import goals_of
 from margincheck.checks.kernel.growth.magnitudes import encoded
+from margincheck.checks.kernel.narrowing import narrow_plain
 from margincheck.theory.errors import InvalidInput
 
 STATEMENTS, BATCH = int(os.environ.get("STATEMENTS", 200)), 50
@@ -145,13 +147,15 @@ def is_encoded(seed):
     """Asserts all that can be asserted of one statement, and says if the prover can encode it."""
     (claim, renamed), lines = claims_of(seed)
     goal, other = (goals_of(each)[-1] for each in (claim, renamed))
-    cases = cases_for(goal)[seed % 3 :: 3]
+    cases = cases_for(goal)[seed % 3 : 12 : 3]
     let = [named(each, NAMINGS[1]) for each in lines]
     printed = conjecture("c", let=let, then=text(renamed.conclusion))
     for case in cases:
         found = case.find(claim.conclusion)
         assert not differ(found, case.find(renamed.conclusion)), f"renaming changes it {case}"
         assert not differ(found, case.find(printed.conclusion)), f"printing changes it {case}"
+        as_a_lemma = case.find(narrow_plain(claim.conclusion))
+        assert as_a_lemma is Missing.NO_VALUE or not differ(found, as_a_lemma), f"widened {case}"
     assert goal.formulas == other.formulas
     audit_reading(goal, cases)
     try:
@@ -201,7 +205,7 @@ def has_exponents(seed):
     except (InvalidInput, NoMethod):
         return False
     try:
-        audit_growth(goal, magnitudes, cases_for(goal)[seed % 3 :: 3])
+        audit_growth(goal, magnitudes, cases_for(goal)[seed % 3 : 12 : 3])
     except Exception as error:
         error.add_note(f"statement {seed}: {then}")
         raise

@@ -5,17 +5,19 @@ from enum import Enum
 from fractions import Fraction
 from typing import TypeAlias
 
+import numpy as np
+
 from margincheck.checks.formula import laws
 from margincheck.checks.formula.definition import Definition
 from margincheck.checks.formula.evaluation import Evaluation, Truth
 from margincheck.checks.formula.templates import written
-from margincheck.checks.formula.tree import Chance, Index, Node, Order, Random, Word
+from margincheck.checks.formula.tree import Chance, Comparison, Index, Node, Order, Random, Word
 from margincheck.checks.kernel.audit import stand_ins
 from margincheck.checks.kernel.encoding.meanings import OrOne
 from margincheck.checks.kernel.plain import Holds
 from margincheck.checks.operations.exact_numbers import Undefined, Value
 from margincheck.checks.preludes import PRELUDES
-from margincheck.theory.arithmetic import algebraic
+from margincheck.theory.arithmetic import algebraic, arrays
 from margincheck.theory.arithmetic.algebraic import Exact
 from margincheck.theory.arithmetic.arrays import Exacts
 from margincheck.theory.arithmetic.bracket import Bracket
@@ -84,6 +86,13 @@ class Case(Evaluation):
         return f"at {pairs}" if pairs else "on its one case"
 
     def truth(self, node: Node) -> Truth:
+        match self._found.get(node) if not node.unbound else None:
+            case bool(holds):
+                return Truth(holds, 1.0)
+            case Missing.NO_VALUE:
+                raise Undefined("it had no value before")
+            case Missing.UNDECIDED:
+                raise Undecided("it was undecided before")
         if isinstance(node, Holds):
             try:
                 return self.truth(node.condition)
@@ -96,6 +105,19 @@ class Case(Evaluation):
                 written("b > 0 or a == 0 and b == 0", a=a, b=b) for a, b in node.bounds
             )
         return super().truth(node)
+
+    def _of_arrays(self, node: Comparison) -> Truth:
+        if node.sign in ("<<", ">>") and not all(
+            arrays.is_rational(np.atleast_1d(self._plain(x))) for x in node.sides
+        ):
+            raise Undecided("the eigenvalues of an irrational matrix take too long")
+        return super()._of_arrays(node)
+
+    def _room(self, left: Value, right: Value) -> float:
+        return 1.0
+
+    def _measured(self, node: Comparison, holds: bool, left: Exacts, right: Exacts) -> Truth:
+        return Truth(holds, 1.0)
 
     def every(self, nodes: Iterable[Node], wanted: bool = True, *, in_order: bool = False) -> Truth:
         """An undecided operand may have no value, so in order no later one settles the whole."""

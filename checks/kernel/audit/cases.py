@@ -5,6 +5,7 @@ import random
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
+from itertools import islice
 
 from margincheck.checks import kinds
 from margincheck.checks.formula.small_numbers import small_numbers
@@ -15,16 +16,33 @@ from margincheck.checks.kinds.axes import Size, length_of
 from margincheck.checks.preludes import PRELUDES
 from margincheck.theory.arithmetic import rational
 
-CASES = 12
+_USUAL, _MEETING, _MOST = 12, 3, 36
 _ALIKE = 8  # in the first so many, all variables take their numbers from one pool
 _THOROUGH = (1, 3)
 _LARGEST_SIZE, _MOST_ENTRIES = 3, 150
 _TRIES = 40  # at sizes with which each array has entries, where some are such as n - 5
 
 
-def cases_for(goal: Goal, count: int = CASES) -> list[Case]:
-    """First every size is 1, then every size is 2, and then they vary."""
-    return [case for seed in range(count) if (case := _case(goal, seed))]
+def cases_for(goal: Goal) -> list[Case]:
+    """First every size is 1, then every size is 2, and then they vary.
+
+    If few of those meet the goal's premises, some more are looked for that do.
+    """
+    cases = list(_cases(goal, range(_USUAL)))
+
+    def meets_premises(case: Case) -> bool:
+        return all(case.find(each) is True for each in goal.given)
+
+    wanted = max(0, _MEETING - sum(map(meets_premises, cases)))
+    return [*cases, *islice(filter(meets_premises, _cases(goal, range(_USUAL, _MOST))), wanted)]
+
+
+def _cases(goal: Goal, seeds: range) -> Iterator[Case]:
+    seen: list[Mapping[str, Given]] = []
+    for seed in seeds:
+        if (case := _case(goal, seed)) and case.values not in seen:
+            seen.append(case.values)
+            yield case
 
 
 def with_new_variables(case: Case, goal: Goal) -> Case:

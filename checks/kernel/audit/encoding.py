@@ -26,9 +26,13 @@ _SCRIPTS = 3  # cases on which the solvers' own text is audited too
 
 def audit_encoding(problem: Problem, chosen: Sequence[Instance], cases: Sequence[Case]) -> None:
     """`chosen` has the instances of facts that the solvers were given."""
+    words, forms = problem.encoding.shared.words, problem.encoding.arrays.forms
+    arrays = [(x, own, words.formula(form, shape_of(x))) for x, (own, form) in forms.items()]
     for number, case in enumerate(cases):
         with algebraic.at_precision(BITS):
             audit = _OnOneCase(problem, case)
+            for array in arrays:
+                audit.of_array(*array)
             audit.of_parts()
             audit.of_what_is_assumed(chosen)
             if 0 < number <= _SCRIPTS or len(cases) == 1:
@@ -42,8 +46,6 @@ class _OnOneCase:
 
     def of_parts(self) -> None:
         encoding = self._problem.encoding
-        for node, (has_value, form) in encoding.arrays.forms.items():
-            self._of_array(node, has_value, encoding.shared.words.formula(form, shape_of(node)))
         for node, alternatives in encoding.values.items():
             self._of_number(node, alternatives)
         for node, truth in encoding.truths.items():
@@ -91,7 +93,7 @@ class _OnOneCase:
             values = [x * factor**weight if x is not None and weight else x for x, weight in pairs]
         return {unknown.name: value for unknown, value in zip(unknowns, values, strict=True)}
 
-    def _of_array(self, node: Node, has_value: Condition, formula: Node) -> None:
+    def of_array(self, node: Node, has_value: Condition, formula: Node) -> None:
         if (found := self._case.find(node)) is Missing.UNDECIDED:
             return
         is_met = self._values.is_met(has_value)

@@ -7,7 +7,7 @@ each number is a power of t, and the exponents of its algebraic formulas are mea
 
 import math
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 
 from margincheck.checks import kinds
@@ -22,7 +22,7 @@ from margincheck.checks.kernel.solvers import Solvers
 from margincheck.theory.arithmetic import algebraic
 from margincheck.theory.arithmetic.algebraic import Algebraic
 
-_STAYING, _GROWING = 4, 3  # sequences of each kind
+_STAYING, _GROWING = 4, 4  # sequences of each kind
 _BITS_OF_T = 128, 256
 # A formula is measured only if its constants and roots cannot hide its growth at such a t.
 _MOST_DELAY = 48
@@ -31,21 +31,21 @@ _TOLERANCE = Fraction(1, 50)
 
 
 def audit_growth(goal: Goal, magnitudes: Magnitudes, cases: Sequence[Case]) -> None:
-    for case in cases[:_STAYING]:
-        _require_possible(magnitudes, list(_at_a_case(magnitudes, case)), str(case))
-    for seed in range(_GROWING):
-        powers = {name: _power(name, kind, seed) for name, kind in goal.numbers.items()}
-        if any(powers.values()) and cases:
-            start = cases[(seed + 1) % len(cases)]
-            ends = [_at_t(start, powers, bits) for bits in _BITS_OF_T]
+    seen = {str(case): every(*_at_a_case(magnitudes, case)) for case in cases[:_STAYING]}
+    for seed, start in enumerate(cases[1 : 1 + _GROWING]):
+        # Along the first, the numbers grow together, so that their differences cancel.
+        is_together = seed == 0
+        powers = {
+            name: _power(kind, None if is_together else f"{seed} {name}")
+            for name, kind in goal.numbers.items()
+        }
+        if any(powers.values()):
+            ends = [_at_t(start, powers, bits, is_together=is_together) for bits in _BITS_OF_T]
             grown = ", ".join(f"{name} ≍ t^{power}" for name, power in powers.items())
-            seen = [*_along(magnitudes, ends), *magnitudes.limits]
-            _require_possible(magnitudes, seen, f"along {grown}")
-
-
-def _require_possible(magnitudes: Magnitudes, seen: Sequence[str], where: str) -> None:
-    script = magnitudes.script(*seen)
-    if next(Solvers(math.inf).linear(script))[1].answer == "unsat":
+            where = f"along {grown}" + (", with bounded differences" if is_together else "")
+            seen[where] = every(*_along(magnitudes, ends), *magnitudes.limits)
+    if seen and (places := Solvers(math.inf).impossible(magnitudes.script(), [*seen.values()])):
+        where = list(seen)[places[0]]
         raise AuditFailed(f"the orders of magnitude that it assumes rule out what is so {where}")
 
 
@@ -134,8 +134,8 @@ def _sign(value: Fraction | Algebraic) -> int | None:
     return 1 if ball > 0 else -1
 
 
-def _power(name: str, kind: kinds.Real | kinds.Integer, seed: int) -> int:
-    """A power of t with which a number of this kind can grow or shrink."""
+def _power(kind: kinds.Real | kinds.Integer, seed: str | None) -> int:
+    """A power of t with which a number of this kind can grow or shrink; 1 if there is no seed."""
     if isinstance(kind, kinds.Large):
         allowed = [1, 2]
     elif isinstance(kind, kinds.Small):
@@ -146,12 +146,20 @@ def _power(name: str, kind: kinds.Real | kinds.Integer, seed: int) -> int:
             allowed += [1, 1, 2]
         if isinstance(kind, kinds.Real) and kind.low in (None, 0) and kind.high in (None, 1):
             allowed.append(-1)
-    return random.Random(f"{seed} {name}").choice(allowed)
+    if seed is None:
+        return 1 if 1 in allowed else allowed[0]
+    return random.Random(seed).choice(allowed)
 
 
-def _at_t(start: Case, powers: dict[str, int], bits: int) -> Case:
+def _at_t(start: Case, powers: Mapping[str, int], bits: int, *, is_together: bool) -> Case:
     values: dict[str, Given] = {}
-    for name, power in powers.items():
-        factor = start.values[name] or 1
-        values[name] = factor * Fraction(2) ** (bits * power) if power else start.values[name]
+    for place, (name, power) in enumerate(powers.items()):
+        small, size = start.values[name], Fraction(2) ** (bits * power)
+        assert isinstance(small, int | Fraction)
+        if power == 0:
+            values[name] = small
+        elif is_together and power > 0:
+            values[name] = size - place
+        else:
+            values[name] = (small or 1) * size
     return Case(values, start.seed)

@@ -7,7 +7,7 @@ from margincheck.checks.formula.tree import Comparison, Named, Node, Order, dist
 from margincheck.checks.kernel.audit.case import Case, Missing
 from margincheck.checks.kernel.audit.comparing import described, differ, shown
 from margincheck.checks.kernel.audit.failure import AuditFailed
-from margincheck.checks.kernel.goal import Goal
+from margincheck.checks.kernel.goal import MATRIX, Goal
 from margincheck.checks.kernel.plain import plain
 from margincheck.checks.kernel.rules.written_steps import term_of
 
@@ -15,7 +15,8 @@ from margincheck.checks.kernel.rules.written_steps import term_of
 def audit_reading(goal: Goal, cases: Sequence[Case]) -> None:
     pairs = _readings(goal)
     for case in cases:
-        for condition in goal.implied:
+        is_of_its_kind = _is_a_case_of_the_claim(goal, case)
+        for condition in goal.implied if is_of_its_kind else ():
             if differ(found := case.find(condition), True):
                 raise AuditFailed(
                     f"{shown(condition)} is taken for granted, but {described(found)} {case}"
@@ -28,7 +29,16 @@ def audit_reading(goal: Goal, cases: Sequence[Case]) -> None:
                     f"{shown(typed)} {described(found)} {case}, but it is read as {shown(read)},"
                     f" which {described(other)}"
                 )
-        _audit_premises(goal, case)
+        if is_of_its_kind:
+            _audit_premises(goal, case)
+
+
+def _is_a_case_of_the_claim(goal: Goal, case: Case) -> bool:
+    """Where a claim's matrix is read as points or as a spectrum, it need not be of its kind."""
+    if not goal.matrix:
+        return True
+    kind, value = goal.declared[goal.matrix], case.values.get(MATRIX.name) or case.values["points"]
+    return kind.admits(value, dict(zip(kind.axes, kind.shape(value), strict=True)))
 
 
 def _readings(goal: Goal) -> list[tuple[Node, Node]]:

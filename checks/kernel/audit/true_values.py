@@ -3,9 +3,10 @@
 A condition is True or False if that is certain, and None otherwise.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 from typing import TypeAlias
 
 from flint import arb, fmpq
@@ -29,7 +30,9 @@ class TrueValues:
         self.is_met: Callable[[Condition], bool | None] = cache(self._is_met)
 
     def of_term(self, term: Term) -> Found:
-        above, below = (self._of_numerator(Term(each)) for each in (term.above, term.below))
+        if term.constant is not None:
+            return term.constant
+        above, below = map(self._sum, _polynomials(term))
         if above is None or below is None:
             return Missing.UNDECIDED
         if isinstance(below, fmpq) and below == 0:
@@ -43,12 +46,6 @@ class TrueValues:
         if isinstance(found, Fraction):
             return algebraic.to_fmpq(found)
         return found.ball() if isinstance(found, Algebraic) else None
-
-    def _of_numerator(self, term: Term) -> Known:
-        return self._sum(
-            ([i for i, power in powers.items() for _ in range(power)], algebraic.to_fmpq(factor))
-            for powers, factor in term.monomials()
-        )
 
     def _sum(self, monomials: Polynomial | Iterable[tuple[list[int], fmpq]]) -> Known:
         total = fmpq(0)
@@ -67,6 +64,18 @@ class TrueValues:
         if isinstance(condition, Junction):
             return joined(condition.word, map(self.is_met, condition.parts))
         return compared(self._sum(condition.polynomial), condition.relation)
+
+
+@lru_cache(maxsize=1024)
+def _polynomials(term: Term) -> list[list[tuple[list[int], fmpq]]]:
+    """The monomials of the numerator and of the denominator."""
+    return [
+        [
+            (list(Counter(powers).elements()), algebraic.to_fmpq(x))
+            for powers, x in Term(each).monomials()
+        ]
+        for each in (term.above, term.below)
+    ]
 
 
 def compared(gap: Known, relation: str) -> bool | None:

@@ -68,7 +68,7 @@ def fact(goal: Goal, lemma: Fact, values: Mapping[str, Node]) -> Applied:
     if any(isinstance(each, Random) and is_declared(each) for each in own.values()):
         _require_finite_means(lemma, [*premises, conclusion])
     known = whenever([*conditions, *premises], never_fails(conclusion))
-    return Applied(goal.assuming(known), values=values)
+    return Applied(goal.assuming(known), values=values, guards=conditions)
 
 
 def _with_choice(goal: Goal, lemma: Fact, name: str, values: Mapping[str, Node]) -> Goal:

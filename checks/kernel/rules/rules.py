@@ -42,13 +42,14 @@ class Applied(NamedTuple):
     """A goal with the premises that a rule adds, and the `sides` that must be proved first.
 
     The rest is for the audit. `witness` is a formula for a number that the rule says exists, and
-    `values` has what a lemma's variables stand for.
+    `values` has what a lemma's variables stand for, wherever the `guards` hold.
     """
 
     goal: Goal
     sides: Sequence[Goal] = ()
     witness: Node | None = None
     values: Mapping[str, Node] = MappingProxyType({})
+    guards: Sequence[Node] = ()
 
 
 RULES: dict[str, Callable[..., Applied]] = {}
