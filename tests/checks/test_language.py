@@ -8,7 +8,7 @@ import scipy.linalg
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from margincheck.checks import conjecture
+from margincheck.checks import check, conjecture
 from margincheck.checks.formula import printing
 from margincheck.checks.formula.evaluation import Evaluation
 from margincheck.checks.language.description import description
@@ -223,6 +223,27 @@ def test_a_refusal_names_its_cause(let, then, words):
 def test_input_past_a_limit_is_refused(let, then):
     with pytest.raises(LimitExceeded):
         conjecture("c", let=let, then=then)
+
+
+@pytest.mark.parametrize(
+    ("let", "limit"),
+    [
+        ("v: vector(10^9)", "a vector's length is limited to 10000"),
+        ("g ~ gaussian(10^9)", "a vector's length is limited to 10000"),
+        ("A: psd(10^9)", "a matrix's side is limited to 128"),
+        ("A: matrix(2, 10^9)", "a matrix's side is limited to 128"),
+    ],
+)
+def test_a_size_that_is_written_as_a_power_meets_its_limit(run, let, limit):
+    assert run("try", "--let", let, "--then", "1 > 0").refuses(f"{limit}, and 10^9 is more")
+
+
+@pytest.mark.parametrize("seed", [1.5, "1", None, -1])
+def test_a_seed_must_be_a_whole_number(seed):
+    claim = conjecture("c", let="x: real", then="x^2 >= 0")
+    with pytest.raises(InvalidInput) as raised:
+        check(claim, seed=seed)
+    assert str(raised.value) == f"the seed is {seed!r}; it must be a whole number, 0 or more"
 
 
 def test_a_declared_name_hides_a_function_and_may_be_greek():

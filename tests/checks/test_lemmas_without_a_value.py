@@ -1,8 +1,13 @@
 """A lemma says nothing where it has no value, however the prover rewrites its formulas."""
 
+import math
+
 import pytest
 
 from margincheck.checks import check, conjecture
+from margincheck.checks.kernel.checker import Rejected
+from margincheck.checks.verdicts.proofs import stored_proof
+from margincheck.theory.errors import Undecided
 
 VECTOR, NUMBER = ["v: vector(2)"], ["x: real"]
 ENTRIES = ["v[1] == 1", "v[2] == {}"]
@@ -32,7 +37,7 @@ each_row = pytest.mark.parametrize(
 )
 
 
-def user_of_a_lemma(let, number, needed, given, seconds):
+def user_of_a_lemma(let, number, needed, given):
     """The lemma is true: where its number has a value, `needed` holds.
 
     Its other half is beyond the prover, so only the lemma can give its user a proof.
@@ -42,14 +47,23 @@ def user_of_a_lemma(let, number, needed, given, seconds):
     lemma = conjecture("L", let=let, given=has_a_value, then=f"{needed} and {beyond}", cited="book")
     # The step makes the user read each name of the lemma.
     mine = {"let": let, "given": given, "steps": f"1 > 0 or {number} > 0", "then": beyond}
-    return check(conjecture("U", **mine, using=lemma, expected="proved"), seconds=seconds)
+    return conjecture("U", **mine, using=lemma, expected="proved")
 
 
 @each_row
 def test_it_is_of_use_just_where_it_has_a_value(let, number, needed, given):
-    inside, outside = ([each.format(sign) for each in given] for sign in (1, -1))
-    assert user_of_a_lemma(let, number, needed, inside, seconds=8).proof.assumed == {"L": "book"}
-    assert user_of_a_lemma(let, number, needed, outside, seconds=2).proof is None
+    inside, outside = (
+        user_of_a_lemma(let, number, needed, [each.format(sign) for each in given])
+        for sign in (1, -1)
+    )
+    found = check(inside, seconds=60)
+    assert found.proof.assumed == {"L": "book"}
+    # With no clock, the checker takes that proof where the number has a value, and only there.
+    assert stored_proof(inside, found.proof.tree, math.inf).assumed == {"L": "book"}
+    with pytest.raises((Rejected, Undecided)):
+        stored_proof(outside, found.proof.tree, math.inf)
+    # A search for another proof could run for minutes. It gets longer than this machine just took.
+    assert check(outside, seconds=max(1, 1.5 * found.seconds)).proof is None
 
 
 def test_a_lemma_on_every_norm_says_nothing_of_a_negative_order():
