@@ -1,3 +1,4 @@
+import gc
 import json
 import signal
 import subprocess
@@ -22,6 +23,34 @@ settings.load_profile("seeded")
 
 # A shell's background jobs inherit an ignored SIGINT, which the tests of Ctrl-C could not send.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """Marks as slow each claim of the catalogue, and each case of a `sweep` that it does not name.
+
+    The catalogue is left to `margincheck verify`, which .ci/run has at the ci profile.
+    """
+    unmet = {}
+    for item in items:
+        if hasattr(item, "claim") and item.claim.group != "own":
+            item.add_marker(pytest.mark.slow)
+        if sweep := item.get_closest_marker("sweep"):
+            is_named = item.callspec.id in sweep.args
+            unmet.setdefault(item.function, set(sweep.args)).discard(item.callspec.id)
+            if not is_named:
+                item.add_marker(pytest.mark.slow)
+    # A case that was renamed must not leave the default run unnoticed.
+    has_whole_tests = not any("::" in argument for argument in config.args)
+    for function, names in unmet.items():
+        if names and has_whole_tests:
+            raise pytest.UsageError(f"the sweep {function.__name__} has no case {min(names)!r}")
+
+
+def pytest_collection_finish():
+    """What is loaded by now stays, so the garbage collector need not go through it again."""
+    gc.collect()
+    gc.freeze()
 
 
 @dataclass

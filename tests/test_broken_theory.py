@@ -53,6 +53,7 @@ BREAKAGES = {
 }
 
 
+@pytest.mark.sweep("< for \\u2264 in k\\u03b3")
 @pytest.mark.parametrize(("file", "old", "new", "id"), BREAKAGES.values(), ids=list(BREAKAGES))
 def test_verify_catches_it(root, folder, spawn, file, old, new, id):
     package = folder / "broken" / "margincheck"

@@ -3,7 +3,9 @@
 import pytest
 
 from margincheck.checks import Claim, Verdict, catalogue, check
+from margincheck.checks.formula.printing import text
 from margincheck.checks.model.statistical import StatisticalClaim
+from margincheck.checks.stored import lemma_files
 from margincheck.checks.verdicts.false_alarms import LEAST_SHARES
 
 CLAIMS = list(catalogue().values())
@@ -17,6 +19,7 @@ def test_a_false_claim_ships_with_a_counterexample(id):
     assert (result.verdict, result.replayed) == (Verdict.REFUTED, True)
 
 
+@pytest.mark.sweep("k-strict-tail", "k-mixture-fourth-power", "sign-example-at-margin-one")
 @pytest.mark.parametrize("id", [id for id in FALSE if id != HARD])
 def test_the_search_alone_refutes_a_false_claim(id):
     result = check(id, profile="ci", use_saved=False)
@@ -48,6 +51,23 @@ def test_each_of_the_papers_statements_has_a_place_and_a_title():
     assert all(claim.title and claim.origin.reference for claim in stated)
 
 
+def test_at_least_fifty_claims_read_back_from_their_lemma_files(run, saved, folder):
+    shown = [
+        run("show", claim.id, "--toml") for claim in CLAIMS if claim.group in ("paper", "false")
+    ]
+    file = saved("\n".join(ran.out for ran in shown), "copies.toml")
+    copies = lemma_files.read(folder / file)
+    assert len(copies) >= 50
+    for id, copy in copies.items():
+        original = catalogue()[id]
+        assert list(map(text, copy.formulas)) == list(map(text, original.formulas))
+        assert copy.expected == original.expected
+    assert (
+        run("verify", f"{file}::k-below-dimension-and-norm", f"{file}::k-strict-tail").status == 0
+    )
+
+
+@pytest.mark.slow
 def test_at_least_fifty_claims_run_from_their_lemma_files(run, saved):
     shown = [
         run("show", claim.id, "--toml") for claim in CLAIMS if claim.group in ("paper", "false")

@@ -19,12 +19,13 @@ SOURCES = [
 ]
 
 
-def blocks(language):
+def blocks(language, slow=()):
     pattern = re.compile(rf"^```{language}\n(.*?)^```", re.MULTILINE | re.DOTALL)
     return [
-        pytest.param(block, id=f"{page.name}-{number}")
+        pytest.param(block, id=id, marks=[pytest.mark.slow] if id in slow else [])
         for page in PAGES
         for number, block in enumerate(pattern.findall(page.read_text(encoding="utf-8")))
+        for id in [f"{page.name}-{number}"]
     ]
 
 
@@ -43,7 +44,7 @@ def test_python_examples(block, folder):
     assert (failed, attempted > 0) == (0, True)
 
 
-@pytest.mark.parametrize("block", blocks("console"))
+@pytest.mark.parametrize("block", blocks("console", slow=["proving.md-0", "proving.md-1"]))
 def test_command_examples(block, folder, run):
     """In an example's output, ... stands for anything."""
     shutil.copytree(ROOT / "examples", folder / "examples")

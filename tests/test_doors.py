@@ -128,6 +128,7 @@ def claim(feature, then, **details):
     return conjecture("mine", **parts, then=then, **details)
 
 
+@pytest.mark.sweep("order", "spectra")
 @each_typed_feature
 def test_try(run, feature):
     true = run("try", *flags(feature, feature.true), *SHORT, "--json")
@@ -138,6 +139,7 @@ def test_try(run, feature):
     assert run("replay", "found.json", "--json").json["confirmed"] is True
 
 
+@pytest.mark.sweep("order")
 @each_typed_feature
 def test_prove(run, folder, feature):
     if feature.verdict == "proved":
@@ -150,6 +152,7 @@ def test_prove(run, folder, feature):
     assert run("replay", "found.json", "--json").json["confirmed"] is True
 
 
+@pytest.mark.sweep("order", "spectra")
 @each_feature
 def test_sharpen(run, saved, feature):
     saved(tomli_w.dumps(tables(feature)), "lemmas.toml")
@@ -162,6 +165,7 @@ def test_sharpen(run, saved, feature):
     assert (false.status, false.json["verdict"]) == (1, "refuted")
 
 
+@pytest.mark.sweep("order")
 @each_feature
 def test_a_lemma_file_its_report_and_its_counterexample(run, saved, folder, feature):
     saved(tomli_w.dumps(tables(feature)), "lemmas.toml")
@@ -175,6 +179,7 @@ def test_a_lemma_file_its_report_and_its_counterexample(run, saved, folder, feat
     assert run("replay", found, "--json").json["confirmed"] is True
 
 
+@pytest.mark.slow
 def test_pytest(saved):
     every = {id: x for name, row in FEATURES.items() for id, x in tables(row, f"{name}-").items()}
     saved(tomli_w.dumps(every), "lemmas.toml")

@@ -58,6 +58,7 @@ def test_a_shipped_proof_passes_the_checker_with_no_search(id, monkeypatch):
     assert stored_proofs.shipped(claim, math.inf).tree
 
 
+@pytest.mark.slow
 def test_verify_does_not_search_for_one(monkeypatch):
     monkeypatch.delattr(Finder, "proof")
     result = check("gram-criterion")
@@ -97,6 +98,7 @@ def test_a_proved_fact_says_no_more_than_its_claim(fact):
     assert is_the_same or (not claim.premises and as_one in stated)
 
 
+@pytest.mark.sweep("small-eigenvalues-of-limited-set-using-few-long-directions")
 @pytest.mark.parametrize(
     ("id", "key", "part"),
     [
@@ -140,6 +142,7 @@ def with_the_loss_written_out(claim):
     return variant(claim, premises=premises, steps=())
 
 
+@pytest.mark.sweep("set-upper-bound")
 @pytest.mark.parametrize("id", DEDUCTIONS)
 def test_a_deduction_needs_each_theorem_that_it_assumes(id):
     claim = DEDUCTIONS[id].claim
@@ -151,6 +154,9 @@ def test_a_deduction_needs_each_theorem_that_it_assumes(id):
         assert not is_deduced(variant(claim, premises=rest))
 
 
+@pytest.mark.sweep(
+    "set-upper-bound-premises2", "l1-l2-gap-premises5", "tight-characterisation-premises4"
+)
 @pytest.mark.parametrize(
     ("id", "premises"),
     [

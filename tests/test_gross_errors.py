@@ -18,6 +18,7 @@ def is_rejected(id):
     return found.closest.p_value <= found.level
 
 
+@pytest.mark.sweep("k\\xb2/12")
 @pytest.mark.parametrize("wrong", [lambda k: 12, lambda k: k**2 / 12], ids=["12", "k²/12"])
 def test_the_characterisation_with_something_else_for_k(monkeypatch, wrong):
     band = characterisation._complexity_band
@@ -41,6 +42,7 @@ def test_an_isotropic_limit_that_is_right_only_at_one(monkeypatch, wrong):
     assert is_rejected("isotropic-threshold")
 
 
+@pytest.mark.slow
 def test_the_generative_gap_is_told_from_other_exponents():
     told = check("generative-gap").statistics.near_twins
     assert (told["it needs d/v^(4/3)"], told["it needs d/v³"]) == (True, True)

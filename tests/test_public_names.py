@@ -22,6 +22,7 @@ for name in sys.argv[2:]:
 """
 
 
+@pytest.mark.sweep("margincheck.checks.strategies")
 @pytest.mark.parametrize("package", [checks, theory, strategies], ids=lambda p: p.__name__)
 def test_every_public_name_imports_alone(package):
     arguments = [sys.executable, "-c", IMPORT_EACH, package.__name__, *package.__all__]

@@ -26,6 +26,23 @@ jobs:
           cache-dependency-path: requirements.lock
       - run: .ci/run
 
+  slow:
+    if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
+    runs-on: ubuntu-latest
+    timeout-minutes: 180
+    env:
+      CHROMIUM: /usr/bin/google-chrome
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+          cache: pip
+          cache-dependency-path: requirements.lock
+      - run: scripts/test -m slow
+      - if: ${{ !cancelled() }}
+        run: scripts/test -m "" --margincheck-profile deep tests/theory/properties
+
   deep:
     if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
     runs-on: ubuntu-latest

@@ -14,6 +14,7 @@ EXAMPLES = Path(__file__).parents[2] / "examples" / "claims_float_code.py"
 SLIPS = ["no-sort", "float32", "off-by-one", "gamma-for-its-square", "floor", "truncation"]
 
 
+@pytest.mark.sweep("no-sort", "off-by-one", "floor")
 @pytest.mark.parametrize("id", ["my-k", "my-shattering", *SLIPS])
 def test_right_code_passes_and_each_slip_is_caught(id):
     result = check(claims_of_file(EXAMPLES)[id], profile="ci")

@@ -15,6 +15,7 @@ def words(statement):
     return [*(f"--let={line}" for line in statement["let"]), "--then", statement["then"]]
 
 
+@pytest.mark.sweep("statement1")
 @pytest.mark.parametrize("statement", [RANK, COLLISION])
 def test_the_limit_on_atoms_is_said_and_can_be_raised(statement):
     usual = check(conjecture("c", **statement))
@@ -24,6 +25,7 @@ def test_the_limit_on_atoms_is_said_and_can_be_raised(statement):
     assert len(set(map(str, raised.counterexample["D"]["atoms"]))) > 16
 
 
+@pytest.mark.slow
 def test_the_command_warns_and_then_refutes_with_more_atoms(run, saved):
     file = saved(f"[c]\nlet = {json.dumps(RANK['let'])}\nthen = '{RANK['then']}'", "c.toml")
     assert "closest at the limit" in run("verify", file, "--jobs", 1).out

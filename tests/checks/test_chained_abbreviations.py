@@ -19,6 +19,9 @@ def test_the_command_takes_a_chain_of_45(run):
     assert (ran.status, ran.out.split(":")[0]) == (1, "refuted")
 
 
+@pytest.mark.sweep(
+    "x: real-{}-98-a98 > x-refuted", "x ~ gaussian-{} + 1-72-P(a72 > 72) == 1/2-consistent"
+)
 @pytest.mark.parametrize(
     ("first", "step", "length", "then", "verdict"),
     [

@@ -20,6 +20,7 @@ LET = ["s ~ rademacher(n)", "b ~ bernoulli(p, n)", "c ~ binomial(n, p)", "M ~ ra
 CASE = {"n": 3, "p": Fraction(1, 3)}
 
 
+@pytest.mark.sweep("khintchine", "khintchine-with-071", "hoeffding")
 @pytest.mark.parametrize("id", tomllib.loads(EXAMPLES.read_text(encoding="utf-8")))
 def test_each_example_gets_its_verdict(id):
     assert check(lemma_files.read(EXAMPLES)[id])
@@ -69,6 +70,7 @@ def test_a_refusal_names_its_cause(let, then, words):
         conjecture("c", let=let, then=then)
 
 
+@pytest.mark.slow
 def test_the_command_tests_saves_and_repeats(run, folder):
     lemma = ["--let", "t: positive", "--let", "x ~ gaussian", "--seconds", 6, "--then"]
     true = run("try", *lemma, "P(sinh(x - t) > 0) <= exp(-t^2/2)", "--json")

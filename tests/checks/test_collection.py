@@ -56,6 +56,7 @@ def test_an_imported_claim_runs_once(gate, saved):
     assert gate(first, second) == (["a", "b"], False)
 
 
+@pytest.mark.sweep("verify")
 def test_a_claim_that_ends_the_process_fails_the_gate(gate, saved):
     text = "import os\nfrom margincheck.checks import Claim, spectra\n"
     text += "c = Claim('c', over=spectra.domain, then=lambda gamma: os._exit(0))"

@@ -29,6 +29,7 @@ NUMBERS = ["D: distribution", "x, y ~ D", "X ~ D(n)", "t: positive"]
 VECTORS = ["D: distribution(d)", "x, y ~ D", "X ~ D(n)"]
 
 
+@pytest.mark.sweep("difference-below-sum", "one-two-two")
 @pytest.mark.parametrize("id", tomllib.loads(EXAMPLES.read_text(encoding="utf-8")))
 def test_each_example_gets_its_verdict(id):
     assert check(lemma_files.read(EXAMPLES)[id])
@@ -123,6 +124,7 @@ def test_a_premise_is_met_by_construction(let, given):
     assert tally.counts[Status.PREMISE_UNMET] <= tally.cases / 2
 
 
+@pytest.mark.sweep("let2-given2-P(x == y) >= 0.15")
 @pytest.mark.parametrize(
     ("let", "given", "then"),
     [
@@ -137,6 +139,7 @@ def test_false_lemmas_are_refuted(let, given, then):
     assert check(conjecture("c", let=let, given=given, then=then, expected="refuted"))
 
 
+@pytest.mark.slow
 def test_hoeffdings_bound_is_checked_on_many_draws():
     claim = lemma_files.read(EXAMPLES)["hoeffding-for-every-law"]
     investigation = Investigation(claim, Budget(cases=5, searched=1), 0)
@@ -147,6 +150,7 @@ def test_hoeffdings_bound_is_checked_on_many_draws():
     ] * 2
 
 
+@pytest.mark.sweep("1/2-refuted")
 @pytest.mark.parametrize(("factor", "verdict"), [("4", "consistent"), ("1/2", "refuted")])
 def test_draws_with_too_many_orders_are_sampled(factor, verdict):
     walk = "max(sum(X[j] - E(x) for j in 1..i)^2 for i in 10..12)"
@@ -188,6 +192,7 @@ def test_a_counterexample_is_a_table_and_is_saved_and_replayed(run, folder):
         assert run("replay", "c.json").status == status
 
 
+@pytest.mark.slow
 def test_sharpen_finds_the_constant_of_a_variance_bound():
     statement = {"let": NUMBERS[:2], "given": "P(0 <= x <= 1) == 1", "then": "Var(x) <= c"}
     found = sharpen(conjecture("c", **statement, constants={"c": 1}), profile="quick", steps=5)

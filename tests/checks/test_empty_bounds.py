@@ -11,6 +11,7 @@ from margincheck.checks import check, conjecture
 GAUSSIAN = ["t: positive", "x ~ gaussian"]
 
 
+@pytest.mark.slow
 def test_the_command_warns_of_a_slip_of_sign(run, saved):
     then = "P(abs(X @ Y) >= sqrt(2*p*t) + 2*t) <= 2*exp(t)"
     lemma = f'[slip]\nlet = ["t: positive", "X, Y ~ gaussian(p)"]\nthen = "{then}"\n'
@@ -60,6 +61,7 @@ def test_a_report_keeps_the_warning_and_one_without_the_key_still_opens(run, sav
     assert run("report", saved(json.dumps(report), "old.json"), "old").status == 0
 
 
+@pytest.mark.slow
 def test_a_table_of_many_claims_and_pytest_both_tell_of_it(run, saved):
     lemma = '[bound-{0}]\nlet = "x ~ bernoulli(1/2)"\nthen = "P(x > 0) <= {0}/10"\n'
     name = saved("".join(map(lemma.format, (7, 8, 9, 11))), "lemmas.toml")

@@ -39,6 +39,7 @@ def read(then, let=LET):
     return conjecture("c", let=let, then=then)
 
 
+@pytest.mark.slow
 @settings(max_examples=500)
 @given(st.randoms(use_true_random=True))
 def test_reading_a_printed_statement_gives_the_same_tree(rng):
@@ -119,6 +120,10 @@ def test_a_declared_name_hides_a_new_word():
     assert check(read("sin(e) + sign*iff > implies/oo implies e > 0", let)).proof
 
 
+@pytest.mark.sweep(
+    "n: natural-n! <= e*sqrt(n)*(n/e)^n + 1-n! <= 2^(2*n)",
+    "x: real-sign(x)*x == (x if x > 0 else -x)-x^2 > 1 iff x > 1",
+)
 @pytest.mark.parametrize(
     ("let", "true", "false"),
     [
@@ -142,6 +147,7 @@ def test_everyday_words(let, true, false):
     assert [check(read(then, let)).verdict for then in (true, false)] == ["held", "refuted"]
 
 
+@pytest.mark.sweep("arguments0-unused0")
 @pytest.mark.parametrize(
     ("arguments", "unused"),
     [

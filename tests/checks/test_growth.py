@@ -14,6 +14,7 @@ def judged(let, then, given=(), expected="held", **effort):
     return check(conjecture("c", let=let, given=given, then=then, expected=expected), **effort)
 
 
+@pytest.mark.sweep("let1-log(log(1/eps)) <= 50")
 @pytest.mark.parametrize(
     ("let", "then"),
     [
@@ -45,6 +46,7 @@ def test_what_fails_only_far_out_is_refuted(let, then):
     assert judged(let, then).verdict == "refuted"
 
 
+@pytest.mark.sweep("v: vector(3)-log(1 + log(1 + norm(v))) == O(1)")
 @pytest.mark.parametrize(
     ("let", "then"),
     [
@@ -88,6 +90,7 @@ def test_a_tilde_does_not_hide_a_power_of_the_size(bound, exponent):
     assert float(result.note.rpartition("power ")[2]) == pytest.approx(float(exponent), abs=0.1)
 
 
+@pytest.mark.sweep("v: vector(n)-sum(abs(v[i])/i for i in 1..n)^3 == Otilde(norm(v, oo)^3)")
 @pytest.mark.parametrize(
     ("let", "then"),
     [
@@ -113,6 +116,7 @@ def test_a_high_ratio_at_size_one_does_not_hide_later_growth(let, then):
     assert int(result.suspect.case["n"]) >= 16
 
 
+@pytest.mark.slow
 def test_a_proof_stands_though_its_tilde_hides_many_logarithms_in_a_sum():
     result = judged("n: natural", "sum(log(t)^5 for t in 1..n) == Otilde(n)", expected="proved")
     assert result.verdict == "proved"
@@ -124,6 +128,7 @@ def test_the_command_does_not_pass_a_tilde_that_is_off_by_a_root(run, saved):
     assert (ran.status, "still growing" in ran.out) == (3, True)
 
 
+@pytest.mark.slow
 def test_an_order_says_that_it_came_closest_at_the_limit(run, saved):
     then = "sum(1/(t*log(t + 1)) for t in 1..n) == O(1)"
     # With an array there is no search for a family, which would take long and find none.

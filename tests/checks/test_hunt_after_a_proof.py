@@ -66,6 +66,11 @@ def test_a_true_proof_comes_with_its_cases_and_a_hunt(run, let, then):
     assert (found["verdict"], found["cases"] > 3, found["searched"] > 50) == ("proved", True, True)
 
 
+@pytest.mark.sweep(
+    "n: large-log(n)^9 == O(n^(1/9))",
+    "n: large-min(n, 10^300) == O(1)",
+    "n: large-log(log(n)) >= 50",
+)
 @pytest.mark.parametrize(
     ("let", "then"),
     [

@@ -44,6 +44,11 @@ def _size(sketch):
     return np.abs(sketch.arrays["A"]).max() + 1e-12
 
 
+@pytest.mark.sweep(
+    "a, b, c: positive-a*b*c == 1",
+    "p, q: positive-1/p + 1/q == 1",
+    "a, b, c: real-a^2 + b^2 + c^2 == 9",
+)
 @pytest.mark.parametrize(
     ("let", "given"),
     [
@@ -72,6 +77,10 @@ def test_a_premise_is_met_by_construction(let, given):
     assert tally.counts[Status.PREMISE_UNMET] <= tally.cases / 2
 
 
+@pytest.mark.sweep(
+    "n: natural-given2-sum(1/i for i in 1..n) <= 6-227",
+    "U: orthogonal(n)-given3-det(U) > 0 or n < 3-3",
+)
 @pytest.mark.parametrize(
     ("let", "given", "then", "size"),
     [
@@ -107,6 +116,7 @@ def test_logarithms_work_in_a_python_formula_on_a_domain_of_ones_own():
     assert check(replace(claim, constants={"c": Fraction(2)})).verdict == "held"
 
 
+@pytest.mark.slow
 def test_a_claim_without_a_numeric_form_is_searched_through_its_exact_one():
     trace = quantity("trace", exact=lambda A: sum(A[i][i] for i in range(len(A))))
     widest = quantity("widest", exact=lambda A: max(sum(map(abs, row)) for row in A))
@@ -114,6 +124,7 @@ def test_a_claim_without_a_numeric_form_is_searched_through_its_exact_one():
     assert len(found.counterexample["A"]) == 9
 
 
+@pytest.mark.slow
 def test_sizes_stop_growing_where_a_users_function_gets_slow():
     def enumerated(v):
         return all(

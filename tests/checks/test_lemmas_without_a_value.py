@@ -50,19 +50,31 @@ def user_of_a_lemma(let, number, needed, given):
     return conjecture("U", **mine, using=lemma, expected="proved")
 
 
-@each_row
-def test_it_is_of_use_just_where_it_has_a_value(let, number, needed, given):
-    inside, outside = (
+def inside_and_outside(let, number, needed, given):
+    return [
         user_of_a_lemma(let, number, needed, [each.format(sign) for each in given])
         for sign in (1, -1)
-    )
+    ]
+
+
+@each_row
+def test_it_is_of_use_just_where_it_has_a_value(let, number, needed, given):
+    inside, outside = inside_and_outside(let, number, needed, given)
     found = check(inside, seconds=60)
     assert found.proof.assumed == {"L": "book"}
     # With no clock, the checker takes that proof where the number has a value, and only there.
     assert stored_proof(inside, found.proof.tree, math.inf).assumed == {"L": "book"}
     with pytest.raises((Rejected, Undecided)):
         stored_proof(outside, found.proof.tree, math.inf)
-    # A search for another proof could run for minutes. It gets longer than this machine just took.
+
+
+@pytest.mark.sweep("sqrt(v)[1]", "xlogy(0, sqrt(x))", "E(b)")
+@each_row
+def test_the_search_finds_no_other_proof_where_it_has_none(let, number, needed, given):
+    """That search could run for minutes. It gets longer than this machine takes for the proof."""
+    inside, outside = inside_and_outside(let, number, needed, given)
+    found = check(inside, seconds=60)
+    assert found.proof
     assert check(outside, seconds=max(1, 1.5 * found.seconds)).proof is None
 
 

@@ -47,6 +47,7 @@ def test_a_file_that_expects_consistent_of_a_long_binomial_still_passes():
     assert check(conjecture("c", let=let, then=then, expected="consistent"))
 
 
+@pytest.mark.slow
 def test_sluds_inequality_holds_and_no_case_stops_its_search(run, saved):
     lemma = f'[slud]\nlet = {SLUD_LET}\nif = "eps < 1"\nthen = "{SLUD}"\n'
     ran = run("verify", saved(lemma, "lemmas.toml"), "--profile", "ci", "--json")

@@ -18,11 +18,17 @@ def judged(let, then, given=(), **more):
     return check(conjecture("c", let=let, given=given, then=then, expected="proved", **more))
 
 
+@pytest.mark.sweep("sum-is-maximum", "too-few-examples", "double-logarithm")
 @pytest.mark.parametrize("id", ORDERS)
 def test_each_example_gets_its_verdict(id):
     assert check(ORDERS[id])
 
 
+@pytest.mark.sweep(
+    "n: large-given2-n^100 <= O(2^n)-3^n == O(2^n)",
+    "n: large-given5-log(n)^3 <= n-n^2 <= 1000000*n",
+    "a, b: positive-a >= 2*b-a == O(a - b)-a - b == O(b)",
+)
 @pytest.mark.parametrize(
     ("let", "given", "true", "false"),
     [
@@ -53,6 +59,7 @@ def test_an_order_is_proved_and_its_neighbour_is_refuted(let, given, true, false
     )
 
 
+@pytest.mark.slow
 def test_a_proof_gives_the_constant_where_it_has_one():
     assert "with the constant 64" in str(check(ORDERS["margin-by-a-factor"]))
 
@@ -82,6 +89,7 @@ def test_a_bound_of_zero_refutes_and_suggests_large(run, let, then):
     assert (ran.status, "`large`" in ran.out, run("replay", "c.json").status) == (1, True, 0)
 
 
+@pytest.mark.slow
 def test_a_ratio_that_grows_is_no_pass_and_one_that_does_not_is():
     def result(then):
         return check(conjecture("c", let="A: psd(n)", then=then))
@@ -95,6 +103,7 @@ def test_premises_that_nothing_meets_for_ever_give_no_proof():
     assert judged(LARGE, "n == O(1)", "n <= 1000").verdict == "inconclusive"
 
 
+@pytest.mark.slow
 def test_a_chain_of_bounds_is_checked_step_by_step():
     let, then = ["n: large", "r, s: positive"], "r == Otilde(sqrt(n))"
     given = ["r == O(s + sqrt(n))", "s == O(sum(1/sqrt(t) for t in 1..n)*log(n))"]
@@ -103,6 +112,7 @@ def test_a_chain_of_bounds_is_checked_step_by_step():
     assert (right.verdict, wrong.steps[0].verdict) == ("proved", "refuted")
 
 
+@pytest.mark.slow
 def test_a_cited_order_is_used_with_its_own_conditions(run, saved):
     text = """
     [sauer]

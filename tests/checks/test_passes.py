@@ -51,6 +51,7 @@ def test_a_coincidence_of_small_whole_numbers_is_found(let, given, then, size, s
     assert result(let, then, given, seed=seed).counterexample["n"] == size
 
 
+@pytest.mark.sweep("T: natural-sum(1/t for t in 1..T) <= 8-T-1674")
 @pytest.mark.parametrize(
     ("let", "then", "axis", "least"),
     [
@@ -62,6 +63,10 @@ def test_sides_that_are_closing_are_followed_to_a_counterexample(let, then, axis
     assert int(result(let, then).counterexample[axis]) == least
 
 
+@pytest.mark.sweep(
+    "v: vector(n)-sum(abs(v)) <= 40*norm(v)-settings0",
+    "A: matrix(m, n)-norm(A) <= 30*opnorm(A)-settings3",
+)
 @pytest.mark.parametrize(
     ("let", "then", "settings"),
     [
@@ -90,6 +95,7 @@ def test_there_is_no_warning_without_a_trend_or_past_the_premises(given, then):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("let", "then", "words"),
     [

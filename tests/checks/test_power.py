@@ -17,6 +17,7 @@ def fails(id, profile="ci"):
     return (result.verdict, result.crash) in (("inconclusive", None), ("refuted", None))
 
 
+@pytest.mark.sweep("")
 @pytest.mark.parametrize("kind", ["", "dimension-", "fat-", "set-", "universal-"])
 def test_an_upper_bound_needs_its_capacity(monkeypatch, kind):
     monkeypatch.setattr(upper_bounds, "enough_examples", lambda capacity, epsilon: 1 / epsilon**2)
@@ -47,6 +48,7 @@ def test_the_eigenvalues_limit_is_tested_on_both_sides(monkeypatch, limit):
     assert fails("smallest-eigenvalue-limit")
 
 
+@pytest.mark.slow
 def test_an_adversary_that_always_errs_breaks_the_generative_gap(monkeypatch):
     always = replace(ADVERSARY, fit=lambda rows, *_: Fit(np.zeros(rows.shape[1]), True))
     monkeypatch.setattr(gaps, "ADVERSARY", always)

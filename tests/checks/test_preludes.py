@@ -51,6 +51,7 @@ def proved(then, **statement):
     return check(conjecture("c", then=then, expected="proved", **statement))
 
 
+@pytest.mark.sweep("let0-trace(G) <= m*eig(G, 1)")
 @pytest.mark.parametrize(
     "then", ["trace <= m*lambda_max", "trace(G) <= m*eig(G, 1)", "norm(X)^2 <= m*opnorm(X @ X.T)"]
 )
@@ -59,6 +60,9 @@ def test_the_spelling_and_an_unused_variable_make_no_difference(then, let):
     assert proved(then, over="points", let=let).verdict == "proved"
 
 
+@pytest.mark.sweep(
+    "let5-trace(S) <= 3*opnorm(S)", "let6-p*shattering_margin(Z)^2 <= eig(Z @ Z.T, 1)"
+)
 @pytest.mark.parametrize(
     ("let", "then"),
     [
@@ -76,6 +80,11 @@ def test_a_declared_matrix_is_proved_of_as_a_prelude_is(let, then):
     assert (found.verdict, found.proof.may_be_undefined) == ("proved", False)
 
 
+@pytest.mark.sweep(
+    "let0-trace(S) > (n - 1)*eig(S, n)",
+    "let1-trace(S) >= 0",
+    "let4-shattering_margin(Z) == 0 or q <= p",
+)
 @pytest.mark.parametrize(
     ("let", "then"),
     [

@@ -119,6 +119,11 @@ def test_a_search_that_the_clock_stops_early_is_no_pass(run):
     )
 
 
+@pytest.mark.sweep(
+    "x ~ gaussian-E(abs(x))-0.7978845608028654",
+    "x ~ uniform(2)-E(max(x))-0.3333333333333333",
+    "x ~ bernoulli(0.2, 4, 4)-E(abs(trace(x)))-0.8",
+)
 @pytest.mark.parametrize(
     ("let", "text", "truth"),
     [

@@ -52,6 +52,7 @@ def test_an_exponent_is_moved():
     assert 0.5 < found.proved_at <= 1 < found.refuted_at < 2
 
 
+@pytest.mark.slow
 def test_an_order_that_uses_a_lemma_and_a_chosen_array():
     claim = conjecture(
         "c",

@@ -56,6 +56,7 @@ def test_nothing_cancels():
     assert checked(p.domain, Abs(p.trace_inverse) < oo).verdict == "refuted"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("third", [(1 / 3) * p.trace, p.trace / 3.0])
 def test_a_float_stands_for_the_fraction_that_was_meant(third):
     claim = Claim("c", over=p.domain, given=[Eq(p.m, 3)], then=p.lambda_min <= third)

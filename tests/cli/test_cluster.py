@@ -17,6 +17,7 @@ def cluster(tmp_path):
         yield started, client
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "arguments",
     [

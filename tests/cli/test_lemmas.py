@@ -30,6 +30,7 @@ expected = "refuted"
 """
 
 
+@pytest.mark.sweep("narrow-dip", "weyl-for-the-second", "elliptical-potential-with-14")
 @pytest.mark.parametrize("id", tomllib.loads(EXAMPLES.read_text(encoding="utf-8")))
 def test_each_example_gets_its_verdict(id):
     assert check(lemma_files.read(EXAMPLES)[id])
@@ -62,6 +63,11 @@ def test_the_json_has_each_declared_name_even_if_it_is_unused(run):
     assert ran.json["counterexample"] == {"j": "-3", "n": "1", "v": ["1"]}
 
 
+@pytest.mark.sweep(
+    "arguments0-0-arithmetic alone",
+    "arguments2-1-n = 1000000000000",
+    "arguments3-0-arithmetic alone",
+)
 @pytest.mark.parametrize(
     ("arguments", "status", "words"),
     [

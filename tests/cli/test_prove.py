@@ -40,6 +40,7 @@ def test_anything_short_of_a_proof_exits_3(run, premise, conclusion, verdict, wo
     assert words in ran.json["note"]
 
 
+@pytest.mark.slow
 def test_a_saved_proof_is_derived_and_solved_again(run, folder, saved):
     assert run("prove", *LEMMA, "--save", "proof.json").status == 0
     found = json.loads((folder / "proof.json").read_text())
@@ -79,6 +80,7 @@ def test_a_very_long_spectrum_is_saved_as_runs(run):
     assert "times)]" in run("replay", "c.json").out
 
 
+@pytest.mark.slow
 def test_two_hundred_points_refute_and_replay(run):
     words = statement("points", "margin >= gamma", "m <= 200")
     found = run("try", *words, "--seconds", 200, "--save", "c.json", "--json").json[
@@ -99,6 +101,7 @@ def test_held_says_how_far_it_looked_and_the_limit_moves(run):
     )
 
 
+@pytest.mark.slow
 def test_the_map_shows_what_a_proof_rests_on(run, folder):
     ids = ["k-margin-change-sharp", "tail-falls", "fat-adapted-bound", "gram-criterion"]
     assert run("verify", *ids, "set-upper-bound", "--report", "out").status == 0
@@ -114,6 +117,7 @@ def test_the_map_shows_what_a_proof_rests_on(run, folder):
     assert "proved, given k-from-spectrum, tail-falls" in (folder / "out" / "report.md").read_text()
 
 
+@pytest.mark.slow
 def test_an_optimiser_that_runs_away_does_not_crash_the_search():
     claim = conjecture(
         "conjecture",

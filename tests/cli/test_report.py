@@ -87,6 +87,7 @@ def test_users_text_stays_text_in_markdown(report):
     assert all((report / child.attrs["src"]).exists() for child in inline if child.type == "image")
 
 
+@pytest.mark.sweep("1200")
 @pytest.mark.parametrize("width", [360, 1200])
 def test_the_page_works_offline_at_any_width(report, browser, width):
     page = browser.new_context(viewport={"width": width, "height": 800}, offline=True).new_page()

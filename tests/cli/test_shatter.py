@@ -26,6 +26,7 @@ def test_undecided_exits_three_and_saves_nothing(run, folder):
     assert (ran.status, ran.json["certified"], (folder / "c.json").exists()) == (3, False, False)
 
 
+@pytest.mark.sweep("0.5-diagonal-kernel")
 @pytest.mark.parametrize("input", ["rows", "kernel"])
 @pytest.mark.parametrize(
     ("share", "kind"),
@@ -89,6 +90,7 @@ def test_a_kernel_that_rounding_made_indefinite_is_not_called_dependent(run):
     assert "linearly dependent" in run("shatter", "singular.npy", "--input", "kernel").out
 
 
+@pytest.mark.sweep("no compiler")
 @pytest.mark.parametrize(
     "setting",
     [{"NUMBA_DISABLE_JIT": "1"}, {"NUMBA_CACHE_LOCATOR_CLASSES": "IPythonCacheLocator"}],

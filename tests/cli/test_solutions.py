@@ -30,6 +30,7 @@ def claim(let, given, then, **details):
     return conjecture("c", let=let, given=[given] * bool(given), then=then, **details)
 
 
+@pytest.mark.sweep("statement5-case5", "statement6-case6")
 @pytest.mark.parametrize(
     ("statement", "case"),
     [
@@ -192,6 +193,7 @@ rests_on = "k-as-sum"
 """
 
 
+@pytest.mark.sweep("text0")
 @pytest.mark.parametrize("text", [RESTING, RESTING.replace('expected = "refuted"', "")])
 def test_a_lemma_that_rests_on_a_refuted_one_says_so(run, saved, text):
     name = saved(text, "mine.toml")
@@ -207,6 +209,7 @@ def test_a_lemma_that_rests_on_a_refuted_one_says_so(run, saved, text):
     assert "rests on wrong, which is refuted" in open("out/report.md").read()  # noqa: SIM115
 
 
+@pytest.mark.slow
 def test_the_remark_is_made_when_the_lemma_is_checked_alone(run, saved):
     remark = "rests on wrong, which is refuted"
     assert remark in run("verify", f"{saved(RESTING, 'lemmas.toml')}::next").out

@@ -11,6 +11,7 @@ def verdicts(ran):
     return {claim["id"]: claim for claim in ran.json["claims"]}
 
 
+@pytest.mark.slow
 def test_the_perceptrons_bound_is_proved_and_a_planted_step_is_named(run, root, saved):
     text = (root / "examples" / "perceptron.toml").read_text(encoding="utf-8")
     wrong = text.replace("[mistake-bound]", "[planted]").replace("<= M*R^2", "<= R^2")
@@ -30,6 +31,7 @@ def test_steps_are_saved_and_replayed(run):
     assert run("replay", "p.json").status == 0
 
 
+@pytest.mark.slow
 def test_a_step_that_is_left_open_leaves_the_proof_open():
     steps = ["A^2 << trace(A)*A + expm(A)", "trace(A) >= 0"]
     claim = conjecture("c", let="A: psd(n)", steps=steps, then="trace(A) > -1", expected="proved")
@@ -63,6 +65,7 @@ expected = "proved"
 """
 
 
+@pytest.mark.sweep('["weyl"]')
 @pytest.mark.parametrize("using", ['["weyl"]', '["weyl(A = A, B = A)", "tangent(u = t)"]'])
 def test_a_cited_lemma_is_assumed_and_listed(run, saved, using):
     text = LEMMAS.format(weyl='cited = "Weyl, 1912"', using=using)
@@ -70,6 +73,7 @@ def test_a_cited_lemma_is_assumed_and_listed(run, saved, using):
     assert (proof["facts"], proof["assumed"]) == (["weyl"], {"weyl": "Weyl, 1912"})
 
 
+@pytest.mark.sweep('cited = "nowhere"- - 1-which is refuted')
 @pytest.mark.parametrize(
     ("weyl", "slip", "words"),
     [

@@ -43,6 +43,7 @@ def started(command, *arguments):
     return process
 
 
+@pytest.mark.sweep("try-SIGTERM")
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["SIGINT", "SIGTERM"])
 @pytest.mark.parametrize(
     "arguments",
@@ -114,6 +115,7 @@ def test_a_counterexample_outlives_a_search_that_hangs(run, saved):
     assert run("verify", file, "--seconds", 2, "--json").json["claims"][0]["verdict"] == "refuted"
 
 
+@pytest.mark.slow
 def test_workers_that_start_afresh_give_the_same_results(run, monkeypatch):
     arguments = "verify", "k-as-sum", "--json"
     forked = run(*arguments).json
@@ -133,8 +135,14 @@ def test_a_solvers_failure_is_no_counterexample(monkeypatch):
     assert check("small-points-agree").verdict == "inconclusive"
 
 
-def test_checks_in_several_threads_agree_and_leave_hypothesis_as_it_was():
-    before, ids = providers._get_local_constants, ["k-as-sum", "gram-criterion"] * 2
+@pytest.mark.sweep("short")
+@pytest.mark.parametrize(
+    "pair",
+    [["tail-falls", "k-spike-example"], ["k-as-sum", "gram-criterion"]],
+    ids=["short", "long"],
+)
+def test_checks_in_several_threads_agree_and_leave_hypothesis_as_it_was(pair):
+    before, ids = providers._get_local_constants, pair * 2
     with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(check, ids))
     assert results == [check(id) for id in ids[:2]] * 2
@@ -146,6 +154,7 @@ def test_a_check_goes_on_without_hypothesiss_private_names(monkeypatch):
     assert check("k-as-sum")
 
 
+@pytest.mark.slow
 def test_a_reader_that_leaves_costs_no_report(folder, command):
     reader, writer = os.pipe()
     os.close(reader)
@@ -155,6 +164,7 @@ def test_a_reader_that_leaves_costs_no_report(folder, command):
     assert (folder / "out" / "report.html").exists()
 
 
+@pytest.mark.slow
 @needs_a_full_disk
 def test_a_full_disk_is_one_message_and_the_counterexample_is_shown(run, command):
     ran = run("try", "--over", "spectra", "--then", "d < 3", "--save", FULL)
@@ -180,6 +190,7 @@ def test_shatter_gives_the_bracket_so_far_when_time_runs_out(run, kind):
     assert ran.json["margin_lower"] < ran.json["margin_upper"]
 
 
+@pytest.mark.slow
 def test_shatter_stops_a_step_that_cannot_stop_itself(run, saved, monkeypatch):
     if sys.platform != "linux":
         pytest.skip("only a forked worker sees the patch")

@@ -165,6 +165,7 @@ def test_sharpen_brackets_a_constant_and_finds_a_needless_premise(run):
     )
 
 
+@pytest.mark.slow
 def test_sharpen_calls_no_value_held_that_a_counterexample_refutes(run, saved):
     file = saved(
         "import sympy\nfrom margincheck.checks import Claim, Domain, Real, quantity\n"

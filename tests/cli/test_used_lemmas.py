@@ -223,6 +223,7 @@ def test_check_refuses_a_lemma_that_the_language_cannot_say():
         check(conjecture("U", let="x: real", then="x^2 >= 0", using=lemma))
 
 
+@pytest.mark.sweep('"sin(x) <= x"-"sin(x) <= "-it uses L0, which is faulty')
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [

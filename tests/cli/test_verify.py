@@ -39,13 +39,22 @@ def test_a_statistical_run_prints_its_false_alarm_chance_and_its_stand_in(run):
     assert all(words in ran.out for words in ["consistent", "stand-in:", "false alarm", "twin"])
 
 
-def test_results_do_not_depend_on_the_workers(spawn):
-    ids = ["eigenvalue-lemma", "gram-criterion", "k-margin-change", "upper-bound"]
-    alone, shared = (spawn("verify", *ids, "--json", "--jobs", jobs) for jobs in (1, 2))
+@pytest.mark.sweep("short")
+@pytest.mark.parametrize(
+    ("door", "ids"),
+    [
+        ("run", ["k-strict-tail", "tail-falls", "isotropic-threshold"]),
+        ("spawn", ["eigenvalue-lemma", "gram-criterion", "k-margin-change", "upper-bound"]),
+    ],
+    ids=["short", "long"],
+)
+def test_results_do_not_depend_on_the_workers(request, door, ids):
+    call, study = request.getfixturevalue(door), ids[-1]
+    alone, shared = (call("verify", *ids, "--json", "--jobs", jobs) for jobs in (1, 2))
     assert (alone.status, alone.out) == (0, shared.out)
-    by_trial = spawn("verify", "upper-bound", "--json", "--jobs", 2)
+    by_trial = call("verify", study, "--json", "--jobs", 2)
     assert by_trial.json["claims"] == alone.json["claims"][-1:]
-    assert spawn("verify", "upper-bound", "--json", "--seed", 1).out != by_trial.out
+    assert call("verify", study, "--json", "--seed", 1).out != by_trial.out
 
 
 @pytest.mark.parametrize(
@@ -117,6 +126,7 @@ def test_light_commands_import_nothing_heavy(command, saved, arguments):
     assert not imported & {"cvxpy", "sympy", "sklearn", "hypothesis", "numba", "matplotlib"}
 
 
+@pytest.mark.slow
 def test_a_claim_is_shown_alike_whatever_the_hash_seed(command, monkeypatch):
     shown = set()
     for seed in "123":

@@ -60,12 +60,14 @@ def test_an_order_is_sharpened_and_a_figure_does_not_go_by_a_name(run, saved, fo
     assert not (folder / "out" / "figures" / "counterexamples.svg").exists()
 
 
+@pytest.mark.sweep("claims.py", "distribution_lemmas.toml")
 @pytest.mark.parametrize("name", [x.name for x in EXAMPLES if x.name != "orders.toml"])
 def test_each_example_runs_with_a_report(run, root, folder, name):
     ran = run("verify", root / "examples" / name, "--report", "out", "--seconds", 0.05, "--jobs", 1)
     assert (ran.status in (0, 1, 3), "warning" in ran.err, written(folder)) == (True, False, PAGES)
 
 
+@pytest.mark.slow
 def test_the_example_orders_are_sharpened_for_a_report(run, root, folder):
     ran = run("verify", root / "examples" / "orders.toml", "--report", "out", "--jobs", 1)
     assert (ran.status, "warning" in ran.err, written(folder)) == (0, False, PAGES)

@@ -146,6 +146,7 @@ def test_extreme_scales(scale):
     assert k_of(scale * np.array([[3.0, 0], [3, 1], [3, -1]]), scale / 2) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("repeated", [False, True])
 def test_large_sparse_data_has_the_k_of_its_known_spectrum(repeated):
     size = 20_000
@@ -156,6 +157,7 @@ def test_large_sparse_data_has_the_k_of_its_known_spectrum(repeated):
     assert k_of(matrix, 1.01, with_range=False) == k_gamma(variances, 1.01)
 
 
+@pytest.mark.slow
 def test_the_staircase_of_large_sparse_data_has_its_known_breakpoints():
     variances = np.full(5000, 1e-3)
     variances[:300] = 0.98 ** np.arange(300)

@@ -5,6 +5,7 @@ from fractions import Fraction
 from functools import partial
 
 import numpy as np
+import pytest
 
 from margincheck.checks.claims.comparing import statistical_check
 from margincheck.checks.model.statistical import Findings
@@ -20,6 +21,8 @@ from margincheck.theory.distributions.points import (
 )
 from margincheck.theory.distributions.shapes import SHAPES
 from margincheck.theory.learning import intervals
+
+pytestmark = pytest.mark.slow  # .ci/run has these too, at the ci profile
 
 
 def _range_trial(source: Product, rows: int, rng: np.random.Generator) -> tuple[int, int, int]:

@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
+import pytest
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
@@ -23,6 +24,8 @@ from margincheck.theory.dimension import numeric, symbolic
 from margincheck.theory.dimension.estimation import sparse
 from margincheck.theory.dimension.estimation.analysis import adapted_dimension, k_gamma
 from margincheck.theory.shattering.symbolic import gram
+
+pytestmark = pytest.mark.slow  # .ci/run has these too, at the ci profile
 
 # A γ² this far from every breakpoint, as a share, is no near tie.
 _CLEAR = Fraction(1, 10**5)

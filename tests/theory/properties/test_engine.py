@@ -7,6 +7,7 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
+import pytest
 from hypothesis import strategies as st
 from sympy import And, Eq, Equivalent, Implies
 
@@ -28,6 +29,8 @@ from margincheck.theory.shattering.engine.search import Effort
 from margincheck.theory.shattering.engine.solver import Solver
 from margincheck.theory.shattering.fat import fat_shattering_dimension
 from margincheck.theory.shattering.margin import ShatteringResult, result_of, shattering_margin
+
+pytestmark = pytest.mark.slow  # .ci/run has these too, at the ci profile
 
 # With no enumeration and no tabu search, a small set meets all that a large one does.
 _SEARCHING = Effort(math.inf, 1, enumerated_up_to=2, swept_at_once_up_to=0, tabu_rounds=0)

@@ -4,6 +4,7 @@ import math
 from fractions import Fraction
 
 import numpy as np
+import pytest
 
 from margincheck.checks import Claim, check
 from margincheck.checks.claims.comparing import cross_check
@@ -20,6 +21,8 @@ from margincheck.theory.shattering.fat import fat_shattering_dimension
 from margincheck.theory.shattering.margin import (
     effort_of,
 )
+
+pytestmark = pytest.mark.slow  # .ci/run has these too, at the ci profile
 
 
 def inverses_are_enclosed(m: int, seed: int) -> bool:

@@ -5,6 +5,7 @@ from fractions import Fraction
 from itertools import product
 from typing import Any
 
+import pytest
 import sympy
 from hypothesis import strategies as st
 
@@ -26,6 +27,8 @@ from margincheck.theory.shattering.certificates import (
     OffsetSeparators,
     Separators,
 )
+
+pytestmark = pytest.mark.slow  # .ci/run has these too, at the ci profile
 
 _HAIR = Fraction(1, 10**90)
 

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+import pytest
 from hypothesis import strategies as st
 from sympy import And, Eq, Implies
 
@@ -33,6 +34,8 @@ from margincheck.theory.learning import (
 from margincheck.theory.learning import symbolic as losses
 from margincheck.theory.shattering import symbolic
 from margincheck.theory.shattering.nearest_point import nearest_weights
+
+pytestmark = pytest.mark.slow  # .ci/run has these too, at the ci profile
 
 
 def _reach2(rows: Matrix) -> Fraction:

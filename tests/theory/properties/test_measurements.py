@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
+import pytest
 from scipy import special
 
 from margincheck.checks import Claim, check
@@ -21,6 +22,8 @@ from margincheck.theory.learning.curves import sample_complexity
 from margincheck.theory.learning.thresholds import shattering_chance
 from margincheck.theory.learning.trials import Trials
 from margincheck.theory.shattering import numeric
+
+pytestmark = pytest.mark.slow  # .ci/run has these too, at the ci profile
 
 _ONE = Fraction(1)
 

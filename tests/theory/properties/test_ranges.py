@@ -7,6 +7,7 @@ import math
 from fractions import Fraction
 
 import numpy as np
+import pytest
 from scipy import stats
 
 from margincheck.checks.claims.comparing import cross_check
@@ -16,6 +17,8 @@ from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.dimension import numeric
 from margincheck.theory.dimension.estimation.analysis import adapted_dimension
 from margincheck.theory.dimension.estimation.sampling import Reservoir
+
+pytestmark = pytest.mark.slow  # .ci/run has these too, at the ci profile
 
 
 def reservoir_keeps_the_least_keys(m: int, seed: int) -> bool:
