@@ -278,9 +278,9 @@ def _as_prelude(domain: Domain, formulas: Sequence[Node], numbers: Numbers) -> G
             values[axis] = length
     rules = _matrix_rules() if is_psd else prelude.rules
     spelt = [recognised(substituted(each, values), rules) for each in formulas]
-    formulas = list(map(plain, spelt))
-    if matrix.name in variables_in(*formulas):
+    if matrix.name in variables_in(*spelt):
         return None
+    formulas = list(map(plain, spelt))
     numbers = {each: own for each, own in numbers.items() if each not in values}
     goal = _goal([*premises, *formulas], numbers, {}, names_in(*formulas), prelude)
     goal = replace(goal, typed=tuple(spelt), declared=domain.arrays, implied=tuple(premises))

@@ -49,7 +49,13 @@ DECLARATIONS = {
     "Z": ["D: distribution", "Z ~ D(n)"],
     "g": ["g ~ gaussian"],
     "z": ["z ~ rademacher(n)"],
-    "B": ["B ~ bernoulli(1/3)"],
+    "B": ["c: positive", "B ~ bernoulli(c)"],
+    "o": ["o ~ uniform"],
+    "G": ["G ~ gaussian(n)"],
+    "V": ["C: distribution(n)", "V ~ C"],
+    "R": ["R: matrix(m, n)"],
+    "T": ["x: real", "T(0) = oo if x > 1 else x", "T($q) = T($q - 1) + 1"],
+    "L": ["D: distribution", "X ~ D", "L(0) = X", "L($q) = L($q - 1)*X + $q"],
     "f": ["f(h) = sum(h^2 - $r for $r in 1..n)"],
     "F": ["F(h) = max(h*$q + sum($r*h for $r in 1..$q) for $q in 1..2)"],
     "a": ["x: real", "a(0) = x", "a($q) = a($q - 1)/2 + sum($q - $r for $r in 1..n)"],
@@ -60,12 +66,12 @@ DECLARATIONS = {
 # end of a range. <n+> is a number that may read a new index #, and <n~> one that may read draws.
 LEAVES = {
     "n": ["x", "y", "c", "n", "k", "x", "0", "1", "2", "(1/2)", "(-1)", "(n - 1)", "(x - 1)"],
-    "v": ["v", "v", "w", "s", "u"],
-    "m": ["A", "A", "S", "M", "H", "Q", "U", "I(n)"],
+    "v": ["v", "v", "v", "w", "s", "u", "R[1]"],
+    "m": ["A", "A", "S", "M", "H", "Q", "U", "I(n)", "(R.T @ R)"],
     "p": ["1", "1", "n", "n", "2", "k", "(n - 1)"],
     "e": ["n", "n", "n", "n", "2", "k", "n - 1", "n + 1", "floor(c)", "n/k"],
 }
-DRAWS = {"n": ["X", "X", "Y", "g", "g", "B", "sum(Z)"], "v": ["z", "Z"]}
+DRAWS = {"n": ["X", "X", "Y", "g", "g", "B", "o", "sum(Z)", "L(n)"], "v": list("zZVG")}
 FORMS = {
     "n": """
         (<n> + <n>); (<n> - <n>); (<n>*<n>); (<n>/<n>); (<n> + <n>); (<n>*<n>); (-<n>); <n>^2
@@ -81,7 +87,8 @@ FORMS = {
         sum(<n+> for # in 1..n); sum(<n+> for # in 0..<e> if <c+>); prod(<n+> for # in 1..<e>)
         max(<n+> for # in <p>..<e>); min(<n+> for # in 1..n if <c+>); sum(<n+> for # in 2..n)
         E(<n~>); E(<n~>); E(<n~>); E(<n~>*<n~>); P(<c~>); P(<c~>); Var(<n~>)
-        f(<n>); f(<n>); F(<n>); a(<p>); a(<p>); b(<p>); b(<p> + 2)
+        f(<n>); f(<n>); F(<n>); a(<p>); a(<p>); b(<p>); b(<p> + 2); T(<p>); kl(u, <v>); sv(R, <p>)
+        shattering_margin(<m>); svm_margin(<m>, <v>); rank(R @ <m>); norm(<n>); norm(R @ <v>)
     """,
     "v": """
         (<v> + <v>); (<v> - <v>); (<n>*<v>); (<v>/<n>); (<v> + <n>); (<v>*<v>); (<m> @ <v>)
@@ -91,7 +98,7 @@ FORMS = {
     "m": """
         (<m> + <m>); (<m> - <m>); (<n>*<m>); (<m> @ <m>); (<m> @ <m>); <m>.T; inv(<m>); <m>^2
         <m>^-1; <m>^0; sqrtm(<m>); outer(<v>, <v>); diag(<v>); kernel(<m>); (<m>*<m>); abs(<m>)
-        sum(<m+> for # in 1..<e>); E(outer(<v~>, <v~>))
+        sum(<m+> for # in 1..<e>); E(outer(<v~>, <v~>)); expm(<m>); <m>^(3/2); <m>^k; (<m>/<n>)
     """,
     "c": """
         <n> < <n>; <n> <= <n>; <n> == <n>; <n> != <n>; <n> >= <n>; <n> > <n>; <n> <= <n>
@@ -132,6 +139,8 @@ def claims_of(seed):
         then = generated(chance, "c", chance.choice([2, 3, 3, 4]))
         used = [name for name in DECLARATIONS if re.search(rf"(?<![\w$]){name}\b", then)]
         lines = ["n: natural", *dict.fromkeys(x for name in used for x in DECLARATIONS[name])]
+        if chance.random() < 0.15:  # short vectors and small determinants are written out
+            then, *lines = (re.sub(r"\bn\b(?!:)", "2", each) for each in (then, *lines))
         with suppress(InvalidInput):
             return [
                 conjecture("c", let=[named(x, naming) for x in lines], then=named(then, naming))

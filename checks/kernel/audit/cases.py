@@ -5,7 +5,7 @@ import random
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
-from itertools import islice
+from itertools import islice, repeat
 
 from margincheck.checks import kinds
 from margincheck.checks.formula.small_numbers import small_numbers
@@ -17,7 +17,11 @@ from margincheck.checks.preludes import PRELUDES
 from margincheck.theory.arithmetic import rational
 
 _USUAL, _MEETING, _MOST = 12, 3, 36
-_ALIKE = 8  # in the first so many, all variables take their numbers from one pool
+_ALIKE = 8  # in the first so many, all arrays take their entries from one pool
+_VALUES = [
+    Fraction(x) for x in ["-2", "-1", "-1/2", "0", "1/10", "1/2", "2/3", "1", "3/2", "2", "3", "7"]
+]
+_ALL_EQUAL = {2: Fraction(0), 4: Fraction(1)}  # by the seed, as the arrays' entries are there
 _THOROUGH = (1, 3)
 _LARGEST_SIZE, _MOST_ENTRIES = 3, 150
 _TRIES = 40  # at sizes with which each array has entries, where some are such as n - 5
@@ -55,7 +59,7 @@ def with_new_variables(case: Case, goal: Goal) -> Case:
             kind = goal.numbers[name]
             if isinstance(kind, kinds.Integer):
                 kind = replace(kind, high=2)  # so that it is often an index of the small arrays
-            values[name] = kind.small_value((), _numbers(case.seed, name))
+            values[name] = kind.small_value((), _for_a_number(case.seed, name))
     return case.with_values(values) if values else case
 
 
@@ -74,7 +78,7 @@ def _case(goal: Goal, seed: int) -> Case | None:
         if isinstance(number, kinds.Integer) and isinstance(number.high, str):
             number = replace(number, high=sizes.get(number.high, number.low))
         is_size = name in sizes and name not in axes
-        values[name] = sizes[name] if is_size else number.small_value((), _numbers(seed, name))
+        values[name] = sizes[name] if is_size else number.small_value((), _for_a_number(seed, name))
     case = Case(values, seed, is_thorough=seed in _THOROUGH)
     for name in goal.arrays.keys() - values.keys():
         values |= _array(name, goal, case)
@@ -120,6 +124,14 @@ def _numbers(seed: int, name: str) -> Iterator[Fraction]:
     if seed >= _ALIKE:
         seed = random.Random(f"{seed} {name}").randrange(1000)
     return small_numbers(seed, name)
+
+
+def _for_a_number(seed: int, name: str) -> Iterator[Fraction]:
+    """In twelve cases, each number takes nearly all twelve values, in its own order."""
+    if seed in _ALL_EQUAL:
+        return repeat(_ALL_EQUAL[seed])
+    turn, place = divmod(seed, len(_VALUES))
+    return repeat(random.Random(f"{turn} {name}").sample(_VALUES, len(_VALUES))[place])
 
 
 def _with_spectrum(spectrum: rational.Vector, seed: int) -> rational.Matrix:

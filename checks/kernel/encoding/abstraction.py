@@ -233,6 +233,8 @@ class Abstraction(Encoding):
                 if (unfolded := self.unfolded(node)) is not None:
                     condition, formula = unfolded
                     return [(every(condition, own), x) for own, x in self.value(formula)]
+                if any(map(self._may_be_infinite, tree.distinct_parts(*node.firsts, node.rule))):
+                    raise NoMethod("it knows nothing of a sequence whose terms may be infinite")
                 condition, key, depends, means = self.term_of_a_sequence(node)
                 return [(condition, unknowns.get("atom term", *key, depends=depends, means=means))]
             case Chance("P", body):
@@ -247,6 +249,12 @@ class Abstraction(Encoding):
             body = Choice(node.body, test, number(node.word == "prod"))
             return self.value(Range(node.word, node.index, node.first, node.last, (), body))
         return self._total(node) if isinstance(node, Range | Chance) else super().value(node)
+
+    def _may_be_infinite(self, part: Node) -> bool:
+        """Whether a part may be infinite where all of its own parts are finite."""
+        if isinstance(part, Chance):
+            return not self.is_finite(part)
+        return name_of(part) == "oo" or part is Word(points.trace_inverse)
 
     def _ends(self, node: Range) -> tuple[Condition, Term, Term]:
         (p, first), (q, last) = self.finite(node.first), self.finite(node.last)
