@@ -17,7 +17,7 @@ from margincheck.checks.model.claim import Claim, without_unread
 from margincheck.checks.stored import lemma_files
 from margincheck.checks.verdicts.proofs import ProofSearch, Unproved
 
-_SECONDS = 10
+_SECONDS = 20
 
 
 def timed(claim: Claim) -> tuple[float, float] | None:
@@ -40,14 +40,20 @@ def timed(claim: Claim) -> tuple[float, float] | None:
     return time.monotonic() - started - sum(audits), sum(audits)
 
 
+def summary(name: str, times: list[tuple[float, float]]) -> str:
+    proofs, audits = sum(each for each, _ in times), sum(each for _, each in times)
+    share = f"{audits / proofs:.0%}" if times else "nothing"
+    return f"{name}: {len(times)} proofs in {proofs:.1f} s, to which the audit adds {share}"
+
+
 if __name__ == "__main__":
+    everything = []
     for path in sys.argv[1:]:
         times = []
         for id, claim in lemma_files.read(Path(path)).items():
             if isinstance(claim, Claim) and claim.expected != "refuted" and (found := timed(claim)):
                 times.append(found)
                 print(f"  {id}: {found[0]:.2f} s, and {found[1]:.2f} s of audit", flush=True)
-        proofs, audits = map(sum, zip(*times, strict=True))
-        print(
-            f"{path}: {len(times)} proofs in {proofs:.1f} s; the audit adds {audits / proofs:.0%}"
-        )
+        print(summary(path, times))
+        everything += times
+    print(summary("in all", everything))

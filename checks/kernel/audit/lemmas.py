@@ -19,8 +19,11 @@ from margincheck.theory.arithmetic.algebraic import Algebraic
 
 
 def audit_use(lemma: Fact, step: Step, cases: Sequence[Case]) -> None:
-    # No case has an array that a lemma says exists, or a law that is continuous.
-    can_be_evaluated = not (lemma.chosen or _has_a_continuous_law(lemma))
+    added = step.applied.goal.given[-1]
+    # No case has an array that a lemma says exists. What a lemma says of a continuous law need not
+    # be true of the law that stands in for it.
+    needs_its_law = _has_a_continuous_law(*lemma.formulas) and _has_a_continuous_law(added)
+    can_be_evaluated = not (lemma.chosen or needs_its_law)
     for case in cases:
         if not all(case.find(each) is True for each in step.applied.guards):
             continue
@@ -38,7 +41,6 @@ def audit_use(lemma: Fact, step: Step, cases: Sequence[Case]) -> None:
                     f"{shown(formula)} of {lemma.id} {described(found)} {own}, but it is read as"
                     f" {shown(assumed)}, which {described(other)}"
                 )
-        added = step.applied.goal.given[-1]
         if not differ(found := case.find(added), True):
             continue
         if lemma.is_in_the_library or (typed and not _may_fail(typed)):
@@ -54,8 +56,8 @@ def may_be_of_kind(kind: kinds.Real | kinds.Integer, value: Given | None) -> boo
     return not isinstance(value, int | Fraction) or kind.admits(Fraction(value), {})
 
 
-def _has_a_continuous_law(lemma: Fact) -> bool:
-    parts = distinct_parts(*lemma.formulas)
+def _has_a_continuous_law(*formulas: Node) -> bool:
+    parts = distinct_parts(*formulas)
     return any(isinstance(each, Random) and laws.is_continuous(each) for each in parts)
 
 

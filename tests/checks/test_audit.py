@@ -1,0 +1,109 @@
+"""A slip in the kernel gives an internal error, and never a proof."""
+
+import subprocess
+import sys
+import tomllib
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from margincheck.checks import check, conjecture
+from margincheck.checks.kernel.audit.failure import AuditFailed
+from margincheck.checks.kernel.checker import Theorem
+from margincheck.checks.kernel.door import prove
+from margincheck.checks.kernel.encoding.logarithms import Logarithms
+from margincheck.checks.kernel.encoding.terms import NoMethod, Term
+from margincheck.checks.verdicts.proofs import ProofSearch, Unproved
+
+BENCHMARK = Path(__file__).parents[2] / "benchmarks" / "slips.py"
+# It is false only very near an irrational number, where no search looks.
+RARELY_FALSE = "log(2*x) - log(x) == log(1) or abs(x^3 - x - 7) > 1/10^60"
+TRUE = ["--let", "x: positive", "--then", "log(2*x) >= log(x)"]
+
+
+def slips_in(name, *marks):
+    path = BENCHMARK.with_suffix("") / f"{name}.toml"
+    slips = tomllib.loads(path.read_text(encoding="utf-8"))
+    return [pytest.param(path, id, id=id, marks=marks) for id in slips]
+
+
+@pytest.mark.parametrize(
+    ("path", "id"),
+    [
+        *slips_in("faults"),
+        *slips_in("first", pytest.mark.slow),
+        *slips_in("second", pytest.mark.slow),
+    ],
+)
+def test_the_audit_alone_rejects_the_false_proof_of_a_slip(path, id):
+    ran = subprocess.run([sys.executable, BENCHMARK, path, id], capture_output=True, text=True)
+    assert (ran.returncode, ran.stderr) == (0, ""), ran.stdout
+
+
+def lose_constant_factors(monkeypatch):
+    """The slip: log(2*x) is read as log(x)."""
+    usual = Logarithms.log
+    monkeypatch.setattr(
+        Logarithms, "log", lambda self, x: usual(self, x * Term.of(1 / x.factors()[0]))
+    )
+
+
+def test_a_failed_audit_is_an_internal_error_and_saves_nothing(run, folder, monkeypatch):
+    lose_constant_factors(monkeypatch)
+    ran = run("prove", *TRUE, "--save", "p.json", "--seconds", 30)
+    assert (ran.status, ran.out, (folder / "p.json").exists()) == (4, "", False)
+    assert "failed its audit" in ran.err
+
+
+def test_a_statement_whose_counterexamples_no_search_finds_is_not_proved(monkeypatch):
+    lose_constant_factors(monkeypatch)
+    claim = conjecture("c", let="x: positive", then=RARELY_FALSE, expected="proved")
+    with pytest.raises(AuditFailed, match=r"log\(2\*x\) is 0.693.* but its encoding is 0"):
+        check(claim, profile="quick")
+
+
+def test_a_step_is_audited_even_if_the_conclusion_has_no_proof(run, monkeypatch):
+    lose_constant_factors(monkeypatch)
+    words = "--let", "x: positive", "--step", TRUE[-1], "--then", "sin(x) <= x"
+    ran = run("prove", *words, "--seconds", 30)
+    assert (ran.status, "step 1, proved" in ran.out) == (4, False)
+
+
+def test_replay_audits_too(run, monkeypatch):
+    assert run("prove", *TRUE, "--save", "p.json", "--seconds", 30).status == 0
+    lose_constant_factors(monkeypatch)
+    ran = run("replay", "p.json")
+    assert (ran.status, "failed its audit" in ran.err) == (4, True)
+
+
+def test_only_the_kernel_makes_a_theorem():
+    claim = conjecture("c", let="x: real", then="x^2 >= 0")
+    theorem = prove(claim, ProofSearch(claim).conclusion(float("inf")).tree, [])
+    with pytest.raises(TypeError, match="only the kernel"):
+        Theorem(**vars(theorem), seal=None)
+    with pytest.raises((TypeError, ValueError), match="seal"):
+        replace(theorem, facts=frozenset())
+
+
+@pytest.mark.parametrize(
+    ("let", "then"),
+    [
+        (["n: natural", "k: integer"], "(0 if k == 0 else sum(1 for i in 1..n/k)) != k or k != 0"),
+        (["n: natural", "x: real", "a(0) = oo if x > 9 else x", "a(t) = a(t - 1)"], "a(n) < oo"),
+    ],
+)
+def test_the_prover_alone_does_not_prove_what_generated_statements_showed_it_would(let, then):
+    with pytest.raises((Unproved, NoMethod)):
+        ProofSearch(conjecture("c", let=let, then=then)).by_arithmetic(float("inf"))
+
+
+@pytest.mark.parametrize("first", ["1/(i - 1) > 0", "1/(i - 2) < 0"])
+def test_an_index_that_fails_settles_an_all_whichever_filter_has_no_value(first):
+    claim = conjecture("c", then=f"all(i > 2 for i in 1..2 if {first})")
+    assert check(claim).verdict == "refuted"
+
+
+def test_a_matrix_of_a_fixed_size_is_read_without_a_complaint_about_shapes():
+    claim = conjecture("c", let=["A: matrix(2, 2)", "x: positive"], then="sum((A/x)*A) >= 0")
+    assert check(claim, profile="quick").verdict == "held"
