@@ -18,7 +18,7 @@ from margincheck.checks.formula.latex import latex, upright
 from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.tree import Logic, Node, Word, number
 from margincheck.checks.kinds import Array, Spectrum
-from margincheck.checks.language.parser import read_statement
+from margincheck.checks.language.statements import read_statement
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
 from margincheck.theory.arithmetic.rational import Floats, Matrix, Vector

@@ -6,7 +6,7 @@ A condition gives its slack: from −1 to 1, positive if it holds, and near 0 if
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import reduce
 from operator import add, mul
 from typing import Any, TypeAlias, TypeVar
@@ -23,12 +23,10 @@ from margincheck.checks.formula.tree import (
     Chance,
     Choice,
     Comparison,
-    Index,
     Logic,
     Named,
     Node,
     Number,
-    Random,
     Range,
     Recurrence,
     Variable,
@@ -40,9 +38,10 @@ from margincheck.checks.formula.tree import (
     variables_in,
     without_implies,
 )
+from margincheck.checks.formula.wholes import Wholes
 from margincheck.checks.operations.arithmetic import ROUNDING
 from margincheck.checks.operations.arrays import float_norm
-from margincheck.checks.operations.entry import Function, Rounding, Whole, lifted
+from margincheck.checks.operations.entry import Function, Rounding, lifted
 from margincheck.checks.operations.float_spectra import least_eigenvalue
 from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.data.inputs import nearest_float
@@ -70,32 +69,9 @@ class Setting:
     size_names: Collection[str]
     tracks_errors: bool = True  # whether a gap that rounding could explain counts as a tie
     work: float = 0.0  # entries computed so far, by operations on arrays and by ranges
-    _wholes: dict[Node, bool] = field(default_factory=dict)
 
-    def is_whole(self, node: Node) -> bool:
-        if node not in self._wholes:
-            self._wholes[node] = self._is_whole(node)
-        return self._wholes[node]
-
-    def _is_whole(self, node: Node) -> bool:
-        match node:
-            case Apply(_, [base, Number(exponent)]) if node.name == "^" and exponent >= 0:
-                return exponent.denominator == 1 and self.is_whole(base)
-            case Apply(operation, operands) if operation.whole is Whole.IF_OPERANDS_ARE:
-                return all(map(self.is_whole, operands))
-            case Apply(operation):
-                return operation.whole is Whole.ALWAYS
-            case Number(value):
-                return value.denominator == 1
-            case Variable(name):
-                return name in self.whole_names
-            case Word(definition):
-                return definition.integer
-            case Random():
-                return not (node.shape or laws.is_continuous(node) or laws.is_declared(node))
-            case Named() | Range():
-                return self.is_whole(node.body)
-        return isinstance(node, Index)
+    def __post_init__(self) -> None:
+        self.is_whole = Wholes(self.whole_names).is_whole
 
 
 class FloatEvaluation:

@@ -9,13 +9,13 @@ from margincheck.checks.kernel.goal import Goal, goals_of, with_constants
 from margincheck.checks.kernel.library import Fact, library_for
 from margincheck.checks.kernel.plain import plain
 from margincheck.checks.kernel.rules.written_steps import Tree
-from margincheck.checks.model.claim import Claim, without_unread
+from margincheck.checks.kernel.stated import Stated
 
 
 def prove(
-    claim: Claim,
+    claim: Stated,
     tree: Tree,
-    lemmas: Iterable[Claim],
+    lemmas: Iterable[Stated],
     deadline: float = math.inf,
     known: Sequence[Theorem] = (),
 ) -> Theorem:
@@ -28,23 +28,23 @@ def prove(
     return theorem
 
 
-def library_with(claim: Claim, lemmas: Iterable[Claim]) -> Mapping[str, Fact]:
+def library_with(claim: Stated, lemmas: Iterable[Stated]) -> Mapping[str, Fact]:
     return library_for(claim, {each.id: as_fact(each) for each in lemmas})
 
 
-def as_fact(claim: Claim) -> Fact:
+def as_fact(claim: Stated) -> Fact:
     return Fact(claim.id, claim.over, tuple(with_constants(x, claim) for x in claim.formulas), {})
 
 
-def goal_for(claim: Claim, tree: Tree) -> Goal:
+def goal_for(claim: Stated, tree: Tree) -> Goal:
     """The way to read the claim that the tree is for."""
-    goals = {goal.matrix: goal for goal in goals_of(without_unread(claim))}
+    goals = {goal.matrix: goal for goal in goals_of(claim)}
     if (goal := goals.get(str(tree.get("matrix", "")))) is None:
         raise Rejected("it reads a matrix that the statement does not have")
     return goal
 
 
-def own_steps(claim: Claim, tree: Tree) -> list[Tree]:
+def own_steps(claim: Stated, tree: Tree) -> list[Tree]:
     """The steps of a tree that prove the claim's own, in order. It raises if they prove others."""
     found = [each for each in tree["steps"] if each["rule"] == "have"][: len(claim.steps)]
     wanted = [text(plain(with_constants(each, claim))) for each in claim.steps]

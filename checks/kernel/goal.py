@@ -35,11 +35,10 @@ from margincheck.checks.formula.tree import (
 )
 from margincheck.checks.kernel.encoding.terms import NoMethod
 from margincheck.checks.kernel.plain import plain
+from margincheck.checks.kernel.stated import Stated
 from margincheck.checks.kinds.arrays import USED_IN_WORDS
 from margincheck.checks.kinds.axes import Size
-from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case, Domain
-from margincheck.checks.model.result import Evidence
 from margincheck.checks.preludes import PRELUDES, points, spectra
 from margincheck.checks.preludes.prelude import Prelude, read, rules_of
 from margincheck.theory.arithmetic import rational
@@ -149,11 +148,12 @@ class Goal:
             yield {**numbers, self.side: len(spectrum), self.matrix: rational.diagonal(spectrum)}
 
 
-def goals_of(claim: Claim) -> list[Goal]:
+def goals_of(claim: Stated) -> list[Goal]:
     """The ways to read a claim. One matrix is also read as a spectrum, or as points."""
-    if claim.evidence is Evidence.FLOAT:
+    if claim.passes_through_floats:
         raise NoMethod("it passes through floats")
-    domain, formulas = claim.over, [with_constants(each, claim) for each in claim.formulas]
+    domain = claim.over.without_unread(claim.variable_names)
+    formulas = [with_constants(each, claim) for each in claim.formulas]
     variables = {n: x for n, x in domain.variables.items() if n in claim.variable_names}
     numbers = {n: x for n, x in variables.items() if not isinstance(x, kinds.Array)}
     arrays = {n: x for n, x in domain.arrays.items() if n in variables_in(*claim.all_formulas)}
@@ -179,7 +179,7 @@ def goals_of(claim: Claim) -> list[Goal]:
     return [as_prelude, goal] if as_prelude else [goal]
 
 
-def with_constants(formula: Node, claim: Claim) -> Node:
+def with_constants(formula: Node, claim: Stated) -> Node:
     """A formula of the claim, with the values of its named constants."""
     return substituted(formula, {name: number(value) for name, value in claim.constants.items()})
 

@@ -21,9 +21,9 @@ from margincheck.checks.formula.tree import (
 from margincheck.checks.kernel.goal import Goal
 from margincheck.checks.kernel.narrowing import narrow_plain
 from margincheck.checks.kernel.plain import plain
-from margincheck.checks.language.parser import read_statement
+from margincheck.checks.kernel.stated import Stated
+from margincheck.checks.language.statements import read_statement
 from margincheck.checks.language.toml_files import tables, take_statement
-from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Chosen, Domain
 from margincheck.checks.preludes import points
 
@@ -124,7 +124,7 @@ def _of_operations() -> dict[str, dict[str, str]]:
     return found
 
 
-def facts_for(claim: Claim) -> list[Fact]:
+def facts_for(claim: Stated) -> list[Fact]:
     """A proof from the definitions gets no result that may rest on it, unless it names one."""
     named = {use.id for use in claim.using}
     if any(
@@ -134,14 +134,14 @@ def facts_for(claim: Claim) -> list[Fact]:
     return facts()
 
 
-def library_for(claim: Claim, lemmas: Mapping[str, Fact]) -> dict[str, Fact]:
+def library_for(claim: Stated, lemmas: Mapping[str, Fact]) -> dict[str, Fact]:
     """All that its proof may use, by id. A lemma leaves an automatic fact of that id in place."""
     own = facts_for(claim)
     automatic = {f"{each.id}, automatically": each for each in own if each.is_automatic}
     return automatic | {each.id: replace(each, is_automatic=False) for each in own} | dict(lemmas)
 
 
-def is_a_fact(claim: Claim) -> bool:
+def is_a_fact(claim: Stated) -> bool:
     """Whether the prover only assumes it. Such a fact lies at the bottom of every proof."""
     assumed = (fact for fact in facts() if not fact.is_proved)
     return any((claim.id, claim.formulas) == (fact.id, fact.formulas) for fact in assumed)

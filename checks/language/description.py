@@ -9,7 +9,7 @@ from margincheck.checks.formula.printing import Binding, inside, text, with_valu
 from margincheck.checks.formula.syntax import plain_name
 from margincheck.checks.formula.tree import Logic
 from margincheck.checks.language.declarations import NUMBERS, is_a_choice
-from margincheck.checks.language.parser import read_statement
+from margincheck.checks.language.statements import read_statement
 from margincheck.checks.model.claim import Claim, Statement
 from margincheck.checks.model.domain import as_json
 from margincheck.checks.preludes import PRELUDES

@@ -23,7 +23,6 @@ from margincheck.checks.formula.tree import (
 from margincheck.checks.kinds import Large, Small
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.result import Evidence, Result, Verdict
-from margincheck.checks.operations.exact_numbers import FromFloat
 from margincheck.checks.python.creation import Creation, maker_frame, record
 from margincheck.checks.python.decimals import meant_constant
 from margincheck.theory.errors import InvalidInput
@@ -292,11 +291,15 @@ class Claim(Statement):
     @property
     def evidence(self) -> Evidence:
         """What decides its cases. This turns to `float` once a function is seen to use floats."""
-        has_floats = any(isinstance(value, FromFloat) for value in self.constants.values())
-        if has_floats or any(definition.in_floats for definition in self.definitions):
+        if self.passes_through_floats:
             return Evidence.FLOAT
         bracketed = any(definition.bracketed for definition in self.definitions)
         return Evidence.INTERVAL if bracketed else Evidence.EXACT
+
+    @property
+    def passes_through_floats(self) -> bool:
+        has_floats = any(isinstance(value, FromFloat) for value in self.constants.values())
+        return has_floats or any(definition.in_floats for definition in self.definitions)
 
 
 def one_or_many(given: object) -> list[Any]:

@@ -12,8 +12,14 @@ from margincheck.checks.formula.patterns import Rule
 from margincheck.checks.formula.reader import Reader
 from margincheck.checks.formula.scope import Scope
 from margincheck.checks.formula.syntax import Source
-from margincheck.checks.formula.tree import Named, Node, Variable, Word, variables_in
-from margincheck.checks.model.claim import Claim
+from margincheck.checks.formula.tree import (
+    Named,
+    Node,
+    Variable,
+    Word,
+    definitions_in,
+    variables_in,
+)
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.operations.arrays import float_entry
 from margincheck.theory.arithmetic.rational import Floats
@@ -63,13 +69,14 @@ class Prelude:
     def is_part_of(self, domain: Domain) -> bool:
         return self.domain.arrays.items() <= domain.arrays.items()
 
-    def says_in_words(self, claim: Claim) -> bool:
-        """Whether the claim reads the array through these words alone, and has no other array."""
-        domain = claim.over
+    def says_in_words(self, domain: Domain, formulas: Sequence[Node]) -> bool:
+        """Whether the formulas read the array through these words alone, and there is no other."""
         is_alone = self.domain.variables.items() <= domain.variables.items()
         is_alone &= len(domain.arrays) == 1 and not domain.size_names
-        has_fast_words = all(each in self.words and each.numeric for each in claim.definitions)
-        return is_alone and has_fast_words and self.array.name not in variables_in(*claim.formulas)
+        has_fast_words = all(
+            each in self.words and each.numeric for each in definitions_in(*formulas)
+        )
+        return is_alone and has_fast_words and self.array.name not in variables_in(*formulas)
 
 
 def read(text: str, names: dict[str, Node | Definition]) -> Node:

@@ -208,7 +208,9 @@ class Investigation:
             yield from self._turns_of_large_cases()
 
     def _turns_of_large_cases(self) -> Iterator[tuple[Proposer, float]]:
-        if not self._long and spectra.PRELUDE.says_in_words(self.tally.claim):
+        if not self._long and spectra.PRELUDE.says_in_words(
+            self.tally.claim.over, self.tally.claim.formulas
+        ):
             self._long = LongSpectra(self.tally, self.budget.max_size, self._rng)
         self._families = self._families or family_searches(self.tally, self.budget, self._seed)
         for proposer in [self._long] if self._long else self._families:

@@ -20,7 +20,7 @@ from margincheck.checks.claims.comparing import (
 )
 from margincheck.checks.formula.tree import Comparison
 from margincheck.checks.kinds import Array, Integer, PointSet, Real
-from margincheck.checks.language.parser import read_statement
+from margincheck.checks.language.statements import read_statement
 from margincheck.checks.language.toml_files import tables
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.python.conversion import to_sympy

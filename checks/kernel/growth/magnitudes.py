@@ -14,7 +14,6 @@ from functools import lru_cache, reduce
 from margincheck.checks.formula.binding import bound_to
 from margincheck.checks.formula.building import applied, chained
 from margincheck.checks.formula.evaluation import constant
-from margincheck.checks.formula.floats import Setting
 from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import (
     Apply,
@@ -30,6 +29,7 @@ from margincheck.checks.formula.tree import (
     variables_in,
     without_implies,
 )
+from margincheck.checks.formula.wholes import Wholes
 from margincheck.checks.kernel.encoding.conditions import Condition
 from margincheck.checks.kernel.encoding.problem import Problem
 from margincheck.checks.kernel.encoding.terms import NoMethod, Term
@@ -93,7 +93,7 @@ class Magnitudes(Sizes):
         self._pairs: dict[tuple[Magnitude, Node], tuple[str, str]] = {}
         self._problem = Problem(goal.using(()).asking(written("1 > 0")), (), is_open=True)
         self._wholes = {name for name, kind in self._kinds.items() if isinstance(kind, Integer)}
-        self._setting = Setting({}, self._wholes, ())
+        self._is_whole = Wholes(self._wholes).is_whole
 
     def fails(self, goal: Goal) -> list[str]:
         return [*(self.truth(each)[0] for each in goal.given), self.truth(goal.then)[1]]
@@ -129,7 +129,7 @@ class Magnitudes(Sizes):
             if len(self.sizes) > _MOST_SIZES:
                 raise NoMethod("it has too many parts")
             self.sizes[node] = found = self._size(node)
-            if self._setting.is_whole(node):
+            if self._is_whole(node):
                 self.state(found.has_value, f"(not {found.zero})", f"(>= {found.exponent} 0.0)")
             if name_of(node) == "+":
                 self._as_a_product(node, found)

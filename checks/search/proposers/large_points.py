@@ -202,7 +202,8 @@ def family_searches(tally: Tally, budget: Budget, seed: int) -> list[FamilySearc
     """Makes a search for each family, if the claim reads only quantities that have closed forms."""
     claim = tally.claim
     if not (
-        points.PRELUDE.says_in_words(claim) and set(claim.definitions) <= set(points.BASIC_WORDS)
+        points.PRELUDE.says_in_words(claim.over, claim.formulas)
+        and set(claim.definitions) <= set(points.BASIC_WORDS)
     ):
         return []
     has_k, has_d = "k" in claim.variable_names, points.d in claim.definitions
