@@ -23,6 +23,7 @@ from margincheck.checks.formula.tree import (
 from margincheck.checks.kinds import Large, Small
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.model.result import Evidence, Result, Verdict
+from margincheck.checks.operations.exact_numbers import FromFloat
 from margincheck.checks.python.creation import Creation, maker_frame, record
 from margincheck.checks.python.decimals import meant_constant
 from margincheck.theory.errors import InvalidInput
