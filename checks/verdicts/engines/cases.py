@@ -186,7 +186,7 @@ def _limits_of(search: Investigation) -> str:
     if not tally.variables or tally.domain.generator:
         return ""
     if search.hunter is None and tally.domain.admits_all:
-        return "no optimiser ran, since each case calls a convex solver"
+        return "no optimiser ran, since a built-in quantity in it has no fast form in floats"
     if search.hunter is None:
         return "no optimiser ran, since it would leave the cases of the domain's own strategy"
     if not has_numeric_form(tally):
