@@ -224,8 +224,6 @@ class Proof:
         The version of each solver, if any step needed them.
     smtlib : str
         The problems of arithmetic that were found to have no solution.
-    steps : sequence
-        For each part of the last: whether whole numbers were relaxed, and the facts' instances.
     may_be_undefined : bool
         Whether some case leaves the statement without a value, or Z3 could not rule that out.
     lines : sequence of str
@@ -247,7 +245,6 @@ class Proof:
     facts: Sequence[str]
     solvers: Mapping[str, str]
     smtlib: str = field(default="", repr=False)
-    steps: Sequence[tuple[bool, Sequence[int]]] = field(default=(), repr=False)
     may_be_undefined: bool = False
     lines: Sequence[str] = ()
     assumed: Mapping[str, str] = field(default_factory=dict)

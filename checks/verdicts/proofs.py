@@ -69,7 +69,6 @@ def _as_proof(theorem: Theorem, lemmas: Sequence[Lemma]) -> Proof:
         tuple(sorted(assumed_facts)),
         solvers,
         SEPARATOR.join(theorem.texts),
-        tuple((part["relaxed"], tuple(part["instances"])) for part in tree["parts"]),
         lines=tuple(lines_of(tree)),
         assumed=assumed,
         certificates=certificates,

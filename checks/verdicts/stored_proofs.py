@@ -26,7 +26,7 @@ FORMAT = "proof"
 # compared, and its statement is proved afresh if its tree no longer passes.
 ENCODING = 4
 FOLDER = claims.SHIPPED_PROOFS
-_SAVED = "facts", "solvers", "smtlib", "steps", "may_be_undefined", "lines", "tree"
+_SAVED = "facts", "solvers", "smtlib", "may_be_undefined", "lines", "tree"
 _SHIPPED = "facts", "may_be_undefined", "tree"
 
 

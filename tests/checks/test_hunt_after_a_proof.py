@@ -26,7 +26,7 @@ FALSE = [
 
 @pytest.fixture
 def lying_prover(monkeypatch):
-    proof = Proof((), {}, "", (), tree={"steps": [], "parts": []})
+    proof = Proof((), {}, "", tree={"steps": [], "parts": []})
     monkeypatch.setattr(ProofSearch, "conclusion", lambda *_: proof)
 
 
