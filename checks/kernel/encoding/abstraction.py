@@ -39,6 +39,7 @@ from margincheck.checks.formula.tree import (
 )
 from margincheck.checks.kernel.encoding import meanings, sums
 from margincheck.checks.kernel.encoding.arrays import Arrays
+from margincheck.checks.kernel.encoding.chains import Words
 from margincheck.checks.kernel.encoding.conditions import (
     Condition,
     either,
@@ -54,7 +55,6 @@ from margincheck.checks.kernel.encoding.terms import MAX_DEGREE, ONE, ZERO, NoMe
 from margincheck.checks.kernel.encoding.totals import Over, Totals
 from margincheck.checks.kernel.encoding.unknowns import Depends, Unknowns
 from margincheck.checks.kernel.encoding.vocabulary import Vocabulary
-from margincheck.checks.kernel.encoding.words import Words
 from margincheck.checks.kernel.plain import Holds, opposite
 from margincheck.checks.kernel.plain import has_value as defined
 from margincheck.checks.kinds import Array

@@ -22,12 +22,12 @@ from margincheck.checks.formula.tree import (
     number,
     shape_of,
 )
+from margincheck.checks.kernel.encoding.chains import Form, Letter, added, key_of, scaled
 from margincheck.checks.kernel.encoding.conditions import Condition, every, negation, some
 from margincheck.checks.kernel.encoding.meanings import Meaning
 from margincheck.checks.kernel.encoding.numbers import Truth
 from margincheck.checks.kernel.encoding.terms import ONE, NoMethod, Term
 from margincheck.checks.kernel.encoding.unknowns import Depends
-from margincheck.checks.kernel.encoding.words import Form, Letter, added, key_of, scaled
 from margincheck.checks.kernel.plain import has_value
 from margincheck.checks.kinds.arrays import (
     IDEMPOTENT,

@@ -13,6 +13,7 @@ from margincheck.checks.formula.laws import DRAW
 from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import Chance, Choice, Node, Random, Range, number
 from margincheck.checks.kernel.encoding import meanings
+from margincheck.checks.kernel.encoding.chains import Words
 from margincheck.checks.kernel.encoding.conditions import (
     Condition,
     SignTest,
@@ -25,7 +26,6 @@ from margincheck.checks.kernel.encoding.logarithms import Logarithms
 from margincheck.checks.kernel.encoding.meanings import Meaning
 from margincheck.checks.kernel.encoding.terms import ONE, ZERO, NoMethod, Term, monomial
 from margincheck.checks.kernel.encoding.unknowns import Depends, Unknowns
-from margincheck.checks.kernel.encoding.words import Words
 
 
 @dataclass(frozen=True)

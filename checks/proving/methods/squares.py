@@ -26,8 +26,8 @@ from margincheck.checks.formula.tree import (
     parts,
     shape_of,
 )
+from margincheck.checks.kernel.encoding.chains import Chain, key_of
 from margincheck.checks.kernel.encoding.terms import NoMethod, Term
-from margincheck.checks.kernel.encoding.words import Chain, key_of
 from margincheck.checks.kinds.arrays import IDEMPOTENT, SEMIDEFINITE, SYMMETRIC
 from margincheck.checks.proving.methods.method import (
     Method,
