@@ -36,7 +36,7 @@ from margincheck.checks.formula.tree import (
 from margincheck.checks.kernel.encoding.terms import NoMethod
 from margincheck.checks.kernel.plain import plain
 from margincheck.checks.kernel.stated import Stated
-from margincheck.checks.kinds.arrays import USED_IN_WORDS
+from margincheck.checks.kinds.arrays import USED_IN_CHAINS
 from margincheck.checks.kinds.axes import Size
 from margincheck.checks.model.domain import Case, Domain
 from margincheck.checks.preludes import PRELUDES, points, spectra
@@ -252,7 +252,7 @@ def _of_the_chosen(names: Names, chosen: Arrays) -> Iterator[Node]:
 
 def _further_conditions(array: Node, kind: kinds.Array) -> Iterator[Node]:
     for condition in kind.conditions:
-        if condition not in USED_IN_WORDS:
+        if condition not in USED_IN_CHAINS:
             yield written(condition, x=array, n=shape_of(array)[0])
 
 

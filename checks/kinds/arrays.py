@@ -35,7 +35,7 @@ _ORDERS_OF_MAGNITUDE = 6  # on each side of 1
 SYMMETRIC, SEMIDEFINITE, INVERTIBLE = "x == x.T", "x >> 0", "det(x) != 0"
 IDEMPOTENT, ORTHOGONAL = "x @ x == x", "x.T @ x == x^0"
 OF_SIGNS, NO_MINUS = "all(x[i]^2 == 1 for i in 1..n)", "all(x[i] >= 0 for i in 1..n)"
-USED_IN_WORDS = {SYMMETRIC, SEMIDEFINITE, INVERTIBLE, IDEMPOTENT, ORTHOGONAL, OF_SIGNS, NO_MINUS}
+USED_IN_CHAINS = {SYMMETRIC, SEMIDEFINITE, INVERTIBLE, IDEMPOTENT, ORTHOGONAL, OF_SIGNS, NO_MINUS}
 
 
 @dataclass(frozen=True)

@@ -26,8 +26,8 @@ _SCRIPTS = 3  # cases on which the solvers' own text is audited too
 
 def audit_encoding(problem: Problem, chosen: Sequence[Instance], cases: Sequence[Case]) -> None:
     """`chosen` has the instances of facts that the solvers were given."""
-    words, forms = problem.encoding.shared.words, problem.encoding.arrays.forms
-    arrays = [(x, own, words.formula(form, shape_of(x))) for x, (own, form) in forms.items()]
+    chains, forms = problem.encoding.shared.chains, problem.encoding.arrays.forms
+    arrays = [(x, own, chains.formula(form, shape_of(x))) for x, (own, form) in forms.items()]
     for number, case in enumerate(cases):
         with algebraic.at_precision(BITS):
             audit = _OnOneCase(problem, case)

@@ -39,7 +39,7 @@ from margincheck.checks.formula.tree import (
 )
 from margincheck.checks.kernel.encoding import meanings, sums
 from margincheck.checks.kernel.encoding.arrays import Arrays
-from margincheck.checks.kernel.encoding.chains import Words
+from margincheck.checks.kernel.encoding.chains import Chains
 from margincheck.checks.kernel.encoding.conditions import (
     Condition,
     either,
@@ -72,8 +72,8 @@ class Shared:
 
     def __init__(self, unknowns: Unknowns, vocabulary: Vocabulary, kinds: Mapping[str, Array]):
         self.unknowns, self.vocabulary, self.kinds = unknowns, vocabulary, kinds
-        self.logarithms, self.words = Logarithms(unknowns), Words(unknowns)
-        self.totals = Totals(unknowns, self.words, self.logarithms)
+        self.logarithms, self.chains = Logarithms(unknowns), Chains(unknowns)
+        self.totals = Totals(unknowns, self.chains, self.logarithms)
 
 
 class SequenceTerm(NamedTuple):

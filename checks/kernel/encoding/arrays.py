@@ -1,4 +1,4 @@
-"""From a formula of vectors and matrices to words, and from those to numbers and conditions."""
+"""From a formula of vectors and matrices to chains, and from those to numbers and conditions."""
 
 from collections.abc import Callable, Hashable, Sequence
 from fractions import Fraction
@@ -72,7 +72,7 @@ class Call(NamedTuple):
 
 class Arrays:
     def __init__(self, encoding: "Abstraction") -> None:
-        self._encoding, self._words = encoding, encoding.shared.words
+        self._encoding, self._chains = encoding, encoding.shared.chains
         self._unknowns = encoding.shared.unknowns
         self.forms: dict[Node, Array] = {}
 
@@ -97,19 +97,22 @@ class Arrays:
 
     def number(self, node: Apply) -> tuple[Condition, Term]:
         """The value of an operation that takes arrays and gives a number."""
-        words, unknowns, name = self._words, self._unknowns, node.name
+        chains, unknowns, name = self._chains, self._unknowns, node.name
         array, *others = map(as_written, node.operands)
         condition, form = self.form(array)
         if name == "[]":
             condition, form = self._row(array, others[0])
             if others[1:]:
                 own, unit = self._unit(shape_of(array)[1], others[1])
-                condition, form = every(condition, own), words.product(words.transposed(unit), form)
-            return condition, words.trace(form)
+                condition, form = (
+                    every(condition, own),
+                    chains.product(chains.transposed(unit), form),
+                )
+            return condition, chains.trace(form)
         if name in ("trace", "@"):
             own, other = self.form(others[0]) if others else (True, {})
-            form = words.product(words.transposed(other), form) if others else form
-            return every(condition, own), words.trace(form)
+            form = chains.product(chains.transposed(other), form) if others else form
+            return every(condition, own), chains.trace(form)
         if name == "norm":
             if others:
                 raise NoMethod(f"it knows nothing of {text(node)[:60]}")
@@ -117,7 +120,7 @@ class Arrays:
             unknowns.define(some(negation(condition), unknowns.compare(root**2, "==", square)))
             return condition, root
         if name == "det" and constant(shape_of(array)[0]) == 2:
-            gap = words.trace(form) ** 2 - words.trace(words.product(form, form))
+            gap = chains.trace(form) ** 2 - chains.trace(chains.product(form, form))
             return condition, gap * Term.of(Fraction(1, 2))
         condition, call = self._call_in(node)
         found = self._opaque_number(call, form)
@@ -125,12 +128,12 @@ class Arrays:
 
     def _opaque_number(self, call: Call, form: Form) -> Term:
         """The unknown for a call that gives a number. `form` is its first operand."""
-        words, unknowns, name = self._words, self._unknowns, call.operation.name
+        chains, unknowns, name = self._chains, self._unknowns, call.operation.name
         sign = call.operation.sign.value
-        if name in ("eig", "det") and words.is_psd(form):
-            sign = "> 0" if words.is_invertible(form) else ">= 0"
+        if name in ("eig", "det") and chains.is_psd(form):
+            sign = "> 0" if chains.is_invertible(form) else ">= 0"
         # A symmetric matrix has a tail only if it is semidefinite.
-        if name == "tail" and form == words.transposed(form):
+        if name == "tail" and form == chains.transposed(form):
             sign = ">= 0"
         found = unknowns.get(
             f"atom {name}",
@@ -164,7 +167,7 @@ class Arrays:
                 keys.append(each)
             else:
                 keys.append((key_of(each.form), *map(self._length, each.shape)))
-                depends |= self._words.depends(each.form)
+                depends |= self._chains.depends(each.form)
 
         def means() -> Node:
             return applied(operation.name, *map(self._formula, operands))
@@ -174,7 +177,7 @@ class Arrays:
     def _formula(self, value: Shaped | Term) -> Node:
         if isinstance(value, Term):
             return self._unknowns.formula(value)
-        return self._words.formula(*value)
+        return self._chains.formula(*value)
 
     def _domain(self, call: Call) -> Condition:
         """Where an operation has a value, given that its operands do."""
@@ -209,30 +212,30 @@ class Arrays:
             others = [] if name == "sqrtm" else [1]
             return has_value(applied(name, self._formula(matrix), *others))
 
-        depends = self._words.depends(matrix.form)
+        depends = self._chains.depends(matrix.form)
         otherwise = self._unknowns.flag(name, key_of(matrix.form), depends=depends, means=means)
         if condition is True:
             return some(is_symmetric, otherwise)
         return some(every(is_symmetric, condition), every(negation(is_symmetric), otherwise))
 
     def _square(self, form: Form) -> Term:
-        return self._words.trace(self._words.product(self._words.transposed(form), form))
+        return self._chains.trace(self._chains.product(self._chains.transposed(form), form))
 
     def _is_zero(self, form: Form) -> Condition:
         return self._unknowns.compare(self._square(form), "==")
 
     def _is_symmetric(self, form: Form) -> Condition:
-        return self._is_zero(added(form, scaled(self._words.transposed(form), -ONE)))
+        return self._is_zero(added(form, scaled(self._chains.transposed(form), -ONE)))
 
     def _is_psd(self, matrix: Shaped) -> Condition:
-        words = self._words
-        if words.is_psd(form := words.symmetrised(matrix.form)):
+        chains = self._chains
+        if chains.is_psd(form := chains.symmetrised(matrix.form)):
             return True
 
         def means() -> Node:
-            return Comparison(words.formula(form, matrix.shape), ">>", number(0))
+            return Comparison(chains.formula(form, matrix.shape), ">>", number(0))
 
-        return self._unknowns.flag("psd", key_of(form), depends=words.depends(form), means=means)
+        return self._unknowns.flag("psd", key_of(form), depends=chains.depends(form), means=means)
 
     def _is_place(self, place: Term, length: Term) -> Condition:
         compare = self._unknowns.compare
@@ -248,16 +251,16 @@ class Arrays:
 
     def _unit(self, length: Node, place: Node) -> tuple[Condition, Form]:
         (condition, at), size = self._encoding.finite(place), self._length(length)
-        return every(condition, self._is_place(at, size)), self._words.unit(size, at)
+        return every(condition, self._is_place(at, size)), self._chains.unit(size, at)
 
     def _row(self, array: Node, place: Node) -> tuple[Condition, Form]:
         (p, form), (q, unit) = self.form(array), self._unit(shape_of(array)[0], place)
-        return every(p, q), self._words.product(self._words.transposed(form), unit)
+        return every(p, q), self._chains.product(self._chains.transposed(form), unit)
 
     def _letter(self, node: Node, means: Meaning, *key: Hashable, **properties: Any) -> Form:
         rows, *columns = map(self._length, shape_of(node))
         letter = Letter(means, rows, columns[0] if columns else None, **properties)
-        return self._words.letter(key, letter)
+        return self._chains.letter(key, letter)
 
     def _form(self, node: Node) -> tuple[Condition, Form]:
         match node:
@@ -280,7 +283,7 @@ class Arrays:
         raise NoMethod(f"it knows nothing of {text(node)[:60]}")
 
     def _variable(self, node: Variable) -> Form:
-        words, kind = self._words, self._encoding.shared.kinds.get(node.name)
+        chains, kind = self._chains, self._encoding.shared.kinds.get(node.name)
         known = (*kind.conditions, *kind.consequences) if kind else ()
         entries = "nonnegative" if kind is not None and kind.low == 0 else ""
         found = self._letter(
@@ -294,31 +297,31 @@ class Arrays:
         )
         side = self._length(node.shape[0])
         if IDEMPOTENT in known:
-            self._equate(found, words.product(found, found), found)
+            self._equate(found, chains.product(found, found), found)
         if ORTHOGONAL in known:
-            for pair in ((found, words.transposed(found)), (words.transposed(found), found)):
-                self._equate(found, words.product(*pair), words.identity(side))
+            for pair in ((found, chains.transposed(found)), (chains.transposed(found), found)):
+                self._equate(found, chains.product(*pair), chains.identity(side))
         if len(node.shape) > 1 or (side.constant or _SHORT_VECTOR + 1) > _SHORT_VECTOR:
             return found
-        units = [words.unit(side, Term.of(i + 1)) for i in range(int(side.constant or 0))]
-        values = (words.trace(words.product(words.transposed(x), found)) for x in units)
+        units = [chains.unit(side, Term.of(i + 1)) for i in range(int(side.constant or 0))]
+        values = (chains.trace(chains.product(chains.transposed(x), found)) for x in units)
         return added(*map(scaled, units, values))
 
     def _equate(self, letter: Form, left: Form, right: Form) -> None:
-        self._words.vanishes(added(left, scaled(right, -ONE)), letter)
+        self._chains.vanishes(added(left, scaled(right, -ONE)), letter)
 
     def _linear(self, node: Apply) -> tuple[Condition, Form] | None:
         """The form of an operation that needs no new letter."""
-        words, name, (first, *others) = self._words, node.name, node.operands
+        chains, name, (first, *others) = self._chains, node.name, node.operands
         if name == "[]":
             return self._row(first, others[0])
         if name == "I":
-            return self._has_entries(node), words.identity(self._length(first))
+            return self._has_entries(node), chains.identity(self._length(first))
         arrays = [self.form(x) for x in node.operands if shape_of(x)]
         numbers = [self._encoding.finite(x) for x in node.operands if not shape_of(x)]
         condition, forms = every(*(p for p, _ in (*arrays, *numbers))), [x for _, x in arrays]
         if name == "+":
-            ones = (scaled(words.ones(self._length(node.shape[0])), x) for _, x in numbers)
+            ones = (scaled(chains.ones(self._length(node.shape[0])), x) for _, x in numbers)
             return condition, added(*forms, *ones)
         if name == "-" or (name == "*" and len(forms) == 1):
             factor = -ONE if name == "-" else ONE
@@ -326,13 +329,13 @@ class Arrays:
                 factor *= each
             return condition, scaled(forms[0], factor)
         if name == ".T":
-            return condition, words.transposed(forms[0]) if node.shape[1:] else forms[0]
+            return condition, chains.transposed(forms[0]) if node.shape[1:] else forms[0]
         if name == "outer":
-            return condition, words.product(forms[0], words.transposed(forms[1]))
+            return condition, chains.product(forms[0], chains.transposed(forms[1]))
         if name == "@":
             is_row = len(shape_of(first)) == 1
-            pair = (words.transposed(forms[1]), forms[0]) if is_row else forms
-            return condition, words.product(*pair)
+            pair = (chains.transposed(forms[1]), forms[0]) if is_row else forms
+            return condition, chains.product(*pair)
         power = numbers[0][1].constant if name == "^" and node.shape[1:] else -1
         if name in ("^", "inv") and node.shape[1:] and power is not None:
             return self._power(node, (condition, forms[0]), Fraction(power))
@@ -341,7 +344,7 @@ class Arrays:
     def _power(
         self, node: Apply, base: tuple[Condition, Form], power: Fraction
     ) -> tuple[Condition, Form] | None:
-        words, side, (condition, form) = self._words, self._length(node.shape[0]), base
+        chains, side, (condition, form) = self._chains, self._length(node.shape[0]), base
         if power.denominator > 2 or abs(power.numerator) > _HIGHEST_POWER:
             return None
         if power.denominator == 2:
@@ -351,60 +354,60 @@ class Arrays:
         if power < 0:
             is_invertible, form = self._inverse(node, Shaped(form, node.shape), side)
             condition = every(condition, is_invertible)
-        return condition, words.product(words.identity(side), *[form] * abs(power.numerator))
+        return condition, chains.product(chains.identity(side), *[form] * abs(power.numerator))
 
     def _inverse(self, node: Apply, matrix: Shaped, side: Term) -> Array:
-        words, form, call = self._words, matrix.form, self._call(_INVERSE, matrix)
+        chains, form, call = self._chains, matrix.form, self._call(_INVERSE, matrix)
         exists: Condition = True
-        if not words.is_invertible(form):
+        if not chains.is_invertible(form):
             determinant = self._opaque_number(self._call(_DETERMINANT, matrix), form)
             exists = self._unknowns.compare(determinant, "!=")
         inverse = self._letter(
             node,
             call.means,
             *("inv", call.key),
-            is_symmetric=form == words.transposed(form),
-            is_psd=words.is_psd(form),
+            is_symmetric=form == chains.transposed(form),
+            is_psd=chains.is_psd(form),
             is_invertible=True,
             depends=call.depends,
         )
         for pair in ((inverse, form), (form, inverse)):
-            self._equate(inverse, words.product(*pair), words.identity(side))
+            self._equate(inverse, chains.product(*pair), chains.identity(side))
         return Array(exists, inverse)
 
     def _root(self, node: Apply, matrix: Shaped, side: Term) -> Form:
         """A square root. It is symmetric and semidefinite only if its square is symmetric."""
-        words, form, is_symmetric = self._words, matrix.form, self._is_symmetric(matrix.form)
+        chains, form, is_symmetric = self._chains, matrix.form, self._is_symmetric(matrix.form)
         root = self._letter(
             node,
             lambda: applied("sqrtm", self._formula(matrix)),
             *("root", key_of(form), side),
             is_symmetric=is_symmetric is True,
             is_psd=is_symmetric is True,
-            is_invertible=words.is_invertible(form),
-            depends=words.depends(form),
+            is_invertible=chains.is_invertible(form),
+            depends=chains.depends(form),
         )
-        self._equate(root, words.product(root, root), form)
+        self._equate(root, chains.product(root, root), form)
         if is_symmetric is not True:
             is_usual = every(is_symmetric, self._is_psd(matrix))
-            has_trace = self._unknowns.compare(words.trace(root), ">=")
+            has_trace = self._unknowns.compare(chains.trace(root), ">=")
             is_psd = self._is_symmetric(root), self._is_psd(Shaped(root, matrix.shape))
             for each in (has_trace, *is_psd):
                 self._unknowns.define(some(negation(is_usual), each))
         return root
 
     def _opaque_array(self, node: Apply) -> Array:
-        words, name, (condition, call) = self._words, node.name, self._call_in(node)
+        chains, name, (condition, call) = self._chains, node.name, self._call_in(node)
         is_kernel, is_diagonal = name == "kernel", name == "diag" and len(node.shape) == 2
         known = {"is_symmetric": is_kernel or is_diagonal, "is_psd": is_kernel}
         found = self._letter(node, call.means, name, call.key, depends=call.depends, **known)
         if is_kernel:
-            self._equate(found, words.product(found, found), found)
-            self._equate(found, words.product(self.form(node.operands[0]).form, found), {})
+            self._equate(found, chains.product(found, found), found)
+            self._equate(found, chains.product(self.form(node.operands[0]).form, found), {})
         return Array(every(condition, self._domain(call)), found)
 
     def _total(self, node: Range | Chance) -> tuple[Condition, Form]:
-        words, totals = self._words, self._encoding.shared.totals
+        chains, totals = self._chains, self._encoding.shared.totals
         if isinstance(node, Range) and (terms := self._encoding.written_out(node)) is not None:
             arrays = [each.arrays.form(node.body) for each in terms[1]]
             return every(terms[0], *(p for p, _ in arrays)), added(*(x for _, x in arrays))
@@ -422,12 +425,12 @@ class Arrays:
             return totals.total(trace(inner.arrays.form(node.body)[1]), over)
 
         def means() -> Node:
-            return totals.formula(node.word, words.formula(form, shape_of(node)), over)
+            return totals.formula(node.word, chains.formula(form, shape_of(node)), over)
 
         # It is named by an unknown that depends on just what the total does, and is never read.
-        depends = words.depends(form)
+        depends = chains.depends(form)
         name = totals.opaque("atom total", key_of(form), over, lambda: number(1), depends=depends)
-        known = {"is_symmetric": form == words.transposed(form), "is_psd": words.is_psd(form)}
+        known = {"is_symmetric": form == chains.transposed(form), "is_psd": chains.is_psd(form)}
         sides = map(self._length, shape_of(node))
         found = self._letter(node, means, name, *sides, pulled_out=pulled_out, **known)
         return every(condition, totals.always(own, over)), found

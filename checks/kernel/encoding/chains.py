@@ -1,7 +1,9 @@
-"""Vectors and matrices as combinations of words, and the trace of each word as an unknown.
+"""Vectors and matrices as combinations of chains, and the trace of each chain as an unknown.
+
+A chain is a product of letters, and a letter is an array that is not taken apart.
 
 A vector is a matrix of one column, so an inner product is a trace too. An entry is an inner product
-with a unit vector. Words are reduced by what is known of their letters, such as A·A⁻¹ = I.
+with a unit vector. Chains are reduced by what is known of their letters, such as A·A⁻¹ = I.
 """
 
 import math
@@ -19,7 +21,7 @@ from margincheck.checks.kernel.encoding.unknowns import Depends, Unknowns
 
 Chain: TypeAlias = tuple[tuple[int, bool], ...]  # each letter's place, and whether it is transposed
 Form: TypeAlias = dict[Chain, Term]
-_MOST_WORDS, _LONGEST_WORD = 200, 16
+_MOST_CHAINS, _LONGEST_CHAIN = 200, 16
 
 
 @dataclass
@@ -49,22 +51,22 @@ def key_of(form: Form) -> tuple[tuple[Chain, Term], ...]:
 
 def added(*forms: Form) -> Form:
     found: Form = {}
-    for word, factor in (pair for form in forms for pair in form.items()):
-        found[word] = found[word] + factor if word in found else factor
-    if len(found) > _MOST_WORDS:
+    for chain, factor in (pair for form in forms for pair in form.items()):
+        found[chain] = found[chain] + factor if chain in found else factor
+    if len(found) > _MOST_CHAINS:
         raise NoMethod("its products of matrices are too large")
-    return {word: factor for word, factor in found.items() if factor.constant != 0}
+    return {chain: factor for chain, factor in found.items() if factor.constant != 0}
 
 
 def scaled(form: Form, factor: Term) -> Form:
-    return added({word: own * factor for word, own in form.items()})
+    return added({chain: own * factor for chain, own in form.items()})
 
 
-class Words:
+class Chains:
     def __init__(self, unknowns: Unknowns) -> None:
         self._unknowns = unknowns
         self.letters: list[Letter] = []
-        self.of_unknown: dict[int, Chain] = {}  # the word whose trace each unknown is
+        self.of_unknown: dict[int, Chain] = {}  # the chain whose trace each unknown is
         self._places: dict[Hashable, int] = {}
         self._rules: dict[Chain, Form] = {}
         self._traces: dict[Chain, Term] = {}
@@ -103,26 +105,26 @@ class Words:
 
     def formula(self, form: Form, shape: Shape) -> Node:
         """A formula for the value of a form."""
-        terms = [(self._unknowns.formula(x), self._product_of(word)) for word, x in form.items()]
+        terms = [(self._unknowns.formula(x), self._product_of(chain)) for chain, x in form.items()]
         return meanings.combination(terms, shape)
 
-    def _product_of(self, word: Chain) -> Node:
-        return meanings.product([(self.letters[place].formula, was) for place, was in word])
+    def _product_of(self, chain: Chain) -> Node:
+        return meanings.product([(self.letters[place].formula, was) for place, was in chain])
 
     def depends(self, form: Form) -> Depends:
-        own = (self.letters[place].depends for word in form for place, _ in word)
+        own = (self.letters[place].depends for chain in form for place, _ in chain)
         return self._unknowns.depends(*form.values()).union(*own)
 
     def vanishes(self, form: Form, letter: Form) -> None:
-        """Uses `form == 0` from now on, to rewrite its longest word as the others.
+        """Uses `form == 0` from now on, to rewrite its longest chain as the others.
 
-        That word must have the letter, since the equation may fail where the letter has no value.
+        That chain must have the letter, since the equation may fail where the letter has no value.
         """
         (((place, _),),) = letter
         for own in (form, self.transposed(form)):
-            longest = max(own, key=lambda word: (self._length(word), word), default=())
+            longest = max(own, key=lambda chain: (self._length(chain), chain), default=())
             if self._length(longest) > 1 and own[longest].constant and place in dict(longest):
-                rest = {word: factor for word, factor in own.items() if word != longest}
+                rest = {chain: factor for chain, factor in own.items() if chain != longest}
                 self._rules.setdefault(longest, scaled(rest, -(own[longest] ** -1)))
 
     def transposed(self, form: Form) -> Form:
@@ -131,7 +133,7 @@ class Words:
     def product(self, first: Form, *others: Form) -> Form:
         for other in others:
             pairs = [(a + b, x * y) for a, x in first.items() for b, y in other.items()]
-            first = added(*(scaled(self._reduced(word), factor) for word, factor in pairs))
+            first = added(*(scaled(self._reduced(chain), factor) for chain, factor in pairs))
         return first
 
     def symmetrised(self, form: Form) -> Form:
@@ -144,8 +146,8 @@ class Words:
     def is_invertible(self, form: Form) -> bool:
         """Whether it plainly is."""
 
-        def is_so(word: Chain, factor: Term) -> bool:
-            letters = (self.letters[place] for place, _ in word)
+        def is_so(chain: Chain, factor: Term) -> bool:
+            letters = (self.letters[place] for place, _ in chain)
             return all(x.is_invertible for x in letters) and self._unknowns.sign_of(factor) == "> 0"
 
         return any(is_so(*each) for each in form.items()) and (len(form) == 1 or self.is_psd(form))
@@ -156,59 +158,59 @@ class Words:
 
     def expansion(self, form: Form) -> list[tuple[Term, list[Chain]]]:
         """The trace as a sum of products of traces that cannot be reduced."""
-        return [(x * own, loops) for word, x in form.items() for own, loops in self._loops(word)]
+        return [(x * own, loops) for chain, x in form.items() for own, loops in self._loops(chain)]
 
-    def seen(self, word: Chain) -> Term | None:
-        """The trace of such a word, unless that would be a new unknown."""
-        return self._traces.get(word) or self._known(word)
+    def seen(self, chain: Chain) -> Term | None:
+        """The trace of such a chain, unless that would be a new unknown."""
+        return self._traces.get(chain) or self._known(chain)
 
-    def is_a_sign(self, word: Chain) -> bool:
+    def is_a_sign(self, chain: Chain) -> bool:
         """Whether it is an entry of a vector of signs."""
-        letters = (self.letters[place] for place, _ in word)
-        return len(word) == 2 and {x.entries or bool(x.place) for x in letters} == {"signs", True}
+        letters = (self.letters[place] for place, _ in chain)
+        return len(chain) == 2 and {x.entries or bool(x.place) for x in letters} == {"signs", True}
 
-    def flipped(self, word: Chain) -> Chain:
-        return tuple((i, not (was or self.letters[i].is_symmetric)) for i, was in reversed(word))
+    def flipped(self, chain: Chain) -> Chain:
+        return tuple((i, not (was or self.letters[i].is_symmetric)) for i, was in reversed(chain))
 
-    def _length(self, word: Chain) -> int:
-        return sum(not self.letters[place].is_identity for place, _ in word)
+    def _length(self, chain: Chain) -> int:
+        return sum(not self.letters[place].is_identity for place, _ in chain)
 
-    def _is_square(self, word: Chain) -> bool:
-        has_middle = len(word) % 2 == 0 or self.letters[word[len(word) // 2][0]].is_psd
-        return has_middle and word == self.flipped(word)
+    def _is_square(self, chain: Chain) -> bool:
+        has_middle = len(chain) % 2 == 0 or self.letters[chain[len(chain) // 2][0]].is_psd
+        return has_middle and chain == self.flipped(chain)
 
-    def _reduced(self, word: Chain) -> Form:
-        word = tuple(x for x in word if not self.letters[x[0]].is_identity) or word[:1]
-        if len(word) > _LONGEST_WORD:
+    def _reduced(self, chain: Chain) -> Form:
+        chain = tuple(x for x in chain if not self.letters[x[0]].is_identity) or chain[:1]
+        if len(chain) > _LONGEST_CHAIN:
             raise NoMethod("its products of matrices are too large")
         for pattern, form in self._rules.items():
-            for start in range(len(word) - len(pattern) + 1):
-                if word[start : (end := start + len(pattern))] == pattern:
-                    pairs = ((word[:start] + own + word[end:], x) for own, x in form.items())
+            for start in range(len(chain) - len(pattern) + 1):
+                if chain[start : (end := start + len(pattern))] == pattern:
+                    pairs = ((chain[:start] + own + chain[end:], x) for own, x in form.items())
                     return added(*(scaled(self._reduced(own), x) for own, x in pairs))
-        return {word: ONE}
+        return {chain: ONE}
 
-    def _loops(self, word: Chain) -> Iterator[tuple[Term, list[Chain]]]:
-        turns = [word[i:] + word[:i] for i in range(len(word))]
+    def _loops(self, chain: Chain) -> Iterator[tuple[Term, list[Chain]]]:
+        turns = [chain[i:] + chain[:i] for i in range(len(chain))]
         for turn in turns:
             if turn not in (reduced := self._reduced(turn)):
                 for own, factor in reduced.items():
                     yield from ((factor * x, loops) for x, loops in self._loops(own))
                 return
-        rows = [i for i, (x, was) in enumerate(word) if was and self.letters[x].columns is None]
+        rows = [i for i, (x, was) in enumerate(chain) if was and self.letters[x].columns is None]
         if not rows:
-            flipped = self.flipped(word)
-            yield ONE, [min(*turns, *(flipped[i:] + flipped[:i] for i in range(len(word))))]
+            flipped = self.flipped(chain)
+            yield ONE, [min(*turns, *(flipped[i:] + flipped[:i] for i in range(len(chain))))]
             return
         # From a row to the next column is a number.
-        ends = [*rows[1:], rows[0] + len(word)]
-        numbers = ((word * 2)[start:end] for start, end in zip(rows, ends, strict=True))
+        ends = [*rows[1:], rows[0] + len(chain)]
+        numbers = ((chain * 2)[start:end] for start, end in zip(rows, ends, strict=True))
         yield ONE, [min(each, self.flipped(each)) for each in numbers]
 
-    def _known(self, word: Chain) -> Term | None:
-        first, *rest = letters = [self.letters[place] for place, _ in word]
+    def _known(self, chain: Chain) -> Term | None:
+        first, *rest = letters = [self.letters[place] for place, _ in chain]
         is_a_count = rest == [first] and first.entries in ("ones", "signs")
-        if first.is_identity or (is_a_count and word[0][0] == word[1][0]):
+        if first.is_identity or (is_a_count and chain[0][0] == chain[1][0]):
             return first.rows
         places = [each.place for each in letters if each.place]
         if len(rest) == 1 and len(places) == 2 and (places[0] - places[1]).constant is not None:
@@ -216,41 +218,41 @@ class Words:
         is_entry = len(rest) == 1 and places
         return ONE if is_entry and "ones" in (first.entries, rest[0].entries) else None
 
-    def _trace(self, word: Chain) -> Term:
-        if (known := self.seen(word) or self._pulled_out(word)) is not None:
-            return self._traces.setdefault(word, known)
-        letters = [self.letters[place] for place, _ in word]
+    def _trace(self, chain: Chain) -> Term:
+        if (known := self.seen(chain) or self._pulled_out(chain)) is not None:
+            return self._traces.setdefault(chain, known)
+        letters = [self.letters[place] for place, _ in chain]
         turns = (
-            [word]
+            [chain]
             if letters[0].columns is None
-            else [word[i:] + word[:i] for i in range(len(word))]
+            else [chain[i:] + chain[:i] for i in range(len(chain))]
         )
         has_no_minus = all(
             each.place or each.entries in ("nonnegative", "ones") for each in letters
         )
         sign = ">= 0" if has_no_minus or any(map(self._is_square, turns)) else ""
-        if len(word) == 1 and letters[0].is_psd and letters[0].is_invertible:
+        if len(chain) == 1 and letters[0].is_psd and letters[0].is_invertible:
             sign = "> 0"
-        depends = self.depends({word: ONE})
+        depends = self.depends({chain: ONE})
         found = self._unknowns.get(
             "atom trace",
-            word,
+            chain,
             sign=sign,
             depends=depends,
-            means=lambda: meanings.trace(self._product_of(word)),
+            means=lambda: meanings.trace(self._product_of(chain)),
         )
-        self.of_unknown[found.position], self._traces[word] = word, found
-        if self.is_a_sign(word):
+        self.of_unknown[found.position], self._traces[chain] = chain, found
+        if self.is_a_sign(chain):
             self._unknowns.define(self._unknowns.compare(found**2, "==", ONE))
         return found
 
-    def _pulled_out(self, word: Chain) -> Term | None:
+    def _pulled_out(self, chain: Chain) -> Term | None:
         """A trace is linear, so that of a sum or a mean is the sum or the mean of the traces."""
-        totals = [i for i, (place, _) in enumerate(word) if self.letters[place].pulled_out]
+        totals = [i for i, (place, _) in enumerate(chain) if self.letters[place].pulled_out]
         if len(totals) != 1:
             return None
-        (place, is_transposed), at = word[totals[0]], totals[0]
-        rest = word[at + 1 :] + word[:at]
+        (place, is_transposed), at = chain[totals[0]], totals[0]
+        rest = chain[at + 1 :] + chain[:at]
 
         def trace(form: Form) -> Term:
             form = self.transposed(form) if is_transposed else form

@@ -13,7 +13,7 @@ from margincheck.checks.formula.laws import DRAW
 from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import Chance, Choice, Node, Random, Range, number
 from margincheck.checks.kernel.encoding import meanings
-from margincheck.checks.kernel.encoding.chains import Words
+from margincheck.checks.kernel.encoding.chains import Chains
 from margincheck.checks.kernel.encoding.conditions import (
     Condition,
     SignTest,
@@ -42,8 +42,8 @@ Over = Run | Sequence[Random]
 
 
 class Totals:
-    def __init__(self, unknowns: Unknowns, words: Words, logarithms: Logarithms) -> None:
-        self._unknowns, self._words, self._logarithms = unknowns, words, logarithms
+    def __init__(self, unknowns: Unknowns, chains: Chains, logarithms: Logarithms) -> None:
+        self._unknowns, self._chains, self._logarithms = unknowns, chains, logarithms
         # By an unknown's place: its square, its reciprocal, or the draw that it is.
         self.squares: dict[int, Term] = {}
         self.inverses: dict[int, Term] = {}
@@ -196,7 +196,7 @@ class Totals:
 
     def _square(self, place: int) -> Term | None:
         radicand, degree = self._unknowns.radicands.get(place, (None, 0))
-        if self._words.is_a_sign(self._words.of_unknown.get(place, ())):
+        if self._chains.is_a_sign(self._chains.of_unknown.get(place, ())):
             return ONE
         return radicand if degree == 2 else self.squares.get(place)
 
@@ -227,18 +227,18 @@ class Totals:
 
     def _contracted(self, powers: dict[int, int], run: Run) -> Term | None:
         """A sum over all entries of u[i]*v[i] is u @ v, of A[i, i] a trace, and of v[i] 1 @ v."""
-        words = self._words
-        loops = [words.of_unknown.get(i, ()) for i in Counter(powers).elements()]
-        ((unit, _),) = next(iter(words.unit(run.last, run.index)))
-        varying = [i for loop in loops for i, _ in loop if run.level in words.letters[i].depends]
+        chains = self._chains
+        loops = [chains.of_unknown.get(i, ()) for i in Counter(powers).elements()]
+        ((unit, _),) = next(iter(chains.unit(run.last, run.index)))
+        varying = [i for loop in loops for i, _ in loop if run.level in chains.letters[i].depends]
         if run.first != ONE or not all(loops) or varying not in ([unit], [unit] * 2):
             return None
-        first, *others = (x if x[-1][0] == unit else words.flipped(x) for x in loops)
+        first, *others = (x if x[-1][0] == unit else chains.flipped(x) for x in loops)
         if others:
-            return words.trace({first[:-1] + words.flipped(others[0])[1:]: ONE})
+            return chains.trace({first[:-1] + chains.flipped(others[0])[1:]: ONE})
         if first[0][0] == unit:
-            return words.trace({first[1:-1]: ONE})
-        return words.trace(words.product({first[:-1]: ONE}, words.ones(run.last)))
+            return chains.trace({first[1:-1]: ONE})
+        return chains.trace(chains.product({first[:-1]: ONE}, chains.ones(run.last)))
 
     def _at_ends(self, part: Condition, run: Run) -> Condition | None:
         """A condition that is linear in the index holds throughout if it does at both ends."""

@@ -188,7 +188,7 @@ class Squares(Method):
         for factor, loops in expansion:
             value = solution.value(factor)
             for loop in loops:
-                seen = solution.problem.encoding.shared.words.seen(loop)
+                seen = solution.problem.encoding.shared.chains.seen(loop)
                 value *= solution.value(seen) if seen else 0
                 unread |= set() if seen and solution.is_read(seen) else {loop}
             total += value
@@ -198,7 +198,7 @@ class Squares(Method):
         self, a: Node, b: Node, *weights: Node | None
     ) -> list[tuple[Term, list[Chain]]] | None:
         encoding = self._solution.problem.encoding
-        words, form = encoding.shared.words, encoding.arrays.form
+        words, form = encoding.shared.chains, encoding.arrays.form
         with suppress(NoMethod):
             p, q = ([words.symmetrised(form(x)[1])] if x else [] for x in weights)
             return words.expansion(words.product(words.transposed(form(a)[1]), *p, form(b)[1], *q))
