@@ -52,7 +52,7 @@ class MayBeUndefined(Piece):
 
 
 class ShippedProof(Piece):
-    """A proof of this very statement ships with the catalogue, and passed the checker."""
+    """A proof of this very statement ships with the catalogue."""
 
 
 class DecidedExactly(Piece):

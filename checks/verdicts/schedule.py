@@ -6,6 +6,7 @@ from fractions import Fraction
 from functools import partial
 
 from margincheck.checks.formula.tree import Order
+from margincheck.checks.kernel.audit.failure import AuditFailed
 from margincheck.checks.language.sizes import is_sampled
 from margincheck.checks.model import evidence
 from margincheck.checks.model.claim import Claim
@@ -35,10 +36,29 @@ def examine_claim(inquiry: Inquiry[Claim]) -> None:
     # These come first, since the search may take all the time that is left.
     inquiry.consult(empty_bounds)
     inquiry.consult(prover.lemmas)
-    inquiry.consult(prover.shipped)
+    try:
+        inquiry.consult(prover.shipped)
+    except AuditFailed:
+        if _fails_in_our_own_code(inquiry):
+            return
+        raise
     inquiry.consult(partial(steps.in_order, examine_statement))
     examine_statement(inquiry)
     inquiry.consult(partial(steps.on_the_counterexample, examine_statement))
+
+
+def _fails_in_our_own_code(inquiry: Inquiry[Claim]) -> bool:
+    """Searches for a counterexample, after the audit has rejected a shipped proof.
+
+    The audit computes the claim's quantities with the code in theory/, so the fault may lie there.
+    """
+    claim = inquiry.claim
+    if not claim.definitions or claim.is_asymptotic or is_sampled(claim):
+        return False
+    inquiry.found.add(evidence.ShippedProof())
+    inquiry.consult(cases.search)
+    inquiry.consult(cases.tallied)
+    return inquiry.found.has(evidence.Counterexample)
 
 
 def examine_statement(inquiry: Inquiry[Claim]) -> None:
