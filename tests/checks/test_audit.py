@@ -41,6 +41,13 @@ def test_the_audit_alone_rejects_the_false_proof_of_a_slip(path, id):
     assert (ran.returncode, ran.stderr) == (0, ""), ran.stdout
 
 
+@pytest.mark.parametrize(("path", "id"), [*slips_in("first"), *slips_in("second")])
+def test_a_slip_of_the_weekly_run_still_fits_the_source(path, id):
+    for change in tomllib.loads(path.read_text(encoding="utf-8"))[id]["changes"]:
+        source = BENCHMARK.parents[1] / "checks" / change["file"]
+        assert source.read_text(encoding="utf-8").count(change["old"]) == 1
+
+
 def lose_constant_factors(monkeypatch):
     """The slip: log(2*x) is read as log(x)."""
     usual = Logarithms.log
