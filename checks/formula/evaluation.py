@@ -469,6 +469,16 @@ class Evaluation:
         return read(returned, definition.name)
 
 
+class Unmeasured(Evaluation):
+    """Decides conditions without measuring their slack, which may take far longer."""
+
+    def _room(self, left: Value, right: Value) -> float:
+        return 1.0
+
+    def _measured(self, node: Comparison, holds: bool, left: Exacts, right: Exacts) -> Truth:
+        return Truth(holds, 1.0)
+
+
 def _guarded(function: Callable[..., Result], *arguments: object) -> Result:
     try:
         return function(*arguments)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from margincheck.checks import strategies
-from margincheck.checks.formula.evaluation import Evaluation
+from margincheck.checks.formula.evaluation import Unmeasured
 from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import Variable, number
 from margincheck.checks.kinds.axes import Sizes, length_of
@@ -148,7 +148,7 @@ def _holds(condition: str, value: Vector | Matrix, rank: int) -> bool:
     length = number(len(value))
     formula = written(condition, x=Variable("x", (length,) * rank), n=length)
     try:
-        return Evaluation({"x": value}).truth(formula).holds
+        return Unmeasured({"x": value}).truth(formula).holds
     except Undefined:
         return False
 

@@ -9,7 +9,7 @@ from margincheck.theory.arithmetic import algebraic, arrays
 from margincheck.theory.arithmetic.algebraic import Algebraic, Exact
 from margincheck.theory.arithmetic.arrays import Exacts
 from margincheck.theory.dimension import symbolic as dimension
-from margincheck.theory.errors import Undecided
+from margincheck.theory.errors import TooClose, Undecided
 
 MAX_EXPONENT = 1000
 
@@ -34,6 +34,13 @@ def singular_values(matrix: Exacts) -> Exacts:
 
 
 def power(matrix: Exacts, exponent: Exact) -> Exacts:
+    if isinstance(exponent, Algebraic):
+        try:
+            exponent = exponent.simplified()
+        except TooClose:
+            # Only a semidefinite matrix has a power whether or not the exponent is whole.
+            if not arrays.is_semidefinite(_symmetric(matrix)):
+                raise
     if isinstance(exponent, Algebraic) or exponent.denominator > 1:
         _require(semidefinite(matrix), is_definite=exponent < 0)
         return arrays.real_power(matrix, exponent, exact_numbers.power)

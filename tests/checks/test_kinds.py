@@ -71,7 +71,8 @@ class DensitySpace(SemidefiniteSpace):
 
 def with_trace_one(matrix):
     matrix = matrix if rational.trace(matrix) else rational.shifted(matrix, 1)
-    return tuple(tuple(x / rational.trace(matrix) for x in row) for row in matrix)
+    trace = rational.trace(matrix)
+    return tuple(tuple(x / trace for x in row) for row in matrix)
 
 
 @pytest.mark.parametrize(

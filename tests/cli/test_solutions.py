@@ -1,11 +1,11 @@
 """What a solver finds, fails to find, or is stopped from finding is never hidden behind a pass."""
 
 import json
-import os
 import signal
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 from fractions import Fraction
 
 import psutil
@@ -134,7 +134,11 @@ def test_a_solver_that_is_kept_waiting_still_proves(monkeypatch):
         for child in psutil.Process().children():
             if "solver_process" in " ".join(child.cmdline()):
                 child.send_signal(signal.SIGSTOP)
-                threading.Timer(3, os.kill, [child.pid, signal.SIGCONT]).start()
+                threading.Timer(3, resume, [child]).start()
+
+    def resume(child):
+        with suppress(psutil.NoSuchProcess):  # a later test may have ended it
+            child.resume()
 
     lemma = claim("a, b: positive", "", "2*sqrt(a*b) <= a + b", expected="proved")
     assert check(lemma).verdict == "proved"

@@ -9,7 +9,7 @@ import numpy as np
 
 from margincheck.checks.formula import laws
 from margincheck.checks.formula.definition import Definition
-from margincheck.checks.formula.evaluation import Evaluation, Truth
+from margincheck.checks.formula.evaluation import Truth, Unmeasured
 from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import Chance, Comparison, Index, Node, Order, Random, Word
 from margincheck.checks.kernel.audit import stand_ins
@@ -36,7 +36,7 @@ Given: TypeAlias = int | Exact | Vector | Matrix  # the value of a variable
 Found: TypeAlias = Exact | float | Exacts | bool | Missing
 
 
-class Case(Evaluation):
+class Case(Unmeasured):
     """`seed` says which of the audit's cases it is. An array that is given as () has no value.
 
     An order of growth is read along the sequence that stays at this case: it holds if some
@@ -112,12 +112,6 @@ class Case(Evaluation):
         ):
             raise Undecided("the eigenvalues of an irrational matrix take too long")
         return super()._of_arrays(node)
-
-    def _room(self, left: Value, right: Value) -> float:
-        return 1.0
-
-    def _measured(self, node: Comparison, holds: bool, left: Exacts, right: Exacts) -> Truth:
-        return Truth(holds, 1.0)
 
     def every(self, nodes: Iterable[Node], wanted: bool = True, *, in_order: bool = False) -> Truth:
         """An undecided operand may have no value, so in order no later one settles the whole."""
