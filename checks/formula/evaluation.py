@@ -126,20 +126,20 @@ class Evaluation:
 
         If `in_order`, as with Python's `and`, one that has no value ends the evaluation.
         """
-        room, obstacle = 1.0, None
+        room, obstacles = 1.0, list[Undefined | Undecided]()
         for node in nodes:
             try:
                 truth = self.truth(node)
             except (Undefined, Undecided) as error:
+                obstacles.append(error)
                 if in_order and isinstance(error, Undefined):
-                    raise
-                obstacle = error
+                    break
                 continue
             if truth.holds != wanted:
                 return Truth(False, truth.room)
             room = min(room, truth.room)
-        if obstacle:
-            raise obstacle
+        if obstacles:
+            raise _prevailing(obstacles)
         return Truth(True, room)
 
     def orders(self, left: Value, right: Value) -> range:
@@ -202,10 +202,13 @@ class Evaluation:
         before, wanted = dict(self.compared), node.word == "all"
         obstacles: list[Undefined | Undecided] = []
         with closing(self._each(node, obstacles=obstacles)) as positions:
-            truth = self.every((node.body for _ in positions), wanted)
+            try:
+                truth = self.every((node.body for _ in positions), wanted)
+            except Undefined as error:
+                raise _prevailing([*obstacles, error]) from None
             at = [] if truth.holds else [(node.index, Fraction(self._bound[node.index]))]
         if truth.holds and obstacles:
-            raise obstacles[-1]
+            raise _prevailing(obstacles)
         inner = {key: x for key, x in self.compared.items() if at and key not in before}
         self.compared = {**before, node: Explained(truth.holds == wanted, at), **inner}
         return truth if wanted else truth.negated()
@@ -477,6 +480,12 @@ class Unmeasured(Evaluation):
 
     def _measured(self, node: Comparison, holds: bool, left: Exacts, right: Exacts) -> Truth:
         return Truth(holds, 1.0)
+
+
+def _prevailing(obstacles: Sequence[Undefined | Undecided]) -> Undefined | Undecided:
+    """An undecided condition may settle the whole, which is then not known to lack a value."""
+    undecided = [each for each in obstacles if isinstance(each, Undecided)]
+    return (undecided or obstacles)[-1]
 
 
 def _guarded(function: Callable[..., Result], *arguments: object) -> Result:
