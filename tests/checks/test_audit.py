@@ -114,3 +114,35 @@ def test_an_index_that_fails_settles_an_all_whichever_filter_has_no_value(first)
 def test_a_matrix_of_a_fixed_size_is_read_without_a_complaint_about_shapes():
     claim = conjecture("c", let=["A: matrix(2, 2)", "x: positive"], then="sum((A/x)*A) >= 0")
     assert check(claim, profile="quick").verdict == "held"
+
+
+@pytest.mark.parametrize(
+    ("let", "given", "then"),
+    [
+        ("n, m: natural", ["n^(1/15) == O(m^(1/16))"], "n == O(m)"),
+        ("u, v: vector(n)", ["norm(u) == O(sqrt(n))", "norm(v) == O(sqrt(n))"], "u @ v == O(n)"),
+    ],
+    ids=["exponents that nearly agree", "a constant that a case leaves undecided"],
+)
+def test_a_sound_proof_of_an_order_passes_its_audit(let, given, then):
+    claim = conjecture("c", let=let, given=given, then=then, expected="proved")
+    assert check(claim, profile="quick").verdict == "proved"
+
+
+ON_A_GAUSSIAN = """
+[lower-tail]
+let = ["t: positive", "g ~ gaussian"]
+then = "P(g >= t) >= exp(-t^2)/4"
+cited = "a textbook"
+
+[in-a-step]
+let = ["s: positive", "h ~ gaussian"]
+using = ["lower-tail"]
+steps = ["P(h >= s) >= exp(-s^2)/5"]
+then = "P(h >= s) > 0"
+expected = "proved"
+"""
+
+
+def test_a_step_may_rest_on_what_is_true_of_a_gaussian_and_not_of_its_stand_in(run, saved):
+    assert run("verify", saved(ON_A_GAUSSIAN, "mine.toml"), "--jobs", 1).status == 0

@@ -38,6 +38,7 @@ def audit_growth(goal: Goal, magnitudes: Magnitudes, cases: Sequence[Case]) -> N
         powers = {
             name: _power(kind, None if is_together else f"{seed} {name}")
             for name, kind in goal.numbers.items()
+            if name in start.values  # a constant that a rule names may be undecided on this case
         }
         if any(powers.values()):
             ends = [_at_t(start, powers, bits, is_together=is_together) for bits in _BITS_OF_T]
@@ -88,7 +89,7 @@ def _along(magnitudes: Magnitudes, ends: Sequence[Case]) -> Iterator[str]:
 def _is_bounded(small: tuple[int, Fraction], large: tuple[int, Fraction]) -> bool:
     if small[0] == 0:
         return large[0] >= 0
-    return large[0] > 0 and small[1] <= large[1] + _TOLERANCE / 4
+    return large[0] > 0 and small[1] <= large[1]
 
 
 def _growth(node: Node, ends: Sequence[Case]) -> tuple[int, Fraction] | None:
@@ -104,7 +105,8 @@ def _growth(node: Node, ends: Sequence[Case]) -> tuple[int, Fraction] | None:
         return 0, Fraction(0)
     first, last = (float(abs(algebraic.accurate_ball(each)).log()) for each in values)
     slope = (last - first) / math.log(2) / (_BITS_OF_T[1] - _BITS_OF_T[0])
-    return sign, Fraction(round(1000 * slope), 1000)
+    # With these roots, the exponent is a whole multiple of 1/roots.
+    return sign, Fraction(round(roots * slope), roots)
 
 
 def _height(node: Node) -> tuple[float, int]:

@@ -20,10 +20,8 @@ from margincheck.theory.arithmetic.algebraic import Algebraic
 
 def audit_use(lemma: Fact, step: Step, cases: Sequence[Case]) -> None:
     added = step.applied.goal.given[-1]
-    # No case has an array that a lemma says exists. What a lemma says of a continuous law need not
-    # be true of the law that stands in for it.
-    needs_its_law = _has_a_continuous_law(*lemma.formulas) and _has_a_continuous_law(added)
-    can_be_evaluated = not (lemma.chosen or needs_its_law)
+    # No case has an array that a lemma says exists.
+    can_be_evaluated = not (lemma.chosen or needs_a_continuous_law(step))
     for case in cases:
         if not all(case.find(each) is True for each in step.applied.guards):
             continue
@@ -46,6 +44,13 @@ def audit_use(lemma: Fact, step: Step, cases: Sequence[Case]) -> None:
         if lemma.is_in_the_library or (typed and not _may_fail(typed)):
             raise AuditFailed(f"{lemma.id} adds {shown(added)}, which {described(found)} {case}")
         raise LemmaFails(f"what the prover takes from {lemma.id} is false {case}")
+
+
+def needs_a_continuous_law(step: Step) -> bool:
+    """Whether it rests on what a lemma says of such a law, which its stand-in need not meet."""
+    if step.lemma and _has_a_continuous_law(*step.lemma.formulas):
+        return _has_a_continuous_law(step.applied.goal.given[-1])
+    return any(needs_a_continuous_law(each) for proof in step.proofs for each in proof.steps)
 
 
 def may_be_of_kind(kind: kinds.Real | kinds.Integer, value: Given | None) -> bool:

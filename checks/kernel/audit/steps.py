@@ -9,7 +9,7 @@ from margincheck.checks.kernel.audit.comparing import described, differ, shown
 from margincheck.checks.kernel.audit.encoding import audit_encoding
 from margincheck.checks.kernel.audit.failure import AuditFailed
 from margincheck.checks.kernel.audit.growth import audit_growth
-from margincheck.checks.kernel.audit.lemmas import audit_use, may_be_of_kind
+from margincheck.checks.kernel.audit.lemmas import audit_use, may_be_of_kind, needs_a_continuous_law
 from margincheck.checks.kernel.audit.reading import audit_reading
 from margincheck.checks.kernel.derivation import ByOrders, Derivation, Step
 from margincheck.checks.kernel.goal import Goal
@@ -66,6 +66,8 @@ def _audit_step(step: Step, cases: Sequence[Case]) -> None:
         return
     if step.lemma:
         audit_use(step.lemma, step, cases)
+        return
+    if needs_a_continuous_law(step):
         return
     given = step.before.given
     needed = [given[i] for proof in step.proofs for i in proof.premises_used if i < len(given)]
