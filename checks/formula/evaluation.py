@@ -79,6 +79,7 @@ class Evaluation:
     """The values of formulas, given those of the variables and estimates of any sampled P or E."""
 
     most_terms = MAX_TERMS
+    most_steps = recurrences.MAX_STEPS
 
     def __init__(
         self, values: Mapping[str, Any], estimates: Mapping[Any, Value] | None = None
@@ -311,8 +312,8 @@ class Evaluation:
     def _term(self, node: Recurrence) -> Value | Exacts:
         """Goes on from the last term that is known, and keeps each under a key of its own."""
         at = exact_numbers.whole_number(self.value(node.at), node.start, "a term whose place")
-        if at > recurrences.MAX_STEPS:
-            raise Undecided(f"a recurrence is limited to {recurrences.MAX_STEPS} steps")
+        if at > self.most_steps:
+            raise Undecided(f"a recurrence is limited to {self.most_steps} steps")
         whole, outer = node.term(node.firsts[0]), self._bound
         sequence = whole, *map(outer.get, whole.unbound)
         if (*sequence, "next") not in self.known:

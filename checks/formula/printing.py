@@ -139,7 +139,8 @@ def _printed(node: Node) -> str:
             return f" {word} ".join(inside(each, binding(node) + 1) for each in operands)
         case Variable() | Index() | Random() | Earlier():
             return node.name
-    raise TypeError(f"{type(node).__name__} has no text")
+    # The kernel adds forms that cannot be typed. A message may still have to show one.
+    return _call(type(node).__name__.lower(), node.children)
 
 
 def named_parts(formula: Node) -> Iterator[tuple[str, Node]]:

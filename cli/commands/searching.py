@@ -44,6 +44,8 @@ def search_and_show(claim: Claim, options: Namespace, limit: Limit) -> Exit:
             typed |= {"then": options.then[0], "steps": options.step}
             documents.write(options.save, stored_proofs.as_text(typed, result))
             result = replace(result, saved_as=str(options.save))
+        elif options.save and result.verdict is Verdict.PROVED:
+            result = replace(result, note=f"{result.note}, so there is no proof to save")
     finally:
         _show(result, options)
     return STATUSES.get(result.verdict, Exit.AS_EXPECTED if result else Exit.INCONCLUSIVE)

@@ -7,13 +7,15 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+import sympy
 
-from margincheck.checks import check, conjecture
+from margincheck.checks import Claim, Domain, Integer, Spectrum, check, conjecture
 from margincheck.checks.kernel.audit.failure import AuditFailed
 from margincheck.checks.kernel.checker import Theorem
 from margincheck.checks.kernel.door import prove
 from margincheck.checks.kernel.encoding.logarithms import Logarithms
 from margincheck.checks.kernel.encoding.terms import NoMethod, Term
+from margincheck.checks.quantities import spectra
 from margincheck.checks.verdicts.proofs import ProofSearch, Unproved
 
 BENCHMARK = Path(__file__).parents[2] / "benchmarks" / "slips.py"
@@ -121,12 +123,32 @@ def test_a_matrix_of_a_fixed_size_is_read_without_a_complaint_about_shapes():
     [
         ("n, m: natural", ["n^(1/15) == O(m^(1/16))"], "n == O(m)"),
         ("u, v: vector(n)", ["norm(u) == O(sqrt(n))", "norm(v) == O(sqrt(n))"], "u @ v == O(n)"),
+        (["t: positive", "s ~ rademacher(20)"], [], "P(sum(s) >= t + 1) <= P(sum(s) >= t)"),
+        (["n: natural", "S, T ~ rademacher(n, n)"], [], "E(trace(S @ T)^2) >= 0"),
+        (["t: positive", "g ~ gaussian(10000)"], [], "P(g @ g >= t) <= 1"),
+        (["t: positive", "g ~ gaussian"], [], "E(exp(10^6*t*max(g - 10^7, 0)) + 1) >= 1"),
+        (["x: real", "a(0) = x", "a(t) = sqrt(1 + a(t - 1)^2)"], [], "a(1000)^2 >= 0"),
     ],
-    ids=["exponents that nearly agree", "a constant that a case leaves undecided"],
+    ids=[
+        "exponents that nearly agree",
+        "a constant that a case leaves undecided",
+        "a chance with too many outcomes",
+        "a mean with too many outcomes",
+        "a long random vector",
+        "an exponential that begins late",
+        "a late term",
+    ],
 )
-def test_a_sound_proof_of_an_order_passes_its_audit(let, given, then):
-    claim = conjecture("c", let=let, given=given, then=then, expected="proved")
-    assert check(claim, profile="quick").verdict == "proved"
+def test_a_sound_proof_passes_its_audit(let, given, then):
+    claim = conjecture("c", let=let, given=given, then=then)
+    assert ProofSearch(claim).conclusion(float("inf")).tree
+
+
+def test_no_case_has_an_axis_below_the_least_value_of_its_index():
+    k = sympy.Symbol("k")
+    over = Domain("d", spectrum=Spectrum(), k=Integer(2, "d"))
+    claim = Claim("c", over=over, then=spectra.tail(k) <= spectra.tail(2))
+    assert ProofSearch(claim).conclusion(float("inf")).tree
 
 
 ON_A_GAUSSIAN = """

@@ -126,3 +126,9 @@ def test_an_optimiser_that_runs_away_does_not_crash_the_search():
         then="(1 + x^2)/(2 + exp(y)) < (2 + y^2)/(1 + exp(x))",
     )
     assert check(claim, profile="deep").verdict == "held"
+
+
+def test_a_statement_without_variables_says_that_no_proof_is_saved(run, folder):
+    ran = run("prove", "--then", "2 > 1", "--save", "p.json")
+    assert (ran.status, (folder / "p.json").exists()) == (0, False)
+    assert "no proof to save" in " ".join(ran.out.split())

@@ -1,5 +1,6 @@
 """The exact evaluator on one small case, taught the few forms that only the kernel writes."""
 
+import math
 from collections.abc import Iterable, Mapping
 from enum import Enum
 from fractions import Fraction
@@ -24,6 +25,7 @@ from margincheck.theory.arithmetic.bracket import Bracket
 from margincheck.theory.arithmetic.rational import Matrix, Vector
 from margincheck.theory.errors import LimitExceeded, Undecided
 
+MOST_ENTRIES = 150  # of an array
 _OUR_WORDS = {word for prelude in PRELUDES.values() for word in prelude.words}
 
 
@@ -43,7 +45,8 @@ class Case(Unmeasured):
     constant serves here.
     """
 
-    most_terms = 1500  # for each formula, so that no proof waits long for its audit
+    most_terms = 1500  # of work on one formula; past that it counts as undecided
+    most_steps = 100  # of a recurrence
 
     def __init__(self, values: Mapping[str, Given], seed: int, *, is_thorough: bool = False):
         """Only a case that `is_thorough` runs the convex programs behind some words."""
@@ -148,6 +151,8 @@ class Case(Unmeasured):
     def _chance(self, node: Chance) -> Value | Exacts:
         if any(self.value(size) < 1 for size in laws.sizes_of_draws(*node.randoms)):
             raise Undecided("a random name does not exist on this case")
+        if any(math.prod(self.lengths(each)) > MOST_ENTRIES for each in node.randoms):
+            raise Undecided("a random array is too large for the audit")
         if node.randoms and not any(map(laws.is_continuous, node.randoms)):
             return super()._chance(node)
         return stand_ins.mean(node, self)

@@ -10,7 +10,7 @@ from itertools import islice, repeat
 from margincheck.checks import kinds
 from margincheck.checks.formula.small_numbers import small_numbers
 from margincheck.checks.formula.tree import variables_in
-from margincheck.checks.kernel.audit.case import Case, Given
+from margincheck.checks.kernel.audit.case import MOST_ENTRIES, Case, Given
 from margincheck.checks.kernel.goal import MATRIX, Goal
 from margincheck.checks.kinds.axes import Size, length_of
 from margincheck.checks.preludes import PRELUDES
@@ -23,7 +23,7 @@ _VALUES = [
 ]
 _ALL_EQUAL = {2: Fraction(0), 4: Fraction(1)}  # by the seed, as the arrays' entries are there
 _THOROUGH = (1, 3)
-_LARGEST_SIZE, _MOST_ENTRIES = 3, 150
+_LARGEST_SIZE = 3
 _TRIES = 40  # at sizes with which each array has entries, where some are such as n - 5
 
 
@@ -77,6 +77,8 @@ def _case(goal: Goal, seed: int) -> Case | None:
     for name, number in goal.numbers.items():
         if isinstance(number, kinds.Integer) and isinstance(number.high, str):
             number = replace(number, high=sizes.get(number.high, number.low))
+            if not number.admits(number.small_value((), small_numbers(seed)), {}):
+                return None  # the axis is shorter than the number's least value
         is_size = name in sizes and name not in axes
         values[name] = sizes[name] if is_size else number.small_value((), _for_a_number(seed, name))
     case = Case(values, seed, is_thorough=seed in _THOROUGH)
@@ -113,7 +115,7 @@ def _array(name: str, goal: Goal, case: Case) -> Mapping[str, Given]:
     """The array's value by its name, or nothing if it is too large."""
     found = [case.find(size) for size in goal.shape(name)]
     lengths = [int(each) for each in found if isinstance(each, Fraction)]
-    if len(lengths) < len(found) or math.prod(lengths) > _MOST_ENTRIES:
+    if len(lengths) < len(found) or math.prod(lengths) > MOST_ENTRIES:
         return {}
     if min(lengths) < 1:
         return {name: ()}

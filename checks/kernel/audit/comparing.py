@@ -1,13 +1,12 @@
-"""Compares what was found on a case. Only a certain difference counts as one."""
+"""Compares what was found on a case. A difference counts only if it is beyond doubt."""
 
 from fractions import Fraction
 
 import numpy as np
 
 from margincheck.checks.formula.printing import text
-from margincheck.checks.formula.tree import Named, Node, rewritten
+from margincheck.checks.formula.tree import Node
 from margincheck.checks.kernel.audit.case import Found, Missing
-from margincheck.checks.kernel.plain import Holds
 from margincheck.theory.arithmetic import algebraic
 
 BITS = 192  # of the balls in which irrational values are compared
@@ -45,9 +44,4 @@ def described(found: Found) -> str:
 
 
 def shown(formula: Node) -> str:
-    def as_call(node: Node) -> Node:
-        if isinstance(node, Holds):
-            return Named("holds", node.condition, (node.condition,))
-        return node
-
-    return text(rewritten(formula, as_call))[:_LONGEST]
+    return text(formula)[:_LONGEST]

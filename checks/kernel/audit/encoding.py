@@ -67,7 +67,10 @@ class _OnOneCase:
                 self._fail(f"an instance of {instance.fact} is assumed")
 
     def of_the_script(self, chosen: Sequence[Instance]) -> None:
-        """The text that asks for what is so on this case, and not for a failure, must allow it."""
+        """Writes the solvers' text for what is so on this case, in the place of a failure.
+
+        The unknowns' true values must then meet each line of that text.
+        """
         problem, is_met = self._problem, self._values.is_met
         actual: list[Condition] = []
         for holds, fails in map(problem.encoding.truth, problem.goal.formulas):

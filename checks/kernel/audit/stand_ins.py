@@ -1,8 +1,9 @@
 """Means over Gaussian and uniform draws, which the evaluator cannot sum.
 
-The kernel knows two things of such a law: that a mean over it is a mean, and that the mean is
-finite if its formula has no pole and grows no faster than an exponential. So a law with three
-outcomes stands in for it, and a mean counts as infinite where its formula is seen to break that.
+The kernel knows two things of such a law: that a mean over it is linear and monotone, and that the
+mean is finite if its formula has no pole and grows no faster than an exponential. So a law with
+three outcomes stands in for it. A mean counts as infinite where its formula is seen to have a pole
+at 0, or to outgrow an exponential.
 """
 
 import math
@@ -17,7 +18,7 @@ import numpy as np
 from flint import arb
 
 from margincheck.checks.formula import laws, summing
-from margincheck.checks.formula.tree import Chance, Random, shape_of
+from margincheck.checks.formula.tree import Chance, Random, distinct_parts, shape_of
 from margincheck.checks.operations import exact_numbers
 from margincheck.checks.operations.exact_numbers import Undefined, Value
 from margincheck.theory.arithmetic import algebraic, arrays
@@ -33,6 +34,7 @@ _ENTRIES = [Fraction(each) for each in ("-2/3", "1/2", "1/5", "3/4", "-1/7")]
 _WEIGHTS = [Fraction(1, 2), Fraction(1, 3), Fraction(1, 6)]
 _MOST_OUTCOMES = 300
 _BITS = 256
+_MODERATE = Fraction(2**10)
 
 
 class Probe(NamedTuple):
@@ -123,8 +125,21 @@ def _escapes(node: Chance, usual: Mapping[Random, object], case: "Case") -> set[
                     raise Undecided("a mean's formula cannot be computed at an extreme draw")
                 first = _logarithm(size_at(probe.first).abs_upper())
                 if _logarithm(last.abs_lower()) > probe.factor * first > 0:
+                    if probe is _FAR_OUT and _has_an_extreme_constant(node, case):
+                        raise Undecided("a mean's formula may only begin to grow late")
                     signs.add(1 if last > 0 else -1)
     return signs
+
+
+def _has_an_extreme_constant(node: Chance, case: "Case") -> bool:
+    """With one, exp(max(g - c, 0)) could pass for a formula that outgrows an exponential."""
+    varying = [each for each in distinct_parts(node.body) if each.is_random]
+    constants = (x for each in varying for x in each.children if not x.unbound)
+    for constant in (each for each in constants if not each.is_condition):
+        for entry in np.ravel(case.value(constant)):
+            if entry != 0 and not 1 / _MODERATE <= abs(entry) <= _MODERATE:
+                return True
+    return False
 
 
 def _ball_at(node: Chance, outcome: Mapping[Random, object], case: "Case") -> arb:

@@ -61,7 +61,7 @@ def _with_witness(case: Case, step: Step) -> Case:
 
 
 def _audit_step(step: Step, cases: Sequence[Case]) -> None:
-    """What a step adds is true wherever the premises are that its own goals were proved from."""
+    """What a step adds must hold on each case that meets the premises its side goals used."""
     if any(proof.holds_only_far_out for proof in step.proofs):
         return
     if step.lemma:
