@@ -3,8 +3,13 @@
 import math
 from bisect import bisect_left, bisect_right
 from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
+from margincheck.checks.formula.tree import Range, has
 from margincheck.checks.kinds import PointSet
+from margincheck.checks.language.sizes import premises_on_sizes
+from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import NONTRIVIAL_SIZE
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.joint_space import JointSpace
@@ -19,6 +24,28 @@ _STEPS, _COSTLY_STEPS = 36, 20
 _ALWAYS_AFFORDABLE = 8
 _GROWTH_SHARE, _HEAD_START = 0.5, 200  # of all work, and in ordinary cases
 _FAIR_SHARE = 0.2  # of all work, for the sizes between two powers of 2
+_MOST_FURTHER = 8  # sizes that are taken past the usual limit, if the premises allow none below it
+_FURTHER_STRETCHES = 16
+
+
+def _allowed_among(sizes: Iterable[int], space: JointSpace, budget: Budget) -> Iterator[int]:
+    """Yields the sizes that the premises allow, until the time is up."""
+    for size in sizes:
+        if size > _ALWAYS_AFFORDABLE and budget.expired:
+            return
+        if space.sizes_at(size) is not None:
+            yield size
+
+
+def _further_sizes(claim: Claim, sizes: range) -> Iterable[int]:
+    """Where to look for an allowed size past the usual limit.
+
+    A premise with a sum or a product costs more at each size, so it gets a few short stretches.
+    """
+    if not any(has(each, Range) for each in premises_on_sizes(claim)):
+        return sizes
+    gap = max(len(sizes) // _FURTHER_STRETCHES, _MOST_FURTHER)
+    return [size for place, size in enumerate(sizes) if place % gap < _MOST_FURTHER]
 
 
 class SizeSchedule:
@@ -40,10 +67,13 @@ class SizeSchedule:
         self.most, self.ceiling = most, min(budget.max_size or most, most)
         self.sizes = list(range(1, limit + 1))
         if space.size_names:
-            self.sizes = [size for size in self.sizes if space.sizes_at(size) is not None]
-            further = range(limit + 1, 1 + min(self.ceiling, usual * _LONGER))
-            self.sizes = self.sizes or [x for x in further if space.sizes_at(x) is not None][:8]
-        self.is_complete = self.limit < limit and not formula.claim.chances  # by premises
+            self.sizes = list(_allowed_among(self.sizes, space, budget))
+            if not self.sizes:
+                beyond = range(limit + 1, 1 + min(self.ceiling, usual * _LONGER))
+                further = _allowed_among(_further_sizes(formula.claim, beyond), space, budget)
+                self.sizes = list(islice(further, _MOST_FURTHER))
+        # The premises allow no larger size. A look that the clock cut short does not show that.
+        self.is_complete = self.limit < limit and not (formula.claim.chances or budget.expired)
         # Points or a spectrum alone, with numeric quantities alone: all cases cost about the same.
         self.costs_alike = space.is_sole_array and not (formula.is_costly or formula.has_operations)
         self._steps = _COSTLY_STEPS if formula.has_operations else _STEPS

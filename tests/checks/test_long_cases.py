@@ -144,3 +144,16 @@ def test_the_search_has_the_centre_of_a_long_binomial_to_eight_digits(trials, ch
 def test_a_search_at_the_centre_of_long_binomials_passes():
     let = ["n: natural", "x ~ binomial(2*n, 1/2)"]
     assert result(let, "P(x == n) <= 1/sqrt(pi*n)").verdict == "held"
+
+
+def test_a_premise_with_a_sum_is_met_far_past_the_usual_sizes():
+    given = "sum(1/i for i in 1..n) > 7"  # from n = 616 on
+    found = check(conjecture("c", let="a: nonnegative(n)", given=given, then="sum(a) <= n"))
+    assert (found.verdict, found.sizes["n"] >= 616) == ("refuted", True)
+
+
+def test_the_look_for_an_allowed_size_ends_with_the_time():
+    given = "sum(1/(i + j) for i in 1..n for j in 1..n) < 0"  # Trying each size takes hours.
+    claim = conjecture("c", let="a: nonnegative(n)", given=given, then="sum(a) <= n")
+    found = check(claim, seconds=1)
+    assert (found.verdict, found.cases) == ("inconclusive", 0)
