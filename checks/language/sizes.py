@@ -32,8 +32,8 @@ SizeTest: TypeAlias = Callable[[tuple[tuple[str, int], ...]], bool]
 _SMALL, _MOST_TRIED = 10, 2000
 
 
-def premises_on_sizes(claim: Claim, counts: Sequence[str] = ()) -> list[Node]:
-    """The premises that read only sizes, and perhaps these `counts`."""
+def allowed_sizes(claim: Claim, counts: Sequence[str] = ()) -> SizeTest:
+    """Returns a test of the premises on sizes alone. It may be given some `counts` too."""
     names = {*claim.over.size_names, *counts, *claim.constants}
     premises = [
         each
@@ -41,12 +41,7 @@ def premises_on_sizes(claim: Claim, counts: Sequence[str] = ()) -> list[Node]:
         if variables_in(each) <= names and not definitions_in(each) and not has(each, Chance)
     ]
     # A premise on a matrix, such as I(n), costs too much to decide at every size beforehand.
-    return [each for each in premises if not any(map(shape_of, distinct_parts(each)))]
-
-
-def allowed_sizes(claim: Claim, counts: Sequence[str] = ()) -> SizeTest:
-    """Returns a test of the premises on sizes alone. It may be given some `counts` too."""
-    premises = premises_on_sizes(claim, counts)
+    premises = [each for each in premises if not any(map(shape_of, distinct_parts(each)))]
 
     @cache
     def allows(pairs: tuple[tuple[str, int], ...]) -> bool:

@@ -6,10 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from margincheck.checks.formula.tree import Range, has
 from margincheck.checks.kinds import PointSet
-from margincheck.checks.language.sizes import premises_on_sizes
-from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import NONTRIVIAL_SIZE
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.joint_space import JointSpace
@@ -25,7 +22,6 @@ _ALWAYS_AFFORDABLE = 8
 _GROWTH_SHARE, _HEAD_START = 0.5, 200  # of all work, and in ordinary cases
 _FAIR_SHARE = 0.2  # of all work, for the sizes between two powers of 2
 _MOST_FURTHER = 8  # sizes that are taken past the usual limit, if the premises allow none below it
-_FURTHER_STRETCHES = 16
 
 
 def _allowed_among(sizes: Iterable[int], space: JointSpace, budget: Budget) -> Iterator[int]:
@@ -35,17 +31,6 @@ def _allowed_among(sizes: Iterable[int], space: JointSpace, budget: Budget) -> I
             return
         if space.sizes_at(size) is not None:
             yield size
-
-
-def _further_sizes(claim: Claim, sizes: range) -> Iterable[int]:
-    """Where to look for an allowed size past the usual limit.
-
-    A premise with a sum or a product costs more at each size, so it gets a few short stretches.
-    """
-    if not any(has(each, Range) for each in premises_on_sizes(claim)):
-        return sizes
-    gap = max(len(sizes) // _FURTHER_STRETCHES, _MOST_FURTHER)
-    return [size for place, size in enumerate(sizes) if place % gap < _MOST_FURTHER]
 
 
 class SizeSchedule:
@@ -70,8 +55,7 @@ class SizeSchedule:
             self.sizes = list(_allowed_among(self.sizes, space, budget))
             if not self.sizes:
                 beyond = range(limit + 1, 1 + min(self.ceiling, usual * _LONGER))
-                further = _allowed_among(_further_sizes(formula.claim, beyond), space, budget)
-                self.sizes = list(islice(further, _MOST_FURTHER))
+                self.sizes = list(islice(_allowed_among(beyond, space, budget), _MOST_FURTHER))
         # The premises allow no larger size. A look that the clock cut short does not show that.
         self.is_complete = self.limit < limit and not (formula.claim.chances or budget.expired)
         # Points or a spectrum alone, with numeric quantities alone: all cases cost about the same.

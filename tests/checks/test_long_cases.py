@@ -152,6 +152,11 @@ def test_a_premise_with_a_sum_is_met_far_past_the_usual_sizes():
     assert (found.verdict, found.sizes["n"] >= 616) == ("refuted", True)
 
 
+def test_the_one_allowed_size_is_found_beside_a_premise_with_a_sum():
+    found = result("a: nonnegative(n)", "sum(a) <= n", ["n == 600", "sum(1/i for i in 1..n) > 1"])
+    assert (found.verdict, found.sizes.get("n")) == ("refuted", 600)
+
+
 def test_the_look_for_an_allowed_size_ends_with_the_time():
     given = "sum(1/(i + j) for i in 1..n for j in 1..n) < 0"  # Trying each size takes hours.
     claim = conjecture("c", let="a: nonnegative(n)", given=given, then="sum(a) <= n")
