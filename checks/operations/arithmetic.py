@@ -17,6 +17,7 @@ from margincheck.checks.operations.entry import (
     Rounding,
     Sign,
     Whole,
+    unchanged,
 )
 from margincheck.theory.arithmetic import algebraic
 from margincheck.theory.arithmetic.algebraic import Exact
@@ -24,6 +25,8 @@ from margincheck.theory.arithmetic.rational import Floats
 
 # Floats this near each other, as a share of their size, may well be equal but for rounding.
 ROUNDING = 1e-13
+# The gradients of the least or the greatest of two. A tie goes to the first.
+_BY_THE_ONE_CHOSEN = lambda up, f, x, y: up * (f == x), lambda up, f, x, y: up * (f != x)
 
 
 def _float_power(base: Floats, exponent: Floats) -> Floats:
@@ -44,6 +47,7 @@ ENTRIES = [
         operands=None,
         exact=lambda *terms: exact.total(list(terms)),
         floats=lambda *terms: reduce(np.add, terms),
+        gradients=(unchanged, unchanged),
         intervals=lambda *terms: reduce(intervals.add, terms),
         rounding=Rounding.SUM,
         whole=Whole.IF_OPERANDS_ARE,
@@ -58,6 +62,7 @@ ENTRIES = [
         name="-",
         exact=lambda x: exact.product([x, Fraction(-1)]),
         floats=np.negative,
+        gradients=(lambda up, f, x: -up,),
         intervals=intervals.negative,
         rounding=Rounding.FIRST,
         whole=Whole.IF_OPERANDS_ARE,
@@ -72,6 +77,7 @@ ENTRIES = [
         operands=None,
         exact=lambda *factors: exact.product(list(factors)),
         floats=lambda *factors: reduce(np.multiply, factors),
+        gradients=(lambda up, f, x, y: up * y, lambda up, f, x, y: up * x),
         intervals=lambda *factors: reduce(intervals.multiply, factors),
         rounding=Rounding.RELATIVE,
         whole=Whole.IF_OPERANDS_ARE,
@@ -85,6 +91,7 @@ ENTRIES = [
         name="/",
         exact=lambda x: exact.power(x, Fraction(-1)),
         floats=lambda x: np.where(x == 0, np.nan, 1 / x),
+        gradients=(lambda up, f, x: -up * f * f,),
         intervals=intervals.reciprocal,
         rounding=Rounding.RELATIVE,
         on_matrices=True,
@@ -105,6 +112,7 @@ ENTRIES = [
         operands=2,
         exact=exact.remainder,
         floats=np.mod,
+        gradients=(unchanged, lambda up, f, x, y: -up * np.floor(x / y)),
         intervals=intervals.remainder,
         latex=r"&1 \bmod &2",
         whole=Whole.IF_OPERANDS_ARE,
@@ -125,6 +133,7 @@ ENTRIES = [
         name="abs",
         exact=exact.absolute,
         floats=np.abs,
+        gradients=(lambda up, f, x: up * np.sign(x),),
         intervals=intervals.absolute,
         latex=r"\left|#1\right|",
         rounding=Rounding.FIRST,
@@ -149,6 +158,7 @@ ENTRIES = [
         operands=None,
         exact=exact.least,
         floats=lambda *values: reduce(np.minimum, values),
+        gradients=_BY_THE_ONE_CHOSEN,
         intervals=lambda *values: reduce(intervals.least, values),
         whole=Whole.IF_OPERANDS_ARE,
         domain=EVERYWHERE,
@@ -160,6 +170,7 @@ ENTRIES = [
         operands=None,
         exact=exact.greatest,
         floats=lambda *values: reduce(np.maximum, values),
+        gradients=_BY_THE_ONE_CHOSEN,
         intervals=lambda *values: reduce(intervals.greatest, values),
         whole=Whole.IF_OPERANDS_ARE,
         domain=EVERYWHERE,

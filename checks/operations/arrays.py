@@ -18,10 +18,12 @@ from margincheck.checks.operations.entry import (
     Axes,
     Bound,
     EntryBound,
+    Pullback,
     Reordering,
     Rounding,
     Sign,
     lifted,
+    unchanged,
 )
 from margincheck.checks.operations.exact_numbers import Undefined, Value
 from margincheck.theory.arithmetic import algebraic, arrays
@@ -49,6 +51,32 @@ def float_entry(rank: int, values: Floats, *positions: Floats | float) -> Floats
     return np.where(lifted(valid, len(rest)), values.reshape(-1, *rest)[flat], np.nan)
 
 
+def gradient_of_entry(
+    rank: int, upstream: Floats, result: Floats, values: Floats, *positions: Floats
+) -> Floats:
+    core, found = values.shape[-rank:], upstream
+    for axis in reversed(range(len(positions))):
+        is_chosen = lifted(np.rint(positions[axis]), 1) == np.arange(1, core[axis] + 1)
+        after = rank - axis - 1
+        found = lifted(is_chosen, after) * np.expand_dims(found, -after - 1)
+    return found
+
+
+def _gradient_of_product(rank: int, upstream: Floats, result: Floats, values: Floats) -> Floats:
+    """Multiplies the entries before each by those after it, since an entry may be 0."""
+    flat = values.reshape(*values.shape[:-rank], -1)
+    others = np.ones_like(flat)
+    others[..., 1:] = np.cumprod(flat[..., :-1], axis=-1)
+    others[..., :-1] *= np.cumprod(flat[..., :0:-1], axis=-1)[..., ::-1]
+    return lifted(upstream, rank) * others.reshape(values.shape)
+
+
+def _gradient_of_extreme(rank: int, upstream: Floats, result: Floats, values: Floats) -> Floats:
+    """The entries that tie for the least or the greatest have equal shares."""
+    is_extreme = values == lifted(result, rank)
+    return lifted(upstream / is_extreme.sum(axis=tuple(range(-rank, 0))), rank) * is_extreme
+
+
 def exact_norm(values: Exacts) -> Exact:
     return algebraic.sqrt(arrays.total(values**2))
 
@@ -70,6 +98,28 @@ def _float_p_norm(values: Floats, p: Floats) -> Floats:
     largest = np.abs(values).max(axis=-1)
     shares = np.abs(values) / lifted(largest + (largest == 0), 1)
     return np.where(p > 0, largest * (shares ** lifted(p, 1)).sum(axis=-1) ** (1 / p), np.nan)
+
+
+def _gradient_of_p_norm(upstream: Floats, result: Floats, values: Floats, p: Floats) -> Floats:
+    shares = np.abs(values) / lifted(result, 1)
+    ties = (shares ** lifted(p, 1)).sum(axis=-1)  # this is 1, unless p is infinite
+    return lifted(upstream / ties, 1) * np.sign(values) * shares ** lifted(p - 1, 1)
+
+
+def _gradient_by_p(upstream: Floats, result: Floats, values: Floats, p: Floats) -> Floats:
+    shares = np.abs(values) / lifted(result, 1)
+    terms = shares ** lifted(p, 1) * np.log(np.where(shares == 0, 1, shares))
+    return upstream * result / p * terms.sum(axis=-1)
+
+
+def _gradient_of_unit_rows(upstream: Floats, result: Floats, values: Floats) -> Floats:
+    along = lifted(np.vecdot(upstream, result), 1)
+    return (upstream - along * result) / lifted(float_norm(values, 1), 1)
+
+
+def _gradient_of_short_rows(upstream: Floats, result: Floats, values: Floats) -> Floats:
+    is_long = lifted(float_norm(values, 1) > 1, 1)
+    return np.where(is_long, _gradient_of_unit_rows(upstream, result, values), upstream)
 
 
 def _exact_unit_rows(values: Exacts, *, keeps_short: bool) -> Exacts:
@@ -108,6 +158,7 @@ def _of_all_entries(axes: Axes) -> Iterator[ArrayOperation]:
         name="sum",
         exact=lambda x: exact.total(list(x.flat)),
         floats=partial(np.sum, axis=over),
+        gradients=(lambda up, f, x: lifted(up, rank),),
         intervals=intervals.total,
         latex=r"\sum &1",
         rounding=Rounding.FIRST,
@@ -120,6 +171,7 @@ def _of_all_entries(axes: Axes) -> Iterator[ArrayOperation]:
         name="prod",
         exact=lambda x: exact.product(list(x.flat)),
         floats=partial(np.prod, axis=over),
+        gradients=(partial(_gradient_of_product, rank),),
         intervals=intervals.product,
         latex=r"\prod &1",
         domain=EVERYWHERE,
@@ -130,6 +182,7 @@ def _of_all_entries(axes: Axes) -> Iterator[ArrayOperation]:
         name="min",
         exact=lambda x: exact.least(*x.flat),
         floats=partial(np.min, axis=over),
+        gradients=(partial(_gradient_of_extreme, rank),),
         intervals=lambda x: x.map(partial(np.min, axis=over)),
         domain=EVERYWHERE,
         bound=Bound.LARGEST_OPERAND,
@@ -140,6 +193,7 @@ def _of_all_entries(axes: Axes) -> Iterator[ArrayOperation]:
         name="max",
         exact=lambda x: exact.greatest(*x.flat),
         floats=partial(np.max, axis=over),
+        gradients=(partial(_gradient_of_extreme, rank),),
         intervals=lambda x: x.map(partial(np.max, axis=over)),
         domain=EVERYWHERE,
         bound=Bound.LARGEST_OPERAND,
@@ -150,6 +204,7 @@ def _of_all_entries(axes: Axes) -> Iterator[ArrayOperation]:
         name="norm",
         exact=exact_norm,
         floats=partial(float_norm, rank=rank),
+        gradients=(lambda up, f, x: lifted(up / f, rank) * x,),
         intervals=intervals.norm,
         latex=r"\left\|#1\right\|_F" if rank == 2 else r"\left\|#1\right\|",
         rounding=Rounding.FIRST,
@@ -164,26 +219,48 @@ def _of_all_entries(axes: Axes) -> Iterator[ArrayOperation]:
         name="unit rows",
         exact=partial(_exact_unit_rows, keeps_short=False),
         floats=lambda x: x / float_norm(x, 1)[..., None],
+        gradients=(_gradient_of_unit_rows,),
     )
     yield to_array(
         name="short rows",
         exact=partial(_exact_unit_rows, keeps_short=True),
         floats=lambda x: x / np.maximum(float_norm(x, 1), 1)[..., None],
+        gradients=(_gradient_of_short_rows,),
     )
     yield to_array(
         name="first place",
         exact=lambda x: arrays.zeros(x.shape) + _first_place(x.shape),
         floats=lambda x: 1.0 * _first_place(x.shape[-rank:]),
+        gradients=(None,),
     )
 
 
-def _product(left: Axes, right: Axes, floats: Callable[..., Floats], latex: str) -> ArrayOperation:
+def _outer(u: Floats, v: Floats) -> Floats:
+    return u[..., None] * v[..., None, :]
+
+
+def _times_column(matrix: Floats, column: Floats) -> Floats:
+    return (matrix @ column[..., None])[..., 0]
+
+
+def _row_times(row: Floats, matrix: Floats) -> Floats:
+    return (row[..., None, :] @ matrix)[..., 0, :]
+
+
+def _product(
+    left: Axes,
+    right: Axes,
+    floats: Callable[..., Floats],
+    gradients: tuple[Pullback, Pullback],
+    latex: str,
+) -> ArrayOperation:
     return ArrayOperation(
         name="@",
         takes=(left, right),
         gives=(*left[:-1], *right[1:]),
         exact=arrays.product,
         floats=floats,
+        gradients=gradients,
         intervals=matrix_intervals.product,
         latex=latex,
         rounding=Rounding.PRODUCT,
@@ -201,6 +278,7 @@ def _entry(axes: Axes, indices: int) -> ArrayOperation:
         gives=axes[indices:],
         exact=exact_entry,
         floats=partial(float_entry, len(axes)),
+        gradients=(partial(gradient_of_entry, len(axes)), *[None] * indices),
         latex="{&1}_{#2}" if indices == 1 else "{&1}_{#2,#3}",
         bound=Bound.FIRST_OPERAND,
         entry_bound=EntryBound.SIZE_OF_FIRST,
@@ -210,10 +288,34 @@ def _entry(axes: Axes, indices: int) -> ArrayOperation:
 ENTRIES = [
     *_of_all_entries(VECTOR),
     *_of_all_entries(MATRIX),
-    _product(VECTOR, VECTOR, np.vecdot, r"\left\langle #1, #2\right\rangle"),
-    _product(MATRIX, VECTOR, lambda a, v: (a @ v[..., None])[..., 0], r"&1\,&2"),
-    _product(("m",), MATRIX, lambda v, a: (v[..., None, :] @ a)[..., 0, :], r"{&1}^\top &2"),
-    _product(("l", "m"), MATRIX, np.matmul, r"&1\,&2"),
+    _product(
+        VECTOR,
+        VECTOR,
+        np.vecdot,
+        (lambda up, f, u, v: lifted(up, 1) * v, lambda up, f, u, v: lifted(up, 1) * u),
+        r"\left\langle #1, #2\right\rangle",
+    ),
+    _product(
+        MATRIX,
+        VECTOR,
+        _times_column,
+        (lambda up, f, a, v: _outer(up, v), lambda up, f, a, v: _row_times(up, a)),
+        r"&1\,&2",
+    ),
+    _product(
+        ("m",),
+        MATRIX,
+        _row_times,
+        (lambda up, f, v, a: _times_column(a, up), lambda up, f, v, a: _outer(v, up)),
+        r"{&1}^\top &2",
+    ),
+    _product(
+        ("l", "m"),
+        MATRIX,
+        np.matmul,
+        (lambda up, f, a, b: up @ b.mT, lambda up, f, a, b: a.mT @ up),
+        r"&1\,&2",
+    ),
     _entry(VECTOR, 1),
     _entry(MATRIX, 1),
     _entry(MATRIX, 2),
@@ -223,6 +325,7 @@ ENTRIES = [
         gives=("n", "m"),
         exact=np.transpose,
         floats=np.matrix_transpose,
+        gradients=(lambda up, f, x: up.mT,),
         intervals=lambda x: x.map(np.matrix_transpose),
         latex=r"{&1}^\top",
         rounding=Rounding.FIRST,
@@ -236,6 +339,7 @@ ENTRIES = [
         gives=VECTOR,
         exact=np.transpose,
         floats=np.positive,
+        gradients=(unchanged,),
         intervals=lambda x: x,
         latex="&1",
         rounding=Rounding.FIRST,
@@ -249,6 +353,7 @@ ENTRIES = [
         gives=SQUARE,
         exact=lambda n: arrays.identity(exact.whole_number(n, 1, "a size that")),
         floats=lambda n: np.eye(int(n)) if n >= 1 else np.full((1, 1), np.nan),
+        gradients=(None,),
         latex="I_{#1}",
     ),
     ArrayOperation(
@@ -256,7 +361,8 @@ ENTRIES = [
         takes=(("m",), VECTOR),
         gives=MATRIX,
         exact=np.outer,
-        floats=lambda u, v: u[..., None] * v[..., None, :],
+        floats=_outer,
+        gradients=(lambda up, f, u, v: _times_column(up, v), lambda up, f, u, v: _row_times(u, up)),
         intervals=lambda u, v: intervals.multiply(u.lifted(3), v.map(lambda end: end[:, None])),
         rounding=Rounding.PRODUCT,
         domain=EVERYWHERE,
@@ -268,6 +374,7 @@ ENTRIES = [
         gives=SQUARE,
         exact=arrays.diagonal,
         floats=lambda v: v[..., None] * np.eye(v.shape[-1]),
+        gradients=(lambda up, f, v: np.linalg.diagonal(up),),
         intervals=lambda x: x.map(_diagonal),
         domain=EVERYWHERE,
         bound=Bound.LARGEST_OPERAND,
@@ -280,6 +387,7 @@ ENTRIES = [
         gives=VECTOR,
         exact=np.diagonal,
         floats=np.linalg.diagonal,
+        gradients=(lambda up, f, x: lifted(up, 1) * np.eye(x.shape[-1]),),
         intervals=lambda x: x.map(_diagonal),
         domain=EVERYWHERE,
         bound=Bound.LARGEST_OPERAND,
@@ -292,6 +400,7 @@ ENTRIES = [
         gives=NUMBER,
         exact=lambda matrix: arrays.total(matrix.diagonal()),
         floats=np.linalg.trace,
+        gradients=(lambda up, f, x: lifted(up, 2) * np.eye(x.shape[-1]),),
         intervals=lambda x: intervals.total(x.map(_diagonal)),
         latex=r"\mathrm{tr}(#1)",
         rounding=Rounding.FIRST,
@@ -306,6 +415,7 @@ ENTRIES = [
         gives=NUMBER,
         exact=exact.absolute,
         floats=np.abs,
+        gradients=(lambda up, f, x: up * np.sign(x),),
         intervals=intervals.absolute,
         latex=r"\left|#1\right|",
         rounding=Rounding.FIRST,
@@ -320,6 +430,7 @@ ENTRIES = [
         gives=NUMBER,
         exact=_exact_p_norm,
         floats=_float_p_norm,
+        gradients=(_gradient_of_p_norm, _gradient_by_p),
         intervals=intervals.p_norm,
         latex=r"\left\|#1\right\|_{#2}",
         rounding=Rounding.FIRST,

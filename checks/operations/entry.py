@@ -87,6 +87,9 @@ class Theorem(NamedTuple):
     then: str
 
 
+# One operand's part of a gradient. None is for one that moves only in jumps, as an index does.
+Pullback: TypeAlias = Callable[..., Any] | None
+
 EVERYWHERE = ""  # as a domain: there is a value wherever the operands have finite ones
 
 
@@ -97,6 +100,11 @@ class Operation:
     `exact` decides: it takes exact values, and raises Undefined where there is no value. `floats`
     searches: it takes many cases along the leading axes, and gives NaN where there is no value or
     where rounding leaves too few digits. `intervals` encloses many random draws at once.
+
+    `gradients` lets the search climb. It has a function for each operand, which is given the
+    gradient by the result, then the result, and then the operands, all as in `floats`. That returns
+    the gradient by its operand. An operation on any number of operands gives those for two. One
+    whose result is always whole needs none, and neither does a function that has `derivatives`.
 
     In `latex`, #1 stands for the first operand, and &1 for the same in brackets unless it is a
     single name. Without it, the operation is typeset as a call.
@@ -109,6 +117,7 @@ class Operation:
     exact: Callable[..., Any]
     floats: Callable[..., Any]
     intervals: Callable[..., Any] | None = None
+    gradients: tuple[Pullback, ...] = ()
     latex: str = ""
     rounding: Rounding = Rounding.OWN
     whole: Whole = Whole.NEVER
@@ -160,6 +169,11 @@ class ArrayOperation(Operation):
     first_step: "ArrayOperation | None" = None
     allows_infinity: bool = False
     reordering: Reordering = Reordering.UNKNOWN
+
+
+def unchanged(upstream: np.ndarray, *others: np.ndarray) -> np.ndarray:
+    """The gradient by an operand that the result moves with, one for one."""
+    return upstream
 
 
 def lifted(numbers: ArrayLike, rank: int) -> np.ndarray:

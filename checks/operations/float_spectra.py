@@ -13,10 +13,11 @@ from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.dimension import numeric as dimension
 
 Flags: TypeAlias = np.ndarray | np.bool_  # one for each matrix of a batch
-_DUST = 1e-14  # of the largest singular value: a smaller one is taken for 0
+DUST = 1e-14  # of the largest singular value: a smaller one is taken for 0
 _WORST_CONDITION = 1e6  # so that an inverse's error stays below what the search calls a violation
 _LOPSIDED = 1e-9  # asymmetry that rounding does not explain
 _MOST_EXPONENTS = 40  # different whole ones in one batch
+HIGHEST_POWER = 2**20
 _LARGEST_GROWTH = 300  # of a matrix whose exponential is still a float
 
 
@@ -28,13 +29,13 @@ def eigenvalues(matrices: Floats) -> Floats:
     if np.any(is_lopsided) and matrices.shape[-1] <= real_spectra.MAX_SIDE:
         values = np.linalg.eigvals(lopsided := matrices[is_lopsided])
         is_real = np.abs(values.imag).max(axis=-1) <= _LOPSIDED * float_norm(lopsided, 2)
-        found[is_lopsided] = _without_dust(np.sort(values.real)[..., ::-1], is_real)
+        found[is_lopsided] = without_dust(np.sort(values.real)[..., ::-1], is_real)
     return found
 
 
 def symmetric_eigenvalues(matrices: Floats) -> Floats:
-    matrices, valid = _symmetric(matrices)
-    return _without_dust(np.linalg.eigvalsh(matrices)[..., ::-1], valid)
+    matrices, valid = symmetric(matrices)
+    return without_dust(np.linalg.eigvalsh(matrices)[..., ::-1], valid)
 
 
 def least_eigenvalue(matrices: Floats) -> Floats:
@@ -49,7 +50,7 @@ def spectrum(matrices: Floats) -> Floats:
 
 def singular_values(matrices: Floats) -> Floats:
     matrices, valid = without_nans(matrices)
-    return _without_dust(np.linalg.svd(matrices, compute_uv=False), valid)
+    return without_dust(np.linalg.svd(matrices, compute_uv=False), valid)
 
 
 def rank(matrices: Floats) -> Floats:
@@ -72,16 +73,16 @@ def inverse(matrices: Floats) -> Floats:
 
 
 def matrix_function(matrices: Floats, function: Callable[[Floats], Floats]) -> Floats:
-    matrices, valid = _symmetric(matrices)
+    matrices, valid = symmetric(matrices)
     values, vectors = np.linalg.eigh(matrices)
-    values = _without_dust(values, valid)
+    values = without_dust(values, valid)
     return (vectors * function(values)[..., None, :]) @ vectors.mT
 
 
 def matrix_exponential(matrices: Floats) -> Floats:
     matrices = np.where(lifted(float_norm(matrices, 2) < _LARGEST_GROWTH, 2), matrices, np.nan)
     matrices, valid = without_nans(matrices)
-    if (_symmetric(matrices)[1] | ~valid).all():
+    if (symmetric(matrices)[1] | ~valid).all():
         return np.where(lifted(valid, 2), matrix_function(matrices, np.exp), np.nan)
     return np.where(lifted(valid, 2), scipy.linalg.expm(matrices), np.nan)
 
@@ -98,11 +99,15 @@ def power(matrices: Floats, exponents: Floats | float) -> Floats:
         found = matrix_function(
             matrices, lambda x: np.where((x == 0) & (raised > 0), 0, _conditioned(x) ** raised)
         )
-    for whole in np.unique(np.asarray(exponents)[is_whole])[:_MOST_EXPONENTS]:
+    for whole in whole_exponents(exponents):
         base = inverse(matrices) if whole < 0 else matrices
-        own = np.linalg.matrix_power(base, int(min(abs(whole), 2**20)))
+        own = np.linalg.matrix_power(base, int(min(abs(whole), HIGHEST_POWER)))
         found = np.where(lifted(exponents == whole, 2), own, found)
     return np.where(np.isinf(found), np.nan, found)
+
+
+def whole_exponents(exponents: Floats | float) -> Floats:
+    return np.unique(np.asarray(exponents)[exponents == np.rint(exponents)])[:_MOST_EXPONENTS]
 
 
 def tail(spectra: Floats, skipped: Floats) -> Floats:
@@ -116,7 +121,7 @@ def k_gamma(spectra: Floats, margin: Floats) -> Floats:
 def kernel(matrices: Floats) -> Floats:
     matrices, valid = without_nans(matrices)
     _, values, directions = np.linalg.svd(matrices, full_matrices=False)
-    values = _without_dust(values, valid)
+    values = without_dust(values, valid)
     spanned = directions * np.where(values == 0, 0, _conditioned(values) * 0 + 1)[..., None]
     return np.eye(matrices.shape[-1]) - spanned.mT @ spanned
 
@@ -130,15 +135,16 @@ def without_nans(matrices: Floats) -> tuple[Floats, Flags]:
     return matrices if valid.all() else np.where(lifted(valid, 2), matrices, 0.0), valid
 
 
-def _symmetric(matrices: Floats) -> tuple[Floats, Flags]:
+def symmetric(matrices: Floats) -> tuple[Floats, Flags]:
+    """As `without_nans`, but says which matrices are finite and symmetric."""
     matrices, valid = without_nans(matrices)
     return matrices, valid & (
         float_norm(matrices - matrices.mT, 2) <= _LOPSIDED * float_norm(matrices, 2)
     )
 
 
-def _without_dust(values: Floats, valid: Flags) -> Floats:
-    is_dust = np.abs(values) <= _DUST * np.abs(values).max(axis=-1, keepdims=True)
+def without_dust(values: Floats, valid: Flags) -> Floats:
+    is_dust = np.abs(values) <= DUST * np.abs(values).max(axis=-1, keepdims=True)
     return np.where(lifted(valid, 1), np.where(is_dust, 0.0, values), np.nan)
 
 

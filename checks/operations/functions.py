@@ -24,6 +24,7 @@ from margincheck.checks.operations.entry import (
     Sign,
     Theorem,
     Whole,
+    lifted,
 )
 from margincheck.checks.operations.exact_numbers import End, Undefined, Value
 from margincheck.theory.arithmetic import algebraic
@@ -294,6 +295,10 @@ ENTRIES: list[Operation] = [
         gives=NUMBER,
         exact=_divergence_of_weights,
         floats=lambda p, q: _float_divergence(p, q).sum(axis=-1),
+        gradients=(
+            lambda up, f, p, q: lifted(up, 1) * (np.log(p / q) + 1),
+            lambda up, f, p, q: -lifted(up, 1) * p / q,
+        ),
         rounding=Rounding.SUM,
     ),
     ArrayOperation(
@@ -302,6 +307,10 @@ ENTRIES: list[Operation] = [
         gives=NUMBER,
         exact=lambda p, q: _divergence((p, 1 - p), (q, 1 - q)),
         floats=lambda p, q: _float_divergence(p, q) + _float_divergence(1 - p, 1 - q),
+        gradients=(
+            lambda up, f, p, q: up * np.log(p * (1 - q) / (q * (1 - p))),
+            lambda up, f, p, q: up * (q - p) / (q * (1 - q)),
+        ),
         rounding=Rounding.SUM,
         definition=f"({DIVERGENCE.format('x', 'y')}) + ({DIVERGENCE.format('(1 - x)', '(1 - y)')})",
     ),

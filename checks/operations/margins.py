@@ -11,6 +11,7 @@ from margincheck.checks.operations.entry import (
     Bound,
     Reordering,
     Sign,
+    lifted,
 )
 from margincheck.checks.operations.exact_numbers import Undefined
 from margincheck.checks.operations.float_spectra import without_nans
@@ -37,6 +38,18 @@ def _float_shattering_margin(points: Floats) -> Floats:
     return np.where(valid, numeric.margin(points), np.nan)
 
 
+def _gradient_of_shattering_margin(upstream: Floats, margin: Floats, points: Floats) -> Floats:
+    """The margin is (yᵀG⁻¹y)^(−1/2) for the hardest labelling y."""
+    points, count = without_nans(points)[0], points.shape[-2]
+    if count > _MOST_POINTS:
+        return np.zeros_like(points)
+    labellings = numeric.sign_rows(count)[: 2 ** (count - 1)]
+    weights = labellings @ np.nan_to_num(numeric.inverse_gram(points))
+    hardest = np.vecdot(weights, labellings).argmax(axis=-1)
+    row = np.take_along_axis(weights, lifted(hardest, 2), axis=-2)
+    return lifted(upstream * margin**3, 2) * (row.mT @ (row @ points))
+
+
 def _exact_svm_margin(points: Exacts, labels: Exacts) -> Exact:
     if any(label not in (1, -1) for label in labels):
         raise Undefined("a label that is neither 1 nor -1")
@@ -57,6 +70,7 @@ ENTRIES = [
         exact=lambda points: symbolic.margin(_rational(points)),
         latex=r"\mathrm{margin}(#1)",
         floats=_float_shattering_margin,
+        gradients=(_gradient_of_shattering_margin,),
         intervals=lambda *_: intervals.not_negative(intervals.unknown()),
         is_cubic=True,
         domain=EVERYWHERE,

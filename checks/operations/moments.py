@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from margincheck.checks.operations.entry import NUMBER, VECTOR, ArrayOperation, lifted
+from margincheck.checks.operations.entry import NUMBER, VECTOR, ArrayOperation, lifted, unchanged
 from margincheck.checks.operations.exact_numbers import Undefined
 from margincheck.theory.arithmetic.algebraic import Exact
 from margincheck.theory.arithmetic.arrays import Exacts
@@ -63,6 +63,32 @@ def _float_atoms(atoms: Floats, weights: Floats, wanted: Floats, *, is_centred: 
     )
 
 
+def _gradient_of_atoms(
+    operand: int,
+    upstream: Floats,
+    result: Floats,
+    atoms: Floats,
+    weights: Floats,
+    wanted: Floats,
+    *,
+    is_centred: bool,
+) -> Floats:
+    """The gradient of `_float_atoms` by the operand at this position."""
+    centre = lifted(np.vecdot(weights, atoms), 1) if is_centred else 0.0
+    offsets = atoms - centre
+    present = lifted(np.vecdot(weights, offsets**2), 1)
+    factor = np.sqrt(lifted(wanted, 1) / present)
+    by_log_factor = lifted(np.vecdot(upstream, offsets), 1) * factor
+    by_present = -by_log_factor / (2 * present)
+    by_centre: Floats | float = 0.0
+    if is_centred:
+        by_centre = upstream.sum(axis=-1, keepdims=True) * (1 - factor)
+        by_centre = by_centre - 2 * by_present * lifted(np.vecdot(weights, offsets), 1)
+    by_atoms = upstream * factor + (2 * by_present * offsets + by_centre) * weights
+    by_weights = by_present * offsets**2 + by_centre * atoms
+    return (by_atoms, by_weights, by_log_factor[..., 0] / (2 * wanted))[operand]
+
+
 def _entries(moment: str, *, is_centred: bool) -> Iterator[ArrayOperation]:
     """Only the search uses these. Their names have spaces, so that a user cannot type them."""
     law = partial(_exact_law, is_centred=is_centred)
@@ -71,11 +97,13 @@ def _entries(moment: str, *, is_centred: bool) -> Iterator[ArrayOperation]:
         name=f"atoms with {moment}",
         exact=lambda *operands: law(*operands)[0],
         floats=partial(_float_atoms, is_centred=is_centred),
+        gradients=tuple(partial(_gradient_of_atoms, x, is_centred=is_centred) for x in range(3)),
     )
     yield entry(
         name=f"weights with {moment}",
         exact=lambda *operands: law(*operands)[1],
         floats=lambda atoms, weights, wanted: weights,
+        gradients=(None, unchanged, None),
     )
 
 

@@ -8,7 +8,8 @@ import numpy as np
 from margincheck.checks.operations import exact_spectra as exact
 from margincheck.checks.operations import float_spectra as floats
 from margincheck.checks.operations import matrix_intervals
-from margincheck.checks.operations.arrays import exact_entry, float_entry
+from margincheck.checks.operations import spectral_gradients as gradients
+from margincheck.checks.operations.arrays import exact_entry, float_entry, gradient_of_entry
 from margincheck.checks.operations.entry import (
     EVERYWHERE,
     MATRIX,
@@ -42,6 +43,7 @@ _EIGENVALUES = _step(
     gives=VECTOR,
     exact=exact.eigenvalues,
     floats=floats.eigenvalues,
+    gradients=(gradients.of_eigenvalues,),
     intervals=matrix_intervals.real_eigenvalues,
 )
 _SINGULAR_VALUES = _step(
@@ -49,6 +51,7 @@ _SINGULAR_VALUES = _step(
     gives=VECTOR,
     exact=exact.singular_values,
     floats=floats.singular_values,
+    gradients=(gradients.of_singular_values,),
     intervals=matrix_intervals.singular_values,
 )
 # Its exact form keeps the matrix, since a tail is often rational where the eigenvalues are not.
@@ -56,6 +59,7 @@ _SEMIDEFINITE_SPECTRUM = _step(
     gives=VECTOR,
     exact=exact.semidefinite,
     floats=floats.spectrum,
+    gradients=(gradients.of_eigenvalues,),
     intervals=matrix_intervals.eigenvalues,
 )
 
@@ -68,6 +72,7 @@ ENTRIES = [
         first_step=_EIGENVALUES,
         exact=exact_entry,
         floats=partial(float_entry, 1),
+        gradients=(partial(gradient_of_entry, 1), None),
         latex=r"\lambda_{#2}(#1)",
         bound=Bound.FIRST_OPERAND,
         entry_bound=EntryBound.SIZE_OF_FIRST,
@@ -79,6 +84,7 @@ ENTRIES = [
         first_step=_SINGULAR_VALUES,
         exact=exact_entry,
         floats=partial(float_entry, 1),
+        gradients=(partial(gradient_of_entry, 1), None),
         latex=r"\sigma_{#2}(#1)",
         sign=Sign.NEVER_NEGATIVE,
         bound=Bound.FIRST_OPERAND,
@@ -91,6 +97,7 @@ ENTRIES = [
         first_step=_SINGULAR_VALUES,
         exact=lambda values: values[0],
         floats=lambda values: values[..., 0],
+        gradients=(gradients.of_largest,),
         intervals=lambda values: values.map(lambda end: end[:, 0]),
         latex=r"\left\|#1\right\|_2",
         domain=EVERYWHERE,
@@ -104,6 +111,7 @@ ENTRIES = [
         first_step=_SEMIDEFINITE_SPECTRUM,
         exact=exact.tail,
         floats=floats.tail,
+        gradients=(gradients.of_tail, None),
         bound=Bound.FIRST_OPERAND,
         entry_bound=EntryBound.SIZE_OF_FIRST_TIMES_COUNT,
         reordering=Reordering.FOLLOWS_ALL_AXES,
@@ -126,6 +134,7 @@ ENTRIES = [
         takes=(SQUARE, NUMBER),
         exact=exact.power,
         floats=floats.power,
+        gradients=(gradients.of_base, gradients.of_exponent),
         intervals=matrix_intervals.power,
         latex="{&1}^{#2}",
         reordering=Reordering.FOLLOWS_ALL_AXES,
@@ -134,6 +143,7 @@ ENTRIES = [
         name="inv",
         exact=arrays.inverse,
         floats=floats.inverse,
+        gradients=(gradients.of_inverse,),
         latex="{&1}^{-1}",
         reordering=Reordering.FOLLOWS_ALL_AXES,
     ),
@@ -142,6 +152,7 @@ ENTRIES = [
         gives=NUMBER,
         exact=arrays.determinant,
         floats=floats.determinant,
+        gradients=(gradients.of_determinant,),
         intervals=matrix_intervals.determinant,
         domain=EVERYWHERE,
         bound=Bound.POWER_OF_FIRST,
@@ -151,12 +162,14 @@ ENTRIES = [
         name="sqrtm",
         exact=partial(exact.power, exponent=Fraction(1, 2)),
         floats=lambda matrices: floats.power(matrices, 0.5),
+        gradients=(gradients.of_square_root,),
         reordering=Reordering.FOLLOWS_ALL_AXES,
     ),
     _of_square(
         name="expm",
         exact=arrays.exponential,
         floats=floats.matrix_exponential,
+        gradients=(gradients.of_exponential,),
         domain=EVERYWHERE,
         reordering=Reordering.FOLLOWS_ALL_AXES,
     ),
@@ -164,6 +177,7 @@ ENTRIES = [
         name="logm",
         exact=exact.logarithm,
         floats=floats.matrix_logarithm,
+        gradients=(gradients.of_logarithm,),
         reordering=Reordering.FOLLOWS_ALL_AXES,
     ),
     ArrayOperation(
@@ -185,6 +199,7 @@ ENTRIES = [
         takes=(MATRIX,),
         exact=exact.kernel,
         floats=floats.kernel,
+        gradients=(gradients.of_kernel,),
         latex=r"\Pi_{\ker #1}",
         domain=EVERYWHERE,
         bound=Bound.CONSTANT,
