@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import accumulate, combinations, combinations_with_replacement, product
 from operator import mul
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy  # `special` loads on first use
@@ -163,10 +163,11 @@ def float_outcomes(
     chance: Chance, value: Callable[[Node], Floats], axes: int
 ) -> tuple[dict[Random, Floats], Floats]:
     """Returns every joint outcome and its probability, along a new first axis."""
-    each = [
-        (_float_draws if laws.is_declared(random) else _float_trials)(chance, random, value, axes)
-        for random in chance.randoms
-    ]
+    each = []
+    for random in chance.randoms:
+        outcomes = listing(chance, random, lambda length: int(value(length)))
+        of_its_law = _float_draws if laws.is_declared(random) else _float_trials
+        each.append(of_its_law(random, outcomes, value, axes))
     grid = np.indices([len(values) for values, _ in each]).reshape(len(each), -1)
     if len(each) > 1:
         each = [
@@ -177,39 +178,58 @@ def float_outcomes(
     return values, np.where(shares < _NEVER, 0, shares)
 
 
+class Listing(NamedTuple):
+    """The outcomes of one random name, a row for each.
+
+    `counts` says how often each has each atom, or else success and failure. Its probability is the
+    product of their chances to those powers, times the exponential of `ways`. `values` has those
+    of a law that is built in, and the positions of the atoms for a declared one. A total has none.
+    """
+
+    counts: np.ndarray
+    ways: Floats
+    values: np.ndarray | None
+
+
+def listing(chance: Chance, random: Random, length: Length) -> Listing:
+    if not laws.is_declared(random):
+        shape, trials = list(map(length, random.shape)), length(laws.trials_of(random)[0])
+        hits = _sequences(trials + 1, math.prod(shape)) * 1.0
+        ways = -scipy.special.betaln(hits + 1, trials - hits + 1) - math.log(trials + 1)
+        counts = np.stack([hits.sum(axis=1), (trials - hits).sum(axis=1)], axis=1)
+        values = laws.from_counts(random, hits).reshape(len(hits), *shape)
+        return Listing(counts, ways.sum(axis=1), values)
+    size, draws = length(shape_of(random.parameters[0])[0]), length(random.parameters[2])
+    if not _as_multisets(chance, random):
+        chosen = _sequences(size, draws)
+        return Listing((chosen[..., None] == np.arange(size)).sum(axis=1), np.zeros(1), chosen)
+    counts, ways = _multisets(size, draws)
+    if random.law == TOTAL:
+        return Listing(counts, ways, None)
+    chosen = np.repeat(np.tile(np.arange(size), len(counts)), counts.ravel())
+    return Listing(counts, ways, chosen.reshape(len(counts), draws))
+
+
 def _float_trials(
-    chance: Chance, random: Random, value: Callable[[Node], Floats], axes: int
+    random: Random, outcomes: Listing, value: Callable[[Node], Floats], axes: int
 ) -> tuple[Floats, Floats]:
-    shape, special = [int(value(length)) for length in random.shape], scipy.special
-    trials, success = map(value, laws.trials_of(random))
-    counts = _sequences(int(trials) + 1, math.prod(shape)) * 1.0
-    ways = -special.betaln(counts + 1, trials - counts + 1) - math.log(trials + 1)
-    ways, hits, misses = (lifted(x.sum(axis=1), axes) for x in (ways, counts, trials - counts))
+    assert outcomes.values is not None
+    success, special = value(laws.trials_of(random)[1]), scipy.special
+    ways, hits, misses = (lifted(x, axes) for x in (outcomes.ways, *outcomes.counts.T))
     logarithm = ways + special.xlogy(hits, success) + special.xlog1py(misses, -success)
-    values = laws.from_counts(random, counts).reshape(len(counts), *[1] * axes, *shape)
+    values = np.expand_dims(outcomes.values, tuple(range(1, 1 + axes)))
     return values, np.where((success < 0) | (success > 1), np.nan, logarithm)
 
 
 def _float_draws(
-    chance: Chance, random: Random, value: Callable[[Node], Floats], axes: int
+    random: Random, outcomes: Listing, value: Callable[[Node], Floats], axes: int
 ) -> tuple[Floats, Floats]:
-    atoms, shares, how_many = map(value, random.parameters)
-    size, draws = shares.shape[-1], int(how_many)
-    if _as_multisets(chance, random):
-        counts, ways = _multisets(size, draws)
-        chosen = (
-            None
-            if random.law == TOTAL
-            else np.repeat(np.tile(np.arange(size), len(counts)), counts.ravel())
-        )
+    atoms, shares = map(value, random.parameters[:2])
+    logarithm = np.log(np.maximum(shares, 1e-300)) @ outcomes.counts.T + outcomes.ways
+    if outcomes.values is None:
+        values = laws.outcomes_first(atoms @ outcomes.counts.T, 0, axes)
     else:
-        chosen = _sequences(size, draws)
-        counts, ways = (chosen[..., None] == np.arange(size)).sum(axis=1), np.zeros(1)
-    logarithm = np.log(np.maximum(shares, 1e-300)) @ counts.T + ways
-    if chosen is None:
-        values = laws.outcomes_first(atoms @ counts.T, 0, axes)
-    else:
-        values = laws.atoms_at(random, atoms, chosen.reshape(len(counts), draws), axes)
+        values = laws.atoms_at(random, atoms, outcomes.values, axes)
     return values, laws.outcomes_first(logarithm, 0, axes)
 
 

@@ -1,0 +1,1 @@
+"""Reverse-mode gradients of a formula, at fixed sizes and for many starts at once."""
