@@ -17,9 +17,11 @@ from margincheck.checks.kinds.axes import Sizes, length_of
 from margincheck.checks.kinds.declared import MATRIX, VECTOR, Declared
 from margincheck.checks.kinds.space import (
     Chart,
+    Coordinates,
     Space,
     stretch,
     tied_chart,
+    typical_sizes,
 )
 from margincheck.checks.operations.exact_numbers import Undefined
 from margincheck.theory.arithmetic.rational import Floats, Matrix, Vector
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
 
 _MOST_PLAIN_ENTRIES = 100_000
 _LONGEST_PERIOD = 3
+_NEARLY_NOTHING = 1e-3  # of a typical entry; a climb starts this far from a bound it cannot leave
 _ORDERS_OF_MAGNITUDE = 6  # on each side of 1
 # Conditions that several kinds share. The prover uses each of these as it multiplies out.
 SYMMETRIC, SEMIDEFINITE, INVERTIBLE = "x == x.T", "x >> 0", "det(x) != 0"
@@ -202,6 +205,33 @@ class VectorSpace(Space):
             return self.projected(values * stretch(z[:, 0]).reshape(-1, *[1] * array.ndim))
 
         return Chart(1 + array.size, moved)
+
+    def coordinates(self, arrays: Floats) -> Coordinates:
+        """Steps of one size for all entries, or else a factor for each, which keeps its sign."""
+        low, high, ones = self.kind.low, self.kind.high, np.ones_like(arrays)
+        if low is not None and high is not None:
+            shares = np.clip((arrays - low) / (high - low or 1), 0, 1 - _NEARLY_NOTHING)
+            formula = f"({low})*y + {high - low}*x*x/(y + x*x)"
+            return Coordinates(formula, np.sqrt(shares / (1 - shares)), ones)
+        if low or high is not None:
+            formula = f"({high})*y - x*x" if low is None else f"({low})*y + x*x"
+            return Coordinates(formula, np.sqrt(np.abs(arrays - (low or high or 0))), ones)
+        sizes = typical_sizes(arrays)
+        if arrays.ndim == 2 and self.chance(0.25 if low is None else 0.5):
+            entries = np.where(arrays == 0, _NEARLY_NOTHING * sizes, arrays)
+            return Coordinates("y*exp(x)", 0 * ones, entries)
+        if low is None:
+            return Coordinates("y*x", arrays / sizes, sizes)
+        return Coordinates("y*x*x", np.sqrt(arrays / sizes), sizes)
+
+    def unstructured(self, count: int, shape: Sequence[int]) -> Floats:
+        """Half of the vectors have no negative entry."""
+        values = self.rng.normal(size=(count, *shape))
+        if self.kind.low == 0:
+            values = np.abs(values)
+        elif len(shape) == 1:
+            values[::2] = np.abs(values[::2])
+        return self.projected(values)
 
     def pattern(self, size: int) -> Floats:
         match self.rng.integers(10):

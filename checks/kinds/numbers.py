@@ -187,6 +187,15 @@ def _between(
     return float(low) + float(high - low) / (1 + 1 / distance)
 
 
+def slope_of_free(kind: Real, free: Floats) -> Floats:
+    """The derivative of `from_free`."""
+    if kind.low is None:
+        return np.cosh(free) if kind.high is None else -np.exp(free)
+    if kind.high is None:
+        return np.exp(free)
+    return float(kind.high - kind.low) / (2 + 2 * np.cosh(free))
+
+
 def to_free(kind: Real | Integer, value: Fraction | float) -> float:
     """The inverse of `from_free`."""
     assert not isinstance(kind.high, str)

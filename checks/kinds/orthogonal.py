@@ -11,6 +11,7 @@ from margincheck.checks.kinds.arrays import INVERTIBLE, ORTHOGONAL, Array, Vecto
 from margincheck.checks.kinds.declared import SQUARE, Declared
 from margincheck.checks.kinds.space import (
     Chart,
+    Coordinates,
     Space,
     decimals,
     triangle,
@@ -23,6 +24,9 @@ from margincheck.theory.arithmetic.rational import Floats, Matrix
 
 if TYPE_CHECKING:
     from hypothesis.strategies import DrawFn
+
+# A rotation for every square matrix x, by Cayley's transform. It is the identity at 0.
+TURN = "(8*inv(4*x^0 - x + x.T) - x^0)"
 
 
 class Orthogonal(Array):
@@ -67,6 +71,9 @@ class OrthogonalSpace(Space):
 
     def chart(self, array: Floats) -> Chart:
         return Chart(triangle(len(array) - 1), lambda z: array @ cayley(z, len(array)))
+
+    def coordinates(self, arrays: Floats) -> Coordinates:
+        return Coordinates(f"y @ {TURN}", 0 * arrays, arrays)
 
     def projected(self, arrays: Floats) -> Floats:
         left, _, right = np.linalg.svd(arrays)

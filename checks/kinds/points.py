@@ -10,7 +10,7 @@ import scipy  # `linalg` loads on first use
 
 from margincheck.checks.kinds import point_families as families
 from margincheck.checks.kinds.arrays import Array
-from margincheck.checks.kinds.space import Chart, Space, stretch, tied_chart
+from margincheck.checks.kinds.space import Chart, Coordinates, Space, stretch, tied_chart
 from margincheck.theory.arithmetic.rational import Floats, Matrix, with_gram_scaled
 
 _MAX_WIDTH = 48
@@ -88,6 +88,12 @@ class PointSpace(Space):
             return (array + steps * z[:, d:].reshape(-1, m, d)) * stretch(z[:, None, :d])
 
         return Chart(d + m * d, moved)
+
+    def coordinates(self, arrays: Floats) -> Coordinates:
+        """Each coordinate of the points has a scale of its own."""
+        widths = np.abs(arrays).max(axis=-2, keepdims=True)
+        sizes = np.where(widths > 0, widths, 1.0) * np.ones_like(arrays)
+        return Coordinates("y*x", arrays / sizes, sizes)
 
     def batches(self, arrays: Sequence[Floats]) -> list[Floats]:
         by_width = defaultdict(list)

@@ -9,10 +9,11 @@ import numpy as np
 from margincheck.checks import strategies
 from margincheck.checks.kinds.arrays import IDEMPOTENT, SEMIDEFINITE, SYMMETRIC
 from margincheck.checks.kinds.declared import SQUARE, Declared
-from margincheck.checks.kinds.orthogonal import OrthogonalSpace, cayley
+from margincheck.checks.kinds.orthogonal import TURN, OrthogonalSpace, cayley
 from margincheck.checks.kinds.space import (
     DUST,
     Chart,
+    Coordinates,
     Space,
     decimals,
     factor_of,
@@ -69,6 +70,9 @@ class ProjectionSpace(Space):
             return turn @ array @ turn.mT
 
         return Chart(triangle(len(array) - 1), turned)
+
+    def coordinates(self, arrays: Floats) -> Coordinates:
+        return Coordinates(f"{TURN} @ y @ {TURN}.T", 0 * arrays, arrays)
 
     def projected(self, arrays: Floats) -> Floats:
         values, vectors = np.linalg.eigh(arrays + arrays.mT)

@@ -13,10 +13,12 @@ from margincheck.checks.kinds.declared import SQUARE, Declared
 from margincheck.checks.kinds.space import (
     DUST,
     Chart,
+    Coordinates,
     Space,
     decimals,
     factor_of,
     stretch,
+    typical_sizes,
 )
 from margincheck.checks.kinds.symmetric import SymmetricSpace
 from margincheck.theory.arithmetic import rational
@@ -117,6 +119,19 @@ class SemidefiniteSpace(SymmetricSpace):
             return self.projected(squares) if isinstance(self.kind, Definite) else squares
 
         return Chart(1 + size * rank, moved)
+
+    def coordinates(self, arrays: Floats) -> Coordinates:
+        sizes = typical_sizes(arrays) / arrays.shape[-1] ** 0.5
+        values, vectors = np.linalg.eigh(arrays / sizes)
+        factors = vectors * np.sqrt(np.maximum(values, 0))[..., None, :]
+        return Coordinates("y*(x @ x.T)", factors, sizes)
+
+    def unstructured(self, count: int, shape: Sequence[int]) -> Floats:
+        """Many are nearly of a lower rank."""
+        ranks = self.rng.integers(1, shape[0] + 1, (count, 1, 1))
+        factors = self.rng.normal(size=(count, *shape))
+        factors *= np.where(np.arange(shape[0]) < ranks, 1, 0.1)
+        return self.projected(factors @ factors.mT / shape[0])
 
     def local_scales(self, array: Floats) -> Floats:
         roots = np.sqrt(np.abs(np.diag(array)))

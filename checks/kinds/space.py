@@ -25,6 +25,19 @@ class Chart:
     arrays: Callable[[Floats], Floats]
 
 
+@dataclass(frozen=True)
+class Coordinates:
+    """Some arrays as a formula in x and y, each of which has their shape, for a gradient to follow.
+
+    It gives a member of the kind for every x. It gives those arrays, or ones near them, where x
+    is `free` and y is `fixed`. A change of 1 in an entry of x is a large one.
+    """
+
+    formula: str
+    free: Floats
+    fixed: Floats
+
+
 class Space(ABC):
     """A kind of array: its special values, its parameters, how it grows, and how it is rounded."""
 
@@ -41,6 +54,14 @@ class Space(ABC):
 
     @abstractmethod
     def chart(self, array: Floats) -> Chart: ...
+
+    def coordinates(self, arrays: Floats) -> Coordinates:
+        """For arrays along a first axis. By default they stay as they are."""
+        return Coordinates("y", arrays, arrays)
+
+    def unstructured(self, count: int, shape: Sequence[int]) -> Floats:
+        """So many members with nothing special about them, and entries of about 1."""
+        return self.projected(self.rng.normal(size=(count, *shape)))
 
     def projected(self, arrays: Floats) -> Floats:
         """Members of the kind that are near these arrays."""
@@ -149,6 +170,12 @@ class Space(ABC):
 def stretch(coordinates: Floats) -> Floats:
     """Positive factors, kept within a range that float64 can still resolve."""
     return np.exp(np.clip(coordinates, -8, 8))
+
+
+def typical_sizes(arrays: Floats) -> Floats:
+    """For each array along the first axis, its root mean square in every entry, or else 1."""
+    sizes = np.sqrt(np.square(arrays).mean(axis=tuple(range(1, arrays.ndim)), keepdims=True))
+    return np.where(sizes > 0, sizes, 1.0) * np.ones_like(arrays)
 
 
 def tied_chart(array: Floats) -> Chart:

@@ -11,10 +11,12 @@ from margincheck.checks.kinds.declared import SQUARE, Declared
 from margincheck.checks.kinds.space import (
     DUST,
     Chart,
+    Coordinates,
     Space,
     stretch,
     tied_chart,
     triangle,
+    typical_sizes,
     upper_triangles,
 )
 from margincheck.theory.arithmetic import rational
@@ -63,6 +65,10 @@ class SymmetricSpace(MatrixSpace):
                 (array + step * upper_triangles(z[:, 1:], size)) * stretch(z[:, :1, None])
             ),
         )
+
+    def coordinates(self, arrays: Floats) -> Coordinates:
+        sizes = typical_sizes(arrays)
+        return Coordinates("y*(x + x.T)", arrays / sizes / 2, sizes)
 
     def repaired(self, exact: Matrix) -> Matrix:
         return _mirrored(exact)

@@ -1,7 +1,7 @@
 """Vectors of weights: not negative, and not all zero."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
@@ -11,6 +11,7 @@ from margincheck.checks import strategies
 from margincheck.checks.kinds.arrays import Array, VectorSpace
 from margincheck.checks.kinds.declared import VECTOR, Declared
 from margincheck.checks.kinds.space import (
+    Coordinates,
     Space,
 )
 from margincheck.theory.arithmetic.rational import Floats, Vector
@@ -78,6 +79,12 @@ class WeightSpace(VectorSpace):
         values = super().projected(arrays)
         values = values + ~values.any(axis=-1, keepdims=True)
         return values / values.sum(axis=-1, keepdims=True) if self._has_sum_one else values
+
+    def coordinates(self, arrays: Floats) -> Coordinates:
+        odds = super().coordinates(arrays)
+        if not self._has_sum_one:
+            return odds
+        return replace(odds, formula=f"{odds.formula}/sum({odds.formula})")
 
     def direct_sum(self, blocks: Sequence[Floats]) -> Floats:
         return self.projected(super().direct_sum(blocks))

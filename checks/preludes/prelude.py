@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from margincheck.checks.formula import printing
+from margincheck.checks.formula.binding import substituted
 from margincheck.checks.formula.definition import Definition
 from margincheck.checks.formula.patterns import Rule
 from margincheck.checks.formula.reader import Reader
@@ -18,6 +20,7 @@ from margincheck.checks.formula.tree import (
     Variable,
     Word,
     definitions_in,
+    rewritten,
     variables_in,
 )
 from margincheck.checks.model.domain import Domain
@@ -62,6 +65,23 @@ class Prelude:
     @cached_property
     def rules(self) -> list[Rule]:
         return rules_of(self.spellings, self.names)
+
+    def spelt_out(self, formula: Node) -> Node:
+        """Puts its definition for each word that has one, and a variable for each length."""
+
+        def changed(node: Node) -> Node:
+            if not isinstance(node, Word):
+                return node
+            if node in self.array.shape:
+                return Variable(node.definition.name)
+            for rule in self.rules:
+                if isinstance(rule.meaning, Word) and rule.meaning.definition is node.definition:
+                    blanks = map(printing.text, rule.meaning.arguments)
+                    values = dict(zip(blanks, node.arguments, strict=True))
+                    return substituted(rewritten(rule.pattern, changed), values)
+            return node
+
+        return rewritten(formula, changed)
 
     def scope(self) -> Scope:
         return Scope(dict(self.names), naturals={*self.domain.axes, "k"})

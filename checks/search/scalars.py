@@ -78,7 +78,7 @@ class ScalarSolver:
 
     def solve(self, batch: Batch) -> list[Candidate]:
         """Finds the numbers for each sketch afresh, around the scales that matter to it."""
-        choices = self._choices(batch.sizes)
+        choices = self.choices(batch.sizes)
         count = max(14, 160 // len(choices))
         if self.formula.is_costly:
             choices, count = self.rng.permutation(choices)[:_FEW_CHOICES], _FEW_POINTS
@@ -119,7 +119,14 @@ class ScalarSolver:
         state.zoom(zooms)
         return state.candidates()
 
-    def _choices(self, sizes: Mapping[str, int]) -> Floats:
+    def scored(self, batch: Batch, reals: Floats, integers: Floats) -> list[Candidate]:
+        """Scores each sketch with its own row of `reals`."""
+        state = _State(self, batch, np.broadcast_to(integers, (batch.count, 1, len(integers))))
+        state.try_points(reals[:, None, None])
+        return state.candidates()
+
+    def choices(self, sizes: Mapping[str, int]) -> Floats:
+        """Rows of values for the integers that have few: all such rows, or else a sample."""
         ranges = [_values_of(kind, sizes) for kind in self.integers.values()]
         if not ranges:
             return np.zeros((3 if len(self.reals) > 1 else 1, 0))

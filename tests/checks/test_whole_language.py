@@ -1,4 +1,4 @@
-"""Generated statements of the whole language: the encoding against the evaluator, and renaming.
+"""Generated statements of the whole language: the encoding, renaming, and the gradients.
 
 For a longer run, set the environment variable STATEMENTS, such as to 20000.
 """
@@ -7,11 +7,16 @@ import os
 import random
 import re
 from contextlib import suppress
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from margincheck.checks import conjecture
+from margincheck.checks.formula.building import applied, chained
+from margincheck.checks.formula.floats import TooMuchWork
 from margincheck.checks.formula.printing import text
+from margincheck.checks.gradients.program import NoGradient
 from margincheck.checks.kernel.audit.case import Missing
 from margincheck.checks.kernel.audit.cases import cases_for
 from margincheck.checks.kernel.audit.comparing import differ
@@ -23,6 +28,13 @@ from margincheck.checks.kernel.encoding.terms import NoMethod
 from margincheck.checks.kernel.goal import goals_of
 from margincheck.checks.kernel.growth.magnitudes import encoded
 from margincheck.checks.kernel.narrowing import narrow_plain
+from margincheck.checks.kinds import Real
+from margincheck.checks.language.sizes import is_sampled
+from margincheck.checks.search.float_claim import FloatClaim
+from margincheck.checks.search.joint_space import JointSpace
+from margincheck.checks.search.landscape import Landscape, Moving, Starts
+from margincheck.checks.search.scalars import ScalarSolver
+from margincheck.checks.search.terrain import Site, Terrain
 from margincheck.theory.errors import InvalidInput
 
 STATEMENTS, BATCH = int(os.environ.get("STATEMENTS", 200)), 50
@@ -185,6 +197,119 @@ def test_the_encoding_agrees_with_the_evaluator_whatever_the_bound_names(start):
             error.add_note(f"statement {seed}: {text(claims_of(seed)[0][0].conclusion)}")
             raise
     assert count > 0.7 * BATCH
+
+
+GRADIENTS, STEP, HUGE = 600, 1e-6, 1e7
+
+
+def drawn_claim(seed, sort):
+    """A claim on a number, or a condition with a premise, whose means are all finite sums."""
+    chance = random.Random(seed)
+    while True:
+        texts = [generated(chance, sort, chance.choice([2, 3, 3])) for _ in range(2)]
+        given, then = ([], f"{texts[0]} <= 0") if sort == "n" else (texts[:1], texts[1])
+        written = " ".join([*given, then])
+        used = [name for name in DECLARATIONS if re.search(rf"(?<![\w$]){name}\b", written)]
+        lines = ["n: natural", *dict.fromkeys(x for name in used for x in DECLARATIONS[name])]
+        let, given, (then,) = ([named(x, NAMINGS[0]) for x in xs] for xs in (lines, given, [then]))
+        with suppress(InvalidInput):
+            if not is_sampled(claim := conjecture("c", let=let, given=given, then=then)):
+                return claim
+
+
+def slopes_agree(landscape, starts, height, rng):
+    """Compares the gradient with differences of `height`, and says at how many starts it could.
+
+    It cannot where there is no value, nor at a kink, where the differences on two sides disagree.
+    Nor can it where some part is huge, since rounding then spoils the differences.
+    """
+    direction = rng.normal(size=starts.points.shape)
+    slopes = np.vecdot(landscape.view(starts).gradients, direction)
+    far, below, here, above = (
+        height(replace(starts, points=starts.points + x * STEP * direction))
+        for x in (-30, -1, 0, 1)
+    )
+    differences = (above - below) / (2 * STEP)
+    is_smooth = np.isclose((here - far) / (30 * STEP), (above - here) / STEP, rtol=1e-2, atol=1e-7)
+    for each in landscape.values(starts):
+        is_smooth &= ~(np.abs(each * 1.0) > HUGE).reshape(len(each), -1).any(axis=1)
+    assert slopes[is_smooth] == pytest.approx(differences[is_smooth], rel=1e-3, abs=1e-6)
+    return np.sum(is_smooth & (np.abs(differences) > 1e-4))
+
+
+def has_a_right_gradient(seed):
+    """Holds a number's value and gradient to the search's other evaluator, in floats."""
+    claim, rng = drawn_claim(seed, "n"), np.random.default_rng(seed)
+    variables, formula, node = claim.over.variables, FloatClaim(claim), claim.conclusion.left
+    space = JointSpace(claim, variables, rng)
+    reals = {name: kind for name, kind in variables.items() if isinstance(kind, Real)}
+    wholes = {"k": 2, "n": 3} | {axis: int(rng.integers(2, 5)) for axis in space.axes}
+    numbers = {name: np.float64(value) for name, value in wholes.items()}
+    own = {
+        name: each.coordinates(each.unstructured(3, space.kinds[name].shape_at(wholes)))
+        for name, each in space.spaces.items()
+    }
+    points = [*(each.free.reshape(3, -1) for each in own.values()), np.zeros((3, len(reals)))]
+    points = np.hstack(points) + 0.5 * rng.normal(size=np.hstack(points).shape)
+    starts = Starts(points, {name: each.fixed for name, each in own.items()}, np.ones(3))
+    arrays = {name: Moving(each.free.shape[1:], each.formula) for name, each in own.items()}
+    # A height is the inverse hyperbolic tangent of minus the slack, and so this number over 100.
+    slack = applied("tanh", chained(node, "/", -100))
+    try:
+        landscape = Landscape(slack, [], formula.evaluation(numbers), arrays, reals, [])
+    except (NoGradient, TooMuchWork):
+        return False
+
+    def height(at):
+        values = {name: x[:, None] for name, x in landscape.variables(at).items()}
+        found = np.broadcast_to(formula.value(node, values | numbers), (3, 1))[:, 0] / 100
+        return np.where(np.abs(found) < 3, found, np.nan)
+
+    wanted = height(starts)
+    has_value = np.isfinite(wanted)
+    assert landscape.view(starts).heights[has_value] == pytest.approx(wanted[has_value], abs=1e-9)
+    return slopes_agree(landscape, starts, height, rng) > 0
+
+
+def has_a_right_slack(seed):
+    """Holds a condition's height, with its premise's barrier, to its own finite differences."""
+    claim, rng = drawn_claim(seed, "c"), np.random.default_rng(seed)
+    formula, space = FloatClaim(claim), JointSpace(claim, claim.over.variables, rng)
+    solver = ScalarSolver(formula, claim.over.variables, space)
+    site = Site(3, dict.fromkeys(space.axes, 3), ())
+    try:
+        terrain = Terrain(formula, space, solver)
+    except NoGradient:
+        return False
+    arrays = {
+        n: space.spaces[n].unstructured(3, x.shape_at(site.sizes)) for n, x in space.kinds.items()
+    }
+    moving, starts = terrain.starts(site, arrays, np.zeros((3, len(solver.reals))), np.full(3, 0.5))
+    if (landscape := terrain.landscape(site, moving, is_deep=seed % 2 == 0)) is None:
+        return False
+    starts = replace(starts, barriers=np.ones(3))
+
+    def height(at):
+        view = landscape.view(at)
+        return np.where(np.abs(view.gains) < 0.999, view.heights, np.nan)
+
+    return slopes_agree(landscape, starts, height, rng) > 0
+
+
+@pytest.mark.parametrize(
+    ("check", "share"), [(has_a_right_gradient, 0.4), (has_a_right_slack, 0.2)]
+)
+def test_each_gradient_agrees_with_finite_differences(check, share):
+    count = 0
+    for seed in range(GRADIENTS):
+        try:
+            with np.errstate(all="ignore"):
+                count += check(seed)
+        except Exception as error:
+            claim = drawn_claim(seed, "n" if check is has_a_right_gradient else "c")
+            error.add_note(f"statement {seed}: {' => '.join(map(text, claim.formulas))}")
+            raise
+    assert count > share * GRADIENTS
 
 
 GROWING = ["n", "n", "m", "x", "c", "eps", "1", "2", "(1/2)", "(n - 1)"]

@@ -1,0 +1,152 @@
+"""A claim's landscapes, and the way from its candidates to points in them and back."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from margincheck.checks.formula.evaluation import constant
+from margincheck.checks.formula.floats import TooMuchWork
+from margincheck.checks.formula.tree import (
+    Comparison,
+    Node,
+    Variable,
+    Word,
+    conjuncts,
+    has,
+    unnamed,
+)
+from margincheck.checks.gradients.program import NoGradient
+from margincheck.checks.gradients.slack import Slacks
+from margincheck.checks.kinds import Real
+from margincheck.checks.kinds.numbers import from_free, to_free
+from margincheck.checks.preludes import points
+from margincheck.checks.search.float_claim import FloatClaim
+from margincheck.checks.search.joint_space import Batch, JointSpace
+from margincheck.checks.search.landscape import Landscape, Moving, Starts
+from margincheck.checks.search.scalars import Candidate, ScalarSolver
+from margincheck.theory.arithmetic.rational import Floats
+
+_BARRIERS = 1e-2, 1e-3, 1e-4  # a weak one lets a climb come near a premise's edge, but slowly
+_KEPT_LANDSCAPES = 24
+_FARTHEST = 30  # of a number's free coordinate
+
+
+class Site(NamedTuple):
+    """What all the starts of one climb share: the sizes, and the integers that have few values."""
+
+    size: int
+    sizes: Mapping[str, int]
+    integers: tuple[float, ...]
+
+
+class Terrain:
+    """It raises NoGradient for a claim that no climb can follow, at any size."""
+
+    def __init__(self, formula: FloatClaim, space: JointSpace, solver: ScalarSolver) -> None:
+        self._formula, self._space, self._solver = formula, space, solver
+        *premises, self._conclusion = map(points.PRELUDE.spelt_out, formula.claim.formulas)
+        if any(has(each, Word) for each in (*premises, self._conclusion)):
+            raise NoGradient("a quantity in Python has no gradient")
+        self._reals = {n: kind for n, kind in solver.reals.items() if isinstance(kind, Real)}
+        self._wholes = [name for name in solver.reals if name not in self._reals]
+        self._moving = {*space.kinds, *self._reals}
+        self._premises = [
+            each
+            for each in conjuncts(*premises)
+            if not each.free.isdisjoint({*self._moving, *self._wholes})
+            and not self._becomes_a_bound(each)
+        ]
+        if self._conclusion.free.isdisjoint(self._moving):
+            raise NoGradient("the conclusion reads only whole numbers")
+        if any(map(self._is_an_equation, self._premises)):
+            raise NoGradient("a climb does not end exactly on an equation")
+        self.has_premises = bool(self._premises)
+        self._landscapes: dict[object, Landscape | None] = {}
+        self.built: list[Landscape] = []  # those that have not been paid for yet
+
+    def starts(
+        self, site: Site, arrays: Mapping[str, Floats], reals: Floats, jolts: Floats
+    ) -> tuple[dict[str, Moving], Starts]:
+        """A start near each of these cases, moved at random by about its row of `jolts`.
+
+        `reals` are as a candidate has them. They are NaN for numbers that are to be drawn afresh.
+        """
+        rng, count = self._space.rng, len(jolts)
+        own = {name: self._space.spaces[name].coordinates(x) for name, x in arrays.items()}
+        fresh = rng.normal(size=reals.shape) * rng.choice([1, 1, 2, 4], (count, 1))
+        columns, fixed = [], {name: each.fixed for name, each in own.items()}
+        for (name, kind), given, drawn in zip(
+            self._solver.reals.items(), reals.T, fresh.T, strict=True
+        ):
+            if name in self._reals:
+                inside = _within(self._reals[name], from_free(kind, given))
+                columns.append(np.where(np.isnan(inside), drawn, inside)[:, None])
+            else:
+                fixed[name] = from_free(kind, np.where(np.isnan(given), drawn, given))
+        free = np.hstack([*(each.free.reshape(count, -1) for each in own.values()), *columns])
+        free = free + jolts[:, None] * rng.normal(size=free.shape)
+        moving = {name: Moving(x.free.shape[1:], x.formula) for name, x in own.items()}
+        return moving, Starts(free, fixed, rng.choice(_BARRIERS, count))
+
+    def landscape(
+        self, site: Site, arrays: Mapping[str, Moving], *, is_deep: bool = False
+    ) -> Landscape | None:
+        """It is None where the claim has no gradient, or would take too much room."""
+        key = *site.sizes.values(), *site.integers, *arrays.values(), is_deep
+        if key not in self._landscapes:
+            if len(self._landscapes) >= _KEPT_LANDSCAPES:
+                del self._landscapes[next(iter(self._landscapes))]
+            self._landscapes[key] = self._built(site, arrays, is_deep=is_deep)
+        return self._landscapes[key]
+
+    def candidates(self, site: Site, landscape: Landscape, starts: Starts) -> list[Candidate]:
+        """The cases at these points, scored as any others are."""
+        values, space = landscape.variables(starts), self._space
+        arrays = {name: own.projected(values[name]) for name, own in space.spaces.items()}
+        reals = [[to_free(kind, x) for x in values[n]] for n, kind in self._solver.reals.items()]
+        batch = Batch(site.size, site.sizes, arrays, len(starts))
+        numbers = np.reshape(reals, (-1, len(starts))).T
+        return self._solver.scored(batch, numbers, np.array(site.integers))
+
+    def _built(
+        self, site: Site, arrays: Mapping[str, Moving], *, is_deep: bool
+    ) -> Landscape | None:
+        numbers = {**site.sizes, **dict(zip(self._solver.integers, site.integers, strict=True))}
+        fixed = self._formula.evaluation({name: np.float64(x) for name, x in numbers.items()})
+        slacks = Slacks(self._moving, is_deep=is_deep)
+        try:
+            conclusion = slacks.of(self._conclusion, ignores_ties=True)
+            premises = [slacks.of(each, ignores_ties=True) for each in self._premises]
+            landscape = Landscape(conclusion, premises, fixed, arrays, self._reals, self._wholes)
+        except (NoGradient, TooMuchWork):
+            return None
+        self.built.append(landscape)
+        return landscape
+
+    def _is_an_equation(self, premise: Node) -> bool:
+        is_equality = isinstance(premise, Comparison) and premise.sign == "=="
+        return is_equality and not premise.free.isdisjoint(self._moving)
+
+    def _becomes_a_bound(self, premise: Node) -> bool:
+        """Narrows a number's range, if the premise compares it with a constant."""
+        if not isinstance(premise, Comparison) or premise.sign not in ("<", "<=", ">", ">="):
+            return False
+        smaller, larger = map(unnamed, premise.sides[:: 1 if premise.sign[0] == "<" else -1])
+        for own, other, end in ((smaller, larger, "high"), (larger, smaller, "low")):
+            if not (isinstance(own, Variable) and (kind := self._reals.get(own.name))):
+                continue
+            if isinstance(bound := constant(other), Fraction) and kind.admits(bound, {}):
+                self._reals[own.name] = replace(kind, **{end: bound})
+                return True
+        return False
+
+
+def _within(kind: Real, values: Sequence[float] | Floats) -> Floats:
+    """The free coordinate of each value, and NaN for one that is outside the range."""
+    low = -np.inf if kind.low is None else float(kind.low)
+    high = np.inf if kind.high is None else float(kind.high)
+    found = [to_free(kind, x) if low <= x <= high else np.nan for x in map(float, values)]
+    return np.clip(found, -_FARTHEST, _FARTHEST)
