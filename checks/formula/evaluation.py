@@ -53,6 +53,7 @@ MAX_TERMS = 100_000  # of all ranges in one case
 _ENTRIES_A_TERM = 25  # an array's entries that cost about as much as a term
 _BITS_A_TERM = 8192  # of a fraction that does; a longer one costs as the square of its length
 _TERMS_A_TAIL = 100  # that cost about as much as a tail of a binomial, or of squared Gaussians
+_BITS_OF_A_SHORT_SUM = 2**15  # of the weights of a sum of draws that is written as a fraction
 _WITNESSES = 24  # values of a kind that are tried
 _SATISFIED_BY = {"<": {-1}, "<=": {-1, 0}, "==": {0}, "!=": {-1, 1}, ">=": {0, 1}, ">": {1}}
 Result = TypeVar("Result")
@@ -89,6 +90,13 @@ class Evaluation:
         self.compared: dict[Node, Explained] = {}  # each condition that was looked at
         self._bound: dict[Any, Any] = {}  # the indices and random names that have a value just now
         self._terms = 0.0
+        self._comparisons = 0
+        self._measures = True  # whether the room of a comparison is wanted, as a filter's is not
+
+    @property
+    def parts(self) -> int:
+        """How many values and comparisons it has worked out, which measures its work."""
+        return len(self.known) + self._comparisons
 
     def value(self, node: Node) -> Any:
         key = (node, *map(self._bound.get, node.unbound)) if node.unbound else node
@@ -155,7 +163,10 @@ class Evaluation:
         return range(first, last + 1)
 
     def lengths(self, node: Node) -> list[int]:
-        return [int(self.value(length)) for length in shape_of(node)]
+        return list(map(self._length, shape_of(node)))
+
+    def _length(self, size: Node) -> int:
+        return int(self.value(size))
 
     def _logic(self, node: Logic) -> Truth:
         if node.word == "not":
@@ -174,7 +185,8 @@ class Evaluation:
             raise TooClose("a bracket is too wide to decide a comparison")
         holds = answers.pop()
         self.compared[node] = Explained(holds, [(node.left, left), (node.right, right)])
-        return Truth(holds, 0.0 if 0 in orders else self._room(left, right))
+        self._comparisons += 1
+        return Truth(holds, self._room(left, right) if self._measures and 0 not in orders else 0.0)
 
     def _room(self, left: Value, right: Value) -> float:
         return exact_numbers.relative_gap(left, right)
@@ -241,22 +253,26 @@ class Evaluation:
 
     def _decides(self, conditions: Sequence[Node]) -> bool:
         """Whether all the conditions of a filter or a choice hold. They are not shown."""
-        before = dict(self.compared)
-        holds, self.compared = self.every(conditions, in_order=True).holds, before
+        before, measures, self._measures = dict(self.compared), self._measures, False
+        try:
+            holds, self.compared = self.every(conditions, in_order=True).holds, before
+        finally:
+            self._measures = measures
         return holds
 
     def _each(
         self,
         node: Range,
-        after: int | None = None,
+        part: range | None = None,
         obstacles: list[Undefined | Undecided] | None = None,
     ) -> Generator[int, None, None]:
         """Gives the index each value that passes the filters, and yields how many it stands for.
 
+        With a `part` of the range, it keeps to that.
         With a list of `obstacles`, a filter that has no answer is noted there, and ends nothing.
         """
-        whole = self.ends(node)
-        first, last = whole.start if after is None else after + 1, whole.stop - 1
+        whole = self.ends(node) if part is None else part
+        first, last = whole.start, whole.stop - 1
         starts: Sequence[int] = range(first, last + 1)
         spectrum = self.values.get("spectrum")
         if isinstance(spectrum, Runs) and starts and reads_eigenvalues_only(node):
@@ -279,8 +295,33 @@ class Evaluation:
         finally:
             self._bound = outer
 
+    def _key_of_terms(self, node: Range) -> tuple[object, ...]:
+        """It is the same for ranges that differ only in their ends."""
+        read = [each for part in (node.body, *node.filters) for each in part.unbound]
+        outer = [self._bound[each] for each in read if each is not node.index]
+        return node.body, "so far", node.word, node.filters, node.index, *outer
+
     def _range(self, node: Range) -> Value:
-        with closing(self._each(node)) as counts:
+        """A sum or a product whose ends move goes on from the last of the same terms, if it can."""
+        if node.word not in ("sum", "prod") or not (node.first.unbound or node.last.unbound):
+            return self._afresh(node)
+        whole, key = self.ends(node), self._key_of_terms(node)
+        before, found = self.known.get(key, (range(0), None))
+        dropped, added = range(before.start, whole.start), range(before.stop, whole.stop)
+        moves_on = before.start <= whole.start < before.stop <= whole.stop
+        if not moves_on or (dropped and (node.word == "prod" or len(dropped) >= len(whole))):
+            found = self._afresh(node)
+        elif node.word == "prod":
+            found = exact_numbers.product([found, self._afresh(node, added)])
+        else:
+            lost = exact_numbers.product([Fraction(-1), self._afresh(node, dropped)])
+            found = exact_numbers.total([found, lost, self._afresh(node, added)])
+        # Other numbers would nest ever more deeply, and an infinity cannot be taken away again.
+        self.known[key] = (whole if isinstance(found, Fraction) else range(0)), found
+        return found
+
+    def _afresh(self, node: Range, part: range | None = None) -> Value:
+        with closing(self._each(node, part)) as counts:
             terms = [(self.value(node.body), Fraction(count)) for count in counts]
         if node.word == "sum":
             scaled = (x if count == 1 else exact_numbers.product([x, count]) for x, count in terms)
@@ -295,13 +336,11 @@ class Evaluation:
     def _sum_of_arrays(self, node: Range) -> Exacts:
         """Goes on from the last sum of the same terms, as a running total's next value can."""
         whole = self.ends(node)
-        read = [each for part in (node.body, *node.filters) for each in part.unbound]
-        outer = [self._bound[each] for each in read if each is not node.index]
-        key = node.body, "so far", node.filters, node.index, whole.start, *outer
+        key = *self._key_of_terms(node), whole.start
         reached, total = self.known.get(key, (math.inf, None))
         if reached >= whole.stop:
             reached, total = whole.start - 1, arrays.zeros(self.lengths(node))
-        with closing(self._each(node, after=reached)) as counts:
+        with closing(self._each(node, range(reached + 1, whole.stop))) as counts:
             for count in counts:
                 term = self.value(node.body)
                 total = total + (term * count if count > 1 else term)
@@ -334,13 +373,19 @@ class Evaluation:
         return self.known[*sequence, "term", at]
 
     def _chance(self, node: Chance) -> Value | Exacts:
-        tail, count = tail_of(node), summing.count(node, lambda length: int(self.value(length)))
+        tail, count = tail_of(node), summing.count(node, self._length)
         # A short sum is rational, and so settles the ties that a ball cannot.
         if tail and tail.law and (count > summing.MAX_OUTCOMES or self._is_costly(tail, count)):
             parameters = list(map(self._plain, tail.parameters))
             self._spend(_TERMS_A_TAIL if parameters else 1)
             return tail_sums.exact_probability(tail.law, parameters, *self._in_q(tail))
-        if not summing.is_summable(node, lambda length: int(self.value(length))):
+        if tail and summing.is_binomial(node, self._length):
+            atoms, weights, draws = map(self.value, tail.parameters)
+            bits = draws * max(map(exact_numbers.bits_of, weights))
+            if draws >= summing.MAX_OUTCOMES or bits > _BITS_OF_A_SHORT_SUM:
+                self._spend(_TERMS_A_TAIL)
+                return tail_sums.on_two_atoms(atoms, weights, draws, *self._in_q(tail))
+        if not summing.is_summable(node, self._length):
             raise Undecided(f"{text(node)} has too many outcomes to sum")
         if tail and not tail.law:
             atoms, weights, draws = map(self.value, tail.parameters)

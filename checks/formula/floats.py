@@ -4,10 +4,11 @@ A condition gives its slack: from −1 to 1, positive if it holds, and near 0 if
 """
 
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
+from itertools import islice
 from operator import add, mul
 from typing import Any, TypeAlias, TypeVar
 
@@ -16,8 +17,9 @@ import numpy as np
 from margincheck.checks.formula import laws, recurrences, summing
 from margincheck.checks.formula.derivatives import partial_derivatives
 from margincheck.checks.formula.float_ranges import Terms, without_unused_axes
-from margincheck.checks.formula.tail_sums import float_stretches
-from margincheck.checks.formula.tails import Q, tail_of
+from margincheck.checks.formula.rules import with_blanks
+from margincheck.checks.formula.tail_sums import float_stretches, float_stretches_on_two_atoms
+from margincheck.checks.formula.tails import Q, Tail, tail_of
 from margincheck.checks.formula.tree import (
     Apply,
     Chance,
@@ -33,6 +35,7 @@ from margincheck.checks.formula.tree import (
     Word,
     applies,
     is_zero,
+    parts,
     shape_of,
     unnamed,
     variables_in,
@@ -48,7 +51,11 @@ from margincheck.theory.data.inputs import nearest_float
 
 _MOST_ENTRIES = 2**23  # of one intermediate array: 64 MB
 _A_COMPARISON = 4  # entries' worth of work, for each outcome of a P or an E
-_A_STEP = 200  # entries' worth of time that Python takes over one step of a recurrence
+# Entries' worth of time that Python takes over one step of a recurrence, and over each part of its
+# rule that is more than a function of numbers.
+_A_STEP, _A_GENERAL_STEP = 200, 400
+_FEW_DRAWS = 64  # whose outcomes take no longer to sum than a binomial's tail does
+_SMALL_RULE = 200  # parts
 _VARYING_STEPS = 256  # where cases differ, so that one of them does not slow its whole batch
 _CUBE_A_UNIT = 16  # LAPACK does so many of a decomposition's n³ steps in the time of one entry
 # A node, for its value; or a node and a label, such as "error", for something else about it.
@@ -209,11 +216,11 @@ class FloatEvaluation:
 
     @contextmanager
     def _opened(self, node: Range) -> Iterator[Terms]:
-        lengths = [self._values[name] for name in self._setting.size_names]
+        lengths = [self._longest_size()]
         arrays = ((x, rank) for x, rank in self._setting.ranks.items() if x in self._values)
         lengths += [max(np.shape(self._values[x])[-rank:]) for x, rank in arrays]
         first, last = self.value(node.first), self.value(node.last)
-        terms = Terms(first, last, self._axes, max(lengths, default=0))
+        terms = Terms(first, last, self._axes, max(lengths))
         self.spend(terms.chosen.shape)
         with self.binding({node.index: terms.positions}):
             for condition in node.filters:
@@ -221,9 +228,12 @@ class FloatEvaluation:
             yield terms
 
     def _chance(self, node: Chance) -> Floats:
-        if (tail := tail_of(node)) and tail.law:
+        if (tail := tail_of(node)) and (tail.law or self._is_a_long_binomial(node, tail)):
             parameters, turns = (list(map(self.value, x)) for x in (tail.parameters, tail.turns))
-            points, shares = float_stretches(tail.law, parameters, turns, self._axes)
+            stretches = (
+                partial(float_stretches, tail.law) if tail.law else float_stretches_on_two_atoms
+            )
+            points, shares = stretches(parameters, turns, self._axes)
             values: Mapping[Any, Floats] = {Q: points}
             body = tail.event
         elif summing.is_summable(node, lambda length: int(self.value(length))):
@@ -240,6 +250,11 @@ class FloatEvaluation:
         terms = np.where(shares == 0, 0, shares * terms)
         self.known[node, "error"] = without_unused_axes(float_norm(terms, rank).sum(axis=0), 0)
         return without_unused_axes(terms.sum(axis=0), rank)
+
+    def _is_a_long_binomial(self, node: Chance, tail: Tail) -> bool:
+        draws = self.value(tail.parameters[-1])
+        is_long = np.ndim(draws) > 0 or draws > _FEW_DRAWS
+        return bool(is_long) and summing.is_binomial(node, lambda length: int(self.value(length)))
 
     def _require_room(self, body: Node, shares: Floats) -> None:
         """Refuses a P or an E whose terms would be too large an array, before they are computed."""
@@ -258,32 +273,80 @@ class FloatEvaluation:
 
     def _term(self, node: Recurrence) -> Floats:
         positions, rank = self.value(node.at) - node.start, _rank(node)
-        sizes = (2 * self._values[name] for name in self._setting.size_names)
-        most = recurrences.MAX_STEPS if np.size(positions) == 1 else max([_VARYING_STEPS, *sizes])
+        most = recurrences.MAX_STEPS - node.start
+        if np.size(positions) > 1:
+            most = min(most, int(max(_VARYING_STEPS, 2 * self._longest_size())))
         last = np.max(positions, where=np.asarray(positions <= most), initial=0)
         key = node.term(node.firsts[0]), "terms"
         terms = self.known.setdefault(key, list(map(self.value, node.firsts)))
-        own = {node.index, *node.earlier}
-        outer = {k: x for k, x in self.known.items() if own.isdisjoint(node_of(k).unbound)}
-        while len(terms) <= last:
-            earlier = {each: terms[-each.lag] for each in node.earlier}
-            place = {node.index: np.float64(node.start + len(terms))}
-            step = FloatEvaluation(self._setting, self._values, outer | earlier | place)
-            step._axes = self._axes
-            terms.append(step.value(node.rule))
-            outer |= {k: x for k, x in step.known.items() if own.isdisjoint(node_of(k).unbound)}
-            self.spend((_A_STEP,))
+        if len(places := np.arange(len(terms), np.rint(last) + 1) + node.start):
+            self._continue(node, terms, places)
         self.spend((len(terms), *np.shape(terms[-1])), 0)
         found = recurrences.float_terms_at(terms, positions, rank)
         self.known[node, "error"] = float_norm(found, rank) * len(terms)
         return found
+
+    def _continue(self, node: Recurrence, terms: list[Floats], places: Floats) -> None:
+        """Appends the terms at these places."""
+        rule, blanks = with_blanks(node)
+        columns: dict[Node, Iterable[Floats]] = {node.index: places}
+        axes = self._axes
+        with self.binding({node.index: lifted(places, axes)}):
+            for part, blank in blanks.items():
+                shape = np.shape(value := self.value(part))[-axes - _rank(part) :]
+                self.spend((len(places), *shape))
+                column = np.broadcast_to(value, (len(places), *shape))
+                while column.ndim > 3 + _rank(part) and column.shape[1] == 1:
+                    column = column[:, 0]  # so that the terms can be read outside a range too
+                columns[blank] = column
+        own, now = {*columns, *node.earlier}, dict[Node, Floats]()
+        outer = {k: x for k, x in self.known.items() if own.isdisjoint(node_of(k).unbound)}
+        next_term = self._stepping(rule, own, now, outer)
+        for step, values in enumerate(zip(*columns.values(), strict=True)):
+            now.update(zip(columns, values, strict=True))
+            for each in node.earlier:
+                now[each] = terms[-each.lag]
+            terms.append(next_term())
+            if step == 0:
+                self.spend((len(places), *np.shape(terms[-1])))
+        self.spend((len(places),), _A_STEP)
+
+    def _stepping(
+        self, node: Node, own: Set[Node], now: Mapping[Node, Floats], outer: dict[Key, Any]
+    ) -> Callable[[], Floats]:
+        """A quick function for a part of a rule, whose `own` names have their values in `now`."""
+        if own.isdisjoint((node := unnamed(node)).unbound):
+            value = self.value(node)
+            return lambda: value
+        if node in own:
+            return partial(now.__getitem__, node)
+        # A part that is read twice is computed twice, which only a small formula can afford.
+        is_small = not _rank(node) and len(list(islice(parts(node), _SMALL_RULE))) < _SMALL_RULE
+        if isinstance(node, Apply) and isinstance(node.operation, Function) and is_small:
+            function = node.operation.floats
+            operands = [self._stepping(each, own, now, outer) for each in node.operands]
+            return lambda: function(*[each() for each in operands])
+
+        def in_general() -> Floats:
+            step = FloatEvaluation(self._setting, self._values, {**outer, **now})
+            step._axes = self._axes
+            found = step.value(node)
+            outer.update(x for x in step.known.items() if own.isdisjoint(node_of(x[0]).unbound))
+            self._setting.work += _A_GENERAL_STEP
+            return found
+
+        return in_general
+
+    def _longest_size(self) -> float:
+        sizes = (self._values[name] for name in self._setting.size_names)
+        return max((each.max() if np.ndim(each) else each for each in sizes), default=0)
 
     def _range(self, node: Range) -> Floats:
         with self._opened(node) as terms:
             body, rank = self.value(node.body), _rank(node)
             self.spend(terms.shape_with(body, rank, is_sum=node.word == "sum"))
             if node.word == "sum":
-                self.known[node, "error"] = terms.joined(np.sum, self._error_scale(node.body), 0.0)
+                self.known[node, "error"] = terms.summed(self._error_scale(node.body), 0)
                 return terms.summed(body, rank)
             if node.word == "prod":
                 return terms.joined(np.prod, body, 1.0)

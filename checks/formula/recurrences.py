@@ -38,7 +38,10 @@ def float_terms_at(terms: list[Floats], positions: Floats, rank: int) -> Floats:
     """Picks each case's own term, counting from 0. It is NaN where there is no such term."""
     at = np.rint(positions)
     is_valid = (np.abs(positions - at) < 1e-9) & (at >= 0) & (at < len(terms))
-    table = np.stack(np.broadcast_arrays(*terms), axis=-1)
+    table: np.ndarray = np.empty((len(terms), *np.broadcast_shapes(*set(map(np.shape, terms)))))
+    for place, term in enumerate(terms):
+        table[place] = term
+    table = np.moveaxis(table, 0, -1)
     chosen = lifted(np.where(is_valid, at, 0).astype(int), rank + 1)
     axes = max(table.ndim, chosen.ndim)
     table, chosen = (x.reshape((1,) * (axes - x.ndim) + x.shape) for x in (table, chosen))

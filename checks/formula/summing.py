@@ -55,7 +55,19 @@ def count(chance: Chance, length: Length) -> float:
 
 
 def is_summable(chance: Chance, length: Length) -> bool:
+    if is_binomial(chance, length):
+        return True
     return count(chance, length) <= (MAX_TOTALS if is_tail_of_a_total(chance) else MAX_OUTCOMES)
+
+
+def is_binomial(chance: Chance, length: Length) -> bool:
+    """Whether it is a tail of a sum of draws from at most two atoms.
+
+    That sum is settled by how many draws take the second atom, which is a binomial.
+    """
+    if (tail := tail_of(chance)) is None or tail.law is not None:
+        return False
+    return length(shape_of(tail.parameters[0])[0]) <= 2
 
 
 def is_tail_of_a_total(chance: Chance) -> bool:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 from flint import arb, ctx, fmpq_poly, fmpz
 
-from margincheck.checks.formula.known_laws import MAX_COUNT, KnownLaw
+from margincheck.checks.formula.known_laws import BINOMIAL, MAX_COUNT, KnownLaw
 from margincheck.checks.operations import exact_numbers
 from margincheck.checks.operations.exact_numbers import End, Undefined
 from margincheck.theory.arithmetic import algebraic
@@ -93,6 +93,25 @@ def _rational_probability(
     return Algebraic(enclose, annihilator)
 
 
+def on_two_atoms(
+    atoms: Sequence[Exact],
+    weights: Sequence[Exact],
+    draws: Fraction,
+    turns: Sequence[Exact],
+    holds: Event,
+) -> Exact:
+    """For a Q that is a sum of draws from one atom or two, by how many take the last."""
+    first, last = atoms[0], atoms[-1]
+    if not (isinstance(first, Fraction) and isinstance(last, Fraction)):
+        raise Undefined("a law whose atoms or weights are not rational")
+    least, step = draws * first, last - first
+    if not step:
+        return Fraction(holds(least))
+    counts = [(turn - least) / step for turn in turns]
+    parameters = [draws, weights[-1]]
+    return exact_probability(BINOMIAL, parameters, counts, lambda x: holds(least + x * step))
+
+
 def listed_probability(
     weights: Mapping[int, int], unit: Fraction, turns: Sequence[Exact], holds: Event
 ) -> Fraction:
@@ -153,6 +172,17 @@ def _stretches(edges: Sequence[Edge], answers: Sequence[bool]) -> Iterator[tuple
     for holds, run in groupby(range(len(answers)), answers.__getitem__):
         if holds and (places := list(run)):
             yield edges[places[0]], edges[places[-1] + 1]
+
+
+def float_stretches_on_two_atoms(
+    parameters: Sequence[Floats], turns: Sequence[Floats], axes: int
+) -> tuple[Floats, Floats]:
+    """As `float_stretches`, for the Q of `on_two_atoms`."""
+    atoms, weights, draws = parameters
+    least, step = draws * atoms[..., 0], atoms[..., -1] - atoms[..., 0]
+    counts = [(turn - least) / step for turn in turns]
+    points, masses = float_stretches(BINOMIAL, [draws, weights[..., -1]], counts, axes)
+    return least + points * step, masses
 
 
 def float_stretches(

@@ -15,9 +15,10 @@ from margincheck.theory.arithmetic.rational import Floats
 
 _OPERANDS = Variable("x"), Variable("y")
 # What each costs, beside a plain step and a plain entry. They were measured, and are rough.
-_CALLS_OF_A_DECOMPOSITION, _WORK_OF_A_DECOMPOSITION = 10, 60
-_WORK_OF_A_PRODUCT, _WORK_OF_A_FUNCTION = 3, 4
-_SIDE_A_UNIT = 16  # a matrix of this side costs twice as much for each entry as a tiny one
+_WORK_OF_A_FUNCTION = 4
+# A product of matrices costs so much for each pair, and for each entry as its side over so many.
+_A_MATRIX, _SIDE_A_UNIT = 70, 32
+_CALLS_OF_A_DECOMPOSITION, _PRODUCTS_A_DECOMPOSITION = 10, 12
 
 
 def operated(program: Program, operation: Operation, operands: Sequence[Slot]) -> Slot:
@@ -71,10 +72,10 @@ def _of_arrays(program: Program, operation: ArrayOperation, operands: Sequence[S
 
     calls, work = 1.5, 1.0
     if operation.is_cubic:
-        is_product = len(operation.takes[-1]) == 2 == len(operation.takes)
-        calls = calls if is_product else _CALLS_OF_A_DECOMPOSITION
-        work = _WORK_OF_A_PRODUCT if is_product else _WORK_OF_A_DECOMPOSITION
-        work *= 1 + min(operands[0].sample.shape[-2:]) / _SIDE_A_UNIT / (4 if is_product else 1)
+        rows, columns = operands[0].sample.shape[-2:]
+        work = _A_MATRIX / (rows * columns) + min(rows, columns) / _SIDE_A_UNIT
+        if list(map(len, operation.takes)) != [2, 2]:
+            calls, work = _CALLS_OF_A_DECOMPOSITION, _PRODUCTS_A_DECOMPOSITION * (work + 4)
     return program.step(forward, operands, operation.gradients, calls=calls, work=work)
 
 

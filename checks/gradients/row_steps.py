@@ -38,7 +38,7 @@ def picked(program: Program, slot: Slot, at: np.ndarray) -> Slot:
     program.require_room(len(at) * slot.sample[0, 0].size)
     totals = cache(partial(_summing, at, slot.rows))
     return program.step(
-        lambda x: x.take(at, axis=1), [slot], [lambda up, f, x: totals()(up)], calls=2, work=2
+        lambda x: x.take(at, axis=1), [slot], [lambda up, f, x: totals()(up)], calls=2
     )
 
 

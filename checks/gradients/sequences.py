@@ -4,12 +4,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from margincheck.checks.formula.binding import new_index
 from margincheck.checks.formula.building import applied
 from margincheck.checks.formula.recurrences import MAX_STEPS
+from margincheck.checks.formula.rules import with_blanks
 from margincheck.checks.formula.tree import (
-    Binder,
-    Index,
     Node,
     Recurrence,
     applies,
@@ -72,7 +70,7 @@ def _continued(
             return terms
         new = compiler.picked(terms, np.arange(outer.count, terms.rows))
         return row_steps.stacked(program, [known, new])
-    rule, blanks = _with_blanks(node)
+    rule, blanks = with_blanks(node)
     given = {blank: compiler.value(part, steps) for part, blank in blanks.items()}
     blocks = [known]
     for step, place in enumerate(places):
@@ -113,21 +111,3 @@ def _linear_parts(rule: Node, earlier: Node) -> tuple[Node, Node] | None:
 def _joined(name: str, operands: list[Node], neutral: Node) -> Node:
     kept = [each for each in operands if each is not neutral] or [neutral]
     return applied(name, *kept) if len(kept) > 1 else kept[0]
-
-
-def _with_blanks(node: Recurrence) -> tuple[Node, dict[Node, Index]]:
-    """Puts a blank for each part of the rule that reads its place, and no earlier term.
-
-    Those parts are computed for all places at once. Any that is inside a binder stays.
-    """
-    blanks: dict[Node, Index] = {}
-
-    def changed(part: Node) -> Node:
-        if node.index not in (part := unnamed(part)).unbound:
-            return part
-        if not part.is_condition and set(part.unbound).isdisjoint(node.earlier):
-            blank = new_index("[part]", [node.rule, *blanks.values()], shape_of(part))
-            return blanks.setdefault(part, blank)
-        return part if isinstance(part, Binder) else part.mapped(changed)
-
-    return changed(node.rule), blanks

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from fractions import Fraction
 from itertools import starmap
@@ -28,6 +28,7 @@ from margincheck.theory.errors import TooClose, Undecided
 # As few as five digits of a side are printed, so a gap under this share of it may not show.
 _VISIBLE_GAP = 1e-4
 _GAP_DIGITS = 6
+_MANY_PARTS = 5000
 
 
 class Status(Enum):
@@ -47,10 +48,19 @@ class Outcome:
     # It is undecided, and yet may well be a counterexample. No pass may overlook it.
     is_suspect: bool = False
     is_zero_tie: bool = False  # it holds as 0 <= 0 does, which shows nothing of how tight it is
+    parts: int = field(default=0, compare=False)  # the values that were computed, as its work
+    shown: Witness | None = field(default=None, compare=False)  # a failure that is slow to repeat
 
 
 def decide(claim: Claim, case: Case, estimates: Mapping[Chance, Value] | None = None) -> Outcome:
     evaluation = Evaluation({**case, **claim.constants}, estimates)
+    outcome = replace(_outcome(claim, evaluation), parts=evaluation.parts)
+    if outcome.status is Status.FAILS and outcome.parts > _MANY_PARTS and not estimates:
+        return replace(outcome, shown=witness(claim, case, known=evaluation.known))
+    return outcome
+
+
+def _outcome(claim: Claim, evaluation: Evaluation) -> Outcome:
     try:
         premises = evaluation.every([*claim.size_premises, *claim.premises])
         if not premises.holds:
@@ -81,9 +91,14 @@ def witness(
     case: Case,
     estimates: Mapping[Chance, Value] | None = None,
     evaluator: type[Evaluation] = Evaluation,
+    known: Mapping[object, object] | None = None,
 ) -> Witness:
-    """A decided case, with both sides of each relation that the conclusion looked at."""
+    """A decided case, with both sides of each relation that the conclusion looked at.
+
+    `known` has the values from an earlier evaluation of the same case.
+    """
     evaluation = evaluator({**case, **claim.constants}, estimates)
+    evaluation.known |= known or {}
     holds, room = evaluation.truth(claim.conclusion)
 
     def side(node: tree.Node | str, value: Value) -> Side:

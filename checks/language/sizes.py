@@ -1,6 +1,7 @@
 """Which sizes a claim speaks of, by its premises on sizes alone, such as n <= 20."""
 
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from functools import cache, lru_cache
 from itertools import chain, islice, product
 from typing import TypeAlias
@@ -13,17 +14,21 @@ from margincheck.checks.formula.scope import MAX_ENTRIES, MAX_SIDE
 from margincheck.checks.formula.tails import tail_of
 from margincheck.checks.formula.tree import (
     Chance,
+    Comparison,
     Node,
+    Variable,
     conjuncts,
     definitions_in,
     distinct_parts,
     has,
+    number,
     shape_of,
     variables_in,
 )
 from margincheck.checks.kinds.axes import Size, length_of
 from margincheck.checks.kinds.distribution import parts_of
-from margincheck.checks.model.claim import Claim
+from margincheck.checks.language.counts import only_counted
+from margincheck.checks.model.claim import Claim, variant
 from margincheck.checks.model.domain import Case
 from margincheck.checks.operations.exact_numbers import Undefined
 from margincheck.theory.errors import Undecided
@@ -59,6 +64,18 @@ def allowed_sizes(claim: Claim, counts: Sequence[str] = ()) -> SizeTest:
             return False
 
     return allows
+
+
+def with_two_atoms(claim: Claim) -> Claim | None:
+    """The claim for laws on two atoms, if some number of draws then costs no work."""
+    domain = copy(claim.over)
+    counts = only_counted(claim.formulas, domain, domain.size_names, on_two_atoms=True)
+    if not (domain.laws and counts):
+        return None
+    domain.size_names = tuple(name for name in domain.size_names if name not in counts)
+    domain.count_names = (*domain.count_names, *counts)
+    atoms = [Comparison(Variable(parts_of(law).count), "==", number(2)) for law in domain.laws]
+    return variant(claim, over=domain, premises=[*atoms, *claim.premises])
 
 
 def has_known_law(chance: Chance) -> bool:
@@ -105,9 +122,12 @@ def _can_sum(claim: Claim, chances: Sequence[Chance]) -> bool:
     if not chances:
         return True
     atoms = {parts_of(law).count: 2 for law in claim.over.laws}
+    counts = claim.over.count_names
+    if on_two := with_two_atoms(claim):
+        claim = on_two  # it allows any number of those draws, whatever the premises ask of that
     axes = [x for x in (*claim.over.axes, *claim.over.count_names) if x not in atoms]
     small = islice(product(range(1, _SMALL + 1), repeat=len(axes)), _MOST_TRIED)
     equal = ((size,) * len(axes) for size in range(_SMALL, summing.MAX_OUTCOMES))
     choices = (dict(zip(axes, sizes, strict=True)) | atoms for sizes in chain(small, equal))
-    allows = allowed_sizes(claim, claim.over.count_names)
+    allows = allowed_sizes(claim, counts)
     return any(_are_summable(chances, x) and allows(tuple(x.items())) for x in choices)

@@ -11,23 +11,18 @@ from margincheck.checks.formula.patterns import recognised
 from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.reader import Reader
 from margincheck.checks.formula.syntax import Source, checked_text
-from margincheck.checks.formula.tails import tail_of
 from margincheck.checks.formula.tree import (
-    Chance,
     Choice,
     Comparison,
     Node,
     Order,
-    Random,
-    Range,
-    Recurrence,
     Variable,
     definitions_in,
     number,
-    shape_of,
     variables_in,
 )
 from margincheck.checks.kinds import Integer, Real
+from margincheck.checks.language.counts import only_counted
 from margincheck.checks.language.declarations import Declarations
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.preludes import PRELUDES, prelude_named
@@ -83,7 +78,7 @@ def read_statement(
     domain.variables, domain.let = declarations.variables, tuple(map(checked_text, let))
     domain.declared, domain.laws = tuple(scope.declared), tuple(declarations.laws)
     domain.chosen = declarations.chosen
-    domain.count_names = counts = _only_counted(formulas, domain, scope.size_names)
+    domain.count_names = counts = only_counted(formulas, domain, scope.size_names)
     domain.size_names = tuple(name for name in scope.size_names if name not in counts)
     return domain, formulas
 
@@ -122,31 +117,6 @@ def _extremity(x: Node, kind: Real | Integer) -> Node:
         return size
     inverse = Choice(chained(1, "/", size), Comparison(x, "!=", number(0)), number(0))
     return chained(size, "+", inverse)
-
-
-def _only_counted(formulas: list[Node], domain: Domain, sizes: list[str]) -> tuple[str, ...]:
-    """The sizes that only a known law reads. They cost no work, and are searched as numbers are."""
-    pending, counted = list(formulas), set[str]()
-    working = {
-        x
-        for kind in domain.arrays.values()
-        for axis in kind.axes
-        for x in getattr(axis, "names", [axis])
-    }
-    while pending:
-        node = pending.pop()
-        if isinstance(node, Chance) and (tail := tail_of(node)) and tail.law:
-            counted |= variables_in(node)
-            pending += tail.formulas
-            continue
-        if isinstance(node, Range):
-            working |= variables_in(node.first, node.last)
-        elif isinstance(node, Random) or shape_of(node):
-            working |= variables_in(node)
-        if isinstance(node, Recurrence):
-            working |= variables_in(node.at)
-        pending += node.children
-    return tuple(name for name in sizes if name in counted - working and name in domain.declared)
 
 
 def as_lines(typed: Sequence[_Line]) -> list[_Line]:

@@ -1,5 +1,6 @@
 """Long binomials, far tails and long numbers: each is decided, or given up, in bounded work."""
 
+import math
 from fractions import Fraction
 
 import mpmath
@@ -8,6 +9,7 @@ import pytest
 from scipy import stats
 
 from margincheck.checks import check, conjecture
+from margincheck.checks.formula.evaluation import Evaluation
 from margincheck.checks.formula.known_laws import BINOMIAL
 
 SLUD = "P(x >= m/2) >= (1 - sqrt(1 - exp(-m*eps^2/(1 - eps^2))))/2"
@@ -162,3 +164,38 @@ def test_the_look_for_an_allowed_size_ends_with_the_time():
     claim = conjecture("c", let="a: nonnegative(n)", given=given, then="sum(a) <= n")
     found = check(claim, seconds=1)
     assert (found.verdict, found.cases) == ("inconclusive", 0)
+
+
+@pytest.mark.parametrize(
+    ("term", "wanted"),
+    [
+        ("sum(v[j] for j in 1..i)", lambda v, i: sum(v[:i])),
+        ("sum(v[j] for j in i..n)", lambda v, i: sum(v[i - 1 :])),
+        (
+            "sum(v[j] for j in i - i % 4 + 1..i if j != 2)",
+            lambda v, i: sum(v[j] for j in range(i - i % 4, i) if j != 1),
+        ),
+        ("sum(v[j] for j in 1..n - i)", lambda v, i: sum(v[: len(v) - i])),
+        ("sum(i*v[j] for j in 1..i)", lambda v, i: i * sum(v[:i])),
+        ("prod(v[j] for j in 1..i)", lambda v, i: math.prod(v[:i])),
+        ("prod(v[j] for j in i..n)", lambda v, i: math.prod(v[i - 1 :])),
+        (
+            "min(sum(oo if j == 1 else v[j] for j in i..n), 99)",
+            lambda v, i: min(sum(v[i - 1 :]), 99) if i > 1 else 99,
+        ),
+    ],
+)
+def test_a_range_whose_ends_move_has_the_value_that_it_has_afresh(term, wanted):
+    v = tuple(Fraction(x, 3) for x in (5, -7, 2, 1, 4, 0, 8, -1, 2))
+    claim = conjecture("c", let="v: vector(n)", then=f"sum({term}*i^2 for i in 1..n) > 0")
+    found = Evaluation({"v": v, "n": len(v)}).value(claim.conclusion.left)
+    assert found == sum(wanted(v, i) * i**2 for i in range(1, len(v) + 1))
+
+
+@pytest.mark.parametrize("ends", ["1..i", "i..n"])
+def test_running_totals_stay_within_the_limit_on_terms(ends):
+    claim = conjecture(
+        "c", let="v: vector(n)", then=f"sum(sum(v[j] for j in {ends}) for i in 1..n) > 0"
+    )
+    case = {"v": (Fraction(1),) * 2000, "n": 2000}
+    assert Evaluation(case).value(claim.conclusion.left) == 2000 * 2001 // 2
