@@ -206,7 +206,7 @@ class VectorSpace(Space):
 
         return Chart(1 + array.size, moved)
 
-    def coordinates(self, arrays: Floats) -> Coordinates:
+    def coordinates(self, arrays: Floats, *, by_factors: bool) -> Coordinates:
         """Steps of one size for all entries, or else a factor for each, which keeps its sign."""
         low, high, ones = self.kind.low, self.kind.high, np.ones_like(arrays)
         if low is not None and high is not None:
@@ -217,7 +217,7 @@ class VectorSpace(Space):
             formula = f"({high})*y - x*x" if low is None else f"({low})*y + x*x"
             return Coordinates(formula, np.sqrt(np.abs(arrays - (low or high or 0))), ones)
         sizes = typical_sizes(arrays)
-        if arrays.ndim == 2 and self.chance(0.25 if low is None else 0.5):
+        if arrays.ndim == 2 and by_factors:
             entries = np.where(arrays == 0, _NEARLY_NOTHING * sizes, arrays)
             return Coordinates("y*exp(x)", 0 * ones, entries)
         if low is None:

@@ -72,7 +72,7 @@ class OrthogonalSpace(Space):
     def chart(self, array: Floats) -> Chart:
         return Chart(triangle(len(array) - 1), lambda z: array @ cayley(z, len(array)))
 
-    def coordinates(self, arrays: Floats) -> Coordinates:
+    def coordinates(self, arrays: Floats, *, by_factors: bool) -> Coordinates:
         return Coordinates(f"y @ {TURN}", 0 * arrays, arrays)
 
     def projected(self, arrays: Floats) -> Floats:

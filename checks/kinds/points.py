@@ -89,7 +89,7 @@ class PointSpace(Space):
 
         return Chart(d + m * d, moved)
 
-    def coordinates(self, arrays: Floats) -> Coordinates:
+    def coordinates(self, arrays: Floats, *, by_factors: bool) -> Coordinates:
         """Each coordinate of the points has a scale of its own."""
         widths = np.abs(arrays).max(axis=-2, keepdims=True)
         sizes = np.where(widths > 0, widths, 1.0) * np.ones_like(arrays)

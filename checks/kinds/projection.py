@@ -71,7 +71,7 @@ class ProjectionSpace(Space):
 
         return Chart(triangle(len(array) - 1), turned)
 
-    def coordinates(self, arrays: Floats) -> Coordinates:
+    def coordinates(self, arrays: Floats, *, by_factors: bool) -> Coordinates:
         return Coordinates(f"{TURN} @ y @ {TURN}.T", 0 * arrays, arrays)
 
     def projected(self, arrays: Floats) -> Floats:

@@ -120,18 +120,19 @@ class SemidefiniteSpace(SymmetricSpace):
 
         return Chart(1 + size * rank, moved)
 
-    def coordinates(self, arrays: Floats) -> Coordinates:
+    def coordinates(self, arrays: Floats, *, by_factors: bool) -> Coordinates:
         sizes = typical_sizes(arrays) / arrays.shape[-1] ** 0.5
         values, vectors = np.linalg.eigh(arrays / sizes)
         factors = vectors * np.sqrt(np.maximum(values, 0))[..., None, :]
         return Coordinates("y*(x @ x.T)", factors, sizes)
 
     def unstructured(self, count: int, shape: Sequence[int]) -> Floats:
-        """Many are nearly of a lower rank."""
-        ranks = self.rng.integers(1, shape[0] + 1, (count, 1, 1))
+        """They take turns to have half the rank, nearly, and the full rank, and any."""
+        size, turns = shape[0], np.arange(count) % 3
+        ranks = np.choose(turns, [(size + 1) // 2, size, self.rng.integers(1, size + 1, count)])
         factors = self.rng.normal(size=(count, *shape))
-        factors *= np.where(np.arange(shape[0]) < ranks, 1, 0.1)
-        return self.projected(factors @ factors.mT / shape[0])
+        factors *= np.where(np.arange(size) < ranks[:, None, None], 1, 0.1)
+        return self.projected(factors @ factors.mT / size)
 
     def local_scales(self, array: Floats) -> Floats:
         roots = np.sqrt(np.abs(np.diag(array)))

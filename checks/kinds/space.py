@@ -55,8 +55,11 @@ class Space(ABC):
     @abstractmethod
     def chart(self, array: Floats) -> Chart: ...
 
-    def coordinates(self, arrays: Floats) -> Coordinates:
-        """For arrays along a first axis. By default they stay as they are."""
+    def coordinates(self, arrays: Floats, *, by_factors: bool) -> Coordinates:
+        """For arrays along a first axis. By default they stay as they are.
+
+        With `by_factors`, each entry moves in proportion to its size, if the kind allows that.
+        """
         return Coordinates("y", arrays, arrays)
 
     def unstructured(self, count: int, shape: Sequence[int]) -> Floats:

@@ -66,7 +66,7 @@ class SymmetricSpace(MatrixSpace):
             ),
         )
 
-    def coordinates(self, arrays: Floats) -> Coordinates:
+    def coordinates(self, arrays: Floats, *, by_factors: bool) -> Coordinates:
         sizes = typical_sizes(arrays)
         return Coordinates("y*(x + x.T)", arrays / sizes / 2, sizes)
 

@@ -80,8 +80,8 @@ class WeightSpace(VectorSpace):
         values = values + ~values.any(axis=-1, keepdims=True)
         return values / values.sum(axis=-1, keepdims=True) if self._has_sum_one else values
 
-    def coordinates(self, arrays: Floats) -> Coordinates:
-        odds = super().coordinates(arrays)
+    def coordinates(self, arrays: Floats, *, by_factors: bool) -> Coordinates:
+        odds = super().coordinates(arrays, by_factors=by_factors)
         if not self._has_sum_one:
             return odds
         return replace(odds, formula=f"{odds.formula}/sum({odds.formula})")

@@ -1,7 +1,6 @@
-"""Local optimisation of a candidate's score, in the coordinates that its kinds give it."""
+"""CMA-ES on a candidate's score, for what has no gradient, in the charts of its kinds."""
 
 from collections.abc import Callable
-from contextlib import suppress
 
 import numpy as np
 
@@ -14,20 +13,14 @@ _FULL_COVARIANCE_UP_TO = 48  # coordinates; past this its update costs more than
 _GENERATIONS, _PATIENCE = 250, 10  # a climb ends after so many, or so many without progress
 _SURVIVES_ROUNDING = 1e-3  # a violation this large needs no further climbing
 _MOST_COORDINATES = 120  # of a larger case, a random subspace is searched
-_DIFFERENCE = 1e-5  # the step of a finite difference, which an exact form's rounding must not hide
-_GRADIENTS = 80
 _RUNAWAY = 1e6  # far past where coordinates are clipped; the climb ends, and another starts afresh
-
-
-class _Finished(Exception):
-    pass
 
 
 def score(candidate: Candidate) -> float:
     return candidate.score
 
 
-class Climb:
+class Evolution:
     """One local optimisation. `is_spent` says when it must end, whatever its progress."""
 
     def __init__(
@@ -45,14 +38,14 @@ class Climb:
             self._dimension, self._batch = _MOST_COORDINATES, lambda z: whole(z[:, shares] * signs)
 
     def best(self) -> Candidate:
-        """Returns the best candidate that it reaches, by CMA-ES or by following the gradient."""
+        """Returns the best candidate that it reaches."""
         space, formula = self._space, self._solver.formula
         can_zoom = self._dimension and self._solver.reals and not formula.is_costly
         if self._dimension + len(self._solver.reals) == 0:
             return self._start
         if (space.is_sole_array and not formula.is_costly) or (can_zoom and space.chance(1 / 3)):
             return self._evolved(solves_numbers=True)
-        return self._by_gradient() if space.chance(0.5) else self._evolved(solves_numbers=False)
+        return self._evolved(solves_numbers=False)
 
     def _at(self, points: Floats) -> list[Candidate]:
         """The candidates at these points. The last coordinates of a point move the real numbers."""
@@ -97,27 +90,3 @@ class Climb:
             if stalled > _PATIENCE or best.score > _SURVIVES_ROUNDING or self._is_spent():
                 break
         return best or self._start
-
-    def _by_gradient(self) -> Candidate:
-        """Runs L-BFGS, and takes each gradient from one batch of finite differences."""
-        from scipy.optimize import minimize
-
-        dimension = self._dimension + len(self._solver.reals)
-        offsets = _DIFFERENCE * np.eye(dimension + 1, dimension, -1)
-        best, unit = self._start, max(abs(self._start.score), _SURVIVES_ROUNDING)
-
-        def loss(point: Floats) -> tuple[float, Floats]:
-            nonlocal best
-            found = self._at(np.clip(point, -50, 50) + offsets)
-            best = max(best, found[0], key=score)
-            if best.score > _SURVIVES_ROUNDING or self._is_spent():
-                raise _Finished
-            losses = -np.array(list(map(score, found))) / unit
-            return losses[0], (losses[1:] - losses[0]) / _DIFFERENCE
-
-        # Structured starts are often stationary points, so it begins a little way off.
-        nudge = self._space.pick([0.003, 0.05]) * self._space.rng.normal(size=dimension)
-        with suppress(_Finished):
-            options = {"maxfun": _GRADIENTS, "maxls": 8, "ftol": 1e-7}
-            minimize(loss, nudge, jac=True, method="L-BFGS-B", options=options)
-        return best

@@ -116,6 +116,11 @@ class ConstructedTally(Tally):
             return Outcome(Status.UNDEFINED, reason=str(error))
 
 
+def restated(tally: Tally, claim: Claim) -> ConstructedTally:
+    """The tally of a variant that has the same variables, and speaks of some of the same cases."""
+    return ConstructedTally(tally, claim, _Change({}, {}))
+
+
 def constructed(tally: Tally, rng: np.random.Generator) -> ConstructedTally | None:
     """The claim in free variables that meet its premises. Returns None if no substitution helps."""
     claim, whole = tally.claim, _Change({}, {})
@@ -273,7 +278,8 @@ def _by_bound(relation: Comparison, name: str, x: _Term, kind: Variable) -> Iter
     """Lengths of a vector or of rows, or entries, at or within a bound."""
     if relation.of_arrays or not isinstance(kind, Array) or type(kind) not in (Array, Atoms):
         return
-    has_rows = type(kind) is Array or len(kind.axes) == 2
+    # A bound on each entry of a vector is met by a short vector too, but that misses most cases.
+    has_rows = len(kind.axes) == 2 or (type(kind) is Array and not relation.unbound)
     for bound in (
         _Term(x) for x in relation.sides if name not in variables_in(x) and not x.unbound
     ):
@@ -284,7 +290,7 @@ def _by_bound(relation: Comparison, name: str, x: _Term, kind: Variable) -> Iter
             below = x("min", bound)
             for clipped in (below, x("max", bound), below("max", bound * -1)):
                 yield _Change({name: clipped.node}, {})
-        if not has_rows:
+        if type(kind) is Atoms and not has_rows:
             yield _Change({name: (x("abs") + bound).node}, {})
             yield _Change({name: x("min", bound("sqrt"))("max", bound("sqrt") * -1).node}, {})
 

@@ -1,6 +1,8 @@
 """Which of the optimiser's candidates get an exact check, and those checks."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -14,11 +16,16 @@ from margincheck.checks.search.scalars import PROMISING, TIE_BAND, WORK_A_CASE, 
 from margincheck.checks.search.size_schedule import A_BATCH, SizeSchedule
 from margincheck.checks.search.tally import Tally
 
+# Candidates that break nothing get this share of the work, after so many ordinary cases of it.
+_SHARE, _HEAD_START = 0.1, 200
 _EXACT_ENTRY = 200  # an exact entry takes as long as so many in floats
 _PILOT_ENTRY = 10  # a pilot has about so many times the search's draws
 _NEXT_SIZE = 1.5  # times the largest size that was checked exactly, before another must be
 _COSTLIEST_CHECK = 2500  # ordinary cases that an exact check may cost, if floats saw nothing wrong
 _SECONDS_A_CASE = 0.002  # at the worst, so that no check begins that would outlast a deadline
+_SECONDS_A_STEP = 1e-4  # the same for a long recurrence, whose exact steps are far cheaper
+_DIGITS_OF_A_PASS = 2
+_CHECKS_OF_A_FIND = 2  # if so many roundings hold after all, floats have misled the climb
 _TIES_UP_TO = 4  # a tie of larger matrices takes long to settle, and shows nothing new
 
 
@@ -35,9 +42,28 @@ class Examiner:
         self._entry_price = _PILOT_ENTRY if is_sampled(tally.claim) else _EXACT_ENTRY
         self._prices: dict[tuple[int, ...], float] = {}
         self._examined: set[object] = set()
+        self._on_passes = 0.0  # the work on candidates that break nothing, in ordinary cases
 
     def check_some(self, ranked: Sequence[Candidate]) -> None:
-        """Checks a few of the best candidates exactly. Large ones get fewer checks."""
+        """Checks a few of the best candidates exactly, within a fixed share of all the work."""
+        # A profile asks for so many cases, whatever they cost. A search against the clock has time
+        # to gather them.
+        keeps_to_share = self._budget.searched == math.inf and not self._costs_alike
+        if keeps_to_share and self._has_had_its_share:
+            return
+        for candidate in self._worth_checking(ranked):
+            spent, work = self._solver.spent, self._tally.work
+            self.check_plainly(candidate)
+            self._on_passes += self._solver.spent - spent + self._tally.work - work
+            if keeps_to_share and self._has_had_its_share:
+                return
+
+    @property
+    def _has_had_its_share(self) -> bool:
+        return self._on_passes > _SHARE * self._solver.spent + _HEAD_START
+
+    def _worth_checking(self, ranked: Sequence[Candidate]) -> Iterator[Candidate]:
+        """Yields the first of a new size, one now and then, and more while cases are wanted."""
         sketch, tally = ranked[0].sketch, self._tally
         size, is_cheap = sketch.size, True
         if self._costs_alike:
@@ -47,7 +73,7 @@ class Examiner:
             price = self._price(ranked[0])
             step = 1 if size == self._schedule.limit else _NEXT_SIZE
             is_first = any(n > step * tally.sizes.get(x, 0) for x, n in sketch.sizes.items())
-            is_due = self._space.rng.random() * price < A_BATCH / 8
+            is_due = self._space.rng.random() * price < A_BATCH / 8 and not self._has_had_its_share
             is_cheap = price < A_BATCH / 4 or size in self._schedule.sizes[:_TIES_UP_TO]
             if size > _TIES_UP_TO and any(array.ndim > 1 for array in sketch.arrays.values()):
                 ranked = [each for each in ranked if -1 <= each.score < TIE_BAND or each.score > 0]
@@ -62,14 +88,14 @@ class Examiner:
         ties = [c for c in ranked if TIE_BAND < c.score <= PROMISING]
         candidate = self._space.pick(ties) if ties else ranked[0]
         if (is_first or is_due) and self.is_new(candidate):
-            self.check_plainly(candidate)
+            yield candidate
         if not is_cheap:
             return
         # Where Hypothesis seldom meets the premises, the cases have to come from here.
         wanted = self._budget.cases / (2 if self._costs_alike or self._budget.stops_at_proof else 1)
         for candidate in ranked[: 6 if self._costs_alike else A_BATCH // 2]:
             if tally.nontrivial < wanted and tally.simplest is None and self.is_new(candidate):
-                self.check_plainly(candidate)
+                yield candidate
 
     def check_if_affordable(self, candidate: Candidate) -> None:
         price = self._price(candidate)
@@ -105,6 +131,28 @@ class Examiner:
                 ):
                     return True
         return False
+
+    def confirms_as_it_is(self, candidate: Candidate) -> bool:
+        """Checks the coarsest roundings that still fail in floats. `confirms` takes longer."""
+        checks = 0
+        for case in self._rounder.as_it_is(candidate):
+            if self._budget.expired or checks == _CHECKS_OF_A_FIND:
+                break
+            if self._rounder.candidate_for(case).score > PROMISING:
+                checks += 1
+                if self._status(case, candidate, is_suspect=True) is Status.FAILS:
+                    return True
+        return False
+
+    def check_once(self, candidate: Candidate) -> None:
+        """Checks one rounding of a long case that holds in floats, if there is time for it."""
+        if not self._budget.expires_within(self._price(candidate) * _SECONDS_A_STEP):
+            case = next(islice(self._rounder.as_it_is(candidate), _DIGITS_OF_A_PASS, None))
+            self._tally.check(case, if_decidable=True)
+
+    def is_costly(self, candidate: Candidate) -> bool:
+        """Whether its exact check would take about a second or more."""
+        return self._price(candidate) > _COSTLIEST_CHECK
 
     def check_plainly(self, candidate: Candidate) -> None:
         """Checks an exact case near a candidate that passes in floats, and its exact tie."""

@@ -1,17 +1,21 @@
 """Depth: optimisation of a claim's slack, from structured starts and over growing sizes."""
 
+import math
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from margincheck.checks.gradients.program import NoGradient
 from margincheck.checks.kinds import PointSet, Spectrum
 from margincheck.checks.language.sizes import is_sampled
+from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Verdict
 from margincheck.checks.search import trend
+from margincheck.checks.search.ascent import Ascent
 from margincheck.checks.search.budget import Budget
-from margincheck.checks.search.climbing import Climb, score
+from margincheck.checks.search.climbing import Evolution, score
 from margincheck.checks.search.exact_formula import ExactFormula
 from margincheck.checks.search.examiner import Examiner
 from margincheck.checks.search.float_claim import FloatClaim
@@ -28,11 +32,15 @@ from margincheck.checks.search.scalars import (
 from margincheck.checks.search.size_schedule import A_BATCH, SizeSchedule
 from margincheck.checks.search.sole_array import space_of
 from margincheck.checks.search.tally import Tally
+from margincheck.checks.search.terrain import Terrain
 
 _ELITES_PER_SIZE = 4  # enough for variety, and few enough that each is revisited
 # A random number from 0 to 1 picks the next move: a survey of fresh cases below the first of these,
-# then a direct sum, then a walk. Above the last it is a climb, which costs most.
+# then a direct sum, then a walk. Above the last it is CMA-ES, which a smooth claim does without.
 _SURVEYS, _SUMS, _WALKS = 0.5, 0.72, 0.9
+# The gradient gets so many times the work of the other moves, once those have had their first
+# surveys. It gets less where CMA-ES must also run, for a claim with jumps.
+_WHERE_SMOOTH, _FIRST_SURVEYS, _BESIDE_EVOLUTION = 7, 500, 0.5
 _ANY_SIZE = 0.6  # the chance of picking any size, rather than one near the best case's
 _TOWARDS_LARGE = 0.7  # a power under 1 favours large sizes, which hold more shapes
 _SAME_SCORE = 1e-4  # scores this close are mostly one case, written in two ways
@@ -88,12 +96,23 @@ class Hunter:
         self.is_timed = self._is_exact or (is_foreign and not space.is_sole_array)
         self.examiner = Examiner(tally, self.rounder, self.schedule, budget)
         self._elites: dict[int, list[Candidate]] = defaultdict(list)
+        self._surveyed: set[int] = set()
+        self.ascent, self._on_ascent = self._ascent(formula), 0.0
         self._followed: Candidate | None = None
         self.is_closing = False  # the sides were still closing at the usual largest size
 
+    def _ascent(self, formula: Formula) -> Ascent | None:
+        # On a prelude's words alone, the structured cases and CMA-ES get further than gradients do.
+        if type(formula) is not FloatClaim or self.schedule.costs_alike or not self.schedule.limit:
+            return None
+        try:
+            terrain = Terrain(formula, self._space, self.solver)
+        except NoGradient:
+            return None
+        return Ascent(terrain, self._space, self.solver, self.schedule, self._budget)
+
     def propose(self, effort: float) -> Iterator[None]:
-        self.hunt(effort)
-        yield
+        yield from self._moves(effort)
         self._follow_trend()
 
     def adopt(self, sketches: Iterable[Sketch]) -> None:
@@ -101,8 +120,8 @@ class Hunter:
         for sketch in sketches:
             self._consider(self.evaluate([sketch]))
 
-    def best_sketches(self) -> list[Sketch]:
-        return [elite.sketch for elites in self._elites.values() for elite in elites]
+    def best_candidates(self) -> list[Candidate]:
+        return [elite for elites in self._elites.values() for elite in elites]
 
     def check_best_at(self, size: int) -> None:
         """Checks exactly the best case that it can find of about this size.
@@ -126,6 +145,27 @@ class Hunter:
 
     def hunt(self, spent: float, below: int | None = None) -> None:
         """Search until the tally has a new simplest counterexample, or the budget is spent."""
+        for _ in self._moves(spent, below):
+            pass
+
+    def scout(self) -> Iterator[None]:
+        """Has one short climb at each rung of the ladder. That costs little, and is not charged."""
+        known, spent = self.tally.simplest, self.solver.spent
+        while self.ascent and not self.ascent.has_swept:
+            if self.tally.simplest is not known or self._budget.expired:
+                break
+            yield from self._ascend(math.inf)
+            self.solver.spent, self._on_ascent = spent, 0.0
+
+    def narrow(self, case: Case) -> None:
+        """Looks for the least sizes at which a case like this counterexample fails too."""
+        if self.ascent and self.ascent.has_climbed:
+            find = self.rounder.candidate_for(case)
+            if (smallest := self.ascent.smallest_like(find)) is not find:
+                self.examiner.confirms_as_it_is(smallest)
+
+    def _moves(self, spent: float, below: int | None = None) -> Iterator[None]:
+        """Makes one move after another, and yields wherever the search may pause."""
         known, stop, schedule = self.tally.simplest, self.solver.spent + spent, self.schedule
         limit = schedule.limit if below is None else below - 1
         # However small a profile's budget, the largest size is seen once.
@@ -134,29 +174,65 @@ class Hunter:
             is_spent = self.solver.spent >= stop
             if self._budget.expired or (is_spent and not (must_grow and schedule.is_growing)):
                 return
-            # Where large cases are costly, small ones are not kept waiting for them.
-            grows = schedule.is_growing and (
-                self.schedule.costs_alike or is_spent or schedule.may_grow
-            )
-            move = 0 if grows else self._rng.random()
-            largest = schedule.near(min(schedule.largest(grows), limit))
-            # While sizes grow, each new one is visited.
-            is_fresh = move < _SURVEYS and largest not in self._elites
-            size, before = largest if is_fresh else self._size(largest), self.solver.spent
-            if move < _SURVEYS:
-                self._elites.setdefault(size, [])
-                self._consider(self._survey(size))
-            elif move < _SUMS and largest > 1:
-                self._combine(size := max(size, self._size(largest)))
-            elif move < _WALKS and self._space.kinds:
-                self._wander(size, largest)
+            if not is_spent and self._is_time_to_ascend():
+                yield from self._ascend(math.inf if below is None else limit)
             else:
-                self._climb(size)
-            schedule.charge(size, self.solver.spent - before, for_growth=grows)
+                self._move(limit, is_spent=is_spent)
+                yield
+
+    def _is_time_to_ascend(self) -> bool:
+        if self.ascent is None:
+            return False
+        if self.ascent.has_swept and not self.ascent.has_climbed:
+            return False
+        others = self.solver.spent - self._on_ascent
+        if not self.is_smooth:
+            return self._on_ascent < _BESIDE_EVOLUTION * others
+        return self._on_ascent < max(others, _WHERE_SMOOTH * (others - _FIRST_SURVEYS))
+
+    @property
+    def is_smooth(self) -> bool:
+        """Whether the gradient can reach all that CMA-ES would."""
+        return bool(self.ascent and self.ascent.has_climbed and self.ascent.is_smooth)
+
+    def _ascend(self, largest: float) -> Iterator[None]:
+        assert self.ascent is not None
+        before = self.ascent.spent
+        found = yield from self.ascent.next_climb(self._elites, largest)
+        finds = [each for each in found if each.score > PROMISING]
+        if finds and self.examiner.is_costly(best := max(finds, key=score)):
+            # An exact check at this size takes longer than the climbs at smaller ones.
+            finds = [self.ascent.smallest_like(best), best]
+        self.solver.spent += self.ascent.spent - before
+        self._on_ascent += self.ascent.spent - before
+        if not any(map(self.examiner.confirms_as_it_is, finds)):
+            self._consider([x for x in found if x.score <= PROMISING or x.sketch.is_small])
+
+    def _move(self, limit: int, *, is_spent: bool) -> None:
+        schedule = self.schedule
+        # Where large cases are costly, small ones are not kept waiting for them.
+        grows = schedule.is_growing and (schedule.costs_alike or is_spent or schedule.may_grow)
+        move = 0 if grows else self._rng.random() * (_WALKS if self.is_smooth else 1)
+        largest = schedule.near(min(schedule.largest(grows), limit))
+        # While sizes grow, each new one is visited.
+        is_fresh = move < _SURVEYS and largest not in self._surveyed
+        size, before = largest if is_fresh else self._size(largest), self.solver.spent
+        if move < _SURVEYS:
+            self._surveyed.add(size)
+            self._consider(self._survey(size))
+        elif move < _SUMS and largest > 1:
+            self._combine(size := max(size, self._size(largest)))
+        elif move < _WALKS and self._space.kinds:
+            self._wander(size, largest)
+        elif self.is_smooth:
+            self._consider(self._survey(size))
+        else:
+            self._evolve(size)
+        schedule.charge(size, self.solver.spent - before, for_growth=grows)
 
     def _follow_trend(self) -> None:
         """If the sides are closing at the largest size so far, doubles it while they still do."""
-        smaller, start = trend.last_two([x for elites in self._elites.values() for x in elites])
+        smaller, start = trend.last_two(self.best_candidates())
         may_grow = self._space.size_names and not (self._space.main or self.is_timed)
         if not (may_grow and start and trend.is_closing(smaller, start)):
             return
@@ -274,7 +350,7 @@ class Hunter:
             current = best
         self._consider([current])
 
-    def _climb(self, size: int) -> None:
+    def _evolve(self, size: int) -> None:
         start = self._start(size)
         if start is None or (self._is_exact and not start.sketch.is_small):
             return
@@ -285,7 +361,7 @@ class Hunter:
         def is_spent() -> bool:
             return solver.spent > stop or self._budget.expired or self.tally.simplest is not known
 
-        best = Climb(self._space, solver, start, is_spent).best()
+        best = Evolution(self._space, solver, start, is_spent).best()
         self._consider([best, *solver.solve(stacked([best.sketch]))])
 
     def _consider(self, candidates: Sequence[Candidate]) -> None:

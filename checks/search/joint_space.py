@@ -102,6 +102,9 @@ class JointSpace:
     def has_few_atoms(self, sizes: Mapping[str, int]) -> bool:
         return all(sizes[count] <= self.most_atoms for count in self.counts_of_atoms)
 
+    def size_of(self, sizes: Mapping[str, int]) -> int:
+        return sizes[self.axes[0]] if self.main else max(sizes.values(), default=1)
+
     def sizes_at(self, size: int) -> dict[str, int] | None:
         """Picks lengths that the premises allow. The main one, or else the largest, is `size`."""
         for _ in range(_TRIES_AT_SIZES if len(self.axes) > 1 else 1):
@@ -127,6 +130,19 @@ class JointSpace:
             is_near = size != sketch.size and self.allows(tuple(near.items()))
             sizes = near if is_near else self.sizes_at(size) or sizes
         return [self._mutated(sketch, sizes) for _ in range(count)]
+
+    def carried_to(self, sketch: Sketch, sizes: Mapping[str, int]) -> list[Sketch]:
+        """The sketch at other sizes: stretched, cut or padded, and with its pattern repeated."""
+        stretched, repeated = {}, {}
+        for name, array in sketch.arrays.items():
+            lengths = list(zip(array.shape, self.kinds[name].shape_at(sizes), strict=True))
+            stretched[name] = array[np.ix_(*(np.arange(new) * old // new for old, new in lengths))]
+            repeated[name] = array[np.ix_(*(np.arange(new) % old for old, new in lengths))]
+        ways = [stretched, sketch.arrays, repeated]
+        # A matrix whose rows repeat has lost its rank, so padding comes first for those.
+        if any(array.ndim > 1 for array in sketch.arrays.values()):
+            ways[:2] = ways[1], ways[0]
+        return [self.conformed(sizes, arrays) for arrays in ways]
 
     def direct_sum(self, blocks: Sequence[Sketch]) -> Sketch:
         sizes = {axis: sum(block.sizes[axis] for block in blocks) for axis in self.axes}
@@ -200,8 +216,7 @@ class JointSpace:
         return ((size + 1) ** self.rng.random(count)).astype(int).tolist()
 
     def _sketch(self, sizes: Mapping[str, int], arrays: Mapping[str, Floats]) -> Sketch:
-        size = sizes[self.axes[0]] if self.main else max(sizes.values(), default=1)
-        return Sketch(size, sizes, arrays)
+        return Sketch(self.size_of(sizes), sizes, arrays)
 
     def _of_main(self, array: Floats) -> Sketch:
         sizes = dict(zip(self.kinds[self.main].axes, array.shape, strict=True))

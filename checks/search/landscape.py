@@ -13,7 +13,7 @@ from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import Node, Range, Variable, applies, number, unnamed
 from margincheck.checks.gradients import ranges
 from margincheck.checks.gradients.compiling import Compiler
-from margincheck.checks.gradients.program import NoGradient, Program, Slot
+from margincheck.checks.gradients.program import MOST_ENTRIES, NoGradient, Program, Slot
 from margincheck.checks.gradients.tables import Table
 from margincheck.checks.kinds import Real
 from margincheck.checks.kinds.numbers import from_free, slope_of_free
@@ -22,6 +22,9 @@ from margincheck.theory.arithmetic.rational import Floats
 _NEARLY_ONE = 1 - 1e-12  # so that the logarithm of a ratio stays finite
 # The barrier at a premise is a logarithm down to this share of its weight, and a parabola beyond.
 _SOFT_EDGE = 0.1
+# Measured costs, in ordinary cases: a plain step of a program with its gradient, and an entry.
+_A_CALL, _AN_ENTRY = 1 / 22, 1 / 34_000
+_CALLS_OF_A_METHOD, _A_COORDINATE = 24, 12  # what L-BFGS adds, in those two units
 
 
 class Moving(NamedTuple):
@@ -96,8 +99,23 @@ class Landscape:
         if not self._conclusion.moves:
             raise NoGradient("the conclusion changes only in jumps")
         self.terms = compiler.terms
+        self.most_starts = max(MOST_ENTRIES // program.entries, 1)
         ends = list(accumulate((each.sample.size for each in self._free), initial=0))
         self._stretches = [slice(*each) for each in pairwise(ends)]
+        self._for_all_starts = _A_CALL * (program.calls + _CALLS_OF_A_METHOD)
+        self._for_each_start = _AN_ENTRY * (program.work + _A_COORDINATE * ends[-1])
+
+    def cost(self, starts: int) -> float:
+        """The work of one step of a climb, in ordinary cases."""
+        return self._for_all_starts + starts * self._for_each_start
+
+    def affordable(self, cost: float) -> int:
+        """How many starts can take a step for this cost.
+
+        Where the fixed part of it is large, a few more starts add little.
+        """
+        spare = max(cost - self._for_all_starts, min(cost, self._for_all_starts) / 4)
+        return min(int(spare / self._for_each_start), self.most_starts)
 
     def view(self, starts: Starts, *, with_gradients: bool = True) -> View:
         values, count = self.values(starts), len(starts)

@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from margincheck.checks.kinds import Integer, Real
-from margincheck.checks.kinds.numbers import from_free
+from margincheck.checks.kinds.numbers import from_free, to_free
 from margincheck.checks.kinds.space import nested
 from margincheck.checks.model.domain import Case
 from margincheck.checks.search.joint_space import JointSpace, Sketch, stacked
@@ -54,6 +54,23 @@ class Rounder:
         if hint is not None:
             found += self.solver.refine(batch, hint, 0.1, 6 if batch.arrays else 0)
         return max(found, key=lambda candidate: candidate.score)
+
+    def candidate_for(self, case: Case) -> Candidate:
+        """An exact case in floats, with its score there."""
+        solver = self.solver
+        reals = np.array([[to_free(kind, case[name]) for name, kind in solver.reals.items()]])
+        integers = np.array([float(case[name]) for name in solver.integers])
+        return solver.scored(stacked([self.space.of_case(case)]), reals, integers)[0]
+
+    def as_it_is(self, candidate: Candidate) -> Iterator[Case]:
+        """Yields the candidate to ever more digits, with none of its numbers fitted afresh."""
+        solver = self.solver
+        integers = dict(zip(solver.integers, map(int, candidate.integers), strict=True))
+        reals = list(zip(solver.reals.items(), candidate.reals, strict=True))
+        for count in _SIGNIFICANT_DIGITS:
+            window = 10.0**-count
+            numbers = {name: _simplest(kind, free, window) for (name, kind), free in reals}
+            yield {**self.decimal(candidate.sketch, count), **integers, **numbers}
 
     def cases(self, exact: Case, candidate: Candidate) -> Iterator[Case]:
         """Yields the form with rationals ever nearer the candidate's, and last an exact tie."""

@@ -74,6 +74,8 @@ class ScalarSolver:
             else:
                 self.reals[name] = kind
         self.searched = 0
+        self.largest = 0  # the size, of all cases so far
+        self.least_slack = 1.0  # of those that hold
         self.spent = 0.0  # the work in ordinary cases; a large case counts as many of those
 
     def solve(self, batch: Batch) -> list[Candidate]:
@@ -118,6 +120,14 @@ class ScalarSolver:
         state.radius = np.full(state.score.shape, radius)
         state.zoom(zooms)
         return state.candidates()
+
+    def scores(self, values: FloatValues, memo: Memo) -> Floats:
+        premises, conclusion = self.formula.slacks(values, memo)
+        if self.formula.tracks_errors:
+            premises = np.where(premises == ROUNDING, _AT_A_BOUND, premises)
+        holding = np.where((premises > 0) & (conclusion > 0), conclusion, 1)
+        self.least_slack = min(self.least_slack, float(holding.min()))
+        return _score(premises, conclusion)
 
     def scored(self, batch: Batch, reals: Floats, integers: Floats) -> list[Candidate]:
         """Scores each sketch with its own row of `reals`."""
@@ -171,12 +181,10 @@ class _State:
         for axis, name in enumerate(solver.integers):
             values[name] = np.repeat(self._integers[..., axis], count, axis=1)
         try:
-            premises, conclusion = solver.formula.slacks(values, self._memo)
+            scores = solver.scores(values, self._memo)
+            solver.largest = max(solver.largest, self._batch.size)
         except TooMuchWork:
-            premises = conclusion = np.array(np.nan)
-        if solver.formula.tracks_errors:
-            premises = np.where(premises == ROUNDING, _AT_A_BOUND, premises)
-        scores = _score(premises, conclusion)
+            scores = np.array(_UNDEFINED)
         scores = np.broadcast_to(scores, (batch, choices * count)).reshape(batch, choices, count)
         best = scores.argmax(axis=2)
         self.score = scores.max(axis=2)

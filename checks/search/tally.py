@@ -1,9 +1,11 @@
 """The record of one claim's exact checks. Every counterexample is confirmed here."""
 
 import math
+import time
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from fractions import Fraction
+from typing import TypeAlias
 
 from margincheck.checks.kinds import Integer
 from margincheck.checks.language import outcomes
@@ -11,14 +13,18 @@ from margincheck.checks.language.outcomes import Outcome, Status
 from margincheck.checks.language.sizes import is_sampled, summable_sizes
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
+from margincheck.checks.model.result import Witness
 from margincheck.theory.arithmetic.roots import Root
 from margincheck.theory.arithmetic.runs import Runs
 
 _MOST_CRASHES = 40
+_PARTS_A_CASE = 16
 # A case on which both sides are 0 says little, so it is ranked as if it had this slack. It is then
 # the closest only if every other case has the full slack of 1, as in a claim of the form a >= 0.
 _ALMOST_ONE = 1 - 1e-12
 _AN_IRRATIONAL = 10**6  # counts as more digits than any rational has
+
+_Closeness: TypeAlias = tuple[bool, float, tuple[int, ...]]
 
 
 class Tally:
@@ -36,8 +42,11 @@ class Tally:
         self.counts: Counter[Status] = Counter()
         self.examples: dict[Status, tuple[Case, Outcome]] = {}
         self.nontrivial = 0
+        self.work = 0.0  # of its exact checks, in the optimiser's ordinary cases
+        self.seconds_of_a_failure = 0.0  # the latest, so that no like check overruns a deadline
         self.sizes: dict[str, int] = {}
         self.closest: Case | None = None
+        self._of_the_closest: _Closeness | None = None
         self.simplest: Case | None = None
         self.worst: Case | None = None
         self.suspect: Case | None = None  # the simplest that is undecided, and may well fail
@@ -82,7 +91,11 @@ class Tally:
             return Outcome(Status.PREMISE_UNMET)
         if self._is_summable and not self._is_summable(tuple(self.domain.sizes(case).items())):
             return Outcome(Status.PREMISE_UNMET)
+        started = time.monotonic()
         outcome = self._outcomes[self._key(case)] = self._decide(case)
+        if outcome.status is Status.FAILS:
+            self.seconds_of_a_failure = time.monotonic() - started
+        self.work += outcome.parts / _PARTS_A_CASE
         if outcome.is_suspect:
             self.suspect = min(self.suspect or case, case, key=self.complexity)
         if if_decidable and outcome.status in (Status.UNDECIDED, Status.TOO_CLOSE):
@@ -110,6 +123,10 @@ class Tally:
     def cases_that_are(self, status: Status) -> list[Case]:
         keys = (key for key, outcome in self._outcomes.items() if outcome.status is status)
         return [dict(zip(self.variables, key, strict=True)) for key in keys]
+
+    def shown(self, case: Case) -> Witness:
+        outcome = self.recall(case)
+        return (outcome and outcome.shown) or outcomes.witness(self.claim, case)
 
     def fails(self, case: Case) -> bool:
         return self.check(case).status is Status.FAILS
@@ -151,7 +168,9 @@ class Tally:
             self.sizes[axis] = max(size, self.sizes.get(axis, 0))
         if outcome.status is Status.HOLDS:
             self.holding.append(case)
-            self.closest = min(self.closest or case, case, key=self._closeness)
+            closeness = self._closeness(case)
+            if self._of_the_closest is None or closeness < self._of_the_closest:
+                self.closest, self._of_the_closest = case, closeness
         else:
             self.failures.append(case)
             self.simplest = min(self.simplest or case, case, key=self.complexity)
@@ -160,7 +179,7 @@ class Tally:
     def slack(self, case: Case) -> float:
         return self._outcomes[self._key(case)].slack
 
-    def _closeness(self, case: Case) -> tuple[bool, float, tuple[int, ...]]:
+    def _closeness(self, case: Case) -> _Closeness:
         outcome = self._outcomes[self._key(case)]
         slack = _ALMOST_ONE if outcome.is_zero_tie else outcome.slack
         return not self.domain.is_nontrivial(case), slack, self.complexity(case)
@@ -171,12 +190,11 @@ class Tally:
 
 def digits(value: int | Fraction | Root | Runs | tuple) -> int:
     """A cost for writing a number or an array, least for 0, then 1, then small integers."""
-    if isinstance(value, tuple):
-        return sum(digits(x) for x in value if x)
+    if isinstance(value, int | Fraction):
+        cost = 2 * (value.numerator**4 * value.denominator**6).bit_length()
+        return cost + 1 if value.numerator < 0 else cost
     if isinstance(value, Runs):
         return sum(digits(level) * count for level, count in value.runs)
     if isinstance(value, Root):
         return _AN_IRRATIONAL + len(str(value))
-    number = Fraction(value)
-    cost = 2 * (number.numerator**4 * number.denominator**6).bit_length()
-    return cost + 1 if number < 0 else cost
+    return sum(digits(x) for x in value if x)

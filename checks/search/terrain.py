@@ -7,21 +7,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from margincheck.checks.formula.evaluation import constant
+from margincheck.checks.formula.evaluation import MAX_TERMS, constant
 from margincheck.checks.formula.floats import TooMuchWork
 from margincheck.checks.formula.tree import (
+    Apply,
+    Chance,
+    Choice,
     Comparison,
     Node,
+    Range,
     Variable,
     Word,
     conjuncts,
+    distinct_parts,
     has,
     unnamed,
 )
-from margincheck.checks.gradients.program import NoGradient
+from margincheck.checks.gradients.program import MOST_ENTRIES, NoGradient
 from margincheck.checks.gradients.slack import Slacks
-from margincheck.checks.kinds import Real
+from margincheck.checks.kinds import Real, Spectrum
 from margincheck.checks.kinds.numbers import from_free, to_free
+from margincheck.checks.operations.entry import Whole
 from margincheck.checks.preludes import points
 from margincheck.checks.search.float_claim import FloatClaim
 from margincheck.checks.search.joint_space import Batch, JointSpace
@@ -31,6 +37,8 @@ from margincheck.theory.arithmetic.rational import Floats
 
 _BARRIERS = 1e-2, 1e-3, 1e-4  # a weak one lets a climb come near a premise's edge, but slowly
 _KEPT_LANDSCAPES = 24
+_STEPS_TO_BUILD, _A_REFUSAL = 6, 200  # the costs of a landscape, and of one that is too large
+_CHECKABLE = 0.9  # of the terms that an exact check may have; a find with more would be of no use
 _FARTHEST = 30  # of a number's free coordinate
 
 
@@ -59,23 +67,34 @@ class Terrain:
             if not each.free.isdisjoint({*self._moving, *self._wholes})
             and not self._becomes_a_bound(each)
         ]
+        read = distinct_parts(self._conclusion, *self._premises)
         if self._conclusion.free.isdisjoint(self._moving):
             raise NoGradient("the conclusion reads only whole numbers")
         if any(map(self._is_an_equation, self._premises)):
             raise NoGradient("a climb does not end exactly on an equation")
-        self.has_premises = bool(self._premises)
+        # Without this, some changes of the case reach the claim only in jumps.
+        self.is_smooth = not (space.main or self._wholes or any(map(self._jumps, read)))
+        self.numbers = len(solver.reals)
         self._landscapes: dict[object, Landscape | None] = {}
-        self.built: list[Landscape] = []  # those that have not been paid for yet
+        self.spent = 0.0  # on building them, in ordinary cases
+
+    def moving(self, site: Site, *, by_factors: bool) -> dict[str, Moving]:
+        found = {}
+        for name, kind in self._space.kinds.items():
+            shape = kind.shape_at(site.sizes)
+            own = self._space.spaces[name].coordinates(np.ones((0, *shape)), by_factors=by_factors)
+            found[name] = Moving(shape, own.formula)
+        return found
 
     def starts(
-        self, site: Site, arrays: Mapping[str, Floats], reals: Floats, jolts: Floats
-    ) -> tuple[dict[str, Moving], Starts]:
+        self, arrays: Mapping[str, Floats], reals: Floats, jolts: Floats, *, by_factors: bool
+    ) -> Starts:
         """A start near each of these cases, moved at random by about its row of `jolts`.
 
         `reals` are as a candidate has them. They are NaN for numbers that are to be drawn afresh.
         """
-        rng, count = self._space.rng, len(jolts)
-        own = {name: self._space.spaces[name].coordinates(x) for name, x in arrays.items()}
+        rng, count, spaces = self._space.rng, len(jolts), self._space.spaces
+        own = {n: spaces[n].coordinates(x, by_factors=by_factors) for n, x in arrays.items()}
         fresh = rng.normal(size=reals.shape) * rng.choice([1, 1, 2, 4], (count, 1))
         columns, fixed = [], {name: each.fixed for name, each in own.items()}
         for (name, kind), given, drawn in zip(
@@ -88,16 +107,17 @@ class Terrain:
                 fixed[name] = from_free(kind, np.where(np.isnan(given), drawn, given))
         free = np.hstack([*(each.free.reshape(count, -1) for each in own.values()), *columns])
         free = free + jolts[:, None] * rng.normal(size=free.shape)
-        moving = {name: Moving(x.free.shape[1:], x.formula) for name, x in own.items()}
-        return moving, Starts(free, fixed, rng.choice(_BARRIERS, count))
+        return Starts(free, fixed, rng.choice(_BARRIERS, count))
 
     def landscape(
         self, site: Site, arrays: Mapping[str, Moving], *, is_deep: bool = False
     ) -> Landscape | None:
-        """It is None where the claim has no gradient, or would take too much room."""
+        """It is None where the claim has no gradient. It raises TooMuchWork past the limits."""
         key = *site.sizes.values(), *site.integers, *arrays.values(), is_deep
         if key not in self._landscapes:
-            if len(self._landscapes) >= _KEPT_LANDSCAPES:
+            if sum(x.program.entries for x in self._landscapes.values() if x) > MOST_ENTRIES / 2:
+                self._landscapes.clear()
+            elif len(self._landscapes) >= _KEPT_LANDSCAPES:
                 del self._landscapes[next(iter(self._landscapes))]
             self._landscapes[key] = self._built(site, arrays, is_deep=is_deep)
         return self._landscapes[key]
@@ -121,10 +141,27 @@ class Terrain:
             conclusion = slacks.of(self._conclusion, ignores_ties=True)
             premises = [slacks.of(each, ignores_ties=True) for each in self._premises]
             landscape = Landscape(conclusion, premises, fixed, arrays, self._reals, self._wholes)
-        except (NoGradient, TooMuchWork):
+        except NoGradient:
             return None
-        self.built.append(landscape)
+        except TooMuchWork:
+            self.spent += _A_REFUSAL
+            raise
+        self.spent += _STEPS_TO_BUILD * landscape.cost(1)
+        if landscape.terms > _CHECKABLE * MAX_TERMS:
+            raise TooMuchWork
         return landscape
+
+    def _jumps(self, node: Node) -> bool:
+        if node.free.isdisjoint(self._moving):
+            return False
+        if isinstance(node, Variable):
+            return isinstance(self._space.kinds.get(node.name), Spectrum)
+        if isinstance(node, Choice | Range):
+            conditions = [node.condition] if isinstance(node, Choice) else node.filters
+            return any(not each.free.isdisjoint(self._moving) for each in conditions)
+        if isinstance(node, Apply):
+            return node.operation.whole is Whole.ALWAYS
+        return isinstance(node, Chance) and node.word == "P"
 
     def _is_an_equation(self, premise: Node) -> bool:
         is_equality = isinstance(premise, Comparison) and premise.sign == "=="

@@ -7,6 +7,7 @@ from margincheck.checks.search.scalars import Candidate
 # A gap counts as closing if it is at most this share of the gap at half the size.
 _CLOSING = 0.99
 _TIE = 1e-9  # a score this near 0 is a tie, which says nothing of a trend
+NEAR_A_TIE = 1e-3  # a climb that ends this near 0 is most likely on its way to one
 
 
 def nearest(candidates: Iterable[Candidate]) -> Candidate | None:
@@ -15,8 +16,10 @@ def nearest(candidates: Iterable[Candidate]) -> Candidate | None:
     return max(untied, key=lambda each: each.score, default=None)
 
 
-def is_closing(smaller: Candidate | None, larger: Candidate | None) -> bool:
-    return bool(smaller and larger and larger.score > _CLOSING * smaller.score)
+def is_closing(
+    smaller: Candidate | None, larger: Candidate | None, share: float = _CLOSING
+) -> bool:
+    return bool(smaller and larger and larger.score > share * smaller.score)
 
 
 def last_two(candidates: Sequence[Candidate]) -> tuple[Candidate | None, Candidate | None]:

@@ -357,7 +357,7 @@ class _ConstantSearch:
         else:
             self._open.append(value)
         if search and search.hunter and search.searched > len(self._elites):
-            self._elites = search.hunter.best_sketches()
+            self._elites = [each.sketch for each in search.hunter.best_candidates()]
 
     def _first_cases(self) -> Sequence[Case]:
         """The counterexamples so far. Of a sampled claim that is the last, and no family is one."""

@@ -246,7 +246,9 @@ def has_a_right_gradient(seed):
     wholes = {"k": 2, "n": 3} | {axis: int(rng.integers(2, 5)) for axis in space.axes}
     numbers = {name: np.float64(value) for name, value in wholes.items()}
     own = {
-        name: each.coordinates(each.unstructured(3, space.kinds[name].shape_at(wholes)))
+        name: each.coordinates(
+            each.unstructured(3, space.kinds[name].shape_at(wholes)), by_factors=seed % 3 == 0
+        )
         for name, each in space.spaces.items()
     }
     points = [*(each.free.reshape(3, -1) for each in own.values()), np.zeros((3, len(reals)))]
@@ -284,7 +286,10 @@ def has_a_right_slack(seed):
     arrays = {
         n: space.spaces[n].unstructured(3, x.shape_at(site.sizes)) for n, x in space.kinds.items()
     }
-    moving, starts = terrain.starts(site, arrays, np.zeros((3, len(solver.reals))), np.full(3, 0.5))
+    starts = terrain.starts(
+        arrays, np.zeros((3, terrain.numbers)), np.full(3, 0.5), by_factors=False
+    )
+    moving = terrain.moving(site, by_factors=False)
     if (landscape := terrain.landscape(site, moving, is_deep=seed % 2 == 0)) is None:
         return False
     starts = replace(starts, barriers=np.ones(3))
@@ -297,7 +302,7 @@ def has_a_right_slack(seed):
 
 
 @pytest.mark.parametrize(
-    ("check", "share"), [(has_a_right_gradient, 0.4), (has_a_right_slack, 0.2)]
+    ("check", "share"), [(has_a_right_gradient, 0.35), (has_a_right_slack, 0.2)]
 )
 def test_each_gradient_agrees_with_finite_differences(check, share):
     count = 0
