@@ -5,28 +5,35 @@ the optimiser can search. What it finds is built in full, and decided without th
 """
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import islice
+from typing import TypeAlias
 
 import numpy as np
 
 from margincheck.checks.formula.binding import substituted
 from margincheck.checks.formula.evaluation import Evaluation
-from margincheck.checks.formula.tree import Node, Variable, Word, rewritten
+from margincheck.checks.formula.tree import Node, Variable, Word, number, rewritten
 from margincheck.checks.kinds import Integer, Real
 from margincheck.checks.model.claim import variant
 from margincheck.checks.model.domain import Case, Domain
 from margincheck.checks.preludes import points
 from margincheck.checks.preludes.prelude import read
 from margincheck.checks.search.budget import Budget
+from margincheck.checks.search.climbing import score
 from margincheck.checks.search.hunter import Hunter
+from margincheck.checks.search.joint_space import Sketch
+from margincheck.checks.search.scalars import Candidate
 from margincheck.checks.search.shrink import Shrinker
 from margincheck.checks.search.tally import Tally
 from margincheck.theory.arithmetic.rational import Large
 
+Seeds: TypeAlias = Callable[[], Sequence[Candidate]]  # the best cases so far of the claim itself
 USUAL_SIZE = 256
 MAX_SIZE = 1000  # a set is confirmed in full, which takes half a minute at this size
+_FORMS, _WINDOWS = 4, 6  # roundings of a set and of its numbers; finer ones are slow to confirm
 # A family's parameters. A user's names cannot clash with these, which are no identifiers.
 _NAMES = points.PRELUDE.names | {name: Variable(f"[{name}]") for name in "tscj"}
 _OFFSET2, _LEAST, _SHIFT = "(s*c/(1 - c))^2", "(s*c)^2", "((1 - c)/t)"
@@ -46,6 +53,7 @@ class Family:
     rows: Callable[..., np.ndarray]
     forms: Mapping[str, str]
     seed_size: int = 1
+    count: str = "t"  # that is used in the place of t, where n is the limit on the size
 
 
 def _identity(size: int) -> np.ndarray:
@@ -68,6 +76,8 @@ _COPIES = Family(
         "tail_radius2": "tail_radius2(floor(j/t))",
     },
     seed_size=8,
+    # The best number of copies is often the most that fit, and most values of t then give that.
+    count="min(t, floor(n/m))",
 )
 FAMILIES = [
     _COPIES,
@@ -145,10 +155,15 @@ FAMILIES = [
 class FamilySearch:
     """The optimiser, on the claim as it reads for one family."""
 
-    def __init__(self, original: Tally, family: Family, budget: Budget, seed: int) -> None:
-        self._original, claim = original, original.claim
+    def __init__(
+        self, original: Tally, family: Family, budget: Budget, seed: int, seeds: Seeds = list
+    ) -> None:
+        self._original, self._seeds, claim = original, seeds, original.claim
+        self._adopted: set[object] = set()
         self.family, limit = family, min(budget.max_size or USUAL_SIZE, MAX_SIZE)
-        self._forms = {name: read(form, _NAMES) for name, form in family.forms.items()}
+        self._count = read(family.count, _NAMES | {"n": number(limit)})
+        names = _NAMES | {"t": self._count}
+        self._forms = {name: read(form, names) for name, form in family.forms.items()}
         extra: dict[str, Real | Integer] = {
             "[t]": Integer(2, max(limit, 2)),
             "[s]": Real(),
@@ -166,12 +181,32 @@ class FamilySearch:
 
     def propose(self, effort: float) -> Iterator[None]:
         if self.tally.simplest is None:
+            self.hunter.adopt(self._new_seeds())
+        if self.tally.simplest is None:
             self.hunter.hunt(effort * math.sqrt(self.family.seed_size))
         if self.tally.simplest is not None:
-            self._original.check(self._simplest(), if_decidable=True)
+            chosen = self._worst() if self._budget.seeks_the_worst else self._simplest()
+            self._original.check(chosen, if_decidable=True)
         elif self.tally.closest and not self._original.cases:
             self._original.check(self.in_full(self.tally.closest), if_decidable=True)
         yield
+
+    def _new_seeds(self) -> Iterator[Sketch]:
+        """The best small set of each size for the claim itself, which is often the best here too."""
+        best = {x.sketch.size: x.sketch for x in sorted(self._seeds(), key=score)}
+        for size, sketch in best.items():
+            if 1 < size <= self.family.seed_size and sketch.key not in self._adopted:
+                self._adopted.add(sketch.key)
+                yield sketch
+
+    def _worst(self) -> Case:
+        """Rounds the best candidate in every way, which costs little in closed form."""
+        rounder = self.hunter.rounder
+        for best in sorted(self.hunter.best_candidates(), key=score)[-1:]:
+            for exact in islice(rounder.exact_forms(best.sketch), _FORMS):
+                for case in islice(rounder.cases(exact, rounder.refitted(exact, best)), _WINDOWS):
+                    self.tally.check(case, if_decidable=True)
+        return self.in_full(self.tally.worst or {})
 
     def _simplest(self) -> Case:
         Shrinker(self.tally, self._budget, self.hunter.rounder).shrink()
@@ -181,7 +216,8 @@ class FamilySearch:
         return int(Evaluation({"[t]": 2, **case}).value(self.in_closed_form(_NAMES["m"])))
 
     def in_full(self, case: Case) -> Case:
-        count, length, share = case.get("[t]", 2), case.get("[s]", 1), case.get("[c]", 0)
+        count = int(Evaluation({"[t]": 2, **case}).value(self._count))
+        length, share = case.get("[s]", 1), case.get("[c]", 0)
         rows = self.family.rows(
             np.array(case["points"], dtype=object), count, length, Fraction(share)
         )
@@ -198,7 +234,7 @@ class FamilySearch:
         return rewritten(formula, changed)
 
 
-def family_searches(tally: Tally, budget: Budget, seed: int) -> list[FamilySearch]:
+def family_searches(tally: Tally, budget: Budget, seed: int, seeds: Seeds) -> list[FamilySearch]:
     """Makes a search for each family, if the claim reads only quantities that have closed forms."""
     claim = tally.claim
     if not (
@@ -208,4 +244,4 @@ def family_searches(tally: Tally, budget: Budget, seed: int) -> list[FamilySearc
         return []
     has_k, has_d = "k" in claim.variable_names, points.d in claim.definitions
     useful = (f for f in FAMILIES if (has_k or "k" not in f.forms) and (has_d or "m" in f.forms))
-    return [FamilySearch(tally, family, budget, seed) for family in useful]
+    return [FamilySearch(tally, family, budget, seed, seeds) for family in useful]
