@@ -24,10 +24,13 @@ from margincheck.checks.model.result import (
 from margincheck.theory.learning.intervals import Estimate
 
 _LONGEST_VALUE = 40
-_WHOLE_UP_TO, _CORNER = 48, 6  # rows or columns of a matrix that is shown whole, or else in part
+# A matrix with more entries than this, or a vector with more runs of equal ones, is shown in part.
+_MOST_ENTRIES, _MOST_RUNS = 200, 48
+_CORNER = 6  # rows, columns or runs that are then shown
 APPROXIMATE = (
     "the mean of an unbounded variable has no exact test, so the error rate is approximate"
 )
+_IN_THE_JSON = "the JSON has"
 REPRODUCE = "to reproduce it"
 GAP = "left minus right"
 AT_LIMIT = "it came closest at the limit of the search, so a larger case may fail."
@@ -232,8 +235,8 @@ def case_lines(case: ShownCase) -> list[str]:
         elif isinstance(value, Mapping):
             lines += _law_lines(name, value)
         elif isinstance(value, list) and value and isinstance(value[0], list):
-            if max(len(value), len(value[0])) > _WHOLE_UP_TO:
-                lines.append(f"    {name} is {len(value)} × {len(value[0])}; the JSON has it all")
+            if len(value) * len(value[0]) > _MOST_ENTRIES:
+                lines.append(f"    {name} is {len(value)} × {len(value[0])}; {_IN_THE_JSON} it all")
                 more = ["…"] if len(value[0]) > _CORNER else []
                 value = [[*row[:_CORNER], *more] for row in value[:_CORNER]]
             widths = [max(len(str(x)) for x in column) for column in zip(*value, strict=True)]
@@ -244,6 +247,10 @@ def case_lines(case: ShownCase) -> list[str]:
             runs = isinstance(value, list) and [(x, len(list(run))) for x, run in groupby(value)]
             lines.append(f"    {name} = {_runs(runs) if runs else value}")
     return lines
+
+
+def is_shown_in_brief(case: ShownCase) -> bool:
+    return any(_IN_THE_JSON in line for line in case_lines(case))
 
 
 def _law_lines(name: str, law: Mapping[str, Any]) -> list[str]:
@@ -277,8 +284,8 @@ def _runs(runs: Sequence[tuple[object, int]]) -> str:
     parts = []
     for value, count in runs:
         parts += [f"{value} ({count} times)"] if count > 3 else [str(value)] * count
-    if len(parts) > 4 * _WHOLE_UP_TO:
-        parts[_CORNER:] = [f"…; the JSON has all {sum(count for _, count in runs)}"]
+    if len(parts) > _MOST_RUNS:
+        parts[_CORNER:] = [f"…; {_IN_THE_JSON} all {sum(count for _, count in runs)}"]
     return f"[{', '.join(parts)}]"
 
 

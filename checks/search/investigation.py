@@ -3,22 +3,25 @@
 import math
 import time
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from margincheck.checks.formula import summing
+from margincheck.checks.formula.recurrences import MAX_STEPS
 from margincheck.checks.language.outcomes import witness
 from margincheck.checks.language.sizes import is_sampled, summable_sizes
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import NONTRIVIAL_SIZE, Case
-from margincheck.checks.model.evidence import Progress
+from margincheck.checks.model.evidence import Progress, Standing
 from margincheck.checks.model.result import Witness
 from margincheck.checks.preludes import spectra
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.constructions import constructed
+from margincheck.checks.search.float_shrinking import is_costly, shrink_in_floats
 from margincheck.checks.search.hunter import Hunter, can_hunt
+from margincheck.checks.search.profiles import GLANCE
 from margincheck.checks.search.proposers import Proposer
 from margincheck.checks.search.proposers.corners import Corners
 from margincheck.checks.search.proposers.drawn import Drawn
@@ -26,15 +29,19 @@ from margincheck.checks.search.proposers.large_laws import LargeLaws
 from margincheck.checks.search.proposers.large_points import MAX_SIZE, FamilySearch, family_searches
 from margincheck.checks.search.proposers.large_samples import LargeSamples
 from margincheck.checks.search.proposers.large_spectra import LongSpectra
+from margincheck.checks.search.proposers.long_sequences import LongSequences
+from margincheck.checks.search.proposers.scouting import Scouting
 from margincheck.checks.search.proposers.small_cases import SmallCases
+from margincheck.checks.search.proposers.two_atoms import TwoAtoms
 from margincheck.checks.search.sampling import PilotTally
 from margincheck.checks.search.shrink import Shrinker
 from margincheck.checks.search.tally import Tally
 from margincheck.theory.arithmetic.roots import Root
 
-_SHRINK_SECONDS = 1.5  # allowed past a deadline, so that a late find is still readable
+_SHRINK_SECONDS = 1.5  # at the least, even past a deadline, so that a late find is still readable
 # Simplifying searches this many cases for each size below the counterexample's, for up to 8 sizes.
 _A_SMALLER_SIZE, _MOST_SMALLER_SIZES = 400, 8
+_MOST_FOR_SMALLER = 12_000  # besides those, it searches for as long again, up to this many cases
 # The optimiser's rounds double from the first. After each come long spectra, or families of points.
 _FIRST_ROUND, _LARGE_SHARE = 600, 1 / 20
 _DRAWS, _DRAWS_OF_CHEAP_CASES = 1 / 8, 1 / 3  # Hypothesis's share of the time, beside an optimiser
@@ -42,7 +49,13 @@ _FOR_SIMPLER = 2400  # cases to search for a rational counterexample, as in the 
 # If a construction meets the premises, the plain search gets this many times less effort. It still
 # runs, since a construction may miss some cases.
 _BESIDE_CONSTRUCTION = 4
+_FIRST_TURN = 500  # ordinary cases for the corners, and as many for small whole numbers
+_LISTS_SHARE = 1 / 40  # of each round, for the rest of each of those
+_BEFORE_DRAWS = 25_000  # ordinary cases of the optimiser, on a smooth claim
+_FAR_SHARE = 1 / 6  # the same for long sequences, and for many draws from two atoms
+_FOR_SCOUTING = 1000  # a budget of fewer cases than this has no time for a climb at each size
 _NEAR_LIMIT = 0.9  # a case is at the limit from this share of the largest size that was checked
+_SECONDS_BETWEEN_REPORTS = 0.2
 _SLACK_DIGITS = 9  # if two slacks agree to this many digits, the smaller case counts as closer
 
 
@@ -52,7 +65,17 @@ def seed_for(seed: int, name: str) -> int:
 
 
 class Investigation:
-    def __init__(self, claim: Claim, budget: Budget, seed: int) -> None:
+    """`tell` is given its standing a few times a second."""
+
+    def __init__(
+        self,
+        claim: Claim,
+        budget: Budget,
+        seed: int,
+        tell: Callable[[Standing], object] | None = None,
+    ) -> None:
+        self._tell, self._due = tell, 0.0
+        self._found_at: float | None = None
         self.tally = PilotTally(claim) if is_sampled(claim) else Tally(claim)
         self.budget = budget
         self._seed_of_the_run, self._seed = seed, seed_for(seed, claim.id)
@@ -65,7 +88,13 @@ class Investigation:
         self.has_drawn = False  # whether the domain's own strategy has had its turn
         self.has_least_size = False  # whether a solver has ruled out smaller counterexamples
         self._has_constructed, self._searched_apart = False, 0
+        self.has_glanced = False  # whether the optimiser has had its first round, ahead of that
+        self._corners = Corners(self.tally)
+        # A caller with other work under way may set this, so that a long turn ends when that has.
+        self.is_called_off: Callable[[], bool] = lambda: False
         self._families: list[FamilySearch] = []
+        self._sequences: LongSequences | None = None
+        self._two_atoms = TwoAtoms(self.tally, budget, self._seed)
         self._long: LongSpectra | None = None
 
     @property
@@ -76,6 +105,25 @@ class Investigation:
     def spent(self) -> float:
         """The optimiser's work so far, counted in ordinary cases."""
         return sum(hunter.solver.spent for hunter in self._hunters)
+
+    @property
+    def standing(self) -> Standing:
+        """How far the search has got, in floats or exactly."""
+        solvers = [each.solver for each in (*self._hunters, *self._two_atoms.hunters)]
+        sizes = [
+            *self.sizes.values(),
+            *(each.largest for each in solvers if self.tally.domain.axes),
+        ]
+        slack = min([1.0, *(each.least_slack for each in solvers), self.tally.least_slack])
+        has_failed = self.tally.simplest is not None
+        return Standing(max(sizes, default=0), (1 - slack) / (1 + slack), has_failed)
+
+    @property
+    def has_hunted(self) -> bool:
+        """Whether it has done all that a short hunt would."""
+        if self.hunter is None:
+            return self.has_drawn
+        return self._corners.is_done and (self.has_glanced or self.spent >= GLANCE.budget.searched)
 
     def replay(self, cases: Iterable[Case]) -> bool:
         for case in cases:
@@ -100,7 +148,7 @@ class Investigation:
         """Searches, and pauses at each stage. The caller may do other work there, or leave off."""
         self.tally.max_size = self.budget.max_size or math.inf
         if self.may_roam:
-            yield from self._take_turn(Corners(self.tally), 0)
+            yield from self._take_turn(self._corners, self._first_turn)
         yield Progress.CORNERS
         if self._is_over():
             return
@@ -169,6 +217,8 @@ class Investigation:
             if asked != self.hunter.schedule.limit and not summable_sizes(claim)(beyond):
                 return f"an exact sum is limited to {summing.MAX_OUTCOMES} outcomes"
         most = MAX_SIZE if self._families else self.hunter.schedule.most
+        if self._sequences and self._sequences.applies and not claim.over.arrays:
+            most = MAX_STEPS
         is_met = asked > most or most in self.sizes.values()
         return f"the search of such a statement is limited to size {most}" if is_met else ""
 
@@ -183,36 +233,74 @@ class Investigation:
     def _turns(self) -> Iterator[tuple[Proposer, float] | Progress]:
         """The schedule: each proposer in its turn, with the effort that it may spend."""
         hunter, budget = self.hunter, self.budget
+        lists: list[Proposer] = [self._corners] if self.may_roam else []
         if hunter:
-            yield SmallCases(hunter), 0
+            lists.append(small_cases := SmallCases(hunter))
+            yield small_cases, self._first_turn
+            yield from self._scouting()
         if hunter and budget.stops_at_proof:
             # Someone is waiting, and the optimiser's first surveys find more than Hypothesis does.
             self._construct()
+            yield from self._scouting()
             yield self._hunters[0], min(_FIRST_ROUND / 2, budget.searched)
+            self.has_glanced = True
             yield Progress.GLANCE
             yield from self._turns_of_large_cases()
         yield Progress.GLANCE
+        if self._is_timed and any(each.is_smooth for each in self._hunters):
+            # The gradient is far likelier to find a counterexample than Hypothesis is.
+            yield from self._rounds(lists, _BEFORE_DRAWS)
         is_cheap = hunter and (hunter.schedule.costs_alike or is_sampled(self.tally.claim))
         share = _DRAWS_OF_CHEAP_CASES if is_cheap else _DRAWS if hunter else 1
         if budget.cases:
-            yield Drawn(self.tally, budget, self._seed, share), 0
+            yield Drawn(self.tally, budget, self._seed, share, self.is_called_off), 0
         self._construct()
+        yield from self._scouting()
         if hunter and not is_sampled(self.tally.claim):
             yield LargeSamples(self._hunters[0]), 0
             yield LargeLaws(self._hunters[0]), 0
-        while any(each.schedule.limit for each in self._hunters) and self.spent < budget.searched:
-            allowed = min(budget.searched - self.spent, max(self.spent, _FIRST_ROUND))
+        yield from self._rounds(lists, budget.searched)
+
+    def _rounds(
+        self, lists: Sequence[Proposer], until: float
+    ) -> Iterator[tuple[Proposer, float] | Progress]:
+        """The optimiser's rounds. After each, the fixed `lists` of cases go on, if any are left."""
+        while any(each.schedule.limit for each in self._hunters) and self.spent < until:
+            allowed = min(until - self.spent, max(self.spent, _FIRST_ROUND))
             for position, each in enumerate(self._hunters):
                 yield each, allowed / (_BESIDE_CONSTRUCTION if position else 1)
             yield Progress.GLANCE
+            for proposer in lists:
+                yield proposer, allowed * _LISTS_SHARE
             yield from self._turns_of_large_cases()
+
+    def _scouting(self) -> Iterator[tuple[Proposer, float]]:
+        """Each optimiser scouts once, and so this does nothing for one that has."""
+        for hunter in self._hunters if self.budget.searched >= _FOR_SCOUTING else ():
+            yield Scouting(hunter), 0
+
+    @property
+    def _is_timed(self) -> bool:
+        return math.isinf(self.budget.searched)
+
+    @property
+    def _first_turn(self) -> float:
+        """The effort for a fixed list of cases. Against the clock, the rest of it comes later."""
+        return _FIRST_TURN if self._is_timed and self.hunter else math.inf
 
     def _turns_of_large_cases(self) -> Iterator[tuple[Proposer, float]]:
         if not self._long and spectra.PRELUDE.says_in_words(
             self.tally.claim.over, self.tally.claim.formulas
         ):
             self._long = LongSpectra(self.tally, self.budget.max_size, self._rng)
-        self._families = self._families or family_searches(self.tally, self.budget, self._seed)
+        if self.hunter and not self._families:
+            self._families = family_searches(
+                self.tally, self.budget, self._seed, self.hunter.best_candidates
+            )
+        if self.hunter and self.budget.searched >= _FOR_SCOUTING:
+            self._sequences = self._sequences or LongSequences(self.hunter, self.budget)
+            yield self._sequences, self.spent * _FAR_SHARE
+            yield self._two_atoms, max(self.spent * _FAR_SHARE, _FIRST_ROUND)
         for proposer in [self._long] if self._long else self._families:
             yield proposer, self.spent * _LARGE_SHARE
 
@@ -220,15 +308,22 @@ class Investigation:
         if self._is_over():
             return
         for _ in proposer.propose(effort):
+            self._report()
             if self._is_over():
                 return
             yield Progress.CASE
+
+    def _report(self) -> None:
+        if self._tell and (time.monotonic() > self._due or self.tally.simplest is not None):
+            self._tell(self.standing)
+            self._due = time.monotonic() + _SECONDS_BETWEEN_REPORTS
 
     def _is_over(self) -> bool:
         return self.tally.simplest is not None or self.budget.expired
 
     def simplify(self) -> None:
         """Look among smaller sizes for as long again, and shrink the best counterexample."""
+        self._report()
         if self.has_least_size:
             self.shrink()
             return
@@ -266,21 +361,29 @@ class Investigation:
             self._hunters[:0] = [Hunter(free, self.budget, self._seed)] if free else []
 
     def _simplify(self, tally: Tally, hunter: Hunter | None) -> None:
-        shrinker = self._shrinker(tally, hunter)
         # Smaller sizes were searched before a large case was found, and had no counterexample.
         smaller = min((tally.domain.size(tally.simplest or {}) or 2) - 1, _MOST_SMALLER_SIZES)
-        stop = 2 * self.spent
-        if not shrinker.is_large():
+        stop = self.spent + min(self.spent, _MOST_FOR_SMALLER)
+        if not Shrinker(tally, self.budget, None).is_large():
             stop += _A_SMALLER_SIZE * smaller
+            if hunter and tally.simplest:
+                hunter.narrow(tally.simplest)
         smallest = None
         while hunter and smallest is not tally.simplest:
-            shrinker.drop_entries()
+            if not is_costly(tally, hunter.rounder):
+                self._shrinker(tally, hunter).drop_entries()
             smallest = tally.simplest
             hunter.hunt(stop - self.spent, below=tally.domain.size(smallest or {}))
-        shrinker.shrink()
+        self._shrink(tally, hunter)
 
     def shrink(self) -> None:
-        self._shrinker(self.tally, self.hunter).shrink()
+        self._shrink(self.tally, self.hunter)
+
+    def _shrink(self, tally: Tally, hunter: Hunter | None) -> None:
+        if hunter and is_costly(tally, hunter.rounder):
+            shrink_in_floats(tally, self._budget_for_shrinking(), hunter.rounder)
+        else:
+            self._shrinker(tally, hunter).shrink()
 
     def simplified_failure(self) -> Witness:
         self.simplify()
@@ -288,6 +391,10 @@ class Investigation:
         return witness(self.tally.claim, self.tally.simplest)
 
     def _shrinker(self, tally: Tally, hunter: Hunter | None) -> Shrinker:
-        deadline = max(self.budget.deadline, time.monotonic()) + _SHRINK_SECONDS
-        budget = replace(self.budget, deadline=deadline)
-        return Shrinker(tally, budget, hunter.rounder if hunter else None)
+        return Shrinker(tally, self._budget_for_shrinking(), hunter.rounder if hunter else None)
+
+    def _budget_for_shrinking(self) -> Budget:
+        if self._found_at is None:
+            self._found_at = time.monotonic()
+        deadline = max(self.budget.deadline, self._found_at + _SHRINK_SECONDS)
+        return replace(self.budget, deadline=deadline)

@@ -1,8 +1,8 @@
 """Making a confirmed counterexample simpler. Each step is confirmed exactly as well."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from itertools import accumulate, product, takewhile
@@ -10,7 +10,6 @@ from itertools import accumulate, product, takewhile
 import numpy as np
 
 from margincheck.checks.kinds import Array, Integer, PointSet, Spectrum
-from margincheck.checks.kinds.numbers import to_free
 from margincheck.checks.kinds.space import nested
 from margincheck.checks.model.domain import Case
 from margincheck.checks.search.budget import Budget
@@ -40,7 +39,9 @@ _WINDOWS = [Fraction(1, n) for n in (2, 8, 50, 500, 10**4, 10**6, 10**9, 10**12)
 class Shrinker:
     """Simplifies the tally's simplest counterexample step by step. The tally keeps each success."""
 
-    def __init__(self, tally: Tally, budget: Budget, rounder: Rounder | None) -> None:
+    def __init__(
+        self, tally: Tally, budget: Budget, rounder: Rounder | None, most_work: float = math.inf
+    ) -> None:
         self._tally = tally
         self._budget = budget
         self._rounder = rounder
@@ -50,6 +51,7 @@ class Shrinker:
         self._axes = named & set(tally.domain.size_names)
         self._spaces = JointSpace(tally.claim, tally.variables, np.random.default_rng(0)).spaces
         self._stop = 0
+        self._most_work = self._work + most_work
 
     @property
     def _case(self) -> Case:
@@ -76,6 +78,7 @@ class Shrinker:
         before = None
         while before is not self._case and not self._spent():
             before = self._case
+            self._bisect_counts()
             self._drop_entries()
             self._simplify_scalars()
             for name in self._arrays:
@@ -83,6 +86,7 @@ class Shrinker:
                     self._any_fails(self._with_simpler_runs(name))
             if self._arrays and not self.is_large():
                 self._attempt(self._rescaled())
+                self._attempt(self._negated())
                 for name in self._arrays:
                     self._simplify_array(name)
                     self._attempt(self._with_plain_entries(name))
@@ -137,18 +141,28 @@ class Shrinker:
                 pass
 
     def _spent(self) -> bool:
-        return self._tally.checked > self._stop or self._budget.expired
+        if self._tally.checked > self._stop or self._work > self._most_work:
+            return True
+        return self._budget.expires_within(self._tally.seconds_of_a_failure)
 
-    def _attempt(self, cases: Iterable[Case]) -> bool:
-        """Tries changed arrays, with the same numbers or refitted ones. Returns whether one won."""
-        before = self._case
-        if self._rounder and not isinstance(self._rounder.solver.formula, ExactFormula):
+    @property
+    def _work(self) -> float:
+        """In floats and exactly, counted in ordinary cases."""
+        return self._tally.work + (self._rounder.solver.spent if self._rounder else 0)
+
+    def _attempt(self, cases: Iterable[Case], *, is_slight: bool = False) -> bool:
+        """Tries changed arrays, with the same numbers or refitted ones. Returns whether one won.
+
+        Where the work is limited, a change that `is_slight` keeps its numbers.
+        """
+        known = self._tally.complexity(self._case)
+        refits = not is_slight or math.isinf(self._most_work)
+        if refits and self._rounder and not isinstance(self._rounder.solver.formula, ExactFormula):
             cases = self._refitted(cases, self._rounder)
         for case in cases:
             if self._spent():
                 break
-            simpler = self._tally.complexity(case) < self._tally.complexity(before)
-            if simpler and self._tally.fails(case):
+            if self._tally.complexity(case) < known and self._tally.fails(case):
                 return True
         return False
 
@@ -161,7 +175,7 @@ class Shrinker:
         for case in cases:
             shape = tuple(domain.sizes(case).values())
             by_shape[shape][tuple(case[name] for name in names)].append(case)
-        for _, group in sorted(by_shape.items()):
+        for _, group in takewhile(lambda _: not self._spent(), sorted(by_shape.items())):
             found = rounder.solver.solve(stacked([space.of_case(x[0]) for x in group.values()]))
             # A fresh search of the numbers may miss where the old ones still do.
             found = list(map(self._better, found, (x[0] for x in group.values())))
@@ -174,13 +188,7 @@ class Shrinker:
     def _better(self, found: Candidate, case: Case) -> Candidate:
         assert self._rounder is not None
         solver = self._rounder.solver
-        reals = [to_free(kind, case[name]) for name, kind in solver.reals.items()]
-        own = replace(
-            found,
-            reals=np.array(reals),
-            integers=np.array([float(case[n]) for n in solver.integers]),
-        )
-        kept = solver.refine(stacked([found.sketch]), own, 0, 0) if reals or solver.integers else []
+        kept = [self._rounder.candidate_for(case)] if solver.reals or solver.integers else []
         return max([*kept, found], key=lambda candidate: candidate.score)
 
     def _without_entries(self, axis: str) -> Iterator[Case]:
@@ -208,6 +216,26 @@ class Shrinker:
                     cut[name] = self._repaired(name, _frozen(array.tolist()))
                 yield cut
                 yield from ({**cut, name: cut[name] - run} for name in counters)
+
+    def _bisect_counts(self) -> None:
+        """Looks for the least value of each large size that is no array's length."""
+        for name in self._tally.domain.size_names:
+            holds_at = 0
+            while name not in self._axes and not self._spent():
+                if (count := self._case[name]) <= max(holds_at + 1, _MOST_ENTRIES):
+                    break
+                middle, known = (holds_at + count) // 2, self._case
+                self._tally.check({**known, name: middle}, if_decidable=True)
+                holds_at = middle if self._case is known else holds_at
+
+    def _negated(self) -> Iterator[Case]:
+        """Yields the case with all its arrays negated, and with each alone."""
+        case = self._case
+        turned = {name: _frozen((-np.array(case[name])).tolist()) for name in self._arrays}
+        for names in dict.fromkeys([tuple(turned), *((name,) for name in turned)]):
+            other = {**case, **{name: turned[name] for name in names}}
+            if not self._tally.domain.misfit(other):
+                yield other
 
     def _rescaled(self) -> Iterator[Case]:
         if self._rounder is not None:
@@ -245,7 +273,7 @@ class Shrinker:
             return
         for magnitude in takewhile(lambda _: not self._spent(), magnitudes[:_MOST_ENTRIES]):
             alike = {i for i, x in enumerate(kind.flat(self._case[name])) if abs(x) == magnitude}
-            self._attempt(map(partial(changed, alike), _simpler(magnitude)))
+            self._attempt(map(partial(changed, alike), _simpler(magnitude)), is_slight=True)
         count = len(kind.flat(self._case[name]))
         if count > _MOST_ENTRIES and not isinstance(kind, PointSet | Spectrum):
             return
@@ -255,7 +283,7 @@ class Shrinker:
             magnitudes = _simpler(abs(entry))
             if entry < 0:
                 magnitudes.append(entry)  # a negative magnitude turns the entry's sign
-            self._attempt(map(at_position, magnitudes))
+            self._attempt(map(at_position, magnitudes), is_slight=True)
 
     def _with_plain_entries(self, name: str) -> Iterator[Case]:
         """The last few magnitudes at once, since a tight premise may let none move alone."""

@@ -1,4 +1,4 @@
-"""The degenerate cases that a statement most often forgets. They are always tried first."""
+"""The degenerate cases that a statement most often forgets. They are tried first."""
 
 from collections.abc import Iterator
 from itertools import islice, product
@@ -16,13 +16,20 @@ _MOST_ARRAYS = 60
 
 
 class Corners:
+    """Each turn goes on from the last, until the exact checks have cost its `effort`."""
+
     def __init__(self, tally: Tally) -> None:
-        self._tally = tally
+        self._tally, self._cases = tally, corner_cases(tally)
+        self.is_done = False
 
     def propose(self, effort: float) -> Iterator[None]:
-        for case in corner_cases(self._tally):
-            yield
+        stop = self._tally.work + effort
+        for case in self._cases:
             self._tally.check(case, if_decidable=True)
+            if self._tally.work > stop:
+                return
+            yield
+        self.is_done = True
 
 
 def corner_cases(tally: Tally) -> Iterator[Case]:

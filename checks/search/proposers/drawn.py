@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
 
@@ -21,9 +21,20 @@ _GENERATED = 4  # cases from a generator, for each that Hypothesis would have dr
 
 
 class Drawn:
-    """Checks drawn cases. `share` is its part of the time that is left when its turn comes."""
+    """Checks drawn cases. `share` is its part of the time that is left when its turn comes.
 
-    def __init__(self, tally: Tally, budget: Budget, seed: int, share: float) -> None:
+    Hypothesis cannot pause, so it asks after each case whether its turn `is_called_off`.
+    """
+
+    def __init__(
+        self,
+        tally: Tally,
+        budget: Budget,
+        seed: int,
+        share: float,
+        is_called_off: Callable[[], bool],
+    ) -> None:
+        self._is_called_off = is_called_off
         self._tally, self._budget, self._seed, self._share = tally, budget, seed, share
 
     def propose(self, effort: float) -> Iterator[None]:
@@ -36,7 +47,7 @@ class Drawn:
                 yield
         elif budget.cases and sum(map(math.prod, fixed)) <= _MOST_ENTRIES:
             seconds = (budget.deadline - time.monotonic()) * self._share
-            _draw_cases(self._tally, budget.within(seconds), self._seed)
+            _draw_cases(self._tally, budget.within(seconds), self._seed, self._is_called_off)
 
 
 class _Counterexample(Exception):
@@ -47,7 +58,7 @@ class _Stop(BaseException):
     """Leaves Hypothesis at once: it neither replays nor shrinks a BaseException."""
 
 
-def _draw_cases(tally: Tally, budget: Budget, seed: int) -> None:
+def _draw_cases(tally: Tally, budget: Budget, seed: int, is_called_off: Callable[[], bool]) -> None:
     """Check drawn cases until enough have met the premises, one fails, or the draws run out."""
     # Hypothesis is slow to import, and a proof or an early find ends the search before this.
     from hypothesis.errors import Unsatisfiable
@@ -62,7 +73,7 @@ def _draw_cases(tally: Tally, budget: Budget, seed: int) -> None:
         nonlocal shrink_checks
         if tally.simplest is not None:
             shrink_checks += 1
-        if budget.expired or shrink_checks > _SHRINK_CHECKS:
+        if budget.expired or shrink_checks > _SHRINK_CHECKS or is_called_off():
             raise _Stop
         try:
             case = tally.domain.read(drawn, tally.variables)
