@@ -6,7 +6,7 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from multiprocessing.connection import Connection, wait
 from typing import Generic, TypeVar
 
@@ -17,28 +17,31 @@ Answer = TypeVar("Answer")
 
 
 class Beside(Generic[Answer]):
-    """The call sees all that its caller had at the start, and only its answer comes back."""
+    """The call sees all that its caller had at the start, and only what it yields comes back."""
 
-    def __init__(self, call: Callable[[], Answer]) -> None:
+    def __init__(self, call: Callable[[], Iterable[Answer]]) -> None:
         context = multiprocessing.get_context("fork")
         self._pipe, far_end = context.Pipe(duplex=False)
         self._process = context.Process(target=_answer, args=(call, far_end))
         self._process.start()
         far_end.close()
+        self.is_done = False
 
-    def is_done(self, deadline: float = 0.0) -> bool:
-        """Waits for the answer until the deadline, and so by default not at all."""
-        seconds = max(deadline - time.monotonic(), 0)
-        return self._pipe.poll(None if seconds > threading.TIMEOUT_MAX else seconds)
-
-    def answer(self) -> Answer:
-        try:
-            found, crash = self._pipe.recv()
-        except EOFError:
-            found, crash = None, "it ended without an answer"
-        if crash:
-            raise RuntimeError(f"in a process of its own:\n{crash}")
-        return found
+    def answers(self, deadline: float = 0.0) -> Iterator[Answer]:
+        """Yields those that are new. It waits until the deadline, and by default not at all."""
+        while not self.is_done:
+            seconds = max(deadline - time.monotonic(), 0)
+            if not self._pipe.poll(None if seconds > threading.TIMEOUT_MAX else seconds):
+                return
+            try:
+                kind, value = self._pipe.recv()
+            except EOFError:
+                kind, value = "crash", "it ended without an answer"
+            if kind == "crash":
+                raise RuntimeError(f"in a process of its own:\n{value}")
+            self.is_done = kind == "end"
+            if not self.is_done:
+                yield value
 
     def stop(self) -> None:
         self._process.kill()
@@ -46,12 +49,14 @@ class Beside(Generic[Answer]):
         self._pipe.close()
 
 
-def _answer(call: Callable[[], object], pipe: Connection) -> None:
+def _answer(call: Callable[[], Iterable[object]], pipe: Connection) -> None:
     threading.Thread(target=end_with_parent, daemon=True).start()
     try:
-        pipe.send((call(), ""))
+        for answer in call():
+            pipe.send(("answer", answer))
+        pipe.send(("end", None))
     except Exception:
-        pipe.send((None, traceback.format_exc()))
+        pipe.send(("crash", traceback.format_exc()))
 
 
 def end_with_parent() -> None:

@@ -200,6 +200,15 @@ class EmptyBound(Piece):
     warning: str
 
 
+@dataclass(frozen=True)
+class Standing:
+    """How far a search has got. `ratio` is that of the sides where they came closest, up to 1."""
+
+    size: int
+    ratio: float
+    has_failed: bool
+
+
 class Progress(Piece, Enum):
     """How far a search has come. It pauses at each of these, so that others can take a turn."""
 

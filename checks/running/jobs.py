@@ -14,6 +14,13 @@ Keep: TypeAlias = Callable[[object], object]
 Job: TypeAlias = Callable[[Keep], Answer]
 
 
+@dataclass(frozen=True)
+class News:
+    """A line on how a job is going. A job that runs `alone` may give it to `keep`."""
+
+    text: str
+
+
 class Cause(Enum):
     INTERRUPTED = "interrupted before it finished"
     OVERRAN = "it was still running after the time limit, and was stopped"

@@ -12,7 +12,7 @@ import threading
 import time
 import traceback
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from typing import Any
@@ -20,7 +20,7 @@ from typing import Any
 import cloudpickle
 
 from margincheck.checks.forking import START_METHOD, end_with_parent
-from margincheck.checks.running.jobs import Answer, Cause, Job, OnDone, Stopped, Workers
+from margincheck.checks.running.jobs import Answer, Cause, Job, News, OnDone, Stopped, Workers
 from margincheck.checks.running.stopping import SIGNALS, was_interrupted
 from margincheck.theory.errors import MargincheckError
 
@@ -54,8 +54,8 @@ class _Worker:
 class Processes(Workers):
     """Workers that start when they are first needed. If one dies, its job gets one more try."""
 
-    def __init__(self, count: int) -> None:
-        self.count = count
+    def __init__(self, count: int, on_news: Callable[[str], object] = lambda text: None) -> None:
+        self.count, self._on_news = count, on_news
         self._workers: list[_Worker] = []
         # One thread may close the pool while another is about to start a worker.
         self._lock, self._is_closed = threading.RLock(), False
@@ -120,7 +120,9 @@ class Processes(Workers):
                     kind, value = pickle.loads(worker.pipe.recv_bytes())
                     if kind == "error":
                         raise value
-                    if kind == "draft":
+                    if isinstance(value, News):
+                        self._on_news(value.text)
+                    elif kind == "draft":
                         worker.draft = value
                     else:
                         worker.position = None

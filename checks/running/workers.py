@@ -1,7 +1,7 @@
 """Where work runs, and for how long."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 
@@ -42,10 +42,12 @@ class Limit:
         return self.seconds and min(self.seconds, self.left(_FREE_START_SECONDS) or 0)
 
 
-def alone(job: Job[Answer], limit: Limit) -> Answer | Stopped[Answer]:
+def alone(
+    job: Job[Answer], limit: Limit, on_news: Callable[[str], object] = lambda text: None
+) -> Answer | Stopped[Answer]:
     """The job's answer, or `Stopped` if Ctrl-C or the limit came first."""
     answers: list[Answer | Stopped[Answer]] = [Stopped(Cause.INTERRUPTED)]
-    with closing(Processes(1)) as pool:
+    with closing(Processes(1, on_news)) as pool:
         pool.each([job], lambda _, answer: answers.append(answer), limit.left())
     if isinstance(answers[-1], Stopped) and answers[-1].cause is Cause.DIED:
         raise WorkerDied(Cause.DIED.value)

@@ -10,7 +10,7 @@ from margincheck.checks.kernel.library import facts_for, is_a_fact
 from margincheck.checks.language.outcomes import Status
 from margincheck.checks.model.claim import Claim, Statement, without_unread
 from margincheck.checks.model.domain import Case
-from margincheck.checks.model.evidence import Dossier, Piece, Proved, Vacuous
+from margincheck.checks.model.evidence import Dossier, Piece, Proved, Standing, Vacuous
 from margincheck.checks.model.result import Proof, Result, Verdict
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.hunter import can_hunt
@@ -39,6 +39,7 @@ class Inquiry(Generic[Subject]):
     saved: Sequence[Case] = ()  # earlier counterexamples, which are tried first
     false_alarm: float = false_alarm_of_each(1)
     keep: Callable[[Result], object] | None = None  # gets drafts, in case the work is stopped
+    tell: Callable[[Standing], object] | None = None  # hears how far the search has got
     pool: Pool | None = None  # shares out the trials of a study
     known: Proof | None = None  # it has passed the checker, and spares the search for one
     simplifies: bool = True  # whether a counterexample is made as small as it can be
@@ -56,7 +57,7 @@ class Inquiry(Generic[Subject]):
     @cached_property
     def search(self) -> Investigation:
         """The search of exact cases. Every engine has its cases decided by this one's tally."""
-        return Investigation(self._formula, self._budget_of_the_search(), self.seed)
+        return Investigation(self._formula, self._budget_of_the_search(), self.seed, self.tell)
 
     @cached_property
     def prover(self) -> ProofSearch:
@@ -94,6 +95,7 @@ class Inquiry(Generic[Subject]):
 
     def _budget_of_the_search(self) -> Budget:
         claim, budget = self._formula, self.profile.budget
+        budget = replace(budget, seeks_the_worst=not self.simplifies)
         if is_a_fact(claim) and not (claim.over.over or budget.max_size):
             budget = replace(budget, max_size=_LARGEST_OF_A_FACT)
         if claim.expected is Verdict.REFUTED:

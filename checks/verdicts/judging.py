@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from margincheck.checks.model.claim import Claim, Statement, without_unread
 from margincheck.checks.model.domain import Case
+from margincheck.checks.model.evidence import Standing
 from margincheck.checks.model.result import Proof, Result
 from margincheck.checks.model.statistical import StatisticalClaim
 from margincheck.checks.search.profiles import QUICK, Profile
@@ -26,6 +27,7 @@ def judge(
     keep: Callable[[Result], object] | None = None,
     false_alarm: float = _ALONE,
     pool: Pool | None = None,
+    tell: Callable[[Standing], object] | None = None,
 ) -> Result:
     """Gathers the evidence on a claim, and decides. `Inquiry` says what the arguments mean."""
     if isinstance(claim, StatisticalClaim):
@@ -33,7 +35,7 @@ def judge(
         examine_study(study)
         return decide(claim, study.found)
     assert isinstance(claim, Claim)
-    inquiry = examined(claim, profile, seed, saved, keep, false_alarm)
+    inquiry = examined(claim, profile, seed, saved, keep, false_alarm, tell=tell)
     return decide(inquiry.claim, inquiry.found)
 
 
@@ -45,10 +47,11 @@ def examined(
     keep: Callable[[Result], object] | None = None,
     false_alarm: float = _ALONE,
     known: Proof | None = None,
+    tell: Callable[[Standing], object] | None = None,
 ) -> Inquiry[Claim]:
     """The first half of `judge`, for a caller that reads the evidence too."""
     claim = without_unread(with_lemmas_judged(claim, profile, seed))
-    inquiry = Inquiry(claim, profile, seed, saved, false_alarm, keep, known=known)
+    inquiry = Inquiry(claim, profile, seed, saved, false_alarm, keep, tell, known=known)
     examine_claim(inquiry)
     return inquiry
 

@@ -2,9 +2,10 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from typing import TypeAlias
 
 from margincheck.checks.forking import CAN_FORK, Beside
@@ -34,6 +35,7 @@ class _Report:
     pieces: Sequence[Piece]
     cases: Sequence[Case]
     suspect: Case | None
+    has_least_size: bool
 
 
 def search_and_prove(inquiry: Inquiry[Claim]) -> None:
@@ -41,13 +43,19 @@ def search_and_prove(inquiry: Inquiry[Claim]) -> None:
 
 
 class _Turns:
-    """The prover has a short turn after the corner cases, and may have a long one later."""
+    """The prover has a short turn after the corner cases, and may have a long one later.
+
+    In `try` and `prove` it takes both at once, in a process of its own. With one core, the system
+    then gives each of the two half of the time.
+    """
 
     def __init__(self, inquiry: Inquiry[Claim]) -> None:
         self._inquiry, self._search, self._found = inquiry, inquiry.search, inquiry.found
         self._budget, self._started = inquiry.search.budget, time.monotonic()
         self._long_turn: _Turn | None = None
         self._beside: Beside[_Report] | None = None
+        self._has_heard = False
+        self._search.is_called_off = self._is_settled_now
 
     def run(self) -> None:
         try:
@@ -60,15 +68,38 @@ class _Turns:
             self._stop_beside()
 
     def _in_a_pause(self, progress: Progress) -> None:
-        if self._beside and self._beside.is_done():
-            self._hear(self._beside)
-        if progress is Progress.CORNERS:
+        self._hear()
+        if progress is Progress.CORNERS and self._goes_beside_at_once:
+            self._beside = Beside(self._both_turns)
+        elif progress is Progress.CORNERS:
             self._short_turn()
+            if self._inquiry.claim.steps and self._inquiry.prover.is_whole:
+                self._start_long_turn_if_due()  # the search has had its glance at each step
         elif progress is Progress.GLANCE:
             self._start_long_turn_if_due()
         elif progress is Progress.END:
             self._give_the_prover_the_rest()
             self._stop_beside()
+
+    @property
+    def _goes_beside_at_once(self) -> bool:
+        if self._inquiry.known or self._inquiry.is_settled or self._search.hunter is None:
+            return False
+        return self._may_fork and self._budget.tries_methods
+
+    @property
+    def _may_fork(self) -> bool:
+        """A search with a budget of cases is determined by its seed, and so has no race."""
+        return math.isinf(self._budget.searched) and CAN_FORK
+
+    def _is_settled_now(self) -> bool:
+        self._hear()
+        return self._inquiry.is_settled and self._search.tally.simplest is None
+
+    def _both_turns(self) -> Iterator[_Report]:
+        yield from self._report_on(lambda budget: self._short_turn())
+        if self._long_turn and not self._inquiry.is_settled:
+            yield from self._report_on(self._long_turn)
 
     def _short_turn(self) -> None:
         inquiry, claim, tally = self._inquiry, self._inquiry.claim, self._search.tally
@@ -85,8 +116,6 @@ class _Turns:
             # What is left to test is theory/, on exact cases; there is no counterexample to find.
             searched = min(self._budget.searched, CI.budget.searched)
             self._search.budget = replace(self._budget, searched=searched)
-        elif claim.steps and inquiry.prover.is_whole:
-            self._start_long_turn_if_due()  # the search has had its glance at each step
 
     def _ask_the_solver(self, budget: Budget) -> _Turn | None:
         """Asks Z3 for a counterexample, and returns the long turn that its answer calls for."""
@@ -134,7 +163,7 @@ class _Turns:
         if self._long_turn is None or not self._wants_long_turn or not self._is_due():
             return
         turn, self._long_turn = self._long_turn, None
-        if math.isinf(self._budget.searched) and CAN_FORK:
+        if self._may_fork:
             self._beside = Beside(partial(self._report_on, turn))
         else:
             turn(self._budget.share(_SHARE_OF_TIME))
@@ -153,31 +182,52 @@ class _Turns:
     def _give_the_prover_the_rest(self) -> None:
         """The search has ended, so the prover may have all the time that is left."""
         if self._inquiry.is_settled:
+            self._await_the_least_length()
             return
-        if self._beside and self._beside.is_done(self._budget.deadline + _LATE_ANSWER):
-            self._hear(self._beside)
-        elif self._beside:
+        self._hear(self._budget.deadline + _LATE_ANSWER)
+        if self._inquiry.is_settled:
+            return
+        if self._beside:
             self._found.add(evidence.NoProof(LATE, is_notable=self._inquiry.asks_for_a_proof))
         elif self._long_turn and self._wants_long_turn:
             self._long_turn(self._budget)
 
-    def _report_on(self, turn: _Turn) -> _Report:
+    def _await_the_least_length(self) -> None:
+        """Z3 finds the shortest spectrum that fails, where the search finds only some long one."""
+        case, domain = self._search.tally.simplest, self._inquiry.claim.over
+        is_long = (
+            domain.over == "spectra"
+            and (domain.size(case or {}) or 0) > self._budget.max_eigenvalues
+        )
+        if self._beside and is_long and not self._has_heard:
+            for report in islice(self._beside.answers(self._budget.deadline), 1):
+                self._take_in(report)
+
+    def _report_on(self, turn: _Turn) -> Iterator[_Report]:
         """Takes the turn, in a process that has a copy of the inquiry."""
-        tally = self._search.tally
+        search, tally = self._search, self._search.tally
         tally.on_check = lambda: None  # only the search's own process keeps drafts
         known_pieces, known_cases = len(self._found.pieces), len(tally.holding)
         turn(self._budget)
-        return _Report(
-            self._found.pieces[known_pieces:], tally.cases_to_pass_on(known_cases), tally.suspect
-        )
+        pieces, passed_on = self._found.pieces[known_pieces:], tally.cases_to_pass_on(known_cases)
+        yield _Report(pieces, passed_on, tally.suspect, search.has_least_size)
 
-    def _hear(self, beside: Beside[_Report]) -> None:
-        report, tally = beside.answer(), self._search.tally
-        self._stop_beside()
+    def _hear(self, deadline: float = 0.0) -> None:
+        """Takes in what the prover beside the search has found, and waits until the deadline."""
+        if self._beside is None:
+            return
+        for report in self._beside.answers(deadline):
+            self._take_in(report)
+        if self._beside.is_done:
+            self._stop_beside()
+
+    def _take_in(self, report: _Report) -> None:
+        tally, self._has_heard = self._search.tally, True
         for piece in report.pieces:
             self._found.add(piece)
         tally.suspect = tally.suspect or report.suspect
         tally.take_in(report.cases)
+        self._search.has_least_size |= report.has_least_size
 
     def _stop_beside(self) -> None:
         if self._beside:

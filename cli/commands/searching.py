@@ -1,5 +1,6 @@
 """`margincheck try` and `margincheck prove`: the search, and its result."""
 
+import math
 from argparse import Namespace
 from dataclasses import replace
 from functools import partial
@@ -9,8 +10,9 @@ from threadpoolctl import threadpool_limits
 from margincheck.checks.model import wording
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
+from margincheck.checks.model.evidence import Standing
 from margincheck.checks.model.result import Result, Verdict
-from margincheck.checks.running.jobs import Keep
+from margincheck.checks.running.jobs import Keep, News
 from margincheck.checks.running.runner import result_of
 from margincheck.checks.running.stopping import time_limit
 from margincheck.checks.running.workers import Limit, alone
@@ -33,8 +35,9 @@ def search_and_show(claim: Claim, options: Namespace, limit: Limit) -> Exit:
             documents.require_writable(options.save)
         files = [] if options.no_saved else counterexamples.in_folder(options.counterexamples)
         saved = counterexamples.cases_for(claim, files)
-    with terminal.progress(None, "searching"):
-        result = result_of(claim, alone(partial(_search, claim, options, saved, limit), limit))
+    with terminal.progress(None, "searching") as show:
+        answer = alone(partial(_search, claim, options, saved, limit), limit, show)
+    result = result_of(claim, answer)
     try:
         if options.save and result.failure:
             counterexamples.save(options.save, claim, result.failure)
@@ -56,7 +59,17 @@ def _search(
 ) -> Result:
     with threadpool_limits(1):
         profile = timed_profile(limit.for_search(), options.max_size)
-        return judge(claim, profile, options.seed, saved, keep)
+        return judge(claim, profile, options.seed, saved, keep, tell=lambda x: keep(_news(x)))
+
+
+def _news(standing: Standing) -> News:
+    if standing.has_failed:
+        return News("refuted; making the counterexample smaller")
+    parts = [f"size {standing.size} reached"] if standing.size else []
+    if standing.ratio > 0:
+        # It is rounded down, so that a case which holds never shows as a tie that it is not.
+        parts.append(f"closest ratio {math.floor(standing.ratio * 10**4 + 1e-6) / 10**4:.4f}")
+    return News(": ".join(filter(None, ["searching", ", ".join(parts)])))
 
 
 def _show(result: Result, options: Namespace) -> None:
@@ -72,6 +85,8 @@ def _show(result: Result, options: Namespace) -> None:
     else:
         terminal.say(heading, style="bold")
         terminal.say(*wording.details(result))
+    if result.failure and wording.is_shown_in_brief(result.failure.case) and not result.saved_as:
+        terminal.say("  To keep the whole counterexample, add --save FILE or --json.")
     if result.proof and result.proof.facts:
         terminal.say("  `margincheck show ID` states each of those facts.")
     elif result.verdict is Verdict.HELD and not result.proof:

@@ -17,7 +17,7 @@ from margincheck.checks.operations.exact_numbers import Undefined
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.hunter import has_numeric_form
 from margincheck.checks.search.investigation import Investigation
-from margincheck.checks.search.profiles import GLANCE, Profile
+from margincheck.checks.search.profiles import Profile
 from margincheck.checks.search.short_hunt import short_budget
 from margincheck.checks.search.tally import Tally
 from margincheck.checks.verdicts.decision import decide
@@ -38,14 +38,22 @@ def search(inquiry: Inquiry[Claim], budget: Budget) -> Iterator[Piece]:
         return
     for progress in search.stages():
         yield progress
-        if inquiry.is_settled or _has_enough_for_a_known_proof(inquiry, progress):
+        if _is_over(inquiry) or _has_enough_for_a_known_proof(inquiry, progress):
             break
     tally.raise_unless_refuted()
     yield Progress.END
-    has_hunted = search.spent >= GLANCE.budget.searched if search.hunter else search.has_drawn
     is_proved = inquiry.found.has(evidence.Proved) and not inquiry.found.has(evidence.Vacuous)
-    if is_proved and tally.simplest is None and not has_hunted:
+    if is_proved and tally.simplest is None and not search.has_hunted:
         search.hunt_apart(short_budget(inquiry.claim, search.budget))
+
+
+def _is_over(inquiry: Inquiry[Claim]) -> bool:
+    """After a proof, the search goes on to the end of its first round, which is the short hunt."""
+    search = inquiry.search
+    if not inquiry.is_settled:
+        return False
+    is_proved = search.tally.simplest is None and not inquiry.found.has(evidence.Vacuous)
+    return not (is_proved and search.hunter) or search.has_glanced
 
 
 def _has_enough_for_a_known_proof(inquiry: Inquiry[Claim], progress: Progress) -> bool:
@@ -69,8 +77,8 @@ def tallied(inquiry: Inquiry[Claim], budget: Budget) -> Iterator[Piece]:
     # The cases of a generator compare two answers, which are equal or not, and never close.
     has_slack = claim.over.generator is None
     if tally.simplest is not None:
-        largest = witness(claim, tally.worst) if tally.worst is not None and has_slack else None
-        yield evidence.Counterexample(witness(claim, tally.simplest), largest=largest)
+        largest = tally.shown(tally.worst) if tally.worst is not None and has_slack else None
+        yield evidence.Counterexample(tally.shown(tally.simplest), largest=largest)
         return
     if inquiry.has_a_case:
         yield evidence.Satisfiable()
@@ -132,7 +140,7 @@ def _drafting(search: Investigation, keep: Callable[[Result], object]) -> Callab
         if tally.simplest is None:
             found.add(evidence.Doubt(""))  # whoever stops the search will say why
         else:
-            found.add(evidence.Counterexample(witness(tally.claim, tally.simplest)))
+            found.add(evidence.Counterexample(tally.shown(tally.simplest)))
         keep(decide(tally.claim, found))
         due, was_refuted = time.monotonic() + _SECONDS_BETWEEN_DRAFTS, is_refuted
 
