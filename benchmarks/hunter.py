@@ -2,7 +2,10 @@
 
 Each is timed to its first counterexample that exact arithmetic confirms, without shrinking. The
 peers steer by the hunter's own slack, and build each kind of array from plain entries.
-Usage: python benchmarks/hunter.py [--seeds N] [--seconds S] [--only SEARCH] [ID ...]
+
+With --hard, the statements are those of examples/hard_lemmas.toml, and the peer is PyTorch, from
+the extra `benchmarks`. That is told a size with a witness, and stops at a violation in floats.
+Usage: python benchmarks/hunter.py [--hard] [--seeds N] [--seconds S] [--only SEARCH] [ID ...]
 """
 
 import argparse
@@ -27,11 +30,13 @@ from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.float_claim import FloatClaim
 from margincheck.checks.search.hunter import can_hunt
 from margincheck.checks.search.investigation import Investigation
+from margincheck.checks.search.profiles import timed_profile
 from margincheck.checks.search.tally import Tally
 from margincheck.checks.stored import lemma_files
 
 HARD_ROWS = {"fat-plain-sum-plus-one": 3}  # times the usual allowance
 LEMMAS = Path(__file__).parents[1] / "examples" / "lemmas.toml"
+HARD_LEMMAS = LEMMAS.with_name("hard_lemmas.toml")
 REACH = 10  # of an entry, and of a number's logarithm
 
 
@@ -151,14 +156,45 @@ def evolution(claim: Claim, seed: int, seconds: float) -> bool:
 SEARCHES = {"hunter": hunter, "hypothesis": plain, "evolution": evolution}
 
 
-def measured(search: Callable[..., bool], claim: Claim, seeds: int, seconds: float) -> str:
+def times_of(
+    search: Callable[..., bool], subject: Claim | str, seeds: int, seconds: float
+) -> list[float]:
     times = []
     for seed in range(seeds):
         started = time.monotonic()
-        times.append(time.monotonic() - started if search(claim, seed, seconds) else math.inf)
+        times.append(time.monotonic() - started if search(subject, seed, seconds) else math.inf)
+    return times
+
+
+def cells_of(times: list[float], seconds: float) -> str:
     median = statistics.median(times)
     shown = f"{median:.2f}" if median < math.inf else f"over {seconds:g}"
-    return f"{sum(t <= seconds for t in times)}/{seeds} | {shown}"
+    return f"{sum(t <= seconds for t in times)}/{len(times)} | {shown}"
+
+
+def as_in_try(claim: Claim, seed: int, seconds: float) -> bool:
+    return Investigation(claim, timed_profile(seconds).budget, seed).refute()
+
+
+def against_pytorch(ids: list[str], seeds: int, seconds: float) -> None:
+    """Each first has a run that is not timed, which leaves its start-up out."""
+    from gradient_peer import RATIOS, climbs_past_one
+
+    print("| false claim | hunter | s | PyTorch | s | ratio |\n|---|---|---|---|---|---|")
+    ratios = []
+    for id, claim in lemma_files.read(HARD_LEMMAS).items():
+        if ids and id not in ids:
+            continue
+        as_in_try(claim, seeds, seconds)
+        ours, of_peer = times_of(as_in_try, claim, seeds, seconds), "| |"
+        if id in RATIOS:
+            climbs_past_one(id, seeds, seconds)
+            theirs = times_of(climbs_past_one, id, seeds, seconds)
+            ratios.append(statistics.median(ours) / min(statistics.median(theirs), seconds))
+            of_peer = f"{cells_of(theirs, seconds)} | {ratios[-1]:.1f}"
+        print(f"| `{id}` | {cells_of(ours, seconds)} | {of_peer} |", flush=True)
+    if ratios:
+        print(f"The median ratio is {statistics.median(ratios):.1f}.")
 
 
 def main() -> None:
@@ -167,14 +203,19 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--seconds", type=float, default=20)
     parser.add_argument("--only", action="append", choices=list(SEARCHES))
+    parser.add_argument("--hard", action="store_true")
     options = parser.parse_args()
+    if options.hard:
+        against_pytorch(options.ids, options.seeds, options.seconds)
+        return
     names = options.only or list(SEARCHES)
     print(f"| false claim | {' | s | '.join(names)} | s |\n|---|{'---|---|' * len(names)}")
     for id, claim in {**catalogue(), **lemma_files.read(LEMMAS)}.items():
         chosen = id in options.ids or (not options.ids and claim.expected == "refuted")
         if chosen and isinstance(claim, Claim):
             seconds = options.seconds * HARD_ROWS.get(id, 1)
-            cells = [measured(SEARCHES[name], claim, options.seeds, seconds) for name in names]
+            times = [times_of(SEARCHES[name], claim, options.seeds, seconds) for name in names]
+            cells = [cells_of(each, seconds) for each in times]
             print(f"| `{id}` | {' | '.join(cells)} |", flush=True)
 
 

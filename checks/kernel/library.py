@@ -105,13 +105,20 @@ class Fact:
 @cache
 def facts() -> list[Fact]:
     found = []
-    own, definitions = map(tables, _FILES)
-    for id, table in (own | _of_operations() | definitions).items():
+    own, of_operations, definitions = _tables()
+    for id, table in (own | of_operations | definitions).items():
         domain, formulas = read_statement(**take_statement(table))
         is_automatic = bool(domain.over) and not domain.chosen and id in own
         formulas = [rewritten(x, _in_any_order) if is_automatic else x for x in formulas]
         found.append(Fact(id, domain, tuple(formulas), table, is_automatic))
     return found
+
+
+@cache
+def _tables() -> list[dict[str, Any]]:
+    """The facts as they are written: the library's own, the operations', and the definitions."""
+    own, definitions = map(tables, _FILES)
+    return [own, _of_operations(), definitions]
 
 
 def _of_operations() -> dict[str, dict[str, str]]:
@@ -143,6 +150,8 @@ def library_for(claim: Stated, lemmas: Mapping[str, Fact]) -> dict[str, Fact]:
 
 def is_a_fact(claim: Stated) -> bool:
     """Whether the prover only assumes it. Such a fact lies at the bottom of every proof."""
+    if not any(claim.id in each for each in _tables()):
+        return False  # reading the facts takes longer than many a search does
     assumed = (fact for fact in facts() if not fact.is_proved)
     return any((claim.id, claim.formulas) == (fact.id, fact.formulas) for fact in assumed)
 

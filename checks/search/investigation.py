@@ -51,7 +51,7 @@ _FOR_SIMPLER = 2400  # cases to search for a rational counterexample, as in the 
 _BESIDE_CONSTRUCTION = 4
 _FIRST_TURN = 500  # ordinary cases for the corners, and as many for small whole numbers
 _LISTS_SHARE = 1 / 40  # of each round, for the rest of each of those
-_BEFORE_DRAWS = 25_000  # ordinary cases of the optimiser, on a smooth claim
+_BEFORE_DRAWS, _BEFORE_DRAWS_IF_SMOOTH = 2400, 25_000  # ordinary cases of the optimiser
 _FAR_SHARE = 1 / 6  # the same for long sequences, and for many draws from two atoms
 _FOR_SCOUTING = 1000  # a budget of fewer cases than this has no time for a climb at each size
 _NEAR_LIMIT = 0.9  # a case is at the limit from this share of the largest size that was checked
@@ -247,9 +247,11 @@ class Investigation:
             yield Progress.GLANCE
             yield from self._turns_of_large_cases()
         yield Progress.GLANCE
-        if self._is_timed and any(each.is_smooth for each in self._hunters):
-            # The gradient is far likelier to find a counterexample than Hypothesis is.
-            yield from self._rounds(lists, _BEFORE_DRAWS)
+        if self._is_timed:
+            # Hypothesis takes longer to load than most proofs do. And the gradient is far likelier
+            # to find a counterexample.
+            is_smooth = any(each.is_smooth for each in self._hunters)
+            yield from self._rounds(lists, _BEFORE_DRAWS_IF_SMOOTH if is_smooth else _BEFORE_DRAWS)
         is_cheap = hunter and (hunter.schedule.costs_alike or is_sampled(self.tally.claim))
         share = _DRAWS_OF_CHEAP_CASES if is_cheap else _DRAWS if hunter else 1
         if budget.cases:

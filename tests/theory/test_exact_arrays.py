@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scipy import linalg
 
 from margincheck.theory.arithmetic import algebraic, arrays, rational
+from margincheck.theory.arithmetic.rational import with_gram_scaled
 from margincheck.theory.arithmetic.runs import Runs, from_runs
 
 ROOT = algebraic.sqrt(Fraction(2))
@@ -100,3 +101,13 @@ def test_a_lift_to_semidefinite_is_barely_more_than_it_needs(scale):
     matrix = rational.scaled(((1, 3), (3, 1)), scale)
     assert 2 <= rational.lift_to_semidefinite(matrix) / scale < 2 + 1e-12
     assert 1 / 2 <= np.abs(rational.normalised(matrix)[0]).max() <= 2
+
+
+@pytest.mark.parametrize(
+    "factor", ["1", "2", "7", "7/4", "15/7", "28672", "99999989/3", "1/1000003"]
+)
+def test_points_can_be_given_any_rational_multiple_of_their_gram_matrix(factor):
+    points = ((Fraction(1), Fraction(2)), (Fraction(-1, 3), Fraction(0)))
+    scaled = np.array(with_gram_scaled(points, Fraction(factor)))
+    assert (scaled @ scaled.T == np.array(points) @ np.array(points).T * Fraction(factor)).all()
+    assert scaled.shape[1] <= 8

@@ -185,8 +185,24 @@ def with_gram_scaled(points: Matrix, factor: Fraction) -> Matrix:
 
     It makes an exact tie at a rational γ where only γ² was rational.
     """
-    from sympy.solvers.diophantine.diophantine import sum_of_four_squares  # slow to import
-
-    roots = sum_of_four_squares(factor.numerator * factor.denominator)
-    parts = [Fraction(int(root), factor.denominator) for root in roots if root]
+    roots = _as_squares(factor.numerator * factor.denominator, 4)
+    assert roots is not None  # by Lagrange's theorem
+    parts = [Fraction(root, factor.denominator) for root in roots]
     return tuple(tuple(x * part for x in row for part in parts) for row in points)
+
+
+def _as_squares(number: int, most: int) -> list[int] | None:
+    """At most so many whole numbers whose squares have this sum, from the largest down.
+
+    SymPy has this too, but importing it takes longer than most searches do.
+    """
+    if number == 0:
+        return []
+    if most and number % 4 == 0 and (roots := _as_squares(number // 4, most)) is not None:
+        return [2 * root for root in roots]
+    if most == 0 or (most == 3 and (number % 4 == 0 or number % 8 == 7)):
+        return None  # Legendre's theorem spares the search among three
+    for root in range(math.isqrt(number), math.isqrt((number - 1) // most), -1):
+        if (others := _as_squares(number - root**2, most - 1)) is not None:
+            return [root, *others]
+    return None

@@ -192,7 +192,7 @@ class FamilySearch:
         yield
 
     def _new_seeds(self) -> Iterator[Sketch]:
-        """The best small set of each size for the claim itself, which is often the best here too."""
+        """The claim's own best small set of each size, which is often the best here too."""
         best = {x.sketch.size: x.sketch for x in sorted(self._seeds(), key=score)}
         for size, sketch in best.items():
             if 1 < size <= self.family.seed_size and sketch.key not in self._adopted:
