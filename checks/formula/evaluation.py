@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from fractions import Fraction
 from functools import lru_cache, reduce
-from itertools import accumulate, chain, pairwise, product
+from itertools import accumulate, chain, islice, pairwise, product
 from operator import add
 from typing import Any, NamedTuple, TypeVar
 
@@ -54,6 +54,7 @@ _ENTRIES_A_TERM = 25  # an array's entries that cost about as much as a term
 _BITS_A_TERM = 8192  # of a fraction that does; a longer one costs as the square of its length
 _TERMS_A_TAIL = 100  # that cost about as much as a tail of a binomial, or of squared Gaussians
 _BITS_OF_A_SHORT_SUM = 2**15  # of the weights of a sum of draws that is written as a fraction
+_STEPS_A_LOOK = 16  # of a recurrence, between looks at the width of its balls
 _WITNESSES = 24  # values of a kind that are tried
 _SATISFIED_BY = {"<": {-1}, "<=": {-1, 0}, "==": {0}, "!=": {-1, 1}, ">=": {0, 1}, ">": {1}}
 Result = TypeVar("Result")
@@ -90,13 +91,14 @@ class Evaluation:
         self.compared: dict[Node, Explained] = {}  # each condition that was looked at
         self._bound: dict[Any, Any] = {}  # the indices and random names that have a value just now
         self._terms = 0.0
-        self._comparisons = 0
+        self._comparisons = self._forgotten = 0
+        self.has_lost_digits = False  # whether the balls of a recurrence grew too wide to be of use
         self._measures = True  # whether the room of a comparison is wanted, as a filter's is not
 
     @property
     def parts(self) -> int:
         """How many values and comparisons it has worked out, which measures its work."""
-        return len(self.known) + self._comparisons
+        return len(self.known) + self._forgotten + self._comparisons
 
     def value(self, node: Node) -> Any:
         key = (node, *map(self._bound.get, node.unbound)) if node.unbound else node
@@ -353,24 +355,59 @@ class Evaluation:
         at = exact_numbers.whole_number(self.value(node.at), node.start, "a term whose place")
         if at > self.most_steps:
             raise Undecided(f"a recurrence is limited to {self.most_steps} steps")
-        whole, outer = node.term(node.firsts[0]), self._bound
-        sequence = whole, *map(outer.get, whole.unbound)
+        whole = node.term(node.firsts[0])
+        name = whole, *map(self._bound.get, whole.unbound)
+        while True:
+            bits = self.known.setdefault((*name, "bits"), recurrences.BALL_BITS)
+            if (lost_at := self._continue(node, (*name, bits), at, bits)) is None:
+                return self.known[*name, bits, "term", at]
+            share = (lost_at - node.start) / (at - node.start)
+            if more := recurrences.more_bits(node.rule, bits, share):
+                self.known[*name, "bits"] = more
+            else:
+                self.known[*name, bits, "is wide"] = self.has_lost_digits = True
+
+    def _continue(
+        self, node: Recurrence, sequence: tuple[object, ...], at: int, bits: int
+    ) -> int | None:
+        """Works out the terms up to this one. It stops at the first that is losing its digits."""
+        outer = self._bound
         if (*sequence, "next") not in self.known:
             firsts = enumerate(map(self.value, node.firsts), node.start)
             self.known |= {(*sequence, "term", place): value for place, value in firsts}
             self.known[*sequence, "next"] = node.start + len(node.firsts)
+        is_watched = (*sequence, "is wide") not in self.known
         try:
             for place in range(self.known[*sequence, "next"], at + 1):
                 self._spend(1)
                 earlier = {each: (*sequence, "term", place - each.lag) for each in node.earlier}
-                self._bound = {**outer, node.index: place, **earlier}
-                self.known[*sequence, "term", place] = recurrences.shortened(
-                    self.value(node.rule), place
+                self._bound, count = {**outer, node.index: place, **earlier}, len(self.known)
+                term = recurrences.shortened(self.value(node.rule), place, bits)
+                self._forget(len(self.known) - count, node.earlier)
+                self.known[*sequence, "term", place], self.known[*sequence, "next"] = (
+                    term,
+                    place + 1,
                 )
-                self.known[*sequence, "next"] = place + 1
+                if (
+                    is_watched
+                    and place % _STEPS_A_LOOK == 0
+                    and recurrences.is_losing_digits(term, place)
+                ):
+                    return place
         finally:
             self._bound = outer
-        return self.known[*sequence, "term", at]
+        return None
+
+    def _forget(self, latest: int, names: Sequence[Node]) -> None:
+        """Drops those of the latest values that read these names, and so are not needed again."""
+        for key in list(islice(reversed(self.known), latest)):
+            if (
+                isinstance(key, tuple)
+                and isinstance(key[0], Apply | Named)
+                and not set(names).isdisjoint(key[0].unbound)
+            ):
+                del self.known[key]
+                self._forgotten += 1
 
     def _chance(self, node: Chance) -> Value | Exacts:
         tail, count = tail_of(node), summing.count(node, self._length)

@@ -1,6 +1,7 @@
 """The terms of a range in floats, where each case of a batch may have its own ends."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
@@ -26,17 +27,28 @@ class Terms:
         start = np.where(is_used, self._first, np.inf).min() if np.any(is_used) else 1
         stop = np.where(is_used, self._last, start).max()
         self.positions = lifted(np.arange(start, stop + 1, dtype=float), axes)
-        self.chosen = (self.positions >= self._first) & (self.positions <= self._last)
-        self._is_prefix = np.size(first) == 1
+        self._has_filters = False
+
+    @cached_property
+    def chosen(self) -> np.ndarray:
+        return (self.positions >= self._first) & (self.positions <= self._last)
 
     def keep(self, slack: Floats) -> None:
         self._is_valid = self._is_valid & ~(self.chosen & np.isnan(slack)).any(axis=0)
-        self.chosen, self._is_prefix = self.chosen & (slack > 0), False
+        self.chosen, self._has_filters = self.chosen & (slack > 0), True
 
-    def shape_with(self, body: Floats, rank: int, *, is_sum: bool) -> tuple[int, ...]:
-        """The shape of the largest array that is made when the terms are joined."""
-        mask = self.positions if is_sum and self._is_prefix else self.chosen
-        return np.broadcast_shapes(lifted(mask, rank).shape, np.shape(body))
+    @property
+    def share_an_end(self) -> bool:
+        """Whether just one end differs by case, so that running totals serve all cases at once."""
+        return not self._has_filters and (np.size(self._first) == 1) != (np.size(self._last) == 1)
+
+    def shape(self, *, is_running: bool) -> tuple[int, ...]:
+        """The shape of the terms that are joined. A sum or a product `is_running`, if it can be."""
+        if is_running and self.share_an_end:
+            return self.positions.shape
+        if self._has_filters:
+            return self.chosen.shape
+        return np.broadcast_shapes(self.positions.shape, self._first.shape, self._last.shape)
 
     def joined(
         self, reduction: Callable[..., Floats], body: Floats | float, neutral: float, rank: int = 0
@@ -44,14 +56,18 @@ class Terms:
         found = reduction(np.where(lifted(self.chosen, rank), body, neutral), axis=0)
         return self._finished(found, rank)
 
-    def summed(self, body: Floats, rank: int) -> Floats:
-        if not self._is_prefix or np.size(self._last) == 1:
-            return self.joined(np.sum, body, 0.0, rank)
-        # Running totals serve all the ends at once.
-        totals = np.broadcast_to(body, self.shape_with(body, rank, is_sum=True)).cumsum(axis=0)
-        totals = np.moveaxis(np.concatenate([np.zeros_like(totals[:1]), totals]), 0, -rank - 1)
-        counts = np.maximum(self._last - self.positions.flat[0] + 1, 0)
-        return self._finished(float_entry(rank + 1, totals, counts + 1), rank)
+    def folded(self, operation: np.ufunc, body: Floats, rank: int) -> Floats:
+        """The sum or the product of each case's terms."""
+        if not self.share_an_end:
+            return self.joined(operation.reduce, body, operation.identity, rank)
+        shape = np.broadcast_shapes(lifted(self.positions, rank).shape, np.shape(body))
+        terms, counts = np.broadcast_to(body, shape), self._last - self.positions.flat[0] + 1
+        if np.size(self._last) == 1:
+            terms, counts = terms[::-1], self.positions.flat[-1] - self._first + 1
+        totals = [np.full_like(terms[:1], operation.identity), operation.accumulate(terms, axis=0)]
+        table = np.moveaxis(np.concatenate(totals), 0, -rank - 1)
+        counts = np.where(self._last < self._first, 0, counts)
+        return self._finished(float_entry(rank + 1, table, counts + 1), rank)
 
     def _finished(self, found: Floats, rank: int) -> Floats:
         return without_unused_axes(np.where(lifted(self._is_valid, rank), found, np.nan), rank)

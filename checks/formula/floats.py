@@ -51,6 +51,7 @@ from margincheck.theory.data.inputs import nearest_float
 
 _MOST_ENTRIES = 2**23  # of one intermediate array: 64 MB
 _A_COMPARISON = 4  # entries' worth of work, for each outcome of a P or an E
+_A_TAIL = 20  # more of those, for each stretch of a known law
 # Entries' worth of time that Python takes over one step of a recurrence, and over each part of its
 # rule that is more than a function of numbers.
 _A_STEP, _A_GENERAL_STEP = 200, 400
@@ -221,7 +222,7 @@ class FloatEvaluation:
         lengths += [max(np.shape(self._values[x])[-rank:]) for x, rank in arrays]
         first, last = self.value(node.first), self.value(node.last)
         terms = Terms(first, last, self._axes, max(lengths))
-        self.spend(terms.chosen.shape)
+        self.spend(terms.shape(is_running=node.word in ("sum", "prod") and not node.filters))
         with self.binding({node.index: terms.positions}):
             for condition in node.filters:
                 terms.keep(self.slack(condition))
@@ -234,6 +235,7 @@ class FloatEvaluation:
                 partial(float_stretches, tail.law) if tail.law else float_stretches_on_two_atoms
             )
             points, shares = stretches(parameters, turns, self._axes)
+            self.spend(shares.shape, _A_TAIL)
             values: Mapping[Any, Floats] = {Q: points}
             body = tail.event
         elif summing.is_summable(node, lambda length: int(self.value(length))):
@@ -344,12 +346,13 @@ class FloatEvaluation:
     def _range(self, node: Range) -> Floats:
         with self._opened(node) as terms:
             body, rank = self.value(node.body), _rank(node)
-            self.spend(terms.shape_with(body, rank, is_sum=node.word == "sum"))
+            shape = terms.shape(is_running=node.word in ("sum", "prod")) + (1,) * rank
+            self.spend(np.broadcast_shapes(shape, np.shape(body)))
             if node.word == "sum":
-                self.known[node, "error"] = terms.summed(self._error_scale(node.body), 0)
-                return terms.summed(body, rank)
+                self.known[node, "error"] = terms.folded(np.add, self._error_scale(node.body), 0)
+                return terms.folded(np.add, body, rank)
             if node.word == "prod":
-                return terms.joined(np.prod, body, 1.0)
+                return terms.folded(np.multiply, body, 0)
             sign = 1 if node.word == "min" else -1
             least = terms.joined(np.min, sign * body, np.inf)
             return np.where(terms.joined(np.sum, 1.0, 0.0) > 0, sign * least, np.nan)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from margincheck.checks.formula.tree import Apply, Node, parts_of_type
 from margincheck.checks.operations.entry import lifted
 from margincheck.checks.operations.exact_numbers import Value, bits_of
 from margincheck.theory.arithmetic import algebraic
@@ -14,11 +15,15 @@ from margincheck.theory.arithmetic.rational import Floats
 
 MAX_STEPS = 20_000
 _LONGEST = 4096  # bits of a rational term; a(t - 1) + 1/a(t - 1) doubles them at each step
-_BALL_BITS = 1024
+BALL_BITS = 1024
+# A ball widens at each step where terms cancel, as under momentum. The sequence is then begun again
+# with more bits, up to these. The second is for a rule with functions that are slow on long balls.
+_MOST_BITS, _MOST_BITS_OF_FUNCTIONS = 2**15, 2**12
+_FEW_DIGITS = 48  # bits of a ball that is about to lose them all
 _EXACT_STEPS = 4  # of irrational terms, whose formulas nest more deeply at each step
 
 
-def shortened(term: Any, step: int) -> Value | Exacts:
+def shortened(term: Any, step: int, bits: int) -> Value | Exacts:
     """The term, or a fixed ball around it. Such a ball cannot settle a tie."""
 
     def one(value: Value) -> Value:
@@ -27,11 +32,37 @@ def shortened(term: Any, step: int) -> Value | Exacts:
                 return value
         elif not isinstance(value, Algebraic) or step <= _EXACT_STEPS:
             return value
-        with algebraic.at_precision(_BALL_BITS):
+        with algebraic.at_precision(bits):
             ball = algebraic.ball(value)
         return algebraic.from_balls(lambda: ball)
 
     return np.frompyfunc(one, 1, 1)(term)
+
+
+def is_losing_digits(term: Any, step: int) -> bool:
+    """Whether a shortened term has a wide ball, beside its largest entry."""
+    entries = term.flat if isinstance(term, np.ndarray) else [term]
+    balls = (
+        [each.ball() for each in entries if isinstance(each, Algebraic)]
+        if step > _EXACT_STEPS
+        else []
+    )
+    if not balls:
+        return False
+    widest, largest = max(x.rad() for x in balls), max(x.abs_upper() for x in balls)
+    return not widest * 2**_FEW_DIGITS <= largest
+
+
+def more_bits(rule: Node, bits: int, share: float) -> int | None:
+    """The bits for all the steps, if so many were lost in this `share` of them, or None."""
+    operations = (each.operation for each in parts_of_type(Apply, rule))
+    is_slow = any(getattr(each, "is_transcendental", False) for each in operations)
+    most = _MOST_BITS_OF_FUNCTIONS if is_slow else _MOST_BITS
+    return (
+        min(4 * bits + int(1.2 * bits / share), most)
+        if bits < most and bits / share < most
+        else None
+    )
 
 
 def float_terms_at(terms: list[Floats], positions: Floats, rank: int) -> Floats:

@@ -49,13 +49,17 @@ class Outcome:
     is_suspect: bool = False
     is_zero_tie: bool = False  # it holds as 0 <= 0 does, which shows nothing of how tight it is
     parts: int = field(default=0, compare=False)  # the values that were computed, as its work
-    shown: Witness | None = field(default=None, compare=False)  # a failure that is slow to repeat
+    shown: Witness | None = field(default=None, compare=False)  # if it would be slow to repeat
 
 
 def decide(claim: Claim, case: Case, estimates: Mapping[Chance, Value] | None = None) -> Outcome:
     evaluation = Evaluation({**case, **claim.constants}, estimates)
     outcome = replace(_outcome(claim, evaluation), parts=evaluation.parts)
-    if outcome.status is Status.FAILS and outcome.parts > _MANY_PARTS and not estimates:
+    if (
+        outcome.status in (Status.HOLDS, Status.FAILS)
+        and outcome.parts > _MANY_PARTS
+        and not estimates
+    ):
         return replace(outcome, shown=witness(claim, case, known=evaluation.known))
     return outcome
 
@@ -69,6 +73,10 @@ def _outcome(claim: Claim, evaluation: Evaluation) -> Outcome:
     except Undefined as error:
         return Outcome(Status.UNDEFINED, reason=str(error))
     except TooClose as error:
+        if evaluation.has_lost_digits:
+            return Outcome(
+                Status.UNDECIDED, reason="the terms of a recurrence lost all their digits"
+            )
         is_suspect = fails_if_tied(claim, evaluation)
         return Outcome(Status.TOO_CLOSE, reason=str(error), is_suspect=is_suspect)
     except Undecided as error:

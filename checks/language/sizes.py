@@ -122,10 +122,10 @@ def _can_sum(claim: Claim, chances: Sequence[Chance]) -> bool:
     if not chances:
         return True
     atoms = {parts_of(law).count: 2 for law in claim.over.laws}
-    counts = claim.over.count_names
-    if on_two := with_two_atoms(claim):
-        claim = on_two  # it allows any number of those draws, whatever the premises ask of that
-    axes = [x for x in (*claim.over.axes, *claim.over.count_names) if x not in atoms]
+    # Two atoms allow any number of draws in a tail, so the premises on that number are left aside.
+    claim = with_two_atoms(claim) or claim
+    counts = () if claim.over.laws else claim.over.count_names
+    axes = [x for x in (*claim.over.axes, *counts) if x not in atoms]
     small = islice(product(range(1, _SMALL + 1), repeat=len(axes)), _MOST_TRIED)
     equal = ((size,) * len(axes) for size in range(_SMALL, summing.MAX_OUTCOMES))
     choices = (dict(zip(axes, sizes, strict=True)) | atoms for sizes in chain(small, equal))

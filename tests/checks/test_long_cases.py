@@ -11,6 +11,7 @@ from scipy import stats
 from margincheck.checks import check, conjecture
 from margincheck.checks.formula.evaluation import Evaluation
 from margincheck.checks.formula.known_laws import BINOMIAL
+from margincheck.checks.search.float_claim import FloatClaim
 
 SLUD = "P(x >= m/2) >= (1 - sqrt(1 - exp(-m*eps^2/(1 - eps^2))))/2"
 SLUD_LET = ["m: natural", "eps: positive", "x ~ binomial(m, (1 - eps)/2)"]
@@ -199,3 +200,21 @@ def test_running_totals_stay_within_the_limit_on_terms(ends):
     )
     case = {"v": (Fraction(1),) * 2000, "n": 2000}
     assert Evaluation(case).value(claim.conclusion.left) == 2000 * 2001 // 2
+
+
+@pytest.mark.parametrize("atoms", [(0, 1), (3, -1), (2, 2), (2,)])
+@pytest.mark.parametrize("draws", [70, 2000, 10**7])
+def test_a_tail_on_two_atoms_is_the_binomials(atoms, draws):
+    let = ["D: distribution", "X ~ D(m)", "t: real"]
+    claim = conjecture("c", let=let, then="P(sum(X) >= t) <= 1")
+    weights = (Fraction(3, 4), Fraction(1, 4)) if atoms[1:] else (Fraction(1),)
+    hits = int(draws / 4 + draws**0.5)
+    threshold = (draws - hits) * atoms[0] + hits * atoms[-1]
+    law, step = stats.binom(draws, 1 / 4), atoms[-1] - atoms[0]
+    wanted = 1 if step == 0 else law.sf(hits - 1) if step > 0 else law.cdf(hits)
+    case = {"atoms of D": len(atoms), "D.atoms": tuple(map(Fraction, atoms)), "D.weights": weights}
+    case |= {"m": draws, "t": Fraction(threshold)}
+    floats = {name: np.array(x, dtype=float)[None, None] for name, x in case.items()}
+    floats |= {name: np.float64(case[name]) for name in ("m", "atoms of D")}
+    assert float(Evaluation(case).value(claim.conclusion.left)) == pytest.approx(wanted)
+    assert FloatClaim(claim).value(claim.conclusion.left, floats).item() == pytest.approx(wanted)

@@ -7,6 +7,7 @@ import pytest
 
 from margincheck.checks import check, conjecture
 from margincheck.checks.formula.evaluation import Evaluation
+from margincheck.checks.language.outcomes import Status, decide
 from margincheck.checks.search.float_claim import FloatClaim
 
 ROOTS = ["n: natural", "a(0) = 1", "a(t) = a(t - 1) + 1/a(t - 1)"]
@@ -72,3 +73,17 @@ def test_gradient_descent_needs_a_short_step(top, verdict):
 )
 def test_a_refusal_names_its_cause(run, let, words):
     assert run("try", *(f"--let={line}" for line in let), "--then", "1 > 0").refuses(words)
+
+
+MOMENTUM = ["n: natural", "a(0) = 0", "a(1) = sqrt(2)", "a(t) = 2*a(t - 1) - a(t - 2)"]
+
+
+def test_balls_that_widen_at_each_step_get_more_bits():
+    claim = conjecture("c", let=MOMENTUM, then="abs(a(n) - n*sqrt(2)) < 1/10^9")
+    assert decide(claim, {"n": 3000}).status is Status.HOLDS
+
+
+def test_a_sequence_that_loses_all_its_digits_is_undecided_and_no_tie():
+    let = ["n: natural", "a(0) = sqrt(2)", "a(t) = 1000*a(t - 1) - 999*a(t - 1)"]
+    outcome = decide(conjecture("c", let=let, then="a(n) <= 1"), {"n": 5000})
+    assert (outcome.status, "lost all their digits" in outcome.reason) == (Status.UNDECIDED, True)
