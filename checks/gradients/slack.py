@@ -62,6 +62,8 @@ class Slacks:
         slacks = [self.of(each, ignores_ties=ignores_ties) for each in node.operands]
         if node.word == "not":
             return applied("-", *slacks)
+        if len(slacks) == 1:
+            return slacks[0]
         if node.word == "iff":
             return applied("max", applied("min", *slacks), applied("-", applied("max", *slacks)))
         return applied("min" if node.word == "and" else "max", *slacks)

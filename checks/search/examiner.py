@@ -26,6 +26,7 @@ _SECONDS_A_CASE = 0.002  # at the worst, so that no check begins that would outl
 _SECONDS_A_STEP = 1e-4  # the same for a long recurrence, whose exact steps are far cheaper
 _DIGITS_OF_A_PASS = 2
 _CHECKS_OF_A_FIND = 2  # if so many roundings hold after all, floats have misled the climb
+_FALSE_ALARMS = 6  # finds that were not confirmed; the later ones count as breaking nothing
 _TIES_UP_TO = 4  # a tie of larger matrices takes long to settle, and shows nothing new
 
 
@@ -42,6 +43,7 @@ class Examiner:
         self._entry_price = _PILOT_ENTRY if is_sampled(tally.claim) else _EXACT_ENTRY
         self._prices: dict[tuple[int, ...], float] = {}
         self._examined: set[object] = set()
+        self._false_alarms = 0
         self._on_passes = 0.0  # the work on candidates that break nothing, in ordinary cases
 
     def check_some(self, ranked: Sequence[Candidate]) -> None:
@@ -134,7 +136,9 @@ class Examiner:
 
     def confirms_as_it_is(self, candidate: Candidate) -> bool:
         """Checks the coarsest roundings that still fail in floats. `confirms` takes longer."""
-        checks = 0
+        if self._false_alarms >= _FALSE_ALARMS and self._has_had_its_share:
+            return False
+        checks, spent, work = 0, self._solver.spent, self._tally.work
         for case in self._rounder.as_it_is(candidate):
             if self._budget.expired or checks == _CHECKS_OF_A_FIND:
                 break
@@ -142,6 +146,8 @@ class Examiner:
                 checks += 1
                 if self._status(case, candidate, is_suspect=True) is Status.FAILS:
                     return True
+        self._false_alarms += 1
+        self._on_passes += self._solver.spent - spent + self._tally.work - work
         return False
 
     def check_once(self, candidate: Candidate) -> None:

@@ -52,7 +52,7 @@ _BESIDE_CONSTRUCTION = 4
 _FIRST_TURN = 500  # ordinary cases for the corners, and as many for small whole numbers
 _LISTS_SHARE = 1 / 40  # of each round, for the rest of each of those
 _BEFORE_DRAWS, _BEFORE_DRAWS_IF_SMOOTH = 2400, 25_000  # ordinary cases of the optimiser
-_FAR_SHARE = 1 / 6  # the same for long sequences, and for many draws from two atoms
+_SEQUENCES_SHARE = 1 / 6  # the same for long sequences; laws on two atoms get a whole share
 _FOR_SCOUTING = 1000  # a budget of fewer cases than this has no time for a climb at each size
 _NEAR_LIMIT = 0.9  # a case is at the limit from this share of the largest size that was checked
 _SECONDS_BETWEEN_REPORTS = 0.2
@@ -267,7 +267,11 @@ class Investigation:
         self, lists: Sequence[Proposer], until: float
     ) -> Iterator[tuple[Proposer, float] | Progress]:
         """The optimiser's rounds. After each, the fixed `lists` of cases go on, if any are left."""
-        while any(each.schedule.limit for each in self._hunters) and self.spent < until:
+        if self.hunter and not any(each.schedule.limit for each in self._hunters):
+            # The premises allow none of its sizes, but may allow far larger ones.
+            yield from self._turns_of_far_cases(until)
+            return
+        while self._hunters and self.spent < until:
             allowed = min(until - self.spent, max(self.spent, _FIRST_ROUND))
             for position, each in enumerate(self._hunters):
                 yield each, allowed / (_BESIDE_CONSTRUCTION if position else 1)
@@ -299,12 +303,15 @@ class Investigation:
             self._families = family_searches(
                 self.tally, self.budget, self._seed, self.hunter.best_candidates
             )
-        if self.hunter and self.budget.searched >= _FOR_SCOUTING:
-            self._sequences = self._sequences or LongSequences(self.hunter, self.budget)
-            yield self._sequences, self.spent * _FAR_SHARE
-            yield self._two_atoms, max(self.spent * _FAR_SHARE, _FIRST_ROUND)
+        yield from self._turns_of_far_cases(max(self.spent, _FIRST_ROUND))
         for proposer in [self._long] if self._long else self._families:
             yield proposer, self.spent * _LARGE_SHARE
+
+    def _turns_of_far_cases(self, effort: float) -> Iterator[tuple[Proposer, float]]:
+        if self.hunter and self.budget.searched >= _FOR_SCOUTING:
+            self._sequences = self._sequences or LongSequences(self.hunter, self.budget)
+            yield self._sequences, effort * _SEQUENCES_SHARE
+            yield self._two_atoms, effort
 
     def _take_turn(self, proposer: Proposer, effort: float) -> Iterator[Progress]:
         if self._is_over():

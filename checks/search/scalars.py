@@ -1,5 +1,6 @@
 """For given arrays, the scalars (γ, α, k, …) that come nearest to breaking a claim."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
@@ -8,6 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from margincheck.checks.formula.floats import TooMuchWork
+from margincheck.checks.formula.known_laws import MAX_COUNT
 from margincheck.checks.kinds import Array, Integer, Real, Variable
 from margincheck.checks.kinds.numbers import from_free
 from margincheck.checks.model.claim import Claim
@@ -25,6 +27,9 @@ PROMISING = 1e-8
 _UNDEFINED = -100.0
 _LINE = np.array([0, *(sign * step / 6 for step in range(1, 7) for sign in (1, -1))])
 _MOST_CHOICES = 24
+# A number of trials is on no array's scale. This is the chance that it takes any value up to its
+# limit. Half as often the other numbers then spread widely too, with logarithms up to the second.
+_ANY_COUNT, _BESIDE_A_COUNT = 0.7, 20
 _WIDE = 1000  # an integer with more values than this is searched as a real is
 # Where a formula is costly for each value of the numbers, the grid and the zooms are this small.
 _FEW_CHOICES, _FEW_POINTS, _FEW_STEPS = 2, 4, 4
@@ -73,6 +78,7 @@ class ScalarSolver:
                 self.integers[name] = kind
             else:
                 self.reals[name] = kind
+        self._counts = [name for name in formula.claim.over.count_names if name in self.reals]
         self.searched = 0
         self.largest = 0  # the size, of all cases so far
         self.least_slack = 1.0  # of those that hold
@@ -87,10 +93,14 @@ class ScalarSolver:
         shape = (batch.count, len(choices), count if self.reals else 1)
         grid = np.empty((*shape, len(self.reals)))
         low, high = self._space.log_ranges(batch).T[:, :, None, None]
-        for axis, kind in enumerate(self.reals.values()):
+        if self._counts and self._space.chance(_ANY_COUNT / 2):
+            low, high = np.full_like(low, -_BESIDE_A_COUNT), np.full_like(high, _BESIDE_A_COUNT / 2)
+        for axis, (name, kind) in enumerate(self.reals.items()):
             strata = (self.rng.permutation(count) + self.rng.random(shape)) / count
             unbounded = kind.low is None or kind.high is None
             grid[..., axis] = low + (high - low) * strata if unbounded else 10 * strata - 5
+            if name in self._counts and self._space.chance(_ANY_COUNT):
+                grid[..., axis] = math.log(MAX_COUNT) * strata
             if kind.low is kind.high is None:
                 grid[..., axis] = np.arcsinh(np.exp(grid[..., axis])) * self.rng.choice(
                     [1, -1], shape

@@ -21,7 +21,7 @@ from margincheck.checks.search.scalars import PROMISING, WORK_A_CASE, Candidate
 from margincheck.checks.search.trend import nearest
 from margincheck.theory.arithmetic.rational import Floats
 
-_LONGER = 4  # each run is so many times as long as the last
+_SHORTEST, _LONGER = 32, 4  # each run is so many times as long as the last
 _ROWS, _ROUNDS = 64, 3  # values of the numbers in one run, and runs at each length
 _PLACES = 48  # at which one run is read
 _COSTLIEST_RUN = 4000  # ordinary cases; the runs grow no longer after one that costs more
@@ -36,7 +36,8 @@ class LongSequences:
         lengths = variables_in(*(x for part in distinct_parts(*formulas) for x in shape_of(part)))
         self._names = [name for name in hunter.rounder.space.size_names if name not in lengths]
         self.applies = bool(self._names) and any(has(each, Recurrence) for each in formulas)
-        if hunter.is_timed or hunter.tally.claim.chances or hunter.schedule.is_complete:
+        has_a_last_size = hunter.schedule.is_complete and hunter.schedule.limit
+        if hunter.is_timed or hunter.tally.claim.chances or has_a_last_size:
             self.applies = False
         self._limit = min(budget.max_size or MAX_STEPS, MAX_STEPS)
         self._length, self._credit = 0, 0.0
@@ -60,9 +61,9 @@ class LongSequences:
         known = [each for each in hunter.best_candidates() if each.sketch.is_small]
         largest = max((self._place(each) for each in known), default=0)
         known = [each for each in known if 2 * self._place(each) >= largest]
-        self._best = nearest(known) or next(iter(known), None)
-        self._length = hunter.schedule.limit // _LONGER or 1
-        while self._best and self._length < self._limit:
+        self._best = nearest(known) or next(iter(known), None) or self._any_start()
+        self._length = max(hunter.schedule.limit // _LONGER, _SHORTEST)
+        while self._length < self._limit:
             self._length = min(_LONGER * self._length, self._limit)
             if 2 * self._length > self._limit:
                 self._length = self._limit
@@ -71,8 +72,15 @@ class LongSequences:
                 yield
             if cost > _COSTLIEST_RUN:
                 break
-        if self._best and self._budget.searched > CI.budget.searched:
+        if self._best.score > -1 and self._budget.searched > CI.budget.searched:
             hunter.examiner.check_once(self._best)
+
+    def _any_start(self) -> Candidate:
+        space, solver = self._hunter.rounder.space, self._solver
+        sketch = space.sample(dict.fromkeys(space.axes, 2))
+        return Candidate(
+            -np.inf, sketch, np.zeros(len(solver.reals)), solver.choices(sketch.sizes)[0]
+        )
 
     def _run(self, start: Candidate) -> float:
         """Tries numbers near those of the start, and others. Returns the work that it took."""

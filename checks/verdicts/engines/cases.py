@@ -86,7 +86,7 @@ def tallied(inquiry: Inquiry[Claim], budget: Budget) -> Iterator[Piece]:
         yield evidence.DecidedExactly()
     if tally.suspect is not None:
         yield evidence.Suspect(_with_ties(claim, tally.suspect))
-    closest = witness(claim, tally.closest) if tally.closest is not None and has_slack else None
+    closest = tally.shown(tally.closest) if tally.closest is not None and has_slack else None
     if weakness := _why_too_weak(tally, inquiry.profile):
         yield evidence.TooWeak(weakness)
         yield evidence.Closest(closest)
