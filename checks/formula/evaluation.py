@@ -104,7 +104,9 @@ class Evaluation:
         key = (node, *map(self._bound.get, node.unbound)) if node.unbound else node
         if key not in self.known:
             self.known[key] = found = self._compute(node)
-            if (bits := exact_numbers.bits_of(found)) > _BITS_A_TERM and isinstance(node, Apply):
+            if (bits := exact_numbers.bits_of(found)) > _BITS_A_TERM and isinstance(
+                node, Apply | Range
+            ):
                 self._spend((bits / _BITS_A_TERM) ** 2)
         return self.known[key]
 
@@ -351,7 +353,7 @@ class Evaluation:
         return total
 
     def _term(self, node: Recurrence) -> Value | Exacts:
-        """Goes on from the last term that is known, and keeps each under a key of its own."""
+        """Goes on from the last known term, or begins again with more bits if the balls widen."""
         at = exact_numbers.whole_number(self.value(node.at), node.start, "a term whose place")
         if at > self.most_steps:
             raise Undecided(f"a recurrence is limited to {self.most_steps} steps")
@@ -388,11 +390,7 @@ class Evaluation:
                     term,
                     place + 1,
                 )
-                if (
-                    is_watched
-                    and place % _STEPS_A_LOOK == 0
-                    and recurrences.is_losing_digits(term, place)
-                ):
+                if is_watched and place % _STEPS_A_LOOK == 0 and recurrences.is_losing_digits(term):
                     return place
         finally:
             self._bound = outer

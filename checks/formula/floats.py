@@ -4,11 +4,10 @@ A condition gives its slack: from −1 to 1, positive if it holds, and near 0 if
 """
 
 import math
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial, reduce
-from itertools import islice
 from operator import add, mul
 from typing import Any, TypeAlias, TypeVar
 
@@ -17,7 +16,7 @@ import numpy as np
 from margincheck.checks.formula import laws, recurrences, summing
 from margincheck.checks.formula.derivatives import partial_derivatives
 from margincheck.checks.formula.float_ranges import Terms, without_unused_axes
-from margincheck.checks.formula.rules import with_blanks
+from margincheck.checks.formula.float_steps import Stepper
 from margincheck.checks.formula.tail_sums import float_stretches, float_stretches_on_two_atoms
 from margincheck.checks.formula.tails import Q, Tail, tail_of
 from margincheck.checks.formula.tree import (
@@ -35,7 +34,6 @@ from margincheck.checks.formula.tree import (
     Word,
     applies,
     is_zero,
-    parts,
     shape_of,
     unnamed,
     variables_in,
@@ -52,11 +50,7 @@ from margincheck.theory.data.inputs import nearest_float
 _MOST_ENTRIES = 2**23  # of one intermediate array: 64 MB
 _A_COMPARISON = 4  # entries' worth of work, for each outcome of a P or an E
 _A_TAIL = 20  # more of those, for each stretch of a known law
-# Entries' worth of time that Python takes over one step of a recurrence, and over each part of its
-# rule that is more than a function of numbers.
-_A_STEP, _A_GENERAL_STEP = 200, 400
 _FEW_DRAWS = 64  # whose outcomes take no longer to sum than a binomial's tail does
-_SMALL_RULE = 200  # parts
 _VARYING_STEPS = 256  # where cases differ, so that one of them does not slow its whole batch
 _CUBE_A_UNIT = 16  # LAPACK does so many of a decomposition's n³ steps in the time of one entry
 # A node, for its value; or a node and a label, such as "error", for something else about it.
@@ -90,7 +84,7 @@ class FloatEvaluation:
     ) -> None:
         self._setting, self._values = setting, values
         self.known: dict[Key, Any] = dict(known or {})
-        self._axes = 2  # of cases; each open range puts one more before them
+        self.axes = 2  # of cases; each open range puts one more before them
 
     def slack(self, node: Node) -> Floats:
         match node:
@@ -111,6 +105,12 @@ class FloatEvaluation:
             self.known[node] = self._compute(node)
         return self.known[node]
 
+    def knowing(self, known: Mapping[Any, Any]) -> "FloatEvaluation":
+        """An evaluation of the same cases, inside the same ranges, that knows just these values."""
+        other = FloatEvaluation(self._setting, self._values, known)
+        other.axes = self.axes
+        return other
+
     def spend(self, shape: Sequence[int], weight: float = 1) -> None:
         self._setting.work += math.prod(shape) * weight
         if math.prod(shape) > _MOST_ENTRIES:
@@ -123,11 +123,11 @@ class FloatEvaluation:
         self.known = {
             k: x for k, x in outer.items() if values.keys().isdisjoint(node_of(k).unbound)
         }
-        self.known, self._axes = self.known | dict(values), self._axes + 1
+        self.known, self.axes = self.known | dict(values), self.axes + 1
         try:
             yield
         finally:
-            self._axes -= 1
+            self.axes -= 1
             self.known = outer | {k: x for k, x in self.known.items() if not node_of(k).unbound}
 
     def _logic(self, node: Logic) -> Floats:
@@ -221,7 +221,7 @@ class FloatEvaluation:
         arrays = ((x, rank) for x, rank in self._setting.ranks.items() if x in self._values)
         lengths += [max(np.shape(self._values[x])[-rank:]) for x, rank in arrays]
         first, last = self.value(node.first), self.value(node.last)
-        terms = Terms(first, last, self._axes, max(lengths))
+        terms = Terms(first, last, self.axes, max(lengths))
         self.spend(terms.shape(is_running=node.word in ("sum", "prod") and not node.filters))
         with self.binding({node.index: terms.positions}):
             for condition in node.filters:
@@ -234,14 +234,14 @@ class FloatEvaluation:
             stretches = (
                 partial(float_stretches, tail.law) if tail.law else float_stretches_on_two_atoms
             )
-            points, shares = stretches(parameters, turns, self._axes)
+            points, shares = stretches(parameters, turns, self.axes)
             self.spend(shares.shape, _A_TAIL)
             values: Mapping[Any, Floats] = {Q: points}
             body = tail.event
         elif summing.is_summable(node, lambda length: int(self.value(length))):
             if any(map(laws.is_declared, node.randoms)):
                 self._spend_on_draws(node)
-            (values, shares), body = summing.float_outcomes(node, self.value, self._axes), node.body
+            (values, shares), body = summing.float_outcomes(node, self.value, self.axes), node.body
         else:
             raise TooMuchWork
         self._require_room(body, shares)
@@ -282,62 +282,11 @@ class FloatEvaluation:
         key = node.term(node.firsts[0]), "terms"
         terms = self.known.setdefault(key, list(map(self.value, node.firsts)))
         if len(places := np.arange(len(terms), np.rint(last) + 1) + node.start):
-            self._continue(node, terms, places)
+            Stepper(self, node).append(terms, places)
         self.spend((len(terms), *np.shape(terms[-1])), 0)
         found = recurrences.float_terms_at(terms, positions, rank)
         self.known[node, "error"] = float_norm(found, rank) * len(terms)
         return found
-
-    def _continue(self, node: Recurrence, terms: list[Floats], places: Floats) -> None:
-        """Appends the terms at these places."""
-        rule, blanks = with_blanks(node)
-        columns: dict[Node, Iterable[Floats]] = {node.index: places}
-        axes = self._axes
-        with self.binding({node.index: lifted(places, axes)}):
-            for part, blank in blanks.items():
-                shape = np.shape(value := self.value(part))[-axes - _rank(part) :]
-                self.spend((len(places), *shape))
-                column = np.broadcast_to(value, (len(places), *shape))
-                while column.ndim > 3 + _rank(part) and column.shape[1] == 1:
-                    column = column[:, 0]  # so that the terms can be read outside a range too
-                columns[blank] = column
-        own, now = {*columns, *node.earlier}, dict[Node, Floats]()
-        outer = {k: x for k, x in self.known.items() if own.isdisjoint(node_of(k).unbound)}
-        next_term = self._stepping(rule, own, now, outer)
-        for step, values in enumerate(zip(*columns.values(), strict=True)):
-            now.update(zip(columns, values, strict=True))
-            for each in node.earlier:
-                now[each] = terms[-each.lag]
-            terms.append(next_term())
-            if step == 0:
-                self.spend((len(places), *np.shape(terms[-1])))
-        self.spend((len(places),), _A_STEP)
-
-    def _stepping(
-        self, node: Node, own: Set[Node], now: Mapping[Node, Floats], outer: dict[Key, Any]
-    ) -> Callable[[], Floats]:
-        """A quick function for a part of a rule, whose `own` names have their values in `now`."""
-        if own.isdisjoint((node := unnamed(node)).unbound):
-            value = self.value(node)
-            return lambda: value
-        if node in own:
-            return partial(now.__getitem__, node)
-        # A part that is read twice is computed twice, which only a small formula can afford.
-        is_small = not _rank(node) and len(list(islice(parts(node), _SMALL_RULE))) < _SMALL_RULE
-        if isinstance(node, Apply) and isinstance(node.operation, Function) and is_small:
-            function = node.operation.floats
-            operands = [self._stepping(each, own, now, outer) for each in node.operands]
-            return lambda: function(*[each() for each in operands])
-
-        def in_general() -> Floats:
-            step = FloatEvaluation(self._setting, self._values, {**outer, **now})
-            step._axes = self._axes
-            found = step.value(node)
-            outer.update(x for x in step.known.items() if own.isdisjoint(node_of(x[0]).unbound))
-            self._setting.work += _A_GENERAL_STEP
-            return found
-
-        return in_general
 
     def _longest_size(self) -> float:
         sizes = (self._values[name] for name in self._setting.size_names)

@@ -19,7 +19,8 @@ BALL_BITS = 1024
 # A ball widens at each step where terms cancel, as under momentum. The sequence is then begun again
 # with more bits, up to these. The second is for a rule with functions that are slow on long balls.
 _MOST_BITS, _MOST_BITS_OF_FUNCTIONS = 2**15, 2**12
-_FEW_DIGITS = 48  # bits of a ball that is about to lose them all
+_FEW_BITS = 48  # that are still right in a ball which is about to lose them all
+_ALL_BUT_ZERO = 2.0**-200
 _EXACT_STEPS = 4  # of irrational terms, whose formulas nest more deeply at each step
 
 
@@ -39,30 +40,28 @@ def shortened(term: Any, step: int, bits: int) -> Value | Exacts:
     return np.frompyfunc(one, 1, 1)(term)
 
 
-def is_losing_digits(term: Any, step: int) -> bool:
-    """Whether a shortened term has a wide ball, beside its largest entry."""
+def is_losing_digits(term: Any) -> bool:
+    """Whether a shortened term has a wide ball, beside its largest entry.
+
+    One that has all but reached 0 has no digits to lose, and is as near a tie as can be told.
+    """
     entries = term.flat if isinstance(term, np.ndarray) else [term]
-    balls = (
-        [each.ball() for each in entries if isinstance(each, Algebraic)]
-        if step > _EXACT_STEPS
-        else []
-    )
-    if not balls:
-        return False
-    widest, largest = max(x.rad() for x in balls), max(x.abs_upper() for x in balls)
-    return not widest * 2**_FEW_DIGITS <= largest
+    balls = [each.ball() for each in entries if isinstance(each, Algebraic)]
+    widest = max((each.rad() for each in balls), default=0)
+    largest = max([_ALL_BUT_ZERO, *(each.abs_upper() for each in balls)])
+    return not widest * 2**_FEW_BITS <= largest
 
 
 def more_bits(rule: Node, bits: int, share: float) -> int | None:
-    """The bits for all the steps, if so many were lost in this `share` of them, or None."""
+    """The precision for a new start, where `bits` lasted for only this `share` of the steps.
+
+    It is None if the most that is allowed would not last either.
+    """
     operations = (each.operation for each in parts_of_type(Apply, rule))
     is_slow = any(getattr(each, "is_transcendental", False) for each in operations)
     most = _MOST_BITS_OF_FUNCTIONS if is_slow else _MOST_BITS
-    return (
-        min(4 * bits + int(1.2 * bits / share), most)
-        if bits < most and bits / share < most
-        else None
-    )
+    needed = bits / share
+    return min(4 * bits + int(1.2 * needed), most) if max(bits, needed) < most else None
 
 
 def float_terms_at(terms: list[Floats], positions: Floats, rank: int) -> Floats:

@@ -27,6 +27,7 @@ MAX_OUTCOMES = 1024  # of one exact sum
 MAX_TOTALS = 50_000  # the same for a tail of a sum of draws, whose terms need no evaluation
 FEW_IRRATIONALS = 32  # terms of a sum, whose ties can be settled
 _MOST_WORK = 2 * 10**13  # the outcomes of a sum, times the square of the bits of their weights
+_MANY_BITS = 64  # of a count of outcomes, past which it is not worked out
 _NEVER = 1e-290  # a float probability below this is that of an atom with no weight
 
 Length = Callable[[Node], int]
@@ -46,12 +47,14 @@ def count(chance: Chance, length: Length) -> float:
             continue
         atoms, draws = length(shape_of(random.parameters[0])[0]), length(random.parameters[2])
         is_multiset = _as_multisets(chance, random)
+        if min(atoms - 1, draws) > _MANY_BITS:
+            return 2**_MANY_BITS
         bits += (
             math.log2(math.comb(draws + atoms - 1, draws))
             if is_multiset
             else draws * math.log2(atoms)
         )
-    return round(2 ** min(bits, 64))
+    return round(2 ** min(bits, _MANY_BITS))
 
 
 def is_summable(chance: Chance, length: Length) -> bool:

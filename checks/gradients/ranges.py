@@ -113,11 +113,13 @@ def _as_a_running_total(compiler: "Compiler", node: Range, table: Table) -> Slot
         return None
     if np.ptp(first):
         places = places[::-1]
-    compiler.terms += len(places) * shared.count
+    counts = np.maximum(last - first + 1, 0)
+    # The exact evaluator works out a product afresh each time that its start moves.
+    is_afresh = node.word == "prod" and np.ptp(first)
+    compiler.terms += int(counts.sum()) if is_afresh else len(places) * shared.count
     values = compiler.in_every_row(node.body, shared.at_each(node.index, places))
     at_first = np.zeros(shared.count, int)
     neutral = compiler.picked(compiler.filled(node, _NEUTRAL[node.word]), at_first)
-    counts = np.maximum(last - first + 1, 0)
     if node.word == "sum" and counts.all():
         totals, counts = row_steps.running_totals(program, values, len(places)), counts - 1
     elif node.word == "sum":

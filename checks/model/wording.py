@@ -24,9 +24,9 @@ from margincheck.checks.model.result import (
 from margincheck.theory.learning.intervals import Estimate
 
 _LONGEST_VALUE = 40
-# A matrix with more entries than this, or a vector with more runs of equal ones, is shown in part.
-_MOST_ENTRIES, _MOST_RUNS = 200, 48
-_CORNER = 6  # rows, columns or runs that are then shown
+# A matrix with more entries than this, or a vector that takes more items, is shown in part.
+_MOST_ENTRIES, _MOST_ITEMS = 200, 48
+_CORNER = 6  # rows, columns or items that are then shown
 APPROXIMATE = (
     "the mean of an unbounded variable has no exact test, so the error rate is approximate"
 )
@@ -284,7 +284,7 @@ def _runs(runs: Sequence[tuple[object, int]]) -> str:
     parts = []
     for value, count in runs:
         parts += [f"{value} ({count} times)"] if count > 3 else [str(value)] * count
-    if len(parts) > _MOST_RUNS:
+    if len(parts) > _MOST_ITEMS:
         parts[_CORNER:] = [f"…; {_IN_THE_JSON} all {sum(count for _, count in runs)}"]
     return f"[{', '.join(parts)}]"
 

@@ -29,7 +29,7 @@ _MAX_ROOT = 24
 _FLOAT_ERROR = Fraction(1, 10**9)
 _SINGLE_ERROR = Fraction(1, 10**4)
 _MOST_DIGITS_SHOWN = 4000
-_GAP_BITS = 128
+_GAP_BITS, _LONG_BITS = 128, 8192
 
 
 class Undefined(ArithmeticError):
@@ -283,8 +283,8 @@ def relative_gap(left: Value, right: Value) -> float:
     a, b = (Bracket.of(x).upper for x in (left, right))
     if isinstance(a, float) or isinstance(b, float):
         return float(order(left, right) != 0)
-    if isinstance(a, Algebraic) or isinstance(b, Algebraic):
-        # Their exponents may be past all that a Fraction or a float can hold.
+    if isinstance(a, Algebraic) or isinstance(b, Algebraic) or bits_of(a) + bits_of(b) > _LONG_BITS:
+        # Their exponents may be past all that a float can hold, and long fractions divide slowly.
         with algebraic.at_precision(_GAP_BITS):
             a, b = (algebraic.accurate_ball(x, _GAP_BITS // 4).mid() for x in (a, b))
             gap = float((abs(a - b) / (abs(a) + abs(b))).mid())

@@ -21,7 +21,7 @@ from margincheck.checks.search.uphill import RIDGE_STEPS, Uphill
 
 _USUAL_STEPS = 24  # that a start takes before it stops
 _OVERRUN = 2  # a climb may cost this many times its allowance, while it still makes progress
-# A gain from which coarse rounding still fails. After any gain, a climb has so many further steps.
+# A climb ends at this gain, which survives coarse rounding, or so many steps after any gain.
 _AMPLE, _FURTHER_STEPS = 0.01, 12
 _A_PROBE = 200  # ordinary cases for a climb that starts from a find of another size
 _TRIES_AT_A_RUNG = 4

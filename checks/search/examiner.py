@@ -11,6 +11,7 @@ from margincheck.checks.language.sizes import is_sampled
 from margincheck.checks.model.domain import Case
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.joint_space import stacked
+from margincheck.checks.search.profiles import QUICK
 from margincheck.checks.search.rounding import Rounder
 from margincheck.checks.search.scalars import PROMISING, TIE_BAND, WORK_A_CASE, Candidate
 from margincheck.checks.search.size_schedule import A_BATCH, SizeSchedule
@@ -24,9 +25,10 @@ _NEXT_SIZE = 1.5  # times the largest size that was checked exactly, before anot
 _COSTLIEST_CHECK = 2500  # ordinary cases that an exact check may cost, if floats saw nothing wrong
 _SECONDS_A_CASE = 0.002  # at the worst, so that no check begins that would outlast a deadline
 _SECONDS_A_STEP = 1e-4  # the same for a long recurrence, whose exact steps are far cheaper
-_DIGITS_OF_A_PASS = 2
+_TOO_COARSE = 2  # of the roundings, which are passed over for a case that holds
 _CHECKS_OF_A_FIND = 2  # if so many roundings hold after all, floats have misled the climb
 _FALSE_ALARMS = 6  # finds that were not confirmed; the later ones count as breaking nothing
+_LAST_SECONDS = 3
 _TIES_UP_TO = 4  # a tie of larger matrices takes long to settle, and shows nothing new
 
 
@@ -51,6 +53,7 @@ class Examiner:
         # A profile asks for so many cases, whatever they cost. A search against the clock has time
         # to gather them.
         keeps_to_share = self._budget.searched == math.inf and not self._costs_alike
+        keeps_to_share &= not self._is_short_of_cases
         if keeps_to_share and self._has_had_its_share:
             return
         for candidate in self._worth_checking(ranked):
@@ -59,6 +62,15 @@ class Examiner:
             self._on_passes += self._solver.spent - spent + self._tally.work - work
             if keeps_to_share and self._has_had_its_share:
                 return
+
+    @property
+    def _is_short_of_cases(self) -> bool:
+        """Whether a search that finds nothing is on its way to too few decided cases for a pass."""
+        tally = self._tally
+        if tally.cases < 2 * tally.counts[Status.TOO_CLOSE]:
+            return True
+        has_few = tally.cases < QUICK.least_cases or tally.nontrivial < QUICK.least_nontrivial
+        return has_few and self._budget.expires_within(_LAST_SECONDS)
 
     @property
     def _has_had_its_share(self) -> bool:
@@ -153,7 +165,7 @@ class Examiner:
     def check_once(self, candidate: Candidate) -> None:
         """Checks one rounding of a long case that holds in floats, if there is time for it."""
         if not self._budget.expires_within(self._price(candidate) * _SECONDS_A_STEP):
-            case = next(islice(self._rounder.as_it_is(candidate), _DIGITS_OF_A_PASS, None))
+            case = next(islice(self._rounder.as_it_is(candidate), _TOO_COARSE, None))
             self._tally.check(case, if_decidable=True)
 
     def is_costly(self, candidate: Candidate) -> bool:

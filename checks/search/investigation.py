@@ -4,14 +4,13 @@ import math
 import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from margincheck.checks.formula import summing
 from margincheck.checks.formula.recurrences import MAX_STEPS
 from margincheck.checks.language.outcomes import witness
-from margincheck.checks.language.sizes import is_sampled, summable_sizes
+from margincheck.checks.language.sizes import is_sampled, sampled_chances, summable_sizes
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import NONTRIVIAL_SIZE, Case
 from margincheck.checks.model.evidence import Progress, Standing
@@ -19,7 +18,7 @@ from margincheck.checks.model.result import Witness
 from margincheck.checks.preludes import spectra
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.constructions import constructed
-from margincheck.checks.search.float_shrinking import is_costly, shrink_in_floats
+from margincheck.checks.search.float_claim import FloatClaim
 from margincheck.checks.search.hunter import Hunter, can_hunt
 from margincheck.checks.search.profiles import GLANCE
 from margincheck.checks.search.proposers import Proposer
@@ -34,14 +33,10 @@ from margincheck.checks.search.proposers.scouting import Scouting
 from margincheck.checks.search.proposers.small_cases import SmallCases
 from margincheck.checks.search.proposers.two_atoms import TwoAtoms
 from margincheck.checks.search.sampling import PilotTally
-from margincheck.checks.search.shrink import Shrinker
+from margincheck.checks.search.simplifying import Simplifier
 from margincheck.checks.search.tally import Tally
 from margincheck.theory.arithmetic.roots import Root
 
-_SHRINK_SECONDS = 1.5  # at the least, even past a deadline, so that a late find is still readable
-# Simplifying searches this many cases for each size below the counterexample's, for up to 8 sizes.
-_A_SMALLER_SIZE, _MOST_SMALLER_SIZES = 400, 8
-_MOST_FOR_SMALLER = 12_000  # besides those, it searches for as long again, up to this many cases
 # The optimiser's rounds double from the first. After each come long spectra, or families of points.
 _FIRST_ROUND, _LARGE_SHARE = 600, 1 / 20
 _DRAWS, _DRAWS_OF_CHEAP_CASES = 1 / 8, 1 / 3  # Hypothesis's share of the time, beside an optimiser
@@ -52,7 +47,8 @@ _BESIDE_CONSTRUCTION = 4
 _FIRST_TURN = 500  # ordinary cases for the corners, and as many for small whole numbers
 _LISTS_SHARE = 1 / 40  # of each round, for the rest of each of those
 _BEFORE_DRAWS, _BEFORE_DRAWS_IF_SMOOTH = 2400, 25_000  # ordinary cases of the optimiser
-_SEQUENCES_SHARE = 1 / 6  # the same for long sequences; laws on two atoms get a whole share
+_BEFORE_DRAWS_A_SECOND = 2500  # at most, for each second that is left
+_SEQUENCES_SHARE = 1 / 6  # of the optimiser's work so far; laws on two atoms get all of it again
 _FOR_SCOUTING = 1000  # a budget of fewer cases than this has no time for a climb at each size
 _NEAR_LIMIT = 0.9  # a case is at the limit from this share of the largest size that was checked
 _SECONDS_BETWEEN_REPORTS = 0.2
@@ -75,7 +71,7 @@ class Investigation:
         tell: Callable[[Standing], object] | None = None,
     ) -> None:
         self._tell, self._due = tell, 0.0
-        self._found_at: float | None = None
+        self._simplifier = Simplifier(budget)
         self.tally = PilotTally(claim) if is_sampled(claim) else Tally(claim)
         self.budget = budget
         self._seed_of_the_run, self._seed = seed, seed_for(seed, claim.id)
@@ -88,9 +84,9 @@ class Investigation:
         self.has_drawn = False  # whether the domain's own strategy has had its turn
         self.has_least_size = False  # whether a solver has ruled out smaller counterexamples
         self._has_constructed, self._searched_apart = False, 0
-        self.has_glanced = False  # whether the optimiser has had its first round, ahead of that
+        self.has_glanced = False  # whether the optimiser has had a first round before the draws
         self._corners = Corners(self.tally)
-        # A caller with other work under way may set this, so that a long turn ends when that has.
+        # A caller may set this, to end Hypothesis's turn once other work has decided the claim.
         self.is_called_off: Callable[[], bool] = lambda: False
         self._families: list[FamilySearch] = []
         self._sequences: LongSequences | None = None
@@ -212,10 +208,15 @@ class Investigation:
         claim, asked = self.tally.claim, self.budget.max_size or 0
         if not (self.hunter and claim.over.axes) or self.hunter.schedule.is_complete or self._long:
             return ""
+        counts = self.hunter.rounder.space.counts_of_atoms
+        if self._two_atoms.hunters and all(self.sizes.get(each, 0) <= 2 for each in counts):
+            return "so many draws can be summed only for laws on two atoms"
         if claim.chances and not is_sampled(claim):
             beyond = tuple((axis, self.hunter.schedule.limit + 1) for axis in claim.over.axes)
             if asked != self.hunter.schedule.limit and not summable_sizes(claim)(beyond):
-                return f"an exact sum is limited to {summing.MAX_OUTCOMES} outcomes"
+                are_tails = any(map(summing.is_tail_of_a_total, sampled_chances(claim)))
+                outcomes = summing.MAX_TOTALS if are_tails else summing.MAX_OUTCOMES
+                return f"an exact sum is limited to {outcomes} outcomes"
         most = MAX_SIZE if self._families else self.hunter.schedule.most
         if self._sequences and self._sequences.applies and not claim.over.arrays:
             most = MAX_STEPS
@@ -247,11 +248,12 @@ class Investigation:
             yield Progress.GLANCE
             yield from self._turns_of_large_cases()
         yield Progress.GLANCE
-        if self._is_timed:
+        if self._is_timed and hunter and type(hunter.solver.formula) is FloatClaim:
             # Hypothesis takes longer to load than most proofs do. And the gradient is far likelier
             # to find a counterexample.
             is_smooth = any(each.is_smooth for each in self._hunters)
-            yield from self._rounds(lists, _BEFORE_DRAWS_IF_SMOOTH if is_smooth else _BEFORE_DRAWS)
+            until = _BEFORE_DRAWS_IF_SMOOTH if is_smooth else _BEFORE_DRAWS
+            yield from self._rounds(lists, min(until, _BEFORE_DRAWS_A_SECOND * budget.seconds_left))
         is_cheap = hunter and (hunter.schedule.costs_alike or is_sampled(self.tally.claim))
         share = _DRAWS_OF_CHEAP_CASES if is_cheap else _DRAWS if hunter else 1
         if budget.cases:
@@ -349,10 +351,10 @@ class Investigation:
                     _FIRST_ROUND, below=1 + (self.tally.domain.size(self.tally.simplest or {}) or 1)
                 )
             if free.tally.simplest is not None:
-                self._simplify(free.tally, free)
+                self._simplifier.simplify(free.tally, free, self.spent)
                 self.shrink()
                 return
-        self._simplify(self.tally, self.hunter)
+        self._simplifier.simplify(self.tally, self.hunter, self.spent)
 
     def _search_for_simpler(self) -> None:
         """A short search for any counterexample that is simpler than the one in hand."""
@@ -369,41 +371,10 @@ class Investigation:
             self._has_constructed, free = True, constructed(self.tally, self._rng)
             self._hunters[:0] = [Hunter(free, self.budget, self._seed)] if free else []
 
-    def _simplify(self, tally: Tally, hunter: Hunter | None) -> None:
-        # Smaller sizes were searched before a large case was found, and had no counterexample.
-        smaller = min((tally.domain.size(tally.simplest or {}) or 2) - 1, _MOST_SMALLER_SIZES)
-        stop = self.spent + min(self.spent, _MOST_FOR_SMALLER)
-        if not Shrinker(tally, self.budget, None).is_large():
-            stop += _A_SMALLER_SIZE * smaller
-            if hunter and tally.simplest:
-                hunter.narrow(tally.simplest)
-        smallest = None
-        while hunter and smallest is not tally.simplest:
-            if not is_costly(tally, hunter.rounder):
-                self._shrinker(tally, hunter).drop_entries()
-            smallest = tally.simplest
-            hunter.hunt(stop - self.spent, below=tally.domain.size(smallest or {}))
-        self._shrink(tally, hunter)
-
     def shrink(self) -> None:
-        self._shrink(self.tally, self.hunter)
-
-    def _shrink(self, tally: Tally, hunter: Hunter | None) -> None:
-        if hunter and is_costly(tally, hunter.rounder):
-            shrink_in_floats(tally, self._budget_for_shrinking(), hunter.rounder)
-        else:
-            self._shrinker(tally, hunter).shrink()
+        self._simplifier.shrink(self.tally, self.hunter)
 
     def simplified_failure(self) -> Witness:
         self.simplify()
         assert self.tally.simplest is not None
         return witness(self.tally.claim, self.tally.simplest)
-
-    def _shrinker(self, tally: Tally, hunter: Hunter | None) -> Shrinker:
-        return Shrinker(tally, self._budget_for_shrinking(), hunter.rounder if hunter else None)
-
-    def _budget_for_shrinking(self) -> Budget:
-        if self._found_at is None:
-            self._found_at = time.monotonic()
-        deadline = max(self.budget.deadline, self._found_at + _SHRINK_SECONDS)
-        return replace(self.budget, deadline=deadline)

@@ -12,7 +12,7 @@ _FIRST_SHARE, _LAST_SHARE = 100, 1600
 # It has this many times as much, if doubling the size below it cut the gap to this share or less.
 _WHILE_CLOSING, _QUICKLY = 4, 0.9
 _CHEAP = 600  # with no such trend, a rung has less in proportion where a climb costs more than this
-_SMALL = 4  # and so it has below this size, which the structured cases cover well
+_SMALL = 4  # a rung below this size has less too, since the structured cases cover those well
 _ADVANCE = 400  # that a rung may borrow for its first climb
 _LOWER = 0.85  # a rung that is too large for a climb, or for an exact check, comes down to this
 

@@ -3,10 +3,12 @@
 import math
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
+from margincheck.checks.formula.tree import conjuncts, variables_in
 from margincheck.checks.kinds import PointSet
+from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import NONTRIVIAL_SIZE
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.joint_space import JointSpace
@@ -21,6 +23,7 @@ _STEPS, _COSTLY_STEPS = 36, 20
 _ALWAYS_AFFORDABLE = 8
 _GROWTH_SHARE, _HEAD_START = 0.5, 200  # of all work, and in ordinary cases
 _FAIR_SHARE = 0.2  # of all work, for the sizes between two powers of 2
+_MOST_BEYOND = 200
 _MOST_FURTHER = 8  # sizes that are taken past the usual limit, if the premises allow none below it
 
 
@@ -31,6 +34,17 @@ def _allowed_among(sizes: Iterable[int], space: JointSpace, budget: Budget) -> I
             return
         if space.sizes_at(size) is not None:
             yield size
+
+
+def _has_premises_on_sizes(claim: Claim) -> bool:
+    names = {*claim.over.size_names, *claim.constants}
+    return any(variables_in(x) <= names for x in conjuncts(*claim.size_premises, *claim.premises))
+
+
+def _thinned(sizes: Sequence[int], usual: int) -> list[int]:
+    """Past the usual limit it keeps a few, since testing each for a short sum takes long."""
+    beyond = sizes[usual:][::-1]
+    return [*sizes[:usual], *beyond[:: 1 + len(beyond) // _MOST_BEYOND][::-1]]
 
 
 class SizeSchedule:
@@ -52,6 +66,8 @@ class SizeSchedule:
         self.most, self.ceiling = most, min(budget.max_size or most, most)
         self.sizes = list(range(1, limit + 1))
         if space.size_names:
+            if formula.claim.chances and not _has_premises_on_sizes(formula.claim):
+                self.sizes = _thinned(self.sizes, usual)
             self.sizes = list(_allowed_among(self.sizes, space, budget))
             if not self.sizes:
                 beyond = range(limit + 1, 1 + min(self.ceiling, usual * _LONGER))

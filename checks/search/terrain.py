@@ -39,6 +39,7 @@ _BARRIERS = 1e-2, 1e-3, 1e-4  # a weak one lets a climb come near a premise's ed
 _KEPT_LANDSCAPES = 24
 _STEPS_TO_BUILD, _A_REFUSAL = 6, 200  # the costs of a landscape, and of one that is too large
 _CHECKABLE = 0.9  # of the terms that an exact check may have; a find with more would be of no use
+_HUGE = 10**6  # a number that spread evenly up to such a bound would seldom be of ordinary size
 _FARTHEST = 30  # of a number's free coordinate
 
 
@@ -70,6 +71,8 @@ class Terrain:
         read = distinct_parts(self._conclusion, *self._premises)
         if self._conclusion.free.isdisjoint(self._moving):
             raise NoGradient("the conclusion reads only whole numbers")
+        if self._is_an_equation(unnamed(self._conclusion)):
+            raise NoGradient("only rounding errors could be climbed, if the equation is true")
         if any(map(self._is_an_equation, self._premises)):
             raise NoGradient("a climb does not end exactly on an equation")
         # Without this, some changes of the case reach the claim only in jumps.
@@ -163,9 +166,9 @@ class Terrain:
             return node.operation.whole is Whole.ALWAYS
         return isinstance(node, Chance) and node.word == "P"
 
-    def _is_an_equation(self, premise: Node) -> bool:
-        is_equality = isinstance(premise, Comparison) and premise.sign == "=="
-        return is_equality and not premise.free.isdisjoint(self._moving)
+    def _is_an_equation(self, condition: Node) -> bool:
+        is_equality = isinstance(condition, Comparison) and condition.sign == "=="
+        return is_equality and not condition.free.isdisjoint(self._moving)
 
     def _becomes_a_bound(self, premise: Node) -> bool:
         """Narrows a number's range, if the premise compares it with a constant."""
@@ -175,7 +178,8 @@ class Terrain:
         for own, other, end in ((smaller, larger, "high"), (larger, smaller, "low")):
             if not (isinstance(own, Variable) and (kind := self._reals.get(own.name))):
                 continue
-            if isinstance(bound := constant(other), Fraction) and kind.admits(bound, {}):
+            bound = constant(other)
+            if isinstance(bound, Fraction) and abs(bound) < _HUGE and kind.admits(bound, {}):
                 self._reals[own.name] = replace(kind, **{end: bound})
                 return True
         return False

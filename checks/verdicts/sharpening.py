@@ -438,6 +438,8 @@ class _ConstantSearch:
         for _ in range(_PUSHES):
             if limit is None or abs(limit - value) < abs(value) * _RESOLUTION:
                 break
+            if self._prober.budget.expired:
+                break
             middle = _inside(value, limit)
             if self._fails(middle, case):
                 value = middle

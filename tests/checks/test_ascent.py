@@ -137,3 +137,41 @@ def test_hoeffdings_own_bound_holds_there():
 def test_sharpening_reaches_the_copies_of_six_points():
     (found,) = sharpen("fat-limited-bound", profile=CI.name).constants
     assert found.refuted_at >= Fraction(233, 215)
+
+
+def test_two_places_in_a_sequence_are_tried_far_apart():
+    let = ["n, k: natural", "a(0) = 0", "a(t) = a(t - 1) + 1/t"]
+    found = check(conjecture("c", let=let, given="k < n", then="a(n) - a(k) <= 6"))
+    assert found.counterexample == {"n": "616", "k": "1"}
+
+
+@pytest.mark.parametrize(
+    ("let", "given", "then"),
+    [
+        (["x: positive"], "x < 10^400", "log(x) <= 1000"),
+        (
+            ["n: natural", "x: positive", "a(0) = x", "a(t) = a(t - 1) - 1 + exp(-a(t - 1))"],
+            [],
+            "a(n) <= a(n - 1)",
+        ),
+        (
+            ["v: vector(n)"],
+            [],
+            "sum(prod(v[j] for j in i..n)*(1 - v[i - 1]) for i in 2..n) == v[n] - prod(v)",
+        ),
+    ],
+    ids=["a bound past all floats", "a sequence that reaches 0", "an identity"],
+)
+def test_a_true_statement_that_floats_handle_badly_holds(let, given, then):
+    assert check(conjecture("c", let=let, given=given, then=then)).verdict == "held"
+
+
+def test_a_pass_on_two_atoms_alone_says_so():
+    found = check(conjecture("c", let=BOUNDED, given="m >= 2000", then="P(sum(X) >= t) <= 1.5"))
+    assert "only for laws on two atoms" in str(found)
+
+
+def test_a_large_limit_on_the_size_does_not_stall_a_search_of_laws():
+    then = "P(sum(X)/m - E(x) >= t) <= exp(-2.3*m*t^2)"
+    claim = conjecture("c", let=BOUNDED, given="P(0 <= x <= 1) == 1", then=then)
+    assert Investigation(claim, timed_profile(60, 10**9).budget, 0).refute()

@@ -104,7 +104,7 @@ def test_a_lift_to_semidefinite_is_barely_more_than_it_needs(scale):
 
 
 @pytest.mark.parametrize(
-    "factor", ["1", "2", "7", "7/4", "15/7", "28672", "99999989/3", "1/1000003"]
+    "factor", ["1", "2", "7", "7/4", "15/7", "28672", f"{10**50 + 7}/3", "99999989/3", "1/1000003"]
 )
 def test_points_can_be_given_any_rational_multiple_of_their_gram_matrix(factor):
     points = ((Fraction(1), Fraction(2)), (Fraction(-1, 3), Fraction(0)))

@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 
 from margincheck.theory.arithmetic.algebraic import Exact, real_roots, to_fmpq, to_fraction
 
+_SHORT_SUM = 10**20
+
 Vector: TypeAlias = tuple[Fraction, ...]
 Matrix: TypeAlias = tuple[Vector, ...]
 Floats: TypeAlias = NDArray[np.floating[Any]]
@@ -185,17 +187,22 @@ def with_gram_scaled(points: Matrix, factor: Fraction) -> Matrix:
 
     It makes an exact tie at a rational γ where only γ² was rational.
     """
-    roots = _as_squares(factor.numerator * factor.denominator, 4)
-    assert roots is not None  # by Lagrange's theorem
-    parts = [Fraction(root, factor.denominator) for root in roots]
+    roots = _four_squares(factor.numerator * factor.denominator)
+    parts = [Fraction(root, factor.denominator) for root in roots if root]
     return tuple(tuple(x * part for x in row for part in parts) for row in points)
 
 
-def _as_squares(number: int, most: int) -> list[int] | None:
-    """At most so many whole numbers whose squares have this sum, from the largest down.
+def _four_squares(number: int) -> list[int]:
+    """SymPy takes longer to import than most searches do, so only a long number goes to it."""
+    if number < _SHORT_SUM:
+        return _as_squares(number, 4) or []
+    from sympy.solvers.diophantine.diophantine import sum_of_four_squares
 
-    SymPy has this too, but importing it takes longer than most searches do.
-    """
+    return list(map(int, sum_of_four_squares(number)))
+
+
+def _as_squares(number: int, most: int) -> list[int] | None:
+    """At most so many whole numbers whose squares have this sum, from the largest down."""
     if number == 0:
         return []
     if most and number % 4 == 0 and (roots := _as_squares(number // 4, most)) is not None:

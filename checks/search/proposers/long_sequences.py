@@ -3,9 +3,8 @@
 One run gives every term, and costs little more for many values of the numbers than for one.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
 
 import numpy as np
 
@@ -85,49 +84,59 @@ class LongSequences:
     def _run(self, start: Candidate) -> float:
         """Tries numbers near those of the start, and others. Returns the work that it took."""
         rng, formula = self._solver.rng, self._solver.formula
-        rows, before = _ROWS if self._solver.reals else 1, formula.work
+        before = formula.work
+        rows = _ROWS if self._solver.reals or len(self._names) > 1 else 1
         spreads = 10 ** rng.uniform(-2.5, 0.7, (rows, 1)) * (np.arange(rows) > 0)[:, None]
         reals = start.reals + spreads * rng.normal(size=(rows, len(start.reals)))
         reals[3::4] = 3 * rng.normal(size=reals[3::4].shape)
         # A statement may read a term or two past its last place, and a parity may matter.
         drawn = rng.integers(self._length // _LONGER, self._length, _PLACES)
-        places = np.unique(np.maximum([*drawn, *(self._length - np.arange(4))], 1))
-        places, scores = self._scores(start, reals, places)
+        ends = np.unique(np.maximum([*drawn, *(self._length - np.arange(4))], 1))
+        # A range up to each of many places may take too much room, and then one place has to do.
+        for chosen in (ends, ends[-3:][:1]):
+            with suppress(TooMuchWork):
+                self._try(start, reals, self._places(chosen, rows))
+                break
+        return max((formula.work - before) / WORK_A_CASE, 1)
+
+    def _places(self, ends: np.ndarray, rows: int) -> dict[str, np.ndarray]:
+        """In each row one name runs over the `ends`, and any other stays near or far behind it."""
+        if len(self._names) == 1:
+            return {self._names[0]: ends[None]}
+        rng = self._solver.rng
+        leaders, places = rng.integers(len(self._names), size=(rows, 1)), {}
+        for position, name in enumerate(self._names):
+            ways = [ends, ends - 1, ends // 2, 1 + 0 * ends, ends ** rng.random((rows, 1))]
+            behind = np.choose(rng.integers(len(ways), size=(rows, 1)), ways)
+            places[name] = np.where(leaders == position, ends, np.maximum(behind, 1)).astype(int)
+        return places
+
+    def _try(self, start: Candidate, reals: Floats, places: Mapping[str, np.ndarray]) -> None:
+        """Scores each row of `reals` at each column of `places`, and keeps or confirms the best."""
+        solver, sketch = self._solver, start.sketch
+        values: dict[str, Floats | np.float64] = {n: np.float64(x) for n, x in sketch.sizes.items()}
+        values |= {name: array[None, None] for name, array in sketch.arrays.items()}
+        values |= {name: 1.0 * each for name, each in places.items()}
+        values |= zip(solver.integers, start.integers, strict=True)
+        for (name, kind), own in zip(solver.reals.items(), reals.T, strict=True):
+            values[name] = from_free(kind, own)[:, None]
+        shape = len(reals), places[self._names[0]].shape[1]
+        scores = np.broadcast_to(solver.scores(values, {}), shape)
+        grids = [np.broadcast_to(each, shape) for each in places.values()]
+        solver.searched += len(reals)
+        solver.largest = max(solver.largest, int(np.max(grids)))
         row, column = np.unravel_index(scores.argmax(), scores.shape)
         if scores[row, column] > PROMISING:
             column = np.argmax(scores[row] > PROMISING)  # the first is the quickest to confirm
-        best = self._at(replace(start, reals=reals[row]), places[column], scores[row, column])
+        sizes = {**sketch.sizes} | {
+            n: int(x[row, column]) for n, x in zip(places, grids, strict=True)
+        }
+        longer = Sketch(self._hunter.rounder.space.size_of(sizes), sizes, sketch.arrays)
+        best = Candidate(float(scores[row, column]), longer, reals[row], start.integers)
         if best.score > PROMISING:
             self._hunter.examiner.confirms_as_it_is(best)
         elif best.score > -1:
             self._best = best
-        return max((formula.work - before) / WORK_A_CASE, 1)
-
-    def _scores(
-        self, start: Candidate, reals: Floats, places: np.ndarray
-    ) -> tuple[np.ndarray, Floats]:
-        """Returns the places, and the score at each for each row of `reals`.
-
-        If they would take too much room, as an `all` up to each does, it takes one of the last.
-        """
-        solver, sketch = self._solver, start.sketch
-        values: dict[str, Floats | np.float64] = {n: np.float64(x) for n, x in sketch.sizes.items()}
-        values |= {name: array[None, None] for name, array in sketch.arrays.items()}
-        values |= zip(solver.integers, start.integers, strict=True)
-        for (name, kind), column in zip(solver.reals.items(), reals.T, strict=True):
-            values[name] = from_free(kind, column)[:, None]
-        for chosen in (places, places[-3:][:1]):
-            with suppress(TooMuchWork):
-                scores = solver.scores(values | dict.fromkeys(self._names, 1.0 * chosen[None]), {})
-                solver.searched += len(reals)
-                solver.largest = max(solver.largest, int(chosen.max()))
-                return chosen, np.broadcast_to(scores, (len(reals), len(chosen)))
-        return chosen, np.full((len(reals), 1), -np.inf)
 
     def _place(self, candidate: Candidate) -> int:
         return max(candidate.sketch.sizes[name] for name in self._names)
-
-    def _at(self, candidate: Candidate, place: int, score: float) -> Candidate:
-        sizes = {**candidate.sketch.sizes, **dict.fromkeys(self._names, int(place))}
-        sketch = Sketch(self._hunter.rounder.space.size_of(sizes), sizes, candidate.sketch.arrays)
-        return replace(candidate, score=float(score), sketch=sketch)

@@ -38,5 +38,5 @@ class TwoAtoms:
             on_two = variant(on_two, premises=[*on_two.premises, *bounds])
         plain = restated(self._tally, on_two)
         tallies = [constructed(plain, np.random.default_rng(self._seed)), plain]
-        budget = replace(self._budget, cases=0)
+        budget = replace(self._budget, cases=0, max_size=None)
         return [Hunter(tally, budget, self._seed) for tally in tallies if tally]
