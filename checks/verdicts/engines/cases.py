@@ -48,12 +48,12 @@ def search(inquiry: Inquiry[Claim], budget: Budget) -> Iterator[Piece]:
 
 
 def _is_over(inquiry: Inquiry[Claim]) -> bool:
-    """After a proof, the search goes on to the end of its first round, which is the short hunt."""
+    """A search that a proof has overtaken ends its first round, which is then the short hunt."""
     search = inquiry.search
     if not inquiry.is_settled:
         return False
     is_proved = search.tally.simplest is None and not inquiry.found.has(evidence.Vacuous)
-    return not (is_proved and search.hunter) or search.has_glanced
+    return not (is_proved and search.hunter and search.searched) or search.has_glanced
 
 
 def _has_enough_for_a_known_proof(inquiry: Inquiry[Claim], progress: Progress) -> bool:
