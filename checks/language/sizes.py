@@ -68,9 +68,11 @@ def allowed_sizes(claim: Claim, counts: Sequence[str] = ()) -> SizeTest:
 
 def with_two_atoms(claim: Claim) -> Claim | None:
     """The claim for laws on two atoms, if some number of draws then costs no work."""
+    if not claim.over.laws:
+        return None
     domain = copy(claim.over)
     counts = only_counted(claim.formulas, domain, domain.size_names, on_two_atoms=True)
-    if not (domain.laws and counts):
+    if not counts:
         return None
     domain.size_names = tuple(name for name in domain.size_names if name not in counts)
     domain.count_names = (*domain.count_names, *counts)

@@ -28,6 +28,11 @@ class Budget:
             )
 
     @property
+    def is_timed(self) -> bool:
+        """Whether only the clock ends the search, and no count of cases does."""
+        return math.isinf(self.searched)
+
+    @property
     def expired(self) -> bool:
         return time.monotonic() > self.deadline
 

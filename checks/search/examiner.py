@@ -1,6 +1,5 @@
 """Which of the optimiser's candidates get an exact check, and those checks."""
 
-import math
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
@@ -52,7 +51,7 @@ class Examiner:
         """Checks a few of the best candidates exactly, within a fixed share of all the work."""
         # A profile asks for so many cases, whatever they cost. A search against the clock has time
         # to gather them.
-        keeps_to_share = self._budget.searched == math.inf and not self._costs_alike
+        keeps_to_share = self._budget.is_timed and not self._costs_alike
         keeps_to_share &= not self._is_short_of_cases
         if keeps_to_share and self._has_had_its_share:
             return

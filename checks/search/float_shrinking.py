@@ -17,7 +17,7 @@ from margincheck.checks.search.tally import Tally
 _MANY_PARTS, _MANY_ENTRIES = 500, 100  # of an exact evaluation, and of a case
 _MOST_WORK = 15_000  # ordinary cases
 _A_CHECK, _AN_ENTRY = 6, 0.1  # of those, for handling a case of fractions
-_CHECKS = 3  # of the last steps, at ever greater distances, if floats were wrong about the last
+_CHECKS = 3  # steps, evenly spaced from the simplest back, in case floats were wrong about that
 
 
 class _FloatTally(Tally):

@@ -41,6 +41,9 @@ _SURVEYS, _SUMS, _WALKS = 0.5, 0.72, 0.9
 # The gradient gets so many times the work of the other moves, once those have had their first
 # surveys. It gets less where CMA-ES must also run, for a claim with jumps.
 _WHERE_SMOOTH, _FIRST_SURVEYS, _BESIDE_EVOLUTION = 7, 500, 0.5
+# If a construction meets the premises, the plain search gets this many times less effort. It still
+# runs, since a construction may miss some cases.
+_BESIDE_CONSTRUCTION = 4
 _ANY_SIZE = 0.6  # the chance of picking any size, rather than one near the best case's
 _TOWARDS_LARGE = 0.7  # a power under 1 favours large sizes, which hold more shapes
 _SAME_SCORE = 1e-4  # scores this close are mostly one case, written in two ways
@@ -69,6 +72,12 @@ def can_hunt(tally: Tally) -> bool:
     is_affordable = all(each.numeric or not each.is_ours for each in tally.claim.definitions)
     is_affordable |= tally.claim.expected is Verdict.REFUTED
     return may_roam and is_affordable and bool(tally.variables)
+
+
+def with_efforts(hunters: "Sequence[Hunter]", effort: float) -> "Iterator[tuple[Hunter, float]]":
+    """Gives each hunter of one claim its effort. That of a construction, if any, comes first."""
+    for position, hunter in enumerate(hunters):
+        yield hunter, effort / (_BESIDE_CONSTRUCTION if position else 1)
 
 
 class Hunter:
@@ -169,7 +178,7 @@ class Hunter:
         known, stop, schedule = self.tally.simplest, self.solver.spent + spent, self.schedule
         limit = schedule.limit if below is None else below - 1
         # However small a profile's budget, the largest size is seen once.
-        must_grow = below is None and not schedule.costs_alike and self._budget.searched < np.inf
+        must_grow = below is None and not schedule.costs_alike and not self._budget.is_timed
         while schedule.limit and schedule.near(1) <= limit and self.tally.simplest is known:
             is_spent = self.solver.spent >= stop
             if self._budget.expired or (is_spent and not (must_grow and schedule.is_growing)):

@@ -9,7 +9,6 @@ import numpy as np
 
 from margincheck.checks.formula import summing
 from margincheck.checks.formula.recurrences import MAX_STEPS
-from margincheck.checks.language.outcomes import witness
 from margincheck.checks.language.sizes import is_sampled, sampled_chances, summable_sizes
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import NONTRIVIAL_SIZE, Case
@@ -19,7 +18,7 @@ from margincheck.checks.preludes import spectra
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.constructions import constructed
 from margincheck.checks.search.float_claim import FloatClaim
-from margincheck.checks.search.hunter import Hunter, can_hunt
+from margincheck.checks.search.hunter import Hunter, can_hunt, with_efforts
 from margincheck.checks.search.profiles import GLANCE
 from margincheck.checks.search.proposers import Proposer
 from margincheck.checks.search.proposers.corners import Corners
@@ -41,9 +40,6 @@ from margincheck.theory.arithmetic.roots import Root
 _FIRST_ROUND, _LARGE_SHARE = 600, 1 / 20
 _DRAWS, _DRAWS_OF_CHEAP_CASES = 1 / 8, 1 / 3  # Hypothesis's share of the time, beside an optimiser
 _FOR_SIMPLER = 2400  # cases to search for a rational counterexample, as in the first three rounds
-# If a construction meets the premises, the plain search gets this many times less effort. It still
-# runs, since a construction may miss some cases.
-_BESIDE_CONSTRUCTION = 4
 _FIRST_TURN = 500  # ordinary cases for the corners, and as many for small whole numbers
 _LISTS_SHARE = 1 / 40  # of each round, for the rest of each of those
 _BEFORE_DRAWS, _BEFORE_DRAWS_IF_SMOOTH = 2400, 25_000  # ordinary cases of the optimiser
@@ -248,7 +244,7 @@ class Investigation:
             yield Progress.GLANCE
             yield from self._turns_of_large_cases()
         yield Progress.GLANCE
-        if self._is_timed and hunter and type(hunter.solver.formula) is FloatClaim:
+        if self.budget.is_timed and hunter and type(hunter.solver.formula) is FloatClaim:
             # Hypothesis takes longer to load than most proofs do. And the gradient is far likelier
             # to find a counterexample.
             is_smooth = any(each.is_smooth for each in self._hunters)
@@ -275,8 +271,7 @@ class Investigation:
             return
         while self._hunters and self.spent < until:
             allowed = min(until - self.spent, max(self.spent, _FIRST_ROUND))
-            for position, each in enumerate(self._hunters):
-                yield each, allowed / (_BESIDE_CONSTRUCTION if position else 1)
+            yield from with_efforts(self._hunters, allowed)
             yield Progress.GLANCE
             for proposer in lists:
                 yield proposer, allowed * _LISTS_SHARE
@@ -288,13 +283,9 @@ class Investigation:
             yield Scouting(hunter), 0
 
     @property
-    def _is_timed(self) -> bool:
-        return math.isinf(self.budget.searched)
-
-    @property
     def _first_turn(self) -> float:
         """The effort for a fixed list of cases. Against the clock, the rest of it comes later."""
-        return _FIRST_TURN if self._is_timed and self.hunter else math.inf
+        return _FIRST_TURN if self.budget.is_timed and self.hunter else math.inf
 
     def _turns_of_large_cases(self) -> Iterator[tuple[Proposer, float]]:
         if not self._long and spectra.PRELUDE.says_in_words(
@@ -377,4 +368,4 @@ class Investigation:
     def simplified_failure(self) -> Witness:
         self.simplify()
         assert self.tally.simplest is not None
-        return witness(self.tally.claim, self.tally.simplest)
+        return self.tally.shown(self.tally.simplest)

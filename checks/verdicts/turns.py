@@ -1,6 +1,5 @@
 """The schedule of an ordinary claim: the prover works in the pauses of the search, or beside it."""
 
-import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -90,7 +89,7 @@ class _Turns:
     @property
     def _may_fork(self) -> bool:
         """A search with a budget of cases is determined by its seed, and so has no race."""
-        return math.isinf(self._budget.searched) and CAN_FORK
+        return self._budget.is_timed and CAN_FORK
 
     def _is_settled_now(self) -> bool:
         self._hear()

@@ -10,10 +10,8 @@ from margincheck.checks.language.sizes import is_sampled, with_two_atoms
 from margincheck.checks.model.claim import variant
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.constructions import constructed, restated
-from margincheck.checks.search.hunter import Hunter
+from margincheck.checks.search.hunter import Hunter, with_efforts
 from margincheck.checks.search.tally import Tally
-
-_BESIDE_CONSTRUCTION = 4  # times less effort for the plain search, if the premises are met by one
 
 
 class TwoAtoms:
@@ -25,8 +23,8 @@ class TwoAtoms:
 
     def propose(self, effort: float) -> Iterator[None]:
         self.hunters = self.hunters or self._new_hunters()
-        for position, hunter in enumerate(self.hunters):
-            yield from hunter.propose(effort / (_BESIDE_CONSTRUCTION if position else 1))
+        for hunter, own in with_efforts(self.hunters, effort):
+            yield from hunter.propose(own)
 
     def _new_hunters(self) -> list[Hunter]:
         claim = self._tally.claim
