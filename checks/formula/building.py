@@ -1,7 +1,7 @@
 """Builds nodes from their operands, and refuses those whose shapes do not fit."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
 from margincheck.checks import operations
@@ -9,10 +9,12 @@ from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.tree import (
     Apply,
     Comparison,
+    Index,
     Logic,
     Node,
     Number,
     Shape,
+    distinct_parts,
     is_zero,
     number,
     shape_of,
@@ -29,7 +31,7 @@ def applied(name: str, *operands: Node | int | Fraction) -> Apply:
     nodes = tuple(x if isinstance(x, Node) else number(x) for x in operands)
     shapes, candidates = list(map(shape_of, nodes)), operations.named(name)
     for operation in candidates:
-        if (shape := _result(operation, shapes)) is not None:
+        if (shape := _result(operation, nodes)) is not None:
             if isinstance(operation, ArrayOperation) and operation.first_step:
                 nodes = Apply(operation.first_step, nodes[:1], shapes[0][:1]), *nodes[1:]
             return Apply(operation, nodes, nodes * 2 if name == "I" else shape)
@@ -79,7 +81,10 @@ def described(shape: Shape) -> str:
 
 def are_equal(one: Shape, other: Shape) -> bool:
     """Whether two shapes are the same as polynomials, as vector(n + n) and vector(2*n) are."""
-    return one == other or list(map(polynomial, one)) == list(map(polynomial, other))
+    if one == other:
+        return True
+    ours, theirs = list(map(polynomial, one)), list(map(polynomial, other))
+    return ours == theirs and None not in ours
 
 
 def polynomial(size: Node) -> dict[tuple[str, ...], int] | None:
@@ -87,6 +92,8 @@ def polynomial(size: Node) -> dict[tuple[str, ...], int] | None:
     node, terms = unnamed(size), Counter[tuple[str, ...]]()
     if isinstance(node, Number):
         return {(): int(node.value)} if node.value.denominator == 1 else None
+    if isinstance(node, Index):
+        return {(f"[{node.name} {node.copy}]",): 1}
     if not isinstance(node, Apply):
         return None if node.children or node.unbound else {(text(node),): 1}
     operands = node.operands
@@ -108,6 +115,21 @@ def polynomial(size: Node) -> dict[tuple[str, ...], int] | None:
     return {names: factor for names, factor in terms.items() if factor}
 
 
+def simplest_size(size: Node) -> Node:
+    """The same size with its terms collected, so that m - 1 + 1 is m."""
+    if (terms := polynomial(size)) is None:
+        return size
+    named = ((polynomial(each), each) for each in distinct_parts(size) if not each.children)
+    leaves = {names[0]: each for own, each in named for names in own or () if names}
+    found: list[Node] = []
+    for names, factor in sorted(terms.items(), key=lambda term: (term[1] < 0, -len(term[0]))):
+        factors = [number(abs(factor))] if abs(factor) != 1 or not names else []
+        factors += [leaves[name] for name in names]  # type: ignore[misc]
+        term = applied("*", *factors) if factors[1:] else factors[0]
+        found.append(term if factor > 0 else applied("-", term))
+    return applied("+", *found) if found[1:] else next(iter(found), number(0))
+
+
 def _takes_so_many(operation: Operation, count: int) -> bool:
     if isinstance(operation, Function):
         return count >= 2 if operation.operands is None else count == operation.operands
@@ -115,7 +137,8 @@ def _takes_so_many(operation: Operation, count: int) -> bool:
     return count == len(operation.takes)
 
 
-def _result(operation: Operation, shapes: Sequence[Shape]) -> Shape | None:
+def _result(operation: Operation, operands: Sequence[Node]) -> Shape | None:
+    shapes = list(map(shape_of, operands))
     if not _takes_so_many(operation, len(shapes)):
         return None
     if isinstance(operation, Function):
@@ -132,7 +155,18 @@ def _result(operation: Operation, shapes: Sequence[Shape]) -> Shape | None:
         for axis, length in zip(axes, shape, strict=True):
             if not are_equal((lengths.setdefault(axis, length),), (length,)):
                 return None
-    return tuple(map(lengths.get, operation.gives))  # type: ignore[arg-type]
+    lengths |= {f"#{position}": each for position, each in enumerate(operands, 1)}
+    return tuple(_length(axis, lengths) for axis in operation.gives)
+
+
+def _length(axis: str, lengths: Mapping[str, Node]) -> Node:
+    """The length of an axis of a result, as its entry gives it."""
+    for sign in "+*":
+        if sign in axis:
+            return simplest_size(applied(sign, *(lengths[x.strip()] for x in axis.split(sign))))
+    if axis.isdecimal():
+        return number(int(axis))
+    return lengths.get(axis)  # type: ignore[return-value]
 
 
 def _wanted(operation: Operation) -> str:

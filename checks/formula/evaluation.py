@@ -40,7 +40,7 @@ from margincheck.checks.formula.tree import (
 )
 from margincheck.checks.operations import exact_numbers
 from margincheck.checks.operations.arrays import exact_norm
-from margincheck.checks.operations.entry import Function
+from margincheck.checks.operations.entry import Function, past_its_limit
 from margincheck.checks.operations.exact_numbers import FromFloat, Undefined, Value
 from margincheck.theory.arithmetic import arrays
 from margincheck.theory.arithmetic.algebraic import Algebraic, Exact
@@ -486,6 +486,8 @@ class Evaluation:
         operands, exact = [self._plain(x, allows_infinity) for x in node.operands], operation.exact
         if isinstance(operation, Function) and not operation.exact_takes_arrays:
             exact = np.frompyfunc(exact, len(operands), 1)
+        if limit := past_its_limit(operation, np.shape(operands[0])):
+            raise Undecided(limit)
         found = _guarded(exact, *operands)
         self._spend(np.size(found) / _ENTRIES_A_TERM)
         return Fraction(found) if isinstance(found, int) else found

@@ -42,7 +42,7 @@ from margincheck.checks.formula.tree import (
 from margincheck.checks.formula.wholes import Wholes
 from margincheck.checks.operations.arithmetic import ROUNDING
 from margincheck.checks.operations.arrays import float_norm
-from margincheck.checks.operations.entry import Function, Rounding, lifted
+from margincheck.checks.operations.entry import Function, Rounding, lifted, past_its_limit
 from margincheck.checks.operations.float_spectra import least_eigenvalue
 from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.data.inputs import nearest_float
@@ -311,18 +311,28 @@ class FloatEvaluation:
         values = list(map(self.value, node.operands))
         if isinstance(operation, Function) and not node.shape:
             return operation.floats(*values)
-        pairs = list(zip(values, map(_rank, node.operands), strict=True))
-        cases = np.broadcast_shapes(*(np.shape(x)[: np.ndim(x) - rank] for x, rank in pairs))
+        self.spend_on(node, values)
         if isinstance(operation, Function):
+            pairs = zip(values, map(_rank, node.operands), strict=True)
             values = [lifted(x, len(node.shape) - rank) for x, rank in pairs]
-        if getattr(operation, "is_cubic", False):
-            sides = np.shape(values[0])[-2:]
-            self.spend((*cases, *sides), 1 + min(sides) / _CUBE_A_UNIT)
+        return operation.floats(*values)
+
+    def spend_on(self, node: Apply, operands: Sequence[Floats], times: int = 1) -> None:
+        """Charges for an operation on arrays, before it is applied to these values."""
+        pairs = zip(operands, map(_rank, node.operands), strict=True)
+        cases = np.broadcast_shapes(*(np.shape(x)[: np.ndim(x) - rank] for x, rank in pairs))
+        if work := getattr(node.operation, "work", None):
+            if past_its_limit(node.operation, np.shape(operands[0])[-2:]):
+                raise TooMuchWork
+            each = work(*operands)
+            self.spend((*cases, math.ceil(each)), times)
+        elif getattr(node.operation, "is_cubic", False):
+            sides = np.shape(operands[0])[-2:]
+            self.spend((*cases, *sides), times * (1 + min(sides) / _CUBE_A_UNIT))
         else:
             # a - b is a + (-b), and a/b is a*(1/b). Only the sum or the product counts as work.
-            lengths = (int(self.value(length)) for length in node.shape)
-            self.spend((*cases, *lengths), 0 if node.name in ("-", "/") else 1)
-        return operation.floats(*values)
+            lengths = (int(np.max(self.value(length))) for length in node.shape)
+            self.spend((*cases, *lengths), 0 if node.name in ("-", "/") else times)
 
     def _compute(self, node: Node) -> Floats | np.float64:
         match node:

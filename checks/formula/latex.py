@@ -14,6 +14,7 @@ from margincheck.checks.formula.tree import (
     Logic,
     Named,
     Node,
+    Notation,
     Number,
     Order,
     Random,
@@ -48,6 +49,8 @@ def latex(node: Node) -> str:
             return re.sub("%s", lambda _: next(printed, ""), definition.latex)
         case Word(definition, arguments):
             return _call(upright(definition.name), arguments)
+        case Notation():
+            return _notation(node)
         case Named(name, _, arguments):
             return _call(_symbol(name), arguments)
         case Recurrence():
@@ -75,6 +78,16 @@ def latex(node: Node) -> str:
         case Variable() | Index() | Random() | Earlier():
             return _symbol(node.name)
     raise TypeError(f"{type(node).__name__} has no LaTeX")
+
+
+def _notation(node: Notation) -> str:
+    """A literal is in brackets, and a part or one of several has a subscript."""
+    name, first, *others = node.name.partition("[")[0], *node.arguments
+    if not name:
+        return rf"\left[{', '.join(map(latex, node.arguments))}\right]"
+    if others:
+        return f"{{{_inside(first, Binding.ATOM)}}}_{{{':'.join(map(latex, others))}}}"
+    return f"{{{_symbol(name)}}}_{{{latex(first)}}}"
 
 
 def _as_shown(node: Node) -> Node:

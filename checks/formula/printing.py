@@ -16,6 +16,7 @@ from margincheck.checks.formula.tree import (
     Logic,
     Named,
     Node,
+    Notation,
     Number,
     Order,
     OverKind,
@@ -114,6 +115,10 @@ def _printed(node: Node) -> str:
             return _applied(node.name, node.operands)
         case Word(definition, arguments):
             return _call(definition.name, arguments)
+        case Notation(spelling, _, [leading, *others]):
+            least = Binding.ATOM if spelling.startswith("{") else Binding.CHOICE
+            ends = Binding.SUM if ".." in spelling else Binding.CHOICE
+            return spelling.format(inside(leading, least), *(inside(x, ends) for x in others))
         case Named(name, _, arguments):
             return _call(name, arguments)
         case Recurrence():

@@ -8,7 +8,7 @@ from typing import Any
 
 from lark import ParseTree
 
-from margincheck.checks.formula import laws
+from margincheck.checks.formula import laws, layouts, words
 from margincheck.checks.formula.binding import new_index
 from margincheck.checks.formula.building import (
     applied,
@@ -25,11 +25,13 @@ from margincheck.checks.formula.scope import (
     FUNCTIONS,
     ORDER_SIGNS,
     ORDERS,
+    OTHER_NAMES,
     RANGES,
     Abbreviation,
     Law,
     Meaning,
     Scope,
+    Several,
     Terms,
     unknown,
 )
@@ -51,8 +53,10 @@ from margincheck.checks.formula.tree import (
     number,
     parts,
     shape_of,
+    variables_in,
 )
 from margincheck.checks.operations import exact_numbers
+from margincheck.checks.operations.entry import past_its_limit
 from margincheck.checks.operations.exact_spectra import MAX_EXPONENT
 from margincheck.theory.arithmetic.algebraic import Exact
 from margincheck.theory.data import inputs
@@ -163,7 +167,11 @@ class Reader:
                     self.value(inner[0]), applied("-", size) if exponent < 0 else size
                 )
             case "entry":
-                return _entry(*map(self.value, inner))
+                return self._entry(*inner)
+            case "part":
+                return self._part(*inner)
+            case "literal":
+                return layouts.literal(list(map(self.value, inner)))
             case "positive":
                 return self.value(inner[1])
             case "norm":
@@ -213,11 +221,29 @@ class Reader:
             return found
         if isinstance(found, Law):
             raise InvalidInput(f"{name} is a law; declare a draw from it, as in 'x ~ {name}'")
+        if isinstance(found, Several):
+            raise InvalidInput(f"{name} is several matrices; write {name}[t] for one of them")
         if found is None and name in CONSTANTS:
             return applied(name)
         if found is None and name not in FUNCTIONS:
             raise unknown(name, self._names)
         raise InvalidInput(f"{name} is a function; write {name}(...)")
+
+    def _entry(self, array: ParseTree, *places: ParseTree) -> Node:
+        name = plain_name(str(array.children[0])) if array.data == "name" else ""
+        if not isinstance(several := self._names.get(name), Several):
+            return _entry(*map(self.value, (array, *places)))
+        which, *within = map(self.value, places)
+        if shape_of(which):
+            raise InvalidInput(f"{name} is several matrices, and is indexed by a number")
+        matrix = layouts.one_of(name, several, which)
+        return _entry(matrix, *within) if within else matrix
+
+    def _part(self, array: ParseTree, *ends: ParseTree) -> Node:
+        found = layouts.part(self.value(array), *map(self._end, ends))
+        if not variables_in(shape_of(found)[0]) <= self._scope.naturals:
+            raise InvalidInput("the length of a part may depend on naturals only")
+        return found
 
     def _chain(self, inner: list[Any]) -> Node:
         """Runs of + and -, or of * and /, become one node, however long they are."""
@@ -261,8 +287,8 @@ class Reader:
         if own is None and name in ORDERS:
             raise InvalidInput(_ONLY_WHOLE)
         if own is None and name not in (*FUNCTIONS, *CONSTANTS):
-            raise unknown(name, self._names)
-        if isinstance(own, Law):
+            raise unknown(name, self._names, is_called=True)
+        if isinstance(own, Law | Several):
             return self._name(name)
         has_range = [each.data for each in arguments] == ["range"]
         if own is None and name in ("P", "E", "Var"):
@@ -277,6 +303,10 @@ class Reader:
             return own.term(values[0])
         if isinstance(own, Abbreviation) and own.parameters:
             return self._expanded(name, own, values)
+        if own is None and name == "stack":
+            return layouts.stack(values)
+        if own is None and name in words.WORDS:
+            return self._word(name, values)
         # Beside a prelude's word such as `trace`, the function of that name still takes arrays.
         is_hidden = name in self._scope.own_names and own is self._scope.names[name]
         is_function = name in FUNCTIONS and not is_hidden
@@ -293,7 +323,16 @@ class Reader:
             raise InvalidInput(f"{name} takes a range, as in {name}(... for i in 1..n)")
         if name == "I" and len(values) == 1 and not has_arrays:
             values = [self._scope.as_size(values[0], self._source.of(arguments[0]), is_side=True)]
-        return applied({"ln": "log"}.get(name, name), *values)
+        found = applied(OTHER_NAMES.get(name, name), *values)
+        lengths = [constant(each) or 1 for each in shape_of(values[0])]
+        if limit := past_its_limit(found.operation, lengths):
+            raise LimitExceeded(f"{limit}, and is given {described(shape_of(values[0]))}")
+        return found
+
+    def _word(self, name: str, values: Sequence[Node]) -> Node:
+        form = words.form_of(name, values)
+        abbreviation = Abbreviation(tuple(form.ranks), Source(form.definition), {})
+        return self._expanded(name, abbreviation, values)
 
     def _chance(self, word: str, arguments: Sequence[ParseTree]) -> Node:
         if len(arguments) != 1:

@@ -10,6 +10,7 @@ from margincheck.checks.formula.building import polynomial
 from margincheck.checks.formula.definition import Definition
 from margincheck.checks.formula.syntax import Source
 from margincheck.checks.formula.tree import Node, number, unnamed, variables_in
+from margincheck.checks.formula.words import WORDS
 from margincheck.theory.errors import InvalidInput, LimitExceeded
 
 MAX_PARTS = 5000  # of a statement with its abbreviations written out
@@ -21,7 +22,11 @@ ORDERS |= {f"{word}tilde": word for word in ("O", "Omega", "Theta")} | {"Õ": "O
 ORDER_SIGNS = {"O": ("≲", "==", "<="), "Omega": ("≳", "==", ">="), "Theta": ("≍", "==")}
 CONSTANTS = [each.name for each in operations.ALL if getattr(each, "operands", 1) == 0]
 _CALLED = [x.name for x in operations.ALL if x.name.isidentifier() and x.name not in CONSTANTS]
-FUNCTIONS = list(dict.fromkeys([*_CALLED, "ln", *RANGES, "P", "E", "Var"]))
+OTHER_NAMES = {"ln": "log", "Γ": "Gamma"}
+FUNCTIONS = list(dict.fromkeys([*_CALLED, *OTHER_NAMES, *RANGES, "P", "E", "Var", "stack", *WORDS]))
+# What to write in place of a name that is not known, where a guess by its letters would mislead.
+_MEANT = {"T": "A.T", "inf": "oo", "gamma": "Gamma", "W": "lambertw"}
+_LAW_NAMES = ("gaussian", "rademacher", "uniform", "bernoulli", "binomial", "chi2")
 
 
 @dataclass(frozen=True)
@@ -48,7 +53,16 @@ class Terms:
     term: Callable[[Node], Node]
 
 
-Meaning: TypeAlias = Node | Abbreviation | Law | Terms | Definition  # what a name may stand for
+@dataclass(frozen=True)
+class Several:
+    """Several matrices, as one matrix that has them one under another."""
+
+    stacked: Node
+    height: Node
+
+
+# What a name may stand for.
+Meaning: TypeAlias = Node | Abbreviation | Law | Terms | Several | Definition
 
 
 @dataclass
@@ -93,10 +107,23 @@ class Scope:
         self.size_names += sorted(names - set(self.size_names))
 
 
-def unknown(name: str, names: Mapping[str, Meaning]) -> InvalidInput:
-    nearest = difflib.get_close_matches(name.lower(), [*names, *FUNCTIONS], n=1, cutoff=0.4)
-    hint = {"T": "A.T", "inf": "oo"}.get(name) or "".join(nearest)
+def unknown(name: str, names: Mapping[str, Meaning], *, is_called: bool = False) -> InvalidInput:
+    if name in _LAW_NAMES:
+        return InvalidInput(f"{name} is a law; declare a draw from it, as in 'x ~ {name}(n)'")
+    if name == "law":
+        return InvalidInput("a law has a declaration of its own: 'D = law(ATOMS, WEIGHTS)'")
+    hint = _nearest(name, names, is_called=is_called)
     known = f"known names: {', '.join(names) or 'none'}; get others from --let or --over"
     return InvalidInput(
         f"unknown name {name}; " + (f"did you mean {hint}? K{known[1:]}" if hint else known)
     )
+
+
+def _nearest(name: str, names: Mapping[str, Meaning], *, is_called: bool) -> str:
+    """A known name that this may be a slip for. It must begin with the same letter."""
+    if name in _MEANT and (is_called or _MEANT[name] not in FUNCTIONS):
+        return _MEANT[name]
+    known = [*names, *FUNCTIONS]
+    alike = {each.lower(): each for each in reversed(known) if each[0].lower() == name[0].lower()}
+    nearest = difflib.get_close_matches(name.lower(), alike, n=1, cutoff=0.6)
+    return "".join(alike[each] for each in nearest)

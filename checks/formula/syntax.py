@@ -5,7 +5,7 @@ import unicodedata
 from functools import cache
 from itertools import accumulate
 
-from lark import Lark, ParseTree, UnexpectedInput
+from lark import Lark, ParseTree, Token, UnexpectedInput
 
 from margincheck.theory.errors import InvalidInput, LimitExceeded
 
@@ -18,6 +18,7 @@ _ADVICE = [
     (r"-▸>|▸(=>|[→⇒⟹])|▸then\b|^▸?if\b", "write `implies`, or give each premise with --if"),
     (r"▸\||\|.*▸", "write abs(x), norm(v), and `or`"),
     (r"▸&", "write `and`"),
+    (r"\[[^\]]*▸:", "write a part as v[i..j], with both ends and counting from 1"),
     (r"▸=", "write equality with ==, and an order with <= or >="),
     (r"[⁰¹²³⁴-⁹]▸[\w.]", "there is no sign after the power; write a product with *"),
     (r"\b(log2?|ln|exp|sqrt|abs|sinh?|cosh?|tanh|norm|det)\s+▸", "put its argument in brackets"),
@@ -56,9 +57,18 @@ class Source:
     def of(self, tree: ParseTree) -> str:
         return self.text[tree.meta.start_pos : tree.meta.end_pos]
 
+    def names(self, *rules: str) -> list[str]:
+        return names_in(self.tree, *rules)
+
     def place(self, at: int) -> str:
         shown = f"{self.text[max(0, at - _QUOTED) : at]}▸{self.text[at : at + _QUOTED]}"
         return f"character {at + 1} of '{shown}'"
+
+
+def names_in(tree: ParseTree, *rules: str) -> list[str]:
+    """The names that these rules of the grammar begin with, in order."""
+    found = (each for each in tree.iter_subtrees_topdown() if each.data in rules)
+    return [plain_name(x) for each in found for x in each.children if isinstance(x, Token)]
 
 
 def checked_text(typed: object) -> str:

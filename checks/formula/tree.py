@@ -166,6 +166,11 @@ class Named(Node):
 
 
 @dataclass(frozen=True, eq=False)
+class Notation(Named):
+    """An abbreviation with a spelling of its own. Its name has a {} for each argument."""
+
+
+@dataclass(frozen=True, eq=False)
 class Choice(Node):
     """`then if condition else otherwise`. Only the branch that is taken needs a value."""
 

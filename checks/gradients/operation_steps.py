@@ -1,16 +1,25 @@
 """The step for an operation, with the gradients that its entry gives."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import cache, reduce
 
 import numpy as np
 
 from margincheck.checks.formula.evaluation import constant
+from margincheck.checks.formula.floats import TooMuchWork
 from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import Apply, Node, Variable, unnamed
 from margincheck.checks.gradients.program import NoGradient, Program, Slot
 from margincheck.checks.gradients.row_steps import with_rank
-from margincheck.checks.operations.entry import ArrayOperation, Function, Operation, Pullback, Whole
+from margincheck.checks.operations.entry import (
+    ArrayOperation,
+    Function,
+    Operation,
+    Pullback,
+    Whole,
+    past_its_limit,
+)
 from margincheck.theory.arithmetic.rational import Floats
 
 _OPERANDS = Variable("x"), Variable("y")
@@ -71,7 +80,13 @@ def _of_arrays(program: Program, operation: ArrayOperation, operands: Sequence[S
         return found if found.ndim == rank + 2 else found[None, None]  # it reads only the shapes
 
     calls, work = 1.5, 1.0
-    if operation.is_cubic:
+    if operation.work:
+        if past_its_limit(operation, operands[0].sample.shape[-2:]):
+            raise TooMuchWork
+        each = operation.work(*(operand.sample for operand in operands))
+        program.require_room(int(each) * operands[0].rows)
+        work = each / math.prod(operands[0].sample.shape[-2:])
+    elif operation.is_cubic:
         rows, columns = operands[0].sample.shape[-2:]
         work = _A_MATRIX / (rows * columns) + min(rows, columns) / _SIDE_A_UNIT
         if list(map(len, operation.takes)) != [2, 2]:

@@ -26,6 +26,7 @@ from margincheck.checks.formula.tree import (
     number,
     shape_of,
 )
+from margincheck.checks.kernel.encoding.terms import NoMethod
 from margincheck.checks.operations.entry import Function
 from margincheck.checks.operations.functions import DIVERGENCE
 
@@ -60,6 +61,8 @@ def plain(node: Node) -> Node:
     if isinstance(node, Named):
         is_total_of_draws = not node.name and node.is_random
         return plain(node.arguments[0] if is_total_of_draws else node.body)
+    if isinstance(node, Apply) and node.operation.beyond_the_prover:
+        raise NoMethod(f"it knows nothing of {node.operation.beyond_the_prover}")
     node = node.mapped(plain)
     if isinstance(node, Indexed) and (renamed := with_usual_index(node)) is not node:
         return plain(renamed)

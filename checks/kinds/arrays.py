@@ -101,6 +101,10 @@ class Array:
         options = [identity] if rows else [identity[0], (Fraction(1),) * width]
         return next(each for each in options if rows or self.admits(each, sizes))
 
+    def shown(self, value: Any, sizes: Sizes) -> Any:
+        """The value as output and files have it. `read` takes that form too."""
+        return value
+
     def flat(self, value: Any) -> list[Fraction]:
         return [x for row in value for x in row] if len(self.axes) == 2 else list(value)
 

@@ -22,6 +22,10 @@ class Atoms(Array):
     """The values that a law takes: numbers, or the rows of a matrix."""
 
 
+class AtomsOfEntries(Array):
+    """For a law with independent entries, a row with the values of each."""
+
+
 class Parts(NamedTuple):
     """The names of a law's three variables. No name that a user declares can clash with them."""
 
@@ -49,7 +53,7 @@ def packed(case: Mapping[str, Any], laws: Sequence[str]) -> dict[str, Any]:
 def _merged(law: Mapping[str, Any]) -> Mapping[str, Any]:
     """The same law with each atom once. The search and stored files may repeat one."""
     atoms, weights = law.get("atoms", ()), law.get("weights", ())
-    if len(atoms) != len(weights) or len(set(atoms)) == len(atoms):
+    if len(atoms) != len(weights) or len(set(atoms)) == len(atoms) or _has_rows(weights):
         return law
     total: dict[Fraction | Vector, Fraction] = {}
     for atom, weight in zip(atoms, weights, strict=True):
@@ -68,8 +72,15 @@ def unpacked(values: Mapping[str, object], laws: Iterable[str]) -> dict[str, Any
             raise InvalidInput(
                 f'the law {law} must be given as {{"atoms": [...], "weights": [...]}}'
             )
-        found |= zip(parts_of(law), (len(parts[0] or ()), *parts), strict=True)
+        atoms, weights = (list(each or ()) for each in parts)
+        count = len(weights[0]) if _has_rows(weights) else len(atoms)
+        found |= zip(parts_of(law), (count, *parts), strict=True)
     return found
+
+
+def _has_rows(weights: Sequence[object]) -> bool:
+    """Whether these are the weights of a law with independent entries."""
+    return any(isinstance(each, list | tuple) for each in weights[:1])
 
 
 def usual_law(space: Space, count: int, width: int | None) -> tuple[Floats, Floats]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import scipy  # `linalg` loads on first use
 
+from margincheck.checks.formula.tree import Node
 from margincheck.theory.arithmetic.rational import Floats
 
 if TYPE_CHECKING:
@@ -29,11 +30,12 @@ class Chart:
 class Coordinates:
     """Some arrays as a formula in x and y, each of which has their shape, for a gradient to follow.
 
-    It gives a member of the kind for every x. It gives those arrays, or ones near them, where x
-    is `free` and y is `fixed`. A change of 1 in an entry of x is a large one.
+    The formula is text, or a function that builds it. It gives a member of the kind for every x.
+    It gives those arrays, or ones near them, where x is `free` and y is `fixed`. A change of 1 in
+    an entry of x is a large one.
     """
 
-    formula: str
+    formula: str | Callable[[Node, Node], Node]
     free: Floats
     fixed: Floats
 

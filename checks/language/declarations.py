@@ -2,30 +2,31 @@
 
 import keyword
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 from lark import Token, Tree
 
 from margincheck.checks import kinds
-from margincheck.checks.formula import laws
-from margincheck.checks.formula.building import polynomial
+from margincheck.checks.formula import laws, layouts
 from margincheck.checks.formula.evaluation import constant
 from margincheck.checks.formula.known_laws import MAX_COUNT
-from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.reader import Reader
 from margincheck.checks.formula.scope import (
     CONSTANTS,
     FUNCTIONS,
     Abbreviation,
     Law,
+    Meaning,
     Scope,
-    Terms,
+    Several,
     unknown,
 )
-from margincheck.checks.formula.syntax import Source, checked_text, plain_name
+from margincheck.checks.formula.syntax import Source, checked_text, names_in, plain_name
+from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import (
-    Apply,
     Chance,
+    Named,
     Node,
     Random,
     Shape,
@@ -34,19 +35,20 @@ from margincheck.checks.formula.tree import (
     number,
     shape_of,
 )
-from margincheck.checks.kinds import ARRAYS, NUMBERS
-from margincheck.checks.kinds.axes import Size
-from margincheck.checks.kinds.distribution import Atoms, parts_of
-from margincheck.checks.language.sequences import FirstTerms
+from margincheck.checks.kinds import NUMBERS
+from margincheck.checks.kinds.distribution import Atoms, AtomsOfEntries, parts_of
+from margincheck.checks.kinds.several import Stacked
+from margincheck.checks.language.kind_names import axes_of, call_in, read_kind
+from margincheck.checks.language.law_names import product_law, written_law
+from margincheck.checks.language.sequences import Sequences
 from margincheck.checks.model.domain import Chosen
 from margincheck.checks.preludes.prelude import Prelude
 from margincheck.theory.errors import InvalidInput, LimitExceeded
 
 MAX_VARIABLES = 32
 _SOME = r"([^:=~]*): ?some (.*)"
-KINDS = [*NUMBERS, *(f"{k}({'m, n' if max(x.sizes) else 'n'})" for k, x in ARRAYS.items())]
-KINDS += ["distribution", "distribution(d)"]
 LAWS = [f"{law}({', '.join([*wanted, '…'])})" for law, wanted in laws.PARAMETERS.items()]
+LAWS += ["chi2(k)"]
 
 
 class Declarations:
@@ -57,62 +59,69 @@ class Declarations:
         self.variables = dict(prelude.domain.variables) if prelude else {}
         self.laws: list[str] = []
         self.chosen: dict[str, Chosen] = {}
-        self.unfinished: dict[str, FirstTerms] = {}  # the sequences that have no rule yet
+        self.products: list[str] = []
+        self.sequences = Sequences(self.scope)
         self._fixed_names = {*self.variables, *self.scope.naturals}
 
     def add(self, line: str) -> None:
         typed = checked_text(line)
         if found := re.fullmatch(_SOME, typed):
-            kind, shape = self._kind(Source(found[2]))
-            for name in map(plain_name, found[1].split(",")):
+            source = Source(found[2])
+            kind, shape, _ = read_kind(source.tree, source, self._size)
+            for name in _listed(found[1]):
                 self._add_chosen(name, kind, shape)
         elif found := re.fullmatch(r"([^:=~]*):(.*)", typed):
-            source = Source(found[2])
-            add = self._add_law if _call(source)[0] == "distribution" else self._add_variable
-            kind, shape = self._kind(source)
-            for name in found[1].split(","):
-                add(plain_name(name), kind, shape)
+            self._add_variables(_listed(found[1]), Source(found[2]))
         elif found := re.fullmatch(r"([^:=~]*)~(.*)", typed):
-            shape, law, parameters = self._law(Source(found[2]))
-            for name in map(plain_name, found[1].split(",")):
-                self.name(name, Random(name, shape, law, parameters))
+            draw = self._draws_from(Source(found[2]))
+            for name in _listed(found[1]):
+                self.name(name, draw(name))
         elif found := re.fullmatch(r"([^:=~(<>!]*)(?:\(([^)]*)\))? ?=(?!=)(.*)", typed):
             name, place, source = plain_name(found[1]), (found[2] or "").strip(), Source(found[3])
-            if place.isdecimal() or name in self.unfinished:
+            if place.isdecimal() or self.sequences.lacks_a_rule(name):
                 self._add_to_sequence(name, place, source)
+            elif found[2] is None:
+                self._add_value(name, source)
             else:
-                names = [] if found[2] is None else list(map(plain_name, found[2].split(",")))
-                self._add_abbreviation(name, names, source)
+                self._add_abbreviation(name, _listed(found[2]), source)
         else:
             raise InvalidInput(
                 f"cannot read the declaration {line[:80]!r}; write it as 'a, b: real' or"
                 " 'r = a + b', and give a premise with --if"
             )
 
-    def name(self, name: str, meaning: Node | Law | Terms | Abbreviation) -> None:
+    def name(self, name: str, meaning: Meaning) -> None:
         _require_name(name)
         if name in self.scope.own_names or name in self._fixed_names:
             raise InvalidInput(f"{name} already names something in this statement; choose another")
         self.scope.own_names.add(name)
         self.scope.names[name] = meaning
 
-    def _kind(self, source: Source) -> tuple[kinds.Variable, Shape]:
-        word, arguments = _call(source)
-        if word in NUMBERS and source.tree.data == "name":
-            return NUMBERS[word], ()
-        if word == "distribution" and len(arguments) <= 1:
-            shape = tuple(self._size(each, source, is_side=True) for each in arguments)
-            return Atoms(tuple(map(_axis, shape))), shape
-        if word in ARRAYS and len(arguments) == max(axes := ARRAYS[word].sizes) + 1:
-            sizes = [self._size(each, source, is_side=len(axes) == 2) for each in arguments]
-            shape = tuple(sizes[axis] for axis in axes)
-            return ARRAYS[word].make(tuple(map(_axis, shape))), shape
-        raise InvalidInput(
-            f"{source.text!r} is no kind of variable; choose from {', '.join(KINDS)}"
-        )
+    def _add_variables(self, names: Sequence[str], source: Source) -> None:
+        word, arguments = call_in(source.tree)
+        if (word, len(arguments)) in (("distribution", 0), ("distribution", 1), ("product", 1)):
+            width = tuple(self._size(each, source, is_side=True) for each in arguments)
+            for name in names:
+                self._add_law(name, width, is_product=word == "product")
+            return
+        kind, shape, height = read_kind(source.tree, source, self._size)
+        for name in names:
+            self._add_variable(name, kind, shape)
+            if height is not None:
+                self.scope.names[name] = Several(Variable(name, shape), height)
+
+    def _draws_from(self, source: Source) -> Callable[[str], Node]:
+        """A function that gives a draw from this law, by its name."""
+        law, given = call_in(source.tree)
+        if law == "chi2" and law not in self.scope.names and len(given) in (1, 2):
+            most = 0 if given[1:] else MAX_COUNT
+            sizes = [self._size(x, source, is_side=not most, most=most) for x in given]
+            return partial(_chi_squared, shape=tuple(sizes[::-1]))
+        shape, law, parameters = self._law(source)
+        return lambda name: Random(name, shape, law, parameters)
 
     def _law(self, source: Source) -> tuple[Shape, str, tuple[Node, ...]]:
-        law, given = _call(source)
+        law, given = call_in(source.tree)
         if isinstance(declared := self.scope.names.get(law), Law):
             if len(given) > 1:
                 raise InvalidInput(f"{law} takes at most one size, the number of draws")
@@ -159,47 +168,67 @@ class Declarations:
         return self.scope.as_size(size, source.of(tree), is_side=is_side, most=most)
 
     def _add_new_names(self, tree: Tree[Token], kind: kinds.Variable) -> None:
-        for name in _names_in(tree, "name"):
+        for name in names_in(tree, "name"):
             if name not in self.scope.names:
                 self._add_variable(name, kind, ())
 
     def _add_variable(self, name: str, kind: kinds.Variable, shape: Shape) -> None:
         self.name(name, Variable(name, shape))
-        if len(self.scope.declared) >= MAX_VARIABLES:
-            raise LimitExceeded(f"a statement is limited to {MAX_VARIABLES} variables")
-        self.scope.declared.append(name)
+        self._hold({name: kind})
         if kind in (NUMBERS["natural"], NUMBERS["large"]):
             self.scope.naturals.add(name)
-        self.variables[name] = kind
+
+    def _hold(self, variables: Mapping[str, kinds.Variable]) -> None:
+        """Adds the variables that hold the value of one name."""
+        if len(self.scope.declared) >= MAX_VARIABLES:
+            raise LimitExceeded(f"a statement is limited to {MAX_VARIABLES} variables")
+        self.scope.declared += variables
+        self.variables |= variables
 
     def _add_chosen(self, name: str, kind: kinds.Variable, shape: Shape) -> None:
-        if not isinstance(kind, kinds.Array) or isinstance(kind, Atoms):
+        if not isinstance(kind, kinds.Array) or isinstance(kind, Stacked):
             raise InvalidInput(f"{name} is declared with `some`, which takes a vector or a matrix")
         self.name(name, variable := Variable(name, shape))
         self.chosen[name] = Chosen(variable, kind, (*self.variables, *self.chosen))
 
-    def _add_law(self, name: str, kind: kinds.Variable, width: Shape) -> None:
-        assert isinstance(kind, Atoms)
+    def _add_law(self, name: str, width: Shape, *, is_product: bool) -> None:
         count, atoms, weights = parts_of(name)
-        shape = (Variable(count),)
-        self.name(name, Law(Variable(atoms, shape + width), Variable(weights, shape)))
-        if len(self.scope.declared) >= MAX_VARIABLES:
-            raise LimitExceeded(f"a statement is limited to {MAX_VARIABLES} variables")
-        self.variables[count] = NUMBERS["natural"]
-        self.variables[atoms] = Atoms((count, *kind.axes))
-        self.variables[weights] = kinds.Probabilities((count,))
-        self.scope.declared += [count, atoms, weights]
+        length, axes = Variable(count), axes_of(width)
+        own: dict[str, kinds.Variable] = {count: NUMBERS["natural"]}
+        if is_product:
+            shape = (*width, length)
+            self.name(name, product_law(Variable(atoms, shape), Variable(weights, shape)))
+            own[atoms] = AtomsOfEntries((*axes, count))
+            own[weights] = Stacked((*axes, count), 0, None, kinds.Probabilities((count,)))
+        else:
+            self.name(name, Law(Variable(atoms, (length, *width)), Variable(weights, (length,))))
+            own[atoms], own[weights] = Atoms((count, *axes)), kinds.Probabilities((count,))
+        self._hold(own)
         self.scope.size_names.append(count)
-        self.laws.append(name)
+        (self.products if is_product else self.laws).append(name)
 
     def _add_to_sequence(self, name: str, place: str, source: Source) -> None:
-        if name not in self.unfinished:
-            self.unfinished[name] = FirstTerms(name, int(place))
-            self.name(name, Terms(self.unfinished[name].refuse))
+        if not self.sequences.lacks_a_rule(name):
+            self.name(name, self.sequences.begin(name, int(place)))
         if place.isdecimal():
-            self.unfinished[name].add(int(place), Reader(source, self.scope).value(source.tree))
+            self.sequences.add_first_term(name, int(place), source)
         else:
-            self.scope.names[name] = self.unfinished.pop(name).with_rule(place, source, self.scope)
+            self.sequences.add_rule(name, place, source)
+
+    def _add_value(self, name: str, source: Source) -> None:
+        """`name = ...` gives a law, several matrices, or else an abbreviation."""
+        reader, (word, arguments) = Reader(source, self.scope), call_in(source.tree)
+        if word == "law" and word not in self.scope.names:
+            self.name(name, written_law(list(map(reader.value, arguments))))
+            return
+        if source.tree.data == "literal":
+            before, listed = self.scope.parts_read, source.tree.children
+            entries = [reader.value(each) for each in listed if isinstance(each, Tree)]
+            self.scope.parts_read = before
+            if len(shape_of(entries[0])) == 2:
+                self.name(name, layouts.several(name, entries))
+                return
+        self._add_abbreviation(name, [], source)
 
     def _add_abbreviation(self, name: str, parameters: Sequence[str], source: Source) -> None:
         scope = self.scope
@@ -207,14 +236,8 @@ class Declarations:
             _require_name(parameter)
         if len(set(parameters)) < len(parameters):
             raise InvalidInput(f"two parameters of {name} have one name")
-        known = {
-            *scope.names,
-            *parameters,
-            *FUNCTIONS,
-            *CONSTANTS,
-            *_names_in(source.tree, "clause"),
-        }
-        for used in _names_in(source.tree, "name", "call"):
+        known = {*scope.names, *parameters, *FUNCTIONS, *CONSTANTS, *source.names("clause")}
+        for used in source.names("name", "call"):
             if used not in known:
                 advice = f"for a recurrence, give {name}(0) = ... first"
                 advice = advice if used == name and parameters else str(unknown(used, scope.names))
@@ -231,21 +254,14 @@ def is_a_choice(line: str) -> bool:
     return bool(re.fullmatch(_SOME, line))
 
 
-def _call(source: Source) -> tuple[str, list[Tree[Token]]]:
-    """The word and the arguments of a kind or a law."""
-    if source.tree.data not in ("name", "call"):
-        return "", []
-    first, *others = source.tree.children
-    return plain_name(str(first)), [each for each in others if isinstance(each, Tree)]
+def _listed(names: str) -> list[str]:
+    return list(map(plain_name, names.split(",")))
 
 
-def _names_in(tree: Tree[Token], *rules: str) -> list[str]:
-    return [plain_name(x.children[0]) for x in tree.iter_subtrees_topdown() if x.data in rules]
-
-
-def _axis(length: Node) -> str:
-    is_formula = isinstance(length, Apply)
-    return Size(text(length), polynomial(length) or {}) if is_formula else text(length)
+def _chi_squared(name: str, shape: Shape) -> Node:
+    """Sums of squared Gaussians. Those have the draw's name, and are not printed."""
+    gaussians = Random(name, shape, "gaussian", ())
+    return Named(name, written("diag(g @ g.T)" if shape[1:] else "g @ g", g=gaussians))
 
 
 def _require_name(name: str) -> None:

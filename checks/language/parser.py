@@ -8,7 +8,8 @@ from typing import Any
 
 from margincheck.checks.formula.scope import CONSTANTS, FUNCTIONS
 from margincheck.checks.formula.syntax import plain_name
-from margincheck.checks.language.declarations import KINDS, LAWS
+from margincheck.checks.language.declarations import LAWS
+from margincheck.checks.language.kind_names import KINDS
 from margincheck.checks.language.statements import as_lines, read_statement
 from margincheck.checks.model.claim import Claim, Using, as_using, one_or_many
 from margincheck.checks.preludes import PRELUDES

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from itertools import chain, islice, product
 from typing import TypeAlias
 
@@ -13,15 +13,18 @@ from margincheck.checks.formula.laws import DRAW, is_continuous
 from margincheck.checks.formula.scope import MAX_ENTRIES, MAX_SIDE
 from margincheck.checks.formula.tails import tail_of
 from margincheck.checks.formula.tree import (
+    Apply,
     Chance,
     Comparison,
     Node,
     Variable,
+    applies,
     conjuncts,
     definitions_in,
     distinct_parts,
     has,
     number,
+    parts_of_type,
     shape_of,
     variables_in,
 )
@@ -30,6 +33,7 @@ from margincheck.checks.kinds.distribution import parts_of
 from margincheck.checks.language.counts import only_counted
 from margincheck.checks.model.claim import Claim, variant
 from margincheck.checks.model.domain import Case
+from margincheck.checks.operations.entry import past_its_limit
 from margincheck.checks.operations.exact_numbers import Undefined
 from margincheck.theory.errors import Undecided
 
@@ -87,10 +91,13 @@ def has_known_law(chance: Chance) -> bool:
 def sampled_chances(claim: Claim) -> list[Chance]:
     """The P and E that need sampling. One over a known law, or over one or two draws, does not."""
     return [
-        each
-        for each in claim.chances
-        if not has_known_law(each) and [x.law for x in each.randoms] not in ([DRAW], [DRAW] * 2)
+        each for each in claim.chances if not has_known_law(each) and not _is_over_few_draws(each)
     ]
+
+
+def _is_over_few_draws(chance: Chance) -> bool:
+    has_many_atoms = any(applies(x, "joint atoms") for x in distinct_parts(*chance.randoms))
+    return [x.law for x in chance.randoms] in ([DRAW], [DRAW] * 2) and not has_many_atoms
 
 
 @lru_cache(maxsize=64)
@@ -109,11 +116,33 @@ def summable_sizes(claim: Claim) -> SizeTest:
     return cache(lambda pairs: _are_summable(chances, dict(pairs)))
 
 
-def _are_summable(chances: Sequence[Chance], sizes: Mapping[str, int]) -> bool:
-    def length(node: Node) -> int:
-        return max(1, length_of(Size("", polynomial(node) or {}), sizes))
+def limit_of_a_class(claim: Claim) -> Callable[[Mapping[str, int]], str]:
+    """Returns a function that says which limit on a class some sizes are past, if any."""
+    measures = [
+        x for x in parts_of_type(Apply, *claim.formulas) if getattr(x.operation, "largest", ())
+    ]
 
-    return all(summing.is_summable(each, length) for each in chances)
+    def limit(sizes: Mapping[str, int]) -> str:
+        for each in measures:
+            lengths = [_length(x, sizes) for x in shape_of(each.operands[0])]
+            if found := past_its_limit(each.operation, lengths):
+                return found
+        return ""
+
+    return limit
+
+
+def _length(node: Node, sizes: Mapping[str, int]) -> int:
+    """A length that moves with a range's index is taken as 1."""
+    if node.unbound:
+        return 1
+    if (terms := polynomial(node)) is None:  # the atoms of a law with independent entries
+        return int(Evaluation(sizes).value(node))
+    return max(1, length_of(Size("", terms), sizes))
+
+
+def _are_summable(chances: Sequence[Chance], sizes: Mapping[str, int]) -> bool:
+    return all(summing.is_summable(each, partial(_length, sizes=sizes)) for each in chances)
 
 
 def _can_sum(claim: Claim, chances: Sequence[Chance]) -> bool:
@@ -123,7 +152,7 @@ def _can_sum(claim: Claim, chances: Sequence[Chance]) -> bool:
     """
     if not chances:
         return True
-    atoms = {parts_of(law).count: 2 for law in claim.over.laws}
+    atoms = {parts_of(law).count: 2 for law in (*claim.over.laws, *claim.over.products)}
     # Two atoms allow any number of draws in a tail, so the premises on that number are left aside.
     claim = with_two_atoms(claim) or claim
     counts = () if claim.over.laws else claim.over.count_names

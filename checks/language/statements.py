@@ -7,13 +7,16 @@ from typing import TypeVar, cast
 
 from margincheck.checks import kinds
 from margincheck.checks.formula.building import applied, chained
+from margincheck.checks.formula.laws import with_totals
 from margincheck.checks.formula.patterns import recognised
 from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.reader import Reader
 from margincheck.checks.formula.syntax import Source, checked_text
 from margincheck.checks.formula.tree import (
+    Chance,
     Choice,
     Comparison,
+    Named,
     Node,
     Order,
     Variable,
@@ -55,14 +58,15 @@ def read_statement(
             ) from None
     for line in let:
         declarations.add(line)
-    for first_terms in declarations.unfinished.values():
-        first_terms.refuse()
+    declarations.sequences.finish()
 
     def read(numbered: tuple[int, str]) -> Node:
         reader = Reader(source := Source(numbered[1]), scope)
         is_free = may_be_a_value and numbered[0] == len(given)
         is_value = numbered[0] > len(given) + len(steps)
         formula = (reader.either if is_free or is_value else reader.condition)(source.tree)
+        if formula.is_random and numbered[0] > len(given) and not is_value:
+            formula = _almost_surely(formula)
         if formula.unbound and not is_value:
             stray = text(formula.unbound[0])
             raise InvalidInput(f"{stray} is random; use it inside P(...) or E(...)")
@@ -77,10 +81,15 @@ def read_statement(
     domain = copy(prelude.domain) if prelude else Domain("the declared variables")
     domain.variables, domain.let = declarations.variables, tuple(map(checked_text, let))
     domain.declared, domain.laws = tuple(scope.declared), tuple(declarations.laws)
-    domain.chosen = declarations.chosen
+    domain.products, domain.chosen = tuple(declarations.products), declarations.chosen
     domain.count_names = counts = only_counted(formulas, domain, scope.size_names)
     domain.size_names = tuple(name for name in scope.size_names if name not in counts)
     return domain, formulas
+
+
+def _almost_surely(step: Node) -> Node:
+    """A step that is a condition on draws holds with probability 1. It is printed as it is."""
+    return Named("", Comparison(Chance("P", with_totals(step)), "==", number(1)), (step,))
 
 
 def _with_logarithm(formulas: list[Node], variables: Mapping[str, kinds.Variable]) -> list[Node]:

@@ -59,6 +59,7 @@ class Domain:
     size_names: tuple[str, ...] = ()  # whole numbers that are the length of an axis or of a range
     count_names: tuple[str, ...] = ()  # sizes that only a known law reads, such as its trials
     laws: tuple[str, ...] = ()  # each is held as the variables of kinds.distribution
+    products: tuple[str, ...] = ()  # laws with independent entries, which have a row for each
     unread: Mapping[str, Variable] = MappingProxyType({})  # declared, and left out of the search
     chosen: Mapping[str, Chosen] = MappingProxyType({})  # a proof picks these, and no case has them
     # In place of the strategy: endless cases, from a NumPy generator and a largest size.
@@ -173,7 +174,7 @@ class Domain:
         """A case in exact numbers, from JSON or from a strategy."""
         if not isinstance(values, Mapping):
             raise InvalidInput(f"a case of {self.name} must be a dictionary, not {values!r:.60}")
-        values = unpacked(values, self.laws)
+        values = unpacked(values, (*self.laws, *self.products))
         wanted = self.variables if names is None else self.restricted_to(names)
         for name, kind in wanted.items():
             if isinstance(kind, Spectrum) and name not in values and f"{name}_runs" in values:
@@ -190,7 +191,8 @@ class Domain:
         }
         plain = {name: kind.plainest(sizes) for name, kind in self.unread.items()}
         known = {name: value for name, value in plain.items() if value is not None}
-        return as_json(packed({**case, **whole, **known}, self.laws))
+        arrays = {n: kind.shown(case[n], sizes) for n, kind in self.arrays.items() if n in case}
+        return as_json(packed({**case, **arrays, **whole, **known}, (*self.laws, *self.products)))
 
 
 def as_json(value: Any) -> Any:

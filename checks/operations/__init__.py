@@ -1,6 +1,16 @@
 """All that the language can compute: a file for each family, and an entry for each operation."""
 
-from margincheck.checks.operations import arithmetic, arrays, functions, margins, moments, spectra
+from margincheck.checks.operations import (
+    arithmetic,
+    arrays,
+    classes,
+    functions,
+    layouts,
+    margins,
+    moments,
+    spectra,
+    written_laws,
+)
 from margincheck.checks.operations.entry import Operation
 
 # Where several have one name, the first whose shapes fit is meant.
@@ -11,6 +21,9 @@ ALL: list[Operation] = [
     *moments.ENTRIES,
     *arithmetic.ENTRIES,
     *functions.ENTRIES,
+    *layouts.ENTRIES,
+    *written_laws.ENTRIES,
+    *classes.ENTRIES,
 ]
 
 

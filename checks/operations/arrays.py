@@ -41,6 +41,9 @@ def exact_entry(values: Exacts, *positions: Exact) -> Exact | Exacts:
 
 def float_entry(rank: int, values: Floats, *positions: Floats | float) -> Floats:
     batch, core = values.shape[:-rank], values.shape[-rank:]
+    at = positions[0]
+    if len(positions) == 1 and isinstance(at, float) and at.is_integer() and 1 <= at <= core[0]:
+        return values[..., int(at) - 1, :] if core[1:] else values[..., int(at) - 1]
     flat: np.ndarray = np.arange(np.prod(batch, dtype=int)).reshape(batch)
     valid: np.ndarray | bool = True
     for position, length in zip(positions, core, strict=False):

@@ -1,6 +1,6 @@
 """What an operation's entry holds. Everything that is known about an operation is in its entry."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from pkgutil import resolve_name
@@ -128,6 +128,7 @@ class Operation:
     facts: tuple[Theorem, ...] = ()
     definition: str = ""  # in x and y, where they are numbers; the prover reads this in its place
     advice: str = ""  # for a user whose operands do not fit
+    beyond_the_prover: str = ""  # if the prover cannot read it, what its refusal calls the subject
 
     def __repr__(self) -> str:
         return f"<operation {self.name!r}>"
@@ -158,6 +159,9 @@ class Function(Operation):
 class ArrayOperation(Operation):
     """An operation that takes whole arrays, of the shapes in `takes`.
 
+    An axis of `gives` may also be a number, a sum or a product of letters, or #2 for the value of
+    the second operand.
+
     `first_step` is applied to the first operand beforehand. Several calls can share its result, as
     eig(A, 1) and eig(A, 2) share the eigenvalues. It has no name, and is not printed. The entry's
     `entry_bound` is then in terms of that step's result.
@@ -166,9 +170,19 @@ class ArrayOperation(Operation):
     takes: tuple[Axes, ...]
     gives: Axes
     is_cubic: bool = False  # its work grows with the cube of a matrix's side
+    work: Callable[..., float] | None = None  # for one case, in entries, from its float operands
+    largest: tuple[int, ...] = ()  # the limits on the lengths of its first operand, if it has any
     first_step: "ArrayOperation | None" = None
     allows_infinity: bool = False
     reordering: Reordering = Reordering.UNKNOWN
+
+
+def past_its_limit(operation: Operation, lengths: Sequence[Any]) -> str:
+    """Says which limit a first operand with these lengths is past. It is empty if there is none."""
+    largest: Sequence[int] = getattr(operation, "largest", ())
+    if all(length <= most for length, most in zip(lengths, largest, strict=False)):
+        return ""
+    return f"{operation.name} is limited to {largest[0]} functions on {largest[1]} points"
 
 
 def unchanged(upstream: np.ndarray, *others: np.ndarray) -> np.ndarray:
@@ -178,4 +192,4 @@ def unchanged(upstream: np.ndarray, *others: np.ndarray) -> np.ndarray:
 
 def lifted(numbers: ArrayLike, rank: int) -> np.ndarray:
     """Adds `rank` axes of length 1 at the end, so that numbers broadcast against arrays."""
-    return np.reshape(numbers, np.shape(numbers) + (1,) * rank)
+    return np.asarray(numbers)[(..., *[None] * rank)]

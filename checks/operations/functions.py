@@ -28,7 +28,7 @@ from margincheck.checks.operations.entry import (
 )
 from margincheck.checks.operations.exact_numbers import End, Undefined, Value
 from margincheck.theory.arithmetic import algebraic
-from margincheck.theory.arithmetic.algebraic import Exact
+from margincheck.theory.arithmetic.algebraic import Algebraic, Exact
 from margincheck.theory.arithmetic.arrays import Exacts
 from margincheck.theory.arithmetic.bracket import Bracket
 from margincheck.theory.arithmetic.rational import Floats
@@ -95,6 +95,35 @@ def _factorial(number: Value) -> Value:
     if (n := exact.whole_number(number, 0, "a factorial of what")) <= _MOST_FACTORS:
         return Fraction(math.factorial(n))
     return algebraic.from_balls(lambda: arb(n + 1).gamma())
+
+
+def _gamma(x: Value) -> Value:
+    if isinstance(x, Fraction) and x.denominator == 1:
+        if x <= 0:
+            raise Undefined("Gamma of 0 or of a negative whole number")
+        return _factorial(x - 1)
+    if isinstance(x, Algebraic) and x <= 0 and x == math.floor(x):
+        raise Undefined("Gamma of 0 or of a negative whole number")
+    return _gamma_by_balls(x)
+
+
+def _float_gamma(x: Floats) -> Floats:
+    return np.where(_is_count(-x), np.nan, scipy.special.gamma(x))
+
+
+def _lambert(x: Value) -> Value:
+    """The principal branch, which begins at -1/e."""
+    if exact.order(x, -algebraic.exp(Fraction(-1))) < 0:
+        raise Undefined("lambertw of a number below -1/e")
+    return _lambert_by_balls(x)
+
+
+def _float_lambert(x: Floats) -> Floats:
+    return np.where(x >= -1 / np.e, np.real(scipy.special.lambertw(x)), np.nan)
+
+
+_gamma_by_balls = by_balls(arb.gamma)
+_lambert_by_balls = by_balls(arb.lambertw, at_zero=0, rises=True)
 
 
 def _binomial(above: Value, below: Value) -> Value:
@@ -278,6 +307,23 @@ ENTRIES: list[Operation] = [
         domain="x == floor(x) and x >= 0",
         sign=Sign.POSITIVE,
         estimates=("f >= 1", "x < 2 or x*log(x)/4 <= log(f) <= x*log(x)", "x >= 2 or f == 1"),
+    ),
+    Function(
+        name="Gamma",
+        exact=_gamma,
+        floats=finite(_float_gamma),
+        gradients=(lambda up, f, x: up * f * scipy.special.digamma(x),),
+        latex=r"\Gamma\left(#1\right)",
+        domain="x > 0 or x != floor(x)",
+        is_transcendental=True,
+    ),
+    Function(
+        name="lambertw",
+        exact=_lambert,
+        floats=_float_lambert,
+        derivatives=("exp(-lambertw(x))/(1 + lambertw(x))",),
+        latex=r"W\left(#1\right)",
+        is_transcendental=True,
     ),
     Function(
         name="binom",

@@ -19,6 +19,7 @@ from margincheck.checks.formula.binding import substituted
 from margincheck.checks.formula.building import applied, chained
 from margincheck.checks.formula.evaluation import Evaluation, constant
 from margincheck.checks.formula.laws import DRAW
+from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import (
     Chance,
     Comparison,
@@ -37,7 +38,7 @@ from margincheck.checks.formula.tree import (
     variables_in,
 )
 from margincheck.checks.kinds import Array, Covariance, Integer, Real, Symmetric, Variable
-from margincheck.checks.kinds.distribution import Atoms
+from margincheck.checks.kinds.distribution import Atoms, AtomsOfEntries
 from margincheck.checks.kinds.numbers import from_free
 from margincheck.checks.language.outcomes import Outcome, Status
 from margincheck.checks.model.claim import Claim, variant
@@ -227,6 +228,8 @@ def _candidates(premise: Node, names: list[str], claim: Claim) -> Iterator[_Chan
         [_by_definition, _by_order, _by_bound, _by_secant] if relation is premise else [_by_bound]
     )
     yield from _by_moment(premise)
+    for name in (each for each in names if isinstance(kinds[each], AtomsOfEntries)):
+        yield _centred_entries(name, _variable(name, claim))
     if relation is premise and any(isinstance(kinds[name], Atoms) for name in plain):
         ways = [_by_definition, _by_secant]  # clipping the atoms would leave a single one
     if not isinstance(relation, Comparison):
@@ -254,6 +257,14 @@ def _by_definition(premise: Comparison, name: str, x: _Term, kind: Variable) -> 
             yield _Change({name: (x - shift).node}, {})
     if premise.of_arrays and len(shape_of(x.node)) == 2:
         yield _Change({name: (x + x(".T")).node}, {})
+
+
+def _centred_entries(name: str, atoms: _Term) -> _Change:
+    """Gives each of a law's independent entries the mean 0."""
+    weights = tree.Variable(name.removesuffix("atoms") + "weights", shape_of(atoms.node))
+    return _Change(
+        {name: written("A - outer(diag(A @ W.T), 0*W[1] + 1)", A=atoms.node, W=weights)}, {}
+    )
 
 
 def _by_order(premise: Comparison, name: str, x: _Term, kind: Variable) -> Iterator[_Change]:

@@ -75,6 +75,11 @@ class FloatClaim(Setting):
             for x in nodes
             if x not in self.of_arrays_alone
         )
+        self.is_costly |= any(
+            isinstance(x, Apply) and bool(getattr(x.operation, "largest", ()))
+            for x in nodes
+            if x not in self.of_arrays_alone
+        )
 
     def reading_only(self, names: set[str]) -> set[Node]:
         """The parts of the claim that depend on no other variables than these."""

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from margincheck.checks.formula.layouts import has_a_moving_shape
 from margincheck.checks.gradients.program import NoGradient
 from margincheck.checks.kinds import PointSet, Spectrum
 from margincheck.checks.language.sizes import is_sampled
@@ -59,6 +60,8 @@ _SLOW_SECONDS = 0.05  # for one case of a user's function; sizes then stop growi
 
 
 def has_numeric_form(tally: Tally) -> bool:
+    if has_a_moving_shape(*tally.claim.formulas):
+        return False
     return all(definition.numeric for definition in tally.claim.definitions)
 
 

@@ -204,6 +204,8 @@ class Investigation:
         claim, asked = self.tally.claim, self.budget.max_size or 0
         if not (self.hunter and claim.over.axes) or self.hunter.schedule.is_complete or self._long:
             return ""
+        if self.hunter.schedule.past_limit:
+            return self.hunter.schedule.past_limit
         counts = self.hunter.rounder.space.counts_of_atoms
         if self._two_atoms.hunters and all(self.sizes.get(each, 0) <= 2 for each in counts):
             return "so many draws can be summed only for laws on two atoms"

@@ -10,7 +10,13 @@ import numpy as np
 from margincheck.checks import kinds
 from margincheck.checks.kinds.distribution import USUAL_ATOMS, parts_of, usual_law
 from margincheck.checks.kinds.space import Space
-from margincheck.checks.language.sizes import SizeTest, allowed_sizes, is_sampled, summable_sizes
+from margincheck.checks.language.sizes import (
+    SizeTest,
+    allowed_sizes,
+    is_sampled,
+    limit_of_a_class,
+    summable_sizes,
+)
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
 from margincheck.theory.arithmetic.rational import Floats
@@ -90,9 +96,12 @@ class JointSpace:
         self._dice = kinds.Array().space(rng)
         self.pick, self.chance = self._dice.pick, self._dice.chance
         self._laws = [x for x in map(parts_of, claim.over.laws) if x.atoms in self.kinds]
-        self.counts_of_atoms, self.most_atoms = [law.count for law in self._laws], most_atoms
+        self._products = [x for x in map(parts_of, claim.over.products) if x.atoms in self.kinds]
+        self.counts_of_atoms = [law.count for law in (*self._laws, *self._products)]
+        self.most_atoms = most_atoms
         self.size_names = claim.over.size_names
-        tests = [allowed_sizes(claim)]
+        self.limit_of_a_class = limit_of_a_class(claim)
+        tests = [allowed_sizes(claim), lambda sizes: not self.limit_of_a_class(dict(sizes))]
         if not is_sampled(claim):
             tests.append(summable_sizes(claim))
         self.allows: SizeTest = lambda sizes: (
@@ -229,6 +238,11 @@ class JointSpace:
         for law in (each for each in self._laws if self.chance(_USUAL_LAWS)):
             count, *width = arrays[law.atoms].shape
             arrays[law.atoms], arrays[law.weights] = usual_law(self._dice, count, *width or [None])
+        for law in (each for each in self._products if self.chance(_USUAL_LAWS)):
+            entries, count = arrays[law.atoms].shape
+            sorts = [usual_law(self._dice, count, None) for _ in range(self.pick([1, 2, entries]))]
+            rows = [sorts[entry % len(sorts)] for entry in range(entries)]
+            arrays[law.atoms], arrays[law.weights] = map(np.stack, zip(*rows, strict=True))
         if self.main:
             sizes = {**sizes, **self._of_main(arrays[self.main]).sizes}
             return self.conformed(sizes, arrays)

@@ -1,6 +1,6 @@
 """A claim at fixed sizes, as a height with a gradient. Counterexamples lie where it is above 0."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate, pairwise
@@ -31,7 +31,7 @@ class Moving(NamedTuple):
     """An array in a landscape: its shape, and its formula as `Coordinates` has it."""
 
     shape: tuple[int, ...]
-    formula: str
+    formula: str | Callable[[Node, Node], Node]
 
 
 @dataclass(frozen=True)
@@ -149,7 +149,10 @@ class Landscape:
         self._free.append(free := self.program.input(array.shape, moves=True))
         self._fixed[name] = self.program.input(array.shape, moves=False)
         shape = tuple(map(number, array.shape))
-        formula = written(array.formula, x=Variable("x", shape), y=Variable("y", shape))
+        x, y = Variable("x", shape), Variable("y", shape)
+        formula = (
+            array.formula(x, y) if callable(array.formula) else written(array.formula, x=x, y=y)
+        )
         compiler = Compiler(self.program, fixed, {"x": free, "y": self._fixed[name]})
         return compiler.value(formula, compiler.top)
 

@@ -15,7 +15,9 @@ from margincheck.checks.search.float_claim import FloatClaim
 
 pytestmark = pytest.mark.filterwarnings("ignore:invalid value")
 STEP = 1e-6
-WITH_GRADIENTS = [each for each in operations.ALL if any(gradients_of(each))]
+# Those that only fit some shapes are held to their slopes in whole formulas, further down.
+SHAPED = {"a part", "in rows", "a block", "squares of blocks", "as weights"}
+WITH_GRADIENTS = [x for x in operations.ALL if any(gradients_of(x)) and x.name not in SHAPED]
 
 
 def test_only_a_labellings_margin_lacks_a_gradient():
@@ -74,6 +76,9 @@ LET += [
     "q(0) = x",
     "q(t) = q(t - 1)^2 if q(t - 1) < 1 else w[t]",
 ]
+LET += ["B = [A, outer(v, w)]", "g(0) = x", "H(0) = A", "g(t) = sin(sum(H(t - 1)))"]
+LET += ["H(t) = g(t)*H(t - 1) + A.T", "p = exp(w)/sum(exp(w))", "D = law(v, p)", "y ~ D"]
+LET += ["C = law(A[1..2], [p, p])", "o ~ C"]
 
 
 def compiled(formula):
@@ -114,6 +119,11 @@ def compiled(formula):
         "eig((A @ A.T) @ diag(exp(v)), 2)",
         "sum(logm(A @ A.T + I(n))) + trace((A @ A.T + I(n))^x)",
         "w @ kernel(outer(w, v)) @ w",
+        "sum(norm(v[i..i + 1]*[x, i]) for i in 1..n - 1)",
+        "norm(stack(A[2..n], v) @ w) + rademacher_complexity(A)",
+        "sum(trace(B[t]^t) for t in 1..2)",
+        "g(n) + trace(H(3))",
+        "E(y^2) + E(exp(o[1]*o[2]))",
     ],
 )
 def test_a_formula_has_the_value_and_the_slope_that_the_float_evaluator_gives(formula):

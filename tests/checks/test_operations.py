@@ -41,6 +41,7 @@ REFERENCES = {
     "log2": lambda x: mpmath.log(x, 2),
     "xlogy": lambda x, y: x and x * mpmath.log(y),
     "Phi": mpmath.ncdf,
+    "Gamma": mpmath.gamma,
     "binom": mpmath.binomial,
     "oo": lambda: mpmath.inf,
 }

@@ -1,0 +1,90 @@
+"""Reads the name of a kind, such as psd(n) or signs(m)[N], in a declaration or after `in`."""
+
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+from lark import Token, Tree
+
+from margincheck.checks import kinds
+from margincheck.checks.formula.building import applied, polynomial, simplest_size
+from margincheck.checks.formula.printing import text
+from margincheck.checks.formula.syntax import Source, plain_name
+from margincheck.checks.formula.tree import Apply, Node, Shape
+from margincheck.checks.kinds import ARRAYS, NUMBERS
+from margincheck.checks.kinds.axes import Size
+from margincheck.checks.kinds.positives import Positives
+from margincheck.checks.kinds.several import Stacked
+from margincheck.theory.errors import InvalidInput
+
+KINDS = [*NUMBERS, *(f"{k}({'m, n' if max(x.sizes) else 'n'})" for k, x in ARRAYS.items())]
+KINDS += ["distribution", "distribution(d)", "product(d)"]
+_OF_NUMBERS: dict[str, Callable[[tuple[str, ...]], kinds.Array]] = {
+    "real": kinds.Array,
+    "positive": Positives,
+}
+
+
+class SizeReader(Protocol):
+    def __call__(self, tree: Tree[Token], source: Source, *, is_side: bool) -> Node: ...
+
+
+class NamedKind(NamedTuple):
+    """`height` is that of one matrix, where several are held one under another."""
+
+    kind: kinds.Variable
+    shape: Shape
+    height: Node | None = None
+
+
+def read_kind(tree: Tree[Token], source: Source, size: SizeReader) -> NamedKind:
+    if tree.data == "entry" and len(tree.children) == 2:
+        each, count = (child for child in tree.children if isinstance(child, Tree))
+        return _several(each, count, source, size)
+    word, arguments = call_in(tree)
+    if word in NUMBERS and tree.data == "name":
+        return NamedKind(NUMBERS[word], ())
+    if word in ARRAYS and len(arguments) == max(axes := ARRAYS[word].sizes) + 1:
+        sizes = [size(each, source, is_side=len(axes) == 2) for each in arguments]
+        shape = tuple(sizes[axis] for axis in axes)
+        return NamedKind(ARRAYS[word].make(axes_of(shape)), shape)
+    raise InvalidInput(
+        f"{source.of(tree)!r} is no kind of variable; choose from {', '.join(KINDS)}"
+    )
+
+
+def _several(tree: Tree[Token], number: Tree[Token], source: Source, size: SizeReader) -> NamedKind:
+    word = call_in(tree)[0]
+    if word in _OF_NUMBERS and tree.data == "name":
+        shape: Shape = (size(number, source, is_side=False),)
+        return NamedKind(_OF_NUMBERS[word](axes_of(shape)), shape)
+    if word not in ARRAYS:
+        raise InvalidInput(
+            f"there cannot be several of {source.of(tree)!r}; [n] follows a kind of vector or"
+            " matrix, real or positive. For independent draws with laws of their own, write"
+            " product(n)"
+        )
+    each, own, _ = read_kind(tree, source, size)
+    assert isinstance(each, kinds.Array)
+    count = size(number, source, is_side=True)
+    if len(own) == 2:
+        shape = simplest_size(applied("*", count, own[0])), own[1]
+        return NamedKind(Stacked(axes_of(shape), each.low, each.high, each), shape, own[0])
+    shape = count, own[0]
+    if word == "vector":
+        return NamedKind(kinds.Array(axes_of(shape)), shape)
+    return NamedKind(Stacked(axes_of(shape), each.low, each.high, each), shape)
+
+
+def call_in(tree: Tree[Token]) -> tuple[str, list[Tree[Token]]]:
+    """The word and the arguments of a kind or a law."""
+    if tree.data not in ("name", "call"):
+        return "", []
+    first, *others = tree.children
+    return plain_name(str(first)), [each for each in others if isinstance(each, Tree)]
+
+
+def axes_of(shape: Shape) -> tuple[str, ...]:
+    return tuple(
+        Size(text(each), polynomial(each) or {}) if isinstance(each, Apply) else text(each)
+        for each in shape
+    )
