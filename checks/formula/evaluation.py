@@ -1,8 +1,8 @@
 """A formula on one case, decided in exact arithmetic."""
 
 import math
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
-from contextlib import closing, suppress
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from fractions import Fraction
 from functools import lru_cache, reduce
 from itertools import accumulate, chain, islice, pairwise, product
@@ -11,10 +11,10 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from margincheck.checks.formula import laws, recurrences, summing, tail_sums
+from margincheck.checks.extrema.expressions import Unshown
+from margincheck.checks.formula import laws, quantifiers, recurrences, summing, tail_sums
 from margincheck.checks.formula.known_laws import BINOMIAL
 from margincheck.checks.formula.printing import text
-from margincheck.checks.formula.small_numbers import small_numbers
 from margincheck.checks.formula.tails import Q, Tail, tail_of
 from margincheck.checks.formula.tree import (
     Apply,
@@ -55,7 +55,6 @@ _BITS_A_TERM = 8192  # of a fraction that does; a longer one costs as the square
 _TERMS_A_TAIL = 100  # that cost about as much as a tail of a binomial, or of squared Gaussians
 _BITS_OF_A_SHORT_SUM = 2**15  # of the weights of a sum of draws that is written as a fraction
 _STEPS_A_LOOK = 16  # of a recurrence, between looks at the width of its balls
-_WITNESSES = 24  # values of a kind that are tried
 _SATISFIED_BY = {"<": {-1}, "<=": {-1, 0}, "==": {0}, "!=": {-1, 1}, ">=": {0, 1}, ">": {1}}
 Result = TypeVar("Result")
 
@@ -107,7 +106,7 @@ class Evaluation:
             if (bits := exact_numbers.bits_of(found)) > _BITS_A_TERM and isinstance(
                 node, Apply | Range
             ):
-                self._spend((bits / _BITS_A_TERM) ** 2)
+                self.spend((bits / _BITS_A_TERM) ** 2)
         return self.known[key]
 
     def truth(self, node: Node) -> Truth:
@@ -119,7 +118,7 @@ class Evaluation:
             case Range():
                 return self._quantified(node)
             case OverKind():
-                return self._by_a_witness(node)
+                return self._over_a_kind(node)
             case Named():
                 return self._abbreviated(node)
         if not isinstance(node, Word):
@@ -230,19 +229,36 @@ class Evaluation:
         self.compared = {**before, node: Explained(truth.holds == wanted, at), **inner}
         return truth if wanted else truth.negated()
 
-    def _by_a_witness(self, node: OverKind) -> Truth:
-        """Decides an `all` or an `any` over a kind, if one of a few small values settles it."""
-        wanted, outer = node.word == "all", self._bound
+    def _over_a_kind(self, node: OverKind) -> Truth:
+        """Decides an `all` or an `any`, and shows the value that settles it, if one is in hand."""
+        key = node, "settled", *map(self._bound.get, node.unbound)
+        if key not in self.known:
+            self.known[key] = quantifiers.settled(self, node)
+        if (found := self.known[key]).is_settled is None:
+            return self._unshown(node)
+        holds, chosen = found.is_settled == (node.word == "any"), found.witness or {}
+        self.compared[node] = Explained(holds, [(x, _as_shown(own)) for x, own in chosen.items()])
+        if not chosen:
+            return Truth(holds, 1.0)
+        with self.binding(chosen):
+            return Truth(holds, self.truth(found.body).room)
+
+    def _unshown(self, node: OverKind) -> Truth:
+        raise Unshown(f"neither a witness nor a certificate settles {text(node)[:80]}")
+
+    @contextmanager
+    def binding(self, values: Mapping[Node, Hashable]) -> Iterator[None]:
+        outer, self._bound = self._bound, {**self._bound, **values}
         try:
-            for seed in range(_WITNESSES):
-                value = node.kind.small_value(self.lengths(node.index), small_numbers(seed))
-                self._bound = {**outer, node.index: value}
-                with suppress(Undefined, Undecided):
-                    if self._decides(node.filters) and self._decides([node.body]) != wanted:
-                        return Truth(not wanted, 1.0)
+            yield
         finally:
             self._bound = outer
-        raise Undecided(f"no small value settles {text(node)[:60]}")
+
+    def positions(self, node: Range) -> Generator[int, None, None]:
+        """Gives a range's index each of its values in turn, whatever the filters say."""
+        for position in self.ends(node):
+            with self.binding({node.index: position}):
+                yield position
 
     def _abbreviated(self, node: Named) -> Truth:
         """Decides an abbreviation.
@@ -251,11 +267,11 @@ class Evaluation:
         for the body's own.
         """
         before, truth = dict(self.compared), self.truth(node.body)
-        if node.arguments:
+        if node.arguments and node.name:
             self.compared = {**before, node: Explained(truth.holds, [])}
         return truth
 
-    def _decides(self, conditions: Sequence[Node]) -> bool:
+    def decides(self, conditions: Sequence[Node]) -> bool:
         """Whether all the conditions of a filter or a choice hold. They are not shown."""
         before, measures, self._measures = dict(self.compared), self._measures, False
         try:
@@ -282,13 +298,13 @@ class Evaluation:
         if isinstance(spectrum, Runs) and starts and reads_eigenvalues_only(node):
             changes = accumulate((count for _, count in spectrum.runs), initial=1)
             starts = [first, *(each for each in changes if first < each <= last)]
-        self._spend(starts[-1] - starts[0] if isinstance(starts, range) and starts else 0)
+        self.spend(starts[-1] - starts[0] if isinstance(starts, range) and starts else 0)
         outer = dict(self._bound)
         try:
             for start, end in pairwise(chain(starts, [last + 1])):
                 self._bound[node.index] = start
                 try:
-                    passes = not node.filters or self._decides(node.filters)
+                    passes = not node.filters or self.decides(node.filters)
                 except (Undefined, Undecided) as error:
                     if obstacles is None:
                         raise
@@ -348,7 +364,7 @@ class Evaluation:
             for count in counts:
                 term = self.value(node.body)
                 total = total + (term * count if count > 1 else term)
-                self._spend(total.size / _ENTRIES_A_TERM)
+                self.spend(total.size / _ENTRIES_A_TERM)
         self.known[key] = max(reached, whole.stop - 1), total
         return total
 
@@ -381,7 +397,7 @@ class Evaluation:
         is_watched = (*sequence, "is wide") not in self.known
         try:
             for place in range(self.known[*sequence, "next"], at + 1):
-                self._spend(1)
+                self.spend(1)
                 earlier = {each: (*sequence, "term", place - each.lag) for each in node.earlier}
                 self._bound, count = {**outer, node.index: place, **earlier}, len(self.known)
                 term = recurrences.shortened(self.value(node.rule), place, bits)
@@ -412,13 +428,13 @@ class Evaluation:
         # A short sum is rational, and so settles the ties that a ball cannot.
         if tail and tail.law and (count > summing.MAX_OUTCOMES or self._is_costly(tail, count)):
             parameters = list(map(self._plain, tail.parameters))
-            self._spend(_TERMS_A_TAIL if parameters else 1)
+            self.spend(_TERMS_A_TAIL if parameters else 1)
             return tail_sums.exact_probability(tail.law, parameters, *self._in_q(tail))
         if tail and summing.is_binomial(node, self._length):
             atoms, weights, draws = map(self.value, tail.parameters)
             bits = draws * max(map(exact_numbers.bits_of, weights))
             if draws >= summing.MAX_OUTCOMES or bits > _BITS_OF_A_SHORT_SUM:
-                self._spend(_TERMS_A_TAIL)
+                self.spend(_TERMS_A_TAIL)
                 return tail_sums.on_two_atoms(atoms, weights, draws, *self._in_q(tail))
         if not summing.is_summable(node, self._length):
             raise Undecided(f"{text(node)} has too many outcomes to sum")
@@ -427,22 +443,38 @@ class Evaluation:
             return tail_sums.listed_probability(
                 *summing.totals(atoms, weights, int(draws)), *self._in_q(tail)
             )
-        outer, terms = dict(self._bound), []
-        each = (summing.exact_outcomes(node, random, self._plain) for random in node.randoms)
-        outcomes, wholes = zip(*each, strict=True)
-        try:
-            for outcome in product(*outcomes):
-                self._spend(1)
-                self._bound |= zip(node.randoms, (own for own, _ in outcome), strict=True)
-                share = math.prod((chance for _, chance in outcome), start=Fraction(1))
+        terms, (whole, outcomes) = [], self._weighted_outcomes(node)
+        with closing(outcomes):
+            for share in outcomes:
                 if node.word == "E":
                     terms.append(exact_numbers.product([self.value(node.body), share]))
-                elif self._decides([node.body]):
+                elif self.decides([node.body]):
                     terms.append(share)
-        finally:
-            self._bound = outer
         total = reduce(add, terms) if shape_of(node) else exact_numbers.total([Fraction(0), *terms])
-        return exact_numbers.product([total, Fraction(1, math.prod(wholes))])
+        return exact_numbers.product([total, Fraction(1, whole)])
+
+    def outcomes(self, node: Chance) -> Generator[Exact, None, None]:
+        """Gives the random names each of their outcomes in turn, and yields its probability."""
+        if summing.count(node, self._length) > summing.MAX_OUTCOMES:
+            raise Unshown(f"{text(node)} has too many outcomes to sum")
+        whole, outcomes = self._weighted_outcomes(node)
+        with closing(outcomes):
+            for share in outcomes:
+                yield share / whole
+
+    def _weighted_outcomes(self, node: Chance) -> tuple[int, Generator[Exact, None, None]]:
+        """The sum of the outcomes' weights, and a generator that binds each and yields its own."""
+        each = (summing.exact_outcomes(node, random, self._plain) for random in node.randoms)
+        outcomes, wholes = zip(*each, strict=True)
+
+        def bound() -> Generator[Exact, None, None]:
+            with self.binding({}):
+                for outcome in product(*outcomes):
+                    self.spend(1)
+                    self._bound |= zip(node.randoms, (own for own, _ in outcome), strict=True)
+                    yield math.prod((chance for _, chance in outcome), start=Fraction(1))
+
+        return math.prod(wholes), bound()
 
     def _is_costly(self, tail: Tail, outcomes: float) -> bool:
         """Whether the terms of a binomial's sum would be long fractions, or many irrationals."""
@@ -462,7 +494,7 @@ class Evaluation:
         def holds(point: Fraction) -> bool:
             outer, self._bound = self._bound, {**self._bound, Q: point}
             try:
-                return self._decides([tail.event])
+                return self.decides([tail.event])
             finally:
                 self._bound = outer
 
@@ -489,7 +521,7 @@ class Evaluation:
         if limit := past_its_limit(operation, np.shape(operands[0])):
             raise Undecided(limit)
         found = _guarded(exact, *operands)
-        self._spend(np.size(found) / _ENTRIES_A_TERM)
+        self.spend(np.size(found) / _ENTRIES_A_TERM)
         return Fraction(found) if isinstance(found, int) else found
 
     def _plain(self, node: Node, allows_infinity: bool = False) -> Any:
@@ -500,7 +532,7 @@ class Evaluation:
             raise Undecided("a number beside an array is only known to within a bracket")
         return value
 
-    def _spend(self, terms: float) -> None:
+    def spend(self, terms: float) -> None:
         self._terms += terms
         if self._terms > self.most_terms:
             raise Undecided(
@@ -517,7 +549,7 @@ class Evaluation:
     def _variable(self, name: str) -> Value | Exacts:
         if isinstance(value := self.values[name], tuple | Runs):
             # Runs are short as they are stored, and may be long once they are written out.
-            self._spend(len(value) if isinstance(value, Runs) else 0)
+            self.spend(len(value) if isinstance(value, Runs) else 0)
             return arrays.array(tuple(value))
         if isinstance(value, FromFloat):
             return exact_numbers.within_rounding(value, name)
@@ -536,7 +568,7 @@ class Evaluation:
             case Named(_, body):
                 return self.value(body)
             case Choice(then, condition, otherwise):
-                return self.value(then if self._decides([condition]) else otherwise)
+                return self.value(then if self.decides([condition]) else otherwise)
             case Random():
                 return self._random(node)
             case Recurrence():
@@ -545,6 +577,8 @@ class Evaluation:
                 return self.known[self._bound[node]]
             case Chance():
                 return self._chance(node)
+            case OverKind():
+                return quantifiers.extremum(self, node)
             case Range():
                 return self._sum_of_arrays(node) if shape_of(node) else self._range(node)
         if not isinstance(node, Word):
@@ -563,6 +597,13 @@ class Unmeasured(Evaluation):
 
     def _measured(self, node: Comparison, holds: bool, left: Exacts, right: Exacts) -> Truth:
         return Truth(holds, 1.0)
+
+
+def _as_shown(value: Hashable) -> object:
+    """An array is shown as its text."""
+    if not isinstance(value, tuple):
+        return value
+    return f"[{', '.join(str(_as_shown(each)) for each in value)}]"
 
 
 def _prevailing(obstacles: Sequence[Undefined | Undecided]) -> Undefined | Undecided:

@@ -14,6 +14,10 @@ _USUAL_LENGTH = 256
 _LONGEST = 100_000
 
 
+class TooMuchWork(Exception):
+    """An intermediate array would be too large."""
+
+
 class Terms:
     """`positions` covers every case's range along a new first axis, and `chosen` picks its own."""
 

@@ -13,9 +13,9 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from margincheck.checks.formula import laws, recurrences, summing
+from margincheck.checks.formula import float_quantifiers, laws, recurrences, summing
 from margincheck.checks.formula.derivatives import partial_derivatives
-from margincheck.checks.formula.float_ranges import Terms, without_unused_axes
+from margincheck.checks.formula.float_ranges import Terms, TooMuchWork, without_unused_axes
 from margincheck.checks.formula.float_steps import Stepper
 from margincheck.checks.formula.tail_sums import float_stretches, float_stretches_on_two_atoms
 from margincheck.checks.formula.tails import Q, Tail, tail_of
@@ -28,6 +28,7 @@ from margincheck.checks.formula.tree import (
     Named,
     Node,
     Number,
+    OverKind,
     Range,
     Recurrence,
     Variable,
@@ -56,10 +57,6 @@ _CUBE_A_UNIT = 16  # LAPACK does so many of a decomposition's n³ steps in the t
 # A node, for its value; or a node and a label, such as "error", for something else about it.
 Key: TypeAlias = Node | tuple[Node, str]
 SomeKey = TypeVar("SomeKey", bound=Key)
-
-
-class TooMuchWork(Exception):
-    """An intermediate array would be too large."""
 
 
 @dataclass
@@ -96,6 +93,8 @@ class FloatEvaluation:
                 sign = 1 if node.word == "all" else -1
                 with self._opened(node) as terms:
                     return sign * terms.joined(np.min, sign * self.slack(node.body), 1.0)
+            case OverKind():
+                return float_quantifiers.slack(self, node)
             case Named(_, body):
                 return self.slack(body)
         return 2.0 * self.value(node) - 1
@@ -352,6 +351,8 @@ class FloatEvaluation:
                 return self._chance(node)
             case Range():
                 return self._range(node)
+            case OverKind():
+                return float_quantifiers.value(self, node)
             case Recurrence():
                 return self._term(node)
             case Word():

@@ -17,6 +17,7 @@ from margincheck.checks.formula.tree import (
     Notation,
     Number,
     Order,
+    OverKind,
     Random,
     Range,
     Recurrence,
@@ -62,6 +63,10 @@ def latex(node: Node) -> str:
             return rf"{then} \text{{ if }} {condition} \text{{, else }} {otherwise}"
         case Range(word, index, first, last, filters, body):
             limits = [rf"{latex(first)} \le {latex(index)} \le {latex(last)}", *map(latex, filters)]
+            sign, below = _SIGNS.get(word, f"\\{word}"), r",\; ".join(limits)
+            return f"{sign}_{{{below}}} {_inside(body, Binding.PRODUCT)}"
+        case OverKind(word, index, _, keyword, sizes, filters, body):
+            limits = [rf"{latex(index)} \in {_call(upright(keyword), sizes)}", *map(latex, filters)]
             sign, below = _SIGNS.get(word, f"\\{word}"), r",\; ".join(limits)
             return f"{sign}_{{{below}}} {_inside(body, Binding.PRODUCT)}"
         case Order(left, word, right):
@@ -120,7 +125,10 @@ def _call(name: str, arguments: Sequence[Node]) -> str:
 
 def _inside(node: Node, least: int) -> str:
     # A large sign reaches as far to the right as it can, like a product.
-    is_open = isinstance(node := _as_shown(node), Range) or name_of(node) in ("sum", "prod")
+    is_open = isinstance(node := _as_shown(node), Range | OverKind) or name_of(node) in (
+        "sum",
+        "prod",
+    )
     own = Binding.PRODUCT if is_open else binding(node)
     return latex(node) if own >= least else rf"\left({latex(node)}\right)"
 

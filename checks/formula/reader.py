@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
-from lark import ParseTree
+from lark import ParseTree, Token
 
 from margincheck.checks.formula import laws, layouts, words
 from margincheck.checks.formula.binding import new_index
@@ -28,6 +28,7 @@ from margincheck.checks.formula.scope import (
     OTHER_NAMES,
     RANGES,
     Abbreviation,
+    BoundKind,
     Law,
     Meaning,
     Scope,
@@ -46,6 +47,7 @@ from margincheck.checks.formula.tree import (
     Node,
     Number,
     Order,
+    OverKind,
     Range,
     Word,
     applies,
@@ -72,6 +74,8 @@ _TOO_DEEP_IN_ALL = (
 _SIGNS = {"≤": "<=", "⩽": "<=", "≥": ">=", "⩾": ">=", "≠": "!=", "⪯": "<<", "≼": "<<", "⪰": ">>"}
 _SIGNS |= {"≽": ">>", "−": "-", "–": "-", "⋅": "·", "∙": "·"}
 _ONLY_WHOLE = "an order stands only as a whole premise or conclusion, as in A == O(B)"
+# The greatest of finitely many numbers is their sup, and papers write either word for both.
+_OVER_NUMBERS, _OVER_A_KIND = {"sup": "max", "inf": "min"}, {"max": "sup", "min": "inf"}
 # The rules of the grammar that just apply an operation to their one operand.
 _OPERATIONS = {"negative": "-", "root": "sqrt", "transposed": ".T", "factorial": "factorial"}
 _OPERATIONS |= {"ceil": "ceil", "floor": "floor"}
@@ -225,6 +229,8 @@ class Reader:
             raise InvalidInput(f"{name} is several matrices; write {name}[t] for one of them")
         if found is None and name in CONSTANTS:
             return applied(name)
+        if found is None and name == "inf":
+            raise InvalidInput("inf is a function; for infinity, write oo")
         if found is None and name not in FUNCTIONS:
             raise unknown(name, self._names)
         raise InvalidInput(f"{name} is a function; write {name}(...)")
@@ -319,7 +325,7 @@ class Reader:
             raise InvalidInput(f"{name} takes a number, and not {described(shape_of(values[0]))}")
         if not is_function or isinstance(own, Index) or (own is not None and not has_arrays):
             raise InvalidInput(f"{name} is not a function; for a product, write {name}*(...)")
-        if name in ("all", "any") or (name in ("sum", "prod") and not has_arrays):
+        if name in ("all", "any", "sup", "inf") or (name in ("sum", "prod") and not has_arrays):
             raise InvalidInput(f"{name} takes a range, as in {name}(... for i in 1..n)")
         if name == "I" and len(values) == 1 and not has_arrays:
             values = [self._scope.as_size(values[0], self._source.of(arguments[0]), is_side=True)]
@@ -331,7 +337,9 @@ class Reader:
 
     def _word(self, name: str, values: Sequence[Node]) -> Node:
         form = words.form_of(name, values)
-        abbreviation = Abbreviation(tuple(form.ranks), Source(form.definition), {})
+        lengths = [length for each in values for length in shape_of(each)]
+        sizes = {"d": lengths[0]} if lengths else {}
+        abbreviation = Abbreviation(tuple(form.ranks), Source(form.definition), sizes)
         return self._expanded(name, abbreviation, values)
 
     def _chance(self, word: str, arguments: Sequence[ParseTree]) -> Node:
@@ -363,26 +371,49 @@ class Reader:
         return node
 
     def _range(self, word: str, body: ParseTree, clause: Any, *further: ParseTree) -> Node:
-        name, ends, *tests = clause.children
-        first, last = map(self._end, ends.children)
+        name, *rest = clause.children
+        if isinstance(rest[0], Token):  # `for x, y in K` is `for x in K for y in K`
+            further = ParseTree("clause", rest), *further
+        values, *tests = (each for each in rest if not isinstance(each, Token))
         if len(self._ranges) == MAX_NESTED_RANGES:
             raise LimitExceeded(f"ranges may be nested at most {MAX_NESTED_RANGES} deep")
-        low, high = (inputs.nearest_float(constant(end) or Fraction(0)) for end in (first, last))
+        kind = self._kind(word, values.children[0]) if values.data == "kind" else None
+        ends = [] if kind else list(map(self._end, values.children))
+        low, high = (
+            inputs.nearest_float(constant(x) or Fraction(0)) for x in ends or [number(0)] * 2
+        )
         ranges = (*self._ranges, max(1, high - low))
         if math.prod(ranges) > MAX_TERMS:
             raise LimitExceeded(f"ranges are limited to {MAX_TERMS} terms in all")
         in_use = (each for each in self._names.values() if isinstance(each, Node))
-        index = new_index(plain_name(name), in_use)
+        index = new_index(plain_name(name), in_use, kind.shape if kind else ())
         names = {**self._names, index.name: index}
         inner = Reader(self._source, self._scope, names, ranges, self._depth, self._outer_depth)
-        filters = tuple(map(inner.condition, tests))
+        filters = () if isinstance(rest[0], Token) else tuple(map(inner.condition, tests))
         if further:
             term = inner._range(word, body, *further)
         else:
             term = inner.condition(body) if word in ("all", "any") else inner.value(body)
         if shape_of(term) and word != "sum":
             raise InvalidInput(f"{word} takes numbers, and not {described(shape_of(term))}")
-        return Range(word, index, first, last, filters, term)
+        if kind is None:
+            return Range(_OVER_NUMBERS.get(word, word), index, ends[0], ends[1], filters, term)
+        word = _OVER_A_KIND.get(word, word)
+        members = kind.members(index)
+        return OverKind(word, index, kind.kind, kind.keyword, kind.sizes, filters, term, members)
+
+    def _kind(self, word: str, tree: ParseTree) -> BoundKind:
+        def size(tree: ParseTree, source: Source, *, is_side: bool) -> Node:
+            return self._scope.as_size(self.value(tree), source.of(tree), is_side=is_side)
+
+        if self._scope.kind_reader is None:
+            raise InvalidInput("a range over a kind cannot stand here")
+        found = self._scope.kind_reader(tree, self._source, size)
+        if word in ("sum", "prod"):
+            raise InvalidInput(
+                f"{word} runs over 1..n, and over no kind; for a mean over signs, write E(...)"
+            )
+        return found
 
     def _end(self, tree: ParseTree) -> Node:
         end, written = self.value(tree), self._source.of(tree)

@@ -3,19 +3,21 @@
 import difflib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
+
+from lark import ParseTree
 
 from margincheck.checks import operations
 from margincheck.checks.formula.building import polynomial
 from margincheck.checks.formula.definition import Definition
 from margincheck.checks.formula.syntax import Source
-from margincheck.checks.formula.tree import Node, number, unnamed, variables_in
+from margincheck.checks.formula.tree import Kind, Node, Shape, number, unnamed, variables_in
 from margincheck.checks.formula.words import WORDS
 from margincheck.theory.errors import InvalidInput, LimitExceeded
 
 MAX_PARTS = 5000  # of a statement with its abbreviations written out
 MAX_SIDE, MAX_ENTRIES = 128, 10_000  # of a matrix and of a vector, where their size is a number
-RANGES = ("sum", "prod", "min", "max", "all", "any")
+RANGES = ("sum", "prod", "min", "max", "all", "any", "sup", "inf")
 # Each order's word, by the name that calls it. Then its own sign, and those that may precede it.
 ORDERS = {"O": "O", "Omega": "Omega", "Theta": "Theta", "Ω": "Omega", "Θ": "Theta"}
 ORDERS |= {f"{word}tilde": word for word in ("O", "Omega", "Theta")} | {"Õ": "O"}
@@ -25,7 +27,7 @@ _CALLED = [x.name for x in operations.ALL if x.name.isidentifier() and x.name no
 OTHER_NAMES = {"ln": "log", "Γ": "Gamma"}
 FUNCTIONS = list(dict.fromkeys([*_CALLED, *OTHER_NAMES, *RANGES, "P", "E", "Var", "stack", *WORDS]))
 # What to write in place of a name that is not known, where a guess by its letters would mislead.
-_MEANT = {"T": "A.T", "inf": "oo", "gamma": "Gamma", "W": "lambertw"}
+_MEANT = {"T": "A.T", "gamma": "Gamma", "W": "lambertw"}
 _LAW_NAMES = ("gaussian", "rademacher", "uniform", "bernoulli", "binomial", "chi2")
 
 
@@ -61,6 +63,20 @@ class Several:
     height: Node
 
 
+class SizeReader(Protocol):
+    def __call__(self, tree: ParseTree, source: Source, *, is_side: bool) -> Node: ...
+
+
+class BoundKind(NamedTuple):
+    """A kind that a name is bound to. `members` gives the conditions that such a name meets."""
+
+    kind: Kind
+    keyword: str
+    sizes: Shape
+    shape: Shape
+    members: Callable[[Node], tuple[Node, ...]]
+
+
 # What a name may stand for.
 Meaning: TypeAlias = Node | Abbreviation | Law | Terms | Several | Definition
 
@@ -75,6 +91,8 @@ class Scope:
     declared: list[str] = field(default_factory=list)
     size_names: list[str] = field(default_factory=list)  # the naturals that are used as one
     parts_read: int = 0
+    # Reads the kind after `in`, with this reader of its sizes. Only a statement's scope has one.
+    kind_reader: Callable[[ParseTree, Source, "SizeReader"], "BoundKind"] | None = None
     logarithm: Node | None = None  # what a tilde hides a power of, once that is known
 
     def count_parts(self, count: int = 1) -> None:

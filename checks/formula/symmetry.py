@@ -7,6 +7,7 @@ from margincheck.checks.formula.tree import (
     Comparison,
     Index,
     Node,
+    OverKind,
     Random,
     Range,
     Recurrence,
@@ -36,7 +37,7 @@ def _reordered(node: Node, draws: Random, indices: frozenset[Index]) -> tuple[bo
         return True, *[False] * (rank - 1)
     if draws not in node.unbound and indices.isdisjoint(node.unbound):
         return (False,) * rank
-    _require(not isinstance(node, Recurrence))
+    _require(not isinstance(node, Recurrence | OverKind))
     if isinstance(node, Comparison) and node.sign in ("==", "!="):
         if set(map(unnamed, node.sides)) <= indices:
             return ()

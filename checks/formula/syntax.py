@@ -22,7 +22,8 @@ _ADVICE = [
     (r"▸=", "write equality with ==, and an order with <= or >="),
     (r"[⁰¹²³⁴-⁹]▸[\w.]", "there is no sign after the power; write a product with *"),
     (r"\b(log2?|ln|exp|sqrt|abs|sinh?|cosh?|tanh|norm|det)\s+▸", "put its argument in brackets"),
-    (r"\bin\b(?!.*(\.\.|…)).*▸|▸for\b", "write a range as sum(... for i in 1..n), with both ends"),
+    (r"\bin\b[^(]*▸|▸for\b", "write a range as sum(... for i in 1..n), with both ends"),
+    (r"▸[∀∃∈]", "write all(CONDITION for t in real), or any(...)"),
     (r"\bif\b(?!.*\belse\b).*▸($|[),])", "write a choice as `a if CONDITION else b`"),
     (r"▸\.", "that is not in the language, in which only .T follows a dot"),
     (r"▸!", "write `not`, or factorial(n)"),
@@ -67,8 +68,15 @@ class Source:
 
 def names_in(tree: ParseTree, *rules: str) -> list[str]:
     """The names that these rules of the grammar begin with, in order."""
-    found = (each for each in tree.iter_subtrees_topdown() if each.data in rules)
-    return [plain_name(x) for each in found for x in each.children if isinstance(x, Token)]
+    found, pending = [], [tree]
+    while pending:
+        if (each := pending.pop()).data in rules:
+            found += (plain_name(x) for x in each.children if isinstance(x, Token))
+        below = [x for x in each.children if not isinstance(x, Token)]
+        if each.data == "kind":  # its keyword is no name, but its sizes may have names
+            below = [x for x in below[0].children if not isinstance(x, Token)]
+        pending += reversed(below)
+    return found
 
 
 def checked_text(typed: object) -> str:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, ClassVar, Protocol, Self, TypeAlias, TypeGuard, TypeVar
+from typing import Any, ClassVar, Protocol, Self, TypeAlias, TypeGuard, TypeVar, runtime_checkable
 from weakref import WeakValueDictionary
 
 from margincheck.checks.formula.definition import Definition
@@ -236,14 +236,26 @@ class Range(Binder):
 class Kind(Protocol):
     """What a formula needs to know of a kind of variable."""
 
+    @property
+    def low(self) -> Fraction | int | None: ...
+
+    @property
+    def is_whole(self) -> bool: ...
+
     def small_value(self, lengths: Sequence[int], numbers: Iterator[Fraction]) -> Hashable: ...
+
+
+@runtime_checkable
+class FiniteKind(Kind, Protocol):
+    def every_value(self, lengths: Sequence[int]) -> Iterator[Hashable]: ...
 
 
 @dataclass(frozen=True, eq=False)
 class OverKind(Binder):
-    """An `all` or an `any`, over the values of a kind that pass the filters.
+    """An all, any, sup or inf, over the values of a kind that pass the filters.
 
-    `keyword` and `sizes` are those that declare the kind, as in psd(n).
+    `keyword` and `sizes` are those that declare the kind, as in psd(n). `members` are the
+    conditions that the index meets for being of that kind.
     """
 
     word: str
@@ -253,12 +265,21 @@ class OverKind(Binder):
     sizes: Shape
     filters: tuple[Node, ...]
     body: Node
+    members: tuple[Node, ...] = ()
 
-    scope = ("filters", "body")
+    scope = ("filters", "body", "members")
+
+    @cached_property
+    def is_finite(self) -> bool:
+        return isinstance(self.kind, FiniteKind)
+
+    def every_value(self, lengths: Sequence[int]) -> Iterator[Hashable]:
+        assert isinstance(self.kind, FiniteKind)
+        return self.kind.every_value(lengths)
 
     @property
     def is_condition(self) -> bool:
-        return True
+        return self.word in ("all", "any")
 
     def binds(self, name: Node | str) -> bool:
         return name is self.index

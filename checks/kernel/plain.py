@@ -19,6 +19,7 @@ from margincheck.checks.formula.tree import (
     Logic,
     Named,
     Node,
+    OverKind,
     Range,
     Word,
     distinct_parts,
@@ -63,6 +64,8 @@ def plain(node: Node) -> Node:
         return plain(node.arguments[0] if is_total_of_draws else node.body)
     if isinstance(node, Apply) and node.operation.beyond_the_prover:
         raise NoMethod(f"it knows nothing of {node.operation.beyond_the_prover}")
+    if isinstance(node, OverKind):
+        raise NoMethod(f"it knows nothing of {node.word} over a kind")
     node = node.mapped(plain)
     if isinstance(node, Indexed) and (renamed := with_usual_index(node)) is not node:
         return plain(renamed)

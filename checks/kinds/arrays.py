@@ -65,6 +65,7 @@ class Array:
     # What its values meet, in the language: x is the array, and n the length of its first axis.
     conditions: ClassVar[tuple[str, ...]] = ()
     consequences: ClassVar[tuple[str, ...]] = ()  # of those, which the prover would not see
+    is_whole: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
         """A kind with conditions of its own must not inherit a quick test of its parent's."""

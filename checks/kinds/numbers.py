@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -38,6 +38,8 @@ class Real:
 
     low: Fraction | int | None = 0
     high: Fraction | int | None = None
+
+    is_whole: ClassVar[bool] = False
 
     def read(self, value: object, name: str) -> Fraction | roots.Root:
         """The search draws rationals, but a solver's counterexample may be a polynomial's root."""
@@ -107,6 +109,8 @@ class Integer:
 
     low: int | None = 1
     high: int | str | None = 64
+
+    is_whole: ClassVar[bool] = True
 
     def highest(self, sizes: Sizes) -> int | None:
         return sizes[self.high] if isinstance(self.high, str) else self.high

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import product
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,9 +16,12 @@ from margincheck.checks.kinds.space import (
     Space,
 )
 from margincheck.theory.arithmetic.rational import Floats, Vector
+from margincheck.theory.errors import Undecided
 
 if TYPE_CHECKING:
     from hypothesis.strategies import DrawFn
+
+MOST_LISTED = 12
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,11 @@ class Signs(Array):
 
     def small_value(self, lengths: Sequence[int], numbers: Iterator[Fraction]) -> Vector:
         return tuple(Fraction(-1 if next(numbers) < 1 else 1) for _ in range(lengths[0]))
+
+    def every_value(self, lengths: Sequence[int]) -> Iterator[Vector]:
+        if lengths[0] > MOST_LISTED:
+            raise Undecided(f"a range over signs is limited to {MOST_LISTED} of them")
+        return product([Fraction(1), Fraction(-1)], repeat=lengths[0])
 
     def drawn(self, draw: "DrawFn", shape: tuple[int, ...]) -> Vector:
         return tuple(Fraction(draw(strategies.numbers.signs())) for _ in range(shape[0]))

@@ -6,6 +6,7 @@ from margincheck.checks.formula.tails import tail_of
 from margincheck.checks.formula.tree import (
     Chance,
     Node,
+    OverKind,
     Random,
     Range,
     Recurrence,
@@ -39,6 +40,8 @@ def only_counted(
             working |= variables_in(node.first, node.last)
         elif isinstance(node, Random) or shape_of(node):
             working |= variables_in(node)
+        if isinstance(node, OverKind):
+            working |= variables_in(*node.sizes)
         if isinstance(node, Recurrence):
             working |= variables_in(node.at)
         pending += node.children

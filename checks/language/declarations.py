@@ -4,6 +4,7 @@ import keyword
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from itertools import count
 
 from lark import Token, Tree
 
@@ -28,6 +29,7 @@ from margincheck.checks.formula.tree import (
     Chance,
     Named,
     Node,
+    OverKind,
     Random,
     Shape,
     Variable,
@@ -38,7 +40,7 @@ from margincheck.checks.formula.tree import (
 from margincheck.checks.kinds import NUMBERS
 from margincheck.checks.kinds.distribution import Atoms, AtomsOfEntries, parts_of
 from margincheck.checks.kinds.several import Stacked
-from margincheck.checks.language.kind_names import axes_of, call_in, read_kind
+from margincheck.checks.language.kind_names import axes_of, bound_kind, call_in, read_kind
 from margincheck.checks.language.law_names import product_law, written_law
 from margincheck.checks.language.sequences import Sequences
 from margincheck.checks.model.domain import Chosen
@@ -56,6 +58,7 @@ class Declarations:
 
     def __init__(self, prelude: Prelude | None) -> None:
         self.scope = prelude.scope() if prelude else Scope()
+        self.scope.kind_reader = bound_kind
         self.variables = dict(prelude.domain.variables) if prelude else {}
         self.laws: list[str] = []
         self.chosen: dict[str, Chosen] = {}
@@ -96,6 +99,15 @@ class Declarations:
             raise InvalidInput(f"{name} already names something in this statement; choose another")
         self.scope.own_names.add(name)
         self.scope.names[name] = meaning
+
+    def variable_for(self, binder: OverKind) -> Variable:
+        """A new variable that stands for a bound name. No text can read it."""
+        taken = {*self.scope.names, *self.variables}
+        names = (f"{binder.index.name}{number or ''}" for number in count())
+        name = next(each for each in names if each not in taken)
+        assert isinstance(binder.kind, kinds.Variable)
+        self._hold({name: binder.kind})
+        return Variable(name, binder.index.shape)
 
     def _add_variables(self, names: Sequence[str], source: Source) -> None:
         word, arguments = call_in(source.tree)
@@ -192,19 +204,19 @@ class Declarations:
         self.chosen[name] = Chosen(variable, kind, (*self.variables, *self.chosen))
 
     def _add_law(self, name: str, width: Shape, *, is_product: bool) -> None:
-        count, atoms, weights = parts_of(name)
-        length, axes = Variable(count), axes_of(width)
-        own: dict[str, kinds.Variable] = {count: NUMBERS["natural"]}
+        size, atoms, weights = parts_of(name)
+        length, axes = Variable(size), axes_of(width)
+        own: dict[str, kinds.Variable] = {size: NUMBERS["natural"]}
         if is_product:
             shape = (*width, length)
             self.name(name, product_law(Variable(atoms, shape), Variable(weights, shape)))
-            own[atoms] = AtomsOfEntries((*axes, count))
-            own[weights] = Stacked((*axes, count), 0, None, kinds.Probabilities((count,)))
+            own[atoms] = AtomsOfEntries((*axes, size))
+            own[weights] = Stacked((*axes, size), 0, None, kinds.Probabilities((size,)))
         else:
             self.name(name, Law(Variable(atoms, (length, *width)), Variable(weights, (length,))))
-            own[atoms], own[weights] = Atoms((count, *axes)), kinds.Probabilities((count,))
+            own[atoms], own[weights] = Atoms((size, *axes)), kinds.Probabilities((size,))
         self._hold(own)
-        self.scope.size_names.append(count)
+        self.scope.size_names.append(size)
         (self.products if is_product else self.laws).append(name)
 
     def _add_to_sequence(self, name: str, place: str, source: Source) -> None:

@@ -1,14 +1,16 @@
 """Reads the name of a kind, such as psd(n) or signs(m)[N], in a declaration or after `in`."""
 
 from collections.abc import Callable
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from lark import Token, Tree
 
 from margincheck.checks import kinds
 from margincheck.checks.formula.building import applied, polynomial, simplest_size
 from margincheck.checks.formula.printing import text
+from margincheck.checks.formula.scope import BoundKind, SizeReader
 from margincheck.checks.formula.syntax import Source, plain_name
+from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import Apply, Node, Shape
 from margincheck.checks.kinds import ARRAYS, NUMBERS
 from margincheck.checks.kinds.axes import Size
@@ -22,10 +24,6 @@ _OF_NUMBERS: dict[str, Callable[[tuple[str, ...]], kinds.Array]] = {
     "real": kinds.Array,
     "positive": Positives,
 }
-
-
-class SizeReader(Protocol):
-    def __call__(self, tree: Tree[Token], source: Source, *, is_side: bool) -> Node: ...
 
 
 class NamedKind(NamedTuple):
@@ -50,6 +48,26 @@ def read_kind(tree: Tree[Token], source: Source, size: SizeReader) -> NamedKind:
     raise InvalidInput(
         f"{source.of(tree)!r} is no kind of variable; choose from {', '.join(KINDS)}"
     )
+
+
+def bound_kind(tree: Tree[Token], source: Source, size: SizeReader) -> BoundKind:
+    """The kind after `in`."""
+    word, arguments = call_in(tree)
+    if word in ("large", "small") or word not in (*NUMBERS, *ARRAYS):
+        raise InvalidInput(
+            f"a range cannot run over {source.of(tree)!r}; give both of its ends, as in 1..n, or a"
+            " kind of number, vector or matrix, such as real or vector(d)"
+        )
+    kind, shape, _ = read_kind(tree, source, size)
+    if isinstance(kind, kinds.Array):
+        conditions = list(kind.formula or ())
+    else:
+        conditions = [] if kind.low is None else [f"x {'>=' if kind.is_whole else '>'} {kind.low}"]
+
+    def members(index: Node) -> tuple[Node, ...]:
+        return tuple(written(each, x=index, n=shape[0] if shape else 1) for each in conditions)
+
+    return BoundKind(kind, word, shape[: len(arguments)], shape, members)
 
 
 def _several(tree: Tree[Token], number: Tree[Token], source: Source, size: SizeReader) -> NamedKind:

@@ -9,8 +9,9 @@ from itertools import starmap
 
 import numpy as np
 
+from margincheck.checks.extrema.expressions import Unshown
 from margincheck.checks.formula import tree
-from margincheck.checks.formula.evaluation import Evaluation, Explained
+from margincheck.checks.formula.evaluation import Evaluation, Explained, Truth
 from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.tree import Chance, has
 from margincheck.checks.language.ties import fails_if_tied
@@ -66,7 +67,7 @@ def decide(claim: Claim, case: Case, estimates: Mapping[Chance, Value] | None = 
 
 def _outcome(claim: Claim, evaluation: Evaluation) -> Outcome:
     try:
-        premises = evaluation.every([*claim.size_premises, *claim.premises])
+        premises = _premises(claim, evaluation)
         if not premises.holds:
             return Outcome(Status.PREMISE_UNMET, -premises.room)
         holds, room = evaluation.truth(claim.conclusion)
@@ -84,6 +85,19 @@ def _outcome(claim: Claim, evaluation: Evaluation) -> Outcome:
     if not holds:
         return Outcome(Status.FAILS, -room or 0.0)
     return Outcome(Status.HOLDS, room, is_zero_tie=not room and _has_zero_sides(evaluation))
+
+
+def _premises(claim: Claim, evaluation: Evaluation) -> Truth:
+    """A premise that cannot be shown does not matter where the conclusion holds.
+
+    Such a case is no evidence either, and so is taken as one that misses the premises.
+    """
+    try:
+        return evaluation.every([*claim.size_premises, *claim.premises])
+    except Unshown:
+        if evaluation.decides([claim.conclusion]):
+            return Truth(False, 0.0)
+        raise
 
 
 def _has_zero_sides(evaluation: Evaluation) -> bool:

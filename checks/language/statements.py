@@ -8,6 +8,7 @@ from typing import TypeVar, cast
 from margincheck.checks import kinds
 from margincheck.checks.formula.building import applied, chained
 from margincheck.checks.formula.laws import with_totals
+from margincheck.checks.formula.opening import opened
 from margincheck.checks.formula.patterns import recognised
 from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.reader import Reader
@@ -76,7 +77,12 @@ def read_statement(
     scope = declarations.scope
     formulas = for_each(read, list(enumerate([*given, then, *steps, *values])))
     formulas = _with_logarithm(formulas, declarations.variables)
-    if prelude and not let and not scope.size_names:
+    conditions = len(given) + 1 + len(steps)
+    formulas[:conditions] = (
+        opened(each, declarations.variable_for, is_premise=place < len(given))
+        for place, each in enumerate(formulas[:conditions])
+    )
+    if prelude and not (let or scope.declared or scope.size_names):
         return prelude.domain, formulas
     domain = copy(prelude.domain) if prelude else Domain("the declared variables")
     domain.variables, domain.let = declarations.variables, tuple(map(checked_text, let))

@@ -8,11 +8,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from margincheck.checks.formula.evaluation import Evaluation
+from margincheck.checks.formula.evaluation import Evaluation, Explained, Truth
+from margincheck.checks.formula.tree import OverKind, has
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.operations.exact_numbers import Undefined, Value
 from margincheck.theory.arithmetic import algebraic
 from margincheck.theory.arithmetic.algebraic import PRECISIONS, Operand
+from margincheck.theory.arithmetic.bracket import Bracket
 from margincheck.theory.errors import TooClose, Undecided
 
 _LEAST_BITS = 1024
@@ -60,11 +62,37 @@ class WithTies(Evaluation):
                         yield abs(float(abs(size).log_base(2)))
 
 
+def _finite_end(value: Value) -> Value:
+    """Of a bracket that is open on one side, the other end."""
+    own = Bracket.of(value)
+    finite = [end for end in (own.lower, own.upper) if not isinstance(end, float)]
+    return finite[0] if len(finite) == 1 else value
+
+
+def with_ties(claim: Claim) -> type[WithTies]:
+    return _WithGuesses if any(has(each, OverKind) for each in claim.formulas) else WithTies
+
+
+class _WithGuesses(WithTies):
+    """Also takes what the search found for all there is: no other witness, and no higher value."""
+
+    def orders(self, left: Value, right: Value) -> range:
+        found = super().orders(_finite_end(left), _finite_end(right))
+        return found if len(found) == 1 else range(1)
+
+    def _room(self, left: Value, right: Value) -> float:
+        return 0.0
+
+    def _unshown(self, node: OverKind) -> Truth:
+        self.compared[node] = Explained(node.word == "all", [])
+        return Truth(node.word == "all", 0.0)
+
+
 def fails_if_tied(claim: Claim, stuck: Evaluation) -> bool:
     """Whether the claim fails, if the comparison that `stuck` could not decide is a true tie."""
     # A first look is cheap, and clears the usual tie under <= or ==.
     for looks_closer in (False, True):
-        evaluation = WithTies(stuck.values, stuck.known)
+        evaluation = with_ties(claim)(stuck.values, stuck.known)
         evaluation.looks_closer = looks_closer
         try:
             meets_premises = evaluation.every(claim.premises).holds

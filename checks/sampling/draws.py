@@ -1,7 +1,7 @@
 """A formula on given values of its random names: exactly on one draw, or in intervals on many."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import reduce
 from typing import Any, NamedTuple
 
@@ -44,16 +44,6 @@ class OnDraws(Evaluation):
     def draw(self, drawn: Mapping[Random, Any]) -> None:
         self._drawn, self._bound, self._terms = drawn, dict.fromkeys(drawn, _DRAWN), 0
         self.known = {key: x for key, x in self.known.items() if not node_of(key).is_random}
-
-    def positions(self, node: Range) -> Iterator[int]:
-        """Gives a range's index each of its values in turn, whatever the filters say."""
-        outer = dict(self._bound)
-        try:
-            for position in self.ends(node):
-                self._bound[node.index] = position
-                yield position
-        finally:
-            self._bound = outer
 
     def _random(self, node: Random) -> object:
         # An inner P or E gives its own names their outcomes.
@@ -116,8 +106,7 @@ class Enclosure(OnDraws):
                 instances = (self._instance(node) for _ in self.positions(node))
                 found = reduce(Certainty.both, instances, _TRUE)
                 return found if node.word == "all" else found.negated()
-        assert isinstance(node, Logic)
-        return self._of_parts(without_implies(node))
+        return self._of_parts(without_implies(node)) if isinstance(node, Logic) else _IN_DOUBT
 
     def _of_parts(self, node: Logic) -> Certainty:
         parts = list(map(self.certainty, node.operands))

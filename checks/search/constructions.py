@@ -19,6 +19,7 @@ from margincheck.checks.formula.binding import substituted
 from margincheck.checks.formula.building import applied, chained
 from margincheck.checks.formula.evaluation import Evaluation, constant
 from margincheck.checks.formula.laws import DRAW
+from margincheck.checks.formula.opening import filters_and_body
 from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import (
     Chance,
@@ -26,13 +27,17 @@ from margincheck.checks.formula.tree import (
     Index,
     Logic,
     Node,
+    OverKind,
     Random,
     Range,
+    applies,
     conjuncts,
+    distinct_parts,
     has,
     is_zero,
     number,
     parts,
+    parts_of_type,
     shape_of,
     unnamed,
     variables_in,
@@ -127,7 +132,9 @@ def constructed(tally: Tally, rng: np.random.Generator) -> ConstructedTally | No
     claim, whole = tally.claim, _Change({}, {})
     read = {name for definition in claim.definitions for name in definition.inputs}
     free = [name for name in tally.variables if name not in {*read, *claim.over.size_names}]
-    premises, left = list(_parts(map(_over_atoms, conjuncts(*claim.premises)))), []
+    filters, conclusion = filters_and_body(claim.conclusion)
+    stated = [*_means_of_zero(claim.premises), *conjuncts(*claim.premises, *filters)]
+    premises, left = list(_parts(map(_over_atoms, stated))), []
     if claim.over.laws:
         # A bound on the atoms comes last: it can be met by search, and a moment cannot.
         # A mean comes first, since scaling about the mean keeps it.
@@ -141,7 +148,8 @@ def constructed(tally: Tally, rng: np.random.Generator) -> ConstructedTally | No
         # A variable that an earlier substitution rests on must keep its kind.
         changes = (each for each in changes if whole.values.keys().isdisjoint(each.kinds))
         trial = _Trial(premise, current, rng)
-        change = next(filter(trial.is_met_by, changes), None) if position < _MOST_PREMISES else None
+        is_tried = position < _MOST_PREMISES and not has(premise, OverKind)
+        change = next(filter(trial.is_met_by, changes), None) if is_tried else None
         if change is None:
             left.append(premises[position])
             continue
@@ -154,7 +162,7 @@ def constructed(tally: Tally, rng: np.random.Generator) -> ConstructedTally | No
         for name in whole.values
         for x in _membership(_variable(name, claim), claim.over.variables[name])
     ]
-    given, then = list(map(whole.applied_to, left)), whole.applied_to(claim.conclusion)
+    given, then = list(map(whole.applied_to, left)), whole.applied_to(conclusion)
     return ConstructedTally(
         tally, variant(_with_kinds(claim, whole.kinds), premises=given, conclusion=then), whole
     )
@@ -204,6 +212,16 @@ class _Trial:
                 elif isinstance(kind, Real):
                     case[name] = simplest_near(float(from_free(kind, self._rng.normal())), 0.01)
             yield case
+
+
+def _means_of_zero(premises: Iterable[Node]) -> Iterator[Node]:
+    """A bound on E(exp(t*x)) for all t mostly needs the mean 0, on which no search would land."""
+    for binder in parts_of_type(OverKind, *premises):
+        for each in distinct_parts(binder.body):
+            if applies(each, "exp") and applies(exponent := unnamed(each.operands[0]), "*", "@"):
+                x, *others = [x for x in exponent.operands if x is not binder.index] or [each]
+                if not others and x.unbound and all(isinstance(y, Random) for y in x.unbound):
+                    yield written("E(x) == 0", x=x)
 
 
 def _parts(premises: Iterable[Node]) -> Iterator[Node]:

@@ -10,6 +10,7 @@ from margincheck.checks.formula.tree import (
     Apply,
     Chance,
     Node,
+    OverKind,
     Range,
     Variable,
     Word,
@@ -56,7 +57,7 @@ class FloatClaim(Setting):
         self.claim, domain = claim, claim.over
         nodes = list(dict.fromkeys(parts(*claim.formulas)))
         self.has_operations = any(
-            isinstance(x, Range | Chance)
+            isinstance(x, Range | Chance | OverKind)
             or (isinstance(x, Apply) and (x.shape or isinstance(x.operation, ArrayOperation)))
             for x in nodes
         )
@@ -76,7 +77,8 @@ class FloatClaim(Setting):
             if x not in self.of_arrays_alone
         )
         self.is_costly |= any(
-            isinstance(x, Apply) and bool(getattr(x.operation, "largest", ()))
+            isinstance(x, OverKind)
+            or (isinstance(x, Apply) and bool(getattr(x.operation, "largest", ())))
             for x in nodes
             if x not in self.of_arrays_alone
         )

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from margincheck.checks.formula.float_quantifiers import has_float_form
 from margincheck.checks.formula.layouts import has_a_moving_shape
 from margincheck.checks.gradients.program import NoGradient
 from margincheck.checks.kinds import PointSet, Spectrum
@@ -60,7 +61,7 @@ _SLOW_SECONDS = 0.05  # for one case of a user's function; sizes then stop growi
 
 
 def has_numeric_form(tally: Tally) -> bool:
-    if has_a_moving_shape(*tally.claim.formulas):
+    if has_a_moving_shape(*tally.claim.formulas) or not has_float_form(*tally.claim.formulas):
         return False
     return all(definition.numeric for definition in tally.claim.definitions)
 

@@ -15,6 +15,7 @@ from margincheck.checks.formula.tree import (
     Choice,
     Comparison,
     Node,
+    OverKind,
     Range,
     Variable,
     Word,
@@ -59,6 +60,8 @@ class Terrain:
         *premises, self._conclusion = map(points.PRELUDE.spelt_out, formula.claim.formulas)
         if any(has(each, Word) for each in (*premises, self._conclusion)):
             raise NoGradient("a quantity in Python has no gradient")
+        if any(has(each, OverKind) for each in (*premises, self._conclusion)):
+            raise NoGradient("a range over a kind has no gradient")
         self._reals = {n: kind for n, kind in solver.reals.items() if isinstance(kind, Real)}
         self._wholes = [name for name in solver.reals if name not in self._reals]
         self._moving = {*space.kinds, *self._reals}

@@ -224,7 +224,8 @@ class _Turns:
         tally, self._has_heard = self._search.tally, True
         for piece in report.pieces:
             self._found.add(piece)
-        tally.suspect = tally.suspect or report.suspect
+        if tally.suspect is None:
+            tally.suspect = report.suspect
         tally.take_in(report.cases)
         self._search.has_least_size |= report.has_least_size
 

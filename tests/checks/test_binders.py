@@ -87,7 +87,10 @@ def over(word, keyword, condition, *sizes):
     declared = kinds.ARRAYS.get(keyword)
     kind = declared.make(("n",) * len(declared.sizes)) if declared else kinds.NUMBERS[keyword]
     index = Index("x", shape=tuple(sizes[i] for i in declared.sizes) if declared else ())
-    return OverKind(word, index, kind, keyword, sizes, (), written(condition, x=index, n=N))
+    members = tuple(written(x, x=index) for x in getattr(kind, "conditions", ()))
+    return OverKind(
+        word, index, kind, keyword, sizes, (), written(condition, x=index, n=N), members
+    )
 
 
 def test_a_witness_settles_a_binder_over_a_kind():
@@ -99,8 +102,8 @@ def test_a_witness_settles_a_binder_over_a_kind():
 
 
 def test_a_binder_over_a_kind_is_undecided_without_a_witness():
-    with pytest.raises(Undecided, match=r"all\(trace\(x\) >= 0 for x in psd\(n\)\)"):
-        Evaluation({"n": 2}).truth(over("all", "psd", "trace(x) >= 0", N))
+    with pytest.raises(Undecided, match=r"all\(eig\(x, 1\) >= 0 for x in psd\(n\)\)"):
+        Evaluation({"n": 2}).truth(over("all", "psd", "eig(x, 1) >= 0", N))
 
 
 def test_a_binder_over_a_kind_captures_nothing_and_keeps_its_sizes():

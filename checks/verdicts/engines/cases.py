@@ -5,9 +5,10 @@ import traceback
 from collections import Counter
 from collections.abc import Callable, Iterator
 
+from margincheck.checks.formula.tree import OverKind, has
 from margincheck.checks.language.outcomes import Status, witness
 from margincheck.checks.language.sizes import has_continuous_law
-from margincheck.checks.language.ties import WithTies
+from margincheck.checks.language.ties import with_ties
 from margincheck.checks.model import evidence
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Case
@@ -150,7 +151,7 @@ def _drafting(search: Investigation, keep: Callable[[Result], object]) -> Callab
 def _with_ties(claim: Claim, case: Case) -> Witness:
     """Shows a case as if the numbers that are too close to call were equal."""
     try:
-        return witness(claim, case, evaluator=WithTies)
+        return witness(claim, case, evaluator=with_ties(claim))
     except (Undefined, Undecided):
         return Witness(claim.over.as_json(case), 0.0, ())
 
@@ -158,6 +159,11 @@ def _with_ties(claim: Claim, case: Case) -> Witness:
 def _why_too_weak(tally: Tally, profile: Profile) -> str:
     """Says why the cases are too few for `held`, although none failed. It is empty otherwise."""
     if tally.suspect is not None:
+        if any(has(each, OverKind) for each in tally.claim.formulas):
+            outcome = tally.recall(tally.suspect)
+            return (
+                f"a case seems to fail, but that is not shown: {outcome.reason if outcome else ''}"
+            )
         return "a case fails if two numbers are equal, and they are too close to call"
     if tally.counts[Status.UNDECIDED]:
         # A limit hides a whole region, such as all large sizes, and a counterexample may lie there.
