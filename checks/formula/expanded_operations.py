@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from margincheck.checks.extrema.algebra import determinant
-from margincheck.checks.extrema.conditions import Condition, some, test
+from margincheck.checks.extrema.conditions import Condition, every, some, test
 from margincheck.checks.extrema.expressions import (
     Expression,
     Unshown,
@@ -22,7 +22,9 @@ from margincheck.checks.formula.tree import Apply
 from margincheck.checks.operations import layouts
 from margincheck.checks.operations.entry import EVERYWHERE, Function
 from margincheck.checks.operations.exact_numbers import Undefined
+from margincheck.checks.operations.function_values import function_in
 from margincheck.theory.arithmetic import arrays
+from margincheck.theory.piecewise.symbolic import Piece, PiecewiseFunction, Spline
 
 _HIGHEST_POWER, _LARGEST_DETERMINANT = 24, 4
 # These only move or multiply entries, and so their exact forms take expressions too.
@@ -60,6 +62,8 @@ class Operations:
             case "^" if _known(others[0]) in range(_HIGHEST_POWER):
                 factors = [first] * int(_known(others[0]))
                 return reduce(np.matmul, factors, _of_each(arrays.identity(len(first))))
+            case "value at" | "value at each" | "gradient at" | "slope at each":
+                return self._of_a_function(node.name, first, others[0])
             case "kl":
                 return self._divergence(first, others[0])
         raise Unshown(f"its variable stands inside {node.name or 'a spectrum'}")
@@ -140,6 +144,35 @@ class Operations:
             return call("sqrt", total(each * each for each in entries))
         return call("^", total(call("^", each, p) for each in sizes), 1 / p)  # type: ignore[arg-type]
 
+    def _of_a_function(self, name: str, table: np.ndarray, x: Any) -> Any:
+        function = function_in(np.frompyfunc(_known, 1, 1)(table))
+        read = self._value if name.startswith("value") else self._gradient
+        if not name.endswith("each"):
+            return read(function, x)
+        return np.frompyfunc(lambda own: np.ravel(read(function, np.array([own])))[0], 1, 1)(x)
+
+    def _value(self, function: PiecewiseFunction, x: np.ndarray) -> Expression:
+        y = list(function.coordinates(x))
+        pieces = map(partial(_by_pieces, Piece.value), function.splines, y)
+        return total([*pieces, self.joined("max", [each.value(y) for each in function.planes], ())])
+
+    def _gradient(self, function: PiecewiseFunction, x: np.ndarray) -> np.ndarray:
+        y = list(function.coordinates(x))
+        levels = [each.value(y) for each in function.planes]
+        if not function.is_convex_or_concave:
+            if levels[1:]:
+                raise Unshown("its gradient may have no value")
+            for spline, own in zip(function.splines, y, strict=True):
+                self._need(every(test(own - cut, "!=") for cut in spline.kinks))
+        slopes = _of_each(arrays.array(function.planes[-1].slopes))
+        for place in reversed(range(len(levels) - 1)):
+            is_highest = every(test(each - levels[place], "<=") for each in levels[place + 1 :])
+            own = _of_each(arrays.array(function.planes[place].slopes))
+            slopes = np.frompyfunc(partial(choice, is_highest), 2, 1)(own, slopes)
+        return function.turned(
+            slopes + list(map(partial(_by_pieces, Piece.slope), function.splines, y))
+        )
+
     def _xlogy(self, a: Expression, b: Expression) -> Expression:
         if ratio := ratio_of(a, b):
             self._need(test(-b, "<="))
@@ -161,6 +194,15 @@ class Operations:
             raise Unshown("its kl may be infinite")
         self._need(test(total(p) - 1, "=="))
         return total(self._xlogy(x, x * (1 / y)) for x, y in zip(p, weights, strict=True))
+
+
+def _by_pieces(
+    read: Callable[[Piece, Expression], Any], spline: Spline, y: Expression
+) -> Expression:
+    found = read(spline.pieces[-1], y)
+    for cut, piece in zip(spline.cuts[::-1], spline.pieces[-2::-1], strict=True):
+        found = choice(test(y - cut, "<"), read(piece, y), found)
+    return found
 
 
 def _known(expression: Expression) -> Any:

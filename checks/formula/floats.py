@@ -199,6 +199,8 @@ class FloatEvaluation:
                 if is_named
                 else self.known.get((node, "error"), own)
             )
+        if error := getattr(node.operation, "error", None):
+            return error(*map(self.value, node.operands))
         scales = map(self._error_scale, node.operands)
         match node.operation.rounding:
             case Rounding.FIRST:

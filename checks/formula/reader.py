@@ -20,6 +20,7 @@ from margincheck.checks.formula.building import (
 )
 from margincheck.checks.formula.definition import Definition
 from margincheck.checks.formula.evaluation import MAX_TERMS, constant
+from margincheck.checks.formula.function_calls import FunctionCalls
 from margincheck.checks.formula.scope import (
     CONSTANTS,
     FUNCTIONS,
@@ -29,6 +30,7 @@ from margincheck.checks.formula.scope import (
     RANGES,
     Abbreviation,
     BoundKind,
+    FunctionVariable,
     Law,
     Meaning,
     Scope,
@@ -129,6 +131,15 @@ class Reader:
         finally:
             self._depth -= 1
 
+    def written(self, text: str, **values: Node) -> Node:
+        """A formula of our own, with these formulas in the place of its names."""
+        source = Source(text)
+        return Reader(source, Scope(dict(values))).either(source.tree)
+
+    @property
+    def _functions(self) -> FunctionCalls:
+        return FunctionCalls(self, self._names, self._scope)
+
     def _at(self, tree: ParseTree, error: InvalidInput) -> InvalidInput:
         """Adds the position, unless a part further in has done so."""
         if "▸" in str(error):
@@ -149,6 +160,8 @@ class Reader:
                 return self._name(plain_name(inner[0]))
             case "call":
                 return self._call(plain_name(inner[0]), inner[1:])
+            case "nabla":
+                return self._functions.gradient(str(inner[0]), inner[1:])
             case "and" | "or":
                 return joined(str(rule), list(map(self.condition, inner)))
             case "implies" | "iff" | "negation":
@@ -220,7 +233,7 @@ class Reader:
     def _name(self, name: str) -> Node:
         found = self._names.get(name)
         if isinstance(found, Abbreviation) and not found.parameters:
-            return self._expanded(name, found, [])
+            return self.expanded(name, found, [])
         if isinstance(found, Node):
             return found
         if isinstance(found, Law):
@@ -301,14 +314,20 @@ class Reader:
             return self._chance(name, arguments)
         if own is None and name in RANGES and has_range:
             return self._range(name, *arguments[0].children)
+        if own is None and name == "grad":
+            return self._functions.gradient(next(iter(arguments), ""), arguments[1:])
+        if own is None and name in words.CLASSES:
+            return self._functions.class_word(name, arguments)
         values = list(map(self.value, arguments))
+        if isinstance(own, FunctionVariable):
+            return self._functions.value(name, own, values)
         if isinstance(own, Terms):
             if len(values) != 1 or has_range or shape_of(values[0]) or values[0].is_random:
                 raise InvalidInput(f"{name} takes one place, a whole number that is not random")
             self._scope.lengthens(values[0])
             return own.term(values[0])
         if isinstance(own, Abbreviation) and own.parameters:
-            return self._expanded(name, own, values)
+            return self._functions.abbreviated(name, own, values)
         if own is None and name == "stack":
             return layouts.stack(values)
         if own is None and name in words.WORDS:
@@ -340,7 +359,7 @@ class Reader:
         lengths = [length for each in values for length in shape_of(each)]
         sizes = {"d": lengths[0]} if lengths else {}
         abbreviation = Abbreviation(tuple(form.ranks), Source(form.definition), sizes)
-        return self._expanded(name, abbreviation, values)
+        return self.expanded(name, abbreviation, values)
 
     def _chance(self, word: str, arguments: Sequence[ParseTree]) -> Node:
         if len(arguments) != 1:
@@ -357,7 +376,7 @@ class Reader:
         mean, square = (Chance("E", laws.with_totals(x)) for x in (body, applied("^", body, 2)))
         return Named(word, chained(square, "-", applied("^", mean, 2)), (body,))
 
-    def _expanded(self, name: str, form: Abbreviation, values: Sequence[Node]) -> Node:
+    def expanded(self, name: str, form: Abbreviation, values: Sequence[Node]) -> Named:
         if len(values) != len(form.parameters):
             raise InvalidInput(f"{name} takes {len(form.parameters)} arguments, not {len(values)}")
         names = {**form.names, **dict(zip(form.parameters, values, strict=True))}

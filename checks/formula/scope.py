@@ -12,7 +12,7 @@ from margincheck.checks.formula.building import polynomial
 from margincheck.checks.formula.definition import Definition
 from margincheck.checks.formula.syntax import Source
 from margincheck.checks.formula.tree import Kind, Node, Shape, number, unnamed, variables_in
-from margincheck.checks.formula.words import WORDS
+from margincheck.checks.formula.words import CLASSES, WORDS
 from margincheck.theory.errors import InvalidInput, LimitExceeded
 
 MAX_PARTS = 5000  # of a statement with its abbreviations written out
@@ -25,9 +25,10 @@ ORDER_SIGNS = {"O": ("≲", "==", "<="), "Omega": ("≳", "==", ">="), "Theta": 
 CONSTANTS = [each.name for each in operations.ALL if getattr(each, "operands", 1) == 0]
 _CALLED = [x.name for x in operations.ALL if x.name.isidentifier() and x.name not in CONSTANTS]
 OTHER_NAMES = {"ln": "log", "Γ": "Gamma"}
-FUNCTIONS = list(dict.fromkeys([*_CALLED, *OTHER_NAMES, *RANGES, "P", "E", "Var", "stack", *WORDS]))
+FUNCTIONS = list(dict.fromkeys([*_CALLED, *OTHER_NAMES, *RANGES, "P", "E", "Var", "stack"]))
+FUNCTIONS += [*WORDS, "grad", *CLASSES]
 # What to write in place of a name that is not known, where a guess by its letters would mislead.
-_MEANT = {"T": "A.T", "gamma": "Gamma", "W": "lambertw"}
+_MEANT = {"T": "A.T", "gamma": "Gamma", "W": "lambertw", "minimizes": "minimises"}
 _LAW_NAMES = ("gaussian", "rademacher", "uniform", "bernoulli", "binomial", "chi2")
 
 
@@ -38,6 +39,15 @@ class Abbreviation:
     parameters: tuple[str, ...]
     source: Source
     names: Mapping[str, "Meaning"]
+    argument: Shape | None = None  # the shape of its one parameter, if that was declared
+
+
+@dataclass(frozen=True)
+class FunctionVariable:
+    """Any function: the variable that holds its table, and the shape that it takes."""
+
+    table: Node
+    argument: Shape
 
 
 @dataclass(frozen=True)
@@ -78,7 +88,7 @@ class BoundKind(NamedTuple):
 
 
 # What a name may stand for.
-Meaning: TypeAlias = Node | Abbreviation | Law | Terms | Several | Definition
+Meaning: TypeAlias = Node | Abbreviation | Law | Terms | Several | FunctionVariable | Definition
 
 
 @dataclass

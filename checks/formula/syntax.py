@@ -70,7 +70,7 @@ def names_in(tree: ParseTree, *rules: str) -> list[str]:
     """The names that these rules of the grammar begin with, in order."""
     found, pending = [], [tree]
     while pending:
-        if (each := pending.pop()).data in rules:
+        if (each := pending.pop()).data.replace("nabla", "call") in rules:
             found += (plain_name(x) for x in each.children if isinstance(x, Token))
         below = [x for x in each.children if not isinstance(x, Token)]
         if each.data == "kind":  # its keyword is no name, but its sizes may have names

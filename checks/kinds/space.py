@@ -74,6 +74,11 @@ class Space(ABC):
         return np.clip(arrays, self.kind.low, self.kind.high) if is_bounded else arrays
 
     def direct_sum(self, blocks: Sequence[Floats]) -> Floats:
+        """The sum of cases that have no other array."""
+        return self.joined(blocks)
+
+    def joined(self, blocks: Sequence[Floats]) -> Floats:
+        """This array's part of a direct sum."""
         return np.concatenate(blocks) if blocks[0].ndim == 1 else scipy.linalg.block_diag(*blocks)
 
     def batches(self, arrays: Sequence[Floats]) -> list[Floats]:
@@ -103,6 +108,10 @@ class Space(ABC):
     def repaired(self, exact: Any) -> Any:
         """Brings an exact array back into its kind, after some of its entries were changed."""
         return exact
+
+    def plainer(self, exact: Any) -> Iterator[Any]:
+        """Simpler arrays to try in the place of a counterexample's, before any single entry."""
+        yield from ()
 
     def with_squares_scaled(self, array: Any, factor: Fraction) -> Any:
         """An exact array on which γ² plays the part that γ²/`factor` did, if there is one."""

@@ -17,6 +17,7 @@ from margincheck.checks.formula.scope import (
     CONSTANTS,
     FUNCTIONS,
     Abbreviation,
+    FunctionVariable,
     Law,
     Meaning,
     Scope,
@@ -39,6 +40,7 @@ from margincheck.checks.formula.tree import (
 )
 from margincheck.checks.kinds import NUMBERS
 from margincheck.checks.kinds.distribution import Atoms, AtomsOfEntries, parts_of
+from margincheck.checks.kinds.function import FunctionTable
 from margincheck.checks.kinds.several import Stacked
 from margincheck.checks.language.kind_names import axes_of, bound_kind, call_in, read_kind
 from margincheck.checks.language.law_names import product_law, written_law
@@ -46,9 +48,11 @@ from margincheck.checks.language.sequences import Sequences
 from margincheck.checks.model.domain import Chosen
 from margincheck.checks.preludes.prelude import Prelude
 from margincheck.theory.errors import InvalidInput, LimitExceeded
+from margincheck.theory.piecewise.table import OF_A_NUMBER, OF_A_VECTOR
 
 MAX_VARIABLES = 32
 _SOME = r"([^:=~]*): ?some (.*)"
+_OF_A_KIND = r"([^:=~(]*)\(([^:=~()]*):([^=]*)\) ?=(?!=)(.*)"  # as in f(x: real) = ...
 LAWS = [f"{law}({', '.join([*wanted, '…'])})" for law, wanted in laws.PARAMETERS.items()]
 LAWS += ["chi2(k)"]
 
@@ -73,6 +77,9 @@ class Declarations:
             kind, shape, _ = read_kind(source.tree, source, self._size)
             for name in _listed(found[1]):
                 self._add_chosen(name, kind, shape)
+        elif found := re.fullmatch(_OF_A_KIND, typed):
+            name, parameter = map(plain_name, found.group(1, 2))
+            self._add_abbreviation(name, [parameter], Source(found[4]), self._taken(found[3]))
         elif found := re.fullmatch(r"([^:=~]*):(.*)", typed):
             self._add_variables(_listed(found[1]), Source(found[2]))
         elif found := re.fullmatch(r"([^:=~]*)~(.*)", typed):
@@ -116,11 +123,28 @@ class Declarations:
             for name in names:
                 self._add_law(name, width, is_product=word == "product")
             return
+        if word == "function" and len(arguments) <= 1:
+            argument = tuple(self._size(each, source, is_side=True) for each in arguments)
+            for name in names:
+                self._add_function(name, argument)
+            return
         kind, shape, height = read_kind(source.tree, source, self._size)
         for name in names:
             self._add_variable(name, kind, shape)
             if height is not None:
                 self.scope.names[name] = Several(Variable(name, shape), height)
+
+    def _add_function(self, name: str, argument: Shape) -> None:
+        shape = (*argument, number(OF_A_VECTOR)) if argument else (number(1), number(OF_A_NUMBER))
+        self.name(name, FunctionVariable(Variable(name, shape), argument))
+        self._hold({name: FunctionTable(axes_of(shape))})
+
+    def _taken(self, typed: str) -> Shape:
+        """The shape of an abbreviation's parameter, from the name of its kind."""
+        source = Source(typed)
+        if call_in(source.tree)[0] not in ("real", "vector"):
+            raise InvalidInput(f"a parameter is real or vector(d), and not {source.text!r}")
+        return read_kind(source.tree, source, self._size).shape
 
     def _draws_from(self, source: Source) -> Callable[[str], Node]:
         """A function that gives a draw from this law, by its name."""
@@ -242,7 +266,9 @@ class Declarations:
                 return
         self._add_abbreviation(name, [], source)
 
-    def _add_abbreviation(self, name: str, parameters: Sequence[str], source: Source) -> None:
+    def _add_abbreviation(
+        self, name: str, parameters: Sequence[str], source: Source, argument: Shape | None = None
+    ) -> None:
         scope = self.scope
         for parameter in parameters:
             _require_name(parameter)
@@ -258,7 +284,7 @@ class Declarations:
             before = scope.parts_read
             Reader(source, scope).either(source.tree)
             scope.parts_read = before
-        self.name(name, Abbreviation(tuple(parameters), source, dict(scope.names)))
+        self.name(name, Abbreviation(tuple(parameters), source, dict(scope.names), argument))
 
 
 def is_a_choice(line: str) -> bool:

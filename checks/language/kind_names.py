@@ -19,7 +19,7 @@ from margincheck.checks.kinds.several import Stacked
 from margincheck.theory.errors import InvalidInput
 
 KINDS = [*NUMBERS, *(f"{k}({'m, n' if max(x.sizes) else 'n'})" for k, x in ARRAYS.items())]
-KINDS += ["distribution", "distribution(d)", "product(d)"]
+KINDS += ["distribution", "distribution(d)", "product(d)", "function", "function(d)"]
 _OF_NUMBERS: dict[str, Callable[[tuple[str, ...]], kinds.Array]] = {
     "real": kinds.Array,
     "positive": Positives,

@@ -21,10 +21,14 @@ from margincheck.checks.formula.tree import (
     Node,
     Order,
     Variable,
+    applies,
     definitions_in,
+    distinct_parts,
     number,
+    parts_of_type,
     variables_in,
 )
+from margincheck.checks.formula.words import WITH_A_GRADIENT
 from margincheck.checks.kinds import Integer, Real
 from margincheck.checks.language.counts import only_counted
 from margincheck.checks.language.declarations import Declarations
@@ -77,6 +81,7 @@ def read_statement(
     scope = declarations.scope
     formulas = for_each(read, list(enumerate([*given, then, *steps, *values])))
     formulas = _with_logarithm(formulas, declarations.variables)
+    _require_gradients(formulas)
     conditions = len(given) + 1 + len(steps)
     formulas[:conditions] = (
         opened(each, declarations.variable_for, is_premise=place < len(given))
@@ -91,6 +96,20 @@ def read_statement(
     domain.count_names = counts = only_counted(formulas, domain, scope.size_names)
     domain.size_names = tuple(name for name in scope.size_names if name not in counts)
     return domain, formulas
+
+
+def _require_gradients(formulas: Sequence[Node]) -> None:
+    words = (x for x in parts_of_type(Named, *formulas) if x.name in WITH_A_GRADIENT)
+    have_one = variables_in(*words)
+    for each in distinct_parts(*formulas):
+        if (
+            applies(each, "gradient at", "slope at each")
+            and (name := text(each.operands[0])) not in have_one
+        ):
+            raise InvalidInput(
+                f"{name} need have no gradient; add the premise smooth({name}, L), or convex({name})"
+                " for a subgradient"
+            )
 
 
 def _almost_surely(step: Node) -> Node:

@@ -209,4 +209,4 @@ def as_json(value: Any) -> Any:
         return [text for level, count in value.runs for text in [as_json(level)] * count]
     if isinstance(value, tuple | list):
         return [as_json(item) for item in value]
-    return value if isinstance(value, int) else inputs.as_text(value)
+    return value if isinstance(value, int | str) else inputs.as_text(value)

@@ -10,6 +10,8 @@ from fractions import Fraction
 from itertools import groupby
 from typing import Any
 
+import numpy as np
+
 from margincheck.checks.model.result import (
     Evidence,
     Proof,
@@ -232,8 +234,16 @@ def case_lines(case: ShownCase) -> list[str]:
     for name, value in case.items():
         if name == "spectrum_runs" and isinstance(value, list):
             lines.append(f"    spectrum = {_runs(value)}")
+        elif isinstance(value, Mapping) and "formula" in value:
+            lines.append(f"    {name}(x) = {value['formula']}")
+        elif isinstance(value, Mapping) and isinstance(value["weights"][0], list):
+            rows = enumerate(zip(value["atoms"], value["weights"], strict=True), 1)
+            for place, (atoms, weights) in rows:
+                lines += _law_lines(f"{name}[{place}]", {"atoms": atoms, "weights": weights})
         elif isinstance(value, Mapping):
             lines += _law_lines(name, value)
+        elif isinstance(value, list) and np.ndim(value) == 3:
+            lines += case_lines({f"{name}[{place}]": x for place, x in enumerate(value, 1)})
         elif isinstance(value, list) and value and isinstance(value[0], list):
             if len(value) * len(value[0]) > _MOST_ENTRIES:
                 lines.append(f"    {name} is {len(value)} × {len(value[0])}; {_IN_THE_JSON} it all")

@@ -4,6 +4,8 @@ from margincheck.checks.operations import (
     arithmetic,
     arrays,
     classes,
+    fitted_functions,
+    function_values,
     functions,
     layouts,
     margins,
@@ -24,6 +26,8 @@ ALL: list[Operation] = [
     *layouts.ENTRIES,
     *written_laws.ENTRIES,
     *classes.ENTRIES,
+    *function_values.ENTRIES,
+    *fitted_functions.ENTRIES,
 ]
 
 

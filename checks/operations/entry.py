@@ -64,6 +64,7 @@ class EntryBound(Enum):
     SUM_OF_SIZES = auto()  # of all the operands
     SIZE_OF_FIRST = auto()
     SIZE_OF_FIRST_TIMES_COUNT = auto()  # times the number of that operand's entries
+    SQUARE_OF_SECOND = auto()  # 8·a·(a + b)², where a is 1 plus the first's size and b the second's
 
 
 class Reordering(Enum):
@@ -171,6 +172,7 @@ class ArrayOperation(Operation):
     gives: Axes
     is_cubic: bool = False  # its work grows with the cube of a matrix's side
     work: Callable[..., float] | None = None  # for one case, in entries, from its float operands
+    error: Callable[..., Any] | None = None  # the scale of its rounding, from its float operands
     largest: tuple[int, ...] = ()  # the limits on the lengths of its first operand, if it has any
     first_step: "ArrayOperation | None" = None
     allows_infinity: bool = False

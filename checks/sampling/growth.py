@@ -84,6 +84,9 @@ def growth(node: Node, support: Enclosure) -> Growth:
         return parts[0].times(Growth(1))
     if entry_bound is EntryBound.SIZE_OF_FIRST_TIMES_COUNT:
         return parts[0].times(Growth(math.prod(shape)))
+    if entry_bound is EntryBound.SQUARE_OF_SECOND:
+        first = parts[0].plus(Growth(1))
+        return first.times(Growth(8)).times(first.plus(parts[1]).raised(2))
     if name == "norm" and all(support.interval(p).lower.min() >= 1 for p in operands[1:]):
         return parts[0].times(Growth(math.prod(shape)))
     if name in ("cosh", "sinh"):

@@ -44,12 +44,14 @@ from margincheck.checks.formula.tree import (
 )
 from margincheck.checks.kinds import Array, Covariance, Integer, Real, Symmetric, Variable
 from margincheck.checks.kinds.distribution import Atoms, AtomsOfEntries
+from margincheck.checks.kinds.function import FunctionTable
 from margincheck.checks.kinds.numbers import from_free
 from margincheck.checks.language.outcomes import Outcome, Status
 from margincheck.checks.model.claim import Claim, variant
 from margincheck.checks.model.domain import Case
 from margincheck.checks.operations.exact_numbers import Undefined
 from margincheck.checks.search import rounding
+from margincheck.checks.search.function_classes import fitted, with_class_words
 from margincheck.checks.search.sole_array import space_of
 from margincheck.checks.search.tally import Tally
 from margincheck.theory.arithmetic import arrays
@@ -129,11 +131,14 @@ def restated(tally: Tally, claim: Claim) -> ConstructedTally:
 
 def constructed(tally: Tally, rng: np.random.Generator) -> ConstructedTally | None:
     """The claim in free variables that meet its premises. Returns None if no substitution helps."""
-    claim, whole = tally.claim, _Change({}, {})
+    claim = tally.claim
     read = {name for definition in claim.definitions for name in definition.inputs}
     free = [name for name in tally.variables if name not in {*read, *claim.over.size_names}]
     filters, conclusion = filters_and_body(claim.conclusion)
-    stated = [*_means_of_zero(claim.premises), *conjuncts(*claim.premises, *filters)]
+    variables = parts_of_type(tree.Variable, *claim.formulas)
+    tables = [x for x in variables if isinstance(claim.over.variables.get(x.name), FunctionTable)]
+    in_classes, others = fitted(list(with_class_words([*claim.premises, *filters])), tables)
+    whole, stated = _Change(in_classes, {}), [*_means_of_zero(others), *conjuncts(*others)]
     premises, left = list(_parts(map(_over_atoms, stated))), []
     if claim.over.laws:
         # A bound on the atoms comes last: it can be met by search, and a moment cannot.
@@ -155,7 +160,7 @@ def constructed(tally: Tally, rng: np.random.Generator) -> ConstructedTally | No
             continue
         earlier = {name: change.applied_to(value) for name, value in whole.values.items()}
         whole = _Change({**change.values, **earlier}, {**whole.kinds, **change.kinds})
-    if len(left) == len(premises) and set(premises) == set(_parts(claim.premises)):
+    if not whole.values and set(premises) == set(_parts(claim.premises)):
         return None
     left += [
         x
@@ -248,6 +253,8 @@ def _candidates(premise: Node, names: list[str], claim: Claim) -> Iterator[_Chan
     yield from _by_moment(premise)
     for name in (each for each in names if isinstance(kinds[each], AtomsOfEntries)):
         yield _centred_entries(name, _variable(name, claim))
+    for name in (each for each in names if isinstance(kinds[each], FunctionTable)):
+        yield from _by_a_lift(premise, name, _variable(name, claim))
     if relation is premise and any(isinstance(kinds[name], Atoms) for name in plain):
         ways = [_by_definition, _by_secant]  # clipping the atoms would leave a single one
     if not isinstance(relation, Comparison):
@@ -283,6 +290,13 @@ def _centred_entries(name: str, atoms: _Term) -> _Change:
     return _Change(
         {name: written("A - outer(diag(A @ W.T), 0*W[1] + 1)", A=atoms.node, W=weights)}, {}
     )
+
+
+def _by_a_lift(premise: Node, name: str, table: _Term) -> Iterator[_Change]:
+    """Adds a number to a function, so that it has a given value."""
+    if isinstance(premise, Comparison) and premise.sign == "==" and not premise.of_arrays:
+        for one, other in (premise.sides, premise.sides[::-1]):
+            yield _Change({name: table("lowered by", _Term(one) - other).node}, {})
 
 
 def _by_order(premise: Comparison, name: str, x: _Term, kind: Variable) -> Iterator[_Change]:

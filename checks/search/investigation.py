@@ -28,6 +28,7 @@ from margincheck.checks.search.proposers.large_points import MAX_SIZE, FamilySea
 from margincheck.checks.search.proposers.large_samples import LargeSamples
 from margincheck.checks.search.proposers.large_spectra import LongSpectra
 from margincheck.checks.search.proposers.long_sequences import LongSequences
+from margincheck.checks.search.proposers.many_functions import ManyFunctions
 from margincheck.checks.search.proposers.scouting import Scouting
 from margincheck.checks.search.proposers.small_cases import SmallCases
 from margincheck.checks.search.proposers.two_atoms import TwoAtoms
@@ -45,6 +46,7 @@ _LISTS_SHARE = 1 / 40  # of each round, for the rest of each of those
 _BEFORE_DRAWS, _BEFORE_DRAWS_IF_SMOOTH = 2400, 25_000  # ordinary cases of the optimiser
 _BEFORE_DRAWS_A_SECOND = 2500  # at most, for each second that is left
 _SEQUENCES_SHARE = 1 / 6  # of the optimiser's work so far; laws on two atoms get all of it again
+_FUNCTIONS_SHARE = 4  # the same, for an iteration on many functions
 _FOR_SCOUTING = 1000  # a budget of fewer cases than this has no time for a climb at each size
 _NEAR_LIMIT = 0.9  # a case is at the limit from this share of the largest size that was checked
 _SECONDS_BETWEEN_REPORTS = 0.2
@@ -86,6 +88,7 @@ class Investigation:
         self.is_called_off: Callable[[], bool] = lambda: False
         self._families: list[FamilySearch] = []
         self._sequences: LongSequences | None = None
+        self._functions: ManyFunctions | None = None
         self._two_atoms = TwoAtoms(self.tally, budget, self._seed)
         self._long: LongSpectra | None = None
 
@@ -304,6 +307,12 @@ class Investigation:
 
     def _turns_of_far_cases(self, effort: float) -> Iterator[tuple[Proposer, float]]:
         if self.hunter and self.budget.searched >= _FOR_SCOUTING:
+            self._functions = self._functions or ManyFunctions(
+                self._hunters[0], self.budget.max_size
+            )
+            if self._functions.applies:
+                yield self._functions, effort * _FUNCTIONS_SHARE
+                return
             self._sequences = self._sequences or LongSequences(self.hunter, self.budget)
             yield self._sequences, effort * _SEQUENCES_SHARE
             yield self._two_atoms, effort

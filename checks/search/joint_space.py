@@ -9,6 +9,7 @@ import numpy as np
 
 from margincheck.checks import kinds
 from margincheck.checks.kinds.distribution import USUAL_ATOMS, parts_of, usual_law
+from margincheck.checks.kinds.function import FunctionTable
 from margincheck.checks.kinds.space import Space
 from margincheck.checks.language.sizes import (
     SizeTest,
@@ -23,6 +24,7 @@ from margincheck.theory.arithmetic.rational import Floats
 
 # A law's number of atoms is picked from these, unless that is the size which is being grown.
 _ATOMS = 2, 2, 2, 3, 3, 4, 5, 6, 7, 8
+_DIMENSIONS = 1, 1, 1, 2, 2, 3, 4  # the same for a function
 _USUAL_LAWS = 0.6  # the chance that a law starts as one of those that often break a bound
 _FEW_VALUES = 8
 _TRIES_AT_SIZES = 12
@@ -100,13 +102,21 @@ class JointSpace:
         self.counts_of_atoms = [law.count for law in (*self._laws, *self._products)]
         self.most_atoms = most_atoms
         self.size_names = claim.over.size_names
-        self.limit_of_a_class = limit_of_a_class(claim)
-        tests = [allowed_sizes(claim), lambda sizes: not self.limit_of_a_class(dict(sizes))]
+        self._limit_of_a_class = limit_of_a_class(claim)
+        tables = (kind for kind in self.kinds.values() if isinstance(kind, FunctionTable))
+        self._dimensions = [kind.axes[0] for kind in tables if kind.axes[0] in self.axes]
+        tests = [allowed_sizes(claim), lambda sizes: not self.past_a_limit(dict(sizes))]
         if not is_sampled(claim):
             tests.append(summable_sizes(claim))
         self.allows: SizeTest = lambda sizes: (
             self.has_few_atoms(dict(sizes)) and all(test(sizes) for test in tests)
         )
+
+    def past_a_limit(self, sizes: Mapping[str, int]) -> str:
+        """Says which limit on a class or on a function these sizes are past, if any."""
+        if any(sizes[axis] > self.most_atoms for axis in self._dimensions):
+            return f"a function is searched in at most {self.most_atoms} dimensions"
+        return self._limit_of_a_class(sizes)
 
     def has_few_atoms(self, sizes: Mapping[str, int]) -> bool:
         return all(sizes[count] <= self.most_atoms for count in self.counts_of_atoms)
@@ -120,6 +130,7 @@ class JointSpace:
             others = [size, 1, min(2, size), max(size - 1, 1)]
             sizes = {x: self.pick([*others, *self._up_to(size, 3)]) for x in self.axes}
             sizes |= {x: min(self.pick(_ATOMS), max(size, 2)) for x in self.counts_of_atoms}
+            sizes |= {x: min(self.pick(_DIMENSIONS), size) for x in self._dimensions}
             if self.axes:
                 sizes[self.axes[0] if self.main else self.pick(self.axes)] = size
             if self.allows(tuple(sizes.items())):
@@ -156,7 +167,7 @@ class JointSpace:
     def direct_sum(self, blocks: Sequence[Sketch]) -> Sketch:
         sizes = {axis: sum(block.sizes[axis] for block in blocks) for axis in self.axes}
         arrays = {
-            name: Space.direct_sum(space, [block.arrays[name] for block in blocks])
+            name: space.joined([block.arrays[name] for block in blocks])
             for name, space in self.spaces.items()
         }
         return self.conformed(sizes, arrays)

@@ -88,6 +88,9 @@ class Shrinker:
                 self._attempt(self._rescaled())
                 self._attempt(self._negated())
                 for name in self._arrays:
+                    while self._attempt(self._plainer(name)):
+                        pass
+                for name in self._arrays:
                     self._simplify_array(name)
                     self._attempt(self._with_plain_entries(name))
 
@@ -227,6 +230,11 @@ class Shrinker:
                 middle, known = (holds_at + count) // 2, self._case
                 self._tally.check({**known, name: middle}, if_decidable=True)
                 holds_at = middle if self._case is known else holds_at
+
+    def _plainer(self, name: str) -> Iterator[Case]:
+        case = self._case
+        others = self._spaces[name].plainer(case[name])
+        return ({**case, name: each} for each in others if each != case[name])
 
     def _negated(self) -> Iterator[Case]:
         """Yields the case with all its arrays negated, and with each alone."""

@@ -73,7 +73,7 @@ class SizeSchedule:
                 beyond = range(limit + 1, 1 + min(self.ceiling, usual * _LONGER))
                 self.sizes = list(islice(_allowed_among(beyond, space, budget), _MOST_FURTHER))
         # The premises allow no larger size. A look that the clock cut short does not show that.
-        self.past_limit = space.limit_of_a_class(dict.fromkeys(space.axes, limit))
+        self.past_limit = space.past_a_limit(dict.fromkeys(space.axes, limit))
         is_cut_off = formula.claim.chances or self.past_limit or budget.expired
         self.is_complete = self.limit < limit and not is_cut_off
         # Points or a spectrum alone, with numeric quantities alone: all cases cost about the same.

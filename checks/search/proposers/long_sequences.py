@@ -26,14 +26,19 @@ _PLACES = 48  # at which one run is read
 _COSTLIEST_RUN = 4000  # ordinary cases; the runs grow no longer after one that costs more
 
 
+def places_in(hunter: Hunter) -> list[str]:
+    """The sizes that are no array's length, and so may differ among the cases of one batch."""
+    parts = distinct_parts(*hunter.tally.claim.formulas)
+    lengths = variables_in(*(length for part in parts for length in shape_of(part)))
+    return [name for name in hunter.rounder.space.size_names if name not in lengths]
+
+
 class LongSequences:
     """The first turn goes up to the limit. Later ones try other numbers there, as effort allows."""
 
     def __init__(self, hunter: Hunter, budget: Budget) -> None:
         self._hunter, self._budget, self._solver = hunter, budget, hunter.solver
-        formulas = hunter.tally.claim.formulas
-        lengths = variables_in(*(x for part in distinct_parts(*formulas) for x in shape_of(part)))
-        self._names = [name for name in hunter.rounder.space.size_names if name not in lengths]
+        formulas, self._names = hunter.tally.claim.formulas, places_in(hunter)
         self.applies = bool(self._names) and any(has(each, Recurrence) for each in formulas)
         has_a_last_size = hunter.schedule.is_complete and hunter.schedule.limit
         if hunter.is_timed or hunter.tally.claim.chances or has_a_last_size:
