@@ -43,10 +43,10 @@ class _Stretch:
     def __init__(self, low: Fraction | float, high: Fraction | float) -> None:
         self.low, self.high = low, high
         self._sign = 1 if low >= 0 else -1
-        self._near, self._far = sorted([abs(low), abs(high)])
+        self._near, self._far = (low, high) if low >= 0 else (-high, -low)
 
     def middle(self, *, is_whole: bool) -> Fraction | None:
-        """A simple number inside it, by which wide stretches are halved on a scale of logarithms."""
+        """A simple number inside it. A wide stretch is halved on a scale of logarithms."""
         near, far = Fraction(self._near), self._far
         if near > _FARTHEST or far < Fraction(1, _FARTHEST) or (is_whole and far - near <= 1):
             return None
@@ -58,7 +58,7 @@ class _Stretch:
             found = near * 2 ** (math.floor(far / near).bit_length() // 2)
         else:
             found = simplest_between(near + (far - near) / 3, far - (far - near) / 3)
-        return self._sign * (Fraction(max(math.floor(found), near + 1)) if is_whole else found)
+        return self._sign * (max(Fraction(math.floor(found)), near + 1) if is_whole else found)
 
     @cached_property
     def _enclosings(self) -> list[Enclosing]:
@@ -139,13 +139,15 @@ def _first_cuts(condition: Condition, objective: Expression, *, is_whole: bool) 
     cuts = {Fraction(-1), Fraction(0), Fraction(1)}
     for line in (each for each in lines if each.degree == 1 and each.is_rational):
         slope = value_at(line, {line.atoms[0]: Fraction(1)}) - line.offset
-        assert isinstance(root := -line.offset / slope, Fraction)
+        root = -line.offset / slope
+        assert isinstance(root, Fraction)
         cuts |= {Fraction(math.floor(root)), Fraction(math.ceil(root))} if is_whole else {root}
     return sorted(cuts)
 
 
 def _stretches(cuts: list[Fraction]) -> Iterator[_Stretch]:
-    return (_Stretch(*ends) for ends in pairwise([-math.inf, *cuts, math.inf]))
+    ends: list[Fraction | float] = [-math.inf, *cuts, math.inf]
+    return (_Stretch(low, high) for low, high in pairwise(ends))
 
 
 def point_that_meets(condition: Condition, x: Atom, *, is_whole: bool) -> Point | None:

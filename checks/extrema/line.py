@@ -94,7 +94,7 @@ def between(low: End, high: End) -> Fraction:
 
 
 class _Near:
-    """The form that expressions have near one point. It notes each polynomial whose sign it reads."""
+    """The form that expressions have near one point. It notes the polynomials that it reads."""
 
     def __init__(self, point: Fraction) -> None:
         self._point, self._known = to_fmpq(point), dict[Atom, Quotient]()

@@ -111,7 +111,7 @@ def bound_broken_in(condition: Test, unknowns: Sequence[Atom]) -> MomentBound | 
         return None
     terms = [(atom.arguments[0], x) for atom, x in gap.lone_atoms() if atom.name == "exp"]
     terms += [(Expression.of(0), gap.offset)] if gap.offset else []
-    if len(terms) < len(gap.terms) or sum(factor for _, factor in terms):
+    if len(terms) < len(gap.terms) or sum((factor for _, factor in terms), Fraction(0)):
         return None
     if any(own.degree > 2 or not own.is_rational or own.offset for own, _ in terms):
         return None

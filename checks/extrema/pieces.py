@@ -1,4 +1,4 @@
-"""Splits a supremum into pieces that have a method: one unknown, an ellipsoid, or a convex program."""
+"""Splits a supremum into pieces with a method: one unknown, an ellipsoid, or a convex program."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -70,7 +70,7 @@ def required(condition: Condition) -> Sequence[Open]:
 
 
 class Pieces:
-    """Works on real unknowns. It raises Unshown if some piece has no method, or there are too many."""
+    """Works on real unknowns. It raises Unshown if a piece has no method, or they are too many."""
 
     def __init__(self) -> None:
         self._left = _MOST_PIECES
@@ -97,8 +97,8 @@ class Pieces:
             return over_all([self.supremum(*each) for each in parts])
         if found := self._through_a_rising_function(objective, condition):
             return found
-        if found := _on_a_surface(objective, condition, unknowns):
-            return self.supremum(*found)._replace(point=None)
+        if scaled := _on_a_surface(objective, condition, unknowns):
+            return self.supremum(*scaled)._replace(point=None)
         tests = required(condition)
         if len(tests) == 1 and isinstance(tests[0], Test):
             with suppress(Unshown):
@@ -167,7 +167,7 @@ def _parts(objective: Expression, condition: Condition) -> list[tuple[Expression
 def _on_a_surface(
     objective: Expression, condition: Condition, unknowns: Sequence[Atom]
 ) -> tuple[Expression, Condition] | None:
-    """A ratio that no scaling changes, such as Rayleigh's, need only be taken where its divisor is 1."""
+    """A ratio that no scaling changes, such as Rayleigh's, is taken where its divisor is 1."""
     divisors = [each for each in objective.atoms if each.name == "/"]
     if len(divisors) != 1 or _order(objective) != 0:
         return None
@@ -193,7 +193,7 @@ def _leaves_out_just_zero(test: Open, unknowns: Sequence[Atom]) -> bool:
 
 
 def _order(expression: Expression) -> Fraction | None:
-    """The power of c by which it grows when all unknowns are multiplied by c > 0, if there is one."""
+    """The power of c by which it grows when all unknowns are multiplied by c > 0, if any."""
     orders = set()
     for monomial in expression.terms:
         own = [(_order_of_atom(atom), power) for atom, power in monomial]

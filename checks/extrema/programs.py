@@ -45,14 +45,14 @@ def depth(rows: Exacts, limits: Exacts, is_counted: np.ndarray) -> tuple[Fractio
     count = rows.shape[1] + 1
     last = arrays.identity(count)[-1]
     widened = np.vstack([np.column_stack([rows, is_counted * Fraction(1)]), last])
-    found = minimiser(arrays.zeros((count, count)), -last, widened, np.append(limits, Fraction(1)))
+    found = minimiser(arrays.zeros((count, count)), -last, widened, np.append(limits, last[-1:]))
     return None if found is None else (found[-1], found[:-1])
 
 
 def falls_for_ever(square: Exacts, line: Exacts, rows: Exacts) -> bool:
     """Whether some direction keeps all the constraints, and lowers the objective without bound."""
     cone = np.vstack([rows, square, -square, -line])
-    limits = np.append(arrays.zeros((len(cone) - 1,)), Fraction(1))
+    limits = arrays.array([Fraction(0)] * (len(cone) - 1) + [Fraction(1)])
     direction = minimiser(0 * square, line, cone, limits)
     return direction is not None and bool(line @ direction < 0)
 
@@ -87,7 +87,7 @@ def _complementary(matrix: Exacts, offsets: Exacts) -> Exacts | None:
 
 
 def _ratio_order(table: np.ndarray, column: int, one: int, other: int) -> int:
-    """Compares two rows over their entries in the column, place by place, so that no basis recurs."""
+    """Compares two rows over their entries in the column, place by place, so no basis recurs."""
     for place in range(len(table) + 1):
         gap = table[one, place] * table[other, column] - table[other, place] * table[one, column]
         if gap:

@@ -33,7 +33,7 @@ _MOST_ALTERNATIVES, _MOST_AXES = 16, 4
 
 
 def supremum(objective: Expression, condition: Condition, wholes: frozenset[Atom]) -> Bounds:
-    """The `wholes` are the unknowns that are whole numbers. A side that is not shown is infinite."""
+    """The unknowns in `wholes` are whole numbers. A side that is not shown is infinite."""
     if (solved := Solved(condition, wholes)).condition is False:
         return EMPTY
     objective, condition = objective.replaced(solved.values), solved.condition

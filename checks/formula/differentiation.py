@@ -68,7 +68,7 @@ class _Gradient:
         if isinstance(node.operation, Function):
             found = applied("*", weight, self._slope(node, place))
             return applied("sum", found) if node.shape and not shape_of(own) else found
-        others = {"y": each for i, each in enumerate(node.operands) if i != place}
+        others = {"y": node.operands[1 - place]} if len(node.operands) == 2 else {}
         ranks = [len(shape_of(each)) for each in node.operands]
         match node.name, ranks, place:
             case "@", [1, 1], _:

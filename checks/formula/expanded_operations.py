@@ -1,6 +1,7 @@
 """The operations of the language, on expressions in unknowns."""
 
 import math
+import operator
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import partial, reduce
@@ -61,7 +62,7 @@ class Operations:
                 return determinant(first)
             case "^" if _known(others[0]) in range(_HIGHEST_POWER):
                 factors = [first] * int(_known(others[0]))
-                return reduce(np.matmul, factors, _of_each(arrays.identity(len(first))))
+                return reduce(operator.matmul, factors, _of_each(arrays.identity(len(first))))
             case "value at" | "value at each" | "gradient at" | "slope at each":
                 return self._of_a_function(node.name, first, others[0])
             case "kl":
@@ -146,7 +147,7 @@ class Operations:
 
     def _of_a_function(self, name: str, table: np.ndarray, x: Any) -> Any:
         function = function_in(np.frompyfunc(_known, 1, 1)(table))
-        read = self._value if name.startswith("value") else self._gradient
+        read: Callable[..., Any] = self._value if name.startswith("value") else self._gradient
         if not name.endswith("each"):
             return read(function, x)
         return np.frompyfunc(lambda own: np.ravel(read(function, np.array([own])))[0], 1, 1)(x)
@@ -164,11 +165,11 @@ class Operations:
                 raise Unshown("its gradient may have no value")
             for spline, own in zip(function.splines, y, strict=True):
                 self._need(every(test(own - cut, "!=") for cut in spline.kinks))
-        slopes = _of_each(arrays.array(function.planes[-1].slopes))
+        slopes: Any = _of_each(arrays.array(function.planes[-1].slopes))
         for place in reversed(range(len(levels) - 1)):
             is_highest = every(test(each - levels[place], "<=") for each in levels[place + 1 :])
-            own = _of_each(arrays.array(function.planes[place].slopes))
-            slopes = np.frompyfunc(partial(choice, is_highest), 2, 1)(own, slopes)
+            plane: Any = _of_each(arrays.array(function.planes[place].slopes))
+            slopes = np.frompyfunc(partial(choice, is_highest), 2, 1)(plane, slopes)
         return function.turned(
             slopes + list(map(partial(_by_pieces, Piece.slope), function.splines, y))
         )

@@ -102,7 +102,7 @@ def _first_values(evaluation: "FloatEvaluation", node: OverKind) -> Floats:
         grid = _WHOLES if node.kind.is_whole else _REALS
         low = node.kind.low
         if low is not None:
-            grid = grid[grid >= low if node.kind.is_whole else grid > low]
+            grid = grid[grid >= float(low) if node.kind.is_whole else grid > float(low)]
         return lifted(grid, evaluation.axes)
     lengths = [max(int(evaluation.value(each)), 1) for each in node.index.shape]
     return np.expand_dims(_listed(node, tuple(lengths)), tuple(range(1, 1 + evaluation.axes)))

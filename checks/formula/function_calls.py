@@ -119,7 +119,7 @@ class FunctionCalls:
     def _argument_of(
         self, name: str, function: FunctionVariable | Abbreviation, point: Node | None
     ) -> Shape:
-        """The shape that it takes. An abbreviation may have just one for which it gives a number."""
+        """The shape that it takes. An abbreviation may give a number for just one shape."""
         if function.argument is not None:
             return function.argument
         if point is not None:

@@ -68,7 +68,8 @@ class Source:
 
 def names_in(tree: ParseTree, *rules: str) -> list[str]:
     """The names that these rules of the grammar begin with, in order."""
-    found, pending = [], [tree]
+    found: list[str] = []
+    pending = [tree]
     while pending:
         if (each := pending.pop()).data.replace("nabla", "call") in rules:
             found += (plain_name(x) for x in each.children if isinstance(x, Token))

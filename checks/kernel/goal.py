@@ -181,6 +181,8 @@ def goals_of(claim: Stated) -> list[Goal]:
 
 def with_constants(formula: Node, claim: Stated) -> Node:
     """A formula of the claim, with the values of its named constants."""
+    if variables_in(formula) & (claim.over.existing.keys() - claim.constants.keys()):
+        raise NoMethod("it knows nothing of a constant that has no value yet")
     return substituted(formula, {name: number(value) for name, value in claim.constants.items()})
 
 

@@ -65,8 +65,8 @@ class FunctionTable(Array):
                 return False
         return True
 
-    def plainest(self, sizes: Sizes) -> None:
-        return None
+    def plainest(self, sizes: Sizes) -> Matrix:
+        return tuple(map(tuple, arrays.zeros(self.shape_at(sizes))))
 
     def drawn(self, draw: "DrawFn", shape: tuple[int, ...]) -> Matrix:
         """Its entries depend too much on each other to be drawn one by one."""
@@ -83,7 +83,8 @@ def table_in(shown: Mapping[str, object], name: str) -> Matrix:
     if missing := [each for each in wanted if each not in shown]:
         raise InvalidInput(f"the function {name} lacks its {missing[0]}")
     parts = [inputs.rational_matrix(shown[each], f"the {each} of {name}") for each in wanted]
-    if [np.shape(each) for each in parts] != [(len(parts[0]), WIDTHS[each]) for each in wanted]:
+    shapes = [(len(each), len(each[0])) for each in parts]
+    if shapes != [(len(parts[0]), WIDTHS[each]) for each in wanted]:
         raise InvalidInput(f"the parts of the function {name} have the wrong sizes")
     return tuple(tuple(x for part in rows for x in part) for rows in zip(*parts, strict=True))
 
@@ -112,7 +113,7 @@ class FunctionSpace(Space):
             kept = self.pick([(), ("slope",), ("curvatures",)])
             for name in {"knots", "curvatures", "jumps", "slope"}.difference(kept):
                 table[:, COLUMNS[name]] = 0
-            count = self.rng.integers(1, PLANES + 1)
+            count = int(self.rng.integers(1, PLANES + 1))
             table[:, COLUMNS["planes"]][:, :count] = self._numbers((size, count))
             table[0, COLUMNS["offsets"]][:count] = self.pick([0, unit]) * self._numbers((count,))
         elif width > OF_A_NUMBER and size > 1 and self.chance(0.3):
@@ -156,7 +157,7 @@ class FunctionSpace(Space):
             near[:2],
             [*near[:2], *-near[:2]],
             [0.0, *near[: count - 1] * self.rng.choice([-1, 1], count - 1)],
-            self._numbers([count]),
+            self._numbers([int(count)]),
         ]
         return np.sort(np.array(self.pick(options)) * self.pick([1, -1]))
 
@@ -171,7 +172,7 @@ class FunctionSpace(Space):
         ]
         options += [
             np.full(count, self.pick([0, 1, 1, -1, self.rng.random()])),
-            self._numbers([count]),
+            self._numbers([int(count)]),
         ]
         return 1.0 * self.pick(options)
 
@@ -194,7 +195,7 @@ class FunctionSpace(Space):
         return table + 0.0
 
     def chart(self, array: Floats) -> Chart:
-        """A factor for all the knots, and a step for each entry in use. Equal ones move together."""
+        """A factor for all the knots, and a step for each entry in use. Equal ones move as one."""
         names = self.pick([["knots"], ["knots", "curvatures", "jumps", "slope"], list(COLUMNS)])
         moves = []
         for name in names:

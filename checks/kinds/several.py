@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -63,8 +64,8 @@ class Stacked(Array):
     def meets_conditions(self, value: Matrix) -> bool:
         return all(map(self.each.meets_conditions, self.members(value)))
 
-    def plainest(self, sizes: Sizes) -> None:
-        return None
+    def plainest(self, sizes: Sizes) -> Matrix:
+        return self.small_value(self.shape_at(sizes), repeat(Fraction(1)))
 
     def small_value(self, lengths: Sequence[int], numbers: Iterator[Fraction]) -> Matrix:
         shape, count = self.member_shape(lengths[1]), self.count_in(lengths)

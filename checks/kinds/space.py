@@ -124,7 +124,7 @@ class Space(ABC):
     def batch_size(self, size: int) -> int:
         return 32
 
-    def pick(self, options: Sequence[Any]) -> Any:
+    def pick(self, options: Sequence[Any] | np.ndarray) -> Any:
         return options[int(self.rng.integers(len(options)))]
 
     def chance(self, probability: float) -> bool:

@@ -45,12 +45,12 @@ from margincheck.checks.kinds.several import Stacked
 from margincheck.checks.language.kind_names import axes_of, bound_kind, call_in, read_kind
 from margincheck.checks.language.law_names import product_law, written_law
 from margincheck.checks.language.sequences import Sequences
-from margincheck.checks.model.domain import Chosen
+from margincheck.checks.model.domain import Chosen, Existing
 from margincheck.checks.preludes.prelude import Prelude
 from margincheck.theory.errors import InvalidInput, LimitExceeded
 from margincheck.theory.piecewise.table import OF_A_NUMBER, OF_A_VECTOR
 
-MAX_VARIABLES = 32
+MAX_VARIABLES, MAX_CONSTANTS = 32, 4
 _SOME = r"([^:=~]*): ?some (.*)"
 _OF_A_KIND = r"([^:=~(]*)\(([^:=~()]*):([^=]*)\) ?=(?!=)(.*)"  # as in f(x: real) = ...
 LAWS = [f"{law}({', '.join([*wanted, '…'])})" for law, wanted in laws.PARAMETERS.items()]
@@ -66,6 +66,8 @@ class Declarations:
         self.variables = dict(prelude.domain.variables) if prelude else {}
         self.laws: list[str] = []
         self.chosen: dict[str, Chosen] = {}
+        self.existing: dict[str, Existing] = {}
+        self._constants: set[str] = set()
         self.products: list[str] = []
         self.sequences = Sequences(self.scope)
         self._fixed_names = {*self.variables, *self.scope.naturals}
@@ -76,7 +78,10 @@ class Declarations:
             source = Source(found[2])
             kind, shape, _ = read_kind(source.tree, source, self._size)
             for name in _listed(found[1]):
-                self._add_chosen(name, kind, shape)
+                if isinstance(kind, kinds.Array):
+                    self._add_chosen(name, kind, shape)
+                else:
+                    self._add_existing(name, kind)
         elif found := re.fullmatch(_OF_A_KIND, typed):
             name, parameter = map(plain_name, found.group(1, 2))
             self._add_abbreviation(name, [parameter], Source(found[4]), self._taken(found[3]))
@@ -221,9 +226,30 @@ class Declarations:
         self.scope.declared += variables
         self.variables |= variables
 
-    def _add_chosen(self, name: str, kind: kinds.Variable, shape: Shape) -> None:
-        if not isinstance(kind, kinds.Array) or isinstance(kind, Stacked):
-            raise InvalidInput(f"{name} is declared with `some`, which takes a vector or a matrix")
+    def _add_existing(self, name: str, kind: kinds.Real | kinds.Integer) -> None:
+        if isinstance(kind, kinds.Large | kinds.Small) or kind == NUMBERS["integer"]:
+            raise InvalidInput(f"write {name} as some positive, some natural or some real")
+        if len(self.existing) >= MAX_CONSTANTS:
+            raise LimitExceeded(f"a statement is limited to {MAX_CONSTANTS} numbers with `some`")
+        if name in self.existing or name not in self._constants:
+            self.name(name, Variable(name))
+        self.existing[name] = Existing(kind, tuple(self.scope.declared))
+
+    def add_constant(self, name: str) -> None:
+        """A name that is given a value. It may also be declared with `some`."""
+        try:
+            self.name(name, Variable(name))
+        except InvalidInput:
+            raise InvalidInput(
+                f"{name!r} cannot name a constant; choose a new name, such as c"
+            ) from None
+        self._constants.add(name)
+
+    def _add_chosen(self, name: str, kind: kinds.Array, shape: Shape) -> None:
+        if isinstance(kind, Stacked):
+            raise InvalidInput(
+                f"{name} is declared with `some`, which takes one number or one array"
+            )
         self.name(name, variable := Variable(name, shape))
         self.chosen[name] = Chosen(variable, kind, (*self.variables, *self.chosen))
 
@@ -288,8 +314,8 @@ class Declarations:
 
 
 def is_a_choice(line: str) -> bool:
-    """Whether a declaration has `some`, and so belongs to a proof and not to its statement."""
-    return bool(re.fullmatch(_SOME, line))
+    """Whether a line has an array with `some`, and so belongs to a proof, not its statement."""
+    return bool((found := re.fullmatch(_SOME, line)) and found[2].strip() not in NUMBERS)
 
 
 def _listed(names: str) -> list[str]:

@@ -55,12 +55,7 @@ def read_statement(
     prelude = None if over is None else prelude_named(over)
     declarations, let, given = Declarations(prelude), as_lines(let), as_lines(given)
     for name in constants:
-        try:
-            declarations.name(name, Variable(name))
-        except InvalidInput:
-            raise InvalidInput(
-                f"{name!r} cannot name a constant; choose a new name, such as c"
-            ) from None
+        declarations.add_constant(name)
     for line in let:
         declarations.add(line)
     declarations.sequences.finish()
@@ -92,6 +87,7 @@ def read_statement(
     domain = copy(prelude.domain) if prelude else Domain("the declared variables")
     domain.variables, domain.let = declarations.variables, tuple(map(checked_text, let))
     domain.declared, domain.laws = tuple(scope.declared), tuple(declarations.laws)
+    domain.existing = declarations.existing
     domain.products, domain.chosen = tuple(declarations.products), declarations.chosen
     domain.count_names = counts = only_counted(formulas, domain, scope.size_names)
     domain.size_names = tuple(name for name in scope.size_names if name not in counts)
@@ -107,8 +103,8 @@ def _require_gradients(formulas: Sequence[Node]) -> None:
             and (name := text(each.operands[0])) not in have_one
         ):
             raise InvalidInput(
-                f"{name} need have no gradient; add the premise smooth({name}, L), or convex({name})"
-                " for a subgradient"
+                f"{name} need have no gradient; add the premise smooth({name}, L),"
+                f" or convex({name}) for a subgradient"
             )
 
 

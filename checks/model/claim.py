@@ -21,7 +21,7 @@ from margincheck.checks.formula.tree import (
     variables_in,
 )
 from margincheck.checks.kinds import Large, Small
-from margincheck.checks.model.domain import Domain
+from margincheck.checks.model.domain import Domain, Existing
 from margincheck.checks.model.result import Evidence, Result, Verdict
 from margincheck.checks.operations.exact_numbers import FromFloat
 from margincheck.checks.python.creation import Creation, maker_frame, record
@@ -220,6 +220,17 @@ class Claim(Statement):
             raise InvalidInput(
                 f"{min(early)} is declared with `some`, so only steps and `using` may read it"
             )
+        for name in self.over.existing.keys() & constants.keys():
+            kind = self.over.existing[name].kind
+            if not kind.admits(kind.read(constants[name], name), {}):  # type: ignore[arg-type]
+                raise InvalidInput(
+                    f"{name} is declared with `some`, and cannot be {constants[name]}"
+                )
+        if self.existing and any(isinstance(each, Order) for each in self.formulas):
+            raise InvalidInput(
+                "an order has a constant of its own, and cannot stand beside one that is declared"
+                " with `some`; write A <= c*B for A == O(B)"
+            )
         if unknown := self.variable_names - set(self.over.variables):
             raise InvalidInput(
                 f"{self.id} uses {', '.join(sorted(unknown))}, but the domain {self.over.name}"
@@ -280,7 +291,14 @@ class Claim(Statement):
     @cached_property
     def variable_names(self) -> set[str]:
         read = {name for each in definitions_in(*self.all_formulas) for name in each.inputs}
-        return (variables_in(*self.all_formulas) - {*self.constants, *self.over.chosen}) | read
+        others = {*self.constants, *self.over.chosen, *self.over.existing}
+        return (variables_in(*self.all_formulas) - others) | read
+
+    @cached_property
+    def existing(self) -> dict[str, Existing]:
+        """The constants that it says exist, and that have not been given a value."""
+        read = variables_in(*self.all_formulas) - self.constants.keys()
+        return {name: each for name, each in self.over.existing.items() if name in read}
 
     @property
     def is_asymptotic(self) -> bool:

@@ -34,6 +34,13 @@ class Chosen(NamedTuple):
     earlier: tuple[str, ...]
 
 
+class Existing(NamedTuple):
+    """A constant that is declared with `some`. It may depend on the `earlier` variables only."""
+
+    kind: Real | Integer
+    earlier: tuple[str, ...]
+
+
 class Domain:
     """The cases that a claim speaks of.
 
@@ -62,6 +69,7 @@ class Domain:
     products: tuple[str, ...] = ()  # laws with independent entries, which have a row for each
     unread: Mapping[str, Variable] = MappingProxyType({})  # declared, and left out of the search
     chosen: Mapping[str, Chosen] = MappingProxyType({})  # a proof picks these, and no case has them
+    existing: Mapping[str, Existing] = MappingProxyType({})  # no case has these either
     # In place of the strategy: endless cases, from a NumPy generator and a largest size.
     generator: Callable[[Generator, int | None], Iterator[Case]] | None = None
 
@@ -191,8 +199,11 @@ class Domain:
         }
         plain = {name: kind.plainest(sizes) for name, kind in self.unread.items()}
         known = {name: value for name, value in plain.items() if value is not None}
-        arrays = {n: kind.shown(case[n], sizes) for n, kind in self.arrays.items() if n in case}
-        return as_json(packed({**case, **arrays, **whole, **known}, (*self.laws, *self.products)))
+        values = {**case, **whole, **known}
+        for name, kind in {**self.variables, **self.unread}.items():
+            if isinstance(kind, Array) and name in values:
+                values[name] = kind.shown(values[name], sizes)
+        return as_json(packed(values, (*self.laws, *self.products)))
 
 
 def as_json(value: Any) -> Any:

@@ -97,6 +97,14 @@ class Survived(Piece):
 
 
 @dataclass(frozen=True)
+class Served(Piece):
+    """The values of the constants that exist, with which the claim was searched or proved."""
+
+    values: Mapping[str, str]
+    note: str
+
+
+@dataclass(frozen=True)
 class TooWeak(Piece):
     """A search found nothing, but it decided too few cases for a pass."""
 

@@ -166,7 +166,7 @@ class Statistics:
     Examples
     --------
     >>> from margincheck.checks import check
-    >>> found = check("sub-gaussian-tail").statistics
+    >>> found = check("norm-upper-bound").statistics
     >>> found.twin.p_value <= found.level < found.closest.p_value
     True
     """
@@ -357,6 +357,8 @@ class Result:
         A warning for each bound on a probability that said nothing, as one above 1 does.
     is_doubted : bool
         Whether it is inconclusive because it may well be false, or its search was cut off.
+    constants : dict
+        After a pass, the value that served for each constant that is declared with `some`.
 
     Examples
     --------
@@ -397,6 +399,7 @@ class Result:
     follows_from: Sequence[str] = ()
     empty_bounds: Sequence[str] = ()
     is_doubted: bool = False
+    constants: Mapping[str, str] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"<Result {self.id!r}: {self.verdict}, {self.evidence}, {self.cases} cases>"

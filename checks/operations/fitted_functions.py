@@ -5,6 +5,7 @@ They decide nothing, so each has one form for floats and for exact numbers.
 
 from collections.abc import Callable
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -66,8 +67,8 @@ def _no_steeper(parts: Parts, limit: _Numbers, is_stretched: _Numbers) -> Parts:
     parts = _with_outer_curvatures(parts, zeros, zeros)
     square = numeric.steepest_squared(parts)
     share = limit**2 / (square + (square == 0))
-    factor = _root_below(share) if parts.slope.dtype == object else np.sqrt(share)
-    factor = lifted(np.where(is_stretched > 0, factor, np.minimum(factor, 1)), 2)
+    root: Any = _root_below(share) if parts.slope.dtype == object else np.sqrt(share)
+    factor = lifted(np.where(is_stretched > 0, root, np.minimum(root, 1)), 2)
     names = "curvatures", "jumps", "slope", "planes", "offsets"
     return parts._replace(**{name: getattr(parts, name) * factor for name in names})
 

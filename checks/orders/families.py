@@ -51,7 +51,7 @@ _SUSPICIOUS = 2  # growth by this factor leaves a doubt, even if symbols show no
 _MOST_UNCONFIRMED = 6  # families that are put to the solvers though balls do not bear them out
 
 
-class _Seen(NamedTuple):
+class Seen(NamedTuple):
     """What balls show of a family whose premises hold, and whose conclusion has a value."""
 
     agree: bool  # they agree that the conclusion fails, or will for a larger t
@@ -88,7 +88,7 @@ class FamilyCheck:
             premises += membership(family[name], kind, goal)
         if goal.arrays or goal.array:
             return None
-        if not (seen := _in_balls(premises, conclusion, self._allowance)):
+        if not (seen := in_balls(premises, conclusion, self._allowance)):
             return None
         if not seen.agree:
             if self.suspect or not grows(family) or self._unconfirmed >= _MOST_UNCONFIRMED:
@@ -117,16 +117,20 @@ def grows(family: Family) -> bool:
 
 def _eventually(condition: Node, deadline: float) -> bool:
     """Whether it holds from some t on, by the signs and exponents of its parts."""
+    goal = Goal((Holds(condition),), {T.name: kinds.Large(1, None)}, {}, {T.name: T})
+    return holds_by_exponents(goal, deadline)
+
+
+def holds_by_exponents(goal: Goal, deadline: float) -> bool:
     if time.monotonic() > deadline:
         return False
-    goal = Goal((Holds(condition),), {T.name: kinds.Large(1, None)}, {}, {T.name: T})
     with suppress(NoMethod):
         replies = Solvers(deadline).linear(ways_to_fail(goal))
         return all(reply.answer == "unsat" for _, reply in replies)
     return False
 
 
-def _in_balls(premises: list[Node], conclusion: Node, allowance: Allowance) -> _Seen | None:
+def in_balls(premises: list[Node], conclusion: Node, allowance: Allowance) -> Seen | None:
     """What two large t show, if the premises hold there and the conclusion has a value."""
     ordinary = [x for x in premises if not any(isinstance(y, Order) for y in distinct_parts(x))]
     for powers in _POWERS:
@@ -139,9 +143,9 @@ def _in_balls(premises: list[Node], conclusion: Node, allowance: Allowance) -> _
                     return None
                 if isinstance(conclusion, Order):
                     found = (_ratios(at, *x, powers, conclusion) for x in conclusion.bounds)
-                    return next((each for each in found if each.agree), _Seen(False))
+                    return next((each for each in found if each.agree), Seen(False))
                 if not at[-1].truth(conclusion).holds:
-                    return _Seen(True)
+                    return Seen(True)
                 return _nearing_failure(at, conclusion, powers)
             except Undefined:
                 return None
@@ -150,22 +154,22 @@ def _in_balls(premises: list[Node], conclusion: Node, allowance: Allowance) -> _
 
 def _ratios(
     at: list[Evaluation], small: Node, large: Node, powers: Sequence[int], order: Order
-) -> _Seen:
+) -> Seen:
     a, b = at[-1].value(small), at[-1].value(large)
     if isinstance(a, float) or isinstance(b, float) or b < 0:
-        return _Seen(False)
+        return Seen(False)
     if b == 0:
         values = exact_numbers.describe(a), "0"
-        return _Seen(a != 0, tuple(map(Side, ("the bounded side", "its bound"), values)))
+        return Seen(a != 0, tuple(map(Side, ("the bounded side", "its bound"), values)))
     first, last = (each.value(written("abs(a)/b", a=small, b=large)) for each in at)
     if not last > first * _GROWING:
-        return _Seen(False)
+        return Seen(False)
     is_striking = not order.is_tilde and last > first * _SUSPICIOUS
     balls = map(algebraic.accurate_ball, (first, last))
-    return _Seen(True, _sides("the ratio", powers, balls), is_striking)
+    return Seen(True, _sides("the ratio", powers, balls), is_striking)
 
 
-def _nearing_failure(at: list[Evaluation], conclusion: Node, powers: Sequence[int]) -> _Seen:
+def _nearing_failure(at: list[Evaluation], conclusion: Node, powers: Sequence[int]) -> Seen:
     """Whether the sides of some comparison are drawing level, though it has not failed yet.
 
     log(log(t)) passes 50 only at a t that is too long to write.
@@ -177,8 +181,8 @@ def _nearing_failure(at: list[Evaluation], conclusion: Node, powers: Sequence[in
                 if last > first:
                     near, far = _sides("the ratio of its sides", powers, (first, last))
                     near = Side(f"only for larger t than these; {near.formula}", near.value)
-                    return _Seen(True, (near, far))
-    return _Seen(False)
+                    return Seen(True, (near, far))
+    return Seen(False)
 
 
 def _balance(at: Evaluation, comparison: tree.Comparison) -> arb:

@@ -38,9 +38,9 @@ Exponents = Mapping[str, tuple[int, int, int]]  # each variable's sign, its a an
 
 
 class FamilySearch:
-    def __init__(self, goal: Goal, deadline: float) -> None:
+    def __init__(self, goal: Goal, deadline: float, check: FamilyCheck | None = None) -> None:
         self._goal, self._solvers, self._checks = goal, Solvers(deadline), 0
-        self._check, self._tried = FamilyCheck(goal, deadline), set[tuple[Node, ...]]()
+        self._check, self._tried = check or FamilyCheck(goal, deadline), set[tuple[Node, ...]]()
 
     @property
     def suspect(self) -> Witness | None:
@@ -48,26 +48,28 @@ class FamilySearch:
         return self._check.suspect
 
     def refuting(self) -> Witness | None:
+        return next(filter(None, self.turns()), None)
+
+    def turns(self) -> Iterator[Witness | None]:
+        """Yields after every few families, with the one that refutes the goal if there is one."""
         goal = self._goal
         if goal.arrays or goal.array or not all(name.isidentifier() for name in goal.numbers):
-            return None
+            return
         if time.monotonic() > self._solvers.deadline:
-            return None
+            return
         with suppress(NoMethod):
             if next(self._solvers.linear(ways_to_fail(goal)))[1].answer == "unsat":
-                return None
+                return
             changes = (self._families(*each) for each in islice(_changes(goal), _MOST_CHANGES))
             searches = [next(changes), _plain_families(goal)]
             while searches and self._checks < _MOST_CHECKS + _MOST_PLAIN:
                 if time.monotonic() > self._solvers.deadline:
-                    return None
+                    return
                 # Each way of writing the variables has its turn.
                 if (families := next(search := searches.pop(0), None)) is not None:
                     searches.append(search)
-                    if found := self._first_that_refutes(families):
-                        return found
+                    yield self._first_that_refutes(families)
                 searches += changes
-        return None
 
     def _first_that_refutes(self, families: Iterator[Family]) -> Witness | None:
         for family in families:

@@ -1,17 +1,14 @@
 """What refutes a claim with an order of growth: a family, or a case whose bound is 0."""
 
 from contextlib import suppress
-from dataclasses import replace
 from typing import NamedTuple
 
 from margincheck.checks import kinds
 from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.templates import written
-from margincheck.checks.formula.tree import Logic, Order, Variable, variables_in
-from margincheck.checks.kernel.encoding.terms import NoMethod, Term
+from margincheck.checks.formula.tree import Logic, Order
+from margincheck.checks.kernel.encoding.terms import NoMethod
 from margincheck.checks.kernel.goal import goals_of
-from margincheck.checks.kernel.growth.algebra import Algebra
-from margincheck.checks.kernel.plain import plain
 from margincheck.checks.language.outcomes import Status, decide, witness
 from margincheck.checks.model import wording
 from margincheck.checks.model.claim import Claim, variant
@@ -19,7 +16,6 @@ from margincheck.checks.model.result import ShownCase, Witness
 from margincheck.checks.orders import families
 from margincheck.checks.orders.family_search import FamilySearch
 from margincheck.checks.orders.ratios import explicit
-from margincheck.checks.proving.methods.method import gap_of
 from margincheck.theory.errors import InvalidInput
 
 ANY_CONSTANT = 10**6  # for an order in a premise, where only some case is wanted
@@ -85,25 +81,3 @@ def negative_bound(claim: Claim, shown: Witness) -> NegativeBound:
     )
     error.shown = shown
     return error
-
-
-def family_against_every(claim: Claim, name: str, deadline: float) -> Witness | None:
-    """A family along which the claim fails for every positive value of the constant `name`."""
-    gap, constant, algebra = gap_of(plain(claim.conclusion)), Variable(name), Algebra()
-    if gap is None or name in variables_in(*claim.premises) or claim.over.arrays:
-        return None
-    with suppress(NoMethod):
-        line = algebra.coefficients(term := algebra.term(gap), constant)
-        rest = [algebra.formula(each * Term(term.below) ** -1) for each in line]
-        if len(rest) != 2 or name in variables_in(*rest):
-            return None
-        offset, slope = rest
-        # The claim is offset + c·slope ≥ 0, in which c is either too small or too large.
-        for form in ("max(-a, 0) == O(b)", "max(-b, 0) == O(a)"):
-            order = variant(claim, conclusion=written(form, a=offset, b=slope))
-            goal = goals_of(order)[-1]
-            goal = goal.assuming(written("b >= 0", b=goal.then.children[1]))
-            if found := FamilySearch(goal, deadline).refuting():
-                shown = replace(found.comparisons[0], relation=text(claim.conclusion))
-                return replace(found, comparisons=(shown,))
-    return None

@@ -71,6 +71,8 @@ def _is_worth_probing(reference: Reference) -> bool:
     if not isinstance(claim, Claim) or is_a_fact(claim):
         return False
     tally = Tally(claim)
+    if claim.existing:  # each probe of it is a whole search for values
+        return False
     return bool(claim.premises or claim.constants) and can_hunt(tally) and has_numeric_form(tally)
 
 

@@ -225,6 +225,8 @@ def _means_of_zero(premises: Iterable[Node]) -> Iterator[Node]:
         for each in distinct_parts(binder.body):
             if applies(each, "exp") and applies(exponent := unnamed(each.operands[0]), "*", "@"):
                 x, *others = [x for x in exponent.operands if x is not binder.index] or [each]
+                if applies(x := unnamed(x), "[]"):
+                    x = x.operands[0]
                 if not others and x.unbound and all(isinstance(y, Random) for y in x.unbound):
                     yield written("E(x) == 0", x=x)
 

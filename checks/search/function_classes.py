@@ -72,7 +72,7 @@ def _said_of(table: Variable, premise: Node) -> tuple[str, Node] | None:
 def _fitted(
     table: Variable, said: dict[Node, tuple[str, Node]]
 ) -> tuple[set[Node], Node, list[Node]]:
-    """The premises that are met, the table that meets them, and what that needs of the constants."""
+    """The premises that are met, the table that meets them, and what it needs of constants."""
 
     def given(*words: str) -> list[Node]:
         return [value for word, value in said.values() if word in words]

@@ -20,7 +20,7 @@ from margincheck.checks.search.constructions import constructed
 from margincheck.checks.search.float_claim import FloatClaim
 from margincheck.checks.search.hunter import Hunter, can_hunt, with_efforts
 from margincheck.checks.search.profiles import GLANCE
-from margincheck.checks.search.proposers import Proposer
+from margincheck.checks.search.proposers import Proposer, constructed_cases
 from margincheck.checks.search.proposers.corners import Corners
 from margincheck.checks.search.proposers.drawn import Drawn
 from margincheck.checks.search.proposers.large_laws import LargeLaws
@@ -260,6 +260,8 @@ class Investigation:
         if budget.cases:
             yield Drawn(self.tally, budget, self._seed, share, self.is_called_off), 0
         self._construct()
+        if hunter and constructed_cases.are_wanted(self.tally):
+            yield constructed_cases.ConstructedCases(self.tally, self._hunters[0], budget), 0
         yield from self._scouting()
         if hunter and not is_sampled(self.tally.claim):
             yield LargeSamples(self._hunters[0]), 0

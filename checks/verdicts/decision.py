@@ -32,6 +32,8 @@ def decide(claim: Statement, found: Dossier) -> Result:
     result = _heeding_lemmas(result, found)
     if result.verdict is Verdict.REFUTED:
         return result
+    if result.verdict in PASSES and (served := found.latest(evidence.Served)):
+        result = replace(result, constants=served.values, note=_joined(served.note, result.note))
     warnings = tuple(each.warning for each in found.every(evidence.EmptyBound))
     return replace(result, empty_bounds=warnings)
 

@@ -89,6 +89,8 @@ def as_expected(lemma: Claim) -> Lemma:
 
 def _as_judged(lemma: Claim, result: Result | None) -> Lemma:
     uses = f"it uses {lemma.id}, which"
+    if lemma.existing:
+        return Lemma(lemma, obstacle=f"{uses} has a constant that the prover cannot use")
     if result is None:
         return Lemma(lemma, obstacle=f"{uses} has no verdict")
     if Verdict.REFUTED in (result.verdict, lemma.expected):

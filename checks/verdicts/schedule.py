@@ -7,6 +7,7 @@ from functools import partial
 
 from margincheck.checks.formula.tree import Order
 from margincheck.checks.kernel.audit.failure import AuditFailed
+from margincheck.checks.language.existence import has_later_variables
 from margincheck.checks.language.sizes import is_sampled
 from margincheck.checks.model import evidence
 from margincheck.checks.model.claim import Claim
@@ -16,13 +17,22 @@ from margincheck.checks.orders.ratios import Ratios, round_up
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.investigation import Investigation
 from margincheck.checks.search.profiles import QUICK
-from margincheck.checks.verdicts.engines import cases, orders, prover, sampler, steps, study
+from margincheck.checks.verdicts.engines import (
+    cases,
+    existence,
+    orders,
+    prover,
+    sampler,
+    steps,
+    study,
+)
 from margincheck.checks.verdicts.engines.empty_bounds import empty_bounds
 from margincheck.checks.verdicts.inquiry import Inquiry
 from margincheck.checks.verdicts.turns import search_and_prove
 
 # The shares of the engines for an order, each of the time that is left when it begins.
 _EXPONENTS, _FAMILIES, _FIRST_RATIOS, _CONSTANTS, _RATIOS, _PREMISES = 0.3, 0.4, 0.3, 0.5, 0.7, 0.9
+_ONE_CASE, _EVERY_VALUE = 0.1, 0.35  # the same, for a constant that exists
 
 
 def examine_study(inquiry: Inquiry[StatisticalClaim]) -> None:
@@ -63,7 +73,9 @@ def _fails_in_our_own_code(inquiry: Inquiry[Claim]) -> bool:
 
 def examine_statement(inquiry: Inquiry[Claim]) -> None:
     """Gathers the evidence on whether the premises imply the conclusion."""
-    if inquiry.claim.is_asymptotic:
+    if inquiry.claim.existing:
+        _examine_existence(inquiry)
+    elif inquiry.claim.is_asymptotic:
         _examine_asymptotic(inquiry)
     elif is_sampled(inquiry.claim):
         inquiry.consult(sampler.tests)
@@ -72,6 +84,18 @@ def examine_statement(inquiry: Inquiry[Claim]) -> None:
         inquiry.consult(cases.tallied)
         if inquiry.found.has(evidence.Survived) and not inquiry.found.has(evidence.Proved):
             inquiry.consult(prover.own_argument)
+
+
+def _examine_existence(inquiry: Inquiry[Claim]) -> None:
+    claim, budget = inquiry.claim, inquiry.profile.budget
+    if not (has_later_variables(claim) or claim.is_asymptotic or is_sampled(claim)):
+        inquiry.consult(partial(existence.case_by_case, examine_statement))
+        return
+    for engine, share in ((existence.one_case, _ONE_CASE), (existence.family, _EVERY_VALUE)):
+        inquiry.consult(engine, budget.share(share))
+        if inquiry.found.has(evidence.Counterexample):
+            return
+    inquiry.consult(partial(existence.values, examine_statement))
 
 
 def _examine_asymptotic(inquiry: Inquiry[Claim]) -> None:

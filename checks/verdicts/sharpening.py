@@ -11,6 +11,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from margincheck.checks.formula.printing import text
+from margincheck.checks.language import existence
 from margincheck.checks.language.description import description
 from margincheck.checks.language.outcomes import Status, witness
 from margincheck.checks.language.sizes import is_sampled
@@ -94,9 +95,10 @@ def sharpen(
     claim = resolved(claim)
     if not isinstance(claim, Claim):
         raise InvalidInput(f"{claim.id} is a study with no formula, so it cannot be sharpened")
-    names = [constants] if isinstance(constants, str) else list(constants or claim.constants)
-    if unknown := [name for name in names if name not in claim.constants]:
-        known = ", ".join(claim.constants) or "none"
+    own = [*claim.constants, *claim.existing]
+    names = [constants] if isinstance(constants, str) else list(constants or own)
+    if unknown := [name for name in names if name not in own]:
+        known = ", ".join(own) or "none"
         raise InvalidInput(f"{claim.id} has no constant {unknown[0]}; its constants: {known}")
     effort = profile_named(profile).within(seconds, max_size)
     require_usable(claim)
@@ -120,6 +122,7 @@ class Sharpener:
         self._claim = variant(self._stated, steps=(), proof=None)
         most = 1 + len(claim.premises)
         most += len(self._names) * (2 * len(_FACTORS) + steps + _LAST_PROBES)
+        self._most_probes = most
         self._profile, self._prober = profile, _Prober(self._stated, profile, seed, most)
         self._cases: list[Case] = []  # every counterexample so far, to try on each later probe
         self._premises: list[PremiseFinding] = []
@@ -129,6 +132,7 @@ class Sharpener:
         """The verdict on the claim itself. A sampled claim counts as the first of its probes."""
         claim, prober = self._stated, self._prober
         is_a_probe = is_sampled(claim) and not claim.is_asymptotic
+        is_a_probe |= bool(claim.existing)  # its verdict would take all the time
         inquiry = judging.examined(
             claim,
             prober.next_profile() if is_a_probe else self._profile,
@@ -156,7 +160,14 @@ class Sharpener:
             keep(self._so_far(result))
         for name in self._names:
             is_proved = result.proof is not None
-            search = _ConstantSearch(self._claim, name, self._prober, self._cases, is_proved)
+            claim, prober = self._claim, self._prober
+            if name in claim.existing:
+                if existence.earlier_than_all(claim) or name not in result.constants:
+                    continue  # it has no one value to move
+                served = {each: Fraction(value) for each, value in result.constants.items()}
+                claim = existence.with_values(claim, served)
+                prober = _Prober(claim, self._profile, self._seed, self._most_probes)
+            search = _ConstantSearch(claim, name, prober, self._cases, is_proved)
             self._searches.append(search)
             for value in search.values(self._steps):
                 search.probe(value)
@@ -191,7 +202,10 @@ class Sharpener:
     def _so_far(self, result: Result) -> Sharpened:
         constants = [search.finding() for search in self._searches]
         for found in constants:
-            if found.held_at is None and found.failure:
+            if found.held_at is None and found.failure and found.name in self._claim.existing:
+                note = f"the value that served for {found.name} was refuted by a longer search"
+                result = replace(result, verdict=Verdict.INCONCLUSIVE, note=note, constants={})
+            elif found.held_at is None and found.failure:
                 result = self._overturned(result, found.failure)
         unfinished = "the time ran out" if self._profile.budget.expired else ""
         return Sharpened(result, tuple(self._premises), constants, unfinished)
@@ -207,7 +221,7 @@ class Sharpener:
 
 def _is_exact(claim: Claim) -> bool:
     """Whether one case, decided exactly, is what refutes it."""
-    return not (claim.is_asymptotic or is_sampled(claim))
+    return not (claim.existing or claim.is_asymptotic or is_sampled(claim))
 
 
 class _Probe(NamedTuple):
@@ -362,7 +376,7 @@ class _ConstantSearch:
     def _first_cases(self) -> Sequence[Case]:
         """The counterexamples so far. Of a sampled claim that is the last, and no family is one."""
         claim, failure = self._claim, self._refuted.failure if self._refuted else None
-        if failure is None or claim.is_asymptotic:
+        if failure is None or claim.is_asymptotic or claim.existing:
             return self._cases
         return [*self._cases, claim.over.read(failure.case, claim.variable_names)]
 

@@ -7,14 +7,14 @@ from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from margincheck.checks import claims
-from margincheck.checks.language import description
+from margincheck.checks.language import description, existence
 from margincheck.checks.language.outcomes import Outcome, Status, decide, witness
 from margincheck.checks.language.sizes import is_sampled
 from margincheck.checks.model import wording
 from margincheck.checks.model.claim import Claim, without_unread
 from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Evidence
-from margincheck.checks.orders import refuting
+from margincheck.checks.orders import every_value, refuting
 from margincheck.checks.running.jobs import Stopped
 from margincheck.checks.running.selection import select_one
 from margincheck.checks.running.stopping import time_limit
@@ -76,8 +76,11 @@ def run(options: Namespace) -> Exit:
 
 def _counterexample(found: Document, options: Namespace, limit: Limit) -> _Replayed:
     claim = without_unread(_claim(found, options.claims))
-    if claim.is_asymptotic:
-        return _family(claim, documents.field(found, "counterexample", dict), limit)
+    statement, saved = description.statement(claim), documents.field(found, "counterexample", dict)
+    if claim.is_asymptotic or (claim.existing and _is_a_family(found, claim)):
+        return _family(claim, saved, limit)
+    if claim.existing:
+        claim = existence.on_each_case(claim)
     case = counterexamples.case_of(found, claim)
     if misfit := claim.over.misfit(case):
         outcome = Outcome(Status.PREMISE_UNMET, reason=f"its {misfit} is outside the domain")
@@ -92,15 +95,24 @@ def _counterexample(found: Document, options: Namespace, limit: Limit) -> _Repla
         reason += ", in floating point"
     reason += f": {outcome.reason}" if outcome.reason else ""
     shown = witness(claim, case) if outcome.status in (Status.FAILS, Status.HOLDS) else None
-    statement = description.statement(claim)
     fields = {"reason": reason, "id": claim.id, "evidence": claim.evidence, "statement": statement}
     fields["comparisons"] = asdict(shown)["comparisons"] if shown else []  # type: ignore[assignment]
     lines = [reason, f"  {statement}", *(wording.witness_lines(shown) if shown else [])]
     return _Replayed(confirmed, fields, lines)
 
 
+def _is_a_family(found: Document, claim: Claim) -> bool:
+    """Whether some variable is given by a formula, and not by a number."""
+    try:
+        counterexamples.case_of(found, claim)
+    except InvalidInput:
+        return not claim.over.arrays
+    return is_sampled(claim)
+
+
 def _family(claim: Claim, saved: Document, limit: Limit) -> _Replayed:
-    shown = refuting.replayed(claim, saved, time.monotonic() + (limit.for_search() or math.inf))
+    replayed = every_value.replayed if claim.existing else refuting.replayed
+    shown = replayed(claim, saved, time.monotonic() + (limit.for_search() or math.inf))
     reason = (
         "the premises hold, and no constant will do" if shown else "it is not shown to fail there"
     )

@@ -45,6 +45,8 @@ def search_and_show(claim: Claim, options: Namespace, limit: Limit) -> Exit:
         elif options.save and result.proof and result.verdict is Verdict.PROVED:
             typed = {name: getattr(options, name) for name in ("over", "let", "given", "using")}
             typed |= {"then": options.then[0], "steps": options.step}
+            if result.constants:
+                typed["constants"] = result.constants
             documents.write(options.save, stored_proofs.as_text(typed, result))
             result = replace(result, saved_as=str(options.save))
         elif options.save and result.verdict is Verdict.PROVED:

@@ -11,20 +11,23 @@ from margincheck.checks.gradients.compiling import Compiler
 from margincheck.checks.gradients.operation_steps import gradients_of
 from margincheck.checks.gradients.program import NoGradient, Program
 from margincheck.checks.operations.entry import ArrayOperation, Whole
+from margincheck.checks.operations.function_values import SUBJECT
 from margincheck.checks.search.float_claim import FloatClaim
 
 pytestmark = pytest.mark.filterwarnings("ignore:invalid value")
+
 STEP = 1e-6
 # Those that only fit some shapes are held to their slopes in whole formulas, further down.
 SHAPED = {"a part", "in rows", "a block", "squares of blocks", "as weights"}
 WITH_GRADIENTS = [x for x in operations.ALL if any(gradients_of(x)) and x.name not in SHAPED]
 
 
-def test_only_a_labellings_margin_lacks_a_gradient():
+def test_only_a_labellings_margin_and_a_functions_table_lack_a_gradient():
     moving = (
         x for x in operations.ALL if x.whole is not Whole.ALWAYS and getattr(x, "operands", 1) != 0
     )
-    assert [each.name for each in moving if not gradients_of(each)] == ["svm_margin"]
+    lacking = (each for each in moving if not gradients_of(each))
+    assert [x.name for x in lacking if x.beyond_the_prover != SUBJECT] == ["svm_margin"]
 
 
 def operands_for(operation, rng):

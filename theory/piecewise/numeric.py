@@ -93,7 +93,7 @@ def greatest_curvature(parts: Parts) -> Floats:
 
 
 def steepest_squared(parts: Parts) -> Floats:
-    """A bound on the squared gradient, if the outer stretches are straight. It takes exact numbers."""
+    """A bound on the squared gradient, if the outer stretches are straight. Exact numbers fit."""
     own = slopes_at_knots(parts)
     planes = np.concatenate([0 * parts.slope, parts.planes], axis=-1)
     ends = (np.abs(end[..., None] + planes) for end in (own.min(axis=-1), own.max(axis=-1)))

@@ -80,7 +80,7 @@ class Spline:
 
     def least_value(self) -> Extended:
         first, last = self.pieces[0], self.pieces[-1]
-        if (first.square, -first.linear) < (0, 0) or (last.square, last.linear) < (0, 0):
+        if min((first.square, -first.linear), (last.square, last.linear)) < (_ZERO, _ZERO):
             return -math.inf
         turns = [-each.linear / each.square / 2 for each in self.pieces if each.square]
         return min(self.at(y).value(y) for y in (_ZERO, *self.cuts, *turns))
@@ -90,7 +90,7 @@ class Plane(NamedTuple):
     slopes: Vector
     offset: Fraction
 
-    def value(self, y: Sequence[Any]) -> Any:
+    def value(self, y: Sequence[Any] | Exacts) -> Any:
         return sum((x * slope for x, slope in zip(y, self.slopes, strict=True)), self.offset)
 
 
@@ -168,7 +168,7 @@ class PiecewiseFunction:
     @property
     def _may_hide_a_kink(self) -> bool:
         """Whether two planes may meet along a kink that bends the other way, and so undo it."""
-        gaps = (np.subtract(a.slopes, b.slopes) for a in self.planes for b in self.planes)
+        gaps = (np.array(a.slopes) - np.array(b.slopes) for a in self.planes for b in self.planes)
         axes = {int(np.flatnonzero(gap)[0]) for gap in gaps if np.count_nonzero(gap) == 1}
         return any(min(self.splines[axis].kinks.values(), default=0) < 0 for axis in axes)
 

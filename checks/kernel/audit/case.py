@@ -166,7 +166,7 @@ class Case(Unmeasured):
         """The value of a formula where its draws have this outcome. A condition is 1 or 0."""
         outer, self._bound = self._bound, {**self._bound, **outcome}
         try:
-            self._spend(1)
-            return Fraction(self._decides([node])) if node.is_condition else self.value(node)
+            self.spend(1)
+            return Fraction(self.decides([node])) if node.is_condition else self.value(node)
         finally:
             self._bound = outer

@@ -44,7 +44,7 @@ _ZERO_AND_ONE = {number(0), number(1)}
 def empty_bounds(inquiry: Inquiry[Claim], budget: Budget) -> Iterator[EmptyBound]:
     """A warning for each part of the conclusion that held whatever its probabilities were."""
     claim = inquiry.claim
-    if not claim.chances or any(has(each, Order) for each in claim.formulas):
+    if not claim.chances or claim.existing or any(has(each, Order) for each in claim.formulas):
         return
     search = _SEARCH.within(budget.seconds_left * _SHARE_OF_TIME)
     for part in dict.fromkeys(conjuncts(claim.conclusion)):

@@ -14,20 +14,20 @@ from margincheck.checks.kernel.encoding.terms import NoMethod
 from margincheck.checks.kernel.goal import goals_of
 from margincheck.checks.kernel.growth.magnitudes import Magnitudes
 from margincheck.checks.kernel.solvers import Solvers
+from margincheck.checks.language import existence
 from margincheck.checks.language.outcomes import witness
 from margincheck.checks.language.sizes import is_sampled
 from margincheck.checks.model import evidence
 from margincheck.checks.model.claim import Claim, variant
 from margincheck.checks.model.evidence import Piece
 from margincheck.checks.model.result import PASSES, Witness
-from margincheck.checks.orders import families
+from margincheck.checks.orders import every_value, families
 from margincheck.checks.orders.pushing import closing_in
 from margincheck.checks.orders.ratios import THRESHOLD, Ratios, explicit
 from margincheck.checks.orders.refuting import (
     ANY_CONSTANT,
     NegativeBound,
     family_against,
-    family_against_every,
     has_limits,
     negative_bound,
 )
@@ -75,12 +75,14 @@ def family_for_any_value(
     for name in names:
         if claim.constants[name] <= 0:
             continue
-        if failure := family_against_every(claim, name, budget.deadline):
+        if found := every_value.family_against(
+            existence.for_some_value(claim, name), budget.deadline
+        ):
             note = f"no positive value of {name} will do"
             if known := inquiry.found.latest(evidence.Counterexample):
                 yield replace(known, note=note)
             else:
-                yield evidence.Counterexample(failure, f"{note}: {_ALONG}")
+                yield evidence.Counterexample(found.witness, f"{note}: {_ALONG}")
             return
 
 
