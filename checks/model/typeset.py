@@ -1,5 +1,6 @@
 """LaTeX as MathML, which browsers draw offline. Users may write it, so none is trusted."""
 
+import base64
 import html
 from collections.abc import Mapping, Sequence
 from xml.etree.ElementTree import Element
@@ -8,6 +9,7 @@ from latex2mathml.converter import convert_to_element
 from markupsafe import Markup
 
 from margincheck.checks.model import wording
+from margincheck.checks.model.plots import plots_of
 from margincheck.checks.model.result import Result
 
 _TAGS = {"math", "mi", "mn", "mo", "mtext", "mspace", "mfrac", "msqrt", "mroot", "mstyle"}
@@ -25,7 +27,10 @@ def result_html(result: Result) -> str:
     latex = formula(result.about["latex"]) if result.about else ""
     parts = wording.headline(result), mathml(latex) if latex else result.about.get("says", "")
     page = Markup("<p><b>{}</b></p><p>{}</p><pre>{}</pre>")
-    return str(page.format(*parts, "\n".join(wording.details(result))))
+    image = Markup('<img src="data:image/svg+xml;base64,{}" alt="A plot of {}">')
+    plots = plots_of(result.failure.case) if result.failure else {}
+    images = (image.format(base64.b64encode(svg).decode(), name) for name, svg in plots.items())
+    return str(page.format(*parts, "\n".join(wording.details(result))) + Markup().join(images))
 
 
 def mathml(latex: str) -> Markup:

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from margincheck.checks.model import pasting
 from margincheck.checks.model.result import (
     Evidence,
     Proof,
@@ -42,7 +43,8 @@ def as_json(result: Result) -> dict[str, object]:
     """The result as JSON. The time is left out, so that one seed always gives one document."""
     found = asdict(replace(result, proof=None, about={}))
     fields = {name: x for name, x in found.items() if name not in ("seconds", "about")}
-    return {**fields, **result.about, "proof": proof_json(result.proof)}
+    constants = {**result.about.get("constants", {}), **result.constants}
+    return {**fields, **result.about, "constants": constants, "proof": proof_json(result.proof)}
 
 
 def proof_json(proof: Proof | None) -> dict[str, object] | None:
@@ -102,6 +104,9 @@ def details(result: Result) -> list[str]:
         saved = " (saved earlier)" if result.replayed else ""
         lines += [f"  Counterexample{saved}, {confirmation(result.evidence)}:"]
         lines += witness_lines(result.failure)
+        is_typed = str(result.about.get("statement")).startswith("let ")
+        if is_typed and (flags := pasting.flags(result.failure.case)):
+            lines.append(f"    To paste it back: {flags}")
     if result.suspect:
         lines += ["  Suspect case:", *witness_lines(result.suspect, is_decided=False)]
     if result.largest_violation and result.largest_violation != result.failure:
@@ -237,8 +242,8 @@ def case_lines(case: ShownCase) -> list[str]:
         elif isinstance(value, Mapping) and "formula" in value:
             lines.append(f"    {name}(x) = {value['formula']}")
         elif isinstance(value, Mapping) and isinstance(value["weights"][0], list):
-            rows = enumerate(zip(value["atoms"], value["weights"], strict=True), 1)
-            for place, (atoms, weights) in rows:
+            laws = zip(value["atoms"], value["weights"], strict=True)
+            for place, (atoms, weights) in enumerate(laws, 1):
                 lines += _law_lines(f"{name}[{place}]", {"atoms": atoms, "weights": weights})
         elif isinstance(value, Mapping):
             lines += _law_lines(name, value)

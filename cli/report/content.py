@@ -8,6 +8,7 @@ from typing import Any
 
 from margincheck.checks.model import wording
 from margincheck.checks.model.claim import Origin, Source
+from margincheck.checks.model.plots import plots_of
 from margincheck.checks.model.result import Evidence, Result, Verdict
 from margincheck.checks.verdicts import sharpened
 from margincheck.checks.verdicts.sharpened import ConstantFinding
@@ -40,6 +41,7 @@ def of(results: Sequence[Result]) -> dict[str, Any]:
         "counts": {verdict: counts[verdict] for verdict in Verdict if counts[verdict]},
         "meanings": MEANINGS,
         "amiss": [view for view in views if not view["as_expected"]],
+        "plots": [plot for view in views for plot in view["plots"]],
         "topics": [
             (topic, list(group)) for topic, group in groupby(views, lambda view: view["topic"])
         ],
@@ -83,6 +85,7 @@ def _view(result: Result, anchor: str, anchors: Mapping[str, str]) -> dict[str, 
     closest = result.closest if result.verdict is Verdict.HELD else None
     shown = result.failure or result.suspect or closest
     lines = wording.witness_lines(shown, is_decided=shown is not result.suspect) if shown else []
+    plots = plots_of(result.failure.case) if result.failure else {}
     premises, facts_used = about["premise_findings"], result.proof.facts if result.proof else ()
     return {
         **about,
@@ -99,6 +102,10 @@ def _view(result: Result, anchor: str, anchors: Mapping[str, str]) -> dict[str, 
         "step_lines": "\n".join([*wording.step_lines(result), *_proof_lines(result)]),
         "case_title": _case_title(result),
         "case": "\n".join(line[4:] for line in lines),
+        "plots": [
+            {"name": name, "file": f"figures/{anchor}-function-{number}.svg", "svg": svg}
+            for number, (name, svg) in enumerate(plots.items(), 1)
+        ],
         "bases": [
             (id, anchors[id])
             for id in facts_used or result.follows_from or about["rests_on"]

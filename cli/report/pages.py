@@ -56,6 +56,7 @@ def _drawn(report: Mapping[str, Any]) -> dict[str, str | bytes]:
         "diagram": None,
     }
     pictures = {f"figures/{figure.name}.svg": figure.svg for figure in values["figures"]}
+    pictures |= {plot["file"]: plot["svg"] for plot in values["plots"]}
     with story.left_out_if_it_fails("diagram"):
         if layout := diagram.of(results):
             svg = _template("diagram.svg").render(values, diagram=layout)
