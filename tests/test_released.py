@@ -23,7 +23,7 @@ PACKAGES = {"theory": theory, "checks": checks, "checks.strategies": checks.stra
 WORDS = {"checks.points": checks.points, "checks.spectra": checks.spectra}
 DATA = f"{ROOT / 'examples' / 'synthetic.csv'} --label label --gamma 1"
 EXAMPLES = [
-    "verify k-as-sum k-strict-tail sub-gaussian-tail --report out --jobs 1",
+    "verify k-as-sum k-strict-tail norm-upper-bound --report out --jobs 1",
     "report out/report.json again",
     "list",
     "show eigenvalue-lemma",

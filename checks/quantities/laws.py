@@ -5,8 +5,7 @@ from fractions import Fraction
 import sympy
 from hypothesis import strategies as st
 
-from margincheck.checks.kinds import Integer, Real, Variable
-from margincheck.checks.kinds.cases import cases_of
+from margincheck.checks.kinds import Integer, Real
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.strategies.numbers import positive_rationals, proper_fractions
 from margincheck.theory.distributions.laws import (
@@ -49,8 +48,3 @@ domain = Domain(
     v=Real(),
     t=Real(None),
 )
-
-
-def with_variables(**more: Variable) -> Domain:
-    variables = {**domain.variables, **more}
-    return Domain(domain.name, cases_of(variables, domain.strategy), **variables)

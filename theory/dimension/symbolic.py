@@ -7,7 +7,7 @@ from fractions import Fraction
 from operator import add
 
 from margincheck.theory.arithmetic import rational
-from margincheck.theory.arithmetic.algebraic import Algebraic, Exact, folded, sqrt, to_fraction
+from margincheck.theory.arithmetic.algebraic import Algebraic, Exact, folded, to_fraction
 from margincheck.theory.arithmetic.rational import Matrix, Vector
 from margincheck.theory.arithmetic.runs import Runs
 
@@ -68,13 +68,6 @@ def matrix_k_gamma(moment: Matrix, gamma2: Exact) -> int:
 def norm_bound(trace: Exact, gamma2: Exact) -> int:
     """The bound on kγ that the mean squared norm alone gives."""
     return max(1, math.ceil(trace / gamma2))
-
-
-def rescaled_variances(variances: Vector, gamma: Fraction) -> list[Exact]:
-    """The variances after coordinate i is multiplied by min(1/γ, 1/√λi)."""
-    factors = [min(1 / gamma, 1 / sqrt(value)) if value else 1 / gamma for value in variances]
-    squares = [f if isinstance(f, Fraction) else f.simplified() for f in (x**2 for x in factors)]
-    return [value * square for value, square in zip(variances, squares, strict=True)]
 
 
 def complement_projection(removed: Matrix) -> Matrix:

@@ -101,11 +101,6 @@ class Product(Distribution):
         weights = enumerate(self._weights(direction))
         return sympy.Mul(*(self.law(i).mgf(weight * t) for i, weight in weights))
 
-    def moment2_along(self, direction: Vector) -> Expr:
-        """Σ ai²Bi²: the square of a moment of ⟨a,x⟩."""
-        weights = enumerate(self._weights(direction))
-        return sympy.Add(*(weight**2 * self.law(i).relative_moment2() for i, weight in weights))
-
     def __str__(self) -> str:
         laws = ", ".join(map(str, self.laws))
         used = self.trimmed().variances

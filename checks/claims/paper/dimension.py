@@ -9,16 +9,15 @@ from sympy import And, Eq, Equivalent, ceiling
 from margincheck.checks import strategies
 from margincheck.checks.claims.steps import identical, positive
 from margincheck.checks.claims.written import claims_beside
-from margincheck.checks.kinds import Array, Integer, Real
+from margincheck.checks.kinds import Integer, Real
 from margincheck.checks.model.claim import Claim, derived, reconstructed
 from margincheck.checks.model.domain import Domain
 from margincheck.checks.python.quantity import quantity
 from margincheck.checks.quantities import moments
-from margincheck.checks.quantities.moments import b, k_of_distribution
+from margincheck.checks.quantities.moments import b
 from margincheck.checks.quantities.spectra import k
-from margincheck.checks.strategies.numbers import positive_rationals, scales
-from margincheck.theory.arithmetic import rational
-from margincheck.theory.arithmetic.rational import Matrix, Vector
+from margincheck.checks.strategies.numbers import positive_rationals
+from margincheck.theory.arithmetic.rational import Vector
 from margincheck.theory.dimension import closed_forms, symbolic
 
 solvable_covariances = moments.covariances.drawn_from(
@@ -45,59 +44,6 @@ k_from_spectrum = Claim(
 )
 
 WRITTEN = claims_beside(__file__)
-
-
-@st.composite
-def _transformations(draw: st.DrawFn) -> dict[str, object]:
-    case = draw(moments.distribution_cases(max_size=5))
-    rotation = draw(strategies.rotations(len(case["points"][0])))
-    return {**case, "rotation": rotation, "factor": draw(positive_rationals()) * draw(scales())}
-
-
-def is_orthogonal(rotation: Matrix) -> bool:
-    identity = rational.diagonal([1] * len(rotation))
-    return rational.multiply(rotation, rational.transpose(rotation)) == identity
-
-
-k_rotated = quantity(
-    "k_rotated",
-    latex=r"k_\gamma(Ux)",
-    meaning="kγ after the rotation U",
-    exact=lambda points, weights, gamma, rotation: k_of_distribution(
-        rational.multiply(points, rotation), weights, gamma
-    ),
-)
-k_padded = quantity(
-    "k_padded",
-    latex=r"k_\gamma((0, x, 0))",
-    meaning="kγ with a zero coordinate before the others and one after",
-    exact=lambda points, weights, gamma: k_of_distribution(
-        tuple((Fraction(0), *x, Fraction(0)) for x in points), weights, gamma
-    ),
-)
-k_scaled = quantity(
-    "k_scaled",
-    latex=r"k_{c\gamma}(cx)",
-    meaning="kγ with x and γ multiplied by the factor c",
-    exact=lambda points, weights, gamma, factor: k_of_distribution(
-        rational.scaled(points, factor), weights, gamma * factor
-    ),
-)
-k_invariance = Claim(
-    "k-invariance",
-    says="Rotating, adding zero coordinates, and scaling x and γ alike leave kγ unchanged.",
-    origin=derived(),
-    rests_on=["k-from-spectrum"],
-    over=Domain(
-        "transformed distributions",
-        _transformations(),
-        **moments.distributions.variables,
-        rotation=Array(("d", "d")),
-        factor=Real(),
-    ),
-    given=[quantity("is_orthogonal", latex=r"UU^\top = I", exact=is_orthogonal)],
-    then=And(*(Eq(other, moments.distribution_k) for other in (k_rotated, k_padded, k_scaled))),
-)
 
 
 @st.composite

@@ -1,28 +1,21 @@
 """Sub-Gaussian variables: Definition 2.2 of the paper, and the families that meet it."""
 
-import math
 from collections.abc import Callable
 from fractions import Fraction
 
-import numpy as np
 import sympy
 from hypothesis import strategies as st
-from sympy import And, Eq, Rational, factorial, log
+from sympy import And, Rational, factorial, log
 
 from margincheck.checks.claims.steps import identical
-from margincheck.checks.kinds import Array, Integer, Real
+from margincheck.checks.claims.written import claims_beside
+from margincheck.checks.kinds import Integer, Real
 from margincheck.checks.model.claim import Claim, derived
 from margincheck.checks.model.domain import Domain
-from margincheck.checks.model.statistical import Findings, StatisticalClaim
 from margincheck.checks.python.quantity import quantity
 from margincheck.checks.quantities import laws as law_cases
 from margincheck.checks.quantities.laws import moment_room, numbered_law
-from margincheck.checks.statistics.hypotheses import chance_at_most
-from margincheck.checks.statistics.lab import Lab
-from margincheck.checks.strategies import distributional
-from margincheck.theory.arithmetic.rational import Vector
 from margincheck.theory.distributions.laws import Gaussian, Law, Sign, Uniform, kearns_saul
-from margincheck.theory.distributions.points import Product
 
 _NEARLY = Rational(999_999, 10**6)
 
@@ -140,65 +133,4 @@ bernoulli_moment_is_unbounded = Claim(
 )
 
 
-def _room_along(laws: tuple[Law, ...], weights: Vector, t: Fraction) -> sympy.Expr:
-    product = Product(laws, tuple(Fraction(i + 1, 2) for i in range(len(weights))))
-    at = Rational(t)
-    return moment_room(product.mgf_along(weights, at), product.moment2_along(weights), at)
-
-
-def _sum_room(weights: Vector, law: int, p: Fraction, v: Fraction, t: Fraction) -> sympy.Expr:
-    chosen = tuple(numbered_law((law + i) % law_cases.COUNT, p, v) for i in range(len(weights)))
-    return _room_along(chosen, weights, t)
-
-
-moment_of_sum = Claim(
-    "moment-of-sum",
-    says="For independent coordinates with moments Bi, ⟨a,x⟩ has the moment √Σ ai²Bi².",
-    origin=derived(),
-    rests_on=["relative-moments"],
-    over=law_cases.with_variables(weights=Array(("d",), low=-2, high=2)),
-    then=And(
-        quantity(
-            "sum_room",
-            latex=r"\textstyle\sum a_i^2B_i^2\,t^2/2 - \ln\mathbb{E}e^{t\langle a,x\rangle}",
-            meaning="Σ ai²Bi²·t²/2 − ln E exp(t⟨a,x⟩), with the laws taken in turn",
-            exact=_sum_room,
-        )
-        >= 0,
-        Eq(
-            quantity(
-                "gaussian_sum_room",
-                latex=r"\sum a_i^2\sigma_i^2t^2/2 - \ln\mathbb{E}e^{t\langle a,g\rangle}",
-                meaning="the same for a Gaussian g",
-                exact=lambda weights, t: _room_along((Gaussian(),), weights, t),
-            ),
-            0,
-        ),
-    ),
-)
-
-
-def _tail_study(lab: Lab) -> Findings:
-    tests, twin = [], []
-    count = lab.sized(20_000, 200_000, 2_000_000)
-    generated = lab.generated(distributional.laws(), lab.sized(3, 8, 11))
-    for law in dict.fromkeys([Gaussian(), *generated]):
-        sizes = np.abs(law.sample(lab.trials.named(law).rng(), (count,)))
-        moment2 = float(law.relative_moment2() or math.inf)
-        for t in (1.25, 1.5, 2, 2.5, 3, 4):
-            what, exponent = f"|x| ≥ {t} for {law}", -(t**2) / (2 * moment2)
-            tests.append(chance_at_most(what, sizes >= t, 2 * math.exp(exponent)))
-            twin.append(chance_at_most(what, sizes >= t, 2 * math.exp(2 * exponent)))
-    return Findings(tests, twin)
-
-
-sub_gaussian_tail = StatisticalClaim(
-    "sub-gaussian-tail",
-    says="A variable with moment B has P[|x| ≥ t] ≤ 2 exp(−t²/(2B²)).",
-    latex=r"P[|x| \geq t] \leq 2\exp(-t^2/(2B^2))",
-    origin=derived("used in Section 4"),
-    rests_on=["relative-moments"],
-    study=_tail_study,
-    tested="the bound itself, for generated laws and t from 1.25 to 4 deviations",
-    twin="the bound with B² in place of 2B²",
-)
+WRITTEN = claims_beside(__file__)
