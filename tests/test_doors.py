@@ -85,6 +85,59 @@ FEATURES = {
         true="c*x*y <= x^2 + y^2",
         false="c*x*y <= x^2",
     ),
+    "several": Feature(
+        {"let": ["A: psd(2)[T]", "B = stack(A[1], [1, 2])[2..3]"]},
+        true="sum(trace(A[t]) for t in 1..T) >= B[1, 2]",
+        false="sum(trace(A[t]) for t in 1..T) >= B[2, 2]",
+        verdict="held",
+    ),
+    "product": Feature(
+        {"let": ["D: product(2)", "x ~ D"]},
+        true="E(x[1]*x[2]) == E(x[1])*E(x[2])",
+        false="E(x[1]*x[1]) == E(x[1])*E(x[1])",
+        verdict="held",
+    ),
+    "written-law": Feature(
+        {"let": ["a: real", "D = law([a, 1], [1/3, 2/3])", "x ~ D", "y ~ chi2(2)"]},
+        true="Var(x) >= 0",
+        false="Var(x) <= P(y > 1)",
+        verdict="held",
+    ),
+    "system": Feature(
+        {"let": ["n: natural", "a(0) = 1", "b(0) = 0", "a(t) = 1 + b(t - 1)", "b(t) = a(t)"]},
+        true="b(n) == n",
+        false="a(n) <= 7",
+        verdict="held",
+    ),
+    "sup": Feature(
+        {"let": ["v: vector(n)"], "if": ["n <= 4"]},
+        true="sup(w @ v for w in vector(n) if norm(w) <= 1) == norm(v)",
+        false="sup(w @ v for w in vector(n) if norm(w) <= 1) <= norm(v, oo)",
+        verdict="held",
+    ),
+    "for-all": Feature(
+        {"let": ["D: distribution", "x ~ D", "B: positive"], "if": ["subgaussian(x, B)"]},
+        true="Var(x) <= B^2",
+        false="P(x >= B) <= 1/3",
+        verdict="held",
+    ),
+    "some-constant": Feature(
+        {"let": ["c: some positive", "x: positive"], "if": ["x >= 1"]},
+        true="3*x + 1 <= c*x",
+        false="x^2 <= c*x",
+    ),
+    "class": Feature(
+        {"let": ["F: signs(m)[N]"]},
+        true="2^vc_dimension(F) <= packing_number(F, 1)",
+        false="covering_number(F, 1) <= 2^vc_dimension(F)",
+        verdict="held",
+    ),
+    "function": Feature(
+        {"let": ["f: function", "a, b: real"], "if": ["convex(f)"]},
+        true="f(b) >= f(a) + grad(f, a)*(b - a)",
+        false="f(b) >= f(a) + grad(f, b)*(b - a)",
+        verdict="held",
+    ),
     "points": Feature({"over": "points"}, true="margin^2 <= radius2", false="radius2 <= margin^2"),
     "spectra": Feature({"over": "spectra"}, true="k_gamma(gamma) <= d", false="k_gamma(gamma) < d"),
 }
@@ -128,7 +181,7 @@ def claim(feature, then, **details):
     return conjecture("mine", **parts, then=then, **details)
 
 
-@pytest.mark.sweep("order", "spectra")
+@pytest.mark.sweep("order", "spectra", "some-constant", "function")
 @each_typed_feature
 def test_try(run, feature):
     true = run("try", *flags(feature, feature.true), *SHORT, "--json")
@@ -139,7 +192,7 @@ def test_try(run, feature):
     assert run("replay", "found.json", "--json").json["confirmed"] is True
 
 
-@pytest.mark.sweep("order")
+@pytest.mark.sweep("order", "some-constant")
 @each_typed_feature
 def test_prove(run, folder, feature):
     if feature.verdict == "proved":
@@ -160,7 +213,8 @@ def test_sharpen(run, saved, feature):
     true = run("sharpen", "lemmas.toml::true", *effort)
     assert (true.status, true.json["verdict"]) == (0, feature.verdict.replace("proved", "held"))
     assert len(true.json["premises"]) == len(feature.parts.get("if", []))
-    assert len(true.json["constants"]) == len(feature.parts.get("constants", {}))
+    existing = [line for line in feature.parts.get("let", []) if "some positive" in line]
+    assert len(true.json["constants"]) == len(feature.parts.get("constants", existing))
     false = run("sharpen", "lemmas.toml::false", *effort)
     assert (false.status, false.json["verdict"]) == (1, "refuted")
 

@@ -113,7 +113,7 @@ def test_no_value_lies_above_a_sups_upper_bound_and_some_come_near_its_lower_one
         exact += not isinstance(found, Bracket)
         near += lower <= best + 0.3 + abs(best) / 5
         # A grid can miss a sup that lies far out or at a pole, but not one in a box.
-        if "weights" in clause or "if norm(w, 1) <= 1" in clause and clause.count(" if ") == 1:
+        if "weights" in clause or ("if norm(w, 1) <= 1" in clause and clause.count(" if ") == 1):
             assert lower <= best + 1, (objective, clause)
     assert min(bounded, exact, near) > COUNT / 3
 

@@ -1,0 +1,20 @@
+"""Each statement of examples/paper_lemmas.toml gets its verdict."""
+
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from margincheck.checks import check, conjecture
+
+EXAMPLES = Path(__file__).parents[2] / "examples" / "paper_lemmas.toml"
+LEMMAS = tomllib.loads(EXAMPLES.read_text(encoding="utf-8"))
+SLIPS = [id for id, lemma in LEMMAS.items() if lemma.get("expected") == "refuted"]
+
+
+@pytest.mark.sweep(*SLIPS, "pell", "sauer", "gradient-descent", "least-form")
+@pytest.mark.parametrize("id", LEMMAS)
+def test_it_gets_its_verdict(id):
+    parts = {"given" if key == "if" else key: value for key, value in LEMMAS[id].items()}
+    result = check(conjecture(id, **parts), profile="quick")
+    assert result, str(result)
