@@ -162,7 +162,14 @@ class FunctionCalls:
             raise InvalidInput(
                 f"for grad, {name} must take a number or a vector, and give a number"
             )
-        return bound_to(gradient(value, x, self._reader.written), {x: point})
+        # The gradient shares its parts with the formula, so they are counted once.
+        before = self._scope.parts_read
+
+        def written(form: str, **values: Node) -> Node:
+            self._scope.parts_read = before
+            return self._reader.written(form, **values)
+
+        return bound_to(gradient(value, x, written), {x: point})
 
     def _on_each_entry(
         self, name: str, form: Abbreviation, array: Node, *, is_a_slope: bool

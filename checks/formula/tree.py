@@ -165,6 +165,10 @@ class Named(Node):
         return self.body.is_condition
 
 
+# The name of a 0 in a gradient, which has no value where the chain rule may be wrong.
+AT_A_KINK = "[at a kink]"
+
+
 @dataclass(frozen=True, eq=False)
 class Notation(Named):
     """An abbreviation with a spelling of its own. Its name has a {} for each argument."""

@@ -13,6 +13,7 @@ from margincheck.checks.formula.building import applied, compared
 from margincheck.checks.formula.evaluation import constant
 from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import (
+    AT_A_KINK,
     Apply,
     Chance,
     Indexed,
@@ -60,6 +61,8 @@ def never_fails(condition: Node) -> Node:
 @lru_cache(maxsize=16_384)
 def plain(node: Node) -> Node:
     if isinstance(node, Named):
+        if node.name == AT_A_KINK:
+            raise NoMethod("it knows nothing of the gradient of a formula with kinks")
         is_total_of_draws = not node.name and node.is_random
         return plain(node.arguments[0] if is_total_of_draws else node.body)
     if isinstance(node, Apply) and node.operation.beyond_the_prover:

@@ -93,6 +93,10 @@ class Array:
         """The lengths of the axes. Where a formula gives none, `admits` refuses every value."""
         return tuple(max(1, length_of(axis, sizes)) for axis in self.axes)
 
+    def is_trivial(self, value: Any) -> bool:
+        """Whether a case with this value tests next to nothing, whatever its size."""
+        return False
+
     def plainest(self, sizes: Sizes) -> Vector | Matrix | None:
         """A simple value, for a declared variable that a claim never reads; None if too large."""
         *rows, width = shape = self.shape_at(sizes)

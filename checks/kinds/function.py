@@ -65,6 +65,11 @@ class FunctionTable(Array):
                 return False
         return True
 
+    def is_trivial(self, value: Matrix) -> bool:
+        """A constant is in nearly every class, and meets nearly every bound."""
+        moving = ("curvatures", "jumps", "slope", "planes")
+        return not any(any(row[COLUMNS[name]]) for row in value for name in moving)
+
     def plainest(self, sizes: Sizes) -> Matrix:
         return tuple(map(tuple, arrays.zeros(self.shape_at(sizes))))
 

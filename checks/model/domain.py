@@ -169,9 +169,11 @@ class Domain:
     def counts(self, case: Case) -> dict[str, int]:
         return {name: case[name] for name in self.count_names if name in case}
 
-    def is_nontrivial(self, case: Case) -> bool:
+    def is_nontrivial(self, case: Case, largest_allowed: float | None = None) -> bool:
+        if any(name in case and kind.is_trivial(case[name]) for name, kind in self.arrays.items()):
+            return False
         size = self.size(case)
-        return size is None or size >= NONTRIVIAL_SIZE
+        return size is None or size >= NONTRIVIAL_SIZE or size == largest_allowed
 
     def misfit(self, case: Case) -> str | None:
         """The first variable whose value is outside the domain."""

@@ -162,7 +162,7 @@ class Tally:
         return outcomes.decide(self.claim, case)
 
     def _record(self, case: Case, outcome: Outcome) -> None:
-        if self.domain.is_nontrivial(case) or self.domain.size(case) == self.largest_allowed:
+        if self.domain.is_nontrivial(case, self.largest_allowed):
             self.nontrivial += 1
         for axis, size in (self.domain.sizes(case) | self.domain.counts(case)).items():
             self.sizes[axis] = max(size, self.sizes.get(axis, 0))

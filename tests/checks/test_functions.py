@@ -102,6 +102,32 @@ def test_a_formula_has_its_gradient(formula, gradient):
 
 
 @pytest.mark.parametrize(
+    ("formula", "slope"),
+    [
+        ("max(x, 0) + min(x, 0)", "1"),
+        ("max(x, 0) - max(-x, 0)", "1"),
+        ("max(x, 0) + log(1 + exp(-abs(x)))", "1/2"),
+        ("0 if x == 0 else x", "1"),
+        ("(x if x >= 0 else 0) + (x if x <= 0 else 0)", "1"),
+        ("abs(x) - (-x if x < 0 else x)", "0"),
+        ("x^2/2 if abs(x) <= 0 else x^2", "0"),
+    ],
+)
+def test_where_pieces_meet_a_smooth_formula_never_gets_a_wrong_slope(formula, slope):
+    let, given = [f"f(x: real) = {formula}", "a: real"], ["a == 0"]
+    right = check(conjecture("right", let=let, given=given, then=f"grad(f, a) == {slope}"))
+    assert right.verdict != "refuted"
+    wrong = check(conjecture("wrong", let=let, given=given, then=f"grad(f, a) != {slope}"))
+    assert wrong.verdict in ("refuted", "inconclusive")
+
+
+def test_constant_functions_alone_make_no_pass():
+    given = ["lipschitz(f, 0)"]
+    result = check(conjecture("c", let=OF_A_NUMBER, given=given, then="f(x) == f(0)"))
+    assert (result.verdict, result.nontrivial) == ("inconclusive", 0)
+
+
+@pytest.mark.parametrize(
     ("let", "then", "verdict"),
     [
         (["f(x) = log(1 + exp(x))"], "convex(f) and lipschitz(f, 1)", "held"),
