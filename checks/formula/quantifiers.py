@@ -66,7 +66,7 @@ def extremum(evaluation: "Evaluation", node: OverKind) -> Value:
     if found.is_empty:
         raise Undefined(f"the {node.word} over no values")
     if not found.has_points:
-        raise Unshown(f"no value was found that {text(node)[:60]} allows")
+        raise Unshown(f"no value was found that the filter of a {node.word} allows")
     lower, upper = found[:2] if node.word == "sup" else (-found.upper, -found.lower)
     if found.is_exact:
         return lower

@@ -23,7 +23,9 @@ def summary() -> str:
         f" {', '.join(KINDS)}. The laws: {', '.join(LAWS)}. EXPR has numbers, + - * / ^ % @,"
         " comparisons, << >>, and, or, not, implies, iff, 'a if CONDITION else b', v[i], A.T, n!,"
         " 'A == O(B)' (or Omega, Theta, Otilde),"
-        f" sum(EXPR for i in 1..n), {', '.join([*CONSTANTS, *FUNCTIONS])}. {' '.join(lists)}"
+        " [1, 2], v[i..j], sum(EXPR for i in 1..n), all(CONDITION for t in real) (or any, sup,"
+        f" inf), {', '.join([*CONSTANTS, *FUNCTIONS])}. 'c: some positive' is a constant that"
+        f" exists. {' '.join(lists)}"
     )
 
 

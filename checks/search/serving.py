@@ -34,6 +34,8 @@ from margincheck.theory.errors import InvalidInput
 RATIO, FARTHEST = 2 ** (1 / 12), 144
 _PROBE = Budget(cases=0, searched=500, seeks_the_worst=True)
 _REMEMBERED, _PUSHED, _MOST_GUESSES = 6, 3, 10
+# A value with more digits is likely to serve only because no search reaches past it.
+_LONGEST_GUESS = 10**6
 _PLAIN = [
     *map(Fraction, ["1", "2", "1/2", "3", "1/3", "2/3", "3/2", "3/4", "4", "1/4"]),
     *map(Fraction, ["9/10", "10", "1/10", "99/100", "100"]),
@@ -133,7 +135,9 @@ class Serving:
         yield from (dict(zip(existing, own, strict=True)) for own in product(*options))
         is_exact = self._cases and not is_sampled(self._claim)
         if is_exact and (found := existence.values_for(self._claim, self._cases[-1])):
-            yield found
+            heights = (max(abs(x.numerator), x.denominator) for x in found.values())
+            if max(heights) <= _LONGEST_GUESS:
+                yield found
 
     def holds_further_out(self, values: Values) -> bool:
         """Decides the last failing cases with their numbers taken further from 1.

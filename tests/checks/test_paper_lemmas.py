@@ -18,3 +18,15 @@ def test_it_gets_its_verdict(id):
     parts = {"given" if key == "if" else key: value for key, value in LEMMAS[id].items()}
     result = check(conjecture(id, **parts), profile="quick")
     assert result, str(result)
+
+
+@pytest.mark.parametrize(
+    ("given", "then"),
+    [
+        ("x > 0", "all(t*x < x for t in real if t < 1)"),
+        ("any(t^2 == x for t in real)", "x >= 0"),
+    ],
+)
+def test_a_quantifier_that_is_opened_can_be_proved(run, given, then):
+    ran = run("prove", "--let", "x: real", "--if", given, "--then", then)
+    assert (ran.status, ran.out.split(":")[0]) == (0, "proved")

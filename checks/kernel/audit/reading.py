@@ -1,9 +1,18 @@
 """Audits the way from a claim as it was typed to the plain formulas of its goal."""
 
 from collections.abc import Sequence
+from typing import TypeGuard
 
 from margincheck.checks.formula.printing import text
-from margincheck.checks.formula.tree import Comparison, Named, Node, Order, distinct_parts
+from margincheck.checks.formula.tree import (
+    Comparison,
+    Named,
+    Node,
+    Order,
+    OverKind,
+    distinct_parts,
+    has,
+)
 from margincheck.checks.kernel.audit.case import Case, Missing
 from margincheck.checks.kernel.audit.comparing import described, differ, shown
 from margincheck.checks.kernel.audit.failure import AuditFailed
@@ -29,8 +38,23 @@ def audit_reading(goal: Goal, cases: Sequence[Case]) -> None:
                     f"{shown(typed)} {described(found)} {case}, but it is read as {shown(read)},"
                     f" which {described(other)}"
                 )
+        _audit_openings(goal, case)
         if is_of_its_kind:
             _audit_premises(goal, case)
+
+
+def _is_opened(formula: Node) -> TypeGuard[Named]:
+    return isinstance(formula, Named) and not formula.name and has(formula.arguments[0], OverKind)
+
+
+def _audit_openings(goal: Goal, case: Case) -> None:
+    """One value of a bound name may only make a premise harder to meet, or a conclusion easier."""
+    for place, formula in enumerate((*goal.typed, *goal.typed_steps)):
+        if _is_opened(formula):
+            forms = [formula.arguments[0], formula.body]
+            stronger, weaker = forms[::-1] if place < len(goal.typed) - 1 else forms
+            if case.find(stronger) is True and case.find(weaker) is False:
+                raise AuditFailed(f"{shown(stronger)} holds {case}, but not {shown(weaker)}")
 
 
 def _is_a_case_of_the_claim(goal: Goal, case: Case) -> bool:
@@ -45,7 +69,7 @@ def _readings(goal: Goal) -> list[tuple[Node, Node]]:
     """Each part that the goal has in another form, with that form. The smallest come first."""
     pairs = []
     for part in distinct_parts(*goal.typed, *goal.typed_steps):
-        if part.is_random:
+        if part.is_random or _is_opened(part):
             continue
         if isinstance(part, Named) and not part.name:
             pairs.append((part.arguments[0], part.body))  # a spelling of a prelude's word

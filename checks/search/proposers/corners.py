@@ -1,9 +1,10 @@
 """The degenerate cases that a statement most often forgets. They are tried first."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice, product
 
 from margincheck.checks.kinds import Array
+from margincheck.checks.kinds.weights import Weights
 from margincheck.checks.model.domain import Case
 from margincheck.checks.search.tally import Tally
 
@@ -32,6 +33,12 @@ class Corners:
         self.is_done = True
 
 
+def _corners_of(kind: Array) -> Sequence[object]:
+    if isinstance(kind, Weights):
+        return [*_VECTORS, ["1/2", "1/2"]]
+    return _VECTORS if len(kind.axes) == 1 else _MATRICES
+
+
 def corner_cases(tally: Tally) -> Iterator[Case]:
     """Yields zeros, one point, dependent points, and each bound of each variable."""
     arrays = {name: kind for name, kind in tally.variables.items() if isinstance(kind, Array)}
@@ -47,8 +54,7 @@ def corner_cases(tally: Tally) -> Iterator[Case]:
         if not isinstance(kind, Array) and name not in axes
     }
     choices = [
-        [kind.read(value, name) for value in (_VECTORS if len(kind.axes) == 1 else _MATRICES)]
-        for name, kind in arrays.items()
+        [kind.read(value, name) for value in _corners_of(kind)] for name, kind in arrays.items()
     ]
     starts: list[dict[str, object]] = [
         dict.fromkeys(in_formulas, n) for n in ((1, 2, 3) if in_formulas else (1,))

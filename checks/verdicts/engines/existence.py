@@ -35,7 +35,7 @@ from margincheck.checks.verdicts.inquiry import Examine, Inquiry
 _ROOM = 2, 5  # steps of the ray: from 12% to 33%
 _NEAR, _MODERATE = 100, 10_000  # how far from 1 the numbers lie, in the two smaller searches
 _SETTLING = 0.6  # the last rise of the value that is needed, as a share of the rise before it
-_SETTINGS = Reach(4, 10)
+_SETTINGS = Reach(5, 10)
 _MOST_SETTINGS = 4
 _OF_A_SETTING = [Fraction(each) for each in ("1", "1/2", "2", "1/5", "5")]
 _STEEP = 36  # steps, or 8 times: so much more may the second search need than the first
@@ -259,7 +259,8 @@ class _Fit:
             self._serving.remember(values, counterexample.largest or counterexample.failure)
             return None
         self.step = step
-        own.found.add(_served(values, self._where))
+        on_what = "" if own.found.has(evidence.Proved) else " on the cases that were tried"
+        own.found.add(_served(values, self._where or on_what))
         return own.found
 
     def _doubt(self) -> Dossier:
