@@ -218,7 +218,8 @@ def test_one_name_cannot_stand_for_two_choices(run, using, words):
 
 def test_a_statement_cannot_read_a_chosen_array(run):
     assert run("try", "--let", "w: some vector(2)", "--then", "w[1] > 0").refuses("only steps")
-    assert run("try", "--let", "w: some real", "--then", "1 > 0").refuses("a vector or a matrix")
+    ran = run("try", "--let", "w: some integer", "--then", "1 > 0")
+    assert ran.refuses("some positive, some natural or some real")
 
 
 def test_a_wrong_step_on_a_chosen_array_is_refuted_and_a_right_one_is_not():

@@ -85,7 +85,8 @@ def test_its_domain_its_sign_and_its_wholeness(entry):
         assert entry.whole is not Whole.ALWAYS or np.all(found % 1 == 0)
 
 
-@each_entry(lambda x: x.entry_bound is not EntryBound.UNKNOWN)
+# The value of a function needs a table of its own form, so test_functions.py holds its bound.
+@each_entry(lambda x: x.entry_bound not in (EntryBound.UNKNOWN, EntryBound.SQUARE_OF_SECOND))
 def test_the_bound_on_its_entries(entry):
     def bound(operation, sizes, count):
         return {

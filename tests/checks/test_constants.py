@@ -76,7 +76,8 @@ def test_a_refutation_defeats_every_value_and_is_replayed(run, folder, let, give
 @pytest.mark.parametrize(
     ("let", "then"),
     [
-        ([C, "v: vector(n)"], "norm(v, 1) <= c*norm(v)"),
+        pytest.param([C, "v: vector(n)"], "norm(v, 1) <= c*norm(v)", marks=pytest.mark.slow),
+        ([C, "D: distribution", "x ~ D"], "E(x^4) <= c*E(x^2)^2"),
         ([C, "a: vector(n)", "s ~ rademacher(n)"], "E(abs(a @ s)) <= c*norm(a, oo)"),
         ([C, "v: vector(2)"], "log(1 + norm(v)) <= c"),
     ],

@@ -10,6 +10,7 @@ from contextlib import suppress
 from fractions import Fraction
 from itertools import product
 
+import numpy as np
 import pytest
 
 from margincheck.checks import Undefined, conjecture
@@ -113,9 +114,25 @@ def test_no_value_lies_above_a_sups_upper_bound_and_some_come_near_its_lower_one
         exact += not isinstance(found, Bracket)
         near += lower <= best + 0.3 + abs(best) / 5
         # A grid can miss a sup that lies far out or at a pole, but not one in a box.
-        if "weights" in clause or ("if norm(w, 1) <= 1" in clause and clause.count(" if ") == 1):
+        is_a_ball = "if norm(w, 1) <= 1" in clause and clause.count(" if ") == 1
+        if "weights" in clause or (is_a_ball and "/norm(w)" not in objective):
             assert lower <= best + 1, (objective, clause)
     assert min(bounded, exact, near) > COUNT / 3
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_quadratic_on_a_disc_has_the_sup_of_a_fine_grid(seed):
+    rng = np.random.default_rng(seed)
+    square, line, centre = (rng.integers(-2, 3, shape) for shape in [(2, 2), 2, 2])
+    objective = f"w @ {square.tolist()} @ w + {line.tolist()} @ w"
+    disc = f"for w in vector(2) if norm(w - {centre.tolist()}) <= 2"
+    binder = binder_in(f"sup({objective} {disc}) > 0")
+    found = Bracket.of(Evaluation({}).value(binder))
+    steps = np.outer(np.linspace(0, 2, 201), np.exp(2j * np.pi * np.arange(2000) / 2000)).ravel()
+    points = centre + np.column_stack([steps.real, steps.imag])
+    best = np.max(np.sum(points @ square * points, axis=1) + points @ line)
+    assert best - 1e-9 <= float(found.upper) <= best + 1e-3
+    assert float(found.lower) >= best - 1e-3
 
 
 def test_a_lower_bound_is_a_value_that_some_point_reaches():

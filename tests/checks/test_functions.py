@@ -72,6 +72,14 @@ def test_a_table_is_in_a_class_just_if_its_formula_meets_the_definition(let, wor
     assert (set(answers), len(answers) > 50) == ({True, False}, True)
 
 
+def test_a_value_is_within_the_bound_that_sampling_assumes():
+    value = conjecture("c", let=OF_A_NUMBER, then="f(x) > 0").conclusion.left
+    for _, case in cases(OF_A_NUMBER, 200):
+        a = 1 + max(map(abs, case["f"][0]))
+        for x in (case["x"], 1000 * case["x"]):
+            assert abs(Evaluation(case | {"x": x}).value(value)) <= 8 * a * (a + abs(x)) ** 2
+
+
 def test_a_subgradient_lies_under_a_convex_function_and_no_other_has_one_at_a_kink():
     then = "all(f(y) >= f(x) + grad(f, x) @ (y - x) for y in vector(2)) iff convex(f)"
     under, convex = conjecture("c", let=OF_A_VECTOR, then=then).conclusion.operands

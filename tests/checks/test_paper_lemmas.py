@@ -12,7 +12,7 @@ LEMMAS = tomllib.loads(EXAMPLES.read_text(encoding="utf-8"))
 SLIPS = [id for id, lemma in LEMMAS.items() if lemma.get("expected") == "refuted"]
 
 
-@pytest.mark.sweep(*SLIPS, "pell", "sauer", "gradient-descent", "least-form")
+@pytest.mark.sweep(*SLIPS, "pell", "sauer", "gradient-descent")
 @pytest.mark.parametrize("id", LEMMAS)
 def test_it_gets_its_verdict(id):
     parts = {"given" if key == "if" else key: value for key, value in LEMMAS[id].items()}
