@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from fractions import Fraction
-from functools import lru_cache, reduce
+from functools import lru_cache
 from itertools import accumulate, chain, islice, pairwise, product
 from operator import add
 from typing import Any, NamedTuple, TypeVar
@@ -43,7 +43,7 @@ from margincheck.checks.operations.arrays import exact_norm
 from margincheck.checks.operations.entry import Function, past_its_limit
 from margincheck.checks.operations.exact_numbers import FromFloat, Undefined, Value
 from margincheck.theory.arithmetic import arrays
-from margincheck.theory.arithmetic.algebraic import Algebraic, Exact
+from margincheck.theory.arithmetic.algebraic import Algebraic, Exact, folded
 from margincheck.theory.arithmetic.arrays import Exacts
 from margincheck.theory.arithmetic.bracket import Bracket
 from margincheck.theory.arithmetic.runs import Runs
@@ -450,7 +450,7 @@ class Evaluation:
                     terms.append(exact_numbers.product([self.value(node.body), share]))
                 elif self.decides([node.body]):
                     terms.append(share)
-        total = reduce(add, terms) if shape_of(node) else exact_numbers.total([Fraction(0), *terms])
+        total = folded(add, terms) if shape_of(node) else exact_numbers.total([Fraction(0), *terms])
         return exact_numbers.product([total, Fraction(1, whole)])
 
     def outcomes(self, node: Chance) -> Generator[Exact, None, None]:

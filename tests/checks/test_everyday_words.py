@@ -103,6 +103,12 @@ def test_what_is_written_out_is_decided(let, then):
     assert check(conjecture("c", let=let, then=f"not ({then})")).verdict == "refuted"
 
 
+def test_a_mean_of_irrational_arrays_over_many_outcomes_is_decided():
+    then = "2.449 < max(E((s + sqrt(2))*sqrt(3))) < 2.450"
+    claim = conjecture("c", let="s ~ rademacher(10)", then=then)
+    assert Evaluation({}).truth(claim.conclusion).holds
+
+
 def test_several_matrices_are_shown_as_a_list_and_each_is_of_its_kind():
     claim = conjecture("c", let="A: psd(d)[3]", then="trace(A[1] @ A[2] @ A[3]) >= 0")
     matrices = np.vectorize(Fraction)(check(claim, profile="quick").counterexample["A"])
