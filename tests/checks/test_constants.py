@@ -113,6 +113,9 @@ def test_a_lemma_with_a_constant_lends_no_value_to_a_proof():
     lemma = conjecture("lemma", let=[C, X], then="sin(x) <= c*x", cited="a textbook")
     claim = conjecture("c", let=X, then="sin(x) <= x/2", using=[lemma], expected="proved")
     assert check(claim, profile="quick").verdict == "refuted"
+    true = conjecture("c", let=X, then="sin(x) <= x*(3 + cos(x))", using=[lemma], expected="proved")
+    found = check(true, profile="quick")
+    assert (found.verdict, "a constant that the prover cannot use" in found.note) == ("held", True)
 
 
 @pytest.mark.parametrize(

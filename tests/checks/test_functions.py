@@ -80,7 +80,17 @@ def test_a_value_is_within_the_bound_that_sampling_assumes():
             assert abs(Evaluation(case | {"x": x}).value(value)) <= 8 * a * (a + abs(x)) ** 2
 
 
-def test_a_subgradient_lies_under_a_convex_function_and_no_other_has_one_at_a_kink():
+def test_a_function_that_bends_both_ways_has_no_gradient_at_a_kink():
+    claim = conjecture("c", let=OF_A_NUMBER, given="convex(f)", then="grad(f, x) == 0")
+    # The slope is 1 between the knots at 0 and 1, and 0 elsewhere.
+    row = [0, 1, 1, 1, 1] + [0] * 6 + [1, -1, 0, 0, 0] + [1, 0, 0]
+    table, slope = (tuple(map(Fraction, row)),), claim.conclusion.left
+    assert Evaluation({"f": table, "x": Fraction(1, 2)}).value(slope) == 1
+    with pytest.raises(Undefined, match="at a kink"):
+        Evaluation({"f": table, "x": Fraction(1)}).value(slope)
+
+
+def test_a_subgradient_lies_under_a_convex_function():
     then = "all(f(y) >= f(x) + grad(f, x) @ (y - x) for y in vector(2)) iff convex(f)"
     under, convex = conjecture("c", let=OF_A_VECTOR, then=then).conclusion.operands
     seen = 0
