@@ -15,13 +15,11 @@ from margincheck.checks.extrema.expressions import (
     sign_of,
     unknown,
 )
-from margincheck.checks.operations.exact_numbers import Undefined
+from margincheck.checks.operations.exact_numbers import SATISFIED_BY, Undefined
 from margincheck.theory.arithmetic import arrays
 from margincheck.theory.arithmetic.algebraic import Exact
 
 Values: TypeAlias = Mapping[Atom, Expression]
-# For each relation to 0, the signs that meet it.
-SIGNS = {"<": {-1}, "<=": {-1, 0}, "==": {0}, "!=": {-1, 1}}
 
 
 @dataclass(frozen=True)
@@ -112,7 +110,7 @@ Point: TypeAlias = Mapping[Atom, Exact]
 def test(gap: Expression, relation: str) -> Condition:
     """`gap relation 0`, without a root or a logarithm where both sides can be rid of it."""
     if gap.is_constant:
-        return sign_of(gap.offset) in SIGNS[relation]
+        return sign_of(gap.offset) in SATISFIED_BY[relation]
     for atom, factor in gap.lone_atoms():
         if not sign_of(factor):
             return test(gap.without(atom), relation)

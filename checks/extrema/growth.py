@@ -14,9 +14,10 @@ from typing import NamedTuple
 
 from flint import arb, fmpq_poly
 
-from margincheck.checks.extrema.conditions import SIGNS, Condition, Junction, Test
+from margincheck.checks.extrema.conditions import Condition, Junction, Test
 from margincheck.checks.extrema.expressions import Atom, Expression
 from margincheck.checks.extrema.spans import ABOVE_ALL, BELOW_ALL, EVERYTHING, ONE, ZERO, Span
+from margincheck.checks.operations.exact_numbers import SATISFIED_BY
 from margincheck.theory.arithmetic.algebraic import to_fmpq, to_fraction
 
 _NO_RATE = fmpq_poly([])
@@ -173,7 +174,7 @@ def three_valued(condition: Condition, signs: Callable[[Expression], set[int]]) 
     if isinstance(condition, bool):
         return condition
     if isinstance(condition, Test):
-        possible, wanted = signs(condition.gap), SIGNS[condition.relation]
+        possible, wanted = signs(condition.gap), SATISFIED_BY[condition.relation]
         return False if not possible & wanted else True if possible <= wanted else None
     if not isinstance(condition, Junction):
         return None

@@ -14,7 +14,6 @@ from flint import fmpq_poly
 
 from margincheck.checks.extrema.bounds import Bounds, at_points, exactly, over_all
 from margincheck.checks.extrema.conditions import (
-    SIGNS,
     Condition,
     Junction,
     Test,
@@ -22,7 +21,7 @@ from margincheck.checks.extrema.conditions import (
     value_at,
 )
 from margincheck.checks.extrema.expressions import Atom, Expression, Unshown
-from margincheck.checks.operations.exact_numbers import End
+from margincheck.checks.operations.exact_numbers import SATISFIED_BY, End
 from margincheck.theory.arithmetic import algebraic
 from margincheck.theory.arithmetic.algebraic import Algebraic, Exact, to_fmpq, to_fraction
 from margincheck.theory.arithmetic.rational import simplest_between
@@ -107,7 +106,7 @@ class _Near:
             return (all if condition.is_all else any)(map(self.holds, condition.parts))
         if not isinstance(condition, Test):
             raise Unshown("it is no condition on one number")
-        return self._sign(self.form(condition.gap)) in SIGNS[condition.relation]
+        return self._sign(self.form(condition.gap)) in SATISFIED_BY[condition.relation]
 
     def form(self, expression: Expression) -> Quotient:
         found = Quotient(fmpq_poly([]), fmpq_poly([1]))

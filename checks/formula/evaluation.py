@@ -55,7 +55,6 @@ _BITS_A_TERM = 8192  # of a fraction that does; a longer one costs as the square
 _TERMS_A_TAIL = 100  # that cost about as much as a tail of a binomial, or of squared Gaussians
 _BITS_OF_A_SHORT_SUM = 2**15  # of the weights of a sum of draws that is written as a fraction
 _STEPS_A_LOOK = 16  # of a recurrence, between looks at the width of its balls
-_SATISFIED_BY = {"<": {-1}, "<=": {-1, 0}, "==": {0}, "!=": {-1, 1}, ">=": {0, 1}, ">": {1}}
 Result = TypeVar("Result")
 
 
@@ -183,7 +182,7 @@ class Evaluation:
     def _of_numbers(self, node: Comparison) -> Truth:
         left, right = map(self.value, node.sides)
         orders = self.orders(left, right)
-        answers = {sign in _SATISFIED_BY[node.sign] for sign in orders}
+        answers = {sign in exact_numbers.SATISFIED_BY[node.sign] for sign in orders}
         if len(answers) > 1:
             raise TooClose("a bracket is too wide to decide a comparison")
         holds = answers.pop()
@@ -247,7 +246,7 @@ class Evaluation:
         raise Unshown(f"neither a witness nor a certificate settles {text(node)[:80]}")
 
     @contextmanager
-    def binding(self, values: Mapping[Node, Hashable]) -> Iterator[None]:
+    def binding(self, values: Mapping[Any, object]) -> Iterator[None]:
         outer, self._bound = self._bound, {**self._bound, **values}
         try:
             yield
@@ -492,11 +491,8 @@ class Evaluation:
                 turns.append(self._plain(turn))
 
         def holds(point: Fraction) -> bool:
-            outer, self._bound = self._bound, {**self._bound, Q: point}
-            try:
+            with self.binding({Q: point}):
                 return self.decides([tail.event])
-            finally:
-                self._bound = outer
 
         return turns, holds
 

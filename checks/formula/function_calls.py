@@ -127,12 +127,10 @@ class FunctionCalls:
         assert isinstance(function, Abbreviation)
         fitting: list[Shape] = []
         for shape in dict.fromkeys([(), *self._shapes_of_vectors()]):
-            before = self._scope.parts_read
-            with suppress(InvalidInput):
+            with self._scope.uncounted(), suppress(InvalidInput):
                 value = self._reader.expanded(name, function, [Index("x", shape=shape)])
                 if not (shape_of(value) or any(are_equal(shape, each) for each in fitting)):
                     fitting.append(shape)
-            self._scope.parts_read = before
         if len(fitting) != 1:
             x = function.parameters[0]
             raise InvalidInput(
@@ -149,9 +147,8 @@ class FunctionCalls:
             elif isinstance(meaning, FunctionVariable):
                 shape = meaning.argument
             elif isinstance(meaning, Abbreviation) and not meaning.parameters:
-                before = self._scope.parts_read
-                shape = shape_of(self._reader.expanded("", meaning, []))
-                self._scope.parts_read = before
+                with self._scope.uncounted():
+                    shape = shape_of(self._reader.expanded("", meaning, []))
             yield from ((length,) for length in shape)
 
     def _gradient_of_a_formula(self, name: str, form: Abbreviation, point: Node) -> Node:
@@ -162,14 +159,7 @@ class FunctionCalls:
             raise InvalidInput(
                 f"for grad, {name} must take a number or a vector, and give a number"
             )
-        # The gradient shares its parts with the formula, so they are counted once.
-        before = self._scope.parts_read
-
-        def written(form: str, **values: Node) -> Node:
-            self._scope.parts_read = before
-            return self._reader.written(form, **values)
-
-        return bound_to(gradient(value, x, written), {x: point})
+        return bound_to(gradient(value, x, self._reader.written), {x: point})
 
     def _on_each_entry(
         self, name: str, form: Abbreviation, array: Node, *, is_a_slope: bool

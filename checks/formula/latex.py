@@ -61,14 +61,10 @@ def latex(node: Node) -> str:
         case Choice():
             then, condition, otherwise = (_inside(each, Binding.IFF) for each in node.children)
             return rf"{then} \text{{ if }} {condition} \text{{, else }} {otherwise}"
-        case Range(word, index, first, last, filters, body):
-            limits = [rf"{latex(first)} \le {latex(index)} \le {latex(last)}", *map(latex, filters)]
-            sign, below = _SIGNS.get(word, f"\\{word}"), r",\; ".join(limits)
-            return f"{sign}_{{{below}}} {_inside(body, Binding.PRODUCT)}"
-        case OverKind(word, index, _, keyword, sizes, filters, body):
-            limits = [rf"{latex(index)} \in {_call(upright(keyword), sizes)}", *map(latex, filters)]
-            sign, below = _SIGNS.get(word, f"\\{word}"), r",\; ".join(limits)
-            return f"{sign}_{{{below}}} {_inside(body, Binding.PRODUCT)}"
+        case Range(_, index, first, last):
+            return _under_a_sign(node, rf"{latex(first)} \le {latex(index)} \le {latex(last)}")
+        case OverKind(_, index, _, keyword, sizes):
+            return _under_a_sign(node, rf"{latex(index)} \in {_call(upright(keyword), sizes)}")
         case Order(left, word, right):
             sign = word if word == "O" else f"\\{word}"
             return f"{latex(left)} = " + _call(
@@ -83,6 +79,13 @@ def latex(node: Node) -> str:
         case Variable() | Index() | Random() | Earlier():
             return _symbol(node.name)
     raise TypeError(f"{type(node).__name__} has no LaTeX")
+
+
+def _under_a_sign(node: Range | OverKind, values: str) -> str:
+    """A large sign, with the index's values and the filters below it."""
+    sign = _SIGNS.get(node.word, f"\\{node.word}")
+    below = r",\; ".join([values, *map(latex, node.filters)])
+    return f"{sign}_{{{below}}} {_inside(node.body, Binding.PRODUCT)}"
 
 
 def _notation(node: Notation) -> str:

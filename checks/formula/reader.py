@@ -380,11 +380,10 @@ class Reader:
         if len(values) != len(form.parameters):
             raise InvalidInput(f"{name} takes {len(form.parameters)} arguments, not {len(values)}")
         names = {**form.names, **dict(zip(form.parameters, values, strict=True))}
-        before = self._scope.parts_read
         inner = Reader(form.source, self._scope, names, self._ranges, self._depth, self._depth)
-        node = Named(name, inner.either(form.source.tree), tuple(values))
+        with self._scope.uncounted():
+            node = Named(name, inner.either(form.source.tree), tuple(values))
         # An argument is read once, and may be written out many times.
-        self._scope.parts_read = before
         for _ in parts(node):
             self._scope.count_parts()
         return node

@@ -1,7 +1,8 @@
 """What the names of a statement stand for, and the limits on its size."""
 
 import difflib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, TypeAlias
 
@@ -10,6 +11,7 @@ from lark import ParseTree
 from margincheck.checks import operations
 from margincheck.checks.formula.building import polynomial
 from margincheck.checks.formula.definition import Definition
+from margincheck.checks.formula.laws import PARAMETERS
 from margincheck.checks.formula.syntax import Source
 from margincheck.checks.formula.tree import Kind, Node, Shape, number, unnamed, variables_in
 from margincheck.checks.formula.words import CLASSES, WORDS
@@ -29,7 +31,7 @@ FUNCTIONS = list(dict.fromkeys([*_CALLED, *OTHER_NAMES, *RANGES, "P", "E", "Var"
 FUNCTIONS += [*WORDS, "grad", *CLASSES]
 # What to write in place of a name that is not known, where a guess by its letters would mislead.
 _MEANT = {"T": "A.T", "gamma": "Gamma", "W": "lambertw", "minimizes": "minimises"}
-_LAW_NAMES = ("gaussian", "rademacher", "uniform", "bernoulli", "binomial", "chi2")
+_LAW_NAMES = (*PARAMETERS, "chi2")
 
 
 @dataclass(frozen=True)
@@ -104,6 +106,15 @@ class Scope:
     # Reads the kind after `in`, with this reader of its sizes. Only a statement's scope has one.
     kind_reader: Callable[[ParseTree, Source, "SizeReader"], "BoundKind"] | None = None
     logarithm: Node | None = None  # what a tilde hides a power of, once that is known
+
+    @contextmanager
+    def uncounted(self) -> Iterator[None]:
+        """The parts that are read meanwhile count towards the limit only until it ends."""
+        before = self.parts_read
+        try:
+            yield
+        finally:
+            self.parts_read = before
 
     def count_parts(self, count: int = 1) -> None:
         self.parts_read += count

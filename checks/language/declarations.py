@@ -284,9 +284,8 @@ class Declarations:
             self.name(name, written_law(list(map(reader.value, arguments))))
             return
         if source.tree.data == "literal":
-            before, listed = self.scope.parts_read, source.tree.children
-            entries = [reader.value(each) for each in listed if isinstance(each, Tree)]
-            self.scope.parts_read = before
+            with self.scope.uncounted():
+                entries = [reader.value(x) for x in source.tree.children if isinstance(x, Tree)]
             if len(shape_of(entries[0])) == 2:
                 self.name(name, layouts.several(name, entries))
                 return
@@ -307,9 +306,8 @@ class Declarations:
                 advice = advice if used == name and parameters else str(unknown(used, scope.names))
                 raise InvalidInput(f"{name} may use earlier names only: {advice}")
         if not parameters:
-            before = scope.parts_read
-            Reader(source, scope).either(source.tree)
-            scope.parts_read = before
+            with scope.uncounted():
+                Reader(source, scope).either(source.tree)
         self.name(name, Abbreviation(tuple(parameters), source, dict(scope.names), argument))
 
 

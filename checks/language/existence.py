@@ -29,6 +29,7 @@ from margincheck.checks.formula.tree import (
 )
 from margincheck.checks.kinds import NUMBERS, Real
 from margincheck.checks.kinds.distribution import parts_of
+from margincheck.checks.language.kind_names import members_of
 from margincheck.checks.model.claim import Claim, variant, without_unread
 from margincheck.checks.model.domain import Case, Existing
 from margincheck.checks.model.result import Verdict
@@ -84,8 +85,7 @@ def on_each_case(claim: Claim) -> Claim:
     said = joined("and", [*limits, said])
     for name, (kind, _) in reversed(claim.existing.items()):
         index, keyword = new_index(name, [said]), next(x for x in NUMBERS if NUMBERS[x] == kind)
-        least = f"x {'>=' if kind.is_whole else '>'} {kind.low}"
-        members = () if kind.low is None else (written(least, x=index),)
+        members = members_of(kind, index)
         said = OverKind(
             "any", index, kind, keyword, (), (), substituted(said, {name: index}), members
         )

@@ -1,6 +1,7 @@
 """Reads the name of a kind, such as psd(n) or signs(m)[N], in a declaration or after `in`."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from lark import Token, Tree
@@ -11,7 +12,7 @@ from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.scope import BoundKind, SizeReader
 from margincheck.checks.formula.syntax import Source, plain_name
 from margincheck.checks.formula.templates import written
-from margincheck.checks.formula.tree import Apply, Node, Shape
+from margincheck.checks.formula.tree import Apply, Node, Shape, shape_of
 from margincheck.checks.kinds import ARRAYS, NUMBERS
 from margincheck.checks.kinds.axes import Size
 from margincheck.checks.kinds.positives import Positives
@@ -59,15 +60,16 @@ def bound_kind(tree: Tree[Token], source: Source, size: SizeReader) -> BoundKind
             " kind of number, vector or matrix, such as real or vector(d)"
         )
     kind, shape, _ = read_kind(tree, source, size)
+    return BoundKind(kind, word, shape[: len(arguments)], shape, partial(members_of, kind))
+
+
+def members_of(kind: kinds.Variable, index: Node) -> tuple[Node, ...]:
+    """The conditions that a bound name meets for being of this kind."""
     if isinstance(kind, kinds.Array):
-        conditions = list(kind.formula or ())
-    else:
-        conditions = [] if kind.low is None else [f"x {'>=' if kind.is_whole else '>'} {kind.low}"]
-
-    def members(index: Node) -> tuple[Node, ...]:
-        return tuple(written(each, x=index, n=shape[0] if shape else 1) for each in conditions)
-
-    return BoundKind(kind, word, shape[: len(arguments)], shape, members)
+        return tuple(written(each, x=index, n=shape_of(index)[0]) for each in kind.formula or ())
+    if kind.low is None:
+        return ()
+    return (written(f"x {'>=' if kind.is_whole else '>'} {kind.low}", x=index),)
 
 
 def _several(tree: Tree[Token], number: Tree[Token], source: Source, size: SizeReader) -> NamedKind:

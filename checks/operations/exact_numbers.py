@@ -261,6 +261,8 @@ def order(left: Value, right: Value) -> int:
 
 
 BY_SIZE = cmp_to_key(order)
+# For each relation, the values of `order` that meet it.
+SATISFIED_BY = {"<": {-1}, "<=": {-1, 0}, "==": {0}, "!=": {-1, 1}, ">=": {0, 1}, ">": {1}}
 
 
 def possible_orders(left: Value, right: Value) -> range:

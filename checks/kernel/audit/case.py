@@ -164,9 +164,6 @@ class Case(Unmeasured):
 
     def at_outcome(self, node: Node, outcome: Mapping[Random, object]) -> Value | Exacts:
         """The value of a formula where its draws have this outcome. A condition is 1 or 0."""
-        outer, self._bound = self._bound, {**self._bound, **outcome}
-        try:
+        with self.binding(outcome):
             self.spend(1)
             return Fraction(self.decides([node])) if node.is_condition else self.value(node)
-        finally:
-            self._bound = outer

@@ -42,11 +42,8 @@ class ConstructedCases:
             yield
 
     def _case(self) -> Case | None:
-        rounder, solver, space = (
-            self._hunter.rounder,
-            self._hunter.solver,
-            self._hunter.rounder.space,
-        )
+        rounder, solver = self._hunter.rounder, self._hunter.solver
+        space = rounder.space
         if (sizes := space.sizes_at(self._hunter.schedule.near(space.pick(_SIZES)))) is None:
             return None
         case = dict(rounder.decimal(space.sample(sizes), space.pick([1, 2])))
