@@ -48,7 +48,8 @@ def started(command, *arguments):
 @pytest.mark.parametrize(
     "arguments",
     [
-        "try --over spectra --then log(d)>=0 --seconds 600",
+        # A proof would end the search. This rests on π being irrational, so none is found.
+        "try --over spectra --then sin(d)!=0 --seconds 600",
         "sharpen --over points --then margin^2<=c*trace --constant c=2 --profile deep",
         "verify offsets-agree k-as-sum --jobs 2 --profile deep",
         "complexity --distribution flat --k 200 --jobs 2",
@@ -59,6 +60,7 @@ def test_an_interrupted_command_exits_3_and_leaves_no_process(folder, command, a
     process = started(command, *arguments.split())
     time.sleep(0.5)
     children = process.children(recursive=True)
+    assert process.poll() is None, "the command ended before the signal, so it needs more work"
     os.killpg(process.pid, number) if number == signal.SIGINT else process.send_signal(number)
     out, err = process.communicate(timeout=60)
     assert (process.returncode, psutil.wait_procs(children, 10)[1]) == (3, [])
