@@ -9,35 +9,26 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
-from itertools import islice, product
-from operator import itemgetter
 from typing import Any
 
-from margincheck.checks.formula.templates import written
-from margincheck.checks.formula.tree import variables_in
-from margincheck.checks.kinds import Array
 from margincheck.checks.language import existence
 from margincheck.checks.language.existence import Values
 from margincheck.checks.language.sizes import is_sampled
 from margincheck.checks.model import evidence
 from margincheck.checks.model.claim import Claim, variant
-from margincheck.checks.model.domain import Case
 from margincheck.checks.model.evidence import Dossier, Piece
 from margincheck.checks.model.result import Verdict
 from margincheck.checks.orders import every_value
-from margincheck.checks.orders.ratios import explicit
+from margincheck.checks.orders.settings import described, moderate_settings, without_limits
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.investigation import Investigation
 from margincheck.checks.search.profiles import GLANCE
-from margincheck.checks.search.serving import RATIO, Reach, Serving, admits, shown
+from margincheck.checks.search.serving import RATIO, Reach, Serving, shown
 from margincheck.checks.verdicts.inquiry import Examine, Inquiry
 
 _ROOM = 2, 5  # steps of the ray: from 12% to 33%
 _NEAR, _MODERATE = 100, 10_000  # how far from 1 the numbers lie, in the two smaller searches
 _SETTLING = 0.6  # the last rise of the value that is needed, as a share of the rise before it
-_SETTINGS = Reach(5, 10)
-_MOST_SETTINGS = 4
-_OF_A_SETTING = [Fraction(each) for each in ("1", "1/2", "2", "1/5", "5")]
 _STEEP = 36  # steps, or 8 times: so much more may the second search need than the first
 _FITTING, _REFITS = 0.2, 4  # the share of the time for one search; and how often they are repeated
 _SHOWN_FAILURES = 3
@@ -90,11 +81,15 @@ def values(examine: Examine, inquiry: Inquiry[Claim], budget: Budget) -> Iterato
     if not existence.earlier_than_all(claim):
         yield from _Fit(examine, inquiry, claim, budget).evidence().pieces
         return
-    settings, found = _settings(claim, budget.share(1 / 8), inquiry.seed), []
+    settings, found = moderate_settings(claim, budget.share(1 / 8), inquiry.seed), []
     for place, setting in enumerate(settings):
         own = variant(existence.at_setting(claim, setting), expected=Verdict.HELD)
         fit = _Fit(
-            examine, inquiry, own, budget.share(1 / (len(settings) - place)), _of(setting, claim)
+            examine,
+            inquiry,
+            own,
+            budget.share(1 / (len(settings) - place)),
+            described(setting, claim),
         )
         if (dossier := fit.evidence()).has(evidence.Doubt) or dossier.has(evidence.Suspect):
             yield from dossier.pieces
@@ -131,57 +126,6 @@ def _over_the_settings(
     yield evidence.Served(hardest.values, "; ".join(piece.note for _, piece in served))
 
 
-def _of(setting: Case, claim: Claim) -> str:
-    numbers = {n: x for n, x in setting.items() if n.isidentifier() and n not in claim.over.arrays}
-    arrays = dict.fromkeys(name.partition(".")[0] for name in setting if name in claim.over.arrays)
-    return " at " + " and ".join(filter(None, [shown(numbers), *(f"one {x}" for x in arrays)]))
-
-
-def _settings(claim: Claim, budget: Budget, seed: int) -> list[Case]:
-    """Values of the earlier variables that meet their premises: a plain one, and far ones."""
-    names = existence.earlier_than_all(claim)
-    own = _without_limits(claim)
-    premises = [each for each in own.premises if variables_in(each) <= {*names, *claim.constants}]
-    domain = own.over.without_unread(set(names))
-    own = variant(
-        own, over=domain, premises=premises, conclusion=written("1 > 0"), steps=(), using=()
-    )
-    numbers = {n: x for n, x in domain.variables.items() if not isinstance(x, Array)}
-    for reach in (_SETTINGS, Reach()):
-        limits = reach.premises(variant(claim, over=domain))
-        search = Investigation(
-            variant(own, premises=[*limits, *premises]),
-            replace(GLANCE.budget, deadline=budget.deadline),
-            seed,
-        )
-        if len(numbers) == len(domain.variables):
-            options = (
-                [kind.read(x, "") for x in _OF_A_SETTING if admits(kind, x)]
-                for kind in numbers.values()
-            )
-            search.replay(
-                dict(zip(numbers, x, strict=True)) for x in islice(product(*options), 200)
-            )
-        plain = list(search.tally.holding)
-        if len(plain) < _MOST_SETTINGS - 1:
-            search.refute()
-            plain += sorted(search.tally.holding[len(plain) :], key=search.tally.complexity)[::3][
-                :8
-            ]
-        if plain:
-            break
-    cases: list[Case] = [{name: each[name] for name in names} for each in plain]
-    far = [x(cases, key=itemgetter(n)) for n in names if n in numbers for x in (max, min) if cases]
-    return list({tuple(x.values()): x for x in (*cases[:1], *far, *cases[::-1])}.values())[
-        :_MOST_SETTINGS
-    ]
-
-
-def _without_limits(claim: Claim) -> Claim:
-    """A variable that is large or small gets a fixed threshold."""
-    return explicit(claim, 1) if claim.is_asymptotic else claim
-
-
 def _names(claim: Claim) -> str:
     return " and ".join(claim.existing)
 
@@ -199,7 +143,7 @@ class _Fit:
     ) -> None:
         self._examine, self._inquiry, self._claim = examine, inquiry, claim
         self._budget, self._where = budget, where
-        self._plain = variant(_without_limits(claim), expected=Verdict.HELD)
+        self._plain = variant(without_limits(claim), expected=Verdict.HELD)
         self._serving = Serving(self._plain, budget, inquiry.seed)
         self.step = 0
 
