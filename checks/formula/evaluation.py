@@ -529,7 +529,7 @@ class Evaluation:
         return value
 
     def spend(self, terms: float) -> None:
-        self._terms += terms
+        self._terms += min(terms, self.most_terms + 1)  # a count may be too large for a float
         if self._terms > self.most_terms:
             raise Undecided(
                 f"one case is limited to {self.most_terms} terms,"

@@ -12,6 +12,7 @@ from margincheck.checks import check, conjecture
 from margincheck.checks.formula.evaluation import Evaluation
 from margincheck.checks.formula.known_laws import BINOMIAL
 from margincheck.checks.search.float_claim import FloatClaim
+from margincheck.theory import Undecided
 
 SLUD = "P(x >= m/2) >= (1 - sqrt(1 - exp(-m*eps^2/(1 - eps^2))))/2"
 SLUD_LET = ["m: natural", "eps: positive", "x ~ binomial(m, (1 - eps)/2)"]
@@ -127,6 +128,12 @@ def test_two_numbers_are_said_to_agree_only_in_digits_that_they_have():
 def test_a_case_with_long_numbers_comes_to_an_end(let, then, verdict, words):
     found = result(let, then)
     assert (found.verdict, words in found.note) == (verdict, True)
+
+
+def test_a_range_with_more_terms_than_a_float_can_count_is_undecided():
+    claim = conjecture("c", let="n: natural", then="sum(sin(i) for i in 1..n^n) <= 2")
+    with pytest.raises(Undecided, match="limited to 100000 terms"):
+        Evaluation({"n": 200}).truth(claim.conclusion)
 
 
 def test_many_draws_of_two_atoms_are_summed(run):
