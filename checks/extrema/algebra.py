@@ -20,6 +20,7 @@ from margincheck.theory.arithmetic.algebraic import Algebraic, Exact, to_fractio
 
 _WORK, _MILLISECONDS = 300_000, 400
 _MOST_UNKNOWNS, _LONGEST_TEXT, _HIGHEST_ROOT, _LARGEST_MATRIX = 12, 30_000, 6, 3
+_LONGEST_NUMBER = 600  # characters; on longer ones Z3 may not look at its time limit for seconds
 _RELATIONS = {"==": "=", "!=": "distinct"}
 
 
@@ -120,6 +121,8 @@ class _Scope:
     def _number(self, value: Exact) -> str:
         if not isinstance(value, Algebraic):
             text = f"(/ {algebraic.to_fmpq(abs(value)).p}.0 {algebraic.to_fmpq(value).q}.0)"
+            if len(text) > _LONGEST_NUMBER:
+                raise Unshown("it is too large for Z3")
             return text if value >= 0 else f"(- {text})"
         if id(value) not in self._known:
             self._known[id(value)] = self._root(value)

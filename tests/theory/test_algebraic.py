@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from margincheck.checks import strategies
 from margincheck.theory import Undecided
 from margincheck.theory.arithmetic import rational
-from margincheck.theory.arithmetic.algebraic import sqrt
+from margincheck.theory.arithmetic.algebraic import root, sqrt
 from margincheck.theory.data import inputs
 
 positive = st.fractions(Fraction(1, 9), 20, max_denominator=9)
@@ -20,6 +20,14 @@ def test_identities_are_ties(a, b):
     assert (sqrt(a) + sqrt(b)) ** 2 == a + b + 2 * sqrt(a * b)
     assert sqrt(a) / sqrt(b) == sqrt(a / b)
     assert (sqrt(a) - sqrt(b) > 0) == (a > b)
+
+
+@pytest.mark.parametrize("exponent", [0, 1, 2, 7, 30, 3000])
+def test_a_power_of_a_root_ties_with_its_closed_form(exponent):
+    whole, rest = divmod(exponent, 3)
+    assert root(Fraction(5, 7), 3) ** exponent == Fraction(5, 7) ** whole * root(
+        Fraction(5, 7) ** rest, 3
+    )
 
 
 def test_a_difference_far_below_any_float_is_seen():

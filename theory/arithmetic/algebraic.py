@@ -176,16 +176,23 @@ class Algebraic:
             return Fraction(1) / self**-exponent
         if self.square is not None and exponent % 2 == 0:
             return self.square ** (exponent // 2)
-        power = self.substituted_in(fmpq_poly([0] * exponent + [1]))
-        # Horner's rule would take a product for each degree, where squaring takes a few.
-        return Algebraic(lambda: self.ball() ** exponent, power._annihilator)
+
+        def annihilator() -> fmpq_poly:
+            # Dividing x^exponent takes a step for each degree, where squaring takes a few.
+            reduced = fmpq_poly([1])
+            for bit in f"{exponent:b}":
+                reduced = (reduced**2).left_shift(int(bit)) % self.minimal_polynomial
+            return self.substituted_in(reduced)._annihilator()
+
+        return Algebraic(lambda: self.ball() ** exponent, annihilator)
 
     def substituted_in(self, polynomial: fmpq_poly) -> Algebraic:
         """The value of a rational polynomial at this number."""
 
         def annihilator() -> fmpq_poly:
             x, y = _RING.gens()
-            reduced = polynomial % self.minimal_polynomial
+            reduced, degree = polynomial % self.minimal_polynomial, self.minimal_polynomial.degree()
+            _require_few_digits(degree, degree * _height(reduced))
             return _resultant(_horner(self.minimal_polynomial, y), x - _horner(reduced, y))
 
         return Algebraic(lambda: _horner(polynomial, self.ball()), annihilator)
@@ -433,13 +440,18 @@ def _eliminate(left: Operand, right: Operand, *, product: bool) -> fmpq_poly:
         raise TooClose(f"a tie of algebraic numbers of degree above {MAX_DEGREE} cannot be decided")
     degree = first.degree() * second.degree()
     length = first.degree() * _height(second) + second.degree() * _height(first)
-    if degree**2 * length > _MOST_ELIMINATION:
-        raise TooClose("a tie of algebraic numbers with so many digits cannot be decided")
+    _require_few_digits(degree, length)
     x, y = _RING.gens()
     if product:
         terms = {(i, second.degree() - i): c for i, c in enumerate(second.coeffs())}
         return _resultant(_horner(first, y), _RING.from_dict(terms))
     return _resultant(_horner(first, y), _horner(second, x - y))
+
+
+def _require_few_digits(degree: int, bits: int) -> None:
+    """A resultant of this degree, with coefficients of so many bits, may take too long."""
+    if degree**2 * bits > _MOST_ELIMINATION:
+        raise TooClose("a tie of algebraic numbers with so many digits cannot be decided")
 
 
 def _height(polynomial: fmpq_poly) -> int:
