@@ -106,9 +106,13 @@ class Served(Piece):
 
 @dataclass(frozen=True)
 class TooWeak(Piece):
-    """A search found nothing, but it decided too few cases for a pass."""
+    """A search found nothing, but it decided too few cases for a pass.
+
+    If it only `lacks_cases`, more of the same would do. Otherwise it left some undecided.
+    """
 
     reason: str
+    lacks_cases: bool = False
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,9 @@ The variables on which a constant may depend stay fixed. For each value, the cla
 some t on.
 """
 
-from collections.abc import Iterator, Sequence
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
@@ -31,6 +33,7 @@ from margincheck.checks.kernel.plain import Holds, opposite, plain
 from margincheck.checks.kernel.rules.lemmas import membership
 from margincheck.checks.language import existence
 from margincheck.checks.model.claim import Claim, variant
+from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import Comparison, ShownCase, Witness
 from margincheck.checks.orders import families, least_tails
 from margincheck.checks.orders.families import Family, FamilyCheck, T
@@ -39,6 +42,7 @@ from margincheck.checks.proving.methods.method import gap_of
 from margincheck.theory.errors import InvalidInput
 
 _TRIED_IN_BALLS = [Fraction(each) for each in ("1", "1/2", "2", "1/10", "10")]
+_TURNS_AT_A_SETTING = 6
 
 
 class Defeat(NamedTuple):
@@ -57,16 +61,45 @@ class _Attempt(NamedTuple):
 
 
 def family_against(claim: Claim, deadline: float) -> Defeat | None:
+    return next(filter(None, _search(claim, deadline)), None)
+
+
+def family_at_one_of(settings: Sequence[Case], claim: Claim, deadline: float) -> Defeat | None:
+    """A family in which the earlier variables have one of these settings.
+
+    With numbers in their place, an exponent such as p - 1/20 has a sign that the search can read.
+    """
+    searches = [_search_at(setting, claim, deadline) for setting in settings]
+    turns = islice(_in_turns(searches), _TURNS_AT_A_SETTING * len(settings))
+    return next(filter(None, turns), None)
+
+
+def _search(claim: Claim, deadline: float) -> Iterator[Defeat | None]:
     """Each way to look has a turn, a few families at a time."""
-    attempts = _attempts(claim, deadline)
-    searches = [(FamilySearch(x.goal, deadline, x.check).turns(), x.basis) for x in attempts]
-    while searches:
-        turns, basis = searches.pop(0)
-        for found in islice(turns, 1):
-            if found:
-                return Defeat(_as_stated(found, claim), basis)
-            searches.append((turns, basis))
-    return None
+
+    def turns(attempt: _Attempt) -> Iterator[Defeat | None]:
+        for found in FamilySearch(attempt.goal, deadline, attempt.check).turns():
+            yield Defeat(_as_stated(found, claim), attempt.basis) if found else None
+
+    return _in_turns(map(turns, _attempts(claim, deadline)))
+
+
+def _search_at(setting: Case, claim: Claim, deadline: float) -> Iterator[Defeat | None]:
+    """What it finds is confirmed on the claim as stated, just as a saved family is."""
+    if time.monotonic() > deadline:
+        return
+    fixed = {name: str(value) for name, value in setting.items()}
+    for found in _search(existence.at_setting(claim, setting), deadline):
+        whole = found and replayed(claim, {**fixed, **found.witness.case}, deadline)
+        yield Defeat(whole, found.basis) if found and whole else None
+
+
+def _in_turns(searches: Iterable[Iterator[Defeat | None]]) -> Iterator[Defeat | None]:
+    waiting = deque(searches)
+    while waiting:
+        for found in islice(search := waiting.popleft(), 1):
+            yield found
+            waiting.append(search)
 
 
 def replayed(claim: Claim, saved: ShownCase, deadline: float) -> Witness | None:

@@ -32,7 +32,7 @@ from margincheck.checks.verdicts.turns import search_and_prove
 
 # The shares of the engines for an order, each of the time that is left when it begins.
 _EXPONENTS, _FAMILIES, _FIRST_RATIOS, _CONSTANTS, _RATIOS, _PREMISES = 0.3, 0.4, 0.3, 0.5, 0.7, 0.9
-_ONE_CASE, _EVERY_VALUE = 0.1, 0.35  # the same, for a constant that exists
+_ONE_CASE, _EVERY_VALUE, _FAR_OUT = 0.1, 0.35, 0.3  # the same, for a constant that exists
 
 
 def examine_study(inquiry: Inquiry[StatisticalClaim]) -> None:
@@ -91,7 +91,11 @@ def _examine_existence(inquiry: Inquiry[Claim]) -> None:
     if not (has_later_variables(claim) or claim.is_asymptotic or is_sampled(claim)):
         inquiry.consult(partial(existence.case_by_case, examine_statement))
         return
-    for engine, share in ((existence.one_case, _ONE_CASE), (existence.family, _EVERY_VALUE)):
+    for engine, share in (
+        (existence.one_case, _ONE_CASE),
+        (existence.family, _EVERY_VALUE),
+        (existence.family_far_out, _FAR_OUT),
+    ):
         inquiry.consult(engine, budget.share(share))
         if inquiry.found.has(evidence.Counterexample):
             return

@@ -47,6 +47,17 @@ def test_a_constant_may_depend_on_earlier_names_only():
     assert result([X, C], "c*x <= x^2 - 1").verdict == "refuted"
 
 
+def test_a_setting_that_a_premise_rules_out_refutes_nothing():
+    given = ["p >= 1/10", "p <= 1"]
+    assert result(["p: positive", C, X], "log(1 + x) <= c*x^(p - 1/20)", given).verdict != "refuted"
+
+
+def test_cases_that_a_limit_hides_at_one_setting_rule_out_a_pass():
+    then = "p*x*sum(0*i + 1 for i in 1..(10^6 if p > 4 and x > 1000 else 1)) <= c*x"
+    found = result(["p: positive", C, X], then)
+    assert (found.verdict, "is limited to" in found.note) == ("inconclusive", True)
+
+
 def test_a_family_that_moves_an_earlier_variable_refutes_nothing():
     assert result(["a: positive", C, X], "a*x <= c*x").verdict == "held"
 
@@ -58,6 +69,9 @@ def test_a_family_that_moves_an_earlier_variable_refutes_nothing():
         ([C, "n: natural"], [], "log(log(n + 2)) <= c"),
         ([C, "m: natural", "eps: positive"], ["m >= c/eps"], "1/sqrt(m) <= eps"),
         (["c: some real", "x: real"], [], "x^3 - 6*x >= c"),
+        (["p: positive", C, X], ["p <= 1"], "log(1 + x) <= c*x^(p - 1/20)"),
+        (["k: natural", C, X], ["x >= 1"], "x^k <= c*x^12"),
+        (["a, b: positive", C, X], ["x >= 1", "a <= 2"], "x^(1/30) <= c*x^(a + b)"),
         ([C, *TAIL], ["eps < 1"], "P(g @ g >= (1 + eps)*k) <= 2*exp(-c*eps*k)"),
         (["C, c: some positive", X, "g ~ gaussian"], [], "P(g >= x) <= C*exp(-c*x^3)"),
     ],

@@ -88,8 +88,9 @@ def tallied(inquiry: Inquiry[Claim], budget: Budget) -> Iterator[Piece]:
     if tally.suspect is not None:
         yield evidence.Suspect(_with_ties(claim, tally.suspect))
     closest = tally.shown(tally.closest) if tally.closest is not None and has_slack else None
-    if weakness := _why_too_weak(tally, inquiry.profile):
-        yield evidence.TooWeak(weakness)
+    doubt = _why_undecided(tally)
+    if weakness := doubt or _why_too_few(tally, inquiry.profile):
+        yield evidence.TooWeak(weakness, lacks_cases=not doubt)
         yield evidence.Closest(closest)
     else:
         limits = _limits_of(search)
@@ -156,8 +157,8 @@ def _with_ties(claim: Claim, case: Case) -> Witness:
         return Witness(claim.over.as_json(case), 0.0, ())
 
 
-def _why_too_weak(tally: Tally, profile: Profile) -> str:
-    """Says why the cases are too few for `held`, although none failed. It is empty otherwise."""
+def _why_undecided(tally: Tally) -> str:
+    """Says which open cases rule out `held`, although none failed. It is empty if none do."""
     if tally.suspect is not None:
         if any(has(each, OverKind) for each in tally.claim.formulas):
             outcome = tally.recall(tally.suspect)
@@ -171,6 +172,11 @@ def _why_too_weak(tally: Tally, profile: Profile) -> str:
         return f"{tally.counts[Status.UNDECIDED]} cases were undecided: {reason}"
     if tally.counts[Status.TOO_CLOSE] > tally.cases:
         return f"most cases were undecided: {tally.examples[Status.TOO_CLOSE][1].reason}"
+    return ""
+
+
+def _why_too_few(tally: Tally, profile: Profile) -> str:
+    """Says why the cases are too few for `held`. It is empty if they are enough."""
     if tally.cases and tally.is_exhausted and (tally.claim.proof or not tally.variables):
         return ""
     if tally.cases >= profile.least_cases and tally.nontrivial >= profile.least_nontrivial:

@@ -19,7 +19,12 @@ from margincheck.checks.model.claim import Claim, variant
 from margincheck.checks.model.evidence import Dossier, Piece
 from margincheck.checks.model.result import Verdict
 from margincheck.checks.orders import every_value
-from margincheck.checks.orders.settings import described, moderate_settings, without_limits
+from margincheck.checks.orders.settings import (
+    described,
+    far_settings,
+    moderate_settings,
+    without_limits,
+)
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.investigation import Investigation
 from margincheck.checks.search.profiles import GLANCE
@@ -50,11 +55,21 @@ def one_case(inquiry: Inquiry[Claim], budget: Budget) -> Iterator[Piece]:
 
 
 def family(inquiry: Inquiry[Claim], budget: Budget) -> Iterator[Piece]:
+    """Looks for a family that defeats every value."""
     if found := every_value.family_against(inquiry.claim, budget.deadline):
-        note = (
-            f"no value of {_names(inquiry.claim)} will do: each fails along this family, as t grows"
-        )
-        yield evidence.Counterexample(found.witness, "; ".join(filter(None, [note, found.basis])))
+        yield _defeated(inquiry.claim, found)
+
+
+def family_far_out(inquiry: Inquiry[Claim], budget: Budget) -> Iterator[Piece]:
+    """The same, with the earlier variables fixed far from 1, where no value is fitted."""
+    claim = inquiry.claim
+    if found := every_value.family_at_one_of(far_settings(claim), claim, budget.deadline):
+        yield _defeated(claim, found)
+
+
+def _defeated(claim: Claim, found: every_value.Defeat) -> evidence.Counterexample:
+    note = f"no value of {_names(claim)} will do: each fails along this family, as t grows"
+    return evidence.Counterexample(found.witness, "; ".join(filter(None, [note, found.basis])))
 
 
 def case_by_case(examine: Examine, inquiry: Inquiry[Claim], budget: Budget) -> Iterator[Piece]:
@@ -91,12 +106,20 @@ def values(examine: Examine, inquiry: Inquiry[Claim], budget: Budget) -> Iterato
             budget.share(1 / (len(settings) - place)),
             described(setting, claim),
         )
-        if (dossier := fit.evidence()).has(evidence.Doubt) or dossier.has(evidence.Suspect):
+        if _is_in_doubt(dossier := fit.evidence()):
             yield from dossier.pieces
             return
         if (coverage := dossier.latest(evidence.Coverage)) and coverage.cases:
             found.append((fit, dossier, coverage))
     yield from _over_the_settings(inquiry, found)
+
+
+def _is_in_doubt(found: Dossier) -> bool:
+    """Whether one setting rules out a pass, however many cases the others have."""
+    if found.has(evidence.Doubt) or found.has(evidence.Suspect) or found.has(evidence.Crash):
+        return True
+    weakness = found.latest(evidence.TooWeak)
+    return bool(weakness and not weakness.lacks_cases and not found.has(evidence.Proved))
 
 
 def _over_the_settings(
@@ -115,10 +138,13 @@ def _over_the_settings(
     }
     yield replace(coverages[0], sizes=sizes, undefined_example=None, **totals)
     has_passed = any(x.has(evidence.Survived) or x.has(evidence.Proved) for _, x, _ in found)
-    if totals["undecided"] > totals["cases"] or not (
-        has_passed or totals["cases"] >= inquiry.profile.least_cases
-    ):
-        yield evidence.TooWeak(f"only {totals['cases']} cases met the premises, and were decided")
+    cases, nontrivial, profile = totals["cases"], totals["nontrivial"], inquiry.profile
+    has_enough = cases >= profile.least_cases and nontrivial >= profile.least_nontrivial
+    if totals["undecided"] > cases or not (has_passed or has_enough):
+        yield evidence.TooWeak(
+            f"only {cases} cases met the premises and were decided, {nontrivial} of them"
+            " non-trivial"
+        )
         return
     yield evidence.Survived()
     served = [(fit, piece) for fit, x, _ in found for piece in x.every(evidence.Served)]

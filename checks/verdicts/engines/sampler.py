@@ -80,7 +80,7 @@ def tests(inquiry: Inquiry[Claim], budget: Budget) -> Iterator[Piece]:
     elif status is not Status.HOLDS:
         yield evidence.Doubt(f"no case could be decided: {test.outcome.reason}")
     elif weakness:
-        yield evidence.TooWeak(weakness)
+        yield evidence.TooWeak(weakness, lacks_cases=tally.simplest is None)
     else:
         reasons = dict.fromkeys(each.outcome.reason for _, each in done if each.outcome.reason)
         yield evidence.NoProof("the prover has no method for P and E")
