@@ -237,10 +237,10 @@ class _Fit:
         if not (failures := self._serving.failures):
             return Dossier([evidence.Doubt("the time ran out before any value was tried in full")])
         tried = list(dict.fromkeys(shown(each.values) for each in failures))[-_SHOWN_FAILURES:]
-        reason = (
-            f"no value was found that serves{self._where}, but that is not shown of all values:"
-            f" {', then '.join(tried)} failed, the last on this case"
-        )
+        state = f"no value was found that serves{self._where}, but that is not shown of all values"
+        if self._budget.expired:
+            state = f"the time ran out before a value was found that serves{self._where}"
+        reason = f"{state}: {', then '.join(tried)} failed, the last on this case"
         return Dossier(
             [evidence.Doubt(reason, may_be_false=True), evidence.Suspect(failures[-1].witness)]
         )

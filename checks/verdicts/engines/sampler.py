@@ -60,7 +60,8 @@ def tests(inquiry: Inquiry[Claim], budget: Budget) -> Iterator[Piece]:
     )
     if not done:
         yield coverage
-        yield evidence.Doubt("no case met the premises and had a value")
+        cause = "the time ran out before any case" if own.expired else "no case"
+        yield evidence.Doubt(f"{cause} met the premises and had a value")
         return
     case, test = min(done, key=lambda pair: _rank(pair[1]))
     status = test.outcome.status
