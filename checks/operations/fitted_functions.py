@@ -15,10 +15,13 @@ from margincheck.theory.arithmetic import algebraic
 from margincheck.theory.arithmetic.algebraic import Exact
 from margincheck.theory.arithmetic.rational import simplest_between
 from margincheck.theory.piecewise import numeric
-from margincheck.theory.piecewise.table import Parts, parts_of
+from margincheck.theory.piecewise.table import KNOTS, Parts, parts_of
 
 _TABLE = ("n", "w")
 _Numbers = np.ndarray
+# These add a constant, add a linear function, scale the function about its value at the centre, and
+# scale how it bends on one stretch and at that stretch's end.
+MOVES = ("lift", "tilt", "stretch", *(f"bend {place}" for place in range(KNOTS + 1)))
 
 
 def _without_planes(parts: Parts) -> Parts:
@@ -80,9 +83,19 @@ def _root_below(square: Exact) -> Fraction:
     return simplest_between(near * Fraction(9999, 10**4), near * (1 - Fraction(1, 10**12)))
 
 
-def _lowered(parts: Parts, amount: _Numbers) -> Parts:
+def _moved(parts: Parts, amounts: _Numbers) -> Parts:
+    """It is linear in the amounts, of which there is one for each of the MOVES."""
+    lift, tilt, stretch = (lifted(amounts[..., place], 2) for place in range(3))
+    bends = 1 + stretch + amounts[..., None, 3:]
     is_first = np.arange(parts.value.shape[-2])[:, None] == 0
-    return parts._replace(value=parts.value - lifted(amount, 2) * is_first)
+    return parts._replace(
+        value=parts.value + lift * is_first,
+        slope=parts.slope * (1 + stretch) + tilt,
+        curvatures=parts.curvatures * bends,
+        jumps=parts.jumps * bends[..., :-1],
+        planes=parts.planes * (1 + stretch),
+        offsets=parts.offsets * (1 + stretch),
+    )
 
 
 def _change(name: str, change: Callable[..., Parts], *further: Axes) -> ArrayOperation:
@@ -106,5 +119,5 @@ ENTRIES = [
     _change("level at", _level_at, VECTOR),
     _change("made to rise", _rising),
     _change("no steeper", _no_steeper, NUMBER, NUMBER),
-    _change("lowered by", _lowered, NUMBER),
+    _change("moved by", _moved, ("k",)),
 ]

@@ -4,19 +4,20 @@ Each candidate writes a variable in terms of free ones. It is kept if it makes t
 true on sample cases. A wrong guess costs only time, since the claim itself decides every case.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partialmethod
+from itertools import islice
 from typing import TypeAlias
 
 import numpy as np
 
 from margincheck.checks.formula import tree
 from margincheck.checks.formula.binding import substituted
-from margincheck.checks.formula.building import applied, chained
+from margincheck.checks.formula.building import applied, chained, joined
 from margincheck.checks.formula.evaluation import Evaluation, constant
 from margincheck.checks.formula.laws import DRAW
 from margincheck.checks.formula.opening import filters_and_body
@@ -51,7 +52,8 @@ from margincheck.checks.model.claim import Claim, variant
 from margincheck.checks.model.domain import Case
 from margincheck.checks.operations.exact_numbers import Undefined
 from margincheck.checks.search import rounding
-from margincheck.checks.search.function_classes import fitted, with_class_words
+from margincheck.checks.search.function_classes import fitted, on_the_class_of, with_class_words
+from margincheck.checks.search.function_equalities import corrections
 from margincheck.checks.search.sole_array import space_of
 from margincheck.checks.search.tally import Tally
 from margincheck.theory.arithmetic import arrays
@@ -63,6 +65,7 @@ _SAMPLES, _SAMPLE_SIZE = 24, 3
 _ENOUGH = 0.7  # of the samples that did not meet the premise, and have a value
 _MOST_PREMISES = 6
 _MOST_PARTS = 3000  # of a premise after its substitution, which repeats the formula
+_MOST_PARTS_OF_A_SYSTEM = 50_000  # the same, for several equalities on a function
 _NEARLY = 1e-9  # an irrational value is replaced by a rational this near
 
 
@@ -137,9 +140,10 @@ def constructed(tally: Tally, rng: np.random.Generator) -> ConstructedTally | No
     filters, conclusion = filters_and_body(claim.conclusion)
     variables = parts_of_type(tree.Variable, *claim.formulas)
     tables = [x for x in variables if isinstance(claim.over.variables.get(x.name), FunctionTable)]
-    in_classes, others = fitted(list(with_class_words([*claim.premises, *filters])), tables)
-    whole, stated = _Change(in_classes, {}), [*_means_of_zero(others), *conjuncts(*others)]
-    premises, left = list(_parts(map(_over_atoms, stated))), []
+    given = list(with_class_words([*claim.premises, *filters]))
+    functions, others, left = _with_functions(tables, given, claim, rng)
+    whole, stated = _Change(functions, {}), [*_means_of_zero(others), *conjuncts(*others)]
+    premises = list(_parts(map(_over_atoms, stated)))
     if claim.over.laws:
         # A bound on the atoms comes last: it can be met by search, and a moment cannot.
         # A mean comes first, since scaling about the mean keeps it.
@@ -173,13 +177,34 @@ def constructed(tally: Tally, rng: np.random.Generator) -> ConstructedTally | No
     )
 
 
+def _with_functions(
+    tables: Sequence[tree.Variable], given: Sequence[Node], claim: Claim, rng: np.random.Generator
+) -> tuple[dict[str, Node], list[Node], list[Node]]:
+    """A formula for each function, the premises that are still open, and those left to the search.
+
+    A function is first brought into its class, and then moved to meet the equalities on it.
+    """
+    formulas, others = fitted(given, tables)
+    left: list[Node] = []
+    for table in tables:
+        settled = [each for each in on_the_class_of(table, given) if each not in others]
+        for moved, met, at_risk in corrections(table, others, on_the_class_of(table, given)):
+            trial = _Trial(joined("and", met), claim, rng)
+            if trial.is_met_by(_Change({table.name: moved}, {}), _MOST_PARTS_OF_A_SYSTEM):
+                formulas[table.name] = substituted(moved, formulas)
+                others = [each for each in others if each not in met]
+                left += [each for each in at_risk if each in settled]
+                break
+    return formulas, others, left
+
+
 class _Trial:
     def __init__(self, premise: Node, claim: Claim, rng: np.random.Generator) -> None:
         self._premise, self._claim, self._rng = premise, claim, rng
 
-    def is_met_by(self, change: _Change) -> bool:
+    def is_met_by(self, change: _Change, most_parts: int = _MOST_PARTS) -> bool:
         changed = change.applied_to(self._premise)
-        if sum(1 for _ in parts(changed)) > _MOST_PARTS:
+        if any(islice(parts(changed), most_parts, None)):
             return False
         answers = []
         for case in self._samples(_with_kinds(self._claim, change.kinds)):
@@ -255,8 +280,6 @@ def _candidates(premise: Node, names: list[str], claim: Claim) -> Iterator[_Chan
     yield from _by_moment(premise)
     for name in (each for each in names if isinstance(kinds[each], AtomsOfEntries)):
         yield _centred_entries(name, _variable(name, claim))
-    for name in (each for each in names if isinstance(kinds[each], FunctionTable)):
-        yield from _by_a_lift(premise, name, _variable(name, claim))
     if relation is premise and any(isinstance(kinds[name], Atoms) for name in plain):
         ways = [_by_definition, _by_secant]  # clipping the atoms would leave a single one
     if not isinstance(relation, Comparison):
@@ -292,13 +315,6 @@ def _centred_entries(name: str, atoms: _Term) -> _Change:
     return _Change(
         {name: written("A - outer(diag(A @ W.T), 0*W[1] + 1)", A=atoms.node, W=weights)}, {}
     )
-
-
-def _by_a_lift(premise: Node, name: str, table: _Term) -> Iterator[_Change]:
-    """Adds a number to a function, so that it has a given value."""
-    if isinstance(premise, Comparison) and premise.sign == "==" and not premise.of_arrays:
-        for one, other in (premise.sides, premise.sides[::-1]):
-            yield _Change({name: table("lowered by", _Term(one) - other).node}, {})
 
 
 def _by_order(premise: Comparison, name: str, x: _Term, kind: Variable) -> Iterator[_Change]:

@@ -38,6 +38,10 @@ def fitted(premises: Sequence[Node], tables: Sequence[Variable]) -> Fitted:
     return found
 
 
+def on_the_class_of(table: Variable, premises: Iterable[Node]) -> list[Node]:
+    return [each for each in premises if _said_of(table, each)]
+
+
 def with_class_words(premises: Iterable[Node]) -> Iterator[Node]:
     """The premises with each `and` taken apart, but for one inside the word for a class."""
     for each in premises:

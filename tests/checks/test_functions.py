@@ -162,6 +162,28 @@ def test_the_words_take_a_formula_too(let, then, verdict):
     assert check(conjecture("c", let=let, then=then), profile="quick").verdict == verdict
 
 
+PINNED = [
+    (["smooth(f, 1)", "f(0) == 0", "f(1) == 0"], "f(1/2) <= {}", "1/8", "1/9"),
+    (["convex(f)", "f(0) == 1", "grad(f, 0) == -1"], "f(1) >= {}", "0", "1/10"),
+    (["convex(f)", "minimises(0, f)", "f(0) == 0", "f(1) == 1"], "f(2) >= {}", "2", "2.1"),
+    (["increasing(f)", "f(0) == 0", "f(1) == 1", "f(2) == 3"], "f(3/2) <= {}", "3", "5/2"),
+    (
+        ["convex(f)", "f(0) == 0", "f(1) == 1", "f(2) == 3", "f(3) == 6"],
+        "f(3/2) >= {}",
+        "3/2",
+        "1.7",
+    ),
+]
+
+
+@pytest.mark.parametrize(("given", "then", "true", "false"), PINNED)
+def test_several_equalities_on_a_function_are_met_together(given, then, true, false):
+    claims = (
+        conjecture("c", let="f: function", given=given, then=then.format(x)) for x in (true, false)
+    )
+    assert [check(each, profile="quick").verdict for each in claims] == ["held", "refuted"]
+
+
 RATE = ["n: natural", "L: positive", "f: function(d)", "v, z: vector(d)"]
 DESCENT = ["x(0) = v", "x(t) = x(t - 1) - grad(f, x(t - 1))/L"]
 CLASS = ["convex(f)", "smooth(f, L)", "minimises(z, f)"]
