@@ -6,7 +6,14 @@ from functools import partial
 
 import numpy as np
 
-from margincheck.checks.operations.entry import NUMBER, VECTOR, ArrayOperation, lifted, unchanged
+from margincheck.checks.operations.entry import (
+    MATRIX,
+    NUMBER,
+    VECTOR,
+    ArrayOperation,
+    lifted,
+    unchanged,
+)
 from margincheck.checks.operations.exact_numbers import Undefined
 from margincheck.theory.arithmetic.algebraic import Exact
 from margincheck.theory.arithmetic.arrays import Exacts
@@ -89,10 +96,20 @@ def _gradient_of_atoms(
     return (by_atoms, by_weights, by_log_factor[..., 0] / (2 * wanted))[operand]
 
 
-def _entries(moment: str, *, is_centred: bool) -> Iterator[ArrayOperation]:
+def _exact_laws(
+    atoms: Exacts, weights: Exacts, wanted: Exacts, *, is_centred: bool
+) -> tuple[Exacts, Exacts]:
+    """The same for a law with independent entries, which has a row for each."""
+    rows = zip(atoms, weights, wanted, strict=True)
+    laws = [_exact_law(*row, is_centred=is_centred) for row in rows]
+    return np.stack([own for own, _ in laws]), np.stack([own for _, own in laws])
+
+
+def _entries(moment: str, *, is_centred: bool, of_rows: bool = False) -> Iterator[ArrayOperation]:
     """Only the search uses these. Their names have spaces, so that a user cannot type them."""
-    law = partial(_exact_law, is_centred=is_centred)
-    entry = partial(ArrayOperation, takes=(VECTOR, VECTOR, NUMBER), gives=VECTOR)
+    law = partial(_exact_laws if of_rows else _exact_law, is_centred=is_centred)
+    table, wanted = (MATRIX, MATRIX[:1]) if of_rows else (VECTOR, NUMBER)
+    entry = partial(ArrayOperation, takes=(table, table, wanted), gives=table)
     yield entry(
         name=f"atoms with {moment}",
         exact=lambda *operands: law(*operands)[0],
@@ -107,4 +124,9 @@ def _entries(moment: str, *, is_centred: bool) -> Iterator[ArrayOperation]:
     )
 
 
-ENTRIES = [*_entries("variance", is_centred=True), *_entries("mean square", is_centred=False)]
+ENTRIES = [
+    *_entries("variance", is_centred=True),
+    *_entries("mean square", is_centred=False),
+    *_entries("variances", is_centred=True, of_rows=True),
+    *_entries("mean squares", is_centred=False, of_rows=True),
+]

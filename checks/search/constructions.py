@@ -280,6 +280,7 @@ def _candidates(premise: Node, names: list[str], claim: Claim) -> Iterator[_Chan
     yield from _by_moment(premise)
     for name in (each for each in names if isinstance(kinds[each], AtomsOfEntries)):
         yield _centred_entries(name, _variable(name, claim))
+        yield from _by_moments_of_entries(premise, name, _variable(name, claim))
     if relation is premise and any(isinstance(kinds[name], Atoms) for name in plain):
         ways = [_by_definition, _by_secant]  # clipping the atoms would leave a single one
     if not isinstance(relation, Comparison):
@@ -315,6 +316,29 @@ def _centred_entries(name: str, atoms: _Term) -> _Change:
     return _Change(
         {name: written("A - outer(diag(A @ W.T), 0*W[1] + 1)", A=atoms.node, W=weights)}, {}
     )
+
+
+def _by_moments_of_entries(premise: Node, name: str, atoms: _Term) -> Iterator[_Change]:
+    """Scales each of a law's independent entries to the variance or mean square asked of it."""
+    relation = premise.body if isinstance(premise, Range) else premise
+    if not (isinstance(relation, Comparison) and relation.sign == "=="):
+        return
+    weights = tree.Variable(name.removesuffix("atoms") + "weights", shape_of(atoms.node))
+    count = shape_of(atoms.node)[0]
+    for wanted in (each for each in relation.sides if not (has(each, Chance) or is_zero(each))):
+        with suppress(InvalidInput):  # the shapes do not fit
+            if isinstance(premise, Range):
+                term = applied("*", wanted, applied("[]", applied("I", count), premise.index))
+                wanted = Range("sum", premise.index, number(1), count, (), term)
+            sizes = applied("diag", wanted) if len(shape_of(wanted)) == 2 else wanted
+            for moments in ("variances", "mean squares"):
+                yield _Change(
+                    {
+                        x: applied(f"{part} with {moments}", atoms.node, weights, sizes)
+                        for part, x in (("atoms", name), ("weights", weights.name))
+                    },
+                    {},
+                )
 
 
 def _by_order(premise: Comparison, name: str, x: _Term, kind: Variable) -> Iterator[_Change]:

@@ -154,3 +154,29 @@ def test_no_special_function_is_taken_for_k_gamma(name):
     with pytest.raises(InvalidInput) as error:
         conjecture("c", let="x: real", then=f"{name}(x) > 0")
     assert "k_gamma" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("given", "true", "false"),
+    [
+        (
+            ["all(E(x[i]) == 0 and E(x[i]^2) == 1 for i in 1..d)"],
+            "E((a @ x)^2) == norm(a)^2",
+            "E((a @ x)^4) <= 3*norm(a)^4",
+        ),
+        (
+            ["E(x) == 0", "all(Var(x[i]) == a[i]^2 for i in 1..d)"],
+            "E(abs(sum(x))) <= norm(a)",
+            "E(abs(sum(x))) >= norm(a)/2",
+        ),
+        (
+            ["E(x) == 0", "E(outer(x, x)) == I(d)"],
+            "E(abs(a @ x)) <= norm(a)",
+            "E(abs(a @ x)) >= norm(a)/2",
+        ),
+    ],
+)
+def test_the_search_meets_the_second_moments_of_independent_entries(given, true, false):
+    let = ["D: product(d)", "x ~ D", "a: vector(d)"]
+    claims = (conjecture("c", let=let, given=given, then=each) for each in (true, false))
+    assert [check(each, profile="quick").verdict for each in claims] == ["held", "refuted"]
