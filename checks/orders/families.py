@@ -47,6 +47,7 @@ Family = Mapping[str, Node]
 _POWERS = (100, 1000), (6, 12), (2, 3), (1, 2)
 # Balls bear out what symbols show if the ratio grows by this factor between the two values.
 _GROWING = Fraction(101, 100)
+_DIGITS = 4  # of a ratio that is shown
 _SUSPICIOUS = 2  # growth by this factor leaves a doubt, even if symbols show nothing
 _MOST_UNCONFIRMED = 6  # families that are put to the solvers though balls do not bear them out
 
@@ -165,8 +166,8 @@ def _ratios(
     if not last > first * _GROWING:
         return Seen(False)
     is_striking = not order.is_tilde and last > first * _SUSPICIOUS
-    balls = map(algebraic.accurate_ball, (first, last))
-    return Seen(True, _sides("the ratio", powers, balls), is_striking)
+    digits = (algebraic.leading_digits(each, _DIGITS) for each in (first, last))
+    return Seen(True, _sides("the ratio", powers, digits), is_striking)
 
 
 def _nearing_failure(at: list[Evaluation], conclusion: Node, powers: Sequence[int]) -> Seen:
@@ -179,7 +180,8 @@ def _nearing_failure(at: list[Evaluation], conclusion: Node, powers: Sequence[in
             with suppress(Undefined, Undecided):
                 first, last = (_balance(each, part) for each in at)
                 if last > first:
-                    near, far = _sides("the ratio of its sides", powers, (first, last))
+                    digits = (each.str(_DIGITS, radius=False) for each in (first, last))
+                    near, far = _sides("the ratio of its sides", powers, digits)
                     near = Side(f"only for larger t than these; {near.formula}", near.value)
                     return Seen(True, (near, far))
     return Seen(False)
@@ -204,8 +206,6 @@ def _terms(formula: Node) -> list[Node]:
     return [formula]
 
 
-def _sides(name: str, powers: Sequence[int], values: Iterable[arb]) -> tuple[Side, ...]:
-    return tuple(
-        Side(f"{name} at t = 10^{n}", f"{x.str(4, radius=False)}...")
-        for n, x in zip(powers, values, strict=True)
-    )
+def _sides(name: str, powers: Sequence[int], digits: Iterable[str]) -> tuple[Side, ...]:
+    pairs = zip(powers, digits, strict=True)
+    return tuple(Side(f"{name} at t = 10^{n}", f"{each}...") for n, each in pairs)
