@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import TypeVar
 
+from margincheck.checks.model.domain import Case
 from margincheck.checks.model.result import (
     Evidence,
     Proof,
@@ -98,10 +99,14 @@ class Survived(Piece):
 
 @dataclass(frozen=True)
 class Served(Piece):
-    """The values of the constants that exist, with which the claim was searched or proved."""
+    """The values of the constants that exist, with which the claim was searched or proved.
+
+    If they depend on earlier variables, `setting` has the values of those at which they served.
+    """
 
     values: Mapping[str, str]
     note: str
+    setting: Case | None = None
 
 
 @dataclass(frozen=True)

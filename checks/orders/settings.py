@@ -30,7 +30,7 @@ _FAR_OUT = [Fraction(each) for each in ("1", "1/100", "100", "99/100", "101/100"
 def described(setting: Case, claim: Claim) -> str:
     numbers = {n: x for n, x in setting.items() if n.isidentifier() and n not in claim.over.arrays}
     arrays = dict.fromkeys(name.partition(".")[0] for name in setting if name in claim.over.arrays)
-    return " at " + " and ".join(filter(None, [shown(numbers), *(f"one {x}" for x in arrays)]))
+    return "at " + " and ".join(filter(None, [shown(numbers), *(f"one {x}" for x in arrays)]))
 
 
 def moderate_settings(claim: Claim, budget: Budget, seed: int) -> list[Case]:

@@ -58,6 +58,8 @@ class ConstantFinding:
         The furthest value at which the claim was proved.
     best_possible : bool
         Whether it is refuted within a thousandth of that value.
+    where : str
+        For a constant that depends on earlier variables, the values of those, as in "at p = 1".
 
     Examples
     --------
@@ -72,6 +74,7 @@ class ConstantFinding:
     failure: Witness | None
     proved_at: Fraction | None = None
     best_possible: bool = False
+    where: str = ""
 
 
 @dataclass(frozen=True)
@@ -123,6 +126,7 @@ def constant_json(found: ConstantFinding) -> dict[str, object]:
         "name": found.name,
         **texts,
         "best_possible": found.best_possible,
+        "where": found.where,
         **_json(found.failure),
     }
 
@@ -140,6 +144,8 @@ def _lines(found: Sharpened) -> list[str]:
         )
     if found.unfinished:
         text.append(f"  Not all was searched: {found.unfinished}.")
+    elif found.result.constants and not constants:
+        text.append("  A constant that may differ on each case has no one value to move.")
     elif not (premises or constants):
         text.append("  It has no premise and no named constant.")
     for premise in premises:
@@ -160,7 +166,8 @@ def _lines(found: Sharpened) -> list[str]:
         else:
             text.append(f"  {premise.premise} may be unneeded: nothing failed without it.")
     for constant in constants:
-        text.append(f"  {constant.name} is stated as {constant.stated}: {bracket(constant)}.")
+        start = f"served {constant.where} as" if constant.where else "is stated as"
+        text.append(f"  {constant.name} {start} {constant.stated}: {bracket(constant)}.")
         if constant.failure:
             text += witness_lines(constant.failure)
     return text

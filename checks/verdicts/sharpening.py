@@ -21,6 +21,7 @@ from margincheck.checks.model.domain import Case
 from margincheck.checks.model.evidence import Dossier
 from margincheck.checks.model.result import PASSES, Result, ShownCase, Verdict, Witness
 from margincheck.checks.orders.refuting import NegativeBound
+from margincheck.checks.orders.settings import described
 from margincheck.checks.search.investigation import Investigation
 from margincheck.checks.search.joint_space import Sketch
 from margincheck.checks.search.profiles import CI, QUICK, Profile, profile_named
@@ -127,6 +128,7 @@ class Sharpener:
         self._cases: list[Case] = []  # every counterexample so far, to try on each later probe
         self._premises: list[PremiseFinding] = []
         self._searches: list[_ConstantSearch] = []
+        self._served: evidence.Served | None = None
 
     def as_stated(self, keep: Callable[[Sharpened], object]) -> Result:
         """The verdict on the claim itself. A sampled claim counts as the first of its probes."""
@@ -144,6 +146,7 @@ class Sharpener:
             # If no value of a constant will do, a bisection would wrongly suggest one.
             engine = partial(orders.family_for_any_value, self._names)
             inquiry.consult(engine, self._profile.budget.share(1 / 3))
+        self._served = inquiry.found.latest(evidence.Served)
         result = replace(decide(inquiry.claim, inquiry.found), about=self._about)
         if result.sampling:
             of_all_probes = replace(result.sampling, false_alarm=false_alarm_of_each(1))
@@ -159,21 +162,29 @@ class Sharpener:
             self._premises.append(self._without_premise(index))
             keep(self._so_far(result))
         for name in self._names:
-            is_proved = result.proof is not None
-            claim, prober = self._claim, self._prober
-            if name in claim.existing:
-                if existence.earlier_than_all(claim) or name not in result.constants:
-                    continue  # it has no one value to move
-                served = {each: Fraction(value) for each, value in result.constants.items()}
-                claim = existence.with_values(claim, served)
-                prober = _Prober(claim, self._profile, self._seed, self._most_probes)
-            search = _ConstantSearch(claim, name, prober, self._cases, is_proved)
+            if (search := self._search_for(name, is_proved=result.proof is not None)) is None:
+                continue
             self._searches.append(search)
             for value in search.values(self._steps):
                 search.probe(value)
                 keep(self._so_far(result))
             search.simplify()
         return self._so_far(result)
+
+    def _search_for(self, name: str, *, is_proved: bool) -> "_ConstantSearch | None":
+        """A constant that exists starts from the value that served, at that value's setting."""
+        claim, served = self._claim, self._served
+        if name not in claim.existing:
+            return _ConstantSearch(claim, name, self._prober, self._cases, is_proved)
+        if served is None or (existence.earlier_than_all(claim) and served.setting is None):
+            return None  # each case has a value of its own
+        cases, where = self._cases, ""
+        if served.setting:
+            cases, where = [], described(served.setting, claim)
+            claim = existence.at_setting(claim, served.setting)
+        claim = existence.with_values(claim, {n: Fraction(x) for n, x in served.values.items()})
+        prober = _Prober(claim, self._profile, self._seed, self._most_probes)
+        return _ConstantSearch(claim, name, prober, cases, is_proved, where)
 
     def _without_premise(self, index: int) -> PremiseFinding:
         claim = self._claim
@@ -297,8 +308,15 @@ class _ConstantSearch:
     """
 
     def __init__(
-        self, claim: Claim, name: str, prober: _Prober, cases: list[Case], is_proved: bool
+        self,
+        claim: Claim,
+        name: str,
+        prober: _Prober,
+        cases: list[Case],
+        is_proved: bool,
+        where: str = "",
     ) -> None:
+        self._where = where
         self._claim, self._name, self._prober, self._cases = claim, name, prober, cases
         self._at = cache(lambda x: variant(claim, constants={**claim.constants, name: x}))
         self._tally_at = cache(lambda value: Tally(self._at(value)))
@@ -396,7 +414,9 @@ class _ConstantSearch:
         self._absorb_new_cases()
         if self._refuted is None:
             proved = self._stated if self._stated in self._proved else None
-            return ConstantFinding(self._name, self._stated, self._stated, None, None, proved)
+            return ConstantFinding(
+                self._name, self._stated, self._stated, None, None, proved, where=self._where
+            )
         value, case, failure = self._refuted
         if case is not None:
             failure = witness(self._at(value), case)
@@ -405,7 +425,9 @@ class _ConstantSearch:
             raise AssertionError(f"{self._name} = {proved} is both proved and refuted")
         is_best = proved is not None and _is_just_beyond(value, proved)
         held = self._nearest_held()
-        return ConstantFinding(self._name, self._stated, held, value, failure, proved, is_best)
+        return ConstantFinding(
+            self._name, self._stated, held, value, failure, proved, is_best, self._where
+        )
 
     def _fails(self, value: Fraction, case: Case) -> bool:
         return self._tally_at(value).fails(case)

@@ -58,6 +58,11 @@ def test_cases_that_a_limit_hides_at_one_setting_rule_out_a_pass():
     assert (found.verdict, "is limited to" in found.note) == ("inconclusive", True)
 
 
+def test_a_ratio_is_shown_with_its_digits_where_a_logarithm_cancels():
+    found = result([C, X], "log(1 + x) <= c*x^2", ["x <= 1"])
+    assert "the ratio at t = 10^1000 = 1.000e+1000" in str(found)
+
+
 def test_a_family_that_moves_an_earlier_variable_refutes_nothing():
     assert result(["a: positive", C, X], "a*x <= c*x").verdict == "held"
 
@@ -121,6 +126,20 @@ def test_sharpen_moves_the_value_and_drops_a_premise():
     ((constant,), (premise,)) = found.constants, found.premises
     assert constant.refuted_at < 4 <= constant.held_at < 4.1
     assert premise.failure.case == {"x": "1/t"}
+
+
+@pytest.mark.parametrize(
+    ("let", "then", "where", "best"),
+    [
+        (["p: positive", C, X], "3*p*x <= c*(x + 1)", "at p = 5", 15),
+        (["n: natural", C, "v: vector(n)"], "norm(v, 1) <= c*norm(v, oo)", "at n = 5", 5),
+    ],
+)
+def test_sharpen_moves_a_dependent_constant_at_its_hardest_setting(let, then, where, best):
+    found = sharpen(conjecture("c", let=let, then=then), profile="quick")
+    (constant,) = found.constants
+    assert constant.refuted_at < best <= constant.held_at < 1.05 * best
+    assert f"c served {where} as" in str(found)
 
 
 def test_a_lemma_with_a_constant_lends_no_value_to_a_proof():

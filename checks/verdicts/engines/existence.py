@@ -9,13 +9,14 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 from margincheck.checks.language import existence
 from margincheck.checks.language.existence import Values
 from margincheck.checks.language.sizes import is_sampled
 from margincheck.checks.model import evidence
 from margincheck.checks.model.claim import Claim, variant
+from margincheck.checks.model.domain import Case
 from margincheck.checks.model.evidence import Dossier, Piece
 from margincheck.checks.model.result import Verdict
 from margincheck.checks.orders import every_value
@@ -37,6 +38,15 @@ _SETTLING = 0.6  # the last rise of the value that is needed, as a share of the 
 _STEEP = 36  # steps, or 8 times: so much more may the second search need than the first
 _FITTING, _REFITS = 0.2, 4  # the share of the time for one search; and how often they are repeated
 _SHOWN_FAILURES = 3
+
+
+class _AtASetting(NamedTuple):
+    """What was `found` at one setting. The larger the `step`, the more its values had to give."""
+
+    setting: Case
+    step: int
+    found: Dossier
+    coverage: evidence.Coverage
 
 
 def one_case(inquiry: Inquiry[Claim], budget: Budget) -> Iterator[Piece]:
@@ -104,13 +114,13 @@ def values(examine: Examine, inquiry: Inquiry[Claim], budget: Budget) -> Iterato
             inquiry,
             own,
             budget.share(1 / (len(settings) - place)),
-            described(setting, claim),
+            f" {described(setting, claim)}",
         )
         if _is_in_doubt(dossier := fit.evidence()):
             yield from dossier.pieces
             return
         if (coverage := dossier.latest(evidence.Coverage)) and coverage.cases:
-            found.append((fit, dossier, coverage))
+            found.append(_AtASetting(setting, fit.step, dossier, coverage))
     yield from _over_the_settings(inquiry, found)
 
 
@@ -122,13 +132,11 @@ def _is_in_doubt(found: Dossier) -> bool:
     return bool(weakness and not weakness.lacks_cases and not found.has(evidence.Proved))
 
 
-def _over_the_settings(
-    inquiry: Inquiry[Claim], found: list[tuple["_Fit", Dossier, evidence.Coverage]]
-) -> Iterator[Piece]:
+def _over_the_settings(inquiry: Inquiry[Claim], found: list[_AtASetting]) -> Iterator[Piece]:
     if not found:
         yield evidence.TooWeak("no case was found that meets the premises")
         return
-    coverages = [coverage for _, _, coverage in found]
+    coverages = [each.coverage for each in found]
     counts = ("cases", "nontrivial", "undecided", "undefined", "searched")
     totals: dict[str, Any] = {
         name: sum(getattr(each, name) for each in coverages) for name in counts
@@ -137,7 +145,7 @@ def _over_the_settings(
         x: max(own.sizes.get(x, 0) for own in coverages) for each in coverages for x in each.sizes
     }
     yield replace(coverages[0], sizes=sizes, undefined_example=None, **totals)
-    has_passed = any(x.has(evidence.Survived) or x.has(evidence.Proved) for _, x, _ in found)
+    has_passed = any(x.found.has(evidence.Survived) or x.found.has(evidence.Proved) for x in found)
     cases, nontrivial, profile = totals["cases"], totals["nontrivial"], inquiry.profile
     has_enough = cases >= profile.least_cases and nontrivial >= profile.least_nontrivial
     if totals["undecided"] > cases or not (has_passed or has_enough):
@@ -147,9 +155,9 @@ def _over_the_settings(
         )
         return
     yield evidence.Survived()
-    served = [(fit, piece) for fit, x, _ in found for piece in x.every(evidence.Served)]
-    hardest = max(served, key=lambda pair: pair[0].step)[1]
-    yield evidence.Served(hardest.values, "; ".join(piece.note for _, piece in served))
+    served = [(each, piece) for each in found for piece in each.found.every(evidence.Served)]
+    hardest, own = max(served, key=lambda pair: pair[0].step)
+    yield evidence.Served(own.values, "; ".join(piece.note for _, piece in served), hardest.setting)
 
 
 def _names(claim: Claim) -> str:
