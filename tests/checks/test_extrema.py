@@ -208,6 +208,25 @@ def test_these_lie_in_a_narrow_bracket(text, value):
     assert value - 1e-9 <= float(found.upper) < value + 1e-5
 
 
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("sup(2*t - exp(t) for t in real)", "2*log(2) - 2"),
+        ("sup(sin(t) for t in real if abs(t) <= 3)", "1"),
+        ("sup(2000*exp(-10^30*(t - 1/7)^2) + sin(t)^2 for t in real)", "2000"),
+        ("sup(w[1] - sum(xlogy(w, w)) for w in weights(3))", "log(exp(1) + 2)"),
+        ("sup(w[1] for w in vector(2) if norm(w, 1) <= 1 if sin(w[1] - 1)*w[2] != 0)", "1"),
+        ("sup(w[1] for w in vector(2) if norm(w, 1) <= 1 if w[1] + w[2] != 1/2 - w[2]^2)", "1"),
+        ("sup(w[1] for w in vector(2) if norm(w, 1) < 1 if w[1] != 0 if w[2] != 0)", "1"),
+        ("sup((-xlogy(abs(sin(t)), abs(sin(t))) if t > 10^60 else 0) for t in real)", "exp(-1)"),
+    ],
+)
+def test_an_upper_bound_covers_a_value_that_no_witness_reaches(text, value):
+    """Floats cannot tell such a bound from the best witness's value, so this compares exactly."""
+    upper = Bracket.of(Evaluation({}).value(binder_in(f"{text} == 0"))).upper
+    assert upper >= Evaluation({}).value(conjecture("c", then=f"{value} > 0").conclusion.left)
+
+
 SIGNS = "law([[1, 1], [1, -1], [-1, 1], [-1, -1]], [1/4, 1/4, 1/4, 1/4])"
 
 
