@@ -48,7 +48,7 @@ from margincheck.checks.model.domain import Case
 from margincheck.checks.operations.exact_numbers import Undefined
 from margincheck.checks.search import rounding
 from margincheck.checks.search.function_classes import fitted, on_the_class_of, with_class_words
-from margincheck.checks.search.function_equalities import corrections
+from margincheck.checks.search.function_equalities import corrections, one_by_one
 from margincheck.checks.search.sole_array import space_of
 from margincheck.checks.search.substitutions import Change, candidates, membership, variable_named
 from margincheck.checks.search.tally import Tally
@@ -142,12 +142,18 @@ def _with_functions(
     formulas, others = fitted(given, tables)
     left: list[Node] = []
     for table in tables:
-        settled = [each for each in on_the_class_of(table, given) if each not in others]
-        for moved, met, at_risk in corrections(table, others, on_the_class_of(table, given)):
+        on_its_class = on_the_class_of(table, given)
+        settled = [each for each in on_its_class if each not in others]
+        single = [
+            x
+            for each in others
+            for x in ([each] if each in on_its_class else one_by_one(table, each))
+        ]
+        for moved, met, at_risk in corrections(table, single, on_its_class):
             trial = _Trial(joined("and", met), claim, rng)
             if trial.is_met_by(Change({table.name: moved}, {}), _MOST_PARTS_OF_A_SYSTEM):
                 formulas[table.name] = substituted(moved, formulas)
-                others = [each for each in others if each not in met]
+                others = [each for each in single if each not in met]
                 left += [each for each in at_risk if each in settled]
                 break
     return formulas, others, left

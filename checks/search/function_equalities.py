@@ -3,14 +3,26 @@
 A function's values and slopes are linear in the moves. So the amounts solve a linear system.
 """
 
+import math
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
-from margincheck.checks.formula.binding import substituted
+from margincheck.checks.formula.binding import bound_to, substituted
 from margincheck.checks.formula.building import applied, chained
+from margincheck.checks.formula.evaluation import constant
 from margincheck.checks.formula.layouts import literal, of_value
 from margincheck.checks.formula.templates import written
-from margincheck.checks.formula.tree import Comparison, Named, Node, Variable, unnamed, variables_in
+from margincheck.checks.formula.tree import (
+    Comparison,
+    Named,
+    Node,
+    Range,
+    Variable,
+    number,
+    shape_of,
+    unnamed,
+    variables_in,
+)
 from margincheck.checks.operations.fitted_functions import MOVES
 
 _MOST_EQUALITIES = 4
@@ -50,12 +62,40 @@ def corrections(
             yield Correction(_corrected(table, met, moves), met, list(at_risk))
 
 
+def one_by_one(table: Variable, premise: Node) -> list[Node]:
+    """The premise, or each of its equalities if it is a short range or vector on the table."""
+    own = _written_out(premise) if table.name in variables_in(premise) else []
+    return own or [premise]
+
+
+def _written_out(premise: Node) -> list[Node]:
+    if isinstance(premise, Range) and premise.word == "all" and not premise.filters:
+        places = _places(premise.first, premise.last) if _is_an_equality(premise.body) else []
+        return [bound_to(premise.body, {premise.index: each}) for each in places]
+    if _is_an_equality(premise) and len(shape := shape_of(premise.left)) == 1:
+        sides = dict(zip("ab", premise.sides, strict=True))
+        form = "a[i] == b[i]" if shape_of(premise.right) else "a[i] == b"
+        return [written(form, i=each, **sides) for each in _places(number(1), shape[0])]
+    return []
+
+
+def _is_an_equality(premise: Node) -> TypeGuard[Comparison]:
+    return isinstance(premise, Comparison) and premise.sign == "=="
+
+
+def _places(first: Node, last: Node) -> list[Node]:
+    """The whole numbers between two constant ends, if they are few enough to be met."""
+    low, high = constant(first), constant(last)
+    if low is None or high is None or high - low >= _MOST_EQUALITIES:
+        return []
+    return [number(each) for each in range(math.ceil(low), math.floor(high) + 1)]
+
+
 def _equalities_on(table: Variable, premises: Sequence[Node]) -> list[Comparison]:
     found = [
         each
         for each in premises
-        if isinstance(each, Comparison) and each.sign == "==" and not each.of_arrays
-        if table.name in variables_in(each)
+        if _is_an_equality(each) and not each.of_arrays and table.name in variables_in(each)
     ]
     # One such as y == f(x) is better met by the choice of y, which keeps the function's class.
     needed = [x for x in found if not any(isinstance(unnamed(y), Variable) for y in x.sides)]

@@ -163,6 +163,8 @@ def test_the_words_take_a_formula_too(let, then, verdict):
 
 
 PINNED = [
+    (["convex(f)", "all(f(i) == i^2 for i in 0..2)"], "f(3/2) <= {}", "5/2", "2.3"),
+    (["convex(f)", "f([0, 1]) == 0"], "f(2) >= {}", "0", "1/10"),
     (["smooth(f, 1)", "f(0) == 0", "f(1) == 0"], "f(1/2) <= {}", "1/8", "1/9"),
     (["convex(f)", "f(0) == 1", "grad(f, 0) == -1"], "f(1) >= {}", "0", "1/10"),
     (["convex(f)", "minimises(0, f)", "f(0) == 0", "f(1) == 1"], "f(2) >= {}", "2", "2.1"),
