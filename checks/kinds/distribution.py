@@ -118,5 +118,6 @@ def usual_law(space: Space, count: int, width: int | None) -> tuple[Floats, Floa
 def is_certain(case: Mapping[str, Any], law: str) -> bool:
     """Whether the law takes just one value."""
     _, atoms, weights = parts_of(law)
-    pairs = zip(case.get(atoms, ()), case.get(weights, ()), strict=True)
-    return len({atom for atom, weight in pairs if weight}) == 1
+    own = case.get(atoms, ()), case.get(weights, ())
+    rows = zip(*own, strict=True) if _has_rows(own[1]) else [own]
+    return all(len({x for x, weight in zip(*row, strict=True) if weight}) == 1 for row in rows)

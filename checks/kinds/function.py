@@ -73,6 +73,15 @@ class FunctionTable(Array):
     def plainest(self, sizes: Sizes) -> Matrix:
         return tuple(map(tuple, arrays.zeros(self.shape_at(sizes))))
 
+    def plain_ones(self) -> list[Matrix]:
+        """The functions x, -x²/2 and x²/2. There are none for a function of a vector."""
+        tables = []
+        for part, level in (("slope", 1), ("curvatures", -1), ("curvatures", 1)):
+            table = arrays.zeros((1, OF_A_NUMBER))
+            table[:, COLUMNS[part]] = Fraction(level)
+            tables.append(tuple(map(tuple, table)))
+        return tables if self.of_a_number else []
+
     def drawn(self, draw: "DrawFn", shape: tuple[int, ...]) -> Matrix:
         """Its entries depend too much on each other to be drawn one by one."""
         space = self.space(np.random.default_rng(draw(strategies.numbers.integers(0, 10**6))))

@@ -133,7 +133,8 @@ def at_setting(claim: Claim, setting: Case) -> Claim:
         if each.name in setting and each.name not in sizes
     }
     *premises, conclusion = (substituted(each, fixed) for each in claim.formulas)
-    premises += [written("n == k", n=Variable(name), k=value) for name, value in sizes.items()]
+    # These come first, since an array that is written out fits no other size.
+    premises[:0] = [written("n == k", n=Variable(name), k=value) for name, value in sizes.items()]
     domain = copy(claim.over)
     domain.variables = {n: kind for n, kind in domain.variables.items() if n not in fixed}
     domain.declared = tuple(name for name in domain.declared if name not in fixed)

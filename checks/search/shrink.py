@@ -11,6 +11,7 @@ import numpy as np
 
 from margincheck.checks.kinds import Array, Integer, PointSet, Spectrum
 from margincheck.checks.kinds.space import nested
+from margincheck.checks.language.sizes import allowed_sizes
 from margincheck.checks.model.domain import Case
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.exact_formula import ExactFormula
@@ -50,6 +51,7 @@ class Shrinker:
         named = {name for axis in axes for name in getattr(axis, "names", [axis])}
         self._axes = named & set(tally.domain.size_names)
         self._spaces = JointSpace(tally.claim, tally.variables, np.random.default_rng(0)).spaces
+        self._allows = allowed_sizes(tally.claim)
         self._stop = 0
         self._most_work = self._work + most_work
 
@@ -176,6 +178,8 @@ class Shrinker:
         by_shape: dict[tuple[int, ...], dict[tuple, list[Case]]]
         by_shape = defaultdict(lambda: defaultdict(list))
         for case in cases:
+            if not self._allows(tuple(domain.sizes(case).items())):
+                continue  # an array that the claim writes out may not even fit these sizes
             shape = tuple(domain.sizes(case).values())
             by_shape[shape][tuple(case[name] for name in names)].append(case)
         for _, group in takewhile(lambda _: not self._spent(), sorted(by_shape.items())):

@@ -21,7 +21,7 @@ from margincheck.checks.model.domain import Case
 from margincheck.checks.model.evidence import Dossier
 from margincheck.checks.model.result import PASSES, Result, ShownCase, Verdict, Witness
 from margincheck.checks.orders.refuting import NegativeBound
-from margincheck.checks.orders.settings import described
+from margincheck.checks.orders.settings import described, with_the_setting
 from margincheck.checks.search.investigation import Investigation
 from margincheck.checks.search.joint_space import Sketch
 from margincheck.checks.search.profiles import CI, QUICK, Profile, profile_named
@@ -178,13 +178,20 @@ class Sharpener:
             return _ConstantSearch(claim, name, self._prober, self._cases, is_proved)
         if served is None or (existence.earlier_than_all(claim) and served.setting is None):
             return None  # each case has a value of its own
-        cases, where = self._cases, ""
+        cases = self._cases
         if served.setting:
-            cases, where = [], described(served.setting, claim)
-            claim = existence.at_setting(claim, served.setting)
+            claim, cases = existence.at_setting(claim, served.setting), []
         claim = existence.with_values(claim, {n: Fraction(x) for n, x in served.values.items()})
         prober = _Prober(claim, self._profile, self._seed, self._most_probes)
-        return _ConstantSearch(claim, name, prober, cases, is_proved, where)
+        is_whole = self._claim.existing[name].kind.is_whole
+        return _ConstantSearch(claim, name, prober, cases, is_proved, is_whole=is_whole)
+
+    def _at_its_setting(self, found: ConstantFinding) -> ConstantFinding:
+        setting = self._served.setting if self._served else None
+        if not setting or found.name not in self._claim.existing:
+            return found
+        failure = found.failure and with_the_setting(found.failure, setting, self._claim)
+        return replace(found, failure=failure, where=described(setting, self._claim))
 
     def _without_premise(self, index: int) -> PremiseFinding:
         claim = self._claim
@@ -211,7 +218,7 @@ class Sharpener:
         return None
 
     def _so_far(self, result: Result) -> Sharpened:
-        constants = [search.finding() for search in self._searches]
+        constants = [self._at_its_setting(search.finding()) for search in self._searches]
         for found in constants:
             if found.held_at is None and found.failure and found.name in self._claim.existing:
                 note = f"the value that served for {found.name} was refuted by a longer search"
@@ -314,9 +321,10 @@ class _ConstantSearch:
         prober: _Prober,
         cases: list[Case],
         is_proved: bool,
-        where: str = "",
+        *,
+        is_whole: bool = False,
     ) -> None:
-        self._where = where
+        self._is_whole = is_whole
         self._claim, self._name, self._prober, self._cases = claim, name, prober, cases
         self._at = cache(lambda x: variant(claim, constants={**claim.constants, name: x}))
         self._tally_at = cache(lambda value: Tally(self._at(value)))
@@ -330,10 +338,15 @@ class _ConstantSearch:
 
     def values(self, steps: int) -> Iterator[Fraction]:
         """Yields the values to probe, each in view of the probes so far."""
+        tried = {self._stated}
         for value in self._values(steps):
             if self._prober.budget.expired:
                 return
-            yield value
+            if not self._is_whole:
+                yield value
+            elif (whole := Fraction(max(round(value), 1))) not in tried:
+                tried.add(whole)
+                yield whole
 
     def _values(self, steps: int) -> Iterator[Fraction]:
         unit = self._stated or Fraction(1)
@@ -414,9 +427,7 @@ class _ConstantSearch:
         self._absorb_new_cases()
         if self._refuted is None:
             proved = self._stated if self._stated in self._proved else None
-            return ConstantFinding(
-                self._name, self._stated, self._stated, None, None, proved, where=self._where
-            )
+            return ConstantFinding(self._name, self._stated, self._stated, None, None, proved)
         value, case, failure = self._refuted
         if case is not None:
             failure = witness(self._at(value), case)
@@ -425,9 +436,7 @@ class _ConstantSearch:
             raise AssertionError(f"{self._name} = {proved} is both proved and refuted")
         is_best = proved is not None and _is_just_beyond(value, proved)
         held = self._nearest_held()
-        return ConstantFinding(
-            self._name, self._stated, held, value, failure, proved, is_best, self._where
-        )
+        return ConstantFinding(self._name, self._stated, held, value, failure, proved, is_best)
 
     def _fails(self, value: Fraction, case: Case) -> bool:
         return self._tally_at(value).fails(case)
@@ -477,6 +486,8 @@ class _ConstantSearch:
             if self._prober.budget.expired:
                 break
             middle = _inside(value, limit)
+            if self._is_whole and (middle := Fraction(round(middle))) in (value, limit):
+                break
             if self._fails(middle, case):
                 value = middle
             else:

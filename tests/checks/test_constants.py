@@ -76,6 +76,7 @@ def test_a_family_that_moves_an_earlier_variable_refutes_nothing():
         (["c: some real", "x: real"], [], "x^3 - 6*x >= c"),
         (["p: positive", C, X], ["p <= 1"], "log(1 + x) <= c*x^(p - 1/20)"),
         (["k: natural", C, X], ["x >= 1"], "x^k <= c*x^12"),
+        (["p, a, b, L: positive", C, X], ["x >= 1"], "a*x^p + b <= c*L*x^12"),
         (["a, b: positive", C, X], ["x >= 1", "a <= 2"], "x^(1/30) <= c*x^(a + b)"),
         ([C, *TAIL], ["eps < 1"], "P(g @ g >= (1 + eps)*k) <= 2*exp(-c*eps*k)"),
         (["C, c: some positive", X, "g ~ gaussian"], [], "P(g >= x) <= C*exp(-c*x^3)"),
@@ -140,6 +141,28 @@ def test_sharpen_moves_a_dependent_constant_at_its_hardest_setting(let, then, wh
     (constant,) = found.constants
     assert constant.refuted_at < best <= constant.held_at < 1.05 * best
     assert f"c served {where} as" in str(found)
+
+
+def test_sharpen_shows_the_array_at_which_it_moved_a_constant():
+    let = ["u: vector(n)", C, "v: vector(n)"]
+    found = sharpen(conjecture("c", let=let, then="u @ v <= c*norm(v)"), profile="quick")
+    (constant,) = found.constants
+    u, v = ([Fraction(x) for x in constant.failure.case[name]] for name in "uv")
+    assert constant.refuted_at < math.hypot(*u) <= constant.held_at
+    assert sum(x * y for x, y in zip(u, v, strict=True)) > constant.refuted_at * math.hypot(*v)
+
+
+def test_sharpen_keeps_a_natural_constant_whole():
+    let = ["c: some natural", "n: natural"]
+    claim = conjecture("c", let=let, given="n >= c", then="1/n <= 2/15")
+    (constant,) = sharpen(claim, profile="quick").constants
+    assert (constant.refuted_at, constant.held_at) == (7, 8)
+
+
+@pytest.mark.parametrize(("given", "then"), [("convex(f)", "f(x) >= -c"), ([], "f(x) <= c")])
+def test_a_constant_that_depends_on_a_function_meets_an_unbounded_one(given, then):
+    found = result(["f: function", C, "x: real"], then, given)
+    assert (found.verdict, found.suspect.case["f"]["formula"]) == ("inconclusive", "x")
 
 
 def test_a_lemma_with_a_constant_lends_no_value_to_a_proof():

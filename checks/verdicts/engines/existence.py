@@ -24,6 +24,7 @@ from margincheck.checks.orders.settings import (
     described,
     far_settings,
     moderate_settings,
+    with_the_setting,
     without_limits,
 )
 from margincheck.checks.search.budget import Budget
@@ -117,7 +118,11 @@ def values(examine: Examine, inquiry: Inquiry[Claim], budget: Budget) -> Iterato
             f" {described(setting, claim)}",
         )
         if _is_in_doubt(dossier := fit.evidence()):
-            yield from dossier.pieces
+            for piece in dossier.pieces:
+                if isinstance(piece, evidence.Suspect):
+                    yield replace(piece, witness=with_the_setting(piece.witness, setting, claim))
+                else:
+                    yield piece
             return
         if (coverage := dossier.latest(evidence.Coverage)) and coverage.cases:
             found.append(_AtASetting(setting, fit.step, dossier, coverage))
