@@ -18,6 +18,7 @@ from margincheck.checks.formula.tree import (
     Node,
     Random,
     Range,
+    Shape,
     has,
     is_zero,
     number,
@@ -107,7 +108,7 @@ def _by_definition(premise: Comparison, name: str, x: _Term, kind: Variable) -> 
         if own is x.node and name not in variables_in(other) and is_shaped:
             yield Change({name: other}, {})
     if isinstance(kind, Atoms):  # a mean, by moving every atom
-        weights = tree.Variable(name.removesuffix("atoms") + "weights", shape_of(x.node)[:1])
+        weights = _weights_beside(name, shape_of(x.node)[:1])
         for mean, wanted in (premise.sides, premise.sides[::-1]):
             gap = _Term(mean) if is_zero(wanted) else _Term(mean) - wanted
             shift = (_Term(weights) * 0 + 1)("outer", gap) if premise.of_arrays else gap
@@ -118,7 +119,7 @@ def _by_definition(premise: Comparison, name: str, x: _Term, kind: Variable) -> 
 
 def _centred_entries(name: str, atoms: _Term) -> Change:
     """Gives each of a law's independent entries the mean 0."""
-    weights = tree.Variable(name.removesuffix("atoms") + "weights", shape_of(atoms.node))
+    weights = _weights_beside(name, shape_of(atoms.node))
     return Change(
         {name: written("A - outer(diag(A @ W.T), 0*W[1] + 1)", A=atoms.node, W=weights)}, {}
     )
@@ -129,7 +130,7 @@ def _by_moments_of_entries(premise: Node, name: str, atoms: _Term) -> Iterator[C
     relation = premise.body if isinstance(premise, Range) else premise
     if not (isinstance(relation, Comparison) and relation.sign == "=="):
         return
-    weights = tree.Variable(name.removesuffix("atoms") + "weights", shape_of(atoms.node))
+    weights = _weights_beside(name, shape_of(atoms.node))
     count = shape_of(atoms.node)[0]
     for wanted in (each for each in relation.sides if not (has(each, Chance) or is_zero(each))):
         with suppress(InvalidInput):  # the shapes do not fit
@@ -138,13 +139,7 @@ def _by_moments_of_entries(premise: Node, name: str, atoms: _Term) -> Iterator[C
                 wanted = Range("sum", premise.index, number(1), count, (), term)
             sizes = applied("diag", wanted) if len(shape_of(wanted)) == 2 else wanted
             for moments in ("variances", "mean squares"):
-                yield Change(
-                    {
-                        x: applied(f"{part} with {moments}", atoms.node, weights, sizes)
-                        for part, x in (("atoms", name), ("weights", weights.name))
-                    },
-                    {},
-                )
+                yield _with_moment(tree.Variable(name, weights.shape), weights, moments, sizes)
 
 
 def _by_order(premise: Comparison, name: str, x: _Term, kind: Variable) -> Iterator[Change]:
@@ -195,7 +190,7 @@ def _by_moment(premise: Node) -> Iterator[Change]:
         own = [x for x in parts(*draws[:1]) if isinstance(x, tree.Variable) and x.shape]
         names = sorted({x.name for x in own if x.name.endswith((".atoms", ".weights"))})
         if len(names) == 2 and not has(wanted, Chance):
-            law = [next(x for x in own if x.name == name) for name in names]
+            atoms, weights = (next(x for x in own if x.name == name) for name in names)
             mean = _Term(Chance("E", draws[0]))
             spread = (_Term(wanted) - mean * mean).node
             for moment, size in (
@@ -203,10 +198,21 @@ def _by_moment(premise: Node) -> Iterator[Change]:
                 ("variance", spread),
                 ("mean square", wanted),
             ):
-                values = (
-                    applied(f"{part} with {moment}", *law, size) for part in ("atoms", "weights")
-                )
-                yield Change(dict(zip(names, values, strict=True)), {})
+                yield _with_moment(atoms, weights, moment, size)
+
+
+def _with_moment(atoms: tree.Variable, weights: tree.Variable, moment: str, size: Node) -> Change:
+    """Changes both parts of a law, by the operations that are named for this moment."""
+    law = {"atoms": atoms, "weights": weights}
+    return Change(
+        {x.name: applied(f"{part} with {moment}", atoms, weights, size) for part, x in law.items()},
+        {},
+    )
+
+
+def _weights_beside(atoms: str, shape: Shape) -> tree.Variable:
+    """The weights of the law whose atoms have this name."""
+    return tree.Variable(atoms.removesuffix("atoms") + "weights", shape)
 
 
 def _by_secant(premise: Comparison, name: str, x: _Term, kind: Variable) -> Iterator[Change]:
