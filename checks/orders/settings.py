@@ -90,7 +90,7 @@ def _listed(claim: Claim, names: Sequence[str], values: Sequence[Fraction]) -> l
     settings = (dict(zip(names, each, strict=True)) for each in _choices(options))
     return [
         each
-        for each in islice(settings, _MOST_TRIED)
+        for each in _distinct(islice(settings, _MOST_TRIED))
         if tally.check(each, if_decidable=True).status is Status.HOLDS
     ]
 

@@ -4,6 +4,7 @@ import json
 import math
 from fractions import Fraction
 
+import numpy as np
 import pytest
 import scipy.stats
 
@@ -45,6 +46,12 @@ def test_a_constant_may_depend_on_earlier_names_only():
     assert result([C, "p: positive", X], **statement).verdict == "refuted"
     assert result([X, C], "x^2 <= c*x").verdict == "held"
     assert result([X, C], "c*x <= x^2 - 1").verdict == "refuted"
+
+
+def test_settings_are_drawn_where_the_premises_allow_few_plain_ones():
+    """Of the plain values only 2 and 5 meet the premise."""
+    found = result(["p: positive", C, X], "p*x <= c*x", ["p > 1"])
+    assert (found.verdict, found.note.count("served at") > 2) == ("held", True)
 
 
 def test_a_setting_that_a_premise_rules_out_refutes_nothing():
@@ -147,9 +154,11 @@ def test_sharpen_shows_the_array_at_which_it_moved_a_constant():
     let = ["u: vector(n)", C, "v: vector(n)"]
     found = sharpen(conjecture("c", let=let, then="u @ v <= c*norm(v)"), profile="quick")
     (constant,) = found.constants
-    u, v = ([Fraction(x) for x in constant.failure.case[name]] for name in "uv")
-    assert constant.refuted_at < math.hypot(*u) <= constant.held_at
-    assert sum(x * y for x, y in zip(u, v, strict=True)) > constant.refuted_at * math.hypot(*v)
+    u, v = (np.array([Fraction(x) for x in constant.failure.case[name]]) for name in "uv")
+    assert 0 < constant.refuted_at < constant.held_at
+    assert constant.refuted_at**2 < u @ u <= constant.held_at**2
+    assert u @ v > 0
+    assert (u @ v) ** 2 > constant.refuted_at**2 * (v @ v)
 
 
 def test_sharpen_keeps_a_natural_constant_whole():
