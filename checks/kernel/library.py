@@ -27,7 +27,7 @@ from margincheck.checks.language.toml_files import tables, take_statement
 from margincheck.checks.model.domain import Chosen, Domain
 from margincheck.checks.preludes import points
 
-_FILES = [Path(__file__).with_name(name) for name in ("facts.toml", "definitions.toml")]
+_FILES = [Path(__file__).with_name("facts") / f"{name}.toml" for name in ("basic", "definitions")]
 
 
 @dataclass(frozen=True)
