@@ -63,6 +63,37 @@ def is_declared(random: Random) -> bool:
     return random.law in (DRAW, DRAWS, TOTAL)
 
 
+def is_symmetric(random: Random) -> bool:
+    """Whether its negative has the same law."""
+    return random.law in ("rademacher", *_CONTINUOUS)
+
+
+def has_independent_entries(random: Random) -> bool:
+    """Whether the entries of a vector are independent, or the rows of a matrix."""
+    return is_of_a_product(random) if random.law == DRAW else bool(random.shape)
+
+
+def is_of_a_product(random: Random) -> bool:
+    """Whether its law was declared as a `product`."""
+    return is_declared(random) and applies(random.parameters[0], "joint atoms")
+
+
+def one_entry(random: Random) -> Random | None:
+    """A draw from the law that all entries of a vector have, or all rows of a matrix."""
+    if random.law == DRAWS:
+        return Random(random.name, random.shape[1:], DRAW, (*random.parameters[:2], _ONE))
+    if is_declared(random) or not random.shape:
+        return None
+    return Random(random.name, random.shape[1:], random.law, random.parameters)
+
+
+def drawn_array_of(entry: Node) -> Random | None:
+    """The random vector of which this is an entry at a fixed place, or the matrix of such a row."""
+    if not applies(entry, "[]") or len(entry.operands) != 2 or entry.operands[1].unbound:
+        return None
+    return array if isinstance(array := entry.operands[0], Random) else None
+
+
 def trials_of(random: Random) -> tuple[Node, ...]:
     """The number of trials behind each entry, and the chance of success, as formulas."""
     if random.law == "rademacher":

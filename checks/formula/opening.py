@@ -8,6 +8,7 @@ and a counterexample shows it.
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fractions import Fraction
+from typing import TypeGuard
 
 from margincheck.checks.formula.binding import bound_to
 from margincheck.checks.formula.evaluation import constant
@@ -31,6 +32,15 @@ def opened(formula: Node, new_variable: NewVariable, *, is_premise: bool) -> Nod
     """A formula that is printed as this one is, and that makes the same statement."""
     found = _Opening(new_variable).condition(formula, wanted=is_premise)
     return formula if found is formula else Named("", found, (formula,))
+
+
+def is_opened(formula: Node) -> TypeGuard[Named]:
+    return isinstance(formula, Named) and not formula.name and has(formula.arguments[0], OverKind)
+
+
+def unopened(formula: Node) -> Node:
+    """The formula as it was typed. A step is proved so, to be of use at every value afterwards."""
+    return formula.arguments[0] if is_opened(formula) else formula
 
 
 def filters_and_body(conclusion: Node) -> tuple[list[Node], Node]:

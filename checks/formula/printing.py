@@ -31,6 +31,7 @@ from margincheck.checks.formula.tree import (
     number,
     rewritten,
 )
+from margincheck.checks.operations.function_values import GRADIENTS, VALUES
 
 
 class Binding(IntEnum):
@@ -145,7 +146,7 @@ def _printed(node: Node) -> str:
         case Variable() | Index() | Random() | Earlier():
             return node.name
     # The kernel adds forms that cannot be typed. A message may still have to show one.
-    return _call(type(node).__name__.lower(), node.children)
+    return _call(getattr(node, "word", type(node).__name__.lower()), node.children)
 
 
 def named_parts(formula: Node) -> Iterator[tuple[str, Node]]:
@@ -206,6 +207,10 @@ def _call(name: str, arguments: Sequence[Node]) -> str:
 
 
 def _applied(name: str, operands: Sequence[Node]) -> str:
+    if name in VALUES:
+        return _call(_printed(operands[0]), operands[1:])
+    if name in GRADIENTS:
+        return _call("grad", operands)
     if name not in (*_OPERATORS, "[]", ".T"):
         return _call(name, operands)
     first, *others = operands

@@ -11,6 +11,7 @@ from margincheck.checks import kinds
 from margincheck.checks.formula.binding import substituted
 from margincheck.checks.formula.building import applied
 from margincheck.checks.formula.definition import Definition
+from margincheck.checks.formula.opening import unopened
 from margincheck.checks.formula.patterns import Rule, facts_behind, recognised
 from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.scope import MAX_SIDE, Terms
@@ -18,10 +19,12 @@ from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import (
     Apply,
     Comparison,
+    Index,
     Logic,
     Node,
     Order,
     Random,
+    Range,
     Recurrence,
     Shape,
     Variable,
@@ -36,8 +39,9 @@ from margincheck.checks.formula.tree import (
 from margincheck.checks.kernel.encoding.terms import NoMethod
 from margincheck.checks.kernel.plain import plain
 from margincheck.checks.kernel.stated import Stated
-from margincheck.checks.kinds.arrays import USED_IN_CHAINS
+from margincheck.checks.kinds.arrays import OF_SIGNS, USED_IN_CHAINS
 from margincheck.checks.kinds.axes import Size
+from margincheck.checks.kinds.several import Stacked
 from margincheck.checks.model.domain import Case, Domain
 from margincheck.checks.preludes import PRELUDES, points, spectra
 from margincheck.checks.preludes.prelude import Prelude, read, rules_of
@@ -167,7 +171,7 @@ def goals_of(claim: Stated) -> list[Goal]:
     implied += [written("n >= 1", n=size) for size in sizes]
     goal = _goal([*implied, *formulas], numbers, arrays | chosen, names, prelude)
     goal = replace(goal, spellings=spelling_facts(prelude, claim.all_formulas))
-    steps = tuple(with_constants(each, claim) for each in claim.steps)
+    steps = steps_of(claim)
     goal = replace(goal, steps=_by_text(steps), typed_steps=steps, typed=tuple(formulas))
     goal = replace(
         goal, declared=domain.arrays, implied=tuple(implied), own_premises=len(goal.given)
@@ -184,6 +188,10 @@ def with_constants(formula: Node, claim: Stated) -> Node:
     if variables_in(formula) & (claim.over.existing.keys() - claim.constants.keys()):
         raise NoMethod("it knows nothing of a constant that has no value yet")
     return substituted(formula, {name: number(value) for name, value in claim.constants.items()})
+
+
+def steps_of(claim: Stated) -> tuple[Node, ...]:
+    return tuple(unopened(with_constants(each, claim)) for each in claim.steps)
 
 
 def _by_text(steps: Sequence[Node]) -> dict[str, Node]:
@@ -253,6 +261,11 @@ def _of_the_chosen(names: Names, chosen: Arrays) -> Iterator[Node]:
 
 
 def _further_conditions(array: Node, kind: kinds.Array) -> Iterator[Node]:
+    if isinstance(kind, Stacked) and not kind.of_matrices:
+        row, (count, length) = applied("[]", array, index := Index("i")), shape_of(array)
+        texts = kind.each.formula or ()
+        for text_of_a_row in (*texts, *(["x @ x == n"] if OF_SIGNS in texts else [])):
+            yield Range("all", index, number(1), count, (), written(text_of_a_row, x=row, n=length))
     for condition in kind.conditions:
         if condition not in USED_IN_CHAINS:
             yield written(condition, x=array, n=shape_of(array)[0])

@@ -16,12 +16,14 @@ from margincheck.checks.formula.tree import (
     Node,
     Number,
     Variable,
+    applies,
     rewritten,
     shape_of,
     unnamed,
 )
 from margincheck.checks.kernel.plain import may_be_infinite, over_entries, plain
 from margincheck.checks.operations.entry import Function
+from margincheck.checks.operations.function_values import AT_EACH_ENTRY, MEASURES
 
 _IS_FINITE = "-oo < x < oo"
 
@@ -32,7 +34,9 @@ def narrow_plain(formula: Node) -> Node:
 
 
 def _guarded(node: Node) -> Node:
-    if not isinstance(node, Apply) or node.shape or plain(node) is node.mapped(plain):
+    if not isinstance(node, Apply) or node.shape or node.operation in MEASURES:
+        return node
+    if plain(node) is node.mapped(plain):
         return node
     if not (conditions := tuple(dict.fromkeys(_lost_conditions(node)))):
         return node
@@ -70,4 +74,5 @@ def _finite_throughout(node: Node) -> Iterator[Node]:
 
 def _applies_a_function(vector: Node) -> bool:
     applied = unnamed(vector)
-    return isinstance(applied, Apply) and isinstance(applied.operation, Function)
+    is_of_numbers = isinstance(applied, Apply) and isinstance(applied.operation, Function)
+    return is_of_numbers or applies(applied, *AT_EACH_ENTRY)

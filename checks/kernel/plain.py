@@ -4,6 +4,7 @@ Abbreviations go, and so do the functions that have a short definition. A plain 
 value as the original wherever that has one. It may have one elsewhere too: see narrowing.py.
 """
 
+import re
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
@@ -11,6 +12,7 @@ from functools import lru_cache
 from margincheck.checks.formula.binding import new_index, with_usual_index
 from margincheck.checks.formula.building import applied, compared
 from margincheck.checks.formula.evaluation import constant
+from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import (
     AT_A_KINK,
@@ -21,15 +23,19 @@ from margincheck.checks.formula.tree import (
     Named,
     Node,
     OverKind,
+    Random,
     Range,
     Word,
+    applies,
     distinct_parts,
     name_of,
     number,
     shape_of,
 )
+from margincheck.checks.formula.words import CLASSES, class_in
 from margincheck.checks.kernel.encoding.terms import NoMethod
 from margincheck.checks.operations.entry import Function
+from margincheck.checks.operations.function_values import AT_EACH_ENTRY
 from margincheck.checks.operations.functions import DIVERGENCE
 
 
@@ -42,6 +48,23 @@ class Holds(Node):
     @property
     def is_condition(self) -> bool:
         return True
+
+
+@dataclass(frozen=True, eq=False)
+class InClass(Node):
+    """A word such as `smooth(f, L)`, said of a function that is a variable."""
+
+    word: str
+    arguments: tuple[Node, ...]
+
+    @property
+    def is_condition(self) -> bool:
+        return True
+
+    @property
+    def named(self) -> dict[str, Node]:
+        """Its arguments by their names in the word's entry. The function is f."""
+        return dict(zip(CLASSES[self.word].parameters, self.arguments, strict=True))
 
 
 def opposite(condition: Node) -> Node:
@@ -63,12 +86,12 @@ def plain(node: Node) -> Node:
     if isinstance(node, Named):
         if node.name == AT_A_KINK:
             raise NoMethod("it knows nothing of the gradient of a formula with kinks")
+        if class_in(node) is not None:
+            return InClass(node.name, tuple(map(plain, node.arguments)))
         is_total_of_draws = not node.name and node.is_random
         return plain(node.arguments[0] if is_total_of_draws else node.body)
     if isinstance(node, Apply) and node.operation.beyond_the_prover:
         raise NoMethod(f"it knows nothing of {node.operation.beyond_the_prover}")
-    if isinstance(node, OverKind):
-        raise NoMethod(f"it knows nothing of {node.word} over a kind")
     node = node.mapped(plain)
     if isinstance(node, Indexed) and (renamed := with_usual_index(node)) is not node:
         return plain(renamed)
@@ -85,7 +108,7 @@ def over_entries(word: str, *vectors: Node, text: str = "x") -> Range:
 
 def may_be_infinite(node: Node) -> bool:
     return any(
-        name_of(each) in ("oo", "kl") or isinstance(each, Word | Chance)
+        name_of(each) in ("oo", "kl") or isinstance(each, Word | Chance | OverKind)
         for each in distinct_parts(node)
     )
 
@@ -95,6 +118,10 @@ def _simpler(node: Apply) -> Node | None:
     ranks = [len(shape_of(each)) for each in operands]
     if node.operation.definition and not any(ranks):
         return written(node.operation.definition, **dict(zip("xy", operands, strict=False)))
+    if name == "norm" and ranks == [0]:
+        return applied("abs", *operands)
+    if name == "rademacher_complexity" and not node.unbound:
+        return written("E(max(F @ s))/m", F=operands[0], **_signs_for(operands[0]))
     if name == "[]" and ranks[0] == 1:
         return _entry(*operands)
     if name == "sum" and isinstance(product := operands[0], Apply) and product.name == "*":
@@ -110,6 +137,13 @@ def _simpler(node: Apply) -> Node | None:
     if name == "@" and any(map(_is_entrywise, operands)):
         return over_entries("sum", *operands, text="x*y")
     return _norm(*operands) if name == "norm" else None
+
+
+def _signs_for(matrix: Node) -> dict[str, Node]:
+    """The number m of a matrix's columns, and a draw s of so many signs."""
+    count = shape_of(matrix)[1]
+    name = "signs_" + "_".join(re.findall(r"\w+", text(count)))
+    return {"m": count, "s": Random(name, (count,), "rademacher", ())}
 
 
 def _norm(vector: Node, order: Node | None = None) -> Node | None:
@@ -132,6 +166,9 @@ def _norm(vector: Node, order: Node | None = None) -> Node | None:
 def _entry(vector: Node, place: Node) -> Node | None:
     if isinstance(vector, Apply) and vector.name == "diag":
         return applied("[]", vector.operands[0], place, place)
+    if applies(vector, *AT_EACH_ENTRY):
+        table, points = vector.operands
+        return applied(vector.name, table, applied("[]", points, place))
     if not (isinstance(vector, Apply) and isinstance(vector.operation, Function)):
         return None
     entries = (applied("[]", x, place) if shape_of(x) else x for x in vector.operands)
@@ -140,6 +177,8 @@ def _entry(vector: Node, place: Node) -> Node | None:
 
 def _is_entrywise(node: Node) -> bool:
     """Whether a vector applies a function to entries, which no word in vectors can say."""
+    if applies(node, *AT_EACH_ENTRY):
+        return True
     if not (isinstance(node, Apply) and isinstance(node.operation, Function) and node.shape):
         return False
     arrays = [each for each in node.operands if shape_of(each)]

@@ -73,6 +73,17 @@ class FunctionTable(Array):
     def plainest(self, sizes: Sizes) -> Matrix:
         return tuple(map(tuple, arrays.zeros(self.shape_at(sizes))))
 
+    def small_value(self, lengths: Sequence[int], numbers: Iterator[Fraction]) -> Matrix:
+        """Few tables are in any class, so most of these are made convex, and some smooth too."""
+        table = arrays.array(super().small_value(lengths, numbers))
+        if (turn := next(numbers)) != -1:
+            for name in ("curvatures", "jumps"):
+                table[:, COLUMNS[name]] = abs(table[:, COLUMNS[name]]) / 6
+        if turn not in (-1, 2):
+            for name in ("jumps", "planes"):
+                table[:, COLUMNS[name]] = Fraction(0)
+        return tuple(map(tuple, table))
+
     def plain_ones(self) -> list[Matrix]:
         """The functions x, -x²/2 and x²/2. There are none for a function of a vector."""
         tables = []

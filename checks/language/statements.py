@@ -33,6 +33,7 @@ from margincheck.checks.kinds import Integer, Real
 from margincheck.checks.language.counts import only_counted
 from margincheck.checks.language.declarations import Declarations
 from margincheck.checks.model.domain import Domain
+from margincheck.checks.operations.function_values import GRADIENTS
 from margincheck.checks.preludes import PRELUDES, prelude_named
 from margincheck.theory.errors import InvalidInput, LimitExceeded, for_each
 
@@ -98,10 +99,7 @@ def _require_gradients(formulas: Sequence[Node]) -> None:
     words = (x for x in parts_of_type(Named, *formulas) if x.name in WITH_A_GRADIENT)
     have_one = variables_in(*words)
     for each in distinct_parts(*formulas):
-        if (
-            applies(each, "gradient at", "slope at each")
-            and (name := text(each.operands[0])) not in have_one
-        ):
+        if applies(each, *GRADIENTS) and (name := text(each.operands[0])) not in have_one:
             raise InvalidInput(
                 f"{name} need have no gradient; add the premise smooth({name}, L),"
                 f" or convex({name}) for a subgradient"

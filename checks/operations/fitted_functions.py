@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from margincheck.checks.operations.entry import NUMBER, VECTOR, ArrayOperation, Axes, lifted
-from margincheck.checks.operations.function_values import SUBJECT
 from margincheck.theory.arithmetic import algebraic
 from margincheck.theory.arithmetic.algebraic import Exact
 from margincheck.theory.arithmetic.rational import simplest_between
@@ -108,7 +107,7 @@ def _change(name: str, change: Callable[..., Parts], *further: Axes) -> ArrayOpe
         gives=_TABLE,
         exact=lambda *operands: changed(*operands) * Fraction(1),
         floats=changed,
-        beyond_the_prover=SUBJECT,
+        beyond_the_prover="a function that is fitted to its values",
     )
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from margincheck.checks.operations import exact_numbers as exact
 from margincheck.checks.operations.arrays import float_norm
 from margincheck.checks.operations.entry import (
+    EVERYWHERE,
     MATRIX,
     NUMBER,
     VECTOR,
@@ -30,7 +31,9 @@ from margincheck.theory.piecewise import numeric
 from margincheck.theory.piecewise.symbolic import PiecewiseFunction, function_of
 from margincheck.theory.piecewise.table import KNOTS, Parts, parts_of
 
-SUBJECT = "a function that is a variable"
+# The names of the operations that read a function's values, and its gradients.
+VALUES, GRADIENTS = ("value at", "value at each"), ("gradient at", "slope at each")
+AT_EACH_ENTRY = "value at each", "slope at each"
 _ON_NUMBERS, _ON_VECTORS = ("k", "w"), ("n", "w")
 _AN_ENTRY = 40  # entries' worth of work, for each number at which it is read
 _ROUNDING = 1e-13
@@ -105,7 +108,6 @@ def _reading(name: str, takes: tuple[Axes, ...], gives: Axes, **forms: object) -
         takes=takes,
         gives=gives,
         work=work,
-        beyond_the_prover=SUBJECT,
         **forms,  # type: ignore[arg-type]
     )
 
@@ -123,6 +125,7 @@ def _on_numbers(axes: Axes) -> list[ArrayOperation]:
             intervals=partial(_enclosed_values, rank),
             error=partial(_error_of_a_value, rank, slopes),
             entry_bound=EntryBound.SQUARE_OF_SECOND,
+            domain=EVERYWHERE,
         ),
         _reading(
             "slope at each",
@@ -171,6 +174,7 @@ ENTRIES = [
         exact=lambda table, x: function_in(table).value(x),
         floats=lambda table, x: numeric.value(parts_of(table), x),
         error=partial(_error_of_a_value, 1, _float_gradient),
+        domain=EVERYWHERE,
     ),
     _reading(
         "gradient at",

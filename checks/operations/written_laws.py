@@ -27,7 +27,7 @@ from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.errors import Undecided
 
 MAX_JOINT_ATOMS = 4096
-_SUBJECT = "a law that is written out, or that has independent entries"
+_SUBJECT = "a law that is written out"
 
 
 def _exact_weights(weights: Exacts) -> Exacts:
@@ -93,7 +93,6 @@ ENTRIES = [
         exact=_exact_atoms,
         floats=_chosen,
         gradients=(_gradient_of_atoms, None),
-        beyond_the_prover=_SUBJECT,
     ),
     ArrayOperation(
         name="joint weights",
@@ -102,6 +101,5 @@ ENTRIES = [
         exact=_exact_joint_weights,
         floats=lambda table, count: _chosen(table).prod(axis=-1),
         gradients=(_gradient_of_weights, None),
-        beyond_the_prover=_SUBJECT,
     ),
 ]

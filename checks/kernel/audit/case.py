@@ -12,11 +12,24 @@ from margincheck.checks.formula import laws
 from margincheck.checks.formula.definition import Definition
 from margincheck.checks.formula.evaluation import Truth, Unmeasured
 from margincheck.checks.formula.templates import written
-from margincheck.checks.formula.tree import Chance, Comparison, Index, Node, Order, Random, Word
+from margincheck.checks.formula.tree import (
+    Chance,
+    Comparison,
+    Index,
+    Node,
+    Order,
+    OverKind,
+    Random,
+    Word,
+    applies,
+    distinct_parts,
+)
+from margincheck.checks.formula.words import CLASSES
 from margincheck.checks.kernel.audit import stand_ins
 from margincheck.checks.kernel.encoding.meanings import OrOne
-from margincheck.checks.kernel.plain import Holds
+from margincheck.checks.kernel.plain import Holds, InClass
 from margincheck.checks.operations.exact_numbers import Undefined, Value
+from margincheck.checks.operations.function_values import VALUES
 from margincheck.checks.preludes import PRELUDES
 from margincheck.theory.arithmetic import algebraic, arrays
 from margincheck.theory.arithmetic.algebraic import Exact
@@ -68,7 +81,7 @@ class Case(Unmeasured):
         return self._found[node]
 
     def _evaluated(self, node: Node) -> Found:
-        if not all(isinstance(each, Index) for each in node.unbound):
+        if not all(isinstance(each, Index) and not each.shape for each in node.unbound):
             return Missing.UNDECIDED
         self._bound, self._terms = dict.fromkeys(node.unbound, 1 + self.seed % 2), 0
         self.compared = {}
@@ -101,6 +114,10 @@ class Case(Unmeasured):
                 return self.truth(node.condition)
             except Undefined:
                 return Truth(False, 1.0)
+        if isinstance(node, InClass):
+            return self.truth(CLASSES[node.word].measured(**node.named))
+        if isinstance(node, OverKind):
+            self._require_typed(node)
         if isinstance(node, Order):
             if any(isinstance(self.value(side), float) for side in (node.left, node.right)):
                 raise Undecided("a side of an order is infinite")
@@ -108,6 +125,16 @@ class Case(Unmeasured):
                 written("b > 0 or a == 0 and b == 0", a=a, b=b) for a, b in node.bounds
             )
         return super().truth(node)
+
+    def _require_typed(self, node: OverKind) -> None:
+        """The bounds on a range over a kind know no stand-in law, and no form of the kernel's.
+
+        On a function that is a variable they take seconds.
+        """
+        for part in distinct_parts(node):
+            has_a_stand_in = isinstance(part, Random) and laws.is_continuous(part)
+            if has_a_stand_in or isinstance(part, Holds | InClass) or applies(part, *VALUES):
+                raise Undecided("the audit cannot bound this range over a kind")
 
     def _of_arrays(self, node: Comparison) -> Truth:
         if node.sign in ("<<", ">>") and not all(
@@ -123,6 +150,8 @@ class Case(Unmeasured):
         return super().every(nodes, wanted)
 
     def _compute(self, node: Node) -> Value | Exacts:
+        if isinstance(node, OverKind):
+            self._require_typed(node)
         if not isinstance(node, OrOne):
             return super()._compute(node)
         try:

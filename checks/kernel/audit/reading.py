@@ -1,17 +1,17 @@
 """Audits the way from a claim as it was typed to the plain formulas of its goal."""
 
 from collections.abc import Sequence
-from typing import TypeGuard
 
+from margincheck.checks.formula.opening import is_opened
 from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.tree import (
+    Apply,
     Comparison,
     Named,
     Node,
     Order,
-    OverKind,
+    applies,
     distinct_parts,
-    has,
 )
 from margincheck.checks.kernel.audit.case import Case, Missing
 from margincheck.checks.kernel.audit.comparing import described, differ, shown
@@ -19,6 +19,7 @@ from margincheck.checks.kernel.audit.failure import AuditFailed
 from margincheck.checks.kernel.goal import MATRIX, Goal
 from margincheck.checks.kernel.plain import plain
 from margincheck.checks.kernel.rules.written_steps import term_of
+from margincheck.checks.operations.function_values import MEASURES
 
 
 def audit_reading(goal: Goal, cases: Sequence[Case]) -> None:
@@ -43,14 +44,18 @@ def audit_reading(goal: Goal, cases: Sequence[Case]) -> None:
             _audit_premises(goal, case)
 
 
-def _is_opened(formula: Node) -> TypeGuard[Named]:
-    return isinstance(formula, Named) and not formula.name and has(formula.arguments[0], OverKind)
+def _is_of_a_class(part: Node) -> bool:
+    """Whether it is a piece of a word such as `minimises`, which the goal keeps whole."""
+    return any(
+        applies(each, "one entry") or (isinstance(each, Apply) and each.operation in MEASURES)
+        for each in distinct_parts(part)
+    )
 
 
 def _audit_openings(goal: Goal, case: Case) -> None:
     """One value of a bound name may only make a premise harder to meet, or a conclusion easier."""
-    for place, formula in enumerate((*goal.typed, *goal.typed_steps)):
-        if _is_opened(formula):
+    for place, formula in enumerate(goal.typed):
+        if is_opened(formula):
             forms = [formula.arguments[0], formula.body]
             stronger, weaker = forms[::-1] if place < len(goal.typed) - 1 else forms
             if case.find(stronger) is True and case.find(weaker) is False:
@@ -69,7 +74,7 @@ def _readings(goal: Goal) -> list[tuple[Node, Node]]:
     """Each part that the goal has in another form, with that form. The smallest come first."""
     pairs = []
     for part in distinct_parts(*goal.typed, *goal.typed_steps):
-        if part.is_random or _is_opened(part):
+        if part.is_random or is_opened(part) or _is_of_a_class(part):
             continue
         if isinstance(part, Named) and not part.name:
             pairs.append((part.arguments[0], part.body))  # a spelling of a prelude's word

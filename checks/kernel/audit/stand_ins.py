@@ -1,9 +1,9 @@
 """Means over Gaussian and uniform draws, which the evaluator cannot sum.
 
-The kernel knows two things of such a law: that a mean over it is linear and monotone, and that the
-mean is finite if its formula has no pole and grows no faster than an exponential. So a law with
-three outcomes stands in for it. A mean counts as infinite where its formula is seen to have a pole
-at 0, or to outgrow an exponential.
+The kernel knows that such a law is symmetric, that its entries are independent, and their variance.
+It also knows that a mean is finite if its formula has no pole and grows no faster than an
+exponential. So a law like that, with four values for an entry, stands in for it. A mean counts as
+infinite where its formula is seen to have a pole at 0, or to outgrow an exponential.
 """
 
 import math
@@ -30,8 +30,11 @@ from margincheck.theory.errors import Undecided
 if TYPE_CHECKING:
     from margincheck.checks.kernel.audit.case import Case
 
-_ENTRIES = [Fraction(each) for each in ("-2/3", "1/2", "1/5", "3/4", "-1/7")]
-_WEIGHTS = [Fraction(1, 2), Fraction(1, 3), Fraction(1, 6)]
+# The chance of each size of an entry. The variances are 1 and 1/3.
+_SIZES = {
+    "gaussian": {Fraction(1, 2): Fraction(4, 5), Fraction(2): Fraction(1, 5)},
+    "uniform": {Fraction(1, 2): Fraction(4, 7), Fraction(2, 3): Fraction(3, 7)},
+}
 _MOST_OUTCOMES = 300
 _BITS = 256
 _MODERATE = Fraction(2**10)
@@ -55,13 +58,12 @@ _FAR_OUT = Probe(20, 40, least=2.0**50, factor=2.0**25)  # an exponential's fact
 
 
 class Ordinary(NamedTuple):
-    """One of the three outcomes."""
+    """An outcome of the law that stands in."""
 
-    start: int
+    entries: tuple[Fraction, ...]
 
     def value(self, lengths: Sequence[int]) -> Exact | Exacts:
-        places = range(self.start, self.start + math.prod(lengths))
-        return arrays.array([_ENTRIES[i % len(_ENTRIES)] for i in places]).reshape(lengths)[()]
+        return arrays.array(list(self.entries)).reshape(lengths)[()]
 
 
 class Extreme(NamedTuple):
@@ -98,7 +100,14 @@ def mean(node: Chance, case: "Case") -> Value | Exacts:
 
 def _outcomes(node: Chance, random: Random, case: "Case") -> list[tuple[object, Exact]]:
     if laws.is_continuous(random):
-        return [(Ordinary(i), weight) for i, weight in enumerate(_WEIGHTS)]
+        sizes, count = _SIZES[random.law], math.prod(case.lengths(random))
+        if (2 * len(sizes)) ** count > _MOST_OUTCOMES:
+            raise Undecided("a mean has too many outcomes")
+        chances = {sign * size: x / 2 for size, x in sizes.items() for sign in (1, -1)}
+        return [
+            (Ordinary(entries), math.prod(map(chances.__getitem__, entries), start=Fraction(1)))
+            for entries in product(chances, repeat=count)
+        ]
     if summing.count(Chance("E", random), lambda size: int(case.value(size))) > _MOST_OUTCOMES:
         raise Undecided("a mean has too many outcomes")
     outcomes, whole = summing.exact_outcomes(node, random, case.value)

@@ -28,6 +28,7 @@ from margincheck.checks.formula.tree import (
     Logic,
     Node,
     Order,
+    OverKind,
     Random,
     Range,
     Recurrence,
@@ -37,7 +38,7 @@ from margincheck.checks.formula.tree import (
     number,
     shape_of,
 )
-from margincheck.checks.kernel.encoding import meanings, sums
+from margincheck.checks.kernel.encoding import functions, meanings, quantified, sums
 from margincheck.checks.kernel.encoding.arrays import Arrays
 from margincheck.checks.kernel.encoding.chains import Chains
 from margincheck.checks.kernel.encoding.conditions import (
@@ -55,14 +56,14 @@ from margincheck.checks.kernel.encoding.terms import MAX_DEGREE, ONE, ZERO, NoMe
 from margincheck.checks.kernel.encoding.totals import Over, Totals
 from margincheck.checks.kernel.encoding.unknowns import Depends, Unknowns
 from margincheck.checks.kernel.encoding.vocabulary import Vocabulary
-from margincheck.checks.kernel.plain import Holds, opposite
+from margincheck.checks.kernel.plain import Holds, InClass, opposite
 from margincheck.checks.kernel.plain import has_value as defined
 from margincheck.checks.kinds import Array
 from margincheck.checks.operations.entry import EVERYWHERE, Operation, Whole
 from margincheck.checks.operations.exact_numbers import bits_of
 from margincheck.checks.preludes import points
 
-_UNFOLDED_TERMS = 3  # of a sequence, after its first ones
+UNFOLDED_TERMS = 8  # of a sequence, after its first ones
 _MOST_TERMS = 12  # of a range that is written out
 _LONGEST_CONSTANT = 512  # bits of a function's value; a longer one gets an unknown
 
@@ -120,6 +121,10 @@ class Abstraction(Encoding):
                 return self.arrays.truth(node)
             case Range():
                 return self._quantified(node)
+            case OverKind():
+                return quantified.truth(self._unknowns, node, self._bound)
+            case InClass():
+                return functions.truth(self, node)
             case Order():
                 holds = self._unknowns.flag("order", node, means=lambda: node)
                 has_value = self._unknowns.flag("sides", node, means=lambda: defined(node))
@@ -199,7 +204,7 @@ class Abstraction(Encoding):
         condition, place = self.finite(node.at)
         if condition is not True or (at := place.constant) is None:
             return None
-        if (offset := at - node.start) not in range(len(node.firsts) + _UNFOLDED_TERMS):
+        if (offset := at - node.start) not in range(len(node.firsts) + UNFOLDED_TERMS):
             return None
         if offset < len(node.firsts):
             return every(*map(self._has_a_value, node.firsts)), node.firsts[int(offset)]
@@ -227,7 +232,7 @@ class Abstraction(Encoding):
                 return [(True, self._bound[node])]
             case Random():
                 found = unknowns.get("atom draw", node, depends=[node], means=lambda: node)
-                self.shared.totals.draws[found.position] = node
+                self.shared.totals.moments.add(node, found, self.finite)
                 return [(True, found)]
             case Recurrence():
                 if (unfolded := self.unfolded(node)) is not None:
@@ -237,6 +242,8 @@ class Abstraction(Encoding):
                     raise NoMethod("it knows nothing of a sequence whose terms may be infinite")
                 condition, key, depends, means = self.term_of_a_sequence(node)
                 return [(condition, unknowns.get("atom term", *key, depends=depends, means=means))]
+            case OverKind():
+                return quantified.value(self._unknowns, node, self._bound)
             case Chance("P", body):
                 return self._total(Chance("E", Choice(number(1), body, number(0))))
             case Range("sum") if not node.unbound and tree.has(node, Word):
@@ -254,7 +261,8 @@ class Abstraction(Encoding):
         """Whether a part may be infinite where all of its own parts are finite."""
         if isinstance(part, Chance):
             return not self.is_finite(part)
-        return name_of(part) == "oo" or part is Word(points.trace_inverse)
+        is_extremum = isinstance(part, OverKind) and not part.is_condition
+        return is_extremum or name_of(part) == "oo" or part is Word(points.trace_inverse)
 
     def _ends(self, node: Range) -> tuple[Condition, Term, Term]:
         (p, first), (q, last) = self.finite(node.first), self.finite(node.last)
@@ -453,10 +461,14 @@ class Abstraction(Encoding):
         for relation, value in ((">", ZERO), ("==", ONE)):
             yield every(compare(base, "=="), compare(power, relation)), value
         if (is_negative := compare(base, "<")) is not False and exponent is None:
+            # A whole number in the exponent comes out as a factor, so x^(n + 1) is x^n*x.
+            offsets = (x for own, x in power.monomials() if not own and power.below.is_one())
+            offset = next((int(x) for x in offsets if x in range(-_MOST_TERMS, _MOST_TERMS)), 0)
+            rest = power - Term.of(offset)
             found = self._unknowns.get(
-                "atom power", base, power, means=self._call_of("^", base, power)
+                "atom power", base, rest, means=self._call_of("^", base, rest)
             )
-            yield every(is_negative, self.is_whole(power)), found
+            yield every(is_negative, self.is_whole(power)), found * base**offset
 
     def _by_its_entry(self, operation: Operation, *operands: Number) -> Alternatives:
         """A function of which only what its entry says is known."""

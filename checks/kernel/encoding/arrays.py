@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from margincheck.checks import operations
 from margincheck.checks.formula.building import applied
@@ -22,6 +22,7 @@ from margincheck.checks.formula.tree import (
     number,
     shape_of,
 )
+from margincheck.checks.kernel.encoding import functions
 from margincheck.checks.kernel.encoding.chains import Form, Letter, added, key_of, scaled
 from margincheck.checks.kernel.encoding.conditions import Condition, every, negation, some
 from margincheck.checks.kernel.encoding.meanings import Meaning
@@ -38,6 +39,7 @@ from margincheck.checks.kinds.arrays import (
     SYMMETRIC,
 )
 from margincheck.checks.operations.entry import EVERYWHERE, Operation, Whole
+from margincheck.checks.operations.function_values import GRADIENTS, MEASURES
 
 if TYPE_CHECKING:
     from margincheck.checks.kernel.encoding.abstraction import Abstraction
@@ -98,6 +100,8 @@ class Arrays:
     def number(self, node: Apply) -> tuple[Condition, Term]:
         """The value of an operation that takes arrays and gives a number."""
         chains, unknowns, name = self._chains, self._unknowns, node.name
+        if node.operation in MEASURES:
+            raise NoMethod("it knows a function's class only by its word")
         array, *others = map(as_written, node.operands)
         condition, form = self.form(array)
         if name == "[]":
@@ -122,6 +126,8 @@ class Arrays:
         if name == "det" and constant(shape_of(array)[0]) == 2:
             gap = chains.trace(form) ** 2 - chains.trace(chains.product(form, form))
             return condition, gap * Term.of(Fraction(1, 2))
+        if name == "det" and self._is_identity(form):
+            return condition, ONE
         condition, call = self._call_in(node)
         found = self._opaque_number(call, form)
         return every(condition, self._domain(call)), found
@@ -149,8 +155,17 @@ class Arrays:
 
     def _call_in(self, node: Apply) -> tuple[Condition, Call]:
         """Where all of a node's operands have a value, and the call at those values."""
+        condition, operands = self._values_of(node.operands)
+        return condition, self._call(node.operation, *operands)
+
+    def key_of(self, nodes: Sequence[Node]) -> tuple[Condition, Hashable, Depends, list[Node]]:
+        """Where these all have a finite value, a key for the values, and formulas for them."""
+        condition, values = self._values_of(nodes)
+        return condition, *self._keyed(values), list(map(self._formula, values))
+
+    def _values_of(self, nodes: Sequence[Node]) -> tuple[Condition, list[Shaped | Term]]:
         conditions, operands = [], list[Shaped | Term]()
-        for operand in map(as_written, node.operands):
+        for operand in map(as_written, nodes):
             if shape := shape_of(operand):
                 condition, form = self.form(operand)
                 operands.append(Shaped(form, shape))
@@ -158,9 +173,9 @@ class Arrays:
                 condition, term = self._encoding.finite(operand)
                 operands.append(term)
             conditions.append(condition)
-        return every(*conditions), self._call(node.operation, *operands)
+        return every(*conditions), operands
 
-    def _call(self, operation: Operation, *operands: Shaped | Term) -> Call:
+    def _keyed(self, operands: Sequence[Shaped | Term]) -> tuple[Hashable, Depends]:
         keys, depends = list[Hashable](), Depends()
         for each in operands:
             if isinstance(each, Term):
@@ -168,11 +183,13 @@ class Arrays:
             else:
                 keys.append((key_of(each.form), *map(self._length, each.shape)))
                 depends |= self._chains.depends(each.form)
+        return tuple(keys), depends
 
+    def _call(self, operation: Operation, *operands: Shaped | Term) -> Call:
         def means() -> Node:
             return applied(operation.name, *map(self._formula, operands))
 
-        return Call(operation, operands, tuple(keys), depends, means)
+        return Call(operation, operands, *self._keyed(operands), means)
 
     def _formula(self, value: Shaped | Term) -> Node:
         if isinstance(value, Term):
@@ -196,9 +213,14 @@ class Arrays:
             case "k_gamma", [Shaped() as matrix, Term() as margin]:
                 fits = compare(margin, ">")
                 return every(fits, self._if_symmetric(name, matrix, self._is_psd(matrix)))
-        return self._unknowns.flag(
+        exists = self._unknowns.flag(
             name, call.key, depends=call.depends, means=lambda: has_value(call.means())
         )
+        if name in GRADIENTS:
+            (((letter, _),),) = cast(Shaped, call.operands[0]).form
+            table = self._chains.letters[letter].formula
+            return some(functions.has_a_gradient(self._unknowns, table), exists)
+        return exists
 
     def _if_symmetric(self, name: str, matrix: Shaped, condition: Condition) -> Condition:
         """Where an operation has a value, if on a symmetric matrix that is under this condition.
@@ -217,6 +239,10 @@ class Arrays:
         if condition is True:
             return some(is_symmetric, otherwise)
         return some(every(is_symmetric, condition), every(negation(is_symmetric), otherwise))
+
+    def _is_identity(self, form: Form) -> bool:
+        letters = [self._chains.letters[place] for chain in form for place, _ in chain]
+        return list(form.values()) == [ONE] and all(each.is_identity for each in letters)
 
     def _square(self, form: Form) -> Term:
         return self._chains.trace(self._chains.product(self._chains.transposed(form), form))
@@ -268,7 +294,9 @@ class Arrays:
                 return self._has_entries(node), self._variable(node)
             case Random():
                 has_entries, depends = self._has_entries(node), frozenset([node])
-                return has_entries, self._letter(node, lambda: node, node, depends=depends)
+                letter = self._letter(node, lambda: node, node, depends=depends)
+                self._encoding.shared.totals.moments.add(node, letter, self._encoding.finite)
+                return has_entries, letter
             case Recurrence():
                 if (unfolded := self._encoding.unfolded(node)) is not None:
                     own, form = self.form(unfolded[1])
@@ -358,6 +386,8 @@ class Arrays:
 
     def _inverse(self, node: Apply, matrix: Shaped, side: Term) -> Array:
         chains, form, call = self._chains, matrix.form, self._call(_INVERSE, matrix)
+        if self._is_identity(form):
+            return Array(True, form)
         exists: Condition = True
         if not chains.is_invertible(form):
             determinant = self._opaque_number(self._call(_DETERMINANT, matrix), form)
@@ -417,6 +447,9 @@ class Arrays:
         own, form = inner.arrays.form(node.body)
         if not form:
             return every(condition, totals.always(own, over)), {}
+
+        if (closed := totals.of_form(form, over)) is not None:
+            return every(condition, totals.always(own, over)), closed
 
         def pulled_out(trace: Callable[[Form], Term], beside: Depends) -> Term | None:
             if isinstance(node, Chance) and not beside.isdisjoint(node.randoms):

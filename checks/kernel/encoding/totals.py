@@ -1,7 +1,8 @@
 """Sums and means as unknowns.
 
 The body is encoded once, at an unknown index or draw. It is then a polynomial, and the total of
-each monomial is an unknown. So sums and means are linear, and nothing else is known of them.
+each monomial is an unknown. So sums and means are linear. moments.py knows the means of the
+lowest degrees, and nothing else is known of them.
 """
 
 import math
@@ -9,11 +10,10 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
-from margincheck.checks.formula.laws import DRAW
 from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import Chance, Choice, Node, Random, Range, number
 from margincheck.checks.kernel.encoding import meanings
-from margincheck.checks.kernel.encoding.chains import Chains
+from margincheck.checks.kernel.encoding.chains import Chain, Chains, Form, added, scaled
 from margincheck.checks.kernel.encoding.conditions import (
     Condition,
     SignTest,
@@ -24,6 +24,7 @@ from margincheck.checks.kernel.encoding.conditions import (
 )
 from margincheck.checks.kernel.encoding.logarithms import Logarithms
 from margincheck.checks.kernel.encoding.meanings import Meaning
+from margincheck.checks.kernel.encoding.moments import Moments
 from margincheck.checks.kernel.encoding.terms import ONE, ZERO, NoMethod, Term, monomial
 from margincheck.checks.kernel.encoding.unknowns import Depends, Unknowns
 
@@ -44,10 +45,10 @@ Over = Run | Sequence[Random]
 class Totals:
     def __init__(self, unknowns: Unknowns, chains: Chains, logarithms: Logarithms) -> None:
         self._unknowns, self._chains, self._logarithms = unknowns, chains, logarithms
-        # By an unknown's place: its square, its reciprocal, or the draw that it is.
+        self.moments = Moments(unknowns, chains)
+        # By an unknown's place: its square, or its reciprocal.
         self.squares: dict[int, Term] = {}
         self.inverses: dict[int, Term] = {}
-        self.draws: dict[int, Random] = {}
 
     def run(self, first: Term, last: Term, outer: Depends) -> Run:
         level = 1 + max((each for each in outer if isinstance(each, int)), default=0)
@@ -124,6 +125,53 @@ class Totals:
         if isinstance(over, Run) and self._may_lack_a_value(term, over):
             return self._zero_if_empty(found, over)
         return found
+
+    def of_form(self, form: Form, over: Over) -> Form | None:
+        """The sum or the mean of an array, if it needs no new letter."""
+        if not isinstance(over, Run):
+            return self.moments.of_form(form)
+        if over.first != ONE or self.is_empty(over) is not False:
+            return None
+        found: Form = {}
+        for chain, factor in form.items():
+            divisor = Term(factor.below)
+            for powers, scale in factor.monomials():
+                own = {
+                    i: n for i, n in powers.items() if over.level in self._unknowns.all[i].depends
+                }
+                total = self._contracted_chain(chain, own, over)
+                if total is None or over.level in self._unknowns.depends(divisor):
+                    return None
+                rest = monomial({i: n for i, n in powers.items() if i not in own})
+                found = added(found, scaled(total, rest * Term.of(scale) * divisor**-1))
+        return found
+
+    def _contracted_chain(self, chain: Chain, powers: dict[int, int], run: Run) -> Form | None:
+        """Over all places, unit vectors add up to ones, v[i] times them to v, and squares to I."""
+        chains, numbers = self._chains, Counter(powers).elements()
+        ((unit, _),) = next(iter(chains.unit(run.last, run.index)))
+        loops = [chains.of_unknown.get(place, ()) for place in numbers]
+        inside, beside = (
+            [i for each in own for i, _ in each if run.level in chains.letters[i].depends]
+            for own in ([chain], loops)
+        )
+        if not all(loops) or {*inside, *beside} - {unit}:
+            return None
+        if not (inside or beside):
+            return {chain: run.last}
+        if not inside:
+            return None
+        at = [place for place, _ in chain].index(unit)
+        before, (_, is_turned), after = chain[:at], chain[at], chain[at + 1 :]
+        if len(inside) == 2 and not (beside or is_turned) and after[:1] == ((unit, True),):
+            return chains.product({before: ONE}, chains.identity(run.last), {after[1:]: ONE})
+        if len(inside) > 1 or len(beside) > 1:
+            return None
+        vector = chains.ones(run.last)
+        for loop in loops:
+            vector = {(loop if loop[0][0] == unit else chains.flipped(loop))[1:]: ONE}
+        vector = chains.transposed(vector) if is_turned else vector
+        return chains.product({before: ONE}, vector, {after: ONE})
 
     def _may_lack_a_value(self, term: Term, run: Run) -> bool:
         """Whether the sum may be empty where a divisor, logarithm or root of its term fails."""
@@ -212,17 +260,13 @@ class Totals:
         return [own for _, own in groups]
 
     def _mean(self, powers: dict[int, int], draws: Sequence[Random]) -> Term:
+        if (simpler := self.moments.of_monomial(powers)) is not None:
+            return self.total(simpler, draws)
         sign = self._unknowns.sign_of(body := monomial(powers))
-        (place, power), *others = powers.items()
 
         def means() -> Node:
             return Chance("E", self._unknowns.formula(body))
 
-        if not others and (draw := self.draws.get(place)) and draw.law == DRAW:
-            # Two draws from one law have the same moments.
-            return self._unknowns.get(
-                "atom moment", draw.parameters[0], power, sign=sign, means=means
-            )
         return self.opaque("atom mean", body, draws, means, sign)
 
     def _contracted(self, powers: dict[int, int], run: Run) -> Term | None:
