@@ -165,6 +165,10 @@ class Solvers:
         for solver in ("z3", "cvc5"):
             yield solver, self._first_answer(solver, _LINEAR_WAYS, None, text, (), ())
 
+    def linear_solution(self, text: str, names: Sequence[str]) -> Sequence[Fraction]:
+        """Values of the names that meet a linear text. There are none unless Z3 soon finds some."""
+        return self._first_answer("z3", _LINEAR_WAYS, 1, text, (), names).values
+
     def impossible(self, text: str, conditions: Sequence[str]) -> Sequence[int]:
         """The places of the linear conditions that Z3 quickly finds the text to rule out."""
         others = [f"(assert {each})" for each in conditions]

@@ -81,6 +81,7 @@ STEPS = [
     (NUMBERS, "x > y", step("have", statement="log(x) > y")),
     (NUMBERS, "x > y", step("have", statement="log(x) > y", surely=True)),
     (NUMBERS, "x > y", step("tangent", at="x/y")),
+    (NUMBERS, "x > y", step("logarithms", left="x", right="1/y")),
     (NUMBERS, "x > y", step("tangent", at="x", strictly=True)),
     (NUMBERS, "x > y", step("rises", index="s", function="-1/s", low="x", high="y")),
     (NUMBERS, "x > y", step("rises", index="s", function="s^2", low="x", high="y")),
@@ -184,7 +185,9 @@ def test_a_chosen_array_is_not_of_a_narrower_kind_than_its_lemma_says():
 
 
 def test_each_other_rule_is_among_those_steps_or_is_one_of_orders():
-    assert {taken["rule"] for _, _, taken in STEPS} == RULES.keys() - {"constant_of", "meaning"}
+    """The rules of the standard moves have a file of their own, which makes the same check."""
+    own = {name for name, rule in RULES.items() if rule.__module__.endswith((".rules", ".lemmas"))}
+    assert {taken["rule"] for _, _, taken in STEPS} == own - {"constant_of", "meaning"}
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,14 @@ from dataclasses import replace
 from margincheck.checks import kinds
 from margincheck.checks.formula.binding import substituted
 from margincheck.checks.formula.building import are_equal, described
-from margincheck.checks.formula.laws import DRAW, is_declared, sizes_of_draws
+from margincheck.checks.formula.laws import (
+    DRAW,
+    drawn_array_of,
+    is_declared,
+    is_of_a_product,
+    one_entry,
+    sizes_of_draws,
+)
 from margincheck.checks.formula.patterns import Rule
 from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.templates import written
@@ -28,6 +35,7 @@ from margincheck.checks.kernel.goal import Goal, bounding_sizes, names_in
 from margincheck.checks.kernel.library import Fact
 from margincheck.checks.kernel.plain import has_value, never_fails, opposite, plain
 from margincheck.checks.kernel.rules.rules import Applied, rule, whenever
+from margincheck.checks.kinds.function import FunctionTable
 from margincheck.checks.preludes import PRELUDES
 from margincheck.checks.preludes.prelude import Prelude
 from margincheck.theory.errors import InvalidInput
@@ -158,11 +166,17 @@ def membership(value: Node, kind: kinds.Variable, goal: Goal) -> Iterator[Node]:
     """Yields the conditions under which a value is of a kind."""
     if value.unbound:
         raise InvalidInput("a value that is random can only stand for a draw")
+    own = goal.arrays.get(value.name) if isinstance(value, Variable) else None
+    if isinstance(kind, FunctionTable) != isinstance(own, FunctionTable):
+        raise InvalidInput("a function stands for a function, and for nothing else")
+    if isinstance(kind, FunctionTable):
+        yield has_value(value)
+        return
     if isinstance(kind, kinds.Array):
         if kind.formula is None:
             raise InvalidInput("a lemma has an array of a kind that the language cannot say")
         yield has_value(value)
-        if isinstance(value, Variable) and _are_alike(goal.arrays.get(value.name), kind):
+        if _are_alike(own, kind):
             return
         if kind.formula:
             yield written(" and ".join(kind.formula), x=value, n=shape_of(value)[0])
@@ -180,14 +194,18 @@ def membership(value: Node, kind: kinds.Variable, goal: Goal) -> Iterator[Node]:
 
 def _same_laws(draws: list[Random], values: Mapping[str, Node]) -> list[Node]:
     """Each draw must become another of its law. The only draw from a law may be any function."""
-    if [each.law for each in draws] == [DRAW]:
+    if [each.law for each in draws] == [DRAW] and not is_of_a_product(draws[0]):
         value = values[draws[0].name]
         is_finite = has_value(value) if shape_of(value) else written("-oo < x < oo", x=value)
         return [written("p == 1", p=Chance("P", is_finite))]
+    if len(draws) == 1 and _is_an_entry_like(value := values[draws[0].name], draws[0], values):
+        return [written("p == 1", p=Chance("P", has_value(value)))]
     laws: dict[Node, Node] = {}  # the atoms of the goal's law that each declared law becomes
 
     def has_the_same_law(draw: Random, value: Node) -> bool:
         if not isinstance(value, Random) or value.law != draw.law:
+            return False
+        if is_of_a_product(draw) and not is_of_a_product(value):
             return False
         if is_declared(draw):
             return laws.setdefault(draw.parameters[0], value.parameters[0]) is value.parameters[0]
@@ -198,3 +216,12 @@ def _same_laws(draws: list[Random], values: Mapping[str, Node]) -> list[Node]:
         if not has_the_same_law(draw, value) or new.count(value) > 1:
             raise InvalidInput(f"{draw.name} must be a draw of its own, from the same kind of law")
     return []
+
+
+def _is_an_entry_like(value: Node, draw: Random, values: Mapping[str, Node]) -> bool:
+    """Whether it is an entry of a random vector, and has the built-in law of the lemma's draw."""
+    vector = drawn_array_of(value)
+    if is_declared(draw) or vector is None or (entry := one_entry(vector)) is None:
+        return False
+    parameters = tuple(substituted(each, values) for each in draw.parameters)
+    return (entry.law, entry.parameters) == (draw.law, parameters)

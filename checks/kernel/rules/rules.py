@@ -10,7 +10,8 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from margincheck.checks import kinds
-from margincheck.checks.formula.binding import bound_to, substituted
+from margincheck.checks.formula import laws
+from margincheck.checks.formula.binding import bound_to, new_index, substituted
 from margincheck.checks.formula.building import applied, chained, compared
 from margincheck.checks.formula.derivatives import derivative
 from margincheck.checks.formula.evaluation import constant
@@ -36,6 +37,12 @@ from margincheck.checks.kernel.rules.stepping import stepped
 from margincheck.theory.errors import InvalidInput
 
 _ANY_REAL = kinds.Real(None, None)
+_RANGES = {
+    "rademacher": "x^2 == 1",
+    "uniform": "-1 <= x <= 1",
+    "bernoulli": "x^2 == x",
+    "binomial": "0 <= x <= n",
+}
 
 
 class Applied(NamedTuple):
@@ -99,6 +106,13 @@ def tangent(goal: Goal, at: Node, strictly: bool = False) -> Applied:
     """The logarithm lies below its tangent at 1, and touches it only there."""
     text = "w == oo or w == 1 or log(w) < w - 1" if strictly else "log(w) <= w - 1"
     return Applied(goal.assuming(never_fails(written(text, w=at))))
+
+
+@rule
+def logarithms(goal: Goal, left: Node, right: Node) -> Applied:
+    """Two positive numbers are in the order of their logarithms. The solvers find this easier."""
+    text = "(a <= b iff log(a) <= log(b)) and (a >= b iff log(a) >= log(b))"
+    return Applied(goal.assuming(never_fails(written(text, a=left, b=right))))
 
 
 @rule
@@ -326,6 +340,8 @@ def _at_any_point(goal: Goal, statement: Node, span: Span | None) -> Goal:
         for event in _events(chance, points):
             for value, sure in ((1, event), (0, opposite(event))):
                 side = side.assuming(whenever([written("p == v", p=chance, v=value)], Holds(sure)))
+    for draw, point in points.items():
+        side = side.assuming(*_within_its_range(draw, point))
     return side.asking(bound_to(statement, points))
 
 
@@ -336,10 +352,27 @@ def _kind_of(draw: Random) -> kinds.Variable:
     return kinds.Array(("",)) if draw.shape else _ANY_REAL
 
 
+def _within_its_range(draw: Random, point: Node) -> list[Node]:
+    """What a built-in law says of a number that is drawn, or of each entry of a vector."""
+    if draw.law not in _RANGES or draw.shape[1:] or isinstance(_kind_of(draw), kinds.Signs):
+        return []
+    text, trials = _RANGES[draw.law], laws.trials_of(draw)[0]
+    if not draw.shape:
+        return [written(text, x=point, n=trials)]
+    text = f"all({text.replace('x', 'v[i]')} for i in 1..d)"
+    return [written(text, v=point, n=trials, d=draw.shape[0])]
+
+
 def _events(chance: Chance, points: Mapping[Random, Variable]) -> list[Node]:
     """The event at the points. One on a single draw is so for each other draw of that law."""
     if len(chance.randoms) != 1:
         return [bound_to(chance.body, points)] if set(chance.randoms) <= points.keys() else []
     (own,) = chance.randoms
     alike = (x for draw, x in points.items() if draw.contents[1:] == own.contents[1:])
-    return [bound_to(chance.body, {own: point}) for point in alike]
+    found = [bound_to(chance.body, {own: point}) for point in alike]
+    for draw, point in points.items():
+        if (entry := laws.one_entry(draw)) and entry.contents[1:] == own.contents[1:]:
+            index = new_index("i", [chance.body])
+            event = bound_to(chance.body, {own: applied("[]", point, index)})
+            found.append(_all(event, index, number(1), draw.shape[0]))
+    return found

@@ -26,6 +26,10 @@ def stepped(statement: Node, index: Index, place: Node) -> tuple[Node, list[Node
     for term in (each for each in distinct_parts(statement) if isinstance(each, Recurrence)):
         latest[term.name] = max(latest.get(term.name, Fraction(0)), _ahead(term.at, index))
 
+    ends = [x.last for x in distinct_parts(statement) if isinstance(x, Range)]
+    # A range that ends just before the index is written out if none goes further.
+    least = 0 if any(_ahead(each, index) >= 0 for each in ends) else -1
+
     def visit(node: Node) -> Node:
         if index not in node.unbound:
             return node
@@ -38,7 +42,7 @@ def stepped(statement: Node, index: Index, place: Node) -> tuple[Node, list[Node
         if name_of(node) == "factorial" and _ahead(n := node.children[0], index) >= 0:
             conditions.append(compared(n, ">=", number(1)))
             return written("n*(n - 1)!", n=n)
-        if not isinstance(node, Range) or _ahead(node.last, index) < 0:
+        if not isinstance(node, Range) or _ahead(node.last, index) < least:
             return node.mapped(visit)
         if node.filters or node.first.unbound:
             return node.mapped(visit)
@@ -55,6 +59,6 @@ def stepped(statement: Node, index: Index, place: Node) -> tuple[Node, list[Node
 
 
 def _ahead(node: Node, index: Index) -> Fraction:
-    """The c of a formula `index + c`, or −1 for any other. It only chooses what is written out."""
+    """The c of a formula `index + c`, or −2 for any other. It only chooses what is written out."""
     at_zero, at_one = (constant(bound_to(node, {index: number(x)})) for x in (0, 1))
-    return at_zero if isinstance(at_zero, Fraction) and at_one == at_zero + 1 else Fraction(-1)
+    return at_zero if isinstance(at_zero, Fraction) and at_one == at_zero + 1 else Fraction(-2)

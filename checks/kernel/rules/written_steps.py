@@ -7,19 +7,21 @@ from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 from margincheck.checks.formula.reader import Reader
-from margincheck.checks.formula.scope import Scope
+from margincheck.checks.formula.scope import FunctionVariable, Meaning, Scope
 from margincheck.checks.formula.syntax import Source
-from margincheck.checks.formula.tree import Index, Node, Order, Word, shape_of
+from margincheck.checks.formula.tree import Index, Node, Order, Variable, Word, shape_of
 from margincheck.checks.kernel.goal import Goal
 from margincheck.checks.kernel.library import Fact
 from margincheck.checks.kernel.plain import plain
-from margincheck.checks.kernel.rules import lemmas
+from margincheck.checks.kernel.rules import chance, equations, lemmas, quantifiers  # noqa: F401
 from margincheck.checks.kernel.rules.rules import RULES, Applied
 from margincheck.checks.kinds import Integer
+from margincheck.checks.kinds.function import FunctionTable
+from margincheck.checks.language.kind_names import bound_kind
 from margincheck.theory.errors import InvalidInput
 
 Tree: TypeAlias = Mapping[str, Any]  # a proof or one of its steps, in the form of JSON
-_ENDS, _SWITCHES = ("first", "last", "low", "high"), ("surely", "strictly")
+_ENDS, _SWITCHES = ("first", "last", "low", "high"), ("surely", "strictly", "proving")
 _WITH_ORDERS = ("have", "constant_of")
 
 
@@ -43,15 +45,27 @@ def term_of(text: str, goal: Goal, index: Index | None = None) -> Node:
     if index is None and text in goal.steps:
         return goal.steps[text]
     names = {**goal.names, index.name: index} if index else dict(goal.names)
+    if isinstance(goal.arrays.get(text), FunctionTable) and isinstance(own := names[text], Node):
+        return own
     sizes = (x for each in names.values() if isinstance(each, Node) for x in shape_of(each))
     naturals = {x.definition.name for x in sizes if isinstance(x, Word)}
     naturals |= {n for n, x in goal.numbers.items() if isinstance(x, Integer) and (x.low or 0) > 0}
-    scope, source = Scope(dict(names), naturals=naturals, logarithm=goal.logarithm), Source(text)
-    return plain(Reader(source, scope).either(source.tree))
+    meanings = {name: _meaning(each, goal) for name, each in names.items()}
+    scope = Scope(meanings, naturals=naturals, kind_reader=bound_kind, logarithm=goal.logarithm)
+    return plain(Reader(source := Source(text), scope).either(source.tree))
+
+
+def _meaning(named: Meaning, goal: Goal) -> Meaning:
+    """The table of a function is read as that function."""
+    if isinstance(named, Variable) and isinstance(x := goal.arrays.get(named.name), FunctionTable):
+        return FunctionVariable(named, () if x.of_a_number else named.shape[:1])
+    return named
 
 
 def _arguments(goal: Goal, rule: str, typed: Tree) -> dict[str, Node | bool]:
-    index = Index(typed["index"]) if "index" in typed else None
+    # The index of `equal` is a blank for either side of the equation.
+    shape = shape_of(term_of(typed["left"], goal)) if rule == "equal" else ()
+    index = Index(typed["index"], shape=shape) if "index" in typed else None
     arguments: dict[str, Node | bool] = {"index": index} if index else {}
     for key, text in typed.items():
         if key in _SWITCHES:
