@@ -1,4 +1,4 @@
-"""The facts that a proof may assume. They are in two files, and in the operations' entries."""
+"""The facts that a proof may assume. They are in facts/, and in the operations' entries."""
 
 import re
 from collections.abc import Mapping
@@ -22,12 +22,16 @@ from margincheck.checks.kernel.goal import Goal
 from margincheck.checks.kernel.narrowing import narrow_plain
 from margincheck.checks.kernel.plain import plain
 from margincheck.checks.kernel.stated import Stated
-from margincheck.checks.language.statements import read_statement
+from margincheck.checks.language.statements import as_lines, read_statement
 from margincheck.checks.language.toml_files import tables, take_statement
 from margincheck.checks.model.domain import Chosen, Domain
 from margincheck.checks.preludes import points
 
-_FILES = [Path(__file__).with_name("facts") / f"{name}.toml" for name in ("basic", "definitions")]
+_FOLDER = Path(__file__).with_name("facts")
+_TOPICS = "basic", "classical", "chance", "functions"
+# A fact on a function of a vector is also one on a function of a number, with this end to its id.
+IN_ONE_VARIABLE = "-in-one-variable"
+_AS_NUMBERS = {"function(d)": "function", "vector(d)": "real", " @ ": "*"}
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,7 @@ class Fact:
     formulas: tuple[Node, ...]
     details: Mapping[str, Any]  # what the catalogue says of it
     is_automatic: bool = False  # it is stated wherever a goal reads the words of its prelude
+    patterns: tuple[Node, ...] = ()  # if it has any, it is suggested where a goal reads one
 
     @property
     def says(self) -> str:
@@ -107,18 +112,34 @@ def facts() -> list[Fact]:
     found = []
     own, of_operations, definitions = _tables()
     for id, table in (own | of_operations | definitions).items():
-        domain, formulas = read_statement(**take_statement(table))
+        matches = as_lines(table.get("matches", ()))
+        domain, read = read_statement(**take_statement(table), values=matches)
+        formulas, patterns = read[: len(read) - len(matches)], read[len(read) - len(matches) :]
         is_automatic = bool(domain.over) and not domain.chosen and id in own
         formulas = [rewritten(x, _in_any_order) if is_automatic else x for x in formulas]
-        found.append(Fact(id, domain, tuple(formulas), table, is_automatic))
+        found.append(Fact(id, domain, tuple(formulas), table, is_automatic, tuple(patterns)))
     return found
 
 
 @cache
 def _tables() -> list[dict[str, Any]]:
     """The facts as they are written: the library's own, the operations', and the definitions."""
-    own, definitions = map(tables, _FILES)
-    return [own, _of_operations(), definitions]
+    own: dict[str, Any] = {}
+    for topic in _TOPICS:
+        for id, table in tables(_FOLDER / f"{topic}.toml").items():
+            own[id] = table
+            if "f: function(d)" in table.get("let", ()):
+                own[id + IN_ONE_VARIABLE] = {key: _on_numbers(x) for key, x in table.items()}
+    return [own, _of_operations(), tables(_FOLDER / "definitions.toml")]
+
+
+def _on_numbers(typed: object) -> object:
+    if isinstance(typed, list):
+        return list(map(_on_numbers, typed))
+    if isinstance(typed, str):
+        for old, new in _AS_NUMBERS.items():
+            typed = typed.replace(old, new)
+    return typed
 
 
 def _of_operations() -> dict[str, dict[str, str]]:

@@ -2,7 +2,9 @@
 
 from copy import copy
 
+from margincheck.checks.formula.laws import is_continuous
 from margincheck.checks.formula.printing import text
+from margincheck.checks.formula.tree import Random, parts_of_type
 from margincheck.checks.kernel.library import Fact, facts
 from margincheck.checks.kinds import Integer, Real
 from margincheck.checks.kinds.cases import cases_of
@@ -31,5 +33,12 @@ def as_claim(fact: Fact) -> Claim:
     return Claim(fact.id, over=domain.drawn_from(cases), given=premises, then=conclusion, **details)
 
 
-# A case cannot show that an array does not exist, so the tests build one for such a fact.
-CLAIMS = [as_claim(fact) for fact in facts() if "says" in fact.details and not fact.chosen]
+def _is_left_to_the_tests(fact: Fact) -> bool:
+    """No case can show that an array does not exist, and no sample that a mean has some value.
+
+    The tests build the array for such a fact, or integrate.
+    """
+    return bool(fact.chosen) or any(map(is_continuous, parts_of_type(Random, *fact.formulas)))
+
+
+CLAIMS = [as_claim(x) for x in facts() if "says" in x.details and not _is_left_to_the_tests(x)]
