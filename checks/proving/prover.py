@@ -8,9 +8,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
+from margincheck.checks.kernel.certificates import Certificate
 from margincheck.checks.kernel.encoding.conditions import Condition
 from margincheck.checks.kernel.encoding.problem import Instance, Problem, parts_of
 from margincheck.checks.kernel.solvers import Reply, Solvers
+from margincheck.checks.proving.certifying.products import by_products
 
 _FACTS_AT_A_TIME = 2
 # The finder asks again what the search for a counterexample asked. Where Z3's quick ways had no
@@ -80,6 +82,23 @@ class Prover:
             parts.append({"relaxed": answer.relaxed, "instances": places, **way})
         return parts
 
+    def closed_by_products(self) -> list[dict[str, object]] | None:
+        """The same, with no solver, if the conditions only have to be added up."""
+        parts: list[dict[str, object]] = []
+        for part in parts_of(self.problem.fails):
+            if (found := self._by_products(self.problem.conditions(part, ()))) is None:
+                return None
+            parts.append({"relaxed": True, "instances": [], "certificate": found})
+        return parts
+
+    def _by_products(self, conditions: Sequence[Condition]) -> Certificate | None:
+        if False in conditions:
+            return {"squares": [], "multiples": []}
+        known = enumerate(self.problem.unknowns.all)
+        return by_products(
+            conditions, [place for place, each in known if not each.is_atom], self.solvers
+        )
+
     def _confirmation(self, answer: Answer) -> dict[str, object] | None:
         """What confirms that the goal is impossible, or None if nothing does.
 
@@ -96,6 +115,8 @@ class Prover:
         from margincheck.checks.proving.certifying.splitting import Certifier
 
         conditions = self.problem.conditions(answer.goal, answer.chosen)
+        if self.problem.has_atoms and (found := self._by_products(conditions)):
+            return {"certificate": found}
         effort = 1 if self.problem.array or self.problem.has_atoms else 3
         if found := Certifier(conditions, effort, self.solvers.deadline).certificate():
             return {"certificate": found}
