@@ -13,20 +13,26 @@ from math import prod
 from typing import Any
 
 from margincheck.checks.formula.tree import Comparison, Index, Node, distinct_parts
-from margincheck.checks.kernel.encoding.conditions import Condition, SignTest, is_met, unknowns_in
+from margincheck.checks.kernel.encoding.conditions import (
+    Condition,
+    SignTest,
+    every,
+    is_met,
+    unknowns_in,
+)
 from margincheck.checks.kernel.encoding.problem import Instance, Problem, weight
 from margincheck.checks.kernel.encoding.terms import NoMethod, Term
 from margincheck.checks.kernel.goal import Goal
 from margincheck.checks.kernel.library import Fact
-from margincheck.checks.kernel.rules.rules import RULES
+from margincheck.checks.kernel.rules.rules import RULES, Applied
 from margincheck.checks.kernel.solvers import Solvers
-from margincheck.checks.proving.methods.method import Method, Move, move
+from margincheck.checks.proving.methods.method import Method, Move, Plan, move
 from margincheck.checks.proving.methods.samples import Samples
 from margincheck.checks.proving.methods.squares import semidefinite_gap
 from margincheck.theory.errors import InvalidInput
 
 _MOST_QUESTIONS = 700  # to Z3, for one proof; a count keeps a verdict free of the machine's load
-_MOST_ROUNDS, _AT_A_TIME = 24, 3
+_MOST_ROUNDS, _ROUNDS_AFTER_A_PLAN, _AT_A_TIME = 24, 8, 3
 _LAST = 10  # a strict form of a hint waits as if it had so many unread unknowns
 _OF_A_FACT = 1  # facts are few, and must not wait behind squares, which never run out
 _MOST_SETBACKS = 2  # times that hints are taken back, because Z3 has no answer with them
@@ -103,6 +109,16 @@ class _Solution:
         return self._values.get(place, usual)
 
 
+def applied(hint: Move, goal: Goal, library: Mapping[str, Fact]) -> Applied:
+    """What the checker will make of a move, once it has been written out and read again."""
+    arguments: dict[str, Any] = dict(hint.arguments)
+    if hint.rule == "fact":
+        if arguments["lemma"] not in library:
+            raise InvalidInput("this proof may not use that fact")
+        arguments = {"lemma": library[arguments["lemma"]], "values": dict(arguments["values"])}
+    return RULES[hint.rule](goal, **arguments)
+
+
 def is_hopeless(side: Goal, step: Move, is_thorough: bool) -> bool:
     """Whether samples are against a goal that a step asks for."""
     samples = Samples(side)
@@ -118,8 +134,13 @@ class Closing:
         library: Mapping[str, Fact],
         work: Work,
         is_thorough: bool,
+        plan: Plan = (),
     ) -> None:
-        self._is_thorough = is_thorough
+        self._is_thorough, self._rounds = (
+            is_thorough,
+            _ROUNDS_AFTER_A_PLAN if plan else _MOST_ROUNDS,
+        )
+        self._has_a_plan = bool(plan)
         self._goal, self._methods, self._library, self._work = goal, methods, library, work
         self._problem = problem = Problem(goal.using(()), (), is_open=True)
         self._candidates: list[_Candidate] = []
@@ -134,6 +155,10 @@ class Closing:
         self._tried: set[tuple[Move, ...]] = set()
         self._conditions = {each.condition for each in self._candidates}
         self._has_hints = False
+        for hint in plan:
+            count = len(self._candidates)
+            self._candidate(hint)
+            self._chosen += self._candidates[count:]
         problem.goal = goal
         self._add_instances()
 
@@ -141,7 +166,7 @@ class Closing:
         """The places of some premises, and some hints, that Z3 finds to imply the conclusion."""
         broken: list[_Candidate] = []
         setbacks = 0
-        for turn in range(_MOST_ROUNDS):
+        for turn in range(self._rounds):
             if self._work.is_spent:
                 return None
             answer, solution = self._asked(self._chosen)
@@ -153,7 +178,7 @@ class Closing:
                     return (
                         None if any(x.moves for x in self._chosen) else self._as_found(self._chosen)
                     )
-                if (setbacks := setbacks + 1) > _MOST_SETBACKS:
+                if (setbacks := setbacks + 1) > _MOST_SETBACKS or self._has_a_plan:
                     return None
                 self.give_up(latest[-1].moves)
                 broken = latest[:-1]
@@ -210,7 +235,7 @@ class Closing:
 
     def _is_hopeful(self, candidate: _Candidate) -> bool:
         (hint,) = candidate.moves
-        sides = RULES[hint.rule](self._goal, **dict(hint.arguments)).sides
+        sides = applied(hint, self._goal, self._library).sides
         if not (is_hopeful := not any(is_hopeless(x, hint, self._is_thorough) for x in sides)):
             self.give_up(candidate.moves)
         return is_hopeful
@@ -239,15 +264,9 @@ class Closing:
         if (hint,) in self._tried or self._work.is_late:
             return ()
         self._tried.add((hint,))
-        arguments: dict[str, Any] = dict(hint.arguments)
-        if hint.rule == "fact":
-            arguments = {
-                "lemma": self._library[arguments["lemma"]],
-                "values": dict(arguments["values"]),
-            }
         with suppress(NoMethod, InvalidInput):
-            goal, sides, *_ = RULES[hint.rule](self._goal.using(()), **arguments)
-            condition = self._problem.encoding.truth(goal.given[0]).holds
+            goal, sides, *_ = applied(hint, self._goal.using(()), self._library)
+            condition = every(*(self._problem.encoding.truth(x).holds for x in goal.given))
             if condition is not True and condition not in self._conditions:
                 self._conditions.add(condition)
                 self._candidates.append(

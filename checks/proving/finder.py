@@ -1,22 +1,21 @@
 """Searches for a proof tree. Nothing here is trusted, since the checker has the last word."""
 
 import math
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from margincheck.checks.formula.binding import bound_to
 from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.tree import (
+    Chance,
     Index,
     Logic,
     Node,
     Order,
     Range,
-    Recurrence,
-    applies,
     distinct_parts,
     has,
 )
@@ -25,22 +24,32 @@ from margincheck.checks.kernel.encoding.terms import NoMethod
 from margincheck.checks.kernel.goal import Goal
 from margincheck.checks.kernel.growth.magnitudes import ways_to_fail
 from margincheck.checks.kernel.library import Fact
-from margincheck.checks.kernel.plain import Holds, has_value, plain
-from margincheck.checks.kernel.rules.rules import instances
+from margincheck.checks.kernel.plain import Holds, has_value
 from margincheck.checks.kernel.rules.written_steps import Tree, applied_step
-from margincheck.checks.proving.closing import Closing, Work, is_hopeless
+from margincheck.checks.proving.closing import Closing, Work, applied, is_hopeless
+from margincheck.checks.proving.instances import instance_steps
 from margincheck.checks.proving.methods import METHODS
 from margincheck.checks.proving.methods.cases import Cases
 from margincheck.checks.proving.methods.facts import Facts
-from margincheck.checks.proving.methods.method import Argument, Move, Use, move
+from margincheck.checks.proving.methods.method import (
+    Hopeless,
+    Move,
+    Plan,
+    Sufficient,
+    Use,
+    move,
+)
 from margincheck.checks.proving.methods.orders import Orders
 from margincheck.checks.proving.methods.samples import Samples
+from margincheck.checks.proving.methods.sequences import having_values
+from margincheck.checks.proving.plans import as_text, plan_for, variables_of
 from margincheck.checks.proving.prover import Prover
 from margincheck.theory.errors import InvalidInput
 
 _DEPTH = 3  # of derivatives, inductions and the like, one inside another
-_MOST_PLACES, _MOST_IN_ORDERS = 4, 12
-_MOST_FAILED_HINTS = 5
+_MOST_IN_ORDERS = 12
+_MOST_FAILED_HINTS, _MOST_NESTED_PLANS = 5, 7
+_DEPTH_IN_A_PLAN = {"have": 2}  # of the goal that a step asks for; it is 1 for other rules
 Steps = list[dict[str, Any]]
 
 
@@ -60,7 +69,7 @@ class Finder:
         self._library, self._uses, self.work = library, uses, Work(deadline)
         self._proved: dict[Hashable, Tree] = {}
         self._failed: set[Hashable] = set()
-        self._is_thorough = False
+        self._is_thorough, self._plans_under_way = False, 0
         self.obstacle = ""
         self.stopped_by = ""  # the limit of time that ended the last try at closing a goal, if any
 
@@ -107,20 +116,37 @@ class Finder:
                 goal = found[0] if found else goal
         return bool(self._closed(goal, [], 0))
 
-    def _proof(self, goal: Goal, depth: int) -> Tree | None:
-        key = goal.formulas, *goal.numbers.items()
-        if key not in self._proved and (key, depth, self._is_thorough) not in self._failed:
-            self._failed.add((key, depth, self._is_thorough))
-            if not self.work.is_spent and (tree := self._searched(goal, depth)):
-                self._proved[key] = tree
+    def _proof(self, goal: Goal, depth: int, plan: Plan = ()) -> Tree | None:
+        key = goal.formulas, *goal.numbers.items(), *goal.arrays.items()
+        if key in self._failed:
+            return None
+        if key not in self._proved and (key, depth, plan, self._is_thorough) not in self._failed:
+            self._failed.add((key, depth, plan, self._is_thorough))
+            try:
+                if not self.work.is_spent and (tree := self._searched(goal, depth, plan)):
+                    self._proved[key] = tree
+            except Hopeless:
+                self._failed.add(key)
         return self._proved.get(key)
 
-    def _searched(self, goal: Goal, depth: int) -> Tree | None:
+    def _searched(self, goal: Goal, depth: int, plan: Plan) -> Tree | None:
         if Samples(goal).looks_false:
             return None
         goal, start = self._with_instances(goal)
         is_compound = isinstance(getattr(goal.then, "condition", goal.then), Logic)
+        own = tuple(each for each in plan if variables_of(each) <= goal.names.keys())
+        early = chain([own], () if is_compound else self._plans_for(goal, is_late=False))
+        if tree := self._planned(goal, start, early):
+            return tree
         if tree := self._closed(goal, start, 0, has_hints=not is_compound):
+            return tree
+        if not is_compound and (
+            tree := self._planned(goal, start, self._plans_for(goal, is_late=True))
+        ):
+            return tree
+        # Between means, hints with goals of their own succeed more often than attempts do.
+        is_of_means = depth and not is_compound and has(goal.then, Chance)
+        if is_of_means and (tree := self._closed(goal, start, depth)):
             return tree
         if goal.is_asymptotic and not self._constants:
             return None
@@ -137,29 +163,71 @@ class Finder:
                     return None
         return self._closed(goal, start, depth)
 
+    def _planned(self, goal: Goal, steps: Steps, plans: Iterable[Plan]) -> Tree | None:
+        if self._plans_under_way >= _MOST_NESTED_PLANS or has(goal.then, Order):
+            return None
+        self._plans_under_way += 1
+        try:
+            for plan in filter(None, plans):
+                if self.work.is_spent:
+                    break
+                if isinstance(plan, Sufficient) and (tree := self._added_up(goal, steps, plan)):
+                    return tree
+                if tree := self._closed(goal, steps, 0, plan=tuple(plan)):
+                    return tree
+        finally:
+            self._plans_under_way -= 1
+        return None
+
+    def _added_up(self, goal: Goal, steps: Steps, plan: Plan) -> Tree | None:
+        if (found := self.taken(goal, plan, 0)) is None:
+            return None
+        with suppress(NoMethod):
+            problem = Problem(found[0], list(self._library.values()))
+            if (
+                parts := Prover(problem, self.work.solvers.deadline).closed_by_products()
+            ) is not None:
+                uses = list(range(len(found[0].given)))
+                return {"steps": steps + found[1], "uses": uses, "parts": parts}
+        return None
+
+    def _plans_for(self, goal: Goal, *, is_late: bool) -> Iterator[Plan]:
+        """The plans of the methods that read this goal. None is made twice for one that failed."""
+        if (key := (goal.formulas, "plans", is_late)) in self._failed:
+            return
+        for kind in (each for each in METHODS if each.plans_late == is_late):
+            with suppress(NoMethod, InvalidInput):
+                yield from kind(goal, self._uses, library=self._library).plans()
+        self._failed.add(key)
+
     def taken(
-        self, goal: Goal, moves: Sequence[Move], depth: int = _DEPTH
+        self, goal: Goal, moves: Sequence[Move], depth: int = _DEPTH, *, is_planned: bool = False
     ) -> tuple[Goal, Steps] | None:
         """Applies the moves as the checker will, and proves the goals that they ask for."""
         steps, sides = [], []
         try:
             for each in moves:
-                steps.append(step := {"rule": each.rule, "with": _as_text(each), "proofs": []})
+                steps.append(step := {"rule": each.rule, "with": as_text(each), "proofs": []})
                 goal, own, *_ = applied_step(goal, step, self._library)
-                sides += [(step["proofs"], side) for side in own]
+                sides += [(step["proofs"], side, plan_for(side, each)) for side in own]
         except InvalidInput:
             return None
-        if any(is_hopeless(side, moves[0], self._is_thorough) for _, side in sides):
+        if any(is_hopeless(x, moves[0], self._is_thorough or is_planned) for _, x, _ in sides):
             return None
-        for proofs, side in sides:
-            if (tree := self._proof(side, depth)) is None:
+        for proofs, side, plan in sides:
+            depths = range(1, depth + 1) if is_planned else [depth]
+            trees = (self._proof(side, each, plan) for each in depths)
+            if (tree := next(filter(None, trees), None)) is None:
                 return None
             proofs.append(tree)  # type: ignore[attr-defined]
         return goal, steps
 
     def _with_instances(self, goal: Goal) -> tuple[Goal, Steps]:
         steps: Steps = []
-        for each in _instances(goal):
+        for moves in having_values(goal):
+            if found := self.taken(goal, moves, 0):
+                goal, steps = found[0], steps + found[1]
+        for each in instance_steps(goal):
             if each.rule == "attained":
                 each = move("attained", index=Index(goal.new_name("j")), **dict(each.arguments))
             if found := self.taken(goal, [each]):
@@ -167,10 +235,10 @@ class Finder:
         return goal, steps
 
     def _closed(
-        self, goal: Goal, steps: Steps, depth: int, *, has_hints: bool = True
+        self, goal: Goal, steps: Steps, depth: int, *, has_hints: bool = True, plan: Plan = ()
     ) -> Tree | None:
         """Closes a goal by arithmetic, with the hints that it needs."""
-        if (key := (goal.formulas, has_hints, depth > 0, self._is_thorough)) in self._failed:
+        if (key := (goal.formulas, has_hints, depth > 0, plan, self._is_thorough)) in self._failed:
             return None
         self._failed.add(key)
         try:
@@ -185,14 +253,23 @@ class Finder:
                 return None
             methods = []
             if has_hints:
-                methods = [kind(goal, self._uses, self._is_thorough) for kind in METHODS]
-            closing = Closing(goal, methods, self._library, self.work, self._is_thorough)
+                after = self._after(goal, plan)
+                methods = [
+                    kind(after, self._uses, self._is_thorough, library=self._library)
+                    for kind in METHODS
+                ]
+            closing = Closing(goal, methods, self._library, self.work, self._is_thorough, plan)
             for _ in range(_MOST_FAILED_HINTS):
                 if (found := closing.sufficient(with_sides=depth > 0)) is None:
                     return None
                 uses, hints, current, own = list(found[0]), found[1], goal, Steps()
                 for hint in hints:
-                    if (taken := self.taken(current, hint, 0)) is None:
+                    is_planned = hint[0] in plan
+                    effort = _DEPTH_IN_A_PLAN.get(hint[0].rule, 1) if is_planned else 0
+                    taken = self.taken(current, hint, effort, is_planned=is_planned)
+                    if taken is None and is_planned:
+                        return None
+                    if taken is None:
                         closing.give_up(hint)
                         break
                     uses += range(len(current.given), len(taken[0].given))
@@ -205,6 +282,13 @@ class Finder:
         except NoMethod as error:
             self.obstacle = f"the prover has no method for this: {error}"
         return None
+
+    def _after(self, goal: Goal, plan: Plan) -> Goal:
+        """The goal with all that a plan would add, so that the methods see its terms too."""
+        for each in plan:
+            with suppress(InvalidInput):
+                goal = applied(each, goal, self._library).goal
+        return goal
 
     def _closed_by_orders(self, goal: Goal, steps: Steps, opens_sums: bool) -> Tree | None:
         """All the instances of named lemmas are taken at once, since linear arithmetic is quick."""
@@ -247,38 +331,3 @@ class Finder:
         if all(answer.is_impossible for answer in answers):
             self.obstacle = "Z3 closes a step, but neither cvc5 nor a certificate confirms it"
         return None
-
-
-def _instances(goal: Goal) -> Iterator[Move]:
-    """Yields the steps that say what the goal's ranges mean at the places that it reads."""
-    closed = [x for x in distinct_parts(goal.then, *goal.given) if not x.unbound]
-    ranges = [
-        each
-        for each in closed
-        if isinstance(each, Range) and each.word != "prod" and not isinstance(each.body, Holds)
-    ]
-    places = [x.at for x in closed if isinstance(x, Recurrence)]
-    places += [each for x in closed if applies(x, "[]") for each in x.operands[1:]]
-    wanted = set(distinct_parts(goal.then))
-    places += [
-        end for x in ranges if x.word != "sum" and not goal.introduced for end in (x.first, x.last)
-    ]
-    if ranges:
-        for place in list(dict.fromkeys(places))[:_MOST_PLACES]:
-            if not set(map(plain, instances(goal, place))) <= set(goal.given):
-                yield move("instance", at=place)
-    for each in [x for x in ranges if x.word in ("min", "max") and x in wanted][:2]:
-        yield move("attained", extreme=each)
-    for each in (x for x in goal.given if isinstance(x, Range) and x.word == "any"):
-        yield move("attained", extreme=each)
-
-
-def _as_text(chosen: Move) -> dict[str, object]:
-    def one(value: Argument) -> object:
-        if isinstance(value, tuple):
-            return {name: one(each) for name, each in value}
-        if isinstance(value, Node):
-            return value.name if isinstance(value, Index) else text(value)
-        return value
-
-    return {name: one(value) for name, value in chosen.arguments}

@@ -23,15 +23,9 @@ from margincheck.checks.formula.tree import (
 )
 from margincheck.checks.kernel.encoding.terms import ZERO, NoMethod, Term
 from margincheck.checks.kernel.growth.algebra import Algebra, is_transcendental, leaves, replaced
-from margincheck.checks.proving.methods.method import (
-    Method,
-    Move,
-    gap_of,
-    lower_and_upper,
-    move,
-    stated,
-)
+from margincheck.checks.proving.methods.method import Method, Move, move
 from margincheck.checks.proving.methods.samples import Samples
+from margincheck.checks.proving.reading import gap_of, lower_and_upper, stated
 from margincheck.theory.errors import InvalidInput
 
 _MOST_ATTEMPTS = 5

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import islice, product
 
 from margincheck.checks.formula.binding import substituted
+from margincheck.checks.formula.building import applied
 from margincheck.checks.formula.patterns import Rule
 from margincheck.checks.formula.tree import (
     Apply,
@@ -14,25 +15,41 @@ from margincheck.checks.formula.tree import (
     Variable,
     Word,
     distinct_parts,
+    number,
     parts,
     shape_of,
     variables_in,
 )
+from margincheck.checks.kernel.plain import plain
 from margincheck.checks.kernel.rules.lemmas import blanks_of
-from margincheck.checks.proving.methods.method import Method, Move, Use, move, stated
+from margincheck.checks.proving.methods.method import Method, Move, Plan, Use, move
+from margincheck.checks.proving.reading import stated
 
 # The operations of which the other methods know enough. A fact is matched by any other.
 _KNOWN = {"+", "-", "*", "/", "^", "@", ".T", "[]", "", "I", "outer", "inv", "trace", "norm"}
 _KNOWN |= {"abs", "min", "max", "sqrt", "exp", "log", "floor", "ceil"}
 _MOST_INSTANCES, _MOST_NAMED, _MOST_MATCHES = 10, 24, 200
+_MOST_AT_ONCE = 6
 Values = dict[str, Node]
 
 
 class Facts(Method):
+    plans_late = True
+
+    def plans(self) -> Iterator[Plan]:
+        """A named theorem that fits is given at once, so that the other methods see its terms."""
+        theorems = [x for x in self.uses if x.lemma.patterns and not x.is_named]
+        steps = list(Facts(self.goal, theorems)._of_lemmas())
+        if 0 < len(steps) <= _MOST_AT_ONCE:
+            yield steps
+
     def hints(self) -> Iterator[Move]:
         if self.goal.array in variables_in(*self.goal.formulas):
             words = (x for x in self.closed_parts if isinstance(x, Word) and not x.is_condition)
             yield from (move("meaning", word=each) for each in words)
+        yield from self._of_lemmas()
+
+    def _of_lemmas(self) -> Iterator[Move]:
         for use in self.uses:
             instances = dict.fromkeys(
                 tuple(sorted(x.items())) for x in islice(self._instances(use), _MOST_MATCHES)
@@ -54,6 +71,7 @@ class Facts(Method):
         found = sorted(found, key=len, reverse=True)
         whole = [x for x in found if not any(x.items() < other.items() for other in found)]
         has_draws = any(isinstance(each, Random) for each in blanks.values())
+        has_draws &= not use.lemma.patterns
         for values in whole if use.is_named or has_draws else filter(None, whole):
             missing = [name for name in blanks if name not in {*values, *sizes}]
             choices = product(*(self._candidates(blanks[name], use, values) for name in missing))
@@ -62,6 +80,8 @@ class Facts(Method):
 
     def _patterns(self, use: Use) -> list[Node]:
         """The lemma's parts that are looked for in the goal, the largest first."""
+        if use.lemma.patterns and not use.is_named:
+            return list(map(plain, use.lemma.patterns))
         found: list[Node] = []
         for node in distinct_parts(*reversed(use.lemma.plain)):
             if not isinstance(node, Apply | Word | Chance | Range):
@@ -80,6 +100,10 @@ class Facts(Method):
             return [
                 x for x in dict.fromkeys(options) if isinstance(x, Random) and x.law == blank.law
             ]
+        if use.lemma.patterns and not use.is_named:
+            # A variable that no pattern gave is the plainest of its kind.
+            shape = [substituted(each, values) for each in blank.shape]
+            return [applied("I", shape[0])] if rank == 2 else [] if rank else [number(1)]
         patterns = [] if use.is_named else self._patterns(use)
         matched = [x for each in patterns if (x := substituted(each, values)) in self.closed_parts]
         # What the conclusion compares with the matched part may bound it.

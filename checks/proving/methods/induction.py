@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from margincheck.checks.formula.binding import bound_to
-from margincheck.checks.formula.building import applied, chained
+from margincheck.checks.formula.building import chained
 from margincheck.checks.formula.evaluation import constant
 from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import (
@@ -21,7 +21,8 @@ from margincheck.checks.formula.tree import (
     shape_of,
 )
 from margincheck.checks.kinds import Integer
-from margincheck.checks.proving.methods.method import Method, Move, lower_and_upper, move, stated
+from margincheck.checks.proving.methods.method import Method, Move, move
+from margincheck.checks.proving.reading import lower_and_upper, stated
 
 
 class Induction(Method):
@@ -41,6 +42,8 @@ class Induction(Method):
         """The whole variables that say how far something goes on."""
         places = []
         for node in distinct_parts(then):
+            if node.is_random:
+                continue  # the law of a draw cannot be taken one entry further
             if isinstance(node, Range):
                 places.append(node.last)
             elif isinstance(node, Recurrence):
@@ -78,14 +81,6 @@ class Induction(Method):
         for sign in (">", ">=") if positive else ():
             signs = (written(f"x {sign} 0", x=each) for each in positive)
             yield Logic("and", (*signs, statement))
-        for total in (each for each in own if isinstance(each, Range) and each.word == "sum"):
-            if any(
-                applies(x, "^", "exp") and total.index in x.operands[-1].unbound
-                for x in distinct_parts(total.body)
-            ):
-                places = total.first, applied("+", total.first, 1), applied("+", total.last, 1)
-                a, b, z = (bound_to(total.body, {total.index: place}) for place in places)
-                yield written("(a - b)*s == a*(a - z)", s=total, a=a, b=b, z=z)  # a geometric sum
 
 
 def _at(node: Node, count: Variable, index: Index) -> Node:

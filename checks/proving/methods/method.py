@@ -1,39 +1,58 @@
 """What a method is, and what it may look at."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple, Protocol, TypeAlias
 
-from margincheck.checks.formula.building import chained
 from margincheck.checks.formula.tree import (
-    Comparison,
     Index,
-    Logic,
     Node,
+    Variable,
     distinct_parts,
-    is_zero,
 )
 from margincheck.checks.kernel.encoding.problem import Problem
 from margincheck.checks.kernel.encoding.terms import Term
 from margincheck.checks.kernel.goal import Goal
 from margincheck.checks.kernel.library import Fact
-from margincheck.checks.kernel.plain import Holds
+from margincheck.checks.kernel.plain import Holds, plain
+from margincheck.checks.kinds.function import FunctionTable
 
 # A formula, a flag, a lemma's id, or the formulas for a lemma's variables.
 Argument: TypeAlias = Node | bool | str | tuple[tuple[str, Node], ...]
 
 
 class Move(NamedTuple):
-    """A rule of the checker, with formulas for its arguments."""
+    """A rule of the checker, with formulas for its arguments.
+
+    `plan` has the hints with which to begin the goal that it asks for.
+    """
 
     rule: str
     arguments: tuple[tuple[str, Argument], ...]
+    plan: tuple["Move", ...] = ()
 
 
-def move(rule: str, **arguments: Argument | None) -> Move:
+Plan: TypeAlias = Sequence[Move]
+
+
+class Hopeless(Exception):
+    """A method that says all there is to say of a goal finds that it does not follow."""
+
+
+class Sufficient(list[Move]):
+    """A plan whose steps, each with some multiplier, were found to add up to the conclusion."""
+
+
+def move(rule: str, plan: Plan = (), /, **arguments: Argument | None) -> Move:
     kept = ((name, x) for name, x in arguments.items() if x is not None and x is not False)
-    return Move(rule, tuple(kept))
+    own = ((name, plain(x) if isinstance(x, Node) else x) for name, x in kept)
+    return Move(rule, tuple(own), tuple(plan))
+
+
+def fact(id: str, **values: Node) -> Move:
+    """The use of one of the library's facts."""
+    return move("fact", lemma=id, values=tuple((name, plain(x)) for name, x in values.items()))
 
 
 class Use(NamedTuple):
@@ -55,10 +74,13 @@ class Solution(Protocol):
 
 
 class Method:
-    """A method suggests steps for one goal, in any of three ways.
+    """A method suggests steps for one goal, in any of four ways.
 
-    One that `is_thorough` is a last resort, and may suggest steps that seldom help.
+    One that `is_thorough` is a last resort, and may suggest steps that seldom help. If it
+    `plans_late`, its plans wait until hints alone have failed.
     """
+
+    plans_late = False
 
     def __init__(
         self,
@@ -66,9 +88,19 @@ class Method:
         uses: Sequence[Use],
         is_thorough: bool = False,
         constants: Sequence[Fraction] = (),
+        library: Container[str] = (),
     ) -> None:
-        """`constants` are to be tried in the place of an order's."""
+        """`constants` are to be tried in the place of an order's. `library` has the facts' ids."""
+        self.library = library
         self.goal, self.uses, self.is_thorough, self.constants = goal, uses, is_thorough, constants
+
+    def plans(self) -> Iterable[Plan]:
+        """Hints that belong together. The solver gets them at once, before anything else is tried.
+
+        A method has a plan only for a goal that reads what it is for. Those of the hints that turn
+        out to be needed then have their own goals proved.
+        """
+        return ()
 
     def hints(self) -> Iterable[Move]:
         """Steps that may help. One is taken only if the solver's solution breaks what it adds."""
@@ -86,7 +118,11 @@ class Method:
     def closed_parts(self) -> list[Node]:
         """The parts with no open index or draw: first the conclusion's, and then the premises'."""
         found = distinct_parts(self.goal.then, *reversed(self.goal.given))
-        return [each for each in found if not each.unbound]
+        return [each for each in found if not (each.unbound or self._is_a_function(each))]
+
+    def _is_a_function(self, node: Node) -> bool:
+        kind = self.goal.arrays.get(node.name) if isinstance(node, Variable) else None
+        return isinstance(kind, FunctionTable)
 
     @property
     def conclusion(self) -> Node:
@@ -97,34 +133,5 @@ class Method:
         return Index(self.goal.new_name(stem))
 
 
-def gap_of(condition: Node) -> Node | None:
-    """The number that an inequality says is not negative."""
-    if isinstance(condition, Logic) and condition.word == "not":
-        inner = condition.operands[0]
-        if not isinstance(inner, Comparison) or inner.sign not in ("<", "<=", ">", ">="):
-            return None
-        condition = Comparison(inner.right, inner.sign, inner.left)
-    if not isinstance(condition, Comparison) or condition.sign not in ("<", "<=", ">", ">="):
-        return None
-    lower, upper = lower_and_upper(condition)
-    return upper if is_zero(lower) else chained(upper, "-", lower)
-
-
-def lower_and_upper(inequality: Comparison) -> tuple[Node, Node]:
-    """Its sides, with the one that it says is the lesser first."""
-    if inequality.sign in ("<", "<=", "<<"):
-        return inequality.left, inequality.right
-    return inequality.right, inequality.left
-
-
-def stated(conditions: Iterable[Node]) -> Iterator[Comparison]:
-    """The comparisons that the conditions state, whether or not under a further condition."""
-    for each in conditions:
-        if isinstance(each, Holds):
-            yield from stated([each.condition])
-        elif isinstance(each, Logic) and each.word == "implies":
-            yield from stated(each.operands[1:])
-        elif isinstance(each, Logic) and each.word in ("and", "iff", "not"):
-            yield from stated(each.operands)
-        elif isinstance(each, Comparison):
-            yield each
+def by_logarithms(one: Node, other: Node) -> Move:
+    return move("logarithms", left=one, right=other)

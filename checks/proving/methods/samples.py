@@ -88,8 +88,8 @@ class Samples:
         return np.any(holds, axis=0), np.all(fails, axis=0)
 
     def _draw_leaves(self, node: Node) -> None:
-        is_inner = isinstance(node, Choice | Logic) or is_function_of_numbers(node)
-        if is_inner or (isinstance(node, Comparison) and not node.of_arrays):
+        is_inner = isinstance(node, Choice) and _is_of_numbers(node.condition)
+        if is_inner or is_function_of_numbers(node) or node.is_condition:
             for child in node.children:
                 self._draw_leaves(child)
         elif node not in self._evaluation.known and not isinstance(node, Number):
@@ -99,7 +99,8 @@ class Samples:
             if applies(node, "[]") and isinstance(array := node.operands[0], Variable):
                 kind = self._goal.arrays.get(array.name)
             self._is_faithful &= isinstance(node, Variable)
-            self._is_free &= isinstance(node, Variable | Range | Chance) or name_of(node) == "[]"
+            is_a_total = isinstance(node, Range | Chance) and node.word not in ("min", "max")
+            self._is_free &= is_a_total or isinstance(node, Variable) or name_of(node) == "[]"
             self._evaluation.known[node] = self._drawn(kind)
             self._evaluation.known[node, "error"] = np.abs(self._evaluation.known[node])
 
@@ -119,3 +120,10 @@ class Samples:
             found = np.where(found < high, found, np.nan)
             self._is_faithful &= low is not None
         return found[None]
+
+
+def _is_of_numbers(condition: Node) -> bool:
+    """Whether it only compares numbers."""
+    if isinstance(condition, Logic):
+        return all(map(_is_of_numbers, condition.operands))
+    return isinstance(condition, Comparison) and not condition.of_arrays

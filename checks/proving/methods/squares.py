@@ -29,14 +29,8 @@ from margincheck.checks.formula.tree import (
 from margincheck.checks.kernel.encoding.chains import Chain, key_of
 from margincheck.checks.kernel.encoding.terms import NoMethod, Term
 from margincheck.checks.kinds.arrays import IDEMPOTENT, SEMIDEFINITE, SYMMETRIC
-from margincheck.checks.proving.methods.method import (
-    Method,
-    Move,
-    Solution,
-    lower_and_upper,
-    move,
-    stated,
-)
+from margincheck.checks.proving.methods.method import Method, Move, Plan, Solution, move
+from margincheck.checks.proving.reading import lower_and_upper, stated
 from margincheck.theory.errors import InvalidInput
 
 _COMBINING = ("+", "-", "*", "@", ".T", "outer", "I", "")
@@ -59,6 +53,17 @@ class _Square(NamedTuple):
 
 
 class Squares(Method):
+    plans_late = True
+
+    def plans(self) -> Iterator[Plan]:
+        """A semidefinite matrix lies below its trace, which may bound the trace of a product."""
+        traced = [x.operands[0] for x in self.closed_parts if applies(x, "trace")]
+        if any(applies(each, "@", "^") for each in traced):
+            for matrix in (each for each in traced if each in self._weights):
+                below = applied("*", applied("trace", matrix), applied("I", shape_of(matrix)[0]))
+                gap = chained(below, "-", matrix)
+                yield [move("every_vector", index=self.new_index("z"), matrix=gap)]
+
     def attempts(self) -> Iterator[Sequence[Move]]:
         if (gap := semidefinite_gap(self.conclusion)) is not None:
             yield [move("every_vector", index=self.new_index("z"), matrix=gap)]

@@ -14,7 +14,8 @@ from itertools import combinations, permutations
 from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import Node, applies, name_of, number, shape_of
 from margincheck.checks.kernel.growth.algebra import is_transcendental
-from margincheck.checks.proving.methods.method import Method, Move, Solution, move, stated
+from margincheck.checks.proving.methods.method import Method, Move, Solution, by_logarithms, move
+from margincheck.checks.proving.reading import stated
 from margincheck.theory.arithmetic.rational import simplest_near
 
 _MOST_VALUES, _MOST_IN_PRODUCTS = 9, 5
@@ -48,7 +49,12 @@ class Tangents(Method):
         return list(dict.fromkeys(found))[:_MOST_VALUES]
 
     def hints(self) -> Iterator[Move]:
-        return (move("tangent", at=point) for point in self._points)
+        powers = [each for each in self._values if applies(each, "^", "exp")]
+        if any(applies(each, "^") for each in powers):
+            yield from (
+                by_logarithms(*pair) for pair in combinations(powers[:_MOST_IN_PRODUCTS], 2)
+            )
+        yield from (move("tangent", at=point) for point in self._points)
 
     @cached_property
     def _points(self) -> list[Node]:

@@ -26,6 +26,7 @@ from margincheck.checks.formula.tree import (
     distinct_parts,
     name_of,
     number,
+    parts_of_type,
     rewritten,
     shape_of,
 )
@@ -37,7 +38,8 @@ from margincheck.checks.kernel.growth.algebra import (
     replaced,
 )
 from margincheck.checks.kernel.plain import over_entries, plain
-from margincheck.checks.proving.methods.method import Method, Move, gap_of, move, stated
+from margincheck.checks.proving.methods.method import Method, Move, Plan, move
+from margincheck.checks.proving.reading import gap_of, squared, stated
 from margincheck.theory.errors import InvalidInput
 
 _MOST_FACTORS, _MOST_WEIGHTS, _MOST_PREMISES = 7, 2, 2
@@ -46,6 +48,15 @@ Ends = tuple[Node, ...]  # of a sum, and none for a mean
 
 
 class Termwise(Method):
+    plans_late = True
+
+    def plans(self) -> Iterator[Plan]:
+        """A mean over a draw's entries may come to a sum that a premise bounds term by term."""
+        draws = (x for each in parts_of_type(Chance, self.goal.then) for x in each.randoms)
+        for length in dict.fromkeys(each.shape[0] for each in draws if each.shape):
+            ends = number(1), length
+            yield [move("termwise", term=x, **self._over(ends)) for x in self._known_signs(ends)]
+
     def hints(self) -> Iterator[Move]:
         # At one term of a sum, the whole sum is seldom what is missing.
         is_inner = self.goal.introduced and not self.is_thorough
@@ -165,6 +176,9 @@ class Termwise(Method):
                 found += conjuncts(node.body)
             elif isinstance(node, Range) and node.word == "all" and (node.first, node.last) == ends:
                 found += conjuncts(bound_to(node.body, {node.index: self.new_index("j")}))
+        # A bound on a norm is of more use as one on its square.
+        sizes = [x for x in found if isinstance(x, Comparison) and name_of(x.left) == "norm"]
+        found += [Comparison(squared(x.left), x.sign, squared(x.right)) for x in sizes]
         return [gap for each in dict.fromkeys(found) if (gap := gap_of(each))][:4]
 
     def _events(self, bodies: Sequence[Node]) -> list[tuple[Choice, Node]]:
