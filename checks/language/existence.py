@@ -74,6 +74,12 @@ def with_values(claim: Claim, values: Values) -> Claim:
     return variant(claim, premises=premises, conclusion=conclusion, constants=constants)
 
 
+def with_formulas(claim: Claim, formulas: Mapping[str, Node]) -> Claim:
+    """The claim with a formula in the place of each constant."""
+    *premises, conclusion = (substituted(each, formulas) for each in claim.formulas)
+    return variant(claim, premises=premises, conclusion=conclusion, expected=Verdict.HELD)
+
+
 def on_each_case(claim: Claim) -> Claim:
     """Says that each case has some values that serve for it. The claim implies that."""
     premises = list(conjuncts(*claim.premises))

@@ -38,7 +38,7 @@ from margincheck.checks.model.result import Comparison, ShownCase, Witness
 from margincheck.checks.orders import families, least_tails
 from margincheck.checks.orders.families import Family, FamilyCheck, T
 from margincheck.checks.orders.family_search import FamilySearch
-from margincheck.checks.proving.methods.method import gap_of
+from margincheck.checks.proving.reading import gap_of
 from margincheck.theory.errors import InvalidInput
 
 _TRIED_IN_BALLS = [Fraction(each) for each in ("1", "1/2", "2", "1/10", "10")]

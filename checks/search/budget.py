@@ -19,6 +19,7 @@ class Budget:
     max_size: int | None = None  # if given, no case is larger, and long ones grow to it
     stops_at_proof: bool = False  # someone is waiting, so a proof ends the search
     tries_methods: bool = False  # the prover does all that it can, though no proof is asked for
+    proves_first: bool = False  # the prover does not wait for the search to have a head start
     seeks_the_worst: bool = False  # a counterexample should fail by much, and need not be simple
 
     def __post_init__(self) -> None:

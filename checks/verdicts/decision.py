@@ -12,6 +12,10 @@ _WANTS_A_CASE = (
     "the prover rules out a counterexample, but that is no proof until a case is found that meets"
     " the premises"
 )
+_REJECTED_THOUGH_PROVED = (
+    "it has a proof, and yet a sampled test rejects it; that is a false alarm unless another seed"
+    " does the same, and then please report it"
+)
 _AGAINST_ITS_PROOF = "it has a proof, so suspect the code that computes one of its quantities"
 
 
@@ -54,6 +58,13 @@ def _standing_proof(found: Dossier) -> Proof | None:
 def _ruling(claim: Statement, found: Dossier, proof: Proof | None) -> _Ruling:
     """The first rule that applies decides, so the strongest evidence comes first."""
     if counterexample := found.latest(evidence.Counterexample):
+        coverage = found.latest(evidence.Coverage)
+        if (
+            found.has(evidence.Proved)
+            and coverage
+            and coverage.decided_with is Evidence.STATISTICAL
+        ):
+            return _Ruling(Verdict.INCONCLUSIVE, _REJECTED_THOUGH_PROVED)
         return _Ruling(Verdict.REFUTED, _note_on(counterexample, claim, found))
     if found.has(evidence.Rejection):
         return _Ruling(Verdict.REFUTED)

@@ -1,12 +1,13 @@
 """The proof of one claim: its steps, the lemmas that it uses, and the checker's last word."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
+from margincheck.checks.formula.opening import unopened
 from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.tree import Chance, Node, Variable, distinct_parts
 from margincheck.checks.kernel.audit.failure import LemmaFails
@@ -18,6 +19,7 @@ from margincheck.checks.kernel.library import Fact, facts
 from margincheck.checks.kernel.plain import plain
 from margincheck.checks.kernel.rules.lemmas import blanks_of
 from margincheck.checks.kernel.rules.written_steps import Tree, applied_step
+from margincheck.checks.kernel.witnesses import witnessed
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.result import Proof
 from margincheck.checks.preludes import PRELUDES
@@ -33,6 +35,7 @@ SEPARATOR = "(reset)\n"
 _USUAL_CONSTANTS = (Fraction(4), Fraction(1024))  # for an order whose ratio was not measured
 LATE = "the prover did not finish: the clock stopped it"
 _NO_PROOF = "no method of the prover closes it"
+_MOST_RESTATED = 2
 _SAY_NOTHING = {"have", "instance", "meaning", "every_vector", "every_index"}
 
 
@@ -46,6 +49,14 @@ class Unproved(Exception):
     def __init__(self, reason: str, *, is_notable: bool = True, is_cut_short: bool = False) -> None:
         super().__init__(reason)
         self.is_notable, self.is_cut_short = is_notable, is_cut_short
+
+
+class _Restated(Unproved):
+    """The proof that was found only says again what the library's fact with this `id` says."""
+
+    def __init__(self, id: str, reason: str) -> None:
+        super().__init__(reason)
+        self.id = id
 
 
 def _as_proof(theorem: Theorem, lemmas: Sequence[Lemma]) -> Proof:
@@ -141,14 +152,17 @@ class ProofSearch:
             if each.id not in fallen
         ]
 
-    def _finder(self, deadline: float, constants: Sequence[Fraction]) -> Finder:
+    def _finder(
+        self, deadline: float, constants: Sequence[Fraction], without: Collection[str] = ()
+    ) -> Finder:
+        library = {id: x for id, x in self._library.items() if id not in without}
         matched = (x for x in facts() if not (x.is_automatic or x.needs_naming))
         uses = [each for each in self._uses if not each.lemma.chosen]
-        uses += [Use(each, {}, is_named=False) for each in matched]
-        return Finder(self._library, uses, deadline, constants, not self._has_failed)
+        uses += [Use(each, {}, is_named=False) for each in matched if each.id in library]
+        return Finder(library, uses, deadline, constants, not self._has_failed)
 
     def _plain(self, formula: Node) -> Node:
-        return plain(with_constants(formula, self.claim))
+        return plain(unopened(with_constants(formula, self.claim)))
 
     def take(self, statement: Node, deadline: float) -> list[str] | None:
         """Proves the next step, and returns the lines of its proof, or None if it has none."""
@@ -192,7 +206,22 @@ class ProofSearch:
             if not self.is_whole:
                 raise Unproved("the conclusion follows from the steps")
             return self.known
-        finder = self._finder(deadline, constants)
+        restated: list[_Restated] = []
+        while True:
+            # A statement that is an instance of one fact may still follow from the others.
+            try:
+                return self._found_by(self._finder(deadline, constants, [x.id for x in restated]))
+            except _Restated as error:
+                if error.id in (each.id for each in restated) or len(restated) == _MOST_RESTATED:
+                    raise restated[0] from None
+                restated.append(error)
+            except Unproved:
+                if restated:
+                    raise restated[0] from None
+                raise
+
+    def _found_by(self, finder: Finder) -> Proof:
+        deadline = finder.work.solvers.deadline
         for goal in self.goals:
             if tree := finder.proof(goal):
                 break
@@ -210,6 +239,19 @@ class ProofSearch:
         has_value = finder.shows_a_value(goal, tree)
         return replace(proof, may_be_undefined=not has_value, lines=tuple(lines_of(tree)))
 
+    def with_witnesses(self, texts: Mapping[str, str], deadline: float) -> Proof:
+        """Proves the claim with these formulas for its constants, or raises Unproved."""
+        finder, goal = self._finder(deadline, ()), witnessed(self.claim, texts).goal
+        if (tree := finder.proof(goal)) is None:
+            raise Unproved(_obstacle(finder, goal), is_notable=False)
+        proof = self._checked({**tree, "witnesses": dict(texts)}, deadline)
+        return replace(
+            proof,
+            may_be_undefined=not finder.shows_a_value(
+                goal.asking(goal.then.children[-1]), {"steps": []}
+            ),
+        )
+
     def proof(self, tree: Tree, goal: Goal, deadline: float) -> Proof:
         """The proof with this tree, once the checker agrees."""
         tree = {**tree, "matrix": goal.matrix} if goal.matrix else tree
@@ -217,11 +259,18 @@ class ProofSearch:
         used = {each["with"]["lemma"] for each in steps if each["rule"] == "fact"}
         is_one_fact = len(steps) == 1 and used - self._lemmas.keys()
         if is_one_fact and restates(goal_for(self.claim, tree), steps[0], self._library, deadline):
-            raise Unproved(f"it is the textbook fact {min(used)}, which the prover only assumes")
+            reason = f"it is the textbook fact {min(used)}, which the prover only assumes"
+            raise _Restated(min(used), reason)
         assumed = (as_fact(x.claim) for x in self._standing if x.source and x.claim.id in used)
         for fact in (*facts(), *assumed):
-            if fact.plain == as_fact(self.claim).plain and not fact.is_proved:
-                raise Unproved(f"it is {fact.id} itself, which the prover only assumes")
+            is_the_claim = fact.plain == as_fact(self.claim).plain and not fact.is_proved
+            if is_the_claim and (
+                fact.id in used or fact.is_automatic or not fact.is_in_the_library
+            ):
+                raise _Restated(fact.id, f"it is {fact.id} itself, which the prover only assumes")
+        return self._checked(tree, deadline)
+
+    def _checked(self, tree: Tree, deadline: float) -> Proof:
         lemmas = [each.claim for each in self._standing]
         try:
             theorem = prove(self.claim, tree, lemmas, deadline, self._theorems)

@@ -7,7 +7,8 @@ from functools import partial
 
 from margincheck.checks.formula.tree import Order
 from margincheck.checks.kernel.audit.failure import AuditFailed
-from margincheck.checks.language.existence import has_later_variables
+from margincheck.checks.kernel.library import is_a_fact
+from margincheck.checks.language.existence import earlier_than_all, has_later_variables
 from margincheck.checks.language.sizes import is_sampled
 from margincheck.checks.model import evidence
 from margincheck.checks.model.claim import Claim
@@ -25,6 +26,7 @@ from margincheck.checks.verdicts.engines import (
     sampler,
     steps,
     study,
+    witnesses,
 )
 from margincheck.checks.verdicts.engines.empty_bounds import empty_bounds
 from margincheck.checks.verdicts.inquiry import Inquiry
@@ -33,6 +35,8 @@ from margincheck.checks.verdicts.turns import search_and_prove
 # The shares of the engines for an order, each of the time that is left when it begins.
 _EXPONENTS, _FAMILIES, _FIRST_RATIOS, _CONSTANTS, _RATIOS, _PREMISES = 0.3, 0.4, 0.3, 0.5, 0.7, 0.9
 _ONE_CASE, _EVERY_VALUE, _FAR_OUT = 0.1, 0.35, 0.3  # the same, for a constant that exists
+_PROOF_OF_A_SAMPLED = 0.4
+_SECONDS_AFTER_A_PROOF = 2.0
 
 
 def examine_study(inquiry: Inquiry[StatisticalClaim]) -> None:
@@ -78,7 +82,7 @@ def examine_statement(inquiry: Inquiry[Claim]) -> None:
     elif inquiry.claim.is_asymptotic:
         _examine_asymptotic(inquiry)
     elif is_sampled(inquiry.claim):
-        inquiry.consult(sampler.tests)
+        _examine_sampled(inquiry)
     else:
         search_and_prove(inquiry)
         inquiry.consult(cases.tallied)
@@ -86,8 +90,23 @@ def examine_statement(inquiry: Inquiry[Claim]) -> None:
             inquiry.consult(prover.own_argument)
 
 
+def _examine_sampled(inquiry: Inquiry[Claim]) -> None:
+    """A proof never excuses the tests, but it makes them short."""
+    budget = inquiry.profile.budget
+    if (inquiry.asks_for_a_proof or budget.tries_methods) and not is_a_fact(inquiry.claim):
+        inquiry.consult(prover.by_methods, budget.share(_PROOF_OF_A_SAMPLED))
+    if inquiry.found.has(evidence.Proved) and budget.stops_at_proof:
+        budget = budget.within(min(_SECONDS_AFTER_A_PROOF, budget.seconds_left))
+    inquiry.consult(sampler.tests, budget)
+
+
 def _examine_existence(inquiry: Inquiry[Claim]) -> None:
     claim, budget = inquiry.claim, inquiry.profile.budget
+    wants_a_proof = inquiry.asks_for_a_proof or budget.tries_methods
+    if wants_a_proof and earlier_than_all(claim) and not claim.is_asymptotic:
+        inquiry.consult(partial(witnesses.by_a_formula, examine_statement))
+        if inquiry.found.has(evidence.Proved):
+            return
     if not (has_later_variables(claim) or claim.is_asymptotic or is_sampled(claim)):
         inquiry.consult(partial(existence.case_by_case, examine_statement))
         return

@@ -11,6 +11,10 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from margincheck.checks.formula.printing import text
+from margincheck.checks.formula.tree import Named, parts_of_type
+from margincheck.checks.formula.words import class_in
+from margincheck.checks.kernel.goal import goals_of
+from margincheck.checks.kernel.library import facts
 from margincheck.checks.language import existence
 from margincheck.checks.language.description import description
 from margincheck.checks.language.outcomes import Status, witness
@@ -22,6 +26,7 @@ from margincheck.checks.model.evidence import Dossier
 from margincheck.checks.model.result import PASSES, Result, ShownCase, Verdict, Witness
 from margincheck.checks.orders.refuting import NegativeBound
 from margincheck.checks.orders.settings import described, with_the_setting
+from margincheck.checks.proving.best_constant import best_constant
 from margincheck.checks.search.investigation import Investigation
 from margincheck.checks.search.joint_space import Sketch
 from margincheck.checks.search.profiles import CI, QUICK, Profile, profile_named
@@ -36,7 +41,7 @@ from margincheck.checks.verdicts.inquiry import Inquiry
 from margincheck.checks.verdicts.proofs import require_usable
 from margincheck.checks.verdicts.schedule import examine_statement
 from margincheck.checks.verdicts.sharpened import ConstantFinding, PremiseFinding, Sharpened
-from margincheck.theory.arithmetic.rational import simplest_between
+from margincheck.theory.arithmetic.rational import simplest_between, simplest_near
 from margincheck.theory.errors import InvalidInput
 from margincheck.theory.threads import one_blas_thread
 
@@ -44,6 +49,10 @@ _FACTORS = 4, 16, 64  # by which a constant is first moved, down and up
 _LAST_PROBES = 2  # of the simplest value that is left, and of one just beyond it
 _PUSHES = 30  # bisections with one counterexample, to find the last value that it refutes
 _JUST_BEYOND = Fraction(1, 1000)  # of a proved constant
+_SOLVER_ERROR, _SIMPLE = (
+    1e-5,
+    1000,
+)  # of a best constant; and the largest denominator of a simple one
 _RESOLUTION = Fraction(1, 10**4)
 _LEAST_SECONDS = 0.01  # for a probe
 
@@ -116,7 +125,10 @@ class Sharpener:
     ) -> None:
         self._names, self._steps, self._seed = list(names), steps, seed
         self._about = description(claim)
-        profile = replace(profile, budget=replace(profile.budget, stops_at_proof=True))
+        # On a class of functions, the prover is far quicker than a search that finds nothing.
+        is_quick = any(class_in(each) for each in parts_of_type(Named, *claim.premises))
+        budget = replace(profile.budget, stops_at_proof=True, proves_first=is_quick)
+        profile = replace(profile, budget=replace(budget, tries_methods=is_quick))
         claim = variant(without_unread(claim), expected=Verdict.HELD)
         self._stated = judging.with_lemmas_judged(claim, profile, seed)
         # The steps were written for the claim as stated, and one that fails would hide the answer.
@@ -267,7 +279,8 @@ class _Prober:
             budget = replace(QUICK.within(seconds, budget.max_size).budget, stops_at_proof=True)
             self._left = max(self._left - 1, 1)
         # A claim that came with steps asked for a proof, and so do its variants.
-        return replace(QUICK, budget=replace(budget, tries_methods=bool(self._claim.steps)))
+        tries_methods = bool(self._claim.steps) or self.budget.proves_first
+        return replace(QUICK, budget=replace(budget, tries_methods=tries_methods))
 
     def probe(
         self,
@@ -349,6 +362,9 @@ class _ConstantSearch:
                 yield whole
 
     def _values(self, steps: int) -> Iterator[Fraction]:
+        yield from self._by_its_program()
+        if self._refuted and any(_is_just_beyond(self._refuted.value, x) for x in self._proved):
+            return
         unit = self._stated or Fraction(1)
         for factor in _FACTORS:
             for scale in (Fraction(1, factor), factor):
@@ -362,6 +378,28 @@ class _ConstantSearch:
                 return
             yield self._between(self._refuted.value, held)
         yield from self._likely_best()
+
+    def _by_its_program(self) -> Iterator[Fraction]:
+        """On a class of functions, a semidefinite program gives the best value as a float.
+
+        That value is tried if it is simple, and else a short decimal on its safe side. Then comes
+        one just beyond.
+        """
+        if not self._prober.budget.proves_first:
+            return
+        found = best_constant(lambda x: goals_of(self._at(x))[-1], {each.id for each in facts()})
+        if found is None:
+            return
+        best, side = found
+        simple = simplest_near(best, _SOLVER_ERROR)
+        room = side * abs(Fraction(best)) * _JUST_BEYOND
+        safe = simplest_between(*sorted(Fraction(best) + room / each for each in (100, 20)))
+        for value in (simple, safe) if simple.denominator <= _SIMPLE else (safe,):
+            if value not in self._proved:
+                yield value
+            if value in self._proved:
+                yield simplest_between(*sorted(value - room * Fraction(x, 10) for x in (8, 9)))
+                return
 
     def _between(self, refuted: Fraction, held: Fraction) -> Fraction:
         """Near the best constant the probes may decide nothing, so each end moves up to there."""

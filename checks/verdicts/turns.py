@@ -72,8 +72,10 @@ class _Turns:
             self._beside = Beside(self._both_turns)
         elif progress is Progress.CORNERS:
             self._short_turn()
-            if self._inquiry.claim.steps and self._inquiry.prover.is_whole:
-                self._start_long_turn_if_due()  # the search has had its glance at each step
+            # The search has had its glance at each step.
+            has_steps = self._inquiry.claim.steps and self._inquiry.prover.is_whole
+            if has_steps or self._budget.proves_first:
+                self._start_long_turn_if_due()
         elif progress is Progress.GLANCE:
             self._start_long_turn_if_due()
         elif progress is Progress.END:
@@ -172,6 +174,8 @@ class _Turns:
         budget = self._budget
         if self._inquiry.is_settled or budget.expired:
             return False
+        if budget.proves_first:
+            return True
         if time.monotonic() - self._started > (budget.deadline - self._started) * _HEAD_START:
             return True
         if budget.stops_at_proof:

@@ -86,6 +86,8 @@ def _defeated(claim: Claim, found: every_value.Defeat) -> evidence.Counterexampl
 def case_by_case(examine: Examine, inquiry: Inquiry[Claim], budget: Budget) -> Iterator[Piece]:
     """For constants that may depend on every variable, so that each case has values of its own."""
     claim = existence.on_each_case(inquiry.claim)
+    # A proof of this other claim could not be replayed, so the prover is not asked for one.
+    budget = replace(budget, tries_methods=False)
     own = inquiry.about(claim, replace(inquiry.profile, budget=budget), inquiry.saved)
     examine(own)
     yield from own.found.pieces

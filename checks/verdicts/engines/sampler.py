@@ -58,6 +58,8 @@ def tests(inquiry: Inquiry[Claim], budget: Budget) -> Iterator[Piece]:
         searched=search.searched,
         sizes=tally.sizes,
     )
+    if tally.cases:
+        yield evidence.Satisfiable()
     if not done:
         yield coverage
         cause = "the time ran out before any case" if own.expired else "no case"
@@ -84,7 +86,6 @@ def tests(inquiry: Inquiry[Claim], budget: Budget) -> Iterator[Piece]:
         yield evidence.TooWeak(weakness, lacks_cases=tally.simplest is None)
     else:
         reasons = dict.fromkeys(each.outcome.reason for _, each in done if each.outcome.reason)
-        yield evidence.NoProof("the prover has no method for P and E")
         yield evidence.Survived("; ".join(f"undecided cases: {reason}" for reason in reasons))
         at_limit = bool(search.hunter and search.hunter.is_closing)
         closest = witness(claim, case, _as_estimates(test))
