@@ -35,6 +35,11 @@ SLIPS = [
     (r"\bps?d\b", "symmetric"),
     (r"\bpd\b|projection", "psd"),
     (r"symmetric\(n\)", "matrix(n, n)"),
+    (r"\bconvex\b", "concave"),
+    (r"\bproduct\b", "distribution"),
+    (r"\bmax\b", "min"),
+    (r"\bsup\b", "inf"),
+    (r"rademacher\(", "bernoulli(1/2, "),
 ]
 # For each method: its declarations, and a grammar. {n} is a number, and the other letters vary.
 GRAMMARS = {
@@ -81,7 +86,7 @@ GRAMMARS = {
 def grown(rng: random.Random, rules: dict[str, str], letter: str, depth: int) -> str:
     forms = re.split(r";\s+", rules[letter])
     leaves = [each for each in forms if "{" not in each]
-    form = rng.choice(leaves if rng.random() >= depth / 2.2 else forms)
+    form = rng.choice(leaves if leaves and rng.random() >= depth / 2.2 else forms)
     return re.sub(r"\{(\w)\}", lambda found: grown(rng, rules, found[1], depth - 1), form)
 
 
@@ -114,6 +119,8 @@ def slipped(rng: random.Random, lemma: dict[str, str]) -> tuple[list[str], list[
         for old, new in SLIPS
         for found in re.finditer(old, line)
     ]
+    if not places:
+        return let, given, f"not ({lemma['then']})"
     number, found, new = rng.choice(places)
     lines[number] = (
         lines[number][: found.start()] + found.expand(new) + lines[number][found.end() :]

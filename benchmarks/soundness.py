@@ -2,6 +2,8 @@
 
 With --methods they have logarithms, matrices, means or sums.
 
+With --moves they need the standard moves of probability and convexity.
+
 With --orders they are orders of growth, and each verdict must agree with the ratio at 10¹⁰⁰⁰.
 
 With --sampled they have a P or an E whose value is known, and no true one may be refuted.
@@ -12,19 +14,24 @@ import math
 import random
 import time
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from unittest import mock
 
 import order_statements
 from method_statements import statement as method_statement
+from move_statements import statement as move_statement
 from sampled_statements import false_statement, true_statement
 
 from margincheck.checks import check, conjecture
+from margincheck.checks.kernel.audit.failure import AuditFailed
 from margincheck.checks.kernel.encoding.problem import Problem
 from margincheck.checks.kernel.encoding.terms import NoMethod
 from margincheck.checks.kernel.goal import goals_of
 from margincheck.checks.kernel.library import facts
 from margincheck.checks.language import description
+from margincheck.checks.language.sizes import is_sampled
 from margincheck.checks.model.claim import without_unread
 from margincheck.checks.orders.family_search import FamilySearch
 from margincheck.checks.proving import finder
@@ -52,7 +59,8 @@ COUNTS += ["min({c}, {c})", "max({c}, {c})", "sqrt({c})"]
 SIZES = ["({s} + {s})", "({s} - {s})", "({c}*{s})", "({s}/{c})", "abs({s} - {s})", "min({s}, {s})"]
 
 
-_SECONDS_A_PROOF, _SECONDS_A_SEARCH = 0.6, 1.0
+_SECONDS_A_PROOF, _SECONDS_FOR_A_MOVE, _SECONDS_FOR_A_TAIL, _SECONDS_A_SEARCH = 0.6, 0.35, 1.0, 1.0
+Generator = Callable[[random.Random], tuple[str, list[str], list[str], str]]
 
 
 def expression(rng: random.Random, over: str, is_size: bool, depth: int) -> str:
@@ -89,22 +97,35 @@ def outcome(number: int) -> tuple[str, str]:
     return proved, "refuted" if refuted else "not refuted"
 
 
-def method_outcome(number: int) -> tuple[str, str]:
+def method_outcome(
+    number: int, statement: Generator = method_statement, seconds: float = _SECONDS_A_PROOF
+) -> tuple[str, str]:
     """Neither the hunter nor the prover's own samples keep it from trying a false statement."""
     rng = random.Random(number)
     while True:
-        kind, let, given, then = method_statement(rng)
+        kind, let, given, then = statement(rng)
         with suppress(InvalidInput):
             claim = without_unread(conjecture(str(number), let=let, given=given, then=then))
             break
+    if claim.chances and any(word in then for word in ("exp(", "log(")):
+        seconds = _SECONDS_FOR_A_TAIL
     proof = None
-    with suppress(NoMethod, Unproved), mock.patch.object(finder.Samples, "looks_false", False):
-        proof = ProofSearch(claim).conclusion(time.monotonic() + _SECONDS_A_PROOF)
-    budget = Budget(cases=15, searched=400) if proof else Budget(cases=0, searched=30)
-    search = Investigation(claim, budget.within(_SECONDS_A_SEARCH if proof else 0.15), number)
-    if (refuted := search.refute()) and proof:
+    try:
+        with suppress(NoMethod, Unproved), mock.patch.object(finder.Samples, "looks_false", False):
+            proof = ProofSearch(claim).conclusion(time.monotonic() + seconds)
+    except Exception as error:
+        print("CRASHED:", number, description.statement(claim), f"{error!r:.300}", flush=True)
+        return kind, "failed its audit" if isinstance(error, AuditFailed) else "crashed"
+    if proof is None:
+        return kind, "no proof"
+    if is_sampled(claim):
+        refuted = check(claim, profile="quick", seconds=4 * _SECONDS_A_SEARCH).verdict == "refuted"
+    else:
+        budget = Budget(cases=15, searched=400).within(_SECONDS_A_SEARCH)
+        refuted = Investigation(claim, budget, number).refute()
+    if refuted:
         print("UNSOUND:", number, description.statement(claim), flush=True)
-    return f"{kind}, {'proved' if proof else 'no proof'}", "refuted" if refuted else "not refuted"
+    return kind, "proved and refuted" if refuted else "proved, and not refuted"
 
 
 def order_outcome(number: int) -> tuple[str, str]:
@@ -139,10 +160,14 @@ if __name__ == "__main__":
     parser.add_argument("numbers", nargs="*", type=int, help="[first] last statement")
     parser.add_argument("--sampled", action="store_true", help="those with a known P or E")
     parser.add_argument("--methods", action="store_true", help="those for the prover's methods")
+    parser.add_argument("--moves", action="store_true", help="those for its standard moves")
     parser.add_argument("--orders", action="store_true", help="orders of growth")
     options = parser.parse_args()
     judge, usual = (sampled_outcome, 600) if options.sampled else (outcome, 2000)
     judge, usual = (method_outcome, 5000) if options.methods else (judge, usual)
+    if options.moves:
+        judge = partial(method_outcome, statement=move_statement, seconds=_SECONDS_FOR_A_MOVE)
+        usual = 5000
     judge, usual = (order_outcome, 1000) if options.orders else (judge, usual)
     with one_blas_thread():
         counts = Counter(map(judge, range(*options.numbers or [usual])))
