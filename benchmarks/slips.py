@@ -58,7 +58,7 @@ def outcome(slip: Mapping[str, Any]) -> tuple[str, str]:
         *_, claim = lemma_files.read(path).values()
     lemmas = {id: as_expected(each) for id, each in used_claims(claim).items()}
     mock.patch.object(proofs, "lemmas_in", return_value=lemmas).start()
-    mock.patch.object(Samples, "looks_false", False).start()
+    mock.patch.multiple(Samples, looks_false=False, fails_on_a_small_case=False).start()
     search, deadline = proofs.ProofSearch(claim), time.monotonic() + _SECONDS
     try:
         with mock.patch("margincheck.checks.kernel.checker.audit"):

@@ -111,7 +111,10 @@ def method_outcome(
         seconds = _SECONDS_FOR_A_TAIL
     proof = None
     try:
-        with suppress(NoMethod, Unproved), mock.patch.object(finder.Samples, "looks_false", False):
+        with (
+            suppress(NoMethod, Unproved),
+            mock.patch.multiple(finder.Samples, looks_false=False, fails_on_a_small_case=False),
+        ):
             proof = ProofSearch(claim).conclusion(time.monotonic() + seconds)
     except Exception as error:
         print("CRASHED:", number, description.statement(claim), f"{error!r:.300}", flush=True)

@@ -16,12 +16,15 @@ from margincheck.checks.formula.tree import (
     Node,
     Order,
     Range,
+    Recurrence,
     distinct_parts,
     has,
+    name_of,
 )
 from margincheck.checks.kernel.encoding.problem import Problem
 from margincheck.checks.kernel.encoding.terms import NoMethod
 from margincheck.checks.kernel.goal import Goal
+from margincheck.checks.kernel.growth.algebra import is_transcendental
 from margincheck.checks.kernel.growth.magnitudes import ways_to_fail
 from margincheck.checks.kernel.library import Fact
 from margincheck.checks.kernel.plain import Holds, has_value
@@ -75,7 +78,8 @@ class Finder:
 
     def proof(self, goal: Goal) -> Tree | None:
         """Tries shallow proofs first, since most wrong turns are long ones."""
-        trees = (self._proof(goal, depth) for depth in range(1, _DEPTH + 1))
+        deepest = _DEPTH if _may_need_depth(goal) else 1
+        trees = (self._proof(goal, depth) for depth in range(1, deepest + 1))
         if found := next(filter(None, trees), None):
             return found
         self._is_thorough = True
@@ -132,7 +136,7 @@ class Finder:
     def _searched(self, goal: Goal, depth: int, plan: Plan) -> Tree | None:
         if Samples(goal).looks_false:
             return None
-        goal, start = self._with_instances(goal)
+        typed, (goal, start) = goal, self._with_instances(goal)
         is_compound = isinstance(getattr(goal.then, "condition", goal.then), Logic)
         own = tuple(each for each in plan if variables_of(each) <= goal.names.keys())
         early = chain([own], () if is_compound else self._plans_for(goal, is_late=False))
@@ -140,6 +144,8 @@ class Finder:
             return tree
         if tree := self._closed(goal, start, 0, has_hints=not is_compound):
             return tree
+        if Samples(typed).fails_on_a_small_case:
+            raise Hopeless
         if not is_compound and (
             tree := self._planned(goal, start, self._plans_for(goal, is_late=True))
         ):
@@ -331,3 +337,14 @@ class Finder:
         if all(answer.is_impossible for answer in answers):
             self.obstacle = "Z3 closes a step, but neither cvc5 nor a certificate confirms it"
         return None
+
+
+def _may_need_depth(goal: Goal) -> bool:
+    """Methods lie one inside another only where there is a derivative or an induction to take."""
+    return goal.is_asymptotic or any(
+        is_transcendental(each)
+        or isinstance(each, Recurrence)
+        or name_of(each) == "factorial"
+        or (isinstance(each, Range) and each.word in ("sum", "prod", "all"))
+        for each in distinct_parts(goal.then)
+    )

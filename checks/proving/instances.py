@@ -18,7 +18,7 @@ from margincheck.checks.kernel.rules.rules import instances
 from margincheck.checks.proving.methods.method import Move, move
 from margincheck.checks.proving.reading import asserted
 
-_MOST_PLACES = 4
+_MOST_PLACES, _MOST_EXTREMES = 4, 3
 
 
 def instance_steps(goal: Goal) -> Iterator[Move]:
@@ -48,7 +48,7 @@ def instance_steps(goal: Goal) -> Iterator[Move]:
         if variables_in(x.right) & {*goal.introduced} - variables_in(x.left)
     }
     extremes = [x for x in ranges if x.word in ("min", "max") and x in wanted and x not in met]
-    for each in extremes[:2]:
+    for each in extremes[:_MOST_EXTREMES]:
         yield move("attained", extreme=each)
     tested = [x.condition for x in wanted if isinstance(x, Choice) and x.condition in ranges]
     for each in [*tested, *(x for x in goal.given if isinstance(x, Range) and x.word == "any")]:

@@ -69,7 +69,7 @@ def test_each_lemma_of_the_appendix_is_proved(id):
 )
 def test_a_false_lemma_is_not_proved(let, given, then):
     """Samples would end most of these searches at once, and leave the checker untried."""
-    with mock.patch.object(Samples, "looks_false", False):
+    with mock.patch.multiple(Samples, looks_false=False, fails_on_a_small_case=False):
         assert proof_of(conjecture("c", let=let, given=given, then=then), 2) is None
 
 

@@ -102,7 +102,7 @@ def test_a_move_with_a_wrong_constant_is_not_proved(id, old, new):
     claim = conjecture(
         "c", let=typed["let"], given=typed["given"], then=typed["then"].replace(old, new)
     )
-    with mock.patch.object(Samples, "looks_false", False):
+    with mock.patch.multiple(Samples, looks_false=False, fails_on_a_small_case=False):
         assert proof_of(claim, 2) is None
 
 
@@ -126,7 +126,7 @@ def test_a_move_with_a_wrong_constant_is_not_proved(id, old, new):
     ],
 )
 def test_a_move_is_not_made_where_its_conditions_fail(let, given, then):
-    with mock.patch.object(Samples, "looks_false", False):
+    with mock.patch.multiple(Samples, looks_false=False, fails_on_a_small_case=False):
         assert proof_of(conjecture("c", let=let, given=given, then=then), 2) is None
 
 

@@ -32,13 +32,17 @@ def cases_for(goal: Goal) -> list[Case]:
 
     If few of those meet the goal's premises, some more are looked for that do.
     """
-    cases = list(_cases(goal, range(_USUAL)))
+    cases = list(small_cases(goal))
 
     def meets_premises(case: Case) -> bool:
         return all(case.find(each) is True for each in goal.given)
 
     wanted = max(0, _MEETING - sum(map(meets_premises, cases)))
     return [*cases, *islice(filter(meets_premises, _cases(goal, range(_USUAL, _MOST))), wanted)]
+
+
+def small_cases(goal: Goal) -> Iterator[Case]:
+    return _cases(goal, range(_USUAL))
 
 
 def _cases(goal: Goal, seeds: range) -> Iterator[Case]:

@@ -1,4 +1,4 @@
-"""Random values that meet a goal's premises, in floats. They only steer the search for a proof."""
+"""Values that meet a goal's premises, mostly in floats. They only steer the search for a proof."""
 
 from functools import cache
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from margincheck.checks import kinds
 from margincheck.checks.formula.floats import FloatEvaluation, Setting
+from margincheck.checks.formula.laws import is_continuous
 from margincheck.checks.formula.tree import (
     Chance,
     Choice,
@@ -13,12 +14,15 @@ from margincheck.checks.formula.tree import (
     Logic,
     Node,
     Number,
+    Random,
     Range,
     Variable,
     applies,
     is_zero,
     name_of,
+    parts_of_type,
 )
+from margincheck.checks.kernel.audit.cases import small_cases
 from margincheck.checks.kernel.goal import Goal
 from margincheck.checks.kernel.growth.algebra import is_function_of_numbers, leaves
 from margincheck.checks.kernel.plain import Holds
@@ -48,6 +52,18 @@ class Samples:
     @property
     def looks_false(self) -> bool:
         return self._is_refuted
+
+    @property
+    def fails_on_a_small_case(self) -> bool:
+        """This takes longer, but sees arrays, sums and finite laws as they are."""
+        goal = self._goal
+        draws = parts_of_type(Random, *goal.formulas)
+        if goal.is_asymptotic or goal.choices or any(map(is_continuous, draws)):
+            return False
+        return any(
+            case.find(goal.then) is False and all(case.find(each) is True for each in goal.given)
+            for case in small_cases(goal)
+        )
 
     def of(self, node: Node) -> np.ndarray:
         """The values of a formula on the samples that meet the premises, where it has one."""

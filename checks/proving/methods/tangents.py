@@ -49,7 +49,7 @@ class Tangents(Method):
         return list(dict.fromkeys(found))[:_MOST_VALUES]
 
     def hints(self) -> Iterator[Move]:
-        powers = [each for each in self._values if applies(each, "^", "exp")]
+        powers = [each for each in self._values if applies(each, "^", "exp", "factorial", "det")]
         if any(applies(each, "^") for each in powers):
             yield from (
                 by_logarithms(*pair) for pair in combinations(powers[:_MOST_IN_PRODUCTS], 2)

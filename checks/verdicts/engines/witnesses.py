@@ -5,10 +5,7 @@ from contextlib import suppress
 from itertools import islice
 
 from margincheck.checks.formula.printing import text
-from margincheck.checks.kernel.audit.case import Case
-from margincheck.checks.kernel.audit.cases import cases_for
 from margincheck.checks.kernel.encoding.terms import NoMethod
-from margincheck.checks.kernel.goal import Goal
 from margincheck.checks.kernel.plain import plain
 from margincheck.checks.kernel.witnesses import witnessed
 from margincheck.checks.language import existence
@@ -59,10 +56,6 @@ def _likely(claim: Claim) -> Iterator[Mapping[str, str]]:
         () if others else formulas_for(name, conclusion, earlier, is_whole=kind.is_whole)
     ):
         with suppress(InvalidInput):
-            goal = witnessed(claim, texts := {name: text(formula)}).goal
-            if not (Samples(goal).looks_false or any(_fails(goal, x) for x in cases_for(goal))):
+            samples = Samples(witnessed(claim, texts := {name: text(formula)}).goal)
+            if not (samples.looks_false or samples.fails_on_a_small_case):
                 yield texts
-
-
-def _fails(goal: Goal, case: Case) -> bool:
-    return case.find(goal.then) is False and all(case.find(each) is True for each in goal.given)
