@@ -122,6 +122,9 @@ def _simpler(node: Apply) -> Node | None:
         return applied("abs", *operands)
     if name == "rademacher_complexity" and not node.unbound:
         return written("E(max(F @ s))/m", F=operands[0], **_signs_for(operands[0]))
+    if name == "[]" and isinstance(operands[0], Random) and operands[2:]:
+        # The rows of a random matrix are independent, and the rules find a row only if it is read.
+        return applied("[]", applied("[]", *operands[:2]), operands[2])
     if name == "[]" and ranks[0] == 1:
         return _entry(*operands)
     if name == "sum" and isinstance(product := operands[0], Apply) and product.name == "*":

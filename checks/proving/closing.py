@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
 from math import prod
-from typing import Any
 
 from margincheck.checks.formula.tree import Comparison, Index, Node, distinct_parts
 from margincheck.checks.kernel.encoding.conditions import (
@@ -24,11 +23,11 @@ from margincheck.checks.kernel.encoding.problem import Instance, Problem, weight
 from margincheck.checks.kernel.encoding.terms import NoMethod, Term
 from margincheck.checks.kernel.goal import Goal
 from margincheck.checks.kernel.library import Fact
-from margincheck.checks.kernel.rules.rules import RULES, Applied
 from margincheck.checks.kernel.solvers import Solvers
 from margincheck.checks.proving.methods.method import Method, Move, Plan, move
 from margincheck.checks.proving.methods.samples import Samples
 from margincheck.checks.proving.methods.squares import semidefinite_gap
+from margincheck.checks.proving.plans import applied
 from margincheck.theory.errors import InvalidInput
 
 _MOST_QUESTIONS = 700  # to Z3, for one proof; a count keeps a verdict free of the machine's load
@@ -107,16 +106,6 @@ class _Solution:
     def _at(self, place: int) -> Fraction:
         usual = Fraction(1 if self.problem.unknowns.all[place].sign == "> 0" else 0)
         return self._values.get(place, usual)
-
-
-def applied(hint: Move, goal: Goal, library: Mapping[str, Fact]) -> Applied:
-    """What the checker will make of a move, once it has been written out and read again."""
-    arguments: dict[str, Any] = dict(hint.arguments)
-    if hint.rule == "fact":
-        if arguments["lemma"] not in library:
-            raise InvalidInput("this proof may not use that fact")
-        arguments = {"lemma": library[arguments["lemma"]], "values": dict(arguments["values"])}
-    return RULES[hint.rule](goal, **arguments)
 
 
 def is_hopeless(side: Goal, step: Move, is_thorough: bool) -> bool:

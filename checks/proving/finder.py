@@ -29,7 +29,7 @@ from margincheck.checks.kernel.growth.magnitudes import ways_to_fail
 from margincheck.checks.kernel.library import Fact
 from margincheck.checks.kernel.plain import Holds, has_value
 from margincheck.checks.kernel.rules.written_steps import Tree, applied_step
-from margincheck.checks.proving.closing import Closing, Work, applied, is_hopeless
+from margincheck.checks.proving.closing import Closing, Work, is_hopeless
 from margincheck.checks.proving.instances import instance_steps
 from margincheck.checks.proving.methods import METHODS
 from margincheck.checks.proving.methods.cases import Cases
@@ -45,7 +45,7 @@ from margincheck.checks.proving.methods.method import (
 from margincheck.checks.proving.methods.orders import Orders
 from margincheck.checks.proving.methods.samples import Samples
 from margincheck.checks.proving.methods.sequences import having_values
-from margincheck.checks.proving.plans import as_text, plan_for, variables_of
+from margincheck.checks.proving.plans import after_all, as_text, plan_for, variables_of
 from margincheck.checks.proving.prover import Prover
 from margincheck.theory.errors import InvalidInput
 
@@ -259,7 +259,7 @@ class Finder:
                 return None
             methods = []
             if has_hints:
-                after = self._after(goal, plan)
+                after = after_all(plan, goal, self._library)
                 methods = [
                     kind(after, self._uses, self._is_thorough, library=self._library)
                     for kind in METHODS
@@ -288,13 +288,6 @@ class Finder:
         except NoMethod as error:
             self.obstacle = f"the prover has no method for this: {error}"
         return None
-
-    def _after(self, goal: Goal, plan: Plan) -> Goal:
-        """The goal with all that a plan would add, so that the methods see its terms too."""
-        for each in plan:
-            with suppress(InvalidInput):
-                goal = applied(each, goal, self._library).goal
-        return goal
 
     def _closed_by_orders(self, goal: Goal, steps: Steps, opens_sums: bool) -> Tree | None:
         """All the instances of named lemmas are taken at once, since linear arithmetic is quick."""
@@ -340,10 +333,10 @@ class Finder:
 
 
 def _may_need_depth(goal: Goal) -> bool:
-    """Methods lie one inside another only where there is a derivative or an induction to take."""
+    """Methods lie one inside another only where there is a derivative, an induction or a mean."""
     return goal.is_asymptotic or any(
         is_transcendental(each)
-        or isinstance(each, Recurrence)
+        or isinstance(each, Recurrence | Chance)
         or name_of(each) == "factorial"
         or (isinstance(each, Range) and each.word in ("sum", "prod", "all"))
         for each in distinct_parts(goal.then)

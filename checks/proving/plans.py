@@ -1,5 +1,9 @@
 """Changes to a move or a plan, on its way to the checker."""
 
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
 from margincheck.checks.formula.binding import bound_to
 from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.tree import (
@@ -11,8 +15,11 @@ from margincheck.checks.formula.tree import (
     variables_in,
 )
 from margincheck.checks.kernel.goal import Goal
+from margincheck.checks.kernel.library import Fact
 from margincheck.checks.kernel.plain import plain
+from margincheck.checks.kernel.rules.rules import RULES, Applied
 from margincheck.checks.proving.methods.method import Argument, Move, Plan
+from margincheck.theory.errors import InvalidInput
 
 
 def with_value(plan: Plan, index: Index | Random, value: Node) -> list[Move]:
@@ -54,3 +61,21 @@ def as_text(chosen: Move) -> dict[str, object]:
         return value
 
     return {name: one(value) for name, value in chosen.arguments}
+
+
+def applied(hint: Move, goal: Goal, library: Mapping[str, Fact]) -> Applied:
+    """What the checker will make of a move, once it has been written out and read again."""
+    arguments: dict[str, Any] = dict(hint.arguments)
+    if hint.rule == "fact":
+        if arguments["lemma"] not in library:
+            raise InvalidInput("this proof may not use that fact")
+        arguments = {"lemma": library[arguments["lemma"]], "values": dict(arguments["values"])}
+    return RULES[hint.rule](goal, **arguments)
+
+
+def after_all(plan: Plan, goal: Goal, library: Mapping[str, Fact]) -> Goal:
+    """The goal with all that a plan would add, so that a method can see its terms too."""
+    for each in plan:
+        with suppress(InvalidInput):
+            goal = applied(each, goal, library).goal
+    return goal

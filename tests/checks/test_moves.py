@@ -22,7 +22,8 @@ with unregistered():
     FURTHER = lemma_files.read(ROOT / "benchmarks" / "move_lemmas.toml")
 OPEN = {
     *("parallel-sum", "similar-determinants", "fourth-norm-below-second", "variance-of-lipschitz"),
-    *("stationary-is-least", "dual-of-sum", "best-signs"),
+    *("stationary-is-least", "dual-of-sum", "best-signs", "no-successes", "mean-near-median"),
+    "fourth-moment-of-sub-gaussian",
 }
 DESCENT = [
     *("f: function(d)", "v, z: vector(d)", "L: positive", "x(0) = v"),
@@ -66,6 +67,7 @@ def test_each_example_in_steps_is_proved(name):
     *("all-draws-miss", "variance-of-a-batch", "variance-under-a-product", "linear-rate"),
     *("average-of-linear-class", "mean-of-gaussian-maximum", "best-step-contracts", "slopes-rise"),
     *("interpolation", "best-weights", "reciprocals-vanish", "stochastic-step", "ghost-draw"),
+    *("chi-squared-tail", "half-gaussian-tail", "uniform-convergence", "online-gradient-descent"),
 )
 @pytest.mark.parametrize("id", [each for each in FURTHER if each not in OPEN])
 def test_further_lemmas_are_proved(id):

@@ -6,7 +6,7 @@ import pytest
 from margincheck.checks import catalogue
 from margincheck.checks.formula.binding import bound_to, substituted
 from margincheck.checks.formula.evaluation import constant
-from margincheck.checks.formula.tree import Chance, number, rewritten
+from margincheck.checks.formula.tree import Chance, Choice, conjuncts, number, rewritten
 from margincheck.checks.kernel.library import facts
 from margincheck.theory.data.inputs import rational_number
 
@@ -16,6 +16,7 @@ SETTINGS = {
     "stein-identity": [{"k": k} for k in (1, 2, 4, 5)],
     "uniform-moments": [{"k": k} for k in (1, 2, 5)],
     "gaussian-size": [{}],
+    "gaussian-law": [{"t": "-3"}, {"t": "3"}],
 }
 
 
@@ -25,7 +26,8 @@ def integrated(node):
     (draw,) = node.randoms
 
     def value(x):
-        return float(constant(bound_to(node.body, {draw: number(rational_number(float(x)))})))
+        body = node.body if node.word == "E" else Choice(number(1), node.body, number(0))
+        return float(constant(bound_to(body, {draw: number(rational_number(float(x)))})))
 
     if draw.law == "uniform":
         mean = mpmath.quad(value, [-1, 0, 1]) / 2
@@ -37,9 +39,9 @@ def integrated(node):
 @pytest.mark.parametrize(("id", "values"), [(id, x) for id, own in SETTINGS.items() for x in own])
 def test_each_agrees_with_an_integral(id, values):
     numbers = {name: number(rational_number(value)) for name, value in values.items()}
-    equation = rewritten(substituted(FACTS[id].formulas[-1], numbers), integrated)
-    left, right = (float(constant(side)) for side in equation.sides)
-    assert left == pytest.approx(right, abs=1e-9)
+    for equation in conjuncts(rewritten(substituted(FACTS[id].formulas[-1], numbers), integrated)):
+        left, right = (float(constant(side)) for side in equation.sides)
+        assert left == pytest.approx(right, abs=1e-9)
 
 
 def test_the_catalogue_attacks_every_other_fact():

@@ -2,9 +2,7 @@
 
 from copy import copy
 
-from margincheck.checks.formula.laws import is_continuous
 from margincheck.checks.formula.printing import text
-from margincheck.checks.formula.tree import Random, parts_of_type
 from margincheck.checks.kernel.library import Fact, facts
 from margincheck.checks.kinds import Integer, Real
 from margincheck.checks.kinds.cases import cases_of
@@ -38,7 +36,7 @@ def _is_left_to_the_tests(fact: Fact) -> bool:
 
     The tests build the array for such a fact, or integrate.
     """
-    return bool(fact.chosen) or any(map(is_continuous, parts_of_type(Random, *fact.formulas)))
+    return bool(fact.chosen or fact.details.get("by_integration"))
 
 
 CLAIMS = [as_claim(x) for x in facts() if "says" in x.details and not _is_left_to_the_tests(x)]

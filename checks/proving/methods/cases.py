@@ -6,6 +6,7 @@ from margincheck.checks.formula.binding import bound_to
 from margincheck.checks.formula.building import applied, compared
 from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import (
+    Chance,
     Choice,
     Comparison,
     Logic,
@@ -13,6 +14,7 @@ from margincheck.checks.formula.tree import (
     Range,
     applies,
     distinct_parts,
+    has,
     name_of,
     number,
     rewritten,
@@ -43,7 +45,7 @@ class Cases(Method):
                     **over,
                 )
             ]
-        elif any(map(is_transcendental, distinct_parts(then))):
+        elif has(then, Chance) or any(map(is_transcendental, distinct_parts(then))):
             for node in (each for each in distinct_parts(then) if not each.unbound):
                 if found := _branches(node):
                     condition, *values = found

@@ -10,6 +10,7 @@ from fractions import Fraction
 from margincheck.checks.formula.binding import bound_to
 from margincheck.checks.formula.building import applied, chained, compared, joined
 from margincheck.checks.formula.derivatives import derivative
+from margincheck.checks.formula.evaluation import constant
 from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import (
     Chance,
@@ -27,7 +28,7 @@ from margincheck.checks.formula.tree import (
 )
 from margincheck.checks.kernel.encoding.terms import Term
 from margincheck.checks.kernel.growth.algebra import Algebra, is_transcendental, leaves, replaced
-from margincheck.checks.kernel.plain import opposite
+from margincheck.checks.kernel.plain import opposite, plain
 from margincheck.checks.proving.linear import linear_in, times, total
 from margincheck.checks.proving.methods.cumulants import (
     RATE,
@@ -36,7 +37,7 @@ from margincheck.checks.proving.methods.cumulants import (
     Lemma,
     generating,
 )
-from margincheck.checks.proving.methods.method import Method, Move, Plan, by_logarithms, move
+from margincheck.checks.proving.methods.method import Method, Move, Plan, by_logarithms, fact, move
 from margincheck.checks.proving.methods.samples import Samples
 from margincheck.checks.proving.plans import with_value
 from margincheck.checks.proving.reading import bound_on, gap_of, indicator, squared
@@ -104,6 +105,8 @@ class Chernoff(Method):
         covering = chained(total(list(map(indicator, events))), "-", own)
         start = [move("termwise", term=each) for each in (covering, chained(1, "-", own))]
         share = simplified(chained(target, "/", len(tails)))
+        if all(known := [_of_chi_squared(*each, share) for each in tails]):
+            yield [*start, *(step for each in known for step in each)]
         for cumulants in self._cumulants([value for value, _ in tails]):
             plan, exponents = list(start), list[Node]()
             for (value, level), cumulant in zip(tails, cumulants, strict=True):
@@ -233,6 +236,19 @@ def as_a_tail(gap: Node) -> tuple[Node, Node]:
         gap = times(algebra.formula(divisor), gap)
     linear = linear_in(gap)
     return linear.varying, simplified(applied("-", linear.constant))
+
+
+def _of_chi_squared(value: Node, level: Node, target: Node) -> Plan:
+    """The library has the tails of χ², whose exponential has no finite mean at some rates."""
+    (part, factor), *others = linear_in(value).coefficients.items()
+    (draw, *further), sign = Chance("E", part).randoms, constant(factor)
+    if others or further or sign not in (1, -1) or (draw.law, len(draw.shape)) != ("gaussian", 1):
+        return ()
+    if part not in (plain(written(each, g=draw)) for each in ("g @ g", "norm(g)^2", "sum(g^2)")):
+        return ()
+    names = {"u": simplified(applied("*", factor, level)), "k": draw.shape[0]}
+    bound = written(f"exp(-(u - k)^2/(4*{'u' if sign == 1 else 'k'}))", **names)
+    return [fact("chi-squared-tails", g=draw, u=names["u"]), by_logarithms(bound, target)]
 
 
 def _rates(exponent: Node, limits: Sequence[Node]) -> list[Node]:

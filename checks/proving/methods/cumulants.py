@@ -123,8 +123,10 @@ class Cumulants:
                 mean, bound = mean.operands[0], applied("exp", bound)
             if premise.word == "all" and isinstance(mean, Chance) and applies(mean.body, "exp"):
                 exponent = bound.operands[0] if applies(bound, "exp") else applied("log", bound)
+                alike, steps = _on_the_same_draw(value, mean)
                 with suppress(InvalidInput):
-                    return self._at_its_value(premise, mean.body.operands[0], exponent, value)
+                    found = self._at_its_value(premise, mean.body.operands[0], exponent, alike)
+                    return found._replace(plan=[*steps, *found.plan])
         return None
 
     def _at_its_value(self, premise: OverKind, own: Node, exponent: Node, value: Node) -> Cumulant:
@@ -276,6 +278,15 @@ def single_draw_for(mean: Chance, goal: Goal) -> Random | None:
         return None
     draws = (each for each in goal.names.values() if isinstance(each, Random))
     return next((each for each in draws if each.contents[1:] == entry.contents[1:]), None)
+
+
+def _on_the_same_draw(value: Node, mean: Chance) -> tuple[Node, list[Move]]:
+    """The value at the draw that a premise reads, if its own draw has the same law."""
+    match Chance("E", value).randoms, mean.randoms:
+        case [own], [other] if own is not other and own.contents[1:] == other.contents[1:]:
+            step = move("same_law", mean=generating(value), draw=own, other=other)
+            return bound_to(value, {own: other}), [step]
+    return value, []
 
 
 def _almost_surely(event: Node) -> Move:

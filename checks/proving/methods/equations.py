@@ -147,9 +147,7 @@ def equal(goal: Goal, left: Node, right: Node, part: Node, *, proving: bool = Fa
     return move("equal", index=blank, left=left, right=right, inside=inside, proving=proving)
 
 
-def rewritten_by(
-    goal: Goal, then: Comparison, left: Node, right: Node, *, proving: bool = False
-) -> Plan:
+def rewritten_by(goal: Goal, then: Node, left: Node, right: Node, *, proving: bool = False) -> Plan:
     """Proves the conclusion with `right` in the place of `left`, and carries that over."""
     rewritten = move("have", statement=with_part(then, left, right))
     return [*_for_each_side(goal, then, left, right, proving=proving), rewritten]
@@ -162,9 +160,9 @@ def with_shapes(equation: Comparison) -> tuple[Node, Node]:
 
 
 def _for_each_side(
-    goal: Goal, then: Comparison, left: Node, right: Node, *, proving: bool = False
+    goal: Goal, then: Node, left: Node, right: Node, *, proving: bool = False
 ) -> list[Move]:
-    sides = [each for each in then.sides if left in distinct_parts(each)]
+    sides = [each for each in then.children if left in distinct_parts(each)]
     return [equal(goal, left, right, each, proving=proving) for each in sides]
 
 

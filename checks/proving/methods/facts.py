@@ -23,6 +23,7 @@ from margincheck.checks.formula.tree import (
 from margincheck.checks.kernel.plain import plain
 from margincheck.checks.kernel.rules.lemmas import blanks_of
 from margincheck.checks.proving.methods.method import Method, Move, Plan, Use, move
+from margincheck.checks.proving.plans import after_all
 from margincheck.checks.proving.reading import stated
 
 # The operations of which the other methods know enough. A fact is matched by any other.
@@ -41,7 +42,11 @@ class Facts(Method):
         theorems = [x for x in self.uses if x.lemma.patterns and not x.is_named]
         steps = list(Facts(self.goal, theorems)._of_lemmas())
         if 0 < len(steps) <= _MOST_AT_ONCE:
-            yield steps
+            # One theorem may bring in the terms of another.
+            own = {each.lemma.id: each.lemma for each in theorems}
+            wider = after_all(steps, self.goal, own)
+            steps = list(dict.fromkeys([*steps, *Facts(wider, theorems)._of_lemmas()]))
+            yield steps[: 2 * _MOST_AT_ONCE]
 
     def hints(self) -> Iterator[Move]:
         if self.goal.array in variables_in(*self.goal.formulas):

@@ -1,6 +1,6 @@
 """What the declarations say of the draws: symmetry, equal laws, independence, and known moments."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
@@ -24,6 +24,7 @@ from margincheck.checks.formula.tree import (
 from margincheck.checks.kernel.growth.algebra import leaves
 from margincheck.checks.proving.linear import coefficient_of
 from margincheck.checks.proving.methods.cumulants import single_draw_for
+from margincheck.checks.proving.methods.equations import rewritten_by
 from margincheck.checks.proving.methods.method import Method, Move, Plan, fact, move
 from margincheck.checks.proving.reading import gap_of, indicator, with_part
 from margincheck.checks.proving.solving import simplified
@@ -39,6 +40,22 @@ class Laws(Method):
     def plans(self) -> Iterator[Plan]:
         wanted = [x for x in self._means if x in distinct_parts(self.conclusion)]
         yield [step for mean in wanted for step in self.written_out(mean)]
+
+    def attempts(self) -> Iterator[Sequence[Move]]:
+        """The conclusion with a part in another form, in which it may hold draw by draw."""
+        then = self.conclusion
+        for part in (x for x in distinct_parts(then) if not x.unbound and gap_of(then)):
+            if isinstance(part, Range) and isinstance(part.body, Chance) and part.word == "sum":
+                term = part.body.body if part.body.word == "E" else indicator(part.body.body)
+                mean = Chance("E", replace(part, body=term))
+                yield [move("exchange", mean=mean), *rewritten_by(self.goal, then, part, mean)]
+        maxima = [x for x in self._means if x in distinct_parts(then) and isinstance(x.body, Range)]
+        for mean in maxima[-1:] if maxima[1:] and gap_of(then) else ():
+            for draw in filter(laws.is_symmetric, mean.randoms):
+                mirrored = Chance(mean.word, bound_to(mean.body, {draw: applied("-", draw)}))
+                if not any(applies(x, "-") and draw in x.operands for x in distinct_parts(then)):
+                    step = move("same_law", mean=mean, draw=draw, other=applied("-", draw))
+                    yield [step, move("have", statement=with_part(then, mean, mirrored))]
 
     def hints(self) -> Iterator[Move]:
         draws = [each for each in self.goal.names.values() if isinstance(each, Random)]

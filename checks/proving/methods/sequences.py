@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from margincheck.checks.formula.binding import bound_to
-from margincheck.checks.formula.building import applied, chained, compared, joined
+from margincheck.checks.formula.building import applied, are_equal, chained, compared, joined
 from margincheck.checks.formula.evaluation import constant
 from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import (
@@ -16,9 +16,11 @@ from margincheck.checks.formula.tree import (
     Variable,
     applies,
     distinct_parts,
+    is_zero,
     number,
     parts_of_type,
     rewritten,
+    shape_of,
 )
 from margincheck.checks.kernel.encoding.abstraction import by_its_rule
 from margincheck.checks.kernel.goal import Goal
@@ -47,6 +49,7 @@ class Sequences(Method):
                 yield from self._telescoped(premise)
         if isinstance(self.conclusion, Comparison) and gap_of(self.conclusion) is not None:
             yield from self._contracted(self.conclusion)
+            yield from self._with_distance_left(self.conclusion)
 
     def _telescoped(self, premise: Range) -> Iterator[Sequence[Move]]:
         """The premise is added up. What it says of a sequence's latest terms is the potential."""
@@ -81,6 +84,28 @@ class Sequences(Method):
             move("instance", at=premise.last),
         ]
 
+    def _with_distance_left(self, then: Comparison) -> Iterator[Sequence[Move]]:
+        """A sum along a sequence may be paid for by the fall of a squared distance."""
+        (lower, upper), index = lower_and_upper(then), self.new_index("k")
+        for whole in (x for x in parts_of_type(Range, lower) if x.word == "sum" and not x.unbound):
+            terms = [x for x in parts_of_type(Recurrence, whole) if x.at is whole.index]
+            counts = list(parts_of_type(Variable, whole.last))
+            if len(counts) != 1 or not terms or len(shape_of(terms[0])) != 1:
+                continue
+            first, final = terms[0].firsts[0], terms[0].term(chained(whole.last, "+", 1))
+            for square in (x for x in distinct_parts(upper) if _is_a_squared_norm(x)):
+                start = square.children[0].children[0]
+                is_from_zero = applies(first, "*") and any(map(is_zero, first.operands))
+                left = (
+                    chained(final, "-", start) if is_from_zero else with_part(start, first, final)
+                )
+                if left is not start and are_equal(shape_of(left), shape_of(first)):
+                    spent = with_part(upper, square, written("s - norm(x)^2", s=square, x=left))
+                    statement = with_part(compared(lower, "<=", spent), counts[0], index)
+                    ends = {"index": index, "first": number(1), "last": counts[0]}
+                    induction = move("induction", statement=_with_plain_places(statement), **ends)
+                    yield [induction, move("instance", at=counts[0])]
+
     def _contracted(self, then: Comparison) -> Iterator[Sequence[Move]]:
         """A bound with a factor r^n may come from a factor r in each step."""
         lower, upper = lower_and_upper(then)
@@ -99,6 +124,11 @@ class Sequences(Method):
                     move("induction", plan, statement=statement, **ends),
                     move("instance", at=count),
                 ]
+
+
+def _is_a_squared_norm(node: Node) -> bool:
+    is_a_square = applies(node, "^") and node.operands[1] is number(2) and not node.unbound
+    return is_a_square and applies(node.children[0], "norm")
 
 
 def having_values(goal: Goal) -> Iterator[Sequence[Move]]:
