@@ -24,7 +24,7 @@ from margincheck.theory.errors import Undecided
 FORMAT = "proof"
 # Raise this whenever a statement's conditions change. The text in a file with another is then not
 # compared, and its statement is proved afresh if its tree no longer passes.
-ENCODING = 4
+ENCODING = 5
 FOLDER = claims.SHIPPED_PROOFS
 _SAVED = "facts", "solvers", "smtlib", "may_be_undefined", "lines", "tree"
 _SHIPPED = "facts", "may_be_undefined", "tree"
