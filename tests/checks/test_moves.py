@@ -4,6 +4,7 @@ import time
 from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
+from types import MappingProxyType
 from unittest import mock
 
 import pytest
@@ -18,8 +19,9 @@ from margincheck.checks.verdicts.proofs import ProofSearch, Unproved
 
 ROOT = Path(__file__).parents[2]
 with unregistered():
-    MOVES = lemma_files.read(ROOT / "examples" / "moves.toml")
-    FURTHER = lemma_files.read(ROOT / "benchmarks" / "move_lemmas.toml")
+    # The plugin would run the claims of a plain dict as tests of their own.
+    MOVES = MappingProxyType(lemma_files.read(ROOT / "examples" / "moves.toml"))
+    FURTHER = MappingProxyType(lemma_files.read(ROOT / "benchmarks" / "move_lemmas.toml"))
 OPEN = {
     *("parallel-sum", "similar-determinants", "fourth-norm-below-second", "variance-of-lipschitz"),
     *("stationary-is-least", "dual-of-sum", "best-signs", "no-successes", "mean-near-median"),
