@@ -11,6 +11,7 @@ from margincheck.checks import kinds
 from margincheck.checks.formula.binding import substituted
 from margincheck.checks.formula.building import applied
 from margincheck.checks.formula.definition import Definition
+from margincheck.checks.formula.laws import sizes_of_draws
 from margincheck.checks.formula.opening import unopened
 from margincheck.checks.formula.patterns import Rule, facts_behind, recognised
 from margincheck.checks.formula.printing import text
@@ -37,7 +38,7 @@ from margincheck.checks.formula.tree import (
     variables_in,
 )
 from margincheck.checks.kernel.encoding.terms import NoMethod
-from margincheck.checks.kernel.plain import plain
+from margincheck.checks.kernel.plain import may_be_empty, plain
 from margincheck.checks.kernel.stated import Stated
 from margincheck.checks.kinds.arrays import OF_SIGNS, USED_IN_CHAINS
 from margincheck.checks.kinds.axes import Size
@@ -124,13 +125,15 @@ class Goal:
         return replace(self, formulas=(*(self.given[i] for i in positions), self.then))
 
     def with_variable(self, variable: Variable, kind: kinds.Variable) -> "Goal":
+        """An array has entries, so one of n - 1 comes with the premise that n is more than 1."""
         if (name := variable.name) in self.names:
             raise InvalidInput(f"{name} is no new name")
         wider = replace(
             self, names={**self.names, name: variable}, introduced=(*self.introduced, name)
         )
         if isinstance(kind, kinds.Array):
-            return replace(wider, arrays={**self.arrays, name: kind})
+            sizes = (written("n >= 1", n=x) for x in variable.shape if isinstance(x, Apply))
+            return replace(wider, arrays={**self.arrays, name: kind}).assuming(*sizes)
         return replace(wider, numbers={**self.numbers, name: kind})
 
     def shape(self, name: str) -> Shape:
@@ -156,6 +159,9 @@ def goals_of(claim: Stated) -> list[Goal]:
     """The ways to read a claim. One matrix is also read as a spectrum, or as points."""
     if claim.passes_through_floats:
         raise NoMethod("it passes through floats")
+    for size in set(sizes_of_draws(*claim.all_formulas)) - set(sizes_of_draws(*claim.formulas)):
+        if may_be_empty(size):
+            raise NoMethod(f"only a step reads a draw that needs {text(size)} >= 1")
     domain = claim.over.without_unread(claim.variable_names)
     formulas = [with_constants(each, claim) for each in claim.formulas]
     variables = {n: x for n, x in domain.variables.items() if n in claim.variable_names}
@@ -204,11 +210,14 @@ def _by_text(steps: Sequence[Node]) -> dict[str, Node]:
 
 def names_in(*formulas: Node) -> dict[str, Node | Terms]:
     """The variables, random names and sequences of the formulas."""
-    found = (
+    found = [
         x
         for x in distinct_parts(*map(plain, formulas))
         if isinstance(x, Variable | Random | Recurrence)
-    )
+    ]
+    for draw in (x for x in found if isinstance(x, Random)):
+        if any(x.name == draw.name and x is not draw for x in found):
+            raise NoMethod(f"it needs the name {draw.name} for a draw of its own")
     return {x.name: Terms(x.term) if isinstance(x, Recurrence) else x for x in found}
 
 

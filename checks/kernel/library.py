@@ -19,8 +19,7 @@ from margincheck.checks.formula.tree import (
     variables_in,
 )
 from margincheck.checks.kernel.goal import Goal
-from margincheck.checks.kernel.narrowing import narrow_plain
-from margincheck.checks.kernel.plain import plain
+from margincheck.checks.kernel.plain import narrow_plain, plain
 from margincheck.checks.kernel.stated import Stated
 from margincheck.checks.language.statements import as_lines, read_statement
 from margincheck.checks.language.toml_files import tables, take_statement

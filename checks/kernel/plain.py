@@ -10,7 +10,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 from margincheck.checks.formula.binding import new_index, with_usual_index
-from margincheck.checks.formula.building import applied, compared
+from margincheck.checks.formula.building import applied, compared, polynomial
 from margincheck.checks.formula.evaluation import constant
 from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.templates import written
@@ -18,6 +18,7 @@ from margincheck.checks.formula.tree import (
     AT_A_KINK,
     Apply,
     Chance,
+    Choice,
     Indexed,
     Logic,
     Named,
@@ -25,17 +26,17 @@ from margincheck.checks.formula.tree import (
     OverKind,
     Random,
     Range,
-    Word,
     applies,
     distinct_parts,
-    name_of,
     number,
+    rewritten,
     shape_of,
 )
 from margincheck.checks.formula.words import CLASSES, class_in
 from margincheck.checks.kernel.encoding.terms import NoMethod
+from margincheck.checks.kernel.narrowing import may_be_infinite, needs
 from margincheck.checks.operations.entry import Function
-from margincheck.checks.operations.function_values import AT_EACH_ENTRY
+from margincheck.checks.operations.function_values import AT_EACH_ENTRY, MEASURES
 from margincheck.checks.operations.functions import DIVERGENCE
 
 
@@ -88,15 +89,52 @@ def plain(node: Node) -> Node:
             raise NoMethod("it knows nothing of the gradient of a formula with kinks")
         if class_in(node) is not None:
             return InClass(node.name, tuple(map(plain, node.arguments)))
-        is_total_of_draws = not node.name and node.is_random
-        return plain(node.arguments[0] if is_total_of_draws else node.body)
+        if not node.name and node.is_random:
+            return _total_of_draws(node.arguments[0])
+        return plain(node.body)
     if isinstance(node, Apply) and node.operation.beyond_the_prover:
         raise NoMethod(f"it knows nothing of {node.operation.beyond_the_prover}")
-    node = node.mapped(plain)
+    node = node.mapped(_exactly_plain if isinstance(node, OverKind) else plain)
     if isinstance(node, Indexed) and (renamed := with_usual_index(node)) is not node:
         return plain(renamed)
     simpler = _simpler(node) if isinstance(node, Apply) else None
     return node if simpler is None else plain(simpler)
+
+
+def _total_of_draws(spelt: Node) -> Node:
+    """A sum of n - 1 draws is 0 at n = 1, where the vector of those draws does not exist."""
+    (draw,) = Chance("E", spelt).randoms
+    if may_be_empty(size := draw.shape[0]):
+        raise NoMethod(f"it knows nothing of a sum of {text(size)} draws, which may be none")
+    return plain(spelt)
+
+
+def may_be_empty(size: Node) -> bool:
+    return isinstance(size, Apply) and min((polynomial(size) or {(): -1}).values()) < 0
+
+
+def narrow_plain(formula: Node) -> Node:
+    """The formula in plain form, with no value wherever the typed one has none."""
+    return plain(rewritten(formula, _guarded))
+
+
+def _exactly_plain(formula: Node) -> Node:
+    """The formula in plain form, with a value just where the typed one has."""
+    for part in distinct_parts(formula):
+        if _lost_conditions(part) and any(map(may_be_infinite, part.children)):
+            raise NoMethod(f"it cannot tell at which points {text(part)[:60]} has a value")
+    return narrow_plain(formula)
+
+
+def _guarded(node: Node) -> Node:
+    conditions = _lost_conditions(node)
+    return Choice(node, Logic("and", conditions), written("1/0")) if conditions else node
+
+
+def _lost_conditions(node: Node) -> tuple[Node, ...]:
+    if not isinstance(node, Apply) or node.shape or node.operation in MEASURES:
+        return ()
+    return () if plain(node) is node.mapped(plain) else tuple(dict.fromkeys(needs(node)))
 
 
 def over_entries(word: str, *vectors: Node, text: str = "x") -> Range:
@@ -104,13 +142,6 @@ def over_entries(word: str, *vectors: Node, text: str = "x") -> Range:
     index = new_index("i", vectors)
     entries = {name: plain(applied("[]", x, index)) for name, x in zip("xy", vectors, strict=False)}
     return Range(word, index, number(1), shape_of(vectors[0])[0], (), written(text, **entries))
-
-
-def may_be_infinite(node: Node) -> bool:
-    return any(
-        name_of(each) in ("oo", "kl") or isinstance(each, Word | Chance | OverKind)
-        for each in distinct_parts(node)
-    )
 
 
 def _simpler(node: Apply) -> Node | None:

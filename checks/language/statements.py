@@ -22,6 +22,7 @@ from margincheck.checks.formula.tree import (
     Order,
     Variable,
     applies,
+    conjuncts,
     definitions_in,
     distinct_parts,
     number,
@@ -32,7 +33,7 @@ from margincheck.checks.formula.words import WITH_A_GRADIENT
 from margincheck.checks.kinds import Integer, Real
 from margincheck.checks.language.counts import only_counted
 from margincheck.checks.language.declarations import Declarations
-from margincheck.checks.model.domain import Domain
+from margincheck.checks.model.domain import Domain, Existing
 from margincheck.checks.operations.function_values import GRADIENTS
 from margincheck.checks.preludes import PRELUDES, prelude_named
 from margincheck.theory.errors import InvalidInput, LimitExceeded, for_each
@@ -80,7 +81,9 @@ def read_statement(
     _require_gradients(formulas)
     conditions = len(given) + 1 + len(steps)
     formulas[:conditions] = (
-        opened(each, declarations.variable_for, is_premise=place < len(given))
+        each
+        if place < len(given) and _has_a_limit(each, declarations.existing)
+        else opened(each, declarations.variable_for, is_premise=place < len(given))
         for place, each in enumerate(formulas[:conditions])
     )
     if prelude and not (let or scope.declared or scope.size_names):
@@ -156,3 +159,15 @@ def as_lines(typed: Sequence[_Line]) -> list[_Line]:
             f"a statement is limited to {MAX_LINES} declarations, and as many premises"
         )
     return lines
+
+
+def _has_a_limit(premise: Node, existing: Mapping[str, Existing]) -> bool:
+    """Whether a part of it reads a constant, and no variable that is declared after that.
+
+    Such a premise keeps its quantifiers, since a name that was opened would be a later variable.
+    """
+    return any(
+        read <= {*existing[name].earlier, *existing}
+        for read in map(variables_in, conjuncts(premise))
+        for name in read & existing.keys()
+    )

@@ -37,6 +37,7 @@ from margincheck.checks.kernel.encoding.terms import ONE, ZERO, NoMethod, Term
 from margincheck.checks.kernel.goal import Goal
 from margincheck.checks.kernel.library import facts
 from margincheck.checks.kernel.plain import plain
+from margincheck.checks.kernel.rules.lemmas import with_sizes
 from margincheck.checks.kinds import Integer
 from margincheck.checks.proving.certifying.multipliers import Program, Row
 from margincheck.checks.proving.letters import formulas_of_letters
@@ -97,7 +98,8 @@ class InnerProducts:
         library = {each.id: each for each in facts()}
         for step in self._steps:
             own = dict(step.arguments)
-            said = substituted(library[str(own["lemma"])].plain[-1], dict(own["values"]))  # type: ignore[arg-type]
+            lemma = library[str(own["lemma"])]
+            said = substituted(lemma.plain[-1], with_sizes(lemma, dict(own["values"])))  # type: ignore[arg-type]
             yield from ((each, (step,)) for each in asserted([plain(said)]))
 
     @cached_property

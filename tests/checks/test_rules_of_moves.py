@@ -1,8 +1,11 @@
 """The rules for equations, quantifiers and draws, and the moments that the encoding knows."""
 
+import time
+from unittest import mock
+
 import pytest
 
-from margincheck.checks import conjecture
+from margincheck.checks import check, conjecture
 from margincheck.checks.formula import laws
 from margincheck.checks.kernel.audit.case import Missing
 from margincheck.checks.kernel.audit.cases import cases_for, with_new_variables
@@ -12,16 +15,20 @@ from margincheck.checks.kernel.checker import Rejected
 from margincheck.checks.kernel.door import as_fact, goal_for
 from margincheck.checks.kernel.encoding import moments
 from margincheck.checks.kernel.encoding.problem import Problem
-from margincheck.checks.kernel.encoding.terms import ONE
+from margincheck.checks.kernel.encoding.terms import ONE, NoMethod
 from margincheck.checks.kernel.goal import goals_of
 from margincheck.checks.kernel.library import facts
 from margincheck.checks.kernel.rules.rules import RULES
 from margincheck.checks.kernel.rules.written_steps import applied_step
+from margincheck.checks.model.claim import without_unread
+from margincheck.checks.proving.methods.samples import Samples
 from margincheck.checks.python.creation import unregistered
 from margincheck.checks.verdicts.proofs import ProofSearch, Unproved
 from margincheck.theory.errors import InvalidInput
 
 LIBRARY = {each.id: each for each in facts()}
+COCOERCIVE = "(grad(f, x) - grad(f, y)) @ (x - y) >= norm(grad(f, x) - grad(f, y))^2"
+SAUER = "sum(binom(m, i) for i in 0..vc_dimension(F))"
 DRAWS = [
     *("D: distribution", "x, y ~ D", "X ~ D(n)", "C: distribution(n)", "g, h ~ C", "G ~ C(n)"),
     *("Q: product(n)", "q ~ Q", "s ~ rademacher(n)", "S ~ rademacher(n, n)", "r ~ rademacher"),
@@ -214,3 +221,67 @@ def test_a_formula_for_a_constant_must_be_of_its_kind_even_where_a_premise_fails
     search = ProofSearch(conjecture("c", let=let, given="x < c", then="p != 0"))
     with pytest.raises(Unproved):
         search.with_witnesses({"c": formula}, float("inf"))
+
+
+@pytest.mark.parametrize(
+    ("let", "given", "then"),
+    [
+        # A range over a kind leaves out the points where the typed body has no value.
+        ("a: real", "a > 50", "any(xlogy(q + a, sqrt(q)) == 0 and q < -50 for q in real)"),
+        ("a: real", [], "any(xlogy(q + 1, sqrt(q)) == 0 and q < -a^2 for q in real)"),
+        ("a: real", "all(sqrt(v)[1] >= 0 implies v[2] >= a for v in vector(2))", "a < 0"),
+        ("a: real", "a > 50", "sup(-q for q in real if xlogy(q + a, sqrt(q)) == 0) >= a"),
+        # A sum of no draws is 0, so these fail at n = 1 alone.
+        ("s ~ rademacher(n - 1)", [], "E(abs(sum(s)) + n - 2) >= 0"),
+        ("b ~ bernoulli(1/2, n - 1)", [], "P(sum(b) >= 2 - n) == 1"),
+    ],
+)
+def test_nothing_is_proved_through_points_that_only_one_form_of_a_formula_has(let, given, then):
+    claim = conjecture("c", let=let, given=given, then=then)
+    with (
+        mock.patch.multiple(Samples, looks_false=False, fails_on_a_small_case=False),
+        pytest.raises((Unproved, NoMethod)),
+    ):
+        ProofSearch(claim).conclusion(time.monotonic() + 2)
+
+
+def test_a_step_may_not_rule_out_a_case_by_a_draw_that_does_not_exist_there():
+    claim = conjecture("c", let="s ~ rademacher(n - 2)", then="n > 1", steps="E(s @ s) >= 0")
+    with pytest.raises(NoMethod, match="n - 2 >= 1"):
+        goals_of(claim)
+
+
+@pytest.mark.parametrize(
+    ("let", "given", "then"),
+    [
+        ("s ~ rademacher(n - 1)", [], "E(s @ s) == n - 1"),
+        ("g ~ gaussian(n - 1)", "t > 0", "P(sum(g) >= t) <= exp(-t^2/(2*(n - 1)))"),
+        ("s ~ rademacher(n + 1)", "t > 0", "P(sum(s) >= t) <= exp(-t^2/(2*(n + 1)))"),
+        ("f: function(n)", "convex(f) and smooth(f, 1)", COCOERCIVE),
+        ("f: function(3)", "convex(f) and smooth(f, 1)", COCOERCIVE),
+        ("F: signs(m)[N]", [], f"packing_number(F, 1) < 1 + {SAUER}"),
+    ],
+)
+def test_a_move_is_made_whatever_the_size_is_called(let, given, then):
+    let = [let, "t: real", "x, y: vector(3)" if "3" in let else "x, y: vector(n)"]
+    claim = without_unread(conjecture("c", let=let, given=given, then=then))
+    assert ProofSearch(claim).conclusion(time.monotonic() + 60)
+
+
+@pytest.mark.parametrize(
+    "limit", ["any(c < t and t < 1 for t in positive)", "inf(t for t in real if t >= c) < 1"]
+)
+def test_a_limit_on_a_constant_may_have_a_quantifier(limit):
+    claim = conjecture("c", let=["p: positive", "c: some positive"], given=limit, then="p <= c")
+    with pytest.raises(Rejected):
+        goal_for(claim, {"witnesses": {"c": "p"}})
+    assert check(claim, profile="quick").verdict in ("refuted", "inconclusive")
+
+
+def test_a_lemmas_own_draw_is_not_taken_for_the_signs_of_a_rademacher_complexity():
+    let = ["F: matrix(N, m)", "signs_m ~ bernoulli(1, m)", "s ~ rademacher(m)"]
+    then = "E(max(F @ signs_m)) == max(F @ E(signs_m)) and rademacher_complexity(F) >= 0"
+    lemma = as_fact(conjecture("o", let=let[:2], then=then))
+    goal = goals_of(conjecture("c", let=let[::2], then="E(max(F @ s)) == 0"))[-1]
+    with pytest.raises(NoMethod, match="signs_m"):
+        applied_step(goal, step("fact", lemma="o", values={"F": "F", "signs_m": "s"}), {"o": lemma})

@@ -27,7 +27,7 @@ from margincheck.checks.kernel.encoding.problem import Problem
 from margincheck.checks.kernel.encoding.terms import NoMethod
 from margincheck.checks.kernel.goal import goals_of
 from margincheck.checks.kernel.growth.magnitudes import encoded
-from margincheck.checks.kernel.narrowing import narrow_plain
+from margincheck.checks.kernel.plain import narrow_plain
 from margincheck.checks.kinds import Real
 from margincheck.checks.language.sizes import is_sampled
 from margincheck.checks.search.float_claim import FloatClaim

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
+from margincheck.checks.formula.templates import written
 from margincheck.checks.kernel.audit.case import Case, Missing
 from margincheck.checks.kernel.audit.cases import cases_for, with_new_variables
 from margincheck.checks.kernel.audit.comparing import described, differ, shown
@@ -22,13 +23,19 @@ def audit(derivation: Derivation, audited: Sequence[Derivation] = ()) -> None:
     _audit_derivation(derivation, cases, audited)
 
 
+def _has_entries(case: Case, goal: Goal) -> bool:
+    """Whether each array that a rule has added exists. A goal speaks of no other case."""
+    sizes = (size for name in goal.introduced for size in goal.shape(name))
+    return not any(case.find(written("n < 1", n=size)) is True for size in sizes)
+
+
 def _audit_derivation(
     derivation: Derivation, cases: Sequence[Case], audited: Sequence[Derivation]
 ) -> None:
     for step in derivation.steps:
         for proof in (each for each in step.proofs if each not in audited):
             wider = [with_new_variables(case, proof.goal) for case in cases]
-            _audit_derivation(proof, wider, audited)
+            _audit_derivation(proof, [x for x in wider if _has_entries(x, proof.goal)], audited)
         cases = [_with_witness(case, step) for case in cases]
         _audit_step(step, cases)
     closing = derivation.closing

@@ -10,7 +10,8 @@ from margincheck.checks.kernel.encoding.conditions import Condition, every, nega
 from margincheck.checks.kernel.encoding.numbers import Alternatives, Truth
 from margincheck.checks.kernel.encoding.terms import Term
 from margincheck.checks.kernel.encoding.unknowns import Unknowns
-from margincheck.checks.kernel.plain import has_value, may_be_infinite
+from margincheck.checks.kernel.narrowing import may_be_infinite
+from margincheck.checks.kernel.plain import has_value
 
 
 def truth(unknowns: Unknowns, node: OverKind, bound: Mapping[Node, Term]) -> Truth:

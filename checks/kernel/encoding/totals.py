@@ -270,7 +270,11 @@ class Totals:
         return self.opaque("atom mean", body, draws, means, sign)
 
     def _contracted(self, powers: dict[int, int], run: Run) -> Term | None:
-        """A sum over all entries of u[i]*v[i] is u @ v, of A[i, i] a trace, and of v[i] 1 @ v."""
+        """A sum over all entries of u[i]*v[i] is u @ v, of A[i, i] a trace, and of v[i] 1 @ v.
+
+        A unit vector can only stand at an end of a loop, since a loop is cut wherever it narrows to
+        a number. An array has entries wherever it has a value, so the range is not empty there.
+        """
         chains = self._chains
         loops = [chains.of_unknown.get(i, ()) for i in Counter(powers).elements()]
         ((unit, _),) = next(iter(chains.unit(run.last, run.index)))

@@ -36,6 +36,7 @@ from margincheck.checks.kernel.library import Fact
 from margincheck.checks.kernel.plain import has_value, never_fails, opposite, plain
 from margincheck.checks.kernel.rules.rules import Applied, rule, whenever
 from margincheck.checks.kinds.function import FunctionTable
+from margincheck.checks.kinds.several import Stacked
 from margincheck.checks.preludes import PRELUDES
 from margincheck.checks.preludes.prelude import Prelude
 from margincheck.theory.errors import InvalidInput
@@ -44,14 +45,11 @@ from margincheck.theory.errors import InvalidInput
 @rule
 def fact(goal: Goal, lemma: Fact, values: Mapping[str, Node]) -> Applied:
     """The conclusion never fails where the values are of their kinds, and meet the premises."""
-    own, values = blanks_of(lemma), dict(values)
+    own = blanks_of(lemma)
     if unknown := values.keys() - own.keys():
         raise InvalidInput(f"{lemma.id} has no variable {min(unknown)}")
     _require_its_words(goal, lemma, values)
-    for name, value in list(values.items()):
-        for size, length in zip(_sizes(own[name]), _sizes(value), strict=False):
-            if isinstance(size, Variable):
-                values.setdefault(size.name, length)
+    values = with_sizes(lemma, values)
     if missing := own.keys() - values.keys():
         raise InvalidInput(f"{lemma.id} needs a value for {min(missing)}")
     for name, blank in own.items():
@@ -79,6 +77,16 @@ def fact(goal: Goal, lemma: Fact, values: Mapping[str, Node]) -> Applied:
     return Applied(goal.assuming(known), values=values, guards=conditions)
 
 
+def with_sizes(lemma: Fact, values: Mapping[str, Node]) -> dict[str, Node]:
+    """The values, and those of the lemma's sizes that follow from their shapes."""
+    own, found = blanks_of(lemma), dict(values)
+    for name, value in values.items():
+        for size, length in zip(_sizes(own[name]), _sizes(value), strict=False):
+            if isinstance(size, Variable):
+                found.setdefault(size.name, length)
+    return found
+
+
 def _with_choice(goal: Goal, lemma: Fact, name: str, values: Mapping[str, Node]) -> Goal:
     """Lets an array of the goal be one that the lemma says exists.
 
@@ -101,6 +109,8 @@ def _are_alike(one: kinds.Array | None, other: kinds.Array) -> bool:
     """Whether two kinds of array differ in their sizes at most."""
     if one is None or type(one) is not type(other):
         return False
+    if isinstance(one, Stacked) and isinstance(other, Stacked):
+        return not (one.of_matrices or other.of_matrices) and _are_alike(one.each, other.each)
     return (one.low, one.high) == (other.low, other.high)
 
 
@@ -169,7 +179,7 @@ def membership(value: Node, kind: kinds.Variable, goal: Goal) -> Iterator[Node]:
     own = goal.arrays.get(value.name) if isinstance(value, Variable) else None
     if isinstance(kind, FunctionTable) != isinstance(own, FunctionTable):
         raise InvalidInput("a function stands for a function, and for nothing else")
-    if isinstance(kind, FunctionTable):
+    if isinstance(kind, FunctionTable) or (isinstance(kind, Stacked) and _are_alike(own, kind)):
         yield has_value(value)
         return
     if isinstance(kind, kinds.Array):
