@@ -38,7 +38,9 @@ _AGREE = 2e-4  # `sharpen` rounds a constant that is no simple fraction to its s
 def by_sharpen(method: Method, n: int) -> dict[str, Any]:
     y, start = "x(t - 1)", ["x(0) = v"]
     if method.momentum != "0":
-        y, start = f"{y} + {method.momentum}*(x(t - 1) - x(t - 2))", ["x(-1) = v", *start]
+        # A sequence cannot start below 0, so each term comes one place later.
+        momentum, n = method.momentum.replace("t", "(t - 1)"), n + 1
+        y, start = f"{y} + {momentum}*(x(t - 1) - x(t - 2))", [*start, "x(1) = v"]
     point = y if method.looks_ahead else "x(t - 1)"
     rule = f"x(t) = {y} - {method.step}*grad(f, {point})/L"
     let = ["f: function(d)", "v, z: vector(d)", "L: positive", *start, rule]
