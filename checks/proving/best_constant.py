@@ -7,8 +7,8 @@ from fractions import Fraction
 from margincheck.checks.formula.tree import Comparison
 from margincheck.checks.kernel.encoding.terms import NoMethod
 from margincheck.checks.kernel.goal import Goal
-from margincheck.checks.proving.combination import Edge
 from margincheck.checks.proving.methods.classes import Classes
+from margincheck.checks.proving.methods.combination import Edge
 from margincheck.theory.errors import InvalidInput
 
 _NEGLIGIBLE = 1e-6  # a solver cannot tell such a value from 0

@@ -25,9 +25,9 @@ from margincheck.checks.kernel.goal import Goal
 from margincheck.checks.kernel.library import Fact
 from margincheck.checks.kernel.solvers import Solvers
 from margincheck.checks.proving.methods.method import Method, Move, Plan, move
+from margincheck.checks.proving.methods.plans import applied
 from margincheck.checks.proving.methods.samples import Samples
 from margincheck.checks.proving.methods.squares import semidefinite_gap
-from margincheck.checks.proving.plans import applied
 from margincheck.theory.errors import InvalidInput
 
 _MOST_QUESTIONS = 700  # to Z3, for one proof; a count keeps a verdict free of the machine's load

@@ -43,9 +43,9 @@ from margincheck.checks.proving.methods.method import (
     move,
 )
 from margincheck.checks.proving.methods.orders import Orders
+from margincheck.checks.proving.methods.plans import after_all, as_text, plan_for, variables_of
 from margincheck.checks.proving.methods.samples import Samples
 from margincheck.checks.proving.methods.sequences import having_values
-from margincheck.checks.proving.plans import after_all, as_text, plan_for, variables_of
 from margincheck.checks.proving.prover import Prover
 from margincheck.theory.errors import InvalidInput
 

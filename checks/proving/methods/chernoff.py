@@ -38,8 +38,8 @@ from margincheck.checks.proving.methods.cumulants import (
     generating,
 )
 from margincheck.checks.proving.methods.method import Method, Move, Plan, by_logarithms, fact, move
+from margincheck.checks.proving.methods.plans import with_value
 from margincheck.checks.proving.methods.samples import Samples
-from margincheck.checks.proving.plans import with_value
 from margincheck.checks.proving.reading import bound_on, gap_of, indicator, squared
 from margincheck.checks.proving.solving import at, roots, simplified, stationary_points
 

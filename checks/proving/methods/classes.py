@@ -25,8 +25,8 @@ from margincheck.checks.kernel.encoding.abstraction import UNFOLDED_TERMS, by_it
 from margincheck.checks.kernel.library import IN_ONE_VARIABLE
 from margincheck.checks.kernel.plain import InClass, plain
 from margincheck.checks.operations.function_values import GRADIENTS, VALUES
-from margincheck.checks.proving.combination import Combination
-from margincheck.checks.proving.inner_products import terms_of
+from margincheck.checks.proving.methods.combination import Combination
+from margincheck.checks.proving.methods.inner_products import terms_of
 from margincheck.checks.proving.methods.method import Hopeless, Method, Move, Plan, fact
 from margincheck.checks.proving.reading import asserted
 from margincheck.checks.proving.solving import simplified

@@ -23,7 +23,7 @@ from margincheck.checks.formula.tree import (
 from margincheck.checks.kernel.plain import plain
 from margincheck.checks.kernel.rules.lemmas import blanks_of
 from margincheck.checks.proving.methods.method import Method, Move, Plan, Use, move
-from margincheck.checks.proving.plans import after_all
+from margincheck.checks.proving.methods.plans import after_all
 from margincheck.checks.proving.reading import stated
 
 # The operations of which the other methods know enough. A fact is matched by any other.

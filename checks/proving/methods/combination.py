@@ -21,13 +21,13 @@ from margincheck.checks.kernel.encoding.terms import ONE, ZERO, Term, monomial
 from margincheck.checks.kernel.plain import InClass
 from margincheck.checks.proving.certifying.multipliers import Program
 from margincheck.checks.proving.certifying.parameters import Coefficients, squares_for
-from margincheck.checks.proving.inner_products import (
+from margincheck.checks.proving.linear import times, total
+from margincheck.checks.proving.methods.inner_products import (
     NO_UNKNOWN,
     InnerProducts,
     Known,
     gap_in_squares,
 )
-from margincheck.checks.proving.linear import times, total
 from margincheck.checks.proving.methods.method import Move, Plan, Sufficient, move
 from margincheck.checks.proving.reading import asserted
 from margincheck.checks.proving.solving import simplified
