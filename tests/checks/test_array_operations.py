@@ -22,6 +22,7 @@ from margincheck.checks.operations.entry import (
     Sign,
     Whole,
 )
+from margincheck.checks.operations.function_values import VALUES
 from margincheck.theory.errors import Undecided
 
 SIDE = 3
@@ -77,7 +78,13 @@ def cases(entry):
     return found
 
 
-@each_entry(lambda x: x.sign is not Sign.ANY or x.whole is Whole.ALWAYS or x.domain is not None)
+# The value of a function needs a table of its own form, so test_functions.py holds its domain.
+@each_entry(
+    lambda x: (
+        x.name not in VALUES
+        and (x.sign is not Sign.ANY or x.whole is Whole.ALWAYS or x.domain is not None)
+    )
+)
 def test_its_domain_its_sign_and_its_wholeness(entry):
     for _, found in cases(entry):
         assert entry.sign is not Sign.NEVER_NEGATIVE or np.all(found >= 0)

@@ -72,6 +72,14 @@ def test_a_table_is_in_a_class_just_if_its_formula_meets_the_definition(let, wor
     assert (set(answers), len(answers) > 50) == ({True, False}, True)
 
 
+@each_kind
+@pytest.mark.parametrize("point", ["x", "0*x", "-1000*x"])
+def test_a_function_has_a_finite_value_everywhere(let, point):
+    value = conjecture("c", let=let, then=f"f({point}) > 0").conclusion.left
+    for _, case in cases(let, 50):
+        assert isinstance(Evaluation(case).value(value), Fraction)
+
+
 def test_a_value_is_within_the_bound_that_sampling_assumes():
     value = conjecture("c", let=OF_A_NUMBER, then="f(x) > 0").conclusion.left
     for _, case in cases(OF_A_NUMBER, 200):
