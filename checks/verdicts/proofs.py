@@ -155,8 +155,12 @@ class ProofSearch:
     def _finder(
         self, deadline: float, constants: Sequence[Fraction], without: Collection[str] = ()
     ) -> Finder:
-        library = {id: x for id, x in self._library.items() if id not in without}
-        matched = (x for x in facts() if not (x.is_automatic or x.needs_naming))
+        """A lemma in use hides the library's fact of the same id, whether or not it stands."""
+        hidden = {*without, *(id for id, each in self._lemmas.items() if each.obstacle)}
+        library = {id: x for id, x in self._library.items() if id not in hidden}
+        matched = (
+            x for x in facts() if not (x.is_automatic or x.needs_naming or x.id in self._lemmas)
+        )
         uses = [each for each in self._uses if not each.lemma.chosen]
         uses += [Use(each, {}, is_named=False) for each in matched if each.id in library]
         return Finder(library, uses, deadline, constants, not self._has_failed)

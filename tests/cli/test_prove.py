@@ -31,7 +31,7 @@ def test_prove_and_try_give_one_proof_under_their_own_words(run):
         ("k > d", "d < 0", "inconclusive", "no case can meet the premises"),
         ("tail(k) > trace", "d < 0", "inconclusive", "no case can meet the premises"),
         ("", "tail(1/2) >= 0", "inconclusive", "has no value"),
-        ("", "binom(2*d, d) > d", "held", "prover"),
+        ("", "binom(2*d, d) % 2 == 0", "held", "prover"),
     ],
 )
 def test_anything_short_of_a_proof_exits_3(run, premise, conclusion, verdict, words):
