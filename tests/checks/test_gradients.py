@@ -10,8 +10,8 @@ from margincheck.checks import conjecture, operations
 from margincheck.checks.gradients.compiling import Compiler
 from margincheck.checks.gradients.operation_steps import gradients_of
 from margincheck.checks.gradients.program import NoGradient, Program
+from margincheck.checks.operations import fitted_functions, function_values
 from margincheck.checks.operations.entry import ArrayOperation, Whole
-from margincheck.checks.operations.function_values import SUBJECT
 from margincheck.checks.search.float_claim import FloatClaim
 
 pytestmark = pytest.mark.filterwarnings("ignore:invalid value")
@@ -27,7 +27,8 @@ def test_only_a_labellings_margin_and_a_functions_table_lack_a_gradient():
         x for x in operations.ALL if x.whole is not Whole.ALWAYS and getattr(x, "operands", 1) != 0
     )
     lacking = (each for each in moving if not gradients_of(each))
-    assert [x.name for x in lacking if x.beyond_the_prover != SUBJECT] == ["svm_margin"]
+    on_tables = [*function_values.ENTRIES, *fitted_functions.ENTRIES]
+    assert [x.name for x in lacking if x not in on_tables] == ["svm_margin"]
 
 
 def operands_for(operation, rng):
