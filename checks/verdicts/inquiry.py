@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Generic, TypeAlias, TypeVar
 
+from margincheck.checks.formula.tree import Comparison, conjuncts
 from margincheck.checks.kernel.encoding.problem import Problem
 from margincheck.checks.kernel.library import facts_for, is_a_fact
 from margincheck.checks.language.outcomes import Status
@@ -23,7 +24,6 @@ from margincheck.theory.learning.trials import Pool
 
 # A search that is expected to succeed stops when it does, so it can afford to go on for longer.
 _PERSISTENCE = 10
-# A textbook fact that is miscopied fails on a small matrix, and an identity ties on each large one.
 _LARGEST_OF_A_FACT = 8
 
 Subject = TypeVar("Subject", bound=Statement)
@@ -96,13 +96,23 @@ class Inquiry(Generic[Subject]):
     def _budget_of_the_search(self) -> Budget:
         claim, budget = self._formula, self.profile.budget
         budget = replace(budget, seeks_the_worst=not self.simplifies)
-        if is_a_fact(claim) and not (claim.over.over or budget.max_size):
+        if is_a_fact(claim) and _small_cases_suffice(claim) and not budget.max_size:
             budget = replace(budget, max_size=_LARGEST_OF_A_FACT)
         if claim.expected is Verdict.REFUTED:
             budget = replace(budget, searched=budget.searched * _PERSISTENCE)
             if not can_hunt(Tally(claim)):
                 budget = replace(budget, cases=budget.cases * _PERSISTENCE)
         return budget
+
+
+def _small_cases_suffice(fact: Claim) -> bool:
+    """A fact that is miscopied fails on a small matrix, and an identity ties on each large case.
+
+    An inequality of numbers alone is cheap at any size, and has few small cases.
+    """
+    parts = conjuncts(fact.conclusion)
+    is_identity = any(isinstance(each, Comparison) and each.sign == "==" for each in parts)
+    return not fact.over.over and (bool(fact.over.arrays) or is_identity)
 
 
 Engine: TypeAlias = Callable[[Inquiry[Subject], Budget], Iterable[Piece]]

@@ -3,7 +3,7 @@
 import mpmath
 import pytest
 
-from margincheck.checks import catalogue
+from margincheck.checks import catalogue, check
 from margincheck.checks.formula.binding import bound_to, substituted
 from margincheck.checks.formula.evaluation import constant
 from margincheck.checks.formula.tree import Chance, Choice, conjuncts, number, rewritten
@@ -17,6 +17,7 @@ SETTINGS = {
     "uniform-moments": [{"k": k} for k in (1, 2, 5)],
     "gaussian-size": [{}],
     "gaussian-law": [{"t": "-3"}, {"t": "3"}],
+    "normal-symmetry": [{"t": "-2"}, {"t": "1/3"}, {"t": "3"}],
 }
 
 
@@ -37,7 +38,7 @@ def integrated(node):
 
 
 @pytest.mark.parametrize(("id", "values"), [(id, x) for id, own in SETTINGS.items() for x in own])
-def test_each_agrees_with_an_integral(id, values):
+def test_the_sides_of_each_agree_numerically(id, values):
     numbers = {name: number(rational_number(value)) for name, value in values.items()}
     for equation in conjuncts(rewritten(substituted(FACTS[id].formulas[-1], numbers), integrated)):
         left, right = (float(constant(side)) for side in equation.sides)
@@ -47,3 +48,10 @@ def test_each_agrees_with_an_integral(id, values):
 def test_the_catalogue_attacks_every_other_fact():
     textbook = {id for id, fact in FACTS.items() if "says" in fact.details and not fact.chosen}
     assert textbook - catalogue().keys() == SETTINGS.keys()
+
+
+@pytest.mark.parametrize("id", ["binomial-bounds", "chi-squared-tails"])
+def test_a_fact_with_no_array_is_attacked_at_large_sizes(id):
+    result = check(id, profile="quick")
+    assert result.verdict is result.expected
+    assert result.sizes["k"] > 20

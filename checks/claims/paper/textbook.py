@@ -34,9 +34,9 @@ def as_claim(fact: Fact) -> Claim:
 def _is_left_to_the_tests(fact: Fact) -> bool:
     """No case can show that an array does not exist, and no sample that a mean has some value.
 
-    The tests build the array for such a fact, or integrate.
+    The tests build the array for such a fact, or compute its sides numerically.
     """
-    return bool(fact.chosen or fact.details.get("by_integration"))
+    return bool(fact.chosen or fact.details.get("left_to_the_tests"))
 
 
 CLAIMS = [as_claim(x) for x in facts() if "says" in x.details and not _is_left_to_the_tests(x)]
