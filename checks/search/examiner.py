@@ -5,6 +5,7 @@ from itertools import islice
 
 import numpy as np
 
+from margincheck.checks.formula.tree import OverKind, has
 from margincheck.checks.language.outcomes import Status
 from margincheck.checks.language.sizes import is_sampled
 from margincheck.checks.model.domain import Case
@@ -44,7 +45,9 @@ class Examiner:
         self._entry_price = _PILOT_ENTRY if is_sampled(tally.claim) else _EXACT_ENTRY
         self._prices: dict[tuple[int, ...], float] = {}
         self._examined: set[object] = set()
-        self._false_alarms = 0
+        self._false_alarms = 0  # of `confirms_as_it_is`
+        self._unconfirmed = 0  # the same, of `confirms`
+        self._has_a_grid = any(has(each, OverKind) for each in tally.claim.premises)
         self._on_passes = 0.0  # the work on candidates that break nothing, in ordinary cases
 
     def check_some(self, ranked: Sequence[Candidate]) -> None:
@@ -133,9 +136,10 @@ class Examiner:
         return new
 
     def confirms(self, candidate: Candidate) -> bool:
-        for exact in self._rounder.exact_forms(candidate.sketch):
+        for exact in self._some_of(self._rounder.exact_forms(candidate.sketch)):
             refitted = self._rounder.refitted(exact, candidate)
-            for case in self._rounder.cases(exact, refitted) if refitted.score > TIE_BAND else ():
+            cases = self._rounder.cases(exact, refitted)
+            for case in self._some_of(cases) if refitted.score > TIE_BAND else ():
                 if self._budget.expired:
                     return False
                 if (
@@ -143,7 +147,19 @@ class Examiner:
                     is Status.FAILS
                 ):
                     return True
+        self._unconfirmed += 1
         return False
+
+    def _some_of(self, roundings: Iterator[Case]) -> Iterator[Case]:
+        """All of them, or one at random if a premise "for all t" has often misled the optimiser.
+
+        Floats try such a premise on a grid, and the optimiser finds cases that break it between
+        the points. Each exact check of it is a search of its own.
+        """
+        if self._has_a_grid and self._unconfirmed >= _FALSE_ALARMS:
+            listed = list(roundings)
+            return iter([self._space.pick(listed)] if listed else [])
+        return roundings
 
     def confirms_as_it_is(self, candidate: Candidate) -> bool:
         """Checks the coarsest roundings that still fail in floats. `confirms` takes longer."""
