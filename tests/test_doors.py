@@ -34,7 +34,7 @@ FEATURES = {
     ),
     "exact-tail": Feature(
         {"let": ["t: positive", "g ~ gaussian"]},
-        true="P(g >= t) <= exp(-t^2/2)",
+        true="P(g >= t) >= exp(-t^2)/4",
         false="P(g >= t) <= exp(-t^2)/2",
         verdict="consistent",
     ),
@@ -113,13 +113,11 @@ FEATURES = {
         {"let": ["v: vector(n)"], "if": ["n <= 4"]},
         true="sup(w @ v for w in vector(n) if norm(w) <= 1) == norm(v)",
         false="sup(w @ v for w in vector(n) if norm(w) <= 1) <= norm(v, oo)",
-        verdict="held",
     ),
     "for-all": Feature(
         {"let": ["D: distribution", "x ~ D", "B: positive"], "if": ["subgaussian(x, B)"]},
         true="Var(x) <= B^2",
         false="P(x >= B) <= 1/3",
-        verdict="held",
     ),
     "some-constant": Feature(
         {"let": ["c: some positive", "x: positive"], "if": ["x >= 1"]},

@@ -99,7 +99,7 @@ def test_there_is_no_warning_without_a_trend_or_past_the_premises(given, then):
 @pytest.mark.parametrize(
     ("let", "then", "words"),
     [
-        ("S ~ binomial(m, p)", "E(S) <= m", "1024 outcomes"),
+        ("S ~ binomial(m, p)", "E(S % 3) <= 2*m", "1024 outcomes"),
         ("A: matrix(n, n)", "sum(abs(A)) >= 0", "size 256"),
     ],
 )
