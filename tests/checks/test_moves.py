@@ -110,6 +110,15 @@ def test_a_move_with_a_wrong_constant_is_not_proved(id, old, new):
         assert proof_of(claim, 2) is None
 
 
+def test_a_witness_does_not_serve_for_a_wrong_constant():
+    typed, witnesses = as_typed(MOVES["archimedes"]), {"N": "ceil(1/eps)"}
+    false = conjecture("c", let=typed["let"], given=typed["given"], then="1/n <= eps - 0.01")
+    with mock.patch.multiple(Samples, looks_false=False, fails_on_a_small_case=False):
+        assert ProofSearch(MOVES["archimedes"]).with_witnesses(witnesses, float("inf"))
+        with pytest.raises(Unproved):
+            ProofSearch(false).with_witnesses(witnesses, time.monotonic() + 2)
+
+
 @pytest.mark.parametrize(
     ("let", "given", "then"),
     [

@@ -78,6 +78,11 @@ def test_the_json_has_each_declared_name_even_if_it_is_unused(run):
         (["--let", "x: positive", "--then", "log(x) < x"], 0, "the tangent"),
         (["--let", "x: positive", "--then", "erf(x) > 0", "--seconds", 4], 3, "no method"),
         (["--let", "A: psd(n)", "--then", "det(A + I(n)) >= 1"], 3, "minkowski-determinant"),
+        (
+            ["--let", "A: psd(n)", "--then", "erf(trace(A) + 1) > 1/2", "--seconds", 8],
+            3,
+            "no method",
+        ),
         (["--let", "A: psd(n)", "--then", "trace(A) >= 0"], 0, "given spectral-theorem"),
         (
             ["--over", "spectra", "--then", "sum(min(1, eigenvalue(i)) for i in 1..d) <= trace"],
