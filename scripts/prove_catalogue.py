@@ -1,4 +1,4 @@
-"""Writes checks/claims/paper/proofs/. Run it through scripts/prove."""
+"""Writes checks/claims/proofs/. Run it through scripts/prove."""
 
 import math
 import sys
@@ -11,7 +11,7 @@ from margincheck.checks.verdicts.proofs import ProofSearch, Unproved
 
 
 def main(ids: list[str]) -> int:
-    folder = stored_proofs.FOLDER = Path(__file__).parents[1] / "checks/claims/paper/proofs"
+    folder = stored_proofs.FOLDER = Path(__file__).parents[1] / "checks/claims/proofs"
     failures = 0
     for claim in [*catalogue().values(), *(each.claim for each in DEDUCTIONS.values())]:
         is_wanted = claim.expected is Verdict.PROVED and claim.id in (ids or [claim.id])

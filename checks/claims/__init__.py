@@ -10,8 +10,8 @@ from margincheck.checks.model.claim import Statement
 from margincheck.checks.python.creation import claims_of
 from margincheck.theory.errors import InvalidInput
 
-SHIPPED_COUNTEREXAMPLES = Path(__file__).parent / "false" / "counterexamples"
-SHIPPED_PROOFS = Path(__file__).parent / "paper" / "proofs"
+SHIPPED_COUNTEREXAMPLES = Path(__file__).parent / "counterexamples"
+SHIPPED_PROOFS = Path(__file__).parent / "proofs"
 # A topic's title, its group, its section of the paper, and its files.
 _TOPICS = [
     ("Sub-Gaussian families", "paper", 2, "sub_gaussian"),
