@@ -9,7 +9,8 @@ import sympy
 
 from margincheck.checks.agreeing.claim import all_agree
 from margincheck.checks.formula.definition import Definition
-from margincheck.checks.model.claim import Claim, derived
+from margincheck.checks.model.claim import Claim
+from margincheck.checks.model.origin import derived
 from margincheck.checks.model.statistical import StatisticalClaim
 from margincheck.checks.python.quantity import as_sympy
 from margincheck.theory.arithmetic.algebraic import Exact

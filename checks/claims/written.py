@@ -3,20 +3,23 @@
 from collections.abc import Mapping
 from copy import copy
 from pathlib import Path
+from typing import Any
 
 from hypothesis.strategies import SearchStrategy
 
 from margincheck.checks.kinds.cases import cases_of
 from margincheck.checks.language.parser import read_claim
 from margincheck.checks.language.toml_files import tables, take_statement
-from margincheck.checks.model.claim import Claim, Origin, Source
+from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Domain
+from margincheck.checks.model.origin import Origin, Source
 
 
-def _origin(text: str) -> Origin:
-    """Reads a source, with or without a reference, such as "reconstructed (Lemma 5.4)"."""
-    source, _, reference = text.partition(" (")
-    return Origin(Source(source), reference.removesuffix(")"))
+def _take_origin(table: dict[str, Any]) -> Origin:
+    """Reads a source, with or without a reference, such as "reconstructed (Lemma 3.3)"."""
+    source, _, reference = table.pop("origin").partition(" (")
+    page, journal = table.pop("page", None), table.pop("journal", "")
+    return Origin(Source(source), reference.removesuffix(")"), page, journal)
 
 
 def claims_beside(
@@ -36,6 +39,6 @@ def claims_beside(
             domain.let = written["over"].let
         elif own is not None:
             domain = domain.drawn_from(cases_of(domain.variables, own, domain.size_names))
-        origin = _origin(table.pop("origin"))
+        origin = _take_origin(table)
         claims.append(Claim(id, **{**written, "over": domain}, origin=origin, **table))
     return claims

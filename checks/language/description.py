@@ -72,7 +72,7 @@ def description(claim: Statement) -> dict[str, Any]:
         "group": claim.group,
         "title": claim.title,
         "says": claim.says,
-        "origin": {"source": claim.origin.source.name.lower(), "reference": claim.origin.reference},
+        "origin": claim.origin.as_json(),
         "expected": claim.expected,
         "rests_on": list(claim.rests_on),
     }

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields, replace
-from enum import StrEnum
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, NamedTuple, SupportsIndex, TypeAlias
@@ -22,41 +21,12 @@ from margincheck.checks.formula.tree import (
 )
 from margincheck.checks.kinds import Large, Small
 from margincheck.checks.model.domain import Domain, Existing
+from margincheck.checks.model.origin import Origin
 from margincheck.checks.model.result import Evidence, Result, Verdict
 from margincheck.checks.operations.exact_numbers import FromFloat
 from margincheck.checks.python.creation import Creation, maker_frame, record
 from margincheck.checks.python.decimals import meant_constant
 from margincheck.theory.errors import InvalidInput
-
-
-class Source(StrEnum):
-    PAPER = "stated in the paper"
-    RECONSTRUCTED = "reconstructed"
-    DERIVED = "not from the paper"
-    USER = "your own"
-
-
-@dataclass(frozen=True)
-class Origin:
-    """Where a statement comes from. A reconstructed one is not the paper's wording."""
-
-    source: Source = Source.USER
-    reference: str = ""
-
-    def __str__(self) -> str:
-        return f"{self.source} ({self.reference})" if self.reference else str(self.source)
-
-
-def in_paper(reference: str = "") -> Origin:
-    return Origin(Source.PAPER, reference)
-
-
-def reconstructed(reference: str = "") -> Origin:
-    return Origin(Source.RECONSTRUCTED, reference)
-
-
-def derived(reference: str = "") -> Origin:
-    return Origin(Source.DERIVED, reference)
 
 
 class Using(NamedTuple):
@@ -105,7 +75,7 @@ class Statement:
     _: KW_ONLY
     says: str = ""
     title: str = ""
-    origin: Origin = Origin()
+    origin: Origin = field(default_factory=Origin)
     expected: Any = Verdict.HELD
     rests_on: Sequence[str] = ()
     creation: Creation = field(init=False, repr=False)

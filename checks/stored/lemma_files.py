@@ -10,7 +10,8 @@ import tomli_w
 from margincheck.checks.language.description import as_typed
 from margincheck.checks.language.parser import conjecture
 from margincheck.checks.language.toml_files import tables, take_statement
-from margincheck.checks.model.claim import Claim, Source, Statement
+from margincheck.checks.model.claim import Claim, Statement
+from margincheck.checks.model.origin import Source
 from margincheck.checks.python.creation import unregistered
 from margincheck.theory.errors import InvalidInput, raise_all
 

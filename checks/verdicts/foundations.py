@@ -11,7 +11,8 @@ from margincheck.checks import claims
 from margincheck.checks.kernel.library import Fact, facts
 from margincheck.checks.kernel.rules.lemmas import blanks_of
 from margincheck.checks.language.description import as_typed
-from margincheck.checks.model.claim import Claim, Source, Statement, Using
+from margincheck.checks.model.claim import Claim, Statement, Using
+from margincheck.checks.model.origin import Source
 from margincheck.checks.model.result import Result, Verdict
 from margincheck.theory.errors import InvalidInput
 

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any
 
 from margincheck.checks.model import wording
-from margincheck.checks.model.claim import Origin, Source
+from margincheck.checks.model.origin import Origin, Source
 from margincheck.checks.model.plots import plots_of
 from margincheck.checks.model.result import Evidence, Result, Verdict
 from margincheck.checks.verdicts import sharpened
@@ -67,7 +67,7 @@ def _is_plain(id: str) -> bool:
 
 def _view(result: Result, anchor: str, anchors: Mapping[str, str]) -> dict[str, Any]:
     about = result.about
-    origin = Origin(Source[about["origin"]["source"].upper()], about["origin"]["reference"])
+    origin = Origin.from_json(about["origin"])
     facts = {
         "Origin": str(origin),
         **{name.capitalize(): text for name, text in wording.method(about).items()},

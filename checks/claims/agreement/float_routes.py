@@ -3,7 +3,7 @@
 from functools import partial
 
 from margincheck.checks.agreeing.claim import agrees
-from margincheck.checks.model.claim import derived
+from margincheck.checks.model.origin import derived
 from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.dimension.estimation.analysis import adapted_dimension, k_gamma
 from margincheck.theory.shattering import numeric

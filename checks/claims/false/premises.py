@@ -12,8 +12,8 @@ from sympy import Rational
 from margincheck.checks.claims.false.variants import false_claim
 from margincheck.checks.claims.written import claims_beside
 from margincheck.checks.kinds import Integer, Real
-from margincheck.checks.model.claim import derived
 from margincheck.checks.model.domain import Domain
+from margincheck.checks.model.origin import derived
 from margincheck.checks.model.statistical import Findings, StatisticalClaim
 from margincheck.checks.python.quantity import quantity
 from margincheck.checks.quantities import laws

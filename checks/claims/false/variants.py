@@ -7,8 +7,9 @@ import numpy as np
 
 from margincheck.checks.claims.written import claims_beside
 from margincheck.checks.kinds import Integer, Real
-from margincheck.checks.model.claim import Claim, derived
+from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Domain
+from margincheck.checks.model.origin import derived
 from margincheck.checks.operations.exact_numbers import Undefined
 from margincheck.checks.preludes.points import inverse_gram
 from margincheck.checks.python.quantity import quantity

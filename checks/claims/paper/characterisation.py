@@ -10,7 +10,7 @@ from itertools import chain
 
 import numpy as np
 
-from margincheck.checks.model.claim import derived, in_paper
+from margincheck.checks.model.origin import derived, in_paper
 from margincheck.checks.model.statistical import Findings, StatisticalClaim, Test
 from margincheck.checks.statistics.hypotheses import chance_at_least, chance_at_most
 from margincheck.checks.statistics.lab import Lab

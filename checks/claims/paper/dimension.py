@@ -10,8 +10,9 @@ from margincheck.checks import strategies
 from margincheck.checks.claims.steps import identical, positive
 from margincheck.checks.claims.written import claims_beside
 from margincheck.checks.kinds import Integer, Real
-from margincheck.checks.model.claim import Claim, derived, reconstructed
+from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Domain
+from margincheck.checks.model.origin import derived, reconstructed
 from margincheck.checks.python.quantity import quantity
 from margincheck.checks.quantities import moments
 from margincheck.checks.quantities.moments import b

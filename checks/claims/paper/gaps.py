@@ -12,8 +12,9 @@ from sympy import And, Eq, ceiling
 
 from margincheck.checks.claims.written import claims_beside
 from margincheck.checks.kinds import Integer, Real
-from margincheck.checks.model.claim import Claim, in_paper, reconstructed
+from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Domain
+from margincheck.checks.model.origin import in_paper, reconstructed
 from margincheck.checks.model.statistical import Findings, StatisticalClaim, Test
 from margincheck.checks.python.quantity import quantity
 from margincheck.checks.statistics.hypotheses import chance_at_least, chance_at_most

@@ -12,8 +12,9 @@ from hypothesis import strategies as st
 from margincheck.checks import strategies
 from margincheck.checks.kinds import Array, Integer, Signs, Weights
 from margincheck.checks.kinds.cases import cases_of
-from margincheck.checks.model.claim import Claim, derived, in_paper, reconstructed
+from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Domain
+from margincheck.checks.model.origin import derived, in_paper, reconstructed
 from margincheck.checks.model.statistical import Findings, StatisticalClaim, Test
 from margincheck.checks.python.quantity import quantity
 from margincheck.checks.quantities import points

@@ -11,8 +11,9 @@ import sympy
 from sympy import And, Eq, Rational
 
 from margincheck.checks.kinds import Real
-from margincheck.checks.model.claim import Claim, derived, reconstructed
+from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Domain
+from margincheck.checks.model.origin import derived, reconstructed
 from margincheck.checks.model.statistical import Findings, StatisticalClaim, Test
 from margincheck.checks.statistics.hypotheses import chance_at_least, chance_at_most
 from margincheck.checks.statistics.lab import Lab

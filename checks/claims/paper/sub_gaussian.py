@@ -10,8 +10,9 @@ from sympy import And, Rational, factorial, log
 from margincheck.checks.claims.steps import identical
 from margincheck.checks.claims.written import claims_beside
 from margincheck.checks.kinds import Integer, Real
-from margincheck.checks.model.claim import Claim, derived
+from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Domain
+from margincheck.checks.model.origin import derived
 from margincheck.checks.python.quantity import quantity
 from margincheck.checks.quantities import laws as law_cases
 from margincheck.checks.quantities.laws import moment_room, numbered_law

@@ -6,7 +6,8 @@ from margincheck.checks.formula.printing import text
 from margincheck.checks.kernel.library import Fact, facts
 from margincheck.checks.kinds import Integer, Real
 from margincheck.checks.kinds.cases import cases_of
-from margincheck.checks.model.claim import Claim, derived
+from margincheck.checks.model.claim import Claim
+from margincheck.checks.model.origin import derived
 from margincheck.checks.strategies import point_cases
 from margincheck.checks.strategies.geometric import INDEPENDENT_KINDS
 

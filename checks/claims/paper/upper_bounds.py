@@ -13,7 +13,7 @@ from itertools import product
 
 import numpy as np
 
-from margincheck.checks.model.claim import in_paper, reconstructed
+from margincheck.checks.model.origin import in_paper, reconstructed
 from margincheck.checks.model.statistical import Findings, StatisticalClaim, Test
 from margincheck.checks.statistics.hypotheses import mean_at_most, sum_at_most
 from margincheck.checks.statistics.lab import Lab

@@ -12,8 +12,8 @@ from sympy import And, Eq, Implies
 from margincheck.checks import Claim, strategies
 from margincheck.checks.claims.comparing import computed, cross_check, within
 from margincheck.checks.kinds import Integer, PointSet, Real
-from margincheck.checks.model.claim import derived
 from margincheck.checks.model.domain import Domain
+from margincheck.checks.model.origin import derived
 from margincheck.checks.model.statistical import Findings, StatisticalClaim
 from margincheck.checks.python.quantity import quantity
 from margincheck.checks.quantities.points import gamma, k, m, radius2
