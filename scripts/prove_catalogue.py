@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from margincheck.checks import Claim, Verdict, catalogue, check
-from margincheck.checks.claims.paper.deductions import DEDUCTIONS
+from margincheck.checks.claims.deductions import DEDUCTIONS
 from margincheck.checks.verdicts import stored_proofs
 from margincheck.checks.verdicts.proofs import ProofSearch, Unproved
 

@@ -9,7 +9,7 @@ import pytest
 import tomli_w
 
 from margincheck.checks import Claim, catalogue, check, conjecture
-from margincheck.checks.claims.paper.deductions import DEDUCTIONS, FILE, deduction
+from margincheck.checks.claims.deductions import DEDUCTIONS, FILE, deduction
 from margincheck.checks.formula.binding import substituted
 from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.tree import conjuncts

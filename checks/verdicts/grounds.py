@@ -15,7 +15,7 @@ from margincheck.checks.model.result import Result, Verdict
 from margincheck.checks.verdicts import stored_proofs
 
 if TYPE_CHECKING:
-    from margincheck.checks.claims.paper.deductions import Deduction
+    from margincheck.checks.claims.deductions import Deduction
 
 
 class Standing(StrEnum):
@@ -79,7 +79,7 @@ def fact_named(id: str) -> Fact | None:
 def deduction_of(claim: Statement) -> "Deduction | None":
     if claim.group != "paper":
         return None
-    from margincheck.checks.claims.paper.deductions import DEDUCTIONS
+    from margincheck.checks.claims.deductions import DEDUCTIONS
 
     return DEDUCTIONS.get(claim.id)
 

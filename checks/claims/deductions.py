@@ -79,7 +79,7 @@ def _declared(name: str, kind: str) -> list[str]:
     return [f"{name}: {kind}"]
 
 
-FILE = tables(Path(__file__).with_name("theorems.toml"))
+FILE = tables(Path(__file__).parent / "paper" / "theorems.toml")
 DEDUCTIONS = {
     id: deduction(id, **FILE) for id, table in FILE["theorems"].items() if "from" in table
 }
