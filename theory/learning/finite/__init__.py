@@ -1,0 +1,1 @@
+"""Learning from a law with a few atoms, where the worst minimiser's losses can be summed."""
