@@ -8,7 +8,7 @@ from typing import Any
 
 from lark import ParseTree, Token
 
-from margincheck.checks.formula import laws, layouts, words
+from margincheck.checks.formula import laws, layouts, learning_words, words
 from margincheck.checks.formula.binding import new_index
 from margincheck.checks.formula.building import (
     applied,
@@ -318,6 +318,8 @@ class Reader:
             return self._functions.gradient(next(iter(arguments), ""), arguments[1:])
         if own is None and name in words.CLASSES:
             return self._functions.class_word(name, arguments)
+        if own is None and name in learning_words.OF_A_LAW:
+            return self._of_a_law(name, arguments)
         values = list(map(self.value, arguments))
         if isinstance(own, FunctionVariable):
             return self._functions.value(name, own, values)
@@ -348,11 +350,24 @@ class Reader:
             raise InvalidInput(f"{name} takes a range, as in {name}(... for i in 1..n)")
         if name == "I" and len(values) == 1 and not has_arrays:
             values = [self._scope.as_size(values[0], self._source.of(arguments[0]), is_side=True)]
+        if name == "ramp_complexity" and values:
+            values[0] = learning_words.as_rows(values[0])
         found = applied(OTHER_NAMES.get(name, name), *values)
         lengths = [constant(each) or 1 for each in shape_of(values[0])]
         if limit := past_its_limit(found.operation, lengths):
             raise LimitExceeded(f"{limit}, and is given {described(shape_of(values[0]))}")
         return found
+
+    def _of_a_law(self, word: str, arguments: Sequence[ParseTree]) -> Node:
+        is_named = bool(arguments) and arguments[0].data == "name"
+        name = plain_name(str(arguments[0].children[0])) if is_named else ""
+        if not isinstance(law := self._names.get(name), Law):
+            raise InvalidInput(
+                f"{word} takes the name of a law first, as in {learning_words.usage(word)};"
+                " declare it as 'D: distribution(d)' or 'D = law(ATOMS, WEIGHTS)'"
+            )
+        values = list(map(self.value, arguments[1:]))
+        return learning_words.of_a_law(word, name, law.atoms, law.weights, values)
 
     def _word(self, name: str, values: Sequence[Node]) -> Node:
         form = words.form_of(name, values)

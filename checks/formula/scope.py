@@ -12,6 +12,7 @@ from margincheck.checks import operations
 from margincheck.checks.formula.building import polynomial
 from margincheck.checks.formula.definition import Definition
 from margincheck.checks.formula.laws import PARAMETERS
+from margincheck.checks.formula.learning_words import OF_A_LAW
 from margincheck.checks.formula.syntax import Source
 from margincheck.checks.formula.tree import Kind, Node, Shape, number, unnamed, variables_in
 from margincheck.checks.formula.words import CLASSES, WORDS
@@ -28,7 +29,7 @@ CONSTANTS = [each.name for each in operations.ALL if getattr(each, "operands", 1
 _CALLED = [x.name for x in operations.ALL if x.name.isidentifier() and x.name not in CONSTANTS]
 OTHER_NAMES = {"ln": "log", "Γ": "Gamma"}
 FUNCTIONS = list(dict.fromkeys([*_CALLED, *OTHER_NAMES, *RANGES, "P", "E", "Var", "stack"]))
-FUNCTIONS += [*WORDS, "grad", *CLASSES]
+FUNCTIONS += [*WORDS, "grad", *CLASSES, *OF_A_LAW]
 # What to write in place of a name that is not known, where a guess by its letters would mislead.
 _MEANT = {"T": "A.T", "gamma": "Gamma", "W": "lambertw", "minimizes": "minimises"}
 _LAW_NAMES = (*PARAMETERS, "chi2")

@@ -84,6 +84,9 @@ def _of_an_operation(node: Apply, draws: Random, indices: frozenset[Index]) -> t
         # This is a `first_step`. The operation that reads it is judged by the matrix's own axes.
         return axes
     reordering = node.operation.reordering
+    if reordering is Reordering.ROWS_IGNORED:
+        _require(not any(sum(others, axes[1:])))
+        return ()
     follows = reordering is Reordering.FOLLOWS_ALL_AXES and all(axes)
     _require(follows or reordering is Reordering.IGNORED)
     return (True,) * len(node.shape)

@@ -121,12 +121,35 @@ def limit_of_a_class(claim: Claim) -> Callable[[Mapping[str, int]], str]:
     measures = [
         x for x in parts_of_type(Apply, *claim.formulas) if getattr(x.operation, "largest", ())
     ]
+    past_learning = limit_of_learning(claim)
 
     def limit(sizes: Mapping[str, int]) -> str:
+        if found := past_learning(sizes):
+            return found
         for each in measures:
             lengths = [_length(x, sizes) for x in shape_of(each.operands[0])]
             if found := past_its_limit(each.operation, lengths):
                 return found
+        return ""
+
+    return limit
+
+
+def limit_of_learning(claim: Claim) -> Callable[[Mapping[str, int]], str]:
+    """The same for the sizes to which the search keeps the words of learning."""
+    searched = [
+        (each.operands[own.operand], own)
+        for each in parts_of_type(Apply, *claim.formulas)
+        for own in getattr(each.operation, "searched", ())
+    ]
+
+    def limit(sizes: Mapping[str, int]) -> str:
+        for operand, own in searched:
+            length = shape_of(operand)[own.axis]
+            is_derived = operand.is_random or applies(operand, "joint atoms")
+            most = own.most_if_derived if is_derived else own.most
+            if variables_in(length) and _length(length, sizes) > most:
+                return f"learning is searched on at most {most} {own.what}"
         return ""
 
     return limit

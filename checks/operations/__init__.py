@@ -8,6 +8,7 @@ from margincheck.checks.operations import (
     function_values,
     functions,
     layouts,
+    learning,
     margins,
     moments,
     spectra,
@@ -28,6 +29,7 @@ ALL: list[Operation] = [
     *classes.ENTRIES,
     *function_values.ENTRIES,
     *fitted_functions.ENTRIES,
+    *learning.ENTRIES,
 ]
 
 

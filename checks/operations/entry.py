@@ -72,8 +72,23 @@ class Reordering(Enum):
 
     UNKNOWN = auto()
     IGNORED = auto()  # it stays the same, whichever axes are reordered
+    ROWS_IGNORED = auto()  # it stays the same if only the rows are
     # If all the axes are reordered in one way, so are those of the result. A number stays the same.
     FOLLOWS_ALL_AXES = auto()
+
+
+class SearchLimit(NamedTuple):
+    """How long the search makes one axis of one operand. A length that is typed may be more.
+
+    Draws from a law repeat its atoms, and a `product` has many atoms in few dimensions. Such an
+    operand costs less for its length, and has the limit `most_if_derived`.
+    """
+
+    operand: int
+    axis: int
+    what: str
+    most: int
+    most_if_derived: int
 
 
 class Theorem(NamedTuple):
@@ -174,6 +189,7 @@ class ArrayOperation(Operation):
     work: Callable[..., float] | None = None  # for one case, in entries, from its float operands
     error: Callable[..., Any] | None = None  # the scale of its rounding, from its float operands
     largest: tuple[int, ...] = ()  # the limits on the lengths of its first operand, if it has any
+    searched: tuple[SearchLimit, ...] = ()
     first_step: "ArrayOperation | None" = None
     allows_infinity: bool = False
     reordering: Reordering = Reordering.UNKNOWN

@@ -79,6 +79,7 @@ class FloatClaim(Setting):
         self.is_costly |= any(
             isinstance(x, OverKind)
             or (isinstance(x, Apply) and bool(getattr(x.operation, "largest", ())))
+            or (isinstance(x, Apply) and bool(getattr(x.operation, "searched", ())))
             for x in nodes
             if x not in self.of_arrays_alone
         )

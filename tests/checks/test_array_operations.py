@@ -72,6 +72,8 @@ def cases(entry):
         operands = [drawn(axes, seed) for axes in entry.takes]
         if entry.name == "svm_margin":
             operands[1] = np.array([Fraction(1), Fraction(-1), Fraction(1)])
+        if entry.name == "worst error":
+            operands[2] = np.array([Fraction(1, 2), Fraction(1, 3), Fraction(1, 6)])
         with suppress(Undefined, Undecided):
             found.append((operands, value(entry, operands)))
     assert len(found) == 6 if entry.domain == EVERYWHERE else len(found) >= 3
@@ -120,6 +122,6 @@ def test_what_reordering_its_operand_does(entry, order):
             moved = value(entry, [along_all_axes(first), *rest])
             assert moved == pytest.approx(along_all_axes(found), rel=ROUNDING)
         else:
-            for axis in range(first.ndim):
+            for axis in range(1 if entry.reordering is Reordering.ROWS_IGNORED else first.ndim):
                 moved = value(entry, [first.take(order, axis), *rest])
                 assert moved == pytest.approx(found, rel=ROUNDING)

@@ -10,7 +10,7 @@ from margincheck.checks import conjecture, operations
 from margincheck.checks.gradients.compiling import Compiler
 from margincheck.checks.gradients.operation_steps import gradients_of
 from margincheck.checks.gradients.program import NoGradient, Program
-from margincheck.checks.operations import fitted_functions, function_values
+from margincheck.checks.operations import fitted_functions, function_values, learning
 from margincheck.checks.operations.entry import ArrayOperation, Whole
 from margincheck.checks.search.float_claim import FloatClaim
 
@@ -22,13 +22,14 @@ SHAPED = {"a part", "in rows", "a block", "squares of blocks", "as weights"}
 WITH_GRADIENTS = [x for x in operations.ALL if any(gradients_of(x)) and x.name not in SHAPED]
 
 
-def test_only_a_labellings_margin_and_a_functions_table_lack_a_gradient():
+def test_only_a_labellings_margin_a_functions_table_and_learning_lack_a_gradient():
     moving = (
         x for x in operations.ALL if x.whole is not Whole.ALWAYS and getattr(x, "operands", 1) != 0
     )
     lacking = (each for each in moving if not gradients_of(each))
     on_tables = [*function_values.ENTRIES, *fitted_functions.ENTRIES]
-    assert [x.name for x in lacking if x not in on_tables] == ["svm_margin"]
+    known = [*on_tables, *learning.ENTRIES]
+    assert [x.name for x in lacking if x not in known] == ["svm_margin"]
 
 
 def operands_for(operation, rng):

@@ -9,6 +9,7 @@ from itertools import islice
 import numpy as np
 
 from margincheck.checks.language.outcomes import Status
+from margincheck.checks.language.sizes import limit_of_learning
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.tally import Tally
 from margincheck.theory.errors import InvalidInput
@@ -68,6 +69,7 @@ def _draw_cases(tally: Tally, budget: Budget, seed: int, is_called_off: Callable
     wanted = tally.cases + budget.cases
     shrink_checks = 0
     crashes: list[Exception] = []
+    past_a_limit = limit_of_learning(tally.claim)
 
     def check(drawn: object) -> None:
         nonlocal shrink_checks
@@ -79,6 +81,8 @@ def _draw_cases(tally: Tally, budget: Budget, seed: int, is_called_off: Callable
             case = tally.domain.read(drawn, tally.variables)
             if name := tally.domain.misfit(case):
                 raise InvalidInput(f"the strategy of {tally.domain.name} drew an invalid {name}")
+            if tally.domain.admits_all and past_a_limit(tally.domain.sizes(case)):
+                return
             status = tally.check(case).status
         except Exception as error:
             # A crash is not a counterexample, so Hypothesis must not take it for one.
