@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from margincheck.checks.extrema.expressions import Unshown
-from margincheck.checks.formula import laws, quantifiers, recurrences, summing, tail_sums
+from margincheck.checks.formula import laws, marginals, quantifiers, recurrences, summing, tail_sums
 from margincheck.checks.formula.known_laws import BINOMIAL
 from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.tails import Q, Tail, tail_of
@@ -442,6 +442,8 @@ class Evaluation:
             return tail_sums.listed_probability(
                 *summing.totals(atoms, weights, int(draws)), *self._in_q(tail)
             )
+        if marginals.is_entry_by_entry(node) and (table := self._weights_of(node)) is not None:
+            return self._mean_of_each_entry(node, table)
         terms, (whole, outcomes) = [], self._weighted_outcomes(node)
         with closing(outcomes):
             for share in outcomes:
@@ -451,6 +453,32 @@ class Evaluation:
                     terms.append(share)
         total = folded(add, terms) if shape_of(node) else exact_numbers.total([Fraction(0), *terms])
         return exact_numbers.product([total, Fraction(1, whole)])
+
+    def _weights_of(self, node: Chance) -> Exacts | None:
+        """A row of probabilities for each independent entry of its draw, if those are rational."""
+        table = self._plain(marginals.table_of_weights(node))
+        return table / table.sum(axis=1, keepdims=True) if arrays.is_rational(table) else None
+
+    def _mean_of_each_entry(self, node: Chance, weights: Exacts) -> Exacts:
+        (entries, atoms), terms = weights.shape, []
+        for choice in range(atoms):
+            position = marginals.joint_position([choice] * entries, atoms)
+            with self.binding({node.randoms[0]: (position,)}):
+                terms.append(self.value(node.body) * weights[:, choice])
+        return folded(add, terms)
+
+    def _outcomes_of_one_entry(self, node: Chance) -> list[summing.Weighted] | None:
+        """Enough outcomes for a P or an E that reads just one of several independent entries."""
+        place = marginals.only_place_read(node)
+        # A place has no value here if it is the unknown of an `all` over a kind.
+        if place is None or not self._bound.keys() >= set(place.unbound):
+            return None
+        if (weights := self._weights_of(node)) is None:
+            return None
+        with suppress(Undefined):
+            if (entry := exact_numbers.whole_number(self.value(place), 1)) <= len(weights):
+                return [((at,), x) for at, x in marginals.outcomes_of_entry(weights, entry - 1)]
+        return None
 
     def outcomes(self, node: Chance) -> Generator[Exact, None, None]:
         """Gives the random names each of their outcomes in turn, and yields its probability."""
@@ -463,7 +491,10 @@ class Evaluation:
 
     def _weighted_outcomes(self, node: Chance) -> tuple[int, Generator[Exact, None, None]]:
         """The sum of the outcomes' weights, and a generator that binds each and yields its own."""
-        each = (summing.exact_outcomes(node, random, self._plain) for random in node.randoms)
+        if (few := self._outcomes_of_one_entry(node)) is not None:
+            each = [(few, 1)]
+        else:
+            each = [summing.exact_outcomes(node, random, self._plain) for random in node.randoms]
         outcomes, wholes = zip(*each, strict=True)
 
         def bound() -> Generator[Exact, None, None]:

@@ -17,6 +17,7 @@ from margincheck.checks.extrema import questions
 from margincheck.checks.extrema.bounds import EMPTY, UNKNOWN, Bounds, over_all
 from margincheck.checks.extrema.conditions import Point, every, value_at
 from margincheck.checks.extrema.expressions import Unshown
+from margincheck.checks.formula import moment_bounds
 from margincheck.checks.formula.expansion import Expansion
 from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.small_numbers import small_numbers
@@ -49,6 +50,9 @@ def settled(evaluation: "Evaluation", node: OverKind) -> Settled:
     nest = _Nest(evaluation, node)
     if (listed := nest.every_value()) is not None:
         return nest.settled_among(listed, are_all=True)
+    if (bound := moment_bounds.moment_bound_in(node)) is not None:
+        with suppress(Undefined, Undecided):
+            return nest.settled_as_a_moment_bound(bound)
     with suppress(Unshown):
         return nest.settled_in_general()
     return nest.settled_among(nest.small_values(), are_all=False)
@@ -128,6 +132,18 @@ class _Nest:
     def _settles(self) -> bool:
         return self._evaluation.decides([self._body]) is (self._word == "any")
 
+    def settled_as_a_moment_bound(self, bound: moment_bounds.MomentBound) -> Settled:
+        if (point := moment_bounds.point_of_failure(self._evaluation, bound)) is None:
+            return Settled(False)
+        return self._settled_by({self._binders[0].index: point})
+
+    def _settled_by(self, witness: Choices) -> Settled:
+        """The evaluator has the last word on a witness."""
+        found = self.settled_among(iter([witness]), are_all=False)
+        if not found.is_settled:
+            raise Unshown("a witness is not borne out")
+        return found
+
     def settled_in_general(self) -> Settled:
         expansion = self._expansion()
         if (allowed := expansion.opened(self._binders)) is False:
@@ -140,11 +156,7 @@ class _Nest:
             return Settled(False)
         if not (point and all(isinstance(each, Fraction) for each in point.values())):
             return Settled(True)
-        # The evaluator has the last word on a witness.
-        found = self.settled_among(iter([self._at(expansion, point)]), are_all=False)
-        if not found.is_settled:
-            raise Unshown("a witness is not borne out")
-        return found
+        return self._settled_by(self._at(expansion, point))
 
     def _expansion(self) -> Expansion:
         for each in self._binders:

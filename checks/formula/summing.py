@@ -107,6 +107,8 @@ def exact_outcomes(
         if is_multiset
         else product(possible, repeat=int(draws))
     )
+    if draws == 1:
+        return [((position,), odds[position]) for position in possible], sum(odds)
     found: list[Weighted] = []
     for chosen in choices:
         counts = Counter(chosen)
@@ -153,7 +155,7 @@ def _as_wholes(values: Sequence[Exact]) -> tuple[list[int], Fraction]:
     if len(fractions) < len(values):
         raise Undefined("a law whose atoms or weights are not rational")
     scale = math.lcm(*(each.denominator for each in fractions))
-    return [int(each * scale) for each in fractions], Fraction(1, scale)
+    return [each.numerator * (scale // each.denominator) for each in fractions], Fraction(1, scale)
 
 
 def _of_trials(trials: int, chance: Exact, entries: int) -> tuple[list[Weighted], int]:

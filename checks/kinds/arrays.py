@@ -176,10 +176,20 @@ class VectorSpace(Space):
 
     def scaled(self, values: Floats) -> Floats:
         """Leaves the values as they are, normalises them, or gives them any magnitude."""
-        sizes = np.abs(values)
-        power = 10.0 ** self.rng.integers(-_ORDERS_OF_MAGNITUDE, _ORDERS_OF_MAGNITUDE + 1)
-        units = [1, 1, sizes.max(), sizes.sum(), np.linalg.norm(sizes), self.ratio(), power]
-        return values / (self.pick([*units, 1 / self.ratio()]) or 1)
+        match self.below(8):
+            case 0 | 1:
+                unit = 1.0
+            case 2:
+                unit = np.abs(values).max()
+            case 3:
+                unit = np.abs(values).sum()
+            case 4:
+                unit = float(np.linalg.norm(values))
+            case 5 | 6:
+                unit = self.ratio() ** self.pick([1, -1])
+            case _:
+                unit = 10.0 ** self.pick(range(-_ORDERS_OF_MAGNITUDE, _ORDERS_OF_MAGNITUDE + 1))
+        return values / (unit or 1)
 
     def mutate(self, array: Floats, size: int) -> Floats:
         values = array.copy()
@@ -243,7 +253,7 @@ class VectorSpace(Space):
         return self.projected(values)
 
     def pattern(self, size: int) -> Floats:
-        match self.rng.integers(10):
+        match self.below(10):
             case 0:
                 return self.rng.normal(size=size)
             case 1:
@@ -255,9 +265,17 @@ class VectorSpace(Space):
             case 3:
                 return np.eye(1, size, self.pick([0, size - 1, self.rng.integers(size + 1)]))[0]
         values = self.falling(size)
-        values = self.pick([values, values[::-1], self.rng.permutation(values)])
-        alternating, anyhow = (-1.0) ** np.arange(size), self.rng.choice([-1, 1], size)
-        return values * self.pick([1, 1, 1, -1, alternating, anyhow]) + 0.0
+        values = (
+            self.rng.permutation(values) if self.chance(1 / 3) else values[:: self.pick([1, -1])]
+        )
+        match self.below(6):
+            case 0:
+                values = -values
+            case 1:
+                values = values * (-1.0) ** np.arange(size)
+            case 2:
+                values = np.where(self.rng.random(size) < 0.5, values, -values)
+        return values + 0.0
 
 
 class MatrixSpace(VectorSpace):
@@ -266,7 +284,7 @@ class MatrixSpace(VectorSpace):
 
     def _shaped(self, rows: int, columns: int) -> Floats:
         vector, shape = self.pattern, (rows, columns)
-        match self.rng.integers(11):
+        match self.below(11):
             case 0:
                 return np.eye(rows, columns, self.pick([0, 0, 1])) * self.pick([1, vector(columns)])
             case 1:
@@ -286,4 +304,6 @@ class MatrixSpace(VectorSpace):
                 return (left * vector(shared)) @ right.T
         values = self.rng.normal(size=shape)
         lengths = np.linalg.norm(values, axis=1, keepdims=True)
-        return values * self.pick([1, 1 / lengths, vector(rows)[:, None], vector(columns)])
+        if self.chance(0.5):
+            return values * self.pick([1, 1 / lengths])
+        return values * (vector(rows)[:, None] if self.chance(0.5) else vector(columns))

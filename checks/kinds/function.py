@@ -1,5 +1,6 @@
 """Any function of a number or a vector. The search draws those of theory/piecewise, as tables."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -147,7 +148,7 @@ class FunctionSpace(Space):
 
     def _numbers(self, shape: Sequence[int]) -> Floats:
         if self.chance(0.5):
-            return self.rng.integers(-2, 3, shape).astype(float)
+            return np.floor(5 * self.rng.random(shape)) - 2
         return self.rng.normal(size=shape)
 
     def _row(self, unit: float, *, is_kinked: bool) -> Floats:
@@ -171,35 +172,38 @@ class FunctionSpace(Space):
         return row
 
     def _knots(self) -> Floats:
-        count = self.rng.integers(1, KNOTS + 1)
-        near = np.exp(self.rng.normal()) * np.cumprod(
-            [1, *(1 + self.rng.exponential(size=KNOTS - 1))]
-        )
-        options = [
-            [0.0],
-            [-near[0], near[0]],
-            near[:2],
-            near[:2],
-            [*near[:2], *-near[:2]],
-            [0.0, *near[: count - 1] * self.rng.choice([-1, 1], count - 1)],
-            self._numbers([int(count)]),
-        ]
-        return np.sort(np.array(self.pick(options)) * self.pick([1, -1]))
+        count = 1 + self.below(KNOTS)
+        near = [math.exp(self.rng.normal())]
+        while len(near) < KNOTS:
+            near.append(near[-1] * (1 + self.rng.exponential()))
+        match self.below(7):
+            case 0:
+                knots = [0.0]
+            case 1:
+                knots = [-near[0], near[0]]
+            case 2 | 3:
+                knots = near[:2]
+            case 4:
+                knots = [near[0], near[1], -near[0], -near[1]]
+            case 5:
+                knots = [0.0, *(each * self.pick([1, -1]) for each in near[: count - 1])]
+            case _:
+                knots = self._numbers([count]).tolist()
+        return np.sort(np.array(knots) * self.pick([1, -1]))
 
     def _curvatures(self, count: int) -> Floats:
-        turns = np.arange(count) % 2
-        options = [
-            turns,
-            1 - turns,
-            1 - turns,
-            self.rng.integers(2, size=count),
-            self.rng.random(count),
-        ]
-        options += [
-            np.full(count, self.pick([0, 1, 1, -1, self.rng.random()])),
-            self._numbers([int(count)]),
-        ]
-        return 1.0 * self.pick(options)
+        match self.below(7):
+            case 0:
+                return np.arange(count) % 2.0
+            case 1 | 2:
+                return 1 - np.arange(count) % 2.0
+            case 3:
+                return np.rint(self.rng.random(count))
+            case 4:
+                return self.rng.random(count)
+            case 5:
+                return np.full(count, float(self.pick([0, 1, 1, -1, self.rng.random()])))
+        return self._numbers([count])
 
     def mutate(self, array: Floats, size: int) -> Floats:
         table, row = array.copy(), self.rng.integers(size)

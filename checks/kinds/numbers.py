@@ -183,9 +183,10 @@ def from_free(kind: Real | Integer, free: Floats | float) -> Floats:
 def _between(
     low: Fraction | float | None, high: Fraction | float | None, free: Floats | float
 ) -> Floats:
-    distance = np.exp(np.clip(free, -60, 60))
+    free = np.minimum(np.maximum(free, -60), 60)  # `clip` takes several times as long
     if low is None:
-        return np.sinh(np.clip(free, -60, 60)) if high is None else float(high) - distance
+        return np.sinh(free) if high is None else float(high) - np.exp(free)
+    distance = np.exp(free)
     if high is None:
         return float(low) + distance
     return float(low) + float(high - low) / (1 + 1 / distance)

@@ -125,25 +125,33 @@ class Space(ABC):
         return 32
 
     def pick(self, options: Sequence[Any] | np.ndarray) -> Any:
-        return options[int(self.rng.integers(len(options)))]
+        return options[self.below(len(options))]
+
+    def below(self, count: int) -> int:
+        """Draws a whole number from 0 to `count` − 1. NumPy's `integers` takes far longer."""
+        return int(self.rng.random() * count)
+
+    def between(self, low: float, high: float) -> float:
+        """Draws as NumPy's `uniform` does, in less time."""
+        return low + (high - low) * self.rng.random()
 
     def chance(self, probability: float) -> bool:
         return bool(self.rng.random() < probability)
 
     def ratio(self) -> float:
         """A factor above 1: small and whole, barely above 1, or anything up to a thousand."""
-        match self.rng.integers(4):
+        match self.below(4):
             case 0:
-                return float(self.rng.integers(2, 10))
+                return float(2 + self.below(8))
             case 1:
-                return float(1 + 10 ** self.rng.uniform(-2, 0))
-        return float(10 ** self.rng.uniform(0, 3))
+                return 1 + 10 ** self.between(-2, 0)
+        return 10 ** self.between(0, 3)
 
     def falling(self, size: int) -> Floats:
         """Values from the largest down: flat, with a few levels, decaying, or random."""
         index = np.arange(size, dtype=float)
         values: Floats
-        match self.rng.integers(9):
+        match self.below(9):
             case 0:
                 values = np.ones(size)
             case 1 | 2 | 3:
@@ -172,7 +180,7 @@ class Space(ABC):
     def _count(self, size: int) -> int:
         """Draws a count from 1 to `size`. A few, nearly all, and any are equally likely."""
         few = int(size ** self.rng.random())
-        return int(self.pick([few, size + 1 - few, self.rng.integers(1, size + 1)]))
+        return int(self.pick([few, size + 1 - few, 1 + self.below(size)]))
 
     def rotation(self, size: int) -> Floats:
         """The identity, a slight turn or any, so that matrices built on it often commute."""

@@ -4,8 +4,7 @@ A law of the second sort is given by two matrices, with a row for each entry: th
 takes, and their weights. Its own atoms are all the ways to choose one value from each row.
 """
 
-import math
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 
@@ -20,7 +19,6 @@ from margincheck.checks.operations.entry import (
     unchanged,
 )
 from margincheck.checks.operations.exact_numbers import Undefined
-from margincheck.theory.arithmetic import arrays
 from margincheck.theory.arithmetic.algebraic import Exact
 from margincheck.theory.arithmetic.arrays import Exacts
 from margincheck.theory.arithmetic.rational import Floats
@@ -52,14 +50,19 @@ def _chosen(table: np.ndarray, count: object = None) -> np.ndarray:
     return table[..., np.arange(table.shape[-2]), _choices(table)]
 
 
-def _exact_atoms(table: Exacts, count: Exact) -> Exacts:
+def _require_few_atoms(count: Exact) -> None:
     if count > MAX_JOINT_ATOMS:
         raise Undecided(f"a law with independent entries is limited to {MAX_JOINT_ATOMS} atoms")
+
+
+def _exact_atoms(table: Exacts, count: Exact) -> Exacts:
+    _require_few_atoms(count)
     return _chosen(table)
 
 
 def _exact_joint_weights(table: Exacts, count: Exact) -> Exacts:
-    return arrays.array([math.prod(row) for row in _exact_atoms(table, count)])
+    _require_few_atoms(count)
+    return reduce(np.multiply.outer, table).ravel()
 
 
 def _gradient_of_atoms(upstream: Floats, result: Floats, table: Floats, count: Floats) -> Floats:

@@ -1,11 +1,12 @@
 """Work that runs elsewhere, and what comes back if it cannot finish."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from functools import partial
 from typing import Generic, TypeAlias, TypeVar
 
+from margincheck.checks.running.stopping import was_interrupted
 from margincheck.theory.errors import MargincheckError
 
 Answer = TypeVar("Answer")
@@ -38,6 +39,14 @@ class Stopped(Generic[Answer]):
 OnDone: TypeAlias = Callable[[int, Answer | Stopped[Answer]], object]
 
 
+@dataclass(frozen=True)
+class Waiting(Generic[Answer]):
+    """A job that is made once those at the positions that it `needs` are done."""
+
+    job: Callable[[], Job[Answer]]
+    needs: Collection[int] = ()
+
+
 class WorkerDied(MargincheckError):
     """Work was lost twice, and nothing can stand in for its answer."""
 
@@ -55,6 +64,21 @@ class Workers:
         A job is stopped after `seconds`, and all are after Ctrl-C. An exception is raised here.
         """
         raise NotImplementedError
+
+    def each_when_ready(
+        self, jobs: Sequence[Waiting[Answer]], on_done: OnDone[Answer], seconds: float | None = None
+    ) -> None:
+        """As `each`. By default they run in waves, and a wave waits for all of the one before."""
+        done: set[int] = set()
+
+        def finish(wave: Sequence[int], place: int, answer: Answer | Stopped[Answer]) -> None:
+            done.add(wave[place])
+            on_done(wave[place], answer)
+
+        left = list(range(len(jobs)))
+        while not was_interrupted() and (wave := [x for x in left if done >= set(jobs[x].needs)]):
+            left = [x for x in left if x not in wave]
+            self.each([jobs[x].job() for x in wave], partial(finish, wave), seconds)
 
     def map(self, calls: Sequence[Callable[[], Answer]]) -> list[Answer]:
         answers: dict[int, Answer] = {}

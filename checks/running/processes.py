@@ -3,6 +3,7 @@
 The pools of joblib and of the standard library can neither end one task nor lose one process.
 """
 
+import gc
 import multiprocessing
 import os
 import pickle
@@ -14,17 +15,29 @@ import traceback
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
+from itertools import islice
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
 import cloudpickle
 
 from margincheck.checks.forking import START_METHOD, end_with_parent
-from margincheck.checks.running.jobs import Answer, Cause, Job, News, OnDone, Stopped, Workers
+from margincheck.checks.running.jobs import (
+    Answer,
+    Cause,
+    Job,
+    News,
+    OnDone,
+    Stopped,
+    Waiting,
+    Workers,
+)
 from margincheck.checks.running.stopping import SIGNALS, was_interrupted
 from margincheck.theory.errors import MargincheckError
 
 _POLL_SECONDS = 0.1
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 class _Worker:
@@ -63,12 +76,20 @@ class Processes(Workers):
     def each(
         self, jobs: Sequence[Job[Answer]], on_done: OnDone[Answer], seconds: float | None = None
     ) -> None:
-        waiting, retried = deque(range(len(jobs))), set()
+        self.each_when_ready([Waiting(partial(_itself, job)) for job in jobs], on_done, seconds)
+
+    def each_when_ready(
+        self, jobs: Sequence[Waiting[Answer]], on_done: OnDone[Answer], seconds: float | None = None
+    ) -> None:
+        """A worker that is free takes the first job that is ready."""
+        waiting, retried, done = deque(range(len(jobs))), set[int](), set[int]()
         try:
             with suppress(KeyboardInterrupt):
                 while (waiting or self._busy()) and not was_interrupted():
-                    while waiting and len(self._busy()) < self.count:
-                        self._begin(waiting[0], jobs[waiting.popleft()])
+                    ready = (x for x in waiting if done.issuperset(jobs[x].needs))
+                    for position in list(islice(ready, self.count - len(self._busy()))):
+                        waiting.remove(position)
+                        self._begin(position, jobs[position].job())
                     wait([worker.pipe for worker in self._busy()], _POLL_SECONDS)
                     for position, answer in self._finished(seconds):
                         died = isinstance(answer, Stopped) and answer.cause is Cause.DIED
@@ -77,6 +98,7 @@ class Processes(Workers):
                             waiting.appendleft(position)
                         else:
                             on_done(position, answer)
+                            done.add(position)
             for worker in self._busy():
                 on_done(worker.position or 0, Stopped(Cause.INTERRUPTED, worker.draft))
         finally:
@@ -138,7 +160,15 @@ class Processes(Workers):
                 yield position, Stopped(cause, worker.draft)
 
 
+def _itself(job: Job[Answer]) -> Job[Answer]:
+    return job
+
+
 def _serve(pipe: Connection) -> None:
+    # The libraries' objects last as long as the worker. Looking through them for garbage again and
+    # again would take a tenth of its time.
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     # A signal reaches every process of a terminal or a CI job, and only the parent acts on it.
     for number in SIGNALS:
         signal.signal(number, lambda *_: None)

@@ -19,7 +19,7 @@ from margincheck.checks.model.evidence import Dossier
 from margincheck.checks.model.result import Result
 from margincheck.checks.model.statistical import StatisticalClaim
 from margincheck.checks.orders.refuting import NegativeBound
-from margincheck.checks.running.jobs import Cause, Job, Keep, Stopped, Workers
+from margincheck.checks.running.jobs import Cause, Job, Keep, Stopped, Waiting, Workers
 from margincheck.checks.running.selection import Reference
 from margincheck.checks.running.stopping import was_interrupted
 from margincheck.checks.running.workers import GRACE_SECONDS
@@ -32,7 +32,6 @@ from margincheck.checks.verdicts.false_alarms import false_alarm_of_each
 from margincheck.checks.verdicts.foundations import resolved, used_claims, with_refuted_bases
 from margincheck.checks.verdicts.lemmas import (
     for_a_lemma,
-    in_waves,
     is_used,
     lemmas_under,
     verdicts_for,
@@ -164,9 +163,14 @@ def run(
         given = _Given(saved, verdicts, claim in used or is_used(claim))
         return partial(_in_a_worker, places[claim], settings, given)
 
-    def take(wave: Sequence[Statement]) -> None:
+    def take(whole: Sequence[Statement]) -> None:
+        position = {claim: place for place, claim in enumerate(whole)}
+        jobs = [
+            Waiting(partial(job_for, claim), [position[x] for x in used_claims(claim).values()])
+            for claim in whole
+        ]
         limit = settings.seconds and settings.seconds + GRACE_SECONDS
-        pool.each(list(map(job_for, wave)), lambda place, x: finish(wave[place], x), limit)
+        pool.each_when_ready(jobs, lambda place, x: finish(whole[place], x), limit)
 
     # A worker takes a whole claim. A long study of the catalogue shares out its trials instead.
     are_long = pool.count > 1 and (
@@ -175,12 +179,11 @@ def run(
     studies = [claim for claim in chosen.values() if isinstance(claim, StatisticalClaim)]
     is_unhurried = are_long and settings.seconds is None
     shared = [each for each in studies if is_unhurried and places[each].path is None]
-    # The longest go first, so that no worker is left alone with one at the end.
-    whole = [each for each in dict.fromkeys([*studies, *places]) if each not in shared]
+    # The longest go first, and then the lemmas, so that no worker is left alone at the end.
+    lemmas = [each for each in places if each in used]
+    whole = [each for each in dict.fromkeys([*studies, *lemmas, *places]) if each not in shared]
     with suppress(KeyboardInterrupt):
-        for wave in in_waves(whole):
-            if not was_interrupted():
-                take(wave)
+        take(whole)
         for study in shared:
             if not was_interrupted():
                 finish(study, _guarded(study, settings, _Given(), pool=pool))

@@ -13,11 +13,14 @@ _LARGEST = 10**18
 class Budget:
     cases: int  # distinct cases from Hypothesis that are to meet the premises
     searched: float  # cases that the optimiser may evaluate in floats
+    small_cases: int = 750  # of small whole numbers, for each small shape
     max_points: int = 16
     max_eigenvalues: int = 64
     deadline: float = math.inf
     max_size: int | None = None  # if given, no case is larger, and long ones grow to it
     stops_at_proof: bool = False  # someone is waiting, so a proof ends the search
+    is_settled: bool = False  # a proof is in hand, so no climb or trend seeks out large sizes
+    fuller: "Budget | None" = None  # for a second search, if too few cases meet the premises
     tries_methods: bool = False  # the prover does all that it can, though no proof is asked for
     proves_first: bool = False  # the prover does not wait for the search to have a head start
     seeks_the_worst: bool = False  # a counterexample should fail by much, and need not be simple

@@ -73,6 +73,10 @@ class ConstructedTally(Tally):
         self.variables = {name: claim.over.variables[name] for name in original.variables}
         self._original, self._change = original, change
 
+    @property
+    def of_the_verdict(self) -> Tally:
+        return self._original.of_the_verdict
+
     def _decide(self, case: Case) -> Outcome:
         try:
             return self._original.check(

@@ -58,9 +58,10 @@ class Examiner:
         keeps_to_share &= not self._is_short_of_cases
         if keeps_to_share and self._has_had_its_share:
             return
-        for candidate in self._worth_checking(ranked):
+        for candidate, is_for_the_count in self._worth_checking(ranked):
             spent, work = self._solver.spent, self._tally.work
-            self.check_plainly(candidate)
+            if not (is_for_the_count and self._counts_as_it_is(candidate)):
+                self.check_plainly(candidate)
             self._on_passes += self._solver.spent - spent + self._tally.work - work
             if keeps_to_share and self._has_had_its_share:
                 return
@@ -78,8 +79,11 @@ class Examiner:
     def _has_had_its_share(self) -> bool:
         return self._on_passes > _SHARE * self._solver.spent + _HEAD_START
 
-    def _worth_checking(self, ranked: Sequence[Candidate]) -> Iterator[Candidate]:
-        """Yields the first of a new size, one now and then, and more while cases are wanted."""
+    def _worth_checking(self, ranked: Sequence[Candidate]) -> Iterator[tuple[Candidate, bool]]:
+        """Yields the first of a new size, one now and then, and more while cases are wanted.
+
+        With each comes whether it is one of those last.
+        """
         sketch, tally = ranked[0].sketch, self._tally
         size, is_cheap = sketch.size, True
         if self._costs_alike:
@@ -104,14 +108,27 @@ class Examiner:
         ties = [c for c in ranked if TIE_BAND < c.score <= PROMISING]
         candidate = self._space.pick(ties) if ties else ranked[0]
         if (is_first or is_due) and self.is_new(candidate):
-            yield candidate
+            yield candidate, False
         if not is_cheap:
             return
         # Where Hypothesis seldom meets the premises, the cases have to come from here.
-        wanted = self._budget.cases / (2 if self._costs_alike or self._budget.stops_at_proof else 1)
         for candidate in ranked[: 6 if self._costs_alike else A_BATCH // 2]:
-            if tally.nontrivial < wanted and tally.simplest is None and self.is_new(candidate):
-                yield candidate
+            if self._wants_cases and tally.simplest is None and self.is_new(candidate):
+                yield candidate, True
+
+    @property
+    def _wants_cases(self) -> bool:
+        tally, wanted = self._tally.of_the_verdict, self._budget.cases
+        if tally.nontrivial < wanted / 2:
+            return True
+        return tally.cases < wanted and not (self._costs_alike or self._budget.stops_at_proof)
+
+    def _counts_as_it_is(self, candidate: Candidate) -> bool:
+        """Checks one rounding, with no numbers fitted afresh. Says whether it was a new case."""
+        tally = self._tally.of_the_verdict
+        before, case = tally.cases, next(islice(self._rounder.as_it_is(candidate), 1, None))
+        self._status(case, candidate)
+        return tally.cases > before
 
     def check_if_affordable(self, candidate: Candidate) -> None:
         price = self._price(candidate)

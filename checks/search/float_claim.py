@@ -106,8 +106,8 @@ class FloatClaim(Setting):
         with np.errstate(all="ignore"):
             premises: Floats | np.float64 = np.float64(1)
             for premise in self.claim.premises:
-                premises = np.minimum(premises, evaluation.slack(premise))
-            conclusion = evaluation.slack(self.claim.conclusion)
+                premises = np.minimum(premises, _kept_slack(evaluation, premise))
+            conclusion = _kept_slack(evaluation, self.claim.conclusion)
         for key, value in () if memo else evaluation.known.items():
             if node_of(key) in self.of_arrays_alone and not node_of(key).unbound:
                 memo[key] = value
@@ -116,3 +116,10 @@ class FloatClaim(Setting):
     def value(self, node: Node, values: FloatValues) -> Floats:
         with np.errstate(all="ignore"):
             return self.evaluation(values).value(node)
+
+
+def _kept_slack(evaluation: FloatEvaluation, condition: Node) -> Floats:
+    """The slack is kept with the values, so that a memo has it if it reads the arrays alone."""
+    if (condition, "slack") not in evaluation.known:
+        evaluation.known[condition, "slack"] = evaluation.slack(condition)
+    return evaluation.known[condition, "slack"]

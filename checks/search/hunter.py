@@ -126,7 +126,8 @@ class Hunter:
 
     def propose(self, effort: float) -> Iterator[None]:
         yield from self._moves(effort)
-        self._follow_trend()
+        if not self._budget.is_settled:
+            self._follow_trend()
 
     def adopt(self, sketches: Iterable[Sketch]) -> None:
         """Start from cases that did well elsewhere."""
@@ -223,6 +224,8 @@ class Hunter:
 
     def _move(self, limit: int, *, is_spent: bool) -> None:
         schedule = self.schedule
+        if is_spent and self.solver.spent >= self._budget.searched:
+            schedule.hurry()
         # Where large cases are costly, small ones are not kept waiting for them.
         grows = schedule.is_growing and (schedule.costs_alike or is_spent or schedule.may_grow)
         move = 0 if grows else self._rng.random() * (_WALKS if self.is_smooth else 1)
@@ -254,7 +257,10 @@ class Hunter:
         spent, self._followed = self.solver.spent, start
         last = trend.follow(start, self._enlarged)
         self.is_closing = last.sketch.size >= self.schedule.limit and not self.schedule.is_complete
-        if last.score <= 0 or not self.examiner.confirms(last):
+        if last.score > 0 and not self._budget.is_timed and self.examiner.is_costly(last):
+            # No clock would stop the checks of all its roundings, which may take minutes.
+            self.examiner.confirms_as_it_is(last)
+        elif last.score <= 0 or not self.examiner.confirms(last):
             self.examiner.check_if_affordable(last)
         self.solver.spent = spent
 

@@ -19,7 +19,7 @@ from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.constructions import constructed
 from margincheck.checks.search.float_claim import FloatClaim
 from margincheck.checks.search.hunter import Hunter, can_hunt, with_efforts
-from margincheck.checks.search.profiles import GLANCE
+from margincheck.checks.search.profiles import GLANCE, QUICK
 from margincheck.checks.search.proposers import Proposer, constructed_cases
 from margincheck.checks.search.proposers.corners import Corners
 from margincheck.checks.search.proposers.drawn import Drawn
@@ -48,6 +48,7 @@ _BEFORE_DRAWS_A_SECOND = 2500  # at most, for each second that is left
 _SEQUENCES_SHARE = 1 / 6  # of the optimiser's work so far; laws on two atoms get all of it again
 _FUNCTIONS_SHARE = 4  # the same, for an iteration on many functions
 _FOR_SCOUTING = 1000  # a budget of fewer cases than this has no time for a climb at each size
+_ROUNDS_FOR_CASES = 3  # each of half the budget, for as long as too few cases met the premises
 _NEAR_LIMIT = 0.9  # a case is at the limit from this share of the largest size that was checked
 _SECONDS_BETWEEN_REPORTS = 0.2
 _SLACK_DIGITS = 9  # if two slacks agree to this many digits, the smaller case counts as closer
@@ -237,7 +238,7 @@ class Investigation:
         hunter, budget = self.hunter, self.budget
         lists: list[Proposer] = [self._corners] if self.may_roam else []
         if hunter:
-            lists.append(small_cases := SmallCases(hunter))
+            lists.append(small_cases := SmallCases(hunter, budget.small_cases))
             yield small_cases, self._first_turn
             yield from self._scouting()
         if hunter and budget.stops_at_proof:
@@ -257,8 +258,12 @@ class Investigation:
             yield from self._rounds(lists, min(until, _BEFORE_DRAWS_A_SECOND * budget.seconds_left))
         is_cheap = hunter and (hunter.schedule.costs_alike or is_sampled(self.tally.claim))
         share = _DRAWS_OF_CHEAP_CASES if is_cheap else _DRAWS if hunter else 1
+        may_give_up = hunter is not None and not budget.is_timed
+        first_draws = Drawn(
+            self.tally, budget, self._seed, share, self.is_called_off, may_give_up=may_give_up
+        )
         if budget.cases:
-            yield Drawn(self.tally, budget, self._seed, share, self.is_called_off), 0
+            yield first_draws, 0
         self._construct()
         if hunter and constructed_cases.are_wanted(self.tally):
             yield constructed_cases.ConstructedCases(self.tally, self._hunters[0], budget), 0
@@ -267,6 +272,20 @@ class Investigation:
             yield LargeSamples(self._hunters[0]), 0
             yield LargeLaws(self._hunters[0]), 0
         yield from self._rounds(lists, budget.searched)
+        if budget.fuller and self._is_short_of_cases:
+            self.hunt_apart(budget.fuller)
+            return
+        if first_draws.has_given_up and self._is_short_of_cases:
+            # The optimiser has done no better at meeting the premises, so Hypothesis goes on.
+            yield Drawn(self.tally, budget, self._seed, share, self.is_called_off), 0
+        for _ in range(0 if budget.stops_at_proof or budget.is_settled else _ROUNDS_FOR_CASES):
+            if budget.cases and self._is_short_of_cases and not self.tally.is_exhausted:
+                yield from self._rounds(lists, self.spent + budget.searched / 2)
+
+    @property
+    def _is_short_of_cases(self) -> bool:
+        wanted, tally = self.budget.cases, self.tally
+        return tally.cases < wanted or tally.nontrivial < max(wanted / 4, QUICK.least_nontrivial)
 
     def _rounds(
         self, lists: Sequence[Proposer], until: float
@@ -286,8 +305,10 @@ class Investigation:
 
     def _scouting(self) -> Iterator[tuple[Proposer, float]]:
         """Each optimiser scouts once, and so this does nothing for one that has."""
-        for hunter in self._hunters if self.budget.searched >= _FOR_SCOUTING else ():
-            yield Scouting(hunter), 0
+        budget = self.budget
+        if not budget.is_settled and (budget.fuller or budget).searched >= _FOR_SCOUTING:
+            for hunter in self._hunters:
+                yield Scouting(hunter), 0
 
     @property
     def _first_turn(self) -> float:

@@ -180,6 +180,7 @@ class _State:
         self._memo: Memo = {}
         self._work_before = solver.formula.work
         self.score = self.radius = self.reals = np.empty(0)
+        self._is_flat = False  # whether the latest points of each choice all had one score
 
     def try_points(self, points: Floats) -> np.ndarray:
         batch, choices, count, _ = points.shape
@@ -198,6 +199,7 @@ class _State:
         scores = np.broadcast_to(scores, (batch, choices * count)).reshape(batch, choices, count)
         best = scores.argmax(axis=2)
         self.score = scores.max(axis=2)
+        self._is_flat = bool((scores.min(axis=2) == self.score).all())
         self.reals = points[np.arange(batch)[:, None], np.arange(choices), best]
         return best
 
@@ -213,6 +215,8 @@ class _State:
                 offsets = rng.normal(size=shape) * 10 ** rng.uniform(-1.5, 0, shape)
                 offsets[0] = 0
             best = self.try_points(self.reals[:, :, None] + self.radius[..., None, None] * offsets)
+            if self._is_flat:
+                return  # as on an identity, where a closer look shows nothing more
             # A best point at the edge means that the optimum may lie beyond it.
             at_edge = np.abs(offsets[best]).max(axis=-1) >= 1
             narrowing = 1 / 6 if dimension == 1 and not is_costly else 0.45

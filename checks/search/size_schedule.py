@@ -99,7 +99,16 @@ class SizeSchedule:
         """The largest size that the optimiser may try next. It rises if `grows` is set."""
         if grows:
             self._step += 1
-        share = min(1, self._step / self._steps)
+        return self._size_after(self._step)
+
+    def hurry(self) -> None:
+        """Leaves out steps of the growth, so that the next one about doubles the size."""
+        wanted = 2 * self.largest(grows=False)
+        while self._step + 1 < self._steps and self._size_after(self._step + 1) < wanted:
+            self._step += 1
+
+    def _size_after(self, steps: int) -> int:
+        share = min(1, steps / self._steps)
         return self.near(round(NONTRIVIAL_SIZE * (self.limit / NONTRIVIAL_SIZE) ** share))
 
     def near(self, size: int) -> int:

@@ -61,6 +61,11 @@ class Tally:
         return self.counts[Status.HOLDS] + self.counts[Status.FAILS]
 
     @property
+    def of_the_verdict(self) -> "Tally":
+        """The tally whose cases count towards a pass. That of a variant passes its own on."""
+        return self
+
+    @property
     def checked(self) -> int:
         return len(self._outcomes)
 

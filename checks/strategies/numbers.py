@@ -13,6 +13,8 @@ from hypothesis import strategies as st
 from margincheck.checks.strategies.thresholds import AROUND, margin_near
 from margincheck.theory.arithmetic.algebraic import Exact
 
+_MOST_VALUES_A_BYTE = 64  # so that each is about as likely as any other
+
 
 @cache
 def positive_rationals(largest: int = 12) -> st.SearchStrategy[Fraction]:
@@ -33,8 +35,19 @@ def scales() -> st.SearchStrategy[Fraction]:
 
 @cache
 def vectors(length: int, largest: int = 5) -> st.SearchStrategy[tuple[Fraction, ...]]:
-    entries = st.integers(-largest, largest).map(Fraction)
-    return st.lists(entries, min_size=length, max_size=length).map(tuple)
+    return _whole_entries(length, -largest, largest)
+
+
+def _whole_entries(length: int, least: int, most: int) -> st.SearchStrategy[tuple[Fraction, ...]]:
+    """Hypothesis takes long over each choice that it makes, so a whole row is one choice of bytes.
+
+    The byte 0, towards which it shrinks, stands for the entry that is nearest to 0.
+    """
+    values = [Fraction(x) for x in sorted(range(least, most + 1), key=lambda x: (abs(x), -x))]
+    if len(values) > _MOST_VALUES_A_BYTE:
+        return st.tuples(*[st.sampled_from(values)] * length)
+    choices = st.binary(min_size=length, max_size=length)
+    return choices.map(lambda row: tuple(values[byte % len(values)] for byte in row))
 
 
 def margins(threshold2: Exact, nudges: Sequence[Fraction] = AROUND) -> st.SearchStrategy[Fraction]:
@@ -95,7 +108,6 @@ def rows(length: int, low: int | None, high: int | None) -> st.SearchStrategy[tu
     """Small entries within the bounds."""
     if low is not None and high is not None:
         entries = st.fractions(low, high, max_denominator=8)
-    else:
-        least = low if low is not None else (6 if high is None else high) - 12
-        entries = st.integers(least, least + 12).map(Fraction)
-    return st.lists(entries, min_size=length, max_size=length).map(tuple)
+        return st.lists(entries, min_size=length, max_size=length).map(tuple)
+    least = low if low is not None else (6 if high is None else high) - 12
+    return _whole_entries(length, least, least + 12)

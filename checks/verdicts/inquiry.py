@@ -16,7 +16,7 @@ from margincheck.checks.model.result import Proof, Result, Verdict
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.hunter import can_hunt
 from margincheck.checks.search.investigation import Investigation
-from margincheck.checks.search.profiles import Profile
+from margincheck.checks.search.profiles import QUICK, Profile, lightened
 from margincheck.checks.search.tally import Tally
 from margincheck.checks.verdicts.false_alarms import false_alarm_of_each
 from margincheck.checks.verdicts.proofs import ProofSearch
@@ -98,6 +98,10 @@ class Inquiry(Generic[Subject]):
         budget = replace(budget, seeks_the_worst=not self.simplifies)
         if is_a_fact(claim) and _small_cases_suffice(claim) and not budget.max_size:
             budget = replace(budget, max_size=_LARGEST_OF_A_FACT)
+        # A caller that has given the profile another budget gets all of that.
+        is_brief = self.profile.is_brief and budget.searched == QUICK.budget.searched
+        if is_brief and (self.known or is_a_fact(claim)):
+            budget = replace(lightened(budget), is_settled=self.known is not None)
         if claim.expected is Verdict.REFUTED:
             budget = replace(budget, searched=budget.searched * _PERSISTENCE)
             if not can_hunt(Tally(claim)):

@@ -46,7 +46,8 @@ def from_floats(floats: Floats) -> fmpq_mat:
 
 
 def dot(left: Iterable[Fraction | int], right: Iterable[Fraction | int]) -> Fraction:
-    return Fraction(sum(a * b for a, b in zip(left, right, strict=True) if a and b))
+    terms = (to_fmpq(a) * to_fmpq(b) for a, b in zip(left, right, strict=True) if a and b)
+    return to_fraction(sum(terms, fmpq(0)))
 
 
 def transpose(matrix: Sequence[Sequence[Fraction]]) -> Matrix:
@@ -169,10 +170,15 @@ def simplest_between(lower: Fraction, upper: Fraction) -> Fraction:
         return Fraction(0)
     if upper < 0:
         return -simplest_between(-upper, -lower)
-    if math.ceil(lower) <= upper:
-        return Fraction(math.ceil(lower))
-    whole = math.floor(lower)
-    return whole + 1 / simplest_between(1 / (upper - whole), 1 / (lower - whole))
+    # The ends are a/b and c/d. Their continued fractions are followed for as long as they agree,
+    # and the last two convergents so far are p/q and r/s.
+    (a, b), (c, d) = lower.as_integer_ratio(), upper.as_integer_ratio()
+    p, q, r, s = 0, 1, 1, 0
+    while (ceiling := -(-a // b)) * d > c:
+        whole = a // b
+        a, b, c, d = d, c - whole * d, b, a - whole * b
+        p, q, r, s = r, s, whole * r + p, whole * s + q
+    return Fraction(ceiling * r + p, ceiling * s + q)
 
 
 def simplest_near(value: float | Fraction, tolerance: float) -> Fraction:

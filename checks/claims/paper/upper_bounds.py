@@ -102,6 +102,8 @@ def _study(
             _excess_at_most(axes, _NOISY_CONSTANT * size(own, epsilon), epsilon)
             for (axes, own), epsilon in product(zip(noisy, of_axes, strict=True), _NOISY_EPSILONS)
         ]
+        if size is not enough_examples and any(test.p_value == 0 for test in exact):
+            return exact  # these reject the twin, whatever its trials would show
         sizes = [size(own, _DRAWN_EPSILON) for own in of_drawn]
         if wide and faces_wide:
             examples = size(capacity(wide), _WIDE_EPSILON)

@@ -16,6 +16,7 @@ from margincheck.theory.errors import InvalidInput
 
 _DRAWS_PER_CASE = 3  # that Hypothesis may use, since some miss the premises
 _NONTRIVIAL = 1 / 4  # drawing goes on until this share of the cases is non-trivial, as `held` needs
+_SELDOM = 1 / 3  # if a lower share of them meets the premises, all those draws would be too few
 _SHRINK_CHECKS = 100  # after which our own shrinker takes over
 _MOST_ENTRIES = 150  # that one of Hypothesis's draws can hold
 _GENERATED = 4  # cases from a generator, for each that Hypothesis would have drawn
@@ -25,6 +26,7 @@ class Drawn:
     """Checks drawn cases. `share` is its part of the time that is left when its turn comes.
 
     Hypothesis cannot pause, so it asks after each case whether its turn `is_called_off`.
+    If it `may_give_up`, it does so once its first draws have seldom met the premises.
     """
 
     def __init__(
@@ -34,8 +36,12 @@ class Drawn:
         seed: int,
         share: float,
         is_called_off: Callable[[], bool],
+        *,
+        may_give_up: bool = False,
     ) -> None:
-        self._is_called_off = is_called_off
+        self._is_called_off, self._may_give_up = is_called_off, may_give_up
+        self.has_given_up = False
+        self._draws = self._cases_before = 0
         self._tally, self._budget, self._seed, self._share = tally, budget, seed, share
 
     def propose(self, effort: float) -> Iterator[None]:
@@ -48,7 +54,16 @@ class Drawn:
                 yield
         elif budget.cases and sum(map(math.prod, fixed)) <= _MOST_ENTRIES:
             seconds = (budget.deadline - time.monotonic()) * self._share
-            _draw_cases(self._tally, budget.within(seconds), self._seed, self._is_called_off)
+            self._draws, self._cases_before = 0, self._tally.cases
+            _draw_cases(self._tally, budget.within(seconds), self._seed, self._is_over)
+
+    def _is_over(self) -> bool:
+        """It is asked before each draw is checked."""
+        self._draws += 1
+        met = self._tally.cases - self._cases_before
+        if self._may_give_up and self._tally.simplest is None:
+            self.has_given_up = self._draws > self._budget.cases and met < _SELDOM * self._draws
+        return self.has_given_up or self._is_called_off()
 
 
 class _Counterexample(Exception):

@@ -16,7 +16,6 @@ from margincheck.checks.search.joint_space import Batch, JointSpace, Sketch
 from margincheck.checks.search.scalars import WORK_A_CASE
 
 _SIZES = 1, 2, 3
-_CASES = 750  # the most that are tried of each shape
 _SLOWER = 8  # the cases are this many times fewer if real numbers must be fitted to each
 _CHECKS = 6  # this many of the cases that fail in floats are checked exactly
 _MOST_SHAPES = 9
@@ -29,11 +28,12 @@ class SmallCases:
     """Each small size gets a turn of its own, as if the statement had fixed it.
 
     Each call goes on from the last, until the work on arrays has cost its `effort`.
+    It tries at `most` so many cases of each shape.
     """
 
-    def __init__(self, hunter: Hunter) -> None:
+    def __init__(self, hunter: Hunter, most: int) -> None:
         self._hunter = hunter
-        count = _CASES // (_SLOWER if hunter.solver.reals else 1)
+        count = most // (_SLOWER if hunter.solver.reals else 1)
         self._batches = _sketches(hunter.rounder.space, count)
 
     def propose(self, effort: float) -> Iterator[None]:

@@ -65,9 +65,8 @@ class _NextStep:
 
     def taken(self) -> Step:
         prover = self._inquiry.prover
-        budget = short_budget(self._claim, self._share(GLANCE, _GLANCE_SHARE))
-        glance = self._result(replace(GLANCE, budget=budget))
-        if glance.failure:
+        glance = self._glance()
+        if glance and glance.failure:
             with suppress(NoMethod):
                 prover.assume(self._statement)
             return self._refuted(glance.failure)
@@ -77,10 +76,17 @@ class _NextStep:
             return self._searched(f"the prover has no method for this: {error}")
         if lines is None:
             return self._searched(prover.obstacle)
-        if glance.suspect and (doubted := self._despite_its_proof()):
+        if glance and glance.suspect and (doubted := self._despite_its_proof()):
             prover.is_whole = False
             return doubted
         return Step(self._text, Verdict.PROVED, lines=tuple(lines))
+
+    def _glance(self) -> Result | None:
+        """A short search. The quick profile spares it the steps of a shipped proof."""
+        if self._inquiry.known and self._inquiry.profile.is_brief:
+            return None
+        budget = short_budget(self._claim, self._share(GLANCE, _GLANCE_SHARE))
+        return self._result(replace(GLANCE, budget=budget))
 
     def refuted_by(self, failure: Witness) -> Step | None:
         with suppress(InvalidInput):
