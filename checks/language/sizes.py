@@ -9,7 +9,7 @@ from typing import TypeAlias
 from margincheck.checks.formula import summing
 from margincheck.checks.formula.building import polynomial
 from margincheck.checks.formula.evaluation import Evaluation
-from margincheck.checks.formula.laws import DRAW, is_continuous
+from margincheck.checks.formula.laws import DRAW, is_continuous, is_declared
 from margincheck.checks.formula.scope import MAX_ENTRIES, MAX_SIDE
 from margincheck.checks.formula.tails import tail_of
 from margincheck.checks.formula.tree import (
@@ -17,6 +17,7 @@ from margincheck.checks.formula.tree import (
     Chance,
     Comparison,
     Node,
+    Random,
     Variable,
     applies,
     conjuncts,
@@ -33,8 +34,9 @@ from margincheck.checks.kinds.distribution import parts_of
 from margincheck.checks.language.counts import only_counted
 from margincheck.checks.model.claim import Claim, variant
 from margincheck.checks.model.domain import Case
-from margincheck.checks.operations.entry import past_its_limit
+from margincheck.checks.operations.entry import SearchLimit, past_its_limit
 from margincheck.checks.operations.exact_numbers import Undefined
+from margincheck.checks.operations.learning import FEW_ATOMS
 from margincheck.theory.errors import Undecided
 
 SizeTest: TypeAlias = Callable[[tuple[tuple[str, int], ...]], bool]
@@ -137,22 +139,30 @@ def limit_of_a_class(claim: Claim) -> Callable[[Mapping[str, int]], str]:
 
 def limit_of_learning(claim: Claim) -> Callable[[Mapping[str, int]], str]:
     """The same for the sizes to which the search keeps the words of learning."""
-    searched = [
-        (each.operands[own.operand], own)
-        for each in parts_of_type(Apply, *claim.formulas)
-        for own in getattr(each.operation, "searched", ())
-    ]
+    limits: list[tuple[Node, int, str]] = []
+    for each in parts_of_type(Apply, *claim.formulas):
+        for own in getattr(each.operation, "searched", ()):
+            operand = each.operands[own.operand]
+            limits.append(_limit_on(operand, own))
+            # Each outcome of a sample is a case of its own, so its law has few atoms too.
+            draws = (x for x in operand.unbound if isinstance(x, Random) and is_declared(x))
+            limits += [_limit_on(x.parameters[0], FEW_ATOMS) for x in draws]
+    limits = [each for each in limits if variables_in(each[0])]
 
     def limit(sizes: Mapping[str, int]) -> str:
-        for operand, own in searched:
-            length = shape_of(operand)[own.axis]
-            is_derived = operand.is_random or applies(operand, "joint atoms")
-            most = own.most_if_derived if is_derived else own.most
-            if variables_in(length) and _length(length, sizes) > most:
-                return f"learning is searched on at most {most} {own.what}"
+        for length, most, what in limits:
+            if _length(length, sizes) > most:
+                return f"learning is searched on at most {most} {what}"
         return ""
 
     return limit
+
+
+def _limit_on(operand: Node, limit: SearchLimit) -> tuple[Node, int, str]:
+    """The length that a limit is on, the most that it may be, and what it counts."""
+    is_derived = operand.is_random or applies(operand, "joint atoms")
+    most = limit.most_if_derived if is_derived else limit.most
+    return shape_of(operand)[limit.axis], most, limit.what
 
 
 def _length(node: Node, sizes: Mapping[str, int]) -> int:

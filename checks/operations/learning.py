@@ -37,6 +37,7 @@ from margincheck.theory.learning.finite import numeric, symbolic
 from margincheck.theory.learning.finite.problem import Problem
 
 _SUBJECT = "learning from a law"
+FEW_ATOMS = SearchLimit(0, 0, "atoms of a law", 5, most_if_derived=9)
 _MAX_POINTS, _MAX_ATOMS_OF_A_CLASS = 300, 16
 _A_CALL, _A_PATTERN = (
     12_000,
@@ -151,9 +152,9 @@ def _exact_ramp_complexity(points: Exacts, gamma: Exact) -> Value:
 
 @lru_cache(maxsize=4096)
 def _ramp_complexity(distinct: Matrix, places: tuple[int, ...], squared_margin: Fraction) -> Value:
-    gram = rational.scaled(rational.submatrix(distinct, places), 1 / squared_margin)
+    gram = rational.scaled(distinct, 1 / squared_margin)
     terms = []
-    for surds in ramp.contenders(gram):
+    for surds in ramp.contenders(gram, places):
         values = (base + sign * algebraic.sqrt(square) for base, sign, square in sorted(surds))
         terms.append(exact.absolute(exact.greatest(*values)))
     return exact.product([exact.total(terms), Fraction(1, len(terms) * len(places))])
@@ -161,7 +162,7 @@ def _ramp_complexity(distinct: Matrix, places: tuple[int, ...], squared_margin: 
 
 def _on_each_case(function: Callable[..., float], signature: str) -> Callable[..., Floats]:
     def guarded(*operands: Floats) -> float:
-        if not all(np.isfinite(each).all() for each in operands):
+        if not math.isfinite(sum(each.sum() if each.ndim else each for each in operands)):
             return math.nan
         try:
             return function(*operands)
@@ -277,7 +278,7 @@ def _from_0_to_1(*operands: Interval) -> Interval:
 
 def _limits_of_a_law(operand: int, *, columns: int = 5) -> tuple[SearchLimit, ...]:
     return (
-        SearchLimit(operand, 0, "atoms of a law", 5, most_if_derived=9),
+        FEW_ATOMS._replace(operand=operand),
         SearchLimit(operand, 1, "entries of an atom", columns, most_if_derived=columns),
     )
 

@@ -183,7 +183,7 @@ def test_the_bound_on_the_test_error_never_passes_a_size_that_fails():
         problem = problem_of(atoms, weights, gamma)
         for size in (1, 2, 5, 12):
             error = expectation.exact_test_error(problem, size, sums.Work(math.inf))
-            if (allowed := error - F(1, 10**6)) > problem.least_margin_loss:
+            if (allowed := error - F(1, 10**6)) >= problem.least_margin_loss:
                 horizon, passes = excess.passing_sizes(problem, allowed, 10**7)
                 assert horizon > size
                 assert not passes[size - 1 : size].any()
@@ -236,12 +236,17 @@ def test_without_any_room_the_test_error_may_never_be_small_enough():
 
     assert complexity([[2], [-2]], [F(3, 4), F(1, 4)]) == (math.inf, math.inf)
     assert complexity([[2], [-2]], [HALF, HALF]) == (1, 1)
+    # Two kept sets are best, and only one errs as much as it loses. Each wins half of the time.
+    assert complexity([[1], [-3], [3], [0]], [F(1, 4)] * 4) == (2, 2)
 
 
 @pytest.mark.parametrize("seed", range(12))
 def test_the_ramp_complexity_is_that_of_a_fine_grid(seed):
     rng = random.Random(seed)
     points = [[F(rng.randint(-4, 4), 2) for _ in range(2)] for _ in range(1 + seed % 4)]
+    if seed >= 8:
+        points[-1] = points[0]
+    rows = tuple(dict.fromkeys(as_rows(points)))
     radii, angles = np.meshgrid(np.linspace(0, 1, 150), np.linspace(0, 2 * math.pi, 900))
     grid = np.array([radii * np.cos(angles), radii * np.sin(angles)]).reshape(2, -1)
     floats = np.array(points, dtype=float)
@@ -249,7 +254,9 @@ def test_the_ramp_complexity_is_that_of_a_fine_grid(seed):
     on_the_grid = (signs @ np.clip(1 - floats @ grid, 0, 1)).max(axis=1)
     found = [
         max(base + sign * math.sqrt(square) for base, sign, square in surds)
-        for surds in ramp.contenders(symbolic.gram_of(as_rows(points)))
+        for surds in ramp.contenders(
+            symbolic.gram_of(rows), [rows.index(x) for x in as_rows(points)]
+        )
     ]
     assert (on_the_grid - 1e-12 <= found).all()
     assert (found <= on_the_grid + 0.03).all()

@@ -8,7 +8,7 @@ of the sphere that maximises Σ cᵢ·⟨w,zᵢ⟩, where each other point has a
 are at most 5ᵐ candidates, and they serve all the signs.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cache
 from itertools import combinations, product
@@ -43,31 +43,33 @@ class _Candidate(NamedTuple):
     length: fmpq
 
 
-def contenders(gram: Matrix) -> list[set[Surd]]:
+def contenders(gram: Matrix, places: Sequence[int]) -> list[set[Surd]]:
     """For each vector of signs, a few exact values, the largest of which is the supremum.
 
-    `gram` has the inner products of the points zᵢ/γ. Floats only rule out the values that are below
-    another by more than their rounding.
+    `gram` has the inner products of the distinct points zᵢ/γ, and `places` says which of them each
+    row is. Floats only rule out the values that are below another by more than their rounding.
     """
-    if len(gram) > MAX_POINTS:
+    if len(places) > MAX_POINTS:
         raise Undecided(f"ramp_complexity is limited to {MAX_POINTS} rows")
     longest = max(row[i] for i, row in enumerate(gram))
     if longest > _LONGEST:
         raise Undecided("ramp_complexity is limited to rows of at most 10^100 times the margin")
-    candidates, estimates = _candidates(gram)
+    repeats = tuple(map(places.count, range(len(gram))))
+    candidates, estimates = _candidates(gram, repeats)
     # An estimate is the sum of two floats, neither of which is above the longest point's length.
     error = 1e-14 * (1 + float(longest) ** 0.5)
-    signs = _rows_of((1, -1), len(gram))
+    # The signs of equal rows add up.
+    signs = _rows_of((1, -1), len(places)) @ np.eye(len(gram), dtype=int)[list(places)]
     sums = signs @ np.clip(1 - estimates, 0, 1).T
-    is_close = sums >= sums.max(axis=1, keepdims=True) - 2 * len(gram) * error
+    is_close = sums >= sums.max(axis=1, keepdims=True) - 2 * len(places) * error
 
     # Many candidates have each point clearly on a level part of its ramp, and are then all alike.
     is_level = (np.abs(estimates - 0.5) > 0.5 + error).all(axis=1)
     losses: dict[object, list[tuple[fmpq, fmpq]]] = {}
     found = []
-    for own_signs, places in zip(signs.tolist(), is_close, strict=True):
+    for own_signs, flags in zip(signs.tolist(), is_close, strict=True):
         values, seen = set(), set()
-        for place in np.flatnonzero(places).tolist():
+        for place in np.flatnonzero(flags).tolist():
             key = (estimates[place] > 0.5).tobytes() if is_level[place] else place
             if key in seen:
                 continue
@@ -98,11 +100,11 @@ def _losses(candidate: _Candidate) -> list[tuple[fmpq, fmpq]]:
     return found
 
 
-def _candidates(gram: Matrix) -> tuple[list[_Candidate], Floats]:
+def _candidates(gram: Matrix, repeats: tuple[int, ...]) -> tuple[list[_Candidate], Floats]:
     """The candidates, and a row for each with its ⟨w,zᵢ⟩/γ in floats."""
     count = len(gram)
     candidates, estimates = [], []
-    for centres, directions in _flats(rational.to_flint(gram)):
+    for centres, directions in _flats(rational.to_flint(gram), repeats):
         steps = np.array([[float(x * abs(x) / length) for x in own] for own, length in directions])
         steps = np.sign(steps) * np.sqrt(np.abs(steps))
         for centre, room in centres:
@@ -114,7 +116,7 @@ def _candidates(gram: Matrix) -> tuple[list[_Candidate], Floats]:
 _Vectors = list[tuple[list[fmpq], fmpq]]
 
 
-def _flats(inner: fmpq_mat) -> Iterator[tuple[_Vectors, _Vectors]]:
+def _flats(inner: fmpq_mat, repeats: tuple[int, ...]) -> Iterator[tuple[_Vectors, _Vectors]]:
     """For each independent set of points, yields the flats' centres and the directions in them.
 
     Each is given by its inner products with the points. A centre comes with 1 less its squared
@@ -134,7 +136,7 @@ def _flats(inner: fmpq_mat) -> Iterator[tuple[_Vectors, _Vectors]]:
             rooms = [1 - _dot(*each) for each in zip(levels, factors.tolist(), strict=True)]
             pairs = zip((factors * tied).tolist(), rooms, strict=True)
             centres = [(centre, room) for centre, room in pairs if room >= 0]
-        slopes = _slopes(count, active).tolist()
+        slopes = _slopes(repeats, active).tolist()
         directions = {(fmpq(0),) * count: fmpq(1)}  # which stays at the centre
         for own, direction in zip(slopes, (fmpq_mat(slopes) * across).tolist(), strict=True):
             if length := _dot(own, direction):
@@ -156,9 +158,10 @@ def _rows_of(values: tuple[int, ...], count: int) -> np.ndarray:
 
 
 @cache
-def _slopes(count: int, active: tuple[int, ...]) -> np.ndarray:
-    slopes = _rows_of((0, 1, -1), count)
-    return slopes[~slopes[:, list(active)].any(axis=1)]
+def _slopes(repeats: tuple[int, ...], active: tuple[int, ...]) -> np.ndarray:
+    """A point that is repeated has the sum of its copies' slopes. An active one needs none."""
+    ranges = ([0] if i in active else range(-own, own + 1) for i, own in enumerate(repeats))
+    return np.array(list(product(*ranges)))
 
 
 def complexity_in_floats(points: Floats) -> Floats:
@@ -171,7 +174,7 @@ def complexity_in_floats(points: Floats) -> Floats:
         inverse = np.linalg.pinv(tied) if active else tied.mT
         centres = _rows_of((0, 1), len(active)) @ inverse.mT
         rooms = 1 - np.vecdot(centres, centres)[..., None, None]
-        forms = _slopes(count, active) @ points
+        forms = _slopes((1,) * count, active) @ points
         along = forms - forms @ inverse @ tied
         lengths = np.linalg.norm(along, axis=-1, keepdims=True)
         is_rounding = lengths <= 1e-12 * np.linalg.norm(forms, axis=-1, keepdims=True)

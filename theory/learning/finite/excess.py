@@ -4,7 +4,7 @@ Put the patterns in order, the largest error first. The test error of the worst 
 that of the first minimiser, plus what each later one has above that.
 
 - The first has, on average, at most a base error plus each pattern's error above the base, times
-  the chance that the pattern minimises. The base is the largest error of a best pattern.
+  the chance that the pattern minimises. The error of each best pattern is tried as the base.
 - A later one must tie with the first. Its gain is then, on average, at most that at the points
   where it errs more, and at most half the standard deviation of the difference.
 """
@@ -26,7 +26,7 @@ _A_PAIR = 3000  # steps of work
 
 
 class _Bound:
-    """The bound for one list of patterns. `races` numbers the races that it reads."""
+    """The bound for one list of patterns. `numbers` lists the races that it reads."""
 
     def __init__(
         self, problem: Problem, patterns: Sequence[Pattern], numbers: dict[Race, int]
@@ -37,14 +37,12 @@ class _Bound:
         share, whole = problem.share, problem.whole
         ordered = sorted(patterns, key=lambda each: -share(each.erred))
         most_kept = max(map(share, problem.largest_kept))
-        base = max(share(each.erred) for each in ordered if share(each.kept) == most_kept)
-        self.base = Fraction(base, whole)
         hardest = {each.kept: number(races.hardest_race(problem, each.kept)) for each in ordered}
-        self._singles = [
-            (hardest[each.kept], (share(each.erred) - base) / whole)
-            for each in ordered
-            if share(each.erred) > base
-        ]
+        # For each base, the races of the patterns above it, and how far above it they are.
+        self._singles: dict[Fraction, list[tuple[int, float]]] = {}
+        for base in {share(each.erred) for each in ordered if share(each.kept) == most_kept}:
+            above = ((hardest[each.kept], share(each.erred) - base) for each in ordered)
+            self._singles[Fraction(base, whole)] = [(i, x / whole) for i, x in above if x > 0]
         self._pairs = []
         for first, later in combinations(ordered, 2):
             # How much more the later one errs at each point, whose label the minimiser cannot see.
@@ -58,16 +56,18 @@ class _Bound:
 
     def passes(self, allowed: Fraction, chances: Chances, at: Floats) -> np.ndarray:
         """Whether the bound is within what is allowed, at each of these sizes."""
-        if not self._singles and not self._pairs:
-            return np.full(len(at), self.base <= allowed)
-        total = np.zeros(len(at))
-        for race, above in self._singles:
-            total += above * chances.not_behind[race]
+        gains = np.zeros(len(at))
         for first, later, tie, alone, variance in self._pairs:
             each = np.minimum(chances.not_behind[first], chances.not_behind[later])
             gain = np.minimum(alone, np.sqrt(variance / at) / 2)
-            total += np.minimum(each, chances.tied[tie]) * gain
-        return total * (1 + races.ROUNDING) + UNDERFLOW <= float(allowed - self.base)
+            gains += np.minimum(each, chances.tied[tie]) * gain
+        found = np.zeros(len(at), dtype=bool)
+        for base, singles in self._singles.items():
+            if not singles and not self._pairs:
+                found |= base <= allowed
+            total = gains + sum(above * chances.not_behind[race] for race, above in singles)
+            found |= total * (1 + races.ROUNDING) + UNDERFLOW <= float(allowed - base)
+        return found
 
 
 def passing_sizes(

@@ -6,9 +6,9 @@ at the end of that list are a third of it.
 """
 
 import math
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import combinations, product
-from typing import NamedTuple
 
 import numpy as np
 import scipy  # `optimize` and `special` load on first use
@@ -20,8 +20,13 @@ _TIE = 1e-9  # numbers that are so near, as a share of their size, are taken to 
 _LAST_SIZES = {1: 3, 2: 90, 3: 36, 4: 18, 5: 12, 6: 9}  # by the number of atoms
 
 
-class Hypotheses(NamedTuple):
-    """A row for each, and a column for each atom: 1 if it keeps the atom, or errs on it."""
+@dataclass(frozen=True, eq=False)
+class Hypotheses:
+    """A row for each, and a column for each atom: 1 if it keeps the atom, or errs on it.
+
+    The search tries many margins on one law. Those that allow the same patterns share one object,
+    and so share the sums that are cached.
+    """
 
     kept: Floats
     erred: Floats
@@ -29,6 +34,12 @@ class Hypotheses(NamedTuple):
 
 def distinct(points: Floats, *weights: Floats) -> tuple[Floats, ...]:
     """Joins equal rows, adds up each kind of weight, and drops the rows that have none."""
+    return _distinct(len(points), *(np.asarray(x, float).tobytes() for x in (points, *weights)))
+
+
+@lru_cache(maxsize=256)
+def _distinct(count: int, entries: bytes, *shares: bytes) -> tuple[Floats, ...]:
+    points, weights = np.frombuffer(entries).reshape(count, -1), map(np.frombuffer, shares)
     places: dict[bytes, int] = {}
     numbers = [places.setdefault(row.tobytes(), len(places)) for row in points + 0.0]
     rows = np.empty((len(places), points.shape[1]))
@@ -45,8 +56,14 @@ def roles(count: int) -> np.ndarray:
 
 
 def linear_hypotheses(points: Floats, gamma: float) -> Hypotheses:
-    margins = _margins(points.tobytes(), len(points))
-    chosen = roles(len(points))[margins > gamma * (1 + _TIE)]
+    entries, count = points.tobytes(), len(points)
+    is_feasible = _margins(entries, count) > gamma * (1 + _TIE)
+    return _with_roles(is_feasible.tobytes(), count)
+
+
+@lru_cache(maxsize=256)
+def _with_roles(is_chosen: bytes, count: int) -> Hypotheses:
+    chosen = roles(count)[np.frombuffer(is_chosen, dtype=bool)]
     return Hypotheses((chosen == 1) * 1.0, (chosen == -1) * 1.0)
 
 
@@ -67,7 +84,13 @@ def _margins(entries: bytes, count: int) -> Floats:
 
 
 def class_hypotheses(values: Floats, gamma: float) -> Hypotheses:
-    return Hypotheses((gamma < values.T) * 1.0, (values.T <= 0) * 1.0)
+    return _of_flags((values > gamma).T.tobytes(), (values <= 0).T.tobytes(), len(values))
+
+
+@lru_cache(maxsize=256)
+def _of_flags(kept: bytes, erred: bytes, count: int) -> Hypotheses:
+    tables = (np.frombuffer(each, dtype=bool).reshape(-1, count) for each in (kept, erred))
+    return Hypotheses(*(each * 1.0 for each in tables))
 
 
 def least_margin_loss(hypotheses: Hypotheses, weights: Floats) -> float:
@@ -91,15 +114,28 @@ def _samples(atoms: int, last: int) -> tuple[Floats, np.ndarray, Floats]:
     return counts * 1.0, sizes, ways
 
 
+def largest_answer(atoms: int) -> int:
+    """The largest sample complexity that this route gives."""
+    return 2 * _LAST_SIZES[atoms] // 3 + 1
+
+
 def entries_of_a_sum(atoms: int) -> int:
     return math.comb(_LAST_SIZES[atoms] + atoms, atoms)
 
 
 def chances_of_failing(hypotheses: Hypotheses, weights: Floats, epsilon: float) -> Floats:
     """At each size from 1, the chance that some minimiser's error is above ℓ* + ε."""
-    counts, sizes, ways = _samples(len(weights), _LAST_SIZES[len(weights)])
     allowed = least_margin_loss(hypotheses, weights) + epsilon
     is_bad = hypotheses.erred @ weights > allowed * (1 + _TIE)
+    return _chances_of_bad(hypotheses, tuple(weights.tolist()), is_bad.tobytes())
+
+
+@lru_cache(maxsize=256)
+def _chances_of_bad(hypotheses: Hypotheses, weights: tuple[float, ...], flags: bytes) -> Floats:
+    counts, sizes, ways = _samples(len(weights), _LAST_SIZES[len(weights)])
+    is_bad = np.frombuffer(flags, dtype=bool)
+    if not is_bad.any():
+        return np.zeros(_LAST_SIZES[len(weights)])
     # Half a point more lets a bad hypothesis win each tie, and shows in the winning score.
     rows = np.unique(np.column_stack([hypotheses.kept, is_bad / 2]), axis=0)
     winning = (rows[:, :-1] @ counts + rows[:, -1:]).max(axis=0)
@@ -107,10 +143,15 @@ def chances_of_failing(hypotheses: Hypotheses, weights: Floats, epsilon: float) 
     return np.bincount(sizes, chances * (winning != np.floor(winning)))[1:].astype(float)
 
 
-def expected_test_errors(
-    hypotheses: Hypotheses, points: Floats, weights: Floats, last: int
-) -> Floats:
+def expected_test_errors(hypotheses: Hypotheses, points: Floats, weights: Floats) -> Floats:
     """At each size from 1, the worst minimiser's expected test error."""
+    return _test_errors(hypotheses, points.tobytes(), weights.tobytes())
+
+
+@lru_cache(maxsize=256)
+def _test_errors(hypotheses: Hypotheses, entries: bytes, shares: bytes) -> Floats:
+    weights = np.frombuffer(shares)
+    points, last = np.frombuffer(entries).reshape(len(weights), -1), _LAST_SIZES[len(weights)]
     counts, sizes, ways = _samples(len(weights), last)
     chances = np.exp(ways + np.log(weights) @ counts)
     is_same = (points[:, None] == points).all(axis=2) | (points[:, None] == -points).all(axis=2)
@@ -132,11 +173,11 @@ def sample_complexity(
     hypotheses: Hypotheses, points: Floats, weights: Floats, epsilon: float, delta: float | None
 ) -> float:
     if delta is None:
-        values = expected_test_errors(hypotheses, points, weights, _LAST_SIZES[len(weights)])
+        values = expected_test_errors(hypotheses, points, weights)
         limit = least_margin_loss(hypotheses, weights) + epsilon
     else:
         values, limit = chances_of_failing(hypotheses, weights, epsilon), delta
     last_failing = np.flatnonzero(values > limit * (1 + _TIE)).max(initial=-1) + 1
     if last_failing and limit == 0:
         return math.inf
-    return float(last_failing + 1) if 3 * last_failing <= 2 * len(values) else math.nan
+    return float(last_failing + 1) if last_failing < largest_answer(len(weights)) else math.nan

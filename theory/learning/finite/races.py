@@ -37,10 +37,14 @@ def race_between(problem: Problem, own: int, rival: int) -> Race:
 
 
 def hardest_race(problem: Problem, own: int) -> Race:
-    """The race against the kept set that leaves this one behind soonest."""
+    """The race against the kept set that leaves this one behind soonest, or else is its equal."""
     races = (race_between(problem, own, rival) for rival in problem.largest_kept)
-    losing = [race for race in races if race.rival > race.own]
-    return max(losing, key=lambda race: _rate(race, problem.whole), default=Race(0, 0))
+    losing = [race for race in races if race.rival >= race.own]
+    return max(
+        losing,
+        key=lambda race: (_rate(race, problem.whole), race.rival - race.own, race),
+        default=Race(0, 0),
+    )
 
 
 def _shortfall(race: Race) -> float:
@@ -76,7 +80,7 @@ def falling_bounds(races: Sequence[Race], whole: int, sizes: Floats) -> Chances:
         decay = np.exp(sizes * np.where(rate < 0.5, np.log1p(-rate), np.log(factor)))
         peak = np.fmin(1, np.sqrt(factor / ((sizes + 1) * moving)))
         upwards = np.fmin((1 + peak) / 2, peak / column(list(map(_shortfall, races))))
-    is_losing = column([race.rival > race.own for race in races]) > 0
+    is_losing = column([race.rival >= race.own for race in races]) > 0
     return Chances(np.where(is_losing, decay * upwards, 1.0), decay * peak)
 
 

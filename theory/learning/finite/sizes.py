@@ -60,12 +60,13 @@ def by_descent(
                 upper = size
             else:
                 failing = size
-    # What is left of the work raises the lower end, if the ends have not met.
-    work = Work(steps * 0.2)
-    with suppress(OutOfWork):
-        size = failing + 1
-        while size < upper:
-            if fails(size, work):
-                failing = size
-            size += 1 + size // 2
+    # What is left of the work raises the lower end, if the ends have not met: first in long strides,
+    # and then one size at a time.
+    for growth, work in ((2, Work(steps * 0.15)), (LARGEST_SIZE, Work(steps * 0.05))):
+        with suppress(OutOfWork):
+            size = failing + 1
+            while size < upper:
+                if fails(size, work):
+                    failing = size
+                size += 1 + size // growth
     return Sizes(failing + 1, upper)
