@@ -230,6 +230,9 @@ def _complexity(sub: argparse.ArgumentParser) -> None:
     sub.add_argument("--bias", action="store_true", help="add a constant feature")
     sub.add_argument("--epsilon", default="0.1", metavar="E", help="the excess error (default 0.1)")
     sub.add_argument(
+        "--delta", metavar="D", help="on a small file, the chance that the excess may be larger"
+    )
+    sub.add_argument(
         "--learner",
         action="append",
         choices=_names("theory.learning.learners:LEARNERS"),

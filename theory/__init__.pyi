@@ -10,6 +10,12 @@ from .dimension.estimation.sampling import Range
 from .dimension.estimation.staircase import Step
 from .errors import InvalidInput, LimitExceeded, MargincheckError, Undecided
 from .learning.advice import SampleComplexity, sample_complexity
+from .learning.finite.answers import (
+    ExactComplexity,
+    exact_sample_complexity,
+    least_margin_loss,
+    worst_error,
+)
 from .learning.intervals import Estimate
 from .learning.trade import Margin
 from .shattering.certificates import DiagonalBound, Obstruction
@@ -23,6 +29,7 @@ __all__ = [
     "DimensionAnalysis",
     "DimensionResult",
     "Estimate",
+    "ExactComplexity",
     "FatDimension",
     "Interrupted",
     "InvalidInput",
@@ -36,8 +43,11 @@ __all__ = [
     "Step",
     "Undecided",
     "adapted_dimension",
+    "exact_sample_complexity",
     "fat_shattering_dimension",
     "k_gamma",
+    "least_margin_loss",
     "sample_complexity",
     "shattering_margin",
+    "worst_error",
 ]

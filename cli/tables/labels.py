@@ -12,7 +12,9 @@ from margincheck.theory.errors import InvalidInput
 _SHOWN_CLASSES = 6
 
 
-def as_signs(labels: Sequence[Any], positive: str | None) -> tuple[Floats, str]:
+def as_signs(
+    labels: Sequence[Any], positive: str | None, *, allows_one_class: bool = False
+) -> tuple[Floats, str]:
     """The signs, and the class that is +1: the one named, or else the later of two."""
     names = [_name(label) for label in labels]
     if "" in names:
@@ -21,7 +23,7 @@ def as_signs(labels: Sequence[Any], positive: str | None) -> tuple[Floats, str]:
     shown = ", ".join(name[:20] for name in classes[:_SHOWN_CLASSES])
     if len(classes) > _SHOWN_CLASSES:
         shown += ", …"
-    if len(classes) == 1:
+    if len(classes) == 1 and not allows_one_class:
         raise InvalidInput(f"every row has the label {shown}; two classes are needed")
     if positive is None and len(classes) > 2:
         raise InvalidInput(

@@ -1,8 +1,9 @@
-"""Measured sample complexity, for the terminal and as JSON."""
+"""Sample complexity, measured or exact, for the terminal and as JSON."""
 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from fractions import Fraction
 from typing import Any
 
 from margincheck.cli.text import terminal
@@ -10,6 +11,7 @@ from margincheck.theory.dimension.estimation.sampling import Range
 from margincheck.theory.learning.advice import Advisor
 from margincheck.theory.learning.assessment import Assessment, largest_size
 from margincheck.theory.learning.curves import Complexity
+from margincheck.theory.learning.finite.answers import ExactComplexity
 from margincheck.theory.learning.intervals import Estimate
 from margincheck.theory.learning.trade import Margin
 
@@ -32,7 +34,52 @@ def as_json(advisor: Advisor, found: Assessment) -> dict[str, Any]:
         "learners": [
             {"learner": name, **asdict(each)} for name, each in found.complexities.items()
         ],
+        "worst_minimiser": None,
     }
+
+
+def exact_as_json(found: ExactComplexity, commonest_error: float) -> dict[str, Any]:
+    """It has the keys of a measurement too, with the worst minimiser as the one learner."""
+    target = found.least_margin_loss + found.epsilon
+    size = Estimate(found.upper, found.lower, found.upper)
+    return {
+        "gamma": str(found.gamma),
+        "epsilon": float(found.epsilon),
+        "delta": None if found.delta is None else float(found.delta),
+        "target_error": float(target),
+        "commonest_class_error": commonest_error,
+        "trade": [],
+        "least_margin_loss": float(found.least_margin_loss),
+        "least_margin_loss_is_exact": True,
+        "lower_bound_applies": target < 1 / 4,
+        "eigenvalue_threshold": None,
+        "shattering": [],
+        "largest_size": None,
+        "learners": [{"learner": "worst", "size": asdict(size), "curve": []}],
+        "worst_minimiser": {
+            "sample_complexity": found.upper if found.is_exact else None,
+            "is_exact": found.is_exact,
+            "lower": found.lower,
+            "upper": found.upper,
+            "least_margin_loss": str(found.least_margin_loss),
+            "atoms": found.atoms,
+        },
+    }
+
+
+def show_exact(found: ExactComplexity, about: Mapping[str, Any]) -> None:
+    terminal.say(about["source"], _at_the_margin(found.gamma, about), *str(found).splitlines())
+    terminal.say(
+        "",
+        f"Examples are drawn with replacement from the rows. Distinct signed rows: {found.atoms}.",
+        "From that size on, every margin-error minimiser meets the aim.",
+    )
+
+
+def _at_the_margin(gamma: Fraction, about: Mapping[str, Any]) -> str:
+    k = Range(about["k_lower"], about["k_upper"])
+    sizes = f"kγ = {k}, d = {about['d']}, norm bound {about['norm_bound']}"
+    return f"at γ = {float(gamma):.12g}: {sizes}"
 
 
 def _trade(advisor: Advisor) -> list[dict[str, Any]]:
@@ -64,12 +111,10 @@ def show_unfinished(advisor: Advisor, about: Mapping[str, Any]) -> None:
 
 
 def show(found: Assessment, about: Mapping[str, Any], trade: Sequence[Margin]) -> None:
-    k = Range(about["k_lower"], about["k_upper"])
-    sizes = f"kγ = {k}, d = {about['d']}, norm bound {about['norm_bound']}"
     terminal.say(about["source"])
     if trade:
         _show_trade(found, trade)
-    terminal.say(f"at γ = {float(found.gamma):.12g}: {sizes}")
+    terminal.say(_at_the_margin(found.gamma, about))
     if found.least_loss is None:
         return
     kind = "least margin loss" if found.loss_is_exact else "least margin loss found on the sample"
