@@ -130,6 +130,12 @@ FEATURES = {
         false="covering_number(F, 1) <= 2^vc_dimension(F)",
         verdict="held",
     ),
+    "learning": Feature(
+        {"let": ["D: distribution(d)", "g: positive"]},
+        true="sample_complexity(D, g, 1/4, 1/4) <= sample_complexity(D, g, 1/4, 1/8)",
+        false="sample_complexity(D, g, 1/4) <= 1 + least_margin_loss(D, g)",
+        verdict="held",
+    ),
     "function": Feature(
         {"let": ["f: function", "a, b: real"], "if": ["convex(f)"]},
         true="f(b) >= f(a) + grad(f, a)*(b - a)",

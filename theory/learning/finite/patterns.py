@@ -20,7 +20,7 @@ from margincheck.theory.arithmetic.rational import Matrix
 from margincheck.theory.errors import Undecided
 from margincheck.theory.learning.finite.problem import Pattern, worst_patterns
 
-MAX_CANDIDATES = 3**11  # which is enough for 11 points in any dimension, or 36 in three
+MAX_CANDIDATES = 3**11  # which is enough for 11 points in any dimension, or 51 in three
 
 
 def feasible_patterns(gram: Matrix, gamma: Exact) -> tuple[Pattern, ...]:

@@ -60,8 +60,8 @@ def by_descent(
                 upper = size
             else:
                 failing = size
-    # What is left of the work raises the lower end, if the ends have not met: first in long strides,
-    # and then one size at a time.
+    # What is left of the work raises the lower end, if the ends have not met: first in long
+    # strides, and then one size at a time.
     for growth, work in ((2, Work(steps * 0.15)), (LARGEST_SIZE, Work(steps * 0.05))):
         with suppress(OutOfWork):
             size = failing + 1
