@@ -9,7 +9,7 @@ import pytest
 import tomli_w
 
 from margincheck.checks import Claim, catalogue, check, conjecture
-from margincheck.checks.claims.deductions import DEDUCTIONS, FILE, deduction
+from margincheck.checks.claims.deductions import DEDUCTIONS, FILES, deduction
 from margincheck.checks.formula.binding import substituted
 from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.tree import conjuncts
@@ -25,6 +25,7 @@ from margincheck.checks.verdicts.inquiry import Inquiry
 from margincheck.checks.verdicts.proofs import ProofSearch, Unproved, stored_proof
 from margincheck.theory.errors import Undecided
 
+FILE = FILES["paper"]
 PAPER = [id for id, claim in catalogue().items() if claim.group == "paper"]
 SHIPPED = [path.stem for path in sorted(stored_proofs.FOLDER.glob("*.json"))]
 ONCE_ASSUMED = [

@@ -22,11 +22,17 @@ _TOPICS = [
     ("The characterisation, and its gaps", "paper", 7, "characterisation gaps"),
     ("Lemmas on the Gram matrix", "paper", None, "gram_matrix"),
     ("Textbook facts", "paper", None, "textbook"),
+    ("The journal: definitions", "journal", None, "preliminaries"),
+    ("The journal: the upper bound", "journal", None, "covering upper_bound"),
+    ("The journal: shattering and hardness", "journal", None, "shattering hardness"),
+    ("The journal: the lower bound", "journal", None, "sub_gaussian eigenvalue lower_bound"),
+    ("The journal: limitations and examples", "journal", None, "limitations"),
     ("False variants", "false", None, "variants premises"),
     ("Cross-checks", "agreement", None, "dimension shattering losses float_routes"),
     ("Cross-checks", "agreement", None, "distributions tasks"),
 ]
 GROUPS = list(dict.fromkeys(group for _, group, _, _ in _TOPICS))
+OF_THE_PAPER = "paper", "journal"  # the groups of its two versions
 SECTIONS = {title: section for title, _, section, _ in _TOPICS if section}
 
 
@@ -53,7 +59,7 @@ def catalogue() -> dict[str, Statement]:
     Examples
     --------
     >>> print(catalogue()["eigenvalue-lemma"].origin)
-    reconstructed (Lemma 5.4)
+    confirmed by the journal (Corollary 17, page 2133); Lemma 5.4 of the paper
     """
     return {claim.id: claim for claims in topics().values() for claim in claims}
 

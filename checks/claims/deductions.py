@@ -1,4 +1,4 @@
-"""The deductions of theorems.toml, each as a claim on numbers."""
+"""The deductions of each group's theorems.toml, each as a claim on numbers."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -43,7 +43,7 @@ class Deduction:
 
 
 def deduction(
-    id: str, theorems: Mapping[str, Any], numbers: Mapping[str, Sequence[str]]
+    id: str, theorems: Mapping[str, Any], numbers: Mapping[str, Sequence[Any]]
 ) -> Deduction:
     own = theorems[id]
     assumed = {each: theorems[each] for each in own["from"]} | own.get("reading", {})
@@ -53,7 +53,7 @@ def deduction(
     given += [line for each in sources.values() for line in (*each.premises, each.conclusion)]
     read = set(re.findall(r"\w+", " ".join([*given, own["then"]])))
     used = {name: line for name, line in numbers.items() if name in read}
-    let = [line for name, (kind, _) in used.items() for line in _declared(name, kind)]
+    let = [line for name, (kind, _, *size) in used.items() for line in _declared(name, kind, *size)]
     written = read_claim(
         over=None, let=let, given=given, then=own["then"], steps=own.get("steps", ())
     )
@@ -61,7 +61,7 @@ def deduction(
     written["given"] = [formulas[line] for line in (*premises, *definitions)] + [
         _as_implication(each, formulas) for each in sources.values()
     ]
-    meanings = {name: meaning for name, (_, meaning) in used.items()}
+    meanings = {name: meaning for name, (_, meaning, *_) in used.items()}
     claim = Claim(id, **written, expected="proved")
     return Deduction(claim, premises, definitions, sources, meanings, own.get("part", ""))
 
@@ -73,13 +73,18 @@ def _as_implication(source: Source, formulas: Mapping[str, Node]) -> Node:
     return Logic("implies", (premises, formulas[source.conclusion]))
 
 
-def _declared(name: str, kind: str) -> list[str]:
+def _declared(name: str, kind: str, size: int = 2) -> list[str]:
     if kind == "random":
-        return [f"law_of_{name}: distribution(2)", f"{name} ~ law_of_{name}"]
+        return [f"law_of_{name}: distribution({size})", f"{name} ~ law_of_{name}"]
     return [f"{name}: {kind}"]
 
 
-FILE = tables(Path(__file__).parent / "paper" / "theorems.toml")
+FILES = {
+    group: tables(Path(__file__).parent / group / "theorems.toml") for group in ("paper", "journal")
+}
 DEDUCTIONS = {
-    id: deduction(id, **FILE) for id, table in FILE["theorems"].items() if "from" in table
+    id: deduction(id, **file)
+    for file in FILES.values()
+    for id, table in file["theorems"].items()
+    if "from" in table
 }

@@ -51,7 +51,7 @@ class Ground:
 
 
 def of_result(result: Result) -> Ground:
-    is_ours = result.about["group"] == "paper"
+    is_ours = result.about["group"] in claims.OF_THE_PAPER
     if result.verdict in (Verdict.REFUTED, Verdict.INCONCLUSIVE):
         return Ground(Standing.REFUTED if result.verdict is Verdict.REFUTED else Standing.OPEN)
     if result.proof or result.verdict is Verdict.PROVED:
@@ -77,7 +77,7 @@ def fact_named(id: str) -> Fact | None:
 
 
 def deduction_of(claim: Statement) -> "Deduction | None":
-    if claim.group != "paper":
+    if claim.group not in claims.OF_THE_PAPER:
         return None
     from margincheck.checks.claims.deductions import DEDUCTIONS
 
@@ -98,6 +98,8 @@ def _unproved(id: str, sources: Sequence[str]) -> Ground:
     if sources:
         sentence = "A proof of each tested result under it."
         return Ground(Standing.DEDUCED, sources, f"{sentence} {missing}".rstrip())
+    if getattr(claims.catalogue().get(id), "cited", ""):
+        return Ground(Standing.CITED, (), "Its proof is left to its source.")
     if fact and fact.is_definition:
         return Ground(Standing.DEFINITION, (), missing)
     if fact and not fact.is_proved:
@@ -107,4 +109,5 @@ def _unproved(id: str, sources: Sequence[str]) -> Ground:
 
 @cache
 def _missing() -> dict[str, str]:
-    return tables(Path(claims.__file__).parent / "paper" / "missing.toml")
+    files = (Path(claims.__file__).parent / group / "missing.toml" for group in claims.OF_THE_PAPER)
+    return {id: sentence for file in files for id, sentence in tables(file).items()}

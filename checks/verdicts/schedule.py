@@ -59,6 +59,8 @@ def examine_claim(inquiry: Inquiry[Claim]) -> None:
     inquiry.consult(partial(steps.in_order, examine_statement))
     examine_statement(inquiry)
     inquiry.consult(partial(steps.on_the_counterexample, examine_statement))
+    if inquiry.found.has(evidence.Survived):
+        inquiry.consult(study.deduction)
 
 
 def _fails_in_our_own_code(inquiry: Inquiry[Claim]) -> bool:

@@ -13,7 +13,7 @@ from margincheck.checks.search.investigation import seed_for
 from margincheck.checks.statistics.hypotheses import TIGHTENINGS
 from margincheck.checks.statistics.lab import Lab
 from margincheck.checks.verdicts import grounds, stored_proofs
-from margincheck.checks.verdicts.inquiry import Inquiry
+from margincheck.checks.verdicts.inquiry import Inquiry, Subject
 from margincheck.theory.errors import InvalidInput, Undecided
 from margincheck.theory.learning.trials import Trials
 
@@ -37,7 +37,7 @@ def trials(inquiry: Inquiry[StatisticalClaim], budget: Budget) -> Iterator[Piece
     yield _outcome(inquiry, found)
 
 
-def deduction(inquiry: Inquiry[StatisticalClaim], budget: Budget) -> Iterator[Piece]:
+def deduction(inquiry: Inquiry[Subject], budget: Budget) -> Iterator[Piece]:
     """Checks the shipped proof that derives a tested theorem from others, if it has one."""
     found = grounds.deduction_of(inquiry.claim)
     if found is not None and stored_proofs.shipped(found.claim, math.inf) is not None:

@@ -1,0 +1,58 @@
+"""The cases of the claims in hardness.toml."""
+
+from fractions import Fraction
+from itertools import product
+
+from hypothesis import strategies as st
+
+from margincheck.checks.claims.written import claims_beside
+from margincheck.checks.kinds.distribution import parts_of
+
+
+@st.composite
+def _shattering_classes(draw: st.DrawFn, points: int) -> dict[str, object]:
+    """A hypothesis for each labelling, which lies on the margin or past it at all of its points."""
+    gamma = Fraction(draw(st.integers(1, 3)))
+    rows = []
+    for signs in product((1, -1), repeat=points - 1):
+        is_right = -1 not in signs
+        height = gamma * draw(st.sampled_from([2, 1] if is_right else [1, 1, 1, 1, 1, 1, 1, 2]))
+        rows.append(tuple(height * sign for sign in (1, *signs)))
+    return {"H": tuple(rows), "p": (Fraction(1, points),) * points, "gamma": gamma}
+
+
+def _with_sample(case: dict[str, object]) -> dict[str, object]:
+    return {**case, "m": 4, "eps": Fraction(1, 4)}
+
+
+@st.composite
+def _nearly_orthogonal_laws(draw: st.DrawFn, counts: list[int]) -> dict[str, object]:
+    """Four points are the fewest for which the bound says anything. At length 2γ they tie."""
+    count, gamma = draw(st.sampled_from(counts)), Fraction(draw(st.integers(1, 3)))
+    lengths = st.sampled_from([2, 2, 3, 4])
+    atoms = [[Fraction(0)] * 4 for _ in range(count)]
+    for place, atom in enumerate(atoms):
+        atom[place] = gamma * draw(lengths)
+    if atoms[0][0] > 2 * gamma:
+        atoms[0][-1] = gamma * draw(st.sampled_from([-1, 0, 1])) / 2
+    shares = [draw(st.integers(1, 4)) for _ in atoms]
+    law = parts_of("D")
+    return {
+        law.atoms: tuple(map(tuple, atoms)),
+        law.weights: tuple(Fraction(each, sum(shares)) for each in shares),
+        "m": 4,
+        "gamma": gamma,
+        "eps": Fraction(draw(st.integers(1, 9)), 20),
+    }
+
+
+WRITTEN = claims_beside(
+    __file__,
+    {
+        "journal-theorem-13": _shattering_classes(4).map(_with_sample),
+        "journal-theorem-13-chain": _shattering_classes(2),
+        "journal-theorem-13-linear": _nearly_orthogonal_laws([4]),
+        "journal-theorem-18": _nearly_orthogonal_laws([4]),
+        "journal-theorem-18-at-zero": _nearly_orthogonal_laws([1, 2, 3, 4]),
+    },
+)
