@@ -71,13 +71,19 @@ def in_groups(references: Sequence[Reference], groups: Sequence[str]) -> list[Re
 
 
 def referred_to(reference: str) -> list[Statement]:
-    """The catalogue's claims from a place in the paper, such as "Theorem 4.2" or "thm 4.2"."""
+    """The catalogue's claims from a place in the paper, such as "Theorem 14" or "thm 4.2"."""
     place = re.fullmatch(r"\s*([A-Za-z§]*)\.?\s*(\d+(?:\.\d+)?)\s*", reference)
     if not place:
         return []
     kind = place[1].replace("§", "s")[:1]
     pattern = re.compile(rf"\b{kind}[a-z]* {re.escape(place[2])}(?!\.?\d)", re.IGNORECASE)
-    return [c for c in claims.catalogue().values() if pattern.search(c.origin.reference)]
+    found = [
+        claim
+        for claim in claims.catalogue().values()
+        if pattern.search(f"{claim.origin.reference}; {claim.origin.journal}")
+    ]
+    # The result itself comes first, and then the lines of its proof.
+    return sorted(found, key=lambda claim: claim.origin.reference.startswith("proof"))
 
 
 def select_one(target: str) -> Reference:

@@ -122,7 +122,7 @@ tight_characterisation = StatisticalClaim(
     says="For independently sub-Gaussian distributions, sample complexity lies between Ω(kγ) and"
     " Õ(kγ/ε²).",
     latex=r"\Omega(k_\gamma) \leq m(\epsilon,\gamma,D) \leq \tilde{O}(k_\gamma/\epsilon^2)",
-    origin=in_paper("the main result"),
+    origin=in_paper("the main result", "Equation 10", 2138),
     rests_on=["lower-bound", "upper-bound", "threshold-follows-dimension"],
     study=_complexity_study,
     tested="at ε = 1/10 the worst minimiser found needs from 4kγ to 16kγ examples, in the median;"

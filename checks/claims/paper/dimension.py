@@ -12,7 +12,7 @@ from margincheck.checks.claims.written import claims_beside
 from margincheck.checks.kinds import Integer, Real
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Domain
-from margincheck.checks.model.origin import derived, reconstructed
+from margincheck.checks.model.origin import confirmed, derived
 from margincheck.checks.python.quantity import quantity
 from margincheck.checks.quantities import moments
 from margincheck.checks.quantities.moments import b
@@ -29,7 +29,7 @@ limited_iff_tail = Claim(
     "limited-iff-tail",
     title="(b,k)-limited iff tail(k) ≤ b",
     says="A distribution is (b,k)-limited exactly when tail(k) ≤ b.",
-    origin=reconstructed("Ky Fan's principle"),
+    origin=confirmed("Section 3", "Equation 4", 2126),
     over=solvable_covariances,
     then=Equivalent(moments.least_residual(k) <= b, moments.tail(k) <= b),
 )
@@ -38,7 +38,7 @@ k_from_spectrum = Claim(
     "k-from-spectrum",
     title="kγ is where the tail meets γ²k",
     says="kγ, defined by limitedness, is the least k ≥ 1 with tail(k) ≤ γ²k.",
-    origin=reconstructed("Definition 3.2"),
+    origin=confirmed("Definition 3.2", "Equation 4", 2126),
     rests_on=["limited-iff-tail"],
     over=solvable_covariances,
     then=Eq(moments.k_by_definition, moments.k_gamma),
@@ -82,7 +82,7 @@ k_isotropic = Claim(
     "k-isotropic",
     title="kγ of σ²I is ⌈d/(1 + γ²/σ²)⌉",
     says="Σ = σ²I gives kγ = ⌈d/(1 + γ²/σ²)⌉.",
-    origin=reconstructed("Section 6"),
+    origin=confirmed("Section 6", "Section 7.4", 2136),
     rests_on=["k-from-spectrum"],
     over=Domain("isotropic", _isotropic_cases(), d=Integer(1, 999), variance=Real(), gamma=Real()),
     then=Eq(isotropic_k, closed_forms.isotropic_k_gamma(*sympy.symbols("d variance gamma"))),

@@ -14,7 +14,7 @@ from margincheck.checks.claims.written import claims_beside
 from margincheck.checks.kinds import Integer, Real
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Domain
-from margincheck.checks.model.origin import in_paper, reconstructed
+from margincheck.checks.model.origin import confirmed, in_paper
 from margincheck.checks.model.statistical import Findings, StatisticalClaim, Test
 from margincheck.checks.python.quantity import quantity
 from margincheck.checks.statistics.hypotheses import chance_at_least, chance_at_most
@@ -40,7 +40,7 @@ example_dimensions = Claim(
     "example-dimensions",
     title="kγ of the two examples",
     says="Signs have kγ = ⌈d/(1 + γ²)⌉, and the mixture at γ = v/2 has kγ = ⌈d/(1 + v²/4)⌉.",
-    origin=reconstructed("Section 7"),
+    origin=confirmed("Section 7", "Example 1, and Example 2", 2138),
     rests_on=["k-isotropic"],
     over=Domain("the two examples", d=Integer(2, 99), v=Real(), gamma=Real()),
     then=And(
@@ -137,7 +137,7 @@ l1_l2_gap = StatisticalClaim(
     title="L1 learning can need far fewer",
     says="On uniform signs with y = x1, L2 learning needs Ω(d) examples and L1 O(log d).",
     latex=r"m_{L_2} = \Omega(d), \quad m_{L_1} = O(\log d)",
-    origin=in_paper("Section 7; the example is reconstructed"),
+    origin=in_paper("Section 7; the example is reconstructed", "Example 1", 2138),
     rests_on=["lower-bound", "example-dimensions"],
     study=_l1_study,
     tested="at γ = ½ and ε = 1/10, in the median, the SVM fails at d/4 examples and the L1"
@@ -242,7 +242,7 @@ generative_gap = StatisticalClaim(
     says="On the Gaussian mixture the worst minimiser needs Θ̃(d/v²) examples, and the nearest"
     " class mean O(d/v⁴).",
     latex=r"m_{\mathrm{worst}} = \tilde{\Theta}(d/v^2), \quad m_{\mathrm{mean}} = O(d/v^4)",
-    origin=in_paper("Section 7; the model is reconstructed"),
+    origin=in_paper("Section 7", "Example 2", 2138),
     rests_on=["lower-bound", "example-dimensions", "mixture-least-loss"],
     study=_generative_study,
     tested=f"for error 0.15, in the median, the worst minimiser found fails at {_WORST_FAILS}d/v²"

@@ -14,7 +14,7 @@ from margincheck.checks.kinds import Array, Integer, Signs, Weights
 from margincheck.checks.kinds.cases import cases_of
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Domain
-from margincheck.checks.model.origin import derived, in_paper, reconstructed
+from margincheck.checks.model.origin import confirmed, derived, in_paper, reconstructed
 from margincheck.checks.model.statistical import Findings, StatisticalClaim, Test
 from margincheck.checks.python.quantity import quantity
 from margincheck.checks.quantities import points
@@ -152,11 +152,13 @@ lemma_chance = quantity(
     meaning="the probability that 2n drawn points have λmin ≥ 2nγ²",
     exact=_chance_of(symbolic.eigenvalue_lemma_applies),
 )
+_OTHER_LOSS = "for the loss with high probability"
+
 shattering_makes_hard = Claim(
     "shattering-makes-hard",
     title="shattered samples make learning hard",
     says="If 2n points are shattered with probability η, some minimiser's expected error is ≥ η/2.",
-    origin=in_paper("Section 5"),
+    origin=in_paper("Section 5", f"Theorem 13, {_OTHER_LOSS}", 2131),
     rests_on=["shattered-sample-is-hard"],
     over=_labelled_supports("margin"),
     given=[shattering_chance > 0],
@@ -167,7 +169,7 @@ eigenvalue_makes_hard = Claim(
     "eigenvalue-makes-hard",
     title="so does a large λmin",
     says="The same follows from P[λmin ≥ 2nγ²] = η.",
-    origin=reconstructed("Theorem 5.5"),
+    origin=confirmed("Theorem 5.5", f"Theorem 18, {_OTHER_LOSS}", 2134),
     rests_on=["shattering-makes-hard", "eigenvalue-lemma"],
     over=_labelled_supports("lemma"),
     given=[lemma_chance > 0],
@@ -213,7 +215,7 @@ sampled_shattering_makes_hard = StatisticalClaim(
     title="the same, on sampled distributions",
     says="Both hold on continuous distributions too, where the expectation must be sampled.",
     latex=r"\mathbb{E}\,\mathrm{error} \geq P[2n\ \mathrm{shattered}]/2",
-    origin=reconstructed("Theorem 5.5"),
+    origin=confirmed("Theorem 5.5", f"Theorem 18, {_OTHER_LOSS}", 2134),
     rests_on=["shattering-makes-hard", "eigenvalue-makes-hard"],
     study=_sampled_study,
     tested="the constructed minimiser's error against half of each probability, on generated tasks",
@@ -290,7 +292,7 @@ lower_bound = StatisticalClaim(
     title="Ω(kγ) examples are needed",
     says="Independently sub-Gaussian distributions need Ω(kγ) examples, whatever the labels.",
     latex=r"m(\epsilon,\gamma,D) \geq \beta k_\gamma",
-    origin=in_paper("Section 6"),
+    origin=in_paper("Section 6", f"Theorem 24, {_OTHER_LOSS}", 2136),
     rests_on=[
         "threshold-lower-bound",
         "finite-sample-eigenvalue",

@@ -13,7 +13,7 @@ from sympy import And, Eq, Rational
 from margincheck.checks.kinds import Real
 from margincheck.checks.model.claim import Claim
 from margincheck.checks.model.domain import Domain
-from margincheck.checks.model.origin import derived, reconstructed
+from margincheck.checks.model.origin import confirmed, derived, reconstructed
 from margincheck.checks.model.statistical import Findings, StatisticalClaim, Test
 from margincheck.checks.statistics.hypotheses import chance_at_least, chance_at_most
 from margincheck.checks.statistics.lab import Lab
@@ -82,7 +82,7 @@ smallest_eigenvalue_limit = StatisticalClaim(
     title="λmin/d tends to σ²(1 − √β)²",
     says="For i.i.d. entries with a fourth moment and m/d → β < 1, λmin/d → σ²(1 − √β)².",
     latex=r"\lambda_{\min}/d \to \sigma^2(1-\sqrt{\beta})^2",
-    origin=reconstructed("Theorem 6.1"),
+    origin=confirmed("Theorem 6.1", "Theorem 22", 2135),
     study=_limit_study,
     tested="from d = 600, the median of λmin/d is 0.95 to 1.1 times the limit, for three laws; and"
     " for Gaussian entries, P[√λmin ≤ √d − √m − t] ≤ exp(−t²/2)",

@@ -13,7 +13,7 @@ from itertools import product
 
 import numpy as np
 
-from margincheck.checks.model.origin import in_paper, reconstructed
+from margincheck.checks.model.origin import confirmed, in_paper, reconstructed
 from margincheck.checks.model.statistical import Findings, StatisticalClaim, Test
 from margincheck.checks.statistics.hypotheses import mean_at_most, sum_at_most
 from margincheck.checks.statistics.lab import Lab
@@ -188,7 +188,7 @@ norm_upper_bound = StatisticalClaim(
     title="the norm bounds the excess error",
     says="Every minimiser has expected excess error at most 2√(E‖x‖²/(γ²m)).",
     latex=r"\mathbb{E}\,\mathrm{error} - \ell^*_\gamma \leq 2\sqrt{\mathbb{E}\|x\|^2/(\gamma^2 m)}",
-    origin=in_paper("Section 3; the constant 2 is not the paper's"),
+    origin=in_paper("Section 3; the constant 2 is not the paper's", "Section 4", 2124),
     study=_norm_study,
     tested="the bound itself: exactly on noisy orthogonal points, and on the worst minimiser found",
     twin="the constant 1/8 in place of 2",
@@ -226,7 +226,7 @@ dimension_upper_bound = StatisticalClaim(
     title="Õ(d/ε²) examples suffice",
     says="Õ(d/ε²) examples are enough. On spiked spectra, kγ beats both this and the norm bound.",
     latex=r"m(\epsilon,\gamma,D) = \tilde{O}(d/\epsilon^2)",
-    origin=in_paper("Section 3"),
+    origin=in_paper("Section 3", "Section 1", 2120),
     rests_on=["k-below-dimension-and-norm"],
     study=_dimension_study,
     tested=_STAND_IN.format("d", "generated tasks") + "; on a spiked spectrum, already at kγ/ε²",
@@ -341,7 +341,7 @@ universal_upper_bound = StatisticalClaim(
     says="Õ(kγ/ε²) examples are enough for every distribution with a finite second moment, whatever"
     " its dependence or its tails.",
     latex=r"m(\epsilon,\gamma,D) = \tilde{O}(k_\gamma/\epsilon^2)",
-    origin=reconstructed("the journal version's abstract"),
+    origin=confirmed("", "Corollary 12", 2130),
     rests_on=["upper-bound"],
     study=_universal_study,
     tested=_STAND_IN.format("kγ", "heavy-tailed coordinates that vanish together"),
