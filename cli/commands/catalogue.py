@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from margincheck.checks.claims import catalogue
+from margincheck.checks.claims import OF_THE_PAPER, catalogue
 from margincheck.checks.kernel.library import Fact
 from margincheck.checks.language.description import description
 from margincheck.checks.model import wording
@@ -60,7 +60,8 @@ def _show(claim: Statement) -> None:
         facts |= {"checked as": about["statement"], "over": claim.over.name}
         facts["constants"] = ", ".join(f"{name} = {c}" for name, c in about["constants"].items())
     facts |= {"origin": str(claim.origin), "group": claim.group, "expected": claim.expected}
-    has_proof = claim.group == "paper" and of_id(claim.id).rests_on
+    has_proof = claim.group in OF_THE_PAPER and of_id(claim.id).rests_on
+    facts["cited"] = about.get("cited", "")
     facts["rests on"] = "" if has_proof else ", ".join(claim.rests_on)
     terminal.say(claim.id, style="bold")
     terminal.say(*(f"  {name + ':':12}{value}" for name, value in facts.items() if value))

@@ -4,6 +4,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 
+from margincheck.checks.claims import OF_THE_PAPER
 from margincheck.checks.model import wording
 from margincheck.checks.model.claim import Statement
 from margincheck.checks.model.result import Result
@@ -63,7 +64,8 @@ def run(options: Namespace) -> Exit:
         about = {"profile": settings.profile, "seed": settings.seed}
         print_json("verify", **about, false_alarm=wording.false_alarm(results), claims=found)
     else:
-        is_brief = not (options.targets or options.verbose) and options.group in ([], ["paper"])
+        is_of_paper = set(options.group) <= set(OF_THE_PAPER)
+        is_brief = is_of_paper and not (options.targets or options.verbose)
         verdicts.show(results, settings, is_brief=is_brief)
     if options.report:
         pages.save(document.of(references, results, probes, settings), options.report)

@@ -22,6 +22,8 @@ MEANINGS = {
     Verdict.REFUTED: "There is a counterexample.",
     Verdict.INCONCLUSIVE: "Nothing was established, either way. It is not a pass.",
 }
+_OF_THE_CONFERENCE = Source.PAPER, Source.CONFIRMED, Source.RECONSTRUCTED
+_NOT_IN_PRINT = Source.RECONSTRUCTED, Source.DERIVED, Source.CORRECTED
 _EVIDENCE = {
     Evidence.EXACT: "each case was decided exactly",
     Evidence.INTERVAL: "each case was decided between exact bounds",
@@ -33,10 +35,11 @@ _EVIDENCE = {
 def of(results: Sequence[Result]) -> dict[str, Any]:
     anchors = {result.id: anchor for anchor, result in numbered(results)}
     views = [_view(result, anchor, anchors) for anchor, result in numbered(results)]
-    main = [view for view in views if view["source"] in (Source.PAPER, Source.RECONSTRUCTED)]
+    main = [view for view in views if view["source"] in _OF_THE_CONFERENCE]
     main += [view for view in views if main and view["topic"] == OWN_TOPIC and view not in main]
     counts = Counter(result.verdict for result in results)
-    refuted = [view for view in views if view["verdict"] is Verdict.REFUTED]
+    # The journal's slips are no tempting variants, and have the errata to themselves.
+    refuted = [x for x in views if x["verdict"] is Verdict.REFUTED and x["group"] != "journal"]
     return {
         "counts": {verdict: counts[verdict] for verdict in Verdict if counts[verdict]},
         "meanings": MEANINGS,
@@ -97,6 +100,7 @@ def _view(result: Result, anchor: str, anchors: Mapping[str, str]) -> dict[str, 
         "tone": "good" if result.as_expected else "bad" if result.unexpected else "open",
         "label": wording.label(result).lower(),
         "source": origin.source,
+        "place": origin.place,
         "facts": {name: text for name, text in facts.items() if text},
         "measurements": measurements,
         "step_lines": "\n".join([*wording.step_lines(result), *_proof_lines(result)]),
@@ -150,7 +154,7 @@ def _meaning(about: Mapping[str, Any], result: Result, source: Source) -> str:
         return (
             "Its stand-in survived the test. No finite run can prove or refute an order of growth."
         )
-    if result.verdict is Verdict.REFUTED and source in (Source.RECONSTRUCTED, Source.DERIVED):
+    if result.verdict is Verdict.REFUTED and source in _NOT_IN_PRINT:
         return (
             f"{meaning} The statement is not the paper's wording, so this is not the paper's error."
         )

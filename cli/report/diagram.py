@@ -37,7 +37,9 @@ def _dependencies(by_id: Mapping[str, tuple[str, Result]]) -> list[tuple[str, st
     shown = {
         id
         for id, (_, result) in by_id.items()
-        if result.about["origin"]["source"] != "derived" and result.expected is not Verdict.REFUTED
+        if result.about["origin"]["source"] != "derived"
+        and result.about["group"] != "journal"  # it has tables of its own
+        and result.expected is not Verdict.REFUTED
     }
     try:
         order = list(TopologicalSorter(bases).static_order())
@@ -122,5 +124,5 @@ def _node(id: str, place: tuple[float, float], anchor: str, result: Result) -> d
         "lines": textwrap.wrap(id, 20, max_lines=2, placeholder="…"),
         "standing": standing,
         "fill": _FILLS.get(standing, "#f3f3f5") if result.as_expected else "#fdeceb",
-        "in_paper": result.about["origin"]["source"] == "paper",
+        "in_paper": result.about["origin"]["source"] in ("paper", "confirmed"),
     }

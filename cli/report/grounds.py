@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from margincheck.checks import claims
+from margincheck.checks.model.origin import Origin
 from margincheck.checks.model.result import Result, Verdict
 from margincheck.checks.verdicts import grounds
 from margincheck.cli.report.content import numbered
@@ -16,7 +17,8 @@ def of(results: Sequence[Result]) -> dict[str, Any]:
     shown = {
         result.id: (anchor, result)
         for anchor, result in numbered(results)
-        if result.about["group"] in ("paper", "own") and result.expected is not Verdict.REFUTED
+        if result.about["group"] in (*claims.OF_THE_PAPER, "own")
+        and result.expected is not Verdict.REFUTED
     }
     found = {id: grounds.of_result(result) for id, (_, result) in shown.items()}
     others = sorted({base for each in found.values() for base in each.rests_on} - found.keys())
@@ -26,7 +28,7 @@ def of(results: Sequence[Result]) -> dict[str, Any]:
         {
             "id": id,
             "anchor": anchor,
-            "place": _place(result),
+            "place": Origin.from_json(result.about["origin"]).place,
             "standing": found[id].standing,
             "rests_on": [(base, anchors[base]) for base in found[id].rests_on],
             "missing": found[id].missing,
@@ -40,12 +42,6 @@ def of(results: Sequence[Result]) -> dict[str, Any]:
     used = {each["standing"] for each in (*rows, *bases)}
     meanings = {name: text for name, text in grounds.MEANINGS.items() if name in used}
     return {"rows": rows, "bases": bases, "meanings": meanings}
-
-
-def _place(result: Result) -> str:
-    origin = result.about["origin"]
-    mark = "*" if origin["source"] == "reconstructed" else ""
-    return "" if origin["source"] == "derived" else origin["reference"] + mark
 
 
 def _base(id: str, anchor: str, source: str) -> dict[str, Any]:

@@ -10,7 +10,7 @@ import jinja2
 
 from margincheck.checks.model import typeset
 from margincheck.checks.stored import documents
-from margincheck.cli.report import content, diagram, document, grounds, junit, story
+from margincheck.cli.report import content, diagram, document, grounds, journal, junit, story
 from margincheck.cli.text import terminal
 from margincheck.theory.errors import InvalidInput
 
@@ -51,6 +51,7 @@ def _drawn(report: Mapping[str, Any]) -> dict[str, str | bytes]:
     values = {
         "report": report,
         **content.of(results),
+        "journal": journal.of(results),
         "map": grounds.of(results),
         "figures": story.figures_of(results),
         "diagram": None,

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from margincheck.checks import claims
+from margincheck.checks.claims.journal import record
 from margincheck.checks.formula.printing import text
 from margincheck.checks.kernel.library import Fact
 from margincheck.checks.language.description import lines_of_the_proof
@@ -12,7 +13,7 @@ from margincheck.checks.verdicts import grounds
 
 def lines_of(claim: Statement) -> Iterator[str]:
     """A user's own claim has no proof before it is run, and so shows its steps alone."""
-    if claim.group == "paper":
+    if claim.group in claims.OF_THE_PAPER:
         ground = grounds.of_id(claim.id)
         yield f"  {'standing:':12}{ground.standing}. {grounds.MEANINGS[ground.standing]}"
         if ground.missing:
@@ -20,6 +21,11 @@ def lines_of(claim: Statement) -> Iterator[str]:
         if ground.rests_on:
             yield "  rests on"
         yield from _below(ground, 2, set())
+    for erratum in record.errata():
+        if claim.group == "journal" and claim.id in erratum.claims:
+            yield f"  {'fails on:':12}{erratum.counterexample}"
+            yield f"  {'correction:':12}{erratum.correction} See {', '.join(erratum.corrected)}."
+            yield f"  {'effect:':12}{erratum.effect}"
     if deduction := grounds.deduction_of(claim):
         yield f"  {grounds.following(deduction)}"
         yield from (f"    if {each}" for each in deduction.premises)
@@ -51,7 +57,7 @@ def _below(ground: grounds.Ground, depth: int, seen: set[str]) -> Iterator[str]:
         own, is_new = grounds.of_id(id), id not in seen
         seen.add(id)
         found = claims.catalogue().get(id)
-        place = found.origin.reference if found and found.origin.source.name != "DERIVED" else ""
+        place = found.origin.place if found else ""
         again = ", as above" if own.rests_on and not is_new else ""
         name = f"{id} ({place})" if place else id
         yield f"{'  ' * depth}{name}: {own.standing}{again}"

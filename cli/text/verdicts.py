@@ -2,15 +2,23 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from margincheck.checks import claims
+from margincheck.checks.claims.journal import record, standing
 from margincheck.checks.model import wording
+from margincheck.checks.model.origin import Origin
 from margincheck.checks.model.result import Result, Verdict
 from margincheck.checks.running.runner import Settings
 from margincheck.cli.text import terminal
 
 _DETAILED_UP_TO = 3
+_TOPICS = {
+    "Lemmas on the Gram matrix": "lemmas on the Gram matrix",
+    "Textbook facts": "textbook facts for the prover",
+}
 _GROUPS = {
+    "journal": "results, lines of proofs and corrections",
     "false": "tempting variants that are false",
     "agreement": "checks of symbolic against numeric against convex",
 }
@@ -18,14 +26,7 @@ _GROUPS = {
 
 def show(results: Sequence[Result], settings: Settings, *, is_brief: bool) -> None:
     if is_brief:
-        _show_paper(by_id := {result.id: result for result in results})
-        lemmas = [by_id[claim.id] for claim in claims.topics()["Lemmas on the Gram matrix"]]
-        terminal.say(f"{len(lemmas)} lemmas on the Gram matrix: {_outcome(lemmas)}")
-        textbook = [by_id[claim.id] for claim in claims.topics()["Textbook facts"]]
-        terminal.say(f"{len(textbook)} textbook facts for the prover: {_outcome(textbook)}")
-        for group, words in _GROUPS.items():
-            if members := [result for result in results if result.about["group"] == group]:
-                terminal.say(f"{group}: {len(members)} {words}: {_outcome(members)}")
+        _show_briefly({result.id: result for result in results})
     else:
         terminal.table(
             ["claim", "verdict", "evidence", ">cases", "sizes"],
@@ -43,12 +44,43 @@ def show(results: Sequence[Result], settings: Settings, *, is_brief: bool) -> No
     )
 
 
+def _show_briefly(results: dict[str, Result]) -> None:
+    groups = {result.about["group"] for result in results.values()}
+    if "paper" in groups:
+        _show_paper(results)
+    if "journal" in groups:
+        _show_journal(results)
+    terminal.say("`margincheck show CLAIM` prints an erratum, or what a proof rests on.", "")
+    for topic, words in _TOPICS.items():
+        if "paper" in groups:
+            members = [results[claim.id] for claim in claims.topics()[topic]]
+            terminal.say(f"{len(members)} {words}: {_outcome(members)}")
+    for group, words in _GROUPS.items():
+        if members := [result for result in results.values() if result.about["group"] == group]:
+            terminal.say(f"{group}: {len(members)} {words}: {_outcome(members)}")
+
+
+def _show_journal(results: dict[str, Result]) -> None:
+    rows = [
+        [
+            f"  {each.name}",
+            results[each.claim].about["title"],
+            (standing.of_result(each, results), _colour(results[each.claim])),
+            each.claim,
+        ]
+        for each in record.numbered_results()
+    ]
+    terminal.table(["in the journal", "what it says", "verdict", "claim"], rows)
+    terminal.say(*standing.summary(results))
+
+
 def _show_paper(results: dict[str, Result]) -> None:
     rows: list[Sequence[str | tuple[str, str]]] = []
     for topic, section in claims.SECTIONS.items():
         members = [results[claim.id] for claim in claims.topics()[topic]]
         steps = [result for result in members if result.about["origin"]["source"] == "derived"]
-        rows.append([(f"Section {section}", "bold"), (topic, "bold")])
+        others = f"not from the paper: {wording.summary(steps)}"
+        rows.append([(f"Section {section}", "bold"), (topic, "bold"), "", (others, "dim")])
         rows += [
             [
                 f"  {_place(result)}",
@@ -59,10 +91,8 @@ def _show_paper(results: dict[str, Result]) -> None:
             for result in members
             if result.about["origin"]["source"] != "derived"
         ]
-        rows.append(["", (f"not from the paper: {wording.summary(steps)}", "dim")])
     terminal.table(["in the paper", "what it says", "verdict", "claim"], rows)
-    terminal.say("* Reconstructed from an extract: not the paper's own wording or numbering.")
-    terminal.say("`margincheck show CLAIM` prints what a proof or a deduction rests on.", "")
+    terminal.say("* Reconstructed from an extract: not the paper's own wording or numbering.", "")
 
 
 def _given(result: Result) -> str:
@@ -70,9 +100,8 @@ def _given(result: Result) -> str:
 
 
 def _place(result: Result) -> str:
-    origin = result.about["origin"]
-    place = re.split("[;,]", origin["reference"])[0]
-    return f"{place}*" if origin["source"] == "reconstructed" else place
+    origin = Origin.from_json(result.about["origin"])
+    return replace(origin, reference=re.split("[;,]", origin.reference)[0]).place
 
 
 def _reach(result: Result) -> str:
@@ -88,9 +117,14 @@ def _outcome(results: Sequence[Result]) -> str:
 
 
 def _verdict(result: Result, given: str = "") -> tuple[str, str]:
-    is_open = result.verdict is Verdict.INCONCLUSIVE
     if result.rests_on_refuted:
         given += f", but {wording.refuted_bases(result)}"
     if result.empty_bounds:
         given += ", but its bound says nothing"
-    return wording.label(result) + given, "green" if result else "yellow" if is_open else "bold red"
+    return wording.label(result) + given, _colour(result)
+
+
+def _colour(result: Result) -> str:
+    if result:
+        return "green"
+    return "yellow" if result.verdict is Verdict.INCONCLUSIVE else "bold red"
