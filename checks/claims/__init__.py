@@ -29,7 +29,7 @@ _TOPICS = [
     ("The journal: limitations and examples", "journal", None, "limitations"),
     ("False variants", "false", None, "variants premises"),
     ("Cross-checks", "agreement", None, "dimension shattering losses float_routes"),
-    ("Cross-checks", "agreement", None, "distributions tasks"),
+    ("Cross-checks", "agreement", None, "distributions tasks learning"),
 ]
 GROUPS = list(dict.fromkeys(group for _, group, _, _ in _TOPICS))
 OF_THE_PAPER = "paper", "journal"  # the groups of its two versions
