@@ -50,6 +50,8 @@ LAWS = [
         ("ramp_complexity([0, 0], 1) == 1/2", "HOLDS"),
         # The suprema are 2, 1/2, 1/2 and −(2 − √2/2).
         ("ramp_complexity(I(2), 2) == (5 - sqrt(2)/2)/8", "HOLDS"),
+        # With a repeated row they are 3, 3/2, 0, −(3 − √5/2), and twice each 1 and −1/2.
+        ("ramp_complexity([[1, 0], [0, 1], [1, 0]], 2) == (21 - sqrt(5))/48", "HOLDS"),
         ("E(ramp_complexity(X, 1)) < 1", "HOLDS"),
         ("ramp_complexity(I(5), 1) < 1", "UNDECIDED"),
     ],
