@@ -68,7 +68,7 @@ def _worst_errors_agree(atoms: Matrix, shares: Vector, gamma: Fraction) -> bool:
     """A sample may hold an atom that has no weight, and so lies outside the law."""
     points, weights = _in_floats(atoms, shares)
     hypotheses, last = numeric.linear_hypotheses(points, float(gamma)), len(atoms) - 1
-    for sample in ([0], [0, last], [0, 1, last, last]):
+    for sample in ([0], [0, last], [0, last // 2, last, last]):
         exact = answers.worst_error(atoms, [atoms[i] for i in sample], gamma, weights=shares)
         counts = np.bincount(sample, minlength=len(atoms)).astype(float)
         floats = float(numeric.worst_error(hypotheses, weights, counts))
