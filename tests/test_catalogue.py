@@ -10,10 +10,14 @@ from margincheck.checks.verdicts.false_alarms import LEAST_SHARES
 
 CLAIMS = list(catalogue().values())
 FALSE = [c.id for c in CLAIMS if isinstance(c, Claim) and c.expected is Verdict.REFUTED]
+# An order, or a constant that exists, falls to a family or to a case for every value.
+WITH_A_CASE = [
+    id for id in FALSE if not (catalogue()[id].is_asymptotic or catalogue()[id].existing)
+]
 HARD = "fat-plain-sum-plus-one"
 
 
-@pytest.mark.parametrize("id", FALSE)
+@pytest.mark.parametrize("id", WITH_A_CASE)
 def test_a_false_claim_ships_with_a_counterexample(id):
     result = check(id)
     assert (result.verdict, result.replayed) == (Verdict.REFUTED, True)
@@ -41,14 +45,14 @@ def test_an_order_of_growth_is_consistent_at_best():
 
 
 def test_the_catalogue_is_mathematics_and_has_no_group_for_our_own_code(run):
-    assert {claim.group for claim in CLAIMS} == {"paper", "false", "agreement"}
+    assert {claim.group for claim in CLAIMS} == {"paper", "journal", "false", "agreement"}
     assert run("verify", "--group", "selftests").refuses("selftests", "agreement")
 
 
 def test_each_of_the_papers_statements_has_a_place_and_a_title():
     stated = [claim for claim in CLAIMS if claim.origin.source.name != "DERIVED"]
-    assert {claim.group for claim in stated} == {"paper"}
-    assert all(claim.title and claim.origin.reference for claim in stated)
+    assert {claim.group for claim in stated} == {"paper", "journal"}
+    assert all(claim.title and claim.origin.place for claim in stated)
 
 
 def test_at_least_fifty_claims_read_back_from_their_lemma_files(run, saved, folder):

@@ -182,7 +182,7 @@ def test_a_deduced_theorem_stays_consistent_and_says_from_what():
     result = check("set-upper-bound")
     assert (result.verdict, result.proof) == ("consistent", None)
     assert "follows from fat-upper-bound (only tested), fat-adapted-bound" in str(result)
-    assert {source for each in DEDUCTIONS.values() for source in each.sources} <= set(PAPER)
+    assert {source for each in DEDUCTIONS.values() for source in each.sources} <= set(catalogue())
 
 
 def test_show_prints_what_a_claim_rests_on_and_its_steps(run):

@@ -100,7 +100,8 @@ def test_bad_input(run, saved):
 
 def test_list_and_show(run):
     assert [claim["id"] for claim in run("list", "--json").json["claims"]] == list(catalogue())
-    assert "reconstructed (Lemma 5.4)" in run("show", "eigenvalue-lemma").out
+    assert "reconstructed (Lemma 3.3)" in run("show", "k-margin-change").out
+    assert "confirmed by the journal (Corollary 17" in run("show", "eigenvalue-lemma").out
     assert "false twin" in run("show", "lower-bound").out
 
 
