@@ -13,7 +13,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from margincheck.checks.formula import float_quantifiers, laws, recurrences, summing
+from margincheck.checks.formula import float_quantifiers, laws, marginals, recurrences, summing
 from margincheck.checks.formula.derivatives import partial_derivatives
 from margincheck.checks.formula.float_ranges import Terms, TooMuchWork, without_unused_axes
 from margincheck.checks.formula.float_steps import Stepper
@@ -42,7 +42,7 @@ from margincheck.checks.formula.tree import (
 )
 from margincheck.checks.formula.wholes import Wholes
 from margincheck.checks.operations.arithmetic import ROUNDING
-from margincheck.checks.operations.arrays import float_norm
+from margincheck.checks.operations.arrays import float_entry, float_norm
 from margincheck.checks.operations.entry import Function, Rounding, lifted, past_its_limit
 from margincheck.checks.operations.float_spectra import least_eigenvalue
 from margincheck.theory.arithmetic.rational import Floats
@@ -239,16 +239,37 @@ class FloatEvaluation:
             self.spend(shares.shape, _A_TAIL)
             values: Mapping[Any, Floats] = {Q: points}
             body = tail.event
-        elif summing.is_summable(node, lambda length: int(self.value(length))):
+        elif not summing.is_summable(node, lambda length: int(self.value(length))):
+            raise TooMuchWork
+        elif marginals.is_entry_by_entry(node):
+            return self._mean_of_each_entry(node)
+        elif (place := marginals.only_place_read(node)) is not None:
+            atoms, weights = self._columns(node)
+            values, body = {node.randoms[0]: atoms}, node.body
+            shares = float_entry(1, weights, self.value(place))
+        else:
             if any(map(laws.is_declared, node.randoms)):
                 self._spend_on_draws(node)
             (values, shares), body = summing.float_outcomes(node, self.value, self.axes), node.body
-        else:
-            raise TooMuchWork
         self._require_room(body, shares)
         with self.binding(values):
             terms = np.heaviside(self.slack(body), 0) if node.word == "P" else self.value(body)
-        shares = lifted(shares, rank := _rank(node))
+        return self._weighted_sum(node, terms, lifted(shares, _rank(node)))
+
+    def _columns(self, node: Chance) -> tuple[Floats, Floats]:
+        """Along a new first axis: an atom of each independent entry, and its probability."""
+        tables = marginals.table_of_atoms(node), marginals.table_of_weights(node)
+        atoms, weights = (np.swapaxes(self.value(each), -1, -2) for each in tables)
+        return laws.outcomes_first(atoms, 1, self.axes), laws.outcomes_first(weights, 1, self.axes)
+
+    def _mean_of_each_entry(self, node: Chance) -> Floats:
+        atoms, weights = self._columns(node)
+        with self.binding({node.randoms[0]: atoms}):
+            terms = self.value(node.body)
+        return self._weighted_sum(node, terms, weights)
+
+    def _weighted_sum(self, node: Chance, terms: Floats, shares: Floats) -> Floats:
+        rank = _rank(node)
         self.spend(np.broadcast_shapes(shares.shape, np.shape(terms)), _A_COMPARISON)
         terms = np.where(shares == 0, 0, shares * terms)
         self.known[node, "error"] = without_unused_axes(float_norm(terms, rank).sum(axis=0), 0)

@@ -76,6 +76,11 @@ def table_of_weights(chance: Chance) -> Node:
     return chance.randoms[0].parameters[1].children[0]
 
 
+def table_of_atoms(chance: Chance) -> Node:
+    """The matrix with a row of values for each entry."""
+    return chance.randoms[0].parameters[0].children[0]
+
+
 def joint_position(choices: list[int], atoms: int) -> int:
     """The position of the joint atom in which each entry has the atom that is chosen for it."""
     position = 0

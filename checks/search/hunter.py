@@ -126,7 +126,7 @@ class Hunter:
 
     def propose(self, effort: float) -> Iterator[None]:
         yield from self._moves(effort)
-        if not self._budget.is_settled:
+        if not self._budget.has_a_proof:
             self._follow_trend()
 
     def adopt(self, sketches: Iterable[Sketch]) -> None:

@@ -278,7 +278,7 @@ class Investigation:
         if first_draws.has_given_up and self._is_short_of_cases:
             # The optimiser has done no better at meeting the premises, so Hypothesis goes on.
             yield Drawn(self.tally, budget, self._seed, share, self.is_called_off), 0
-        for _ in range(0 if budget.stops_at_proof or budget.is_settled else _ROUNDS_FOR_CASES):
+        for _ in range(0 if budget.stops_at_proof or budget.has_a_proof else _ROUNDS_FOR_CASES):
             if budget.cases and self._is_short_of_cases and not self.tally.is_exhausted:
                 yield from self._rounds(lists, self.spent + budget.searched / 2)
 
@@ -306,7 +306,7 @@ class Investigation:
     def _scouting(self) -> Iterator[tuple[Proposer, float]]:
         """Each optimiser scouts once, and so this does nothing for one that has."""
         budget = self.budget
-        if not budget.is_settled and (budget.fuller or budget).searched >= _FOR_SCOUTING:
+        if not budget.has_a_proof and (budget.fuller or budget).searched >= _FOR_SCOUTING:
             for hunter in self._hunters:
                 yield Scouting(hunter), 0
 

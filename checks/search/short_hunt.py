@@ -19,4 +19,6 @@ def short_budget(claim: Claim, whole: Budget) -> Budget:
         cases=0 if can_hunt(Tally(claim)) else _DRAWN_CASES,
         deadline=max(whole.deadline, time.monotonic() + _LEAST_SECONDS),
         max_size=whole.max_size,
+        small_cases=whole.small_cases,
+        has_a_proof=whole.has_a_proof,
     )

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from itertools import groupby, product
+from itertools import product
 from typing import Literal, TypedDict
 
 from margincheck.theory.distributions.laws import Law
@@ -75,8 +75,10 @@ def extreme(pick: Callable[[Iterable[float]], float], estimates: Iterable[Estima
 
 def summary(name: str, rows: Sequence[Row]) -> dict[str, Estimate]:
     """The slope against kγ, and how much the ratio to each yardstick varies."""
-    families = [list(group) for _, group in groupby(rows, lambda row: (row["shape"], row["law"]))]
-    slopes = [_slope(family) for family in families]
+    families: dict[tuple[str, str], list[Row]] = {}
+    for row in rows:
+        families.setdefault((row["shape"], row["law"]), []).append(row)
+    slopes = [_slope(family) for family in families.values()]
     found = {
         f"log-log slope of {name} against kγ": _slope(rows),
         "the least slope of one family": min(slopes, key=lambda slope: slope.value),

@@ -101,7 +101,7 @@ class Inquiry(Generic[Subject]):
         # A caller that has given the profile another budget gets all of that.
         is_brief = self.profile.is_brief and budget.searched == QUICK.budget.searched
         if is_brief and (self.known or is_a_fact(claim)):
-            budget = replace(lightened(budget), is_settled=self.known is not None)
+            budget = replace(lightened(budget), has_a_proof=self.known is not None)
         if claim.expected is Verdict.REFUTED:
             budget = replace(budget, searched=budget.searched * _PERSISTENCE)
             if not can_hunt(Tally(claim)):

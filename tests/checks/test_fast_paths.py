@@ -4,6 +4,7 @@ import math
 import random
 from fractions import Fraction
 
+import numpy as np
 import pytest
 
 from margincheck.checks import Undefined, conjecture
@@ -11,6 +12,7 @@ from margincheck.checks.extrema import sub_gaussian
 from margincheck.checks.formula import marginals, moment_bounds
 from margincheck.checks.formula.evaluation import Evaluation
 from margincheck.checks.formula.tree import Chance, OverKind, parts_of_type
+from margincheck.checks.search.float_claim import FloatClaim
 from margincheck.theory.arithmetic.rational import simplest_between
 from margincheck.theory.errors import Undecided
 
@@ -133,10 +135,16 @@ def test_a_mean_of_one_entry_is_that_over_the_joint_law(mean, is_short, monkeypa
         except Undefined:
             return None
 
-    quickly = value()
+    def in_floats():
+        values = {name: np.array(x, dtype=float)[None, None] for name, x in case.items()}
+        sizes = {name: np.float64(case[name]) for name in claim.over.size_names}
+        return FloatClaim(claim).value(claim.conclusion.left, values | sizes).ravel()
+
+    quickly, quickly_in_floats = value(), in_floats()
     monkeypatch.setattr(marginals, "is_entry_by_entry", lambda node: False)
     monkeypatch.setattr(marginals, "only_place_read", lambda node: None)
     assert value() == quickly
+    np.testing.assert_allclose(in_floats(), quickly_in_floats)
 
 
 def test_the_simplest_rational_is_the_first_that_a_count_finds():

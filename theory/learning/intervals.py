@@ -81,6 +81,8 @@ def exponent(sizes: ArrayLike, values: ArrayLike) -> Estimate:
     x, y = np.log(np.asarray(sizes, dtype=float)), np.log(np.asarray(values, dtype=float))
     if not np.isfinite(y).all():
         return Estimate(math.inf)
+    if len(x) < 2:
+        return Estimate(math.nan)  # no line is determined
     line = scipy.stats.linregress(x, y)
     error = line.stderr if np.ptp(y) else 0.0
     return _student(line.slope, error, len(x) - 2) if len(x) > 2 else Estimate(float(line.slope))
