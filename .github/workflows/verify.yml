@@ -53,7 +53,7 @@ jobs:
         with:
           python-version: "3.11"
       # The committed report goes first, so that a crash cannot pass it off as this run's.
-      - run: rm -r reports && scripts/report
+      - run: rm -r reports && scripts/report --profile deep
       - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() && hashFiles('reports/report.json') != '' }}
         with:
