@@ -11,7 +11,14 @@ from margincheck.checks.kernel.library import facts_for, is_a_fact
 from margincheck.checks.language.outcomes import Status
 from margincheck.checks.model.claim import Claim, Statement, without_unread
 from margincheck.checks.model.domain import Case
-from margincheck.checks.model.evidence import Dossier, Piece, Proved, Standing, Vacuous
+from margincheck.checks.model.evidence import (
+    Dossier,
+    Piece,
+    Proved,
+    ShippedProof,
+    Standing,
+    Vacuous,
+)
 from margincheck.checks.model.result import Proof, Result, Verdict
 from margincheck.checks.search.budget import Budget
 from margincheck.checks.search.hunter import can_hunt
@@ -100,8 +107,9 @@ class Inquiry(Generic[Subject]):
             budget = replace(budget, max_size=_LARGEST_OF_A_FACT)
         # A caller that has given the profile another budget gets all of that.
         is_brief = self.profile.is_brief and budget.searched == QUICK.budget.searched
-        if is_brief and (self.known or is_a_fact(claim)):
-            budget = replace(lightened(budget), has_a_proof=self.known is not None)
+        is_shipped = self.found.has(ShippedProof)
+        if is_brief and (is_shipped or is_a_fact(claim)):
+            budget = replace(lightened(budget), has_a_proof=is_shipped)
         if claim.expected is Verdict.REFUTED:
             budget = replace(budget, searched=budget.searched * _PERSISTENCE)
             if not can_hunt(Tally(claim)):

@@ -66,7 +66,7 @@ class _NextStep:
     def taken(self) -> Step:
         prover = self._inquiry.prover
         glance = self._glance()
-        if glance and glance.failure:
+        if glance is not None and glance.failure:
             with suppress(NoMethod):
                 prover.assume(self._statement)
             return self._refuted(glance.failure)
@@ -76,14 +76,14 @@ class _NextStep:
             return self._searched(f"the prover has no method for this: {error}")
         if lines is None:
             return self._searched(prover.obstacle)
-        if glance and glance.suspect and (doubted := self._despite_its_proof()):
+        if glance is not None and glance.suspect and (doubted := self._despite_its_proof()):
             prover.is_whole = False
             return doubted
         return Step(self._text, Verdict.PROVED, lines=tuple(lines))
 
     def _glance(self) -> Result | None:
         """A short search. The quick profile spares it the steps of a shipped proof."""
-        if self._inquiry.known and self._inquiry.profile.is_brief:
+        if self._inquiry.profile.is_brief and self._inquiry.found.has(evidence.ShippedProof):
             return None
         budget = short_budget(self._claim, self._share(GLANCE, _GLANCE_SHARE))
         return self._result(replace(GLANCE, budget=budget))
