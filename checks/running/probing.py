@@ -70,6 +70,8 @@ def _is_worth_probing(reference: Reference) -> bool:
     claim = reference.claim
     if not isinstance(claim, Claim) or is_a_fact(claim):
         return False
+    if claim.group == "journal":  # it is refereed as printed, so its premises are not ours to drop
+        return False
     tally = Tally(claim)
     if claim.existing:  # each probe of it is a whole search for values
         return False

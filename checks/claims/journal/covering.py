@@ -29,8 +29,34 @@ def _merging_pairs(draw: st.DrawFn) -> dict[str, object]:
     }
 
 
-_OF_LEMMA_8 = ["journal-lemma-8", "journal-lemma-8-corrected"]
+@st.composite
+def _shattered_after_clipping(draw: st.DrawFn) -> dict[str, object]:
+    """f + r lies between 0 and 1, and each member of Z is on the side of r that it must be."""
+    signs = draw(st.lists(st.sampled_from([1, -1]), min_size=1, max_size=5))
+    f = [Fraction(draw(st.integers(-8, 8)), 4) for _ in signs]
+    r = [Fraction(draw(st.integers(1, 7)), 8) - each for each in f]
+
+    def member(sides: list[int]) -> tuple[Fraction, ...]:
+        steps = (side * Fraction(draw(st.integers(1, 32)), 16) for side in sides)
+        return tuple(witness + step for witness, step in zip(r, steps, strict=True))
+
+    return {
+        "f": tuple(f),
+        "r": tuple(r),
+        "y": tuple(map(Fraction, signs)),
+        "z": member(signs),
+        "above": member([1] * len(signs)),
+        "below": member([-1] * len(signs)),
+    }
+
+
+_OF_LEMMA_8 = st.one_of(_merging_pairs(), st.just({}))
 
 WRITTEN = claims_beside(
-    __file__, dict.fromkeys(_OF_LEMMA_8, st.one_of(_merging_pairs(), st.just({})))
+    __file__,
+    {
+        "journal-lemma-8": _OF_LEMMA_8,
+        "journal-lemma-8-corrected": _OF_LEMMA_8,
+        "journal-lemma-10": _shattered_after_clipping(),
+    },
 )

@@ -5,8 +5,8 @@ from itertools import product
 
 from hypothesis import strategies as st
 
+from margincheck.checks.claims.journal.laws import law_of
 from margincheck.checks.claims.written import claims_beside
-from margincheck.checks.kinds.distribution import parts_of
 
 
 @st.composite
@@ -36,13 +36,26 @@ def _nearly_orthogonal_laws(draw: st.DrawFn, counts: list[int]) -> dict[str, obj
     if atoms[0][0] > 2 * gamma:
         atoms[0][-1] = gamma * draw(st.sampled_from([-1, 0, 1])) / 2
     shares = [draw(st.integers(1, 4)) for _ in atoms]
-    law = parts_of("D")
     return {
-        law.atoms: tuple(map(tuple, atoms)),
-        law.weights: tuple(Fraction(each, sum(shares)) for each in shares),
+        **law_of(atoms, shares),
         "m": 4,
         "gamma": gamma,
         "eps": Fraction(draw(st.integers(1, 9)), 20),
+    }
+
+
+@st.composite
+def _errors_on_two_samples(draw: st.DrawFn) -> dict[str, object]:
+    """The two samples may change places. Where they are shattered, h and −h are the worst."""
+    error = Fraction(draw(st.integers(0, 8)), 8)
+    shattered, others = draw(st.integers(1, 4)), draw(st.integers(0, 4))
+    atoms = [[error, 1 - error] * 2 + [1], [1 - error, error] * 2 + [1], [0, 0, 0, 1, 0]]
+    chance = Fraction(2 * shattered, 2 * shattered + others)
+    return {
+        **law_of(atoms, [shattered, shattered, others]),
+        "least_loss": Fraction(1, 8),
+        "eps": Fraction(draw(st.integers(0, 2)), 8),
+        "delta": chance / 2 - Fraction(1, draw(st.integers(10, 1000))),
     }
 
 
@@ -51,6 +64,7 @@ WRITTEN = claims_beside(
     {
         "journal-theorem-13": _shattering_classes(4).map(_with_sample),
         "journal-theorem-13-chain": _shattering_classes(2),
+        "journal-theorem-13-corrected": _errors_on_two_samples(),
         "journal-theorem-13-linear": _nearly_orthogonal_laws([4]),
         "journal-theorem-18": _nearly_orthogonal_laws([4]),
         "journal-theorem-18-at-zero": _nearly_orthogonal_laws([1, 2, 3, 4]),

@@ -1,5 +1,36 @@
 """The cases of the claims in preliminaries.toml."""
 
+from fractions import Fraction
+
+from hypothesis import strategies as st
+
+from margincheck.checks.claims.journal.laws import law_of
 from margincheck.checks.claims.written import claims_beside
 
-WRITTEN = claims_beside(__file__)
+
+@st.composite
+def _losses_at_the_cited_bounds(draw: st.DrawFn) -> dict[str, object]:
+    """At δ = ½, each cited bound is met exactly, or else fails on a quarter of the samples."""
+    root = draw(st.integers(10, 99))
+    of_all, of_one, whole = Fraction(4, root), Fraction(4, 5 * root), Fraction(27, 5 * root)
+    least_loss, complexity = (Fraction(draw(st.integers(0, 4)), 20) for _ in range(2))
+    atoms = []
+    for uneven, unlucky in ((0, 0), (draw(st.integers(0, 1)), 0), (0, draw(st.integers(0, 1)))):
+        on_the_sample = least_loss + of_one + unlucky
+        ramp = on_the_sample + 2 * complexity + of_all + uneven
+        atoms.append([ramp, ramp, on_the_sample, on_the_sample, on_the_sample])
+    return {
+        **law_of(atoms, [2, 1, 1]),
+        "least_loss": least_loss,
+        "R": complexity,
+        "m": root**2,
+        "delta": Fraction(1, 2),
+        "of_all": of_all,
+        "of_one": of_one,
+        "whole": whole,
+    }
+
+
+WRITTEN = claims_beside(
+    __file__, {"journal-proposition-3-corrected": _losses_at_the_cited_bounds()}
+)
