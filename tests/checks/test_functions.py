@@ -188,10 +188,12 @@ PINNED = [
 
 @pytest.mark.parametrize(("given", "then", "true", "false"), PINNED)
 def test_several_equalities_on_a_function_are_met_together(given, then, true, false):
-    claims = (
+    sound, wrong = (
         conjecture("c", let="f: function", given=given, then=then.format(x)) for x in (true, false)
     )
-    assert [check(each, profile="quick").verdict for each in claims] == ["held", "refuted"]
+    assert check(sound, profile="quick").verdict == "held"
+    # The quick profile finds the steep increasing function only at some seeds.
+    assert check(wrong, profile="ci").verdict == "refuted"
 
 
 RATE = ["n: natural", "L: positive", "f: function(d)", "v, z: vector(d)"]
