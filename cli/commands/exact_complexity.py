@@ -1,7 +1,6 @@
 """`margincheck complexity` on a file with so few distinct rows that the answer can be summed."""
 
 from argparse import Namespace
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -10,14 +9,14 @@ from margincheck.cli.status import Exit, print_json
 from margincheck.cli.tables.labels import as_signs
 from margincheck.cli.tables.table import Table
 from margincheck.cli.text import complexity, terminal
-from margincheck.theory.arithmetic.rational import Floats, Vector
+from margincheck.theory.arithmetic.rational import Floats
 from margincheck.theory.data.rows import Rows
 from margincheck.theory.dimension.estimation.analysis import adapted_dimension
 from margincheck.theory.errors import InvalidInput
 from margincheck.theory.learning import problems
 from margincheck.theory.learning.advice import is_auto
 from margincheck.theory.learning.finite import answers
-from margincheck.theory.learning.finite.answers import MAX_ATOMS
+from margincheck.theory.learning.finite.answers import MAX_ATOMS, LabelledLaw
 
 # These ask for a measurement, or give rows that are not rational.
 _MEASURED = "distribution target_error learner plot kernel bias standardize normalize"
@@ -38,8 +37,8 @@ def flag_in_the_way(options: Namespace) -> str:
     return flags[0] if flags else ""
 
 
-def small_law(options: Namespace, table: Table) -> dict[Vector, Fraction] | None:
-    """The law of the signed rows, if the answer for it is to be exact."""
+def small_law(options: Namespace, table: Table) -> LabelledLaw | None:
+    """The law of the labelled rows, if the answer for it is to be exact."""
     if flag_in_the_way(options) or table.labels is None:
         return None
     if _may_have_few(table.rows):
@@ -47,8 +46,8 @@ def small_law(options: Namespace, table: Table) -> dict[Vector, Fraction] | None
         rows = np.array(table.rows.exact(), dtype=object)
         if options.center:
             rows = rows - rows.sum(axis=0) / len(rows)
-        if len(law := answers.signed_law(rows, labels)) <= MAX_ATOMS:
-            return law
+        if len(answers.signed_law(rows, labels)) <= MAX_ATOMS:
+            return answers.labelled_law(rows, labels)
     if options.delta is not None:
         raise InvalidInput(
             f"--delta needs the exact answer, which is limited to {MAX_ATOMS} distinct signed rows"
@@ -82,15 +81,16 @@ def answer(
     options: Namespace,
     rows: Rows,
     labels: Floats,
-    law: dict[Vector, Fraction],
+    law: LabelledLaw,
     about: dict[str, Any],
 ) -> Exit:
     gamma = problems.checked_margin(options.gamma)
     epsilon = answers.checked_share(options.epsilon, "--epsilon")
     delta = None if options.delta is None else answers.checked_share(options.delta, "--delta")
     effort = min(options.seconds / _SECONDS_OF_USUAL_EFFORT, 1000) if options.seconds else 1
+    points, signs = zip(*law, strict=True)
     found = answers.exact_sample_complexity(
-        list(law), gamma, epsilon, delta, weights=list(law.values()), effort=effort
+        points, gamma, epsilon, delta, labels=signs, weights=list(law.values()), effort=effort
     )
     (sizes,) = adapted_dimension(rows, [gamma], with_range=False, center=options.center).results
     about |= problems.sizes_of(sizes, rows.columns)

@@ -72,7 +72,9 @@ def show_exact(found: ExactComplexity, about: Mapping[str, Any]) -> None:
     terminal.say(
         "",
         f"Examples are drawn with replacement from the rows. Distinct signed rows: {found.atoms}.",
-        "From that size on, every margin-error minimiser meets the aim.",
+        "There is no size from which on every margin-error minimiser meets the aim."
+        if math.isinf(found.lower)
+        else "From that size on, every margin-error minimiser meets the aim.",
     )
 
 

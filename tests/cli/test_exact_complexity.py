@@ -103,3 +103,12 @@ def test_python_refuses_a_sample_that_does_not_fit_and_too_many_rows():
         theory.worst_error(np.eye(2), [[1]], 1)
     with pytest.raises(theory.LimitExceeded, match="there are 11"):
         theory.least_margin_loss(np.eye(11), 1)
+
+
+def test_opposite_rows_with_one_label_are_two_points(run, saved):
+    """A minimiser that sees them knows their labels. At two examples it errs by 63/128 > 0.48."""
+    flags = "--label", "label", "--gamma", "1", "--epsilon", "0.23"
+    apart = saved("x,label\n2,yes\n2,yes\n2,yes\n-2,yes\n", "apart.csv")
+    together = saved("x,label\n2,yes\n2,yes\n2,yes\n2,no\n", "together.csv")
+    assert "worst minimiser: 3 (exact)" in run("complexity", apart, *flags).out
+    assert "worst minimiser: 1 (exact)" in run("complexity", together, *flags).out

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeAlias
 
 from margincheck.theory.arithmetic.rational import Vector
 from margincheck.theory.data import inputs
@@ -14,6 +14,7 @@ from margincheck.theory.learning.finite.problem import Problem
 from margincheck.theory.printing import Printed
 
 MAX_ATOMS = 10
+LabelledLaw: TypeAlias = dict[tuple[Vector, int], Fraction]
 
 
 @dataclass(frozen=True, repr=False)
@@ -98,7 +99,7 @@ def exact_sample_complexity(
         The chance with which the error may be higher, from 0 to 1, as in the journal. Without it
         the expected test error counts, as in the conference paper.
     labels : sequence of 1 and -1, optional
-        By default the rows are signed already.
+        By default the rows are signed already, and z and −z are one point with both labels.
     weights : sequence, optional
         In proportion to the rows' chances. By default they are equal.
     effort : float
@@ -121,9 +122,12 @@ def exact_sample_complexity(
     if not 0 < inputs.rational_number(effort, "effort") <= 10**9:
         raise InvalidInput(f"effort is {effort}; it must be positive, and at most 10^9")
     gamma = _checked_margin(gamma)
-    problem = _problem(signed_law(data, labels, weights), gamma)
+    law = signed_law(data, labels, weights)
+    problem = _problem(law, gamma)
+    if delta is None and labels is not None:
+        problem = symbolic.with_points(problem, _parts(law, labelled_law(data, labels, weights)))
     ends = symbolic.sample_complexity(problem, epsilon, delta, symbolic.THOROUGH * float(effort))
-    loss, atoms = problem.least_margin_loss, len(problem.shares)
+    loss, atoms = problem.least_margin_loss, len(law)
     return ExactComplexity(ends.lower, ends.upper, loss, gamma, epsilon, delta, atoms)
 
 
@@ -185,6 +189,15 @@ def worst_error(
 
 def signed_law(data: Any, labels: Any = None, weights: Any = None) -> dict[Vector, Fraction]:
     """The chance of each distinct signed row that has any."""
+    law: dict[Vector, Fraction] = {}
+    for (row, sign), share in labelled_law(data, labels, weights).items():
+        atom = _signed(row, sign)
+        law[atom] = law.get(atom, Fraction(0)) + share
+    return law
+
+
+def labelled_law(data: Any, labels: Any = None, weights: Any = None) -> LabelledLaw:
+    """The chance of each distinct row and label that has any."""
     rows = inputs.rational_matrix(data, "the data")
     signs = _one_for_each_row(labels, len(rows), "labels")
     shares = _one_for_each_row(weights, len(rows), "weights")
@@ -192,12 +205,32 @@ def signed_law(data: Any, labels: Any = None, weights: Any = None) -> dict[Vecto
         raise InvalidInput(f"a label is {min(others)}; each must be 1 or -1")
     if min(shares) < 0 or not any(shares):
         raise InvalidInput("no weight may be negative, and some weight must be positive")
-    law: dict[Vector, Fraction] = {}
+    law: LabelledLaw = {}
     for row, sign, share in zip(rows, signs, shares, strict=True):
-        atom = row if sign > 0 else tuple(-x for x in row)
-        law[atom] = law.get(atom, Fraction(0)) + share
+        law[row, int(sign)] = law.get((row, int(sign)), Fraction(0)) + share
     total = sum(shares)
-    return {atom: share / total for atom, share in law.items() if share}
+    return {example: share / total for example, share in law.items() if share}
+
+
+def _signed(row: Vector, sign: int) -> Vector:
+    return row if sign > 0 else tuple(-x for x in row)
+
+
+def _parts(
+    law: dict[Vector, Fraction], labelled: LabelledLaw
+) -> list[tuple[int, Vector, Fraction]]:
+    """The place of each signed row, the point that a minimiser sees for it, and its chance.
+
+    Where z and −z both occur, the rows x and −x may tell a minimiser different things about the
+    label. Anywhere else each of them gives it away, so they count as one point.
+    """
+    places = {atom: place for place, atom in enumerate(law)}
+    chances: dict[tuple[int, Vector], Fraction] = {}
+    for (row, sign), share in labelled.items():
+        atom = _signed(row, sign)
+        part = places[atom], row if _signed(atom, -1) in law else atom
+        chances[part] = chances.get(part, Fraction(0)) + share
+    return [(place, point, share) for (place, point), share in chances.items()]
 
 
 def checked_share(value: Any, name: str) -> Fraction:

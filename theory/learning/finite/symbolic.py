@@ -3,7 +3,7 @@
 A law is that of the signed points y·x, and is given by the atoms' inner products and weights.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from fractions import Fraction
 from functools import lru_cache
 
@@ -34,6 +34,21 @@ def linear_problem(gram: Matrix, weights: Vector, gamma: Exact) -> Problem:
         is_same = (j == i or row[i] + 2 * row[j] + gram[j][j] == 0 for j in range(len(gram)))
         points.append(set_of(is_same))
     return Problem(shares_of(weights), feasible_patterns(gram, gamma), tuple(dict.fromkeys(points)))
+
+
+def with_points(problem: Problem, parts: Sequence[tuple[int, Hashable, Fraction]]) -> Problem:
+    """The same problem, where it is known which unlabelled point each share of an atom is.
+
+    Each part has the place of its atom, its point and its weight, and becomes an atom of its own.
+    """
+
+    def in_parts(atoms: int) -> int:
+        return set_of(atoms >> place & 1 for place, _, _ in parts)
+
+    patterns = tuple(Pattern(in_parts(kept), in_parts(erred)) for kept, erred in problem.patterns)
+    points = (set_of(other == point for _, other, _ in parts) for _, point, _ in parts)
+    shares = shares_of([weight for _, _, weight in parts])
+    return Problem(shares, patterns, tuple(dict.fromkeys(points)))
 
 
 def class_problem(values: Sequence[Sequence[Exact]], weights: Vector, gamma: Exact) -> Problem:
