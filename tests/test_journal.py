@@ -92,24 +92,23 @@ def test_an_erratums_counterexample_is_the_one_that_ships(id, case):
     }
 
 
+SLIPS = [
+    ("journal-theorem-18", "floor(m/2)", "10*m"),
+    ("journal-theorem-25", "ceil(log2(1/delta))", "floor(log2(1/delta))"),
+    ("journal-lemma-8-corrected", "*of_G", "*of_G - 1"),
+    ("journal-theorem-24", "- 1", "+ 4"),
+    ("journal-corollary-12", "z*(1 + log(z))", "log(z)/4"),
+    ("journal-theorem-11-corrected", "(k + ", "(0.9*k + "),
+    ("journal-ramp-bound-corrected", "+ 1/sqrt(m)", "+ 0.9/sqrt(m)"),
+    ("journal-lemma-20", "exp(2*t*", "exp(0.9*t*"),
+    ("journal-lemma-27", "(4*B^2)", "(B^2/4)"),
+    ("journal-lemma-28", "/(4*B)", "*4"),
+    ("journal-lemma-29", "eta^n", "eta^(100*n)"),
+]
+
+
 @pytest.mark.sweep("journal-theorem-18", "journal-theorem-25", "journal-lemma-8-corrected")
-@pytest.mark.parametrize(
-    ("id", "right", "wrong"),
-    [
-        ("journal-theorem-18", "floor(m/2)", "10*m"),
-        ("journal-theorem-25", "ceil(log2(1/delta))", "floor(log2(1/delta))"),
-        ("journal-lemma-8-corrected", "*of_G", "*of_G - 1"),
-        ("journal-theorem-24", "- 1", "+ 4"),
-        ("journal-corollary-12", "z*(1 + log(z))", "log(z)/4"),
-        ("journal-theorem-11-corrected", "(1 + k + ", "(k/4 + "),
-        ("journal-ramp-bound-corrected", "+ 1/sqrt(m)", "+ 0.9/sqrt(m)"),
-        ("journal-lemma-20", "exp(2*t*", "exp(0.9*t*"),
-        ("journal-lemma-27", "(4*B^2)", "(B^2/4)"),
-        ("journal-lemma-28", "/(4*B)", "*4"),
-        ("journal-lemma-29", "eta^n", "eta^(100*n)"),
-    ],
-    ids=lambda value: value if value.startswith("journal") else "",
-)
+@pytest.mark.parametrize(("id", "right", "wrong"), SLIPS, ids=[id for id, _, _ in SLIPS])
 def test_a_result_that_is_only_tested_would_fall_with_a_slip(id, right, wrong):
     claim = JOURNAL[id]
     typed = as_typed(claim)

@@ -51,6 +51,7 @@ def of(results: Sequence[Result]) -> dict[str, Any] | None:
         "summary": standing.summary(by_id),
         "of_results": [each for each in errata if each["changes_a_result"]],
         "others": [each for each in errata if not each["changes_a_result"]],
+        "misprints": record.misprints(),
         "results": rows,
         "lines": lines,
         "columns": columns,

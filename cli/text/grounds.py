@@ -21,11 +21,8 @@ def lines_of(claim: Statement) -> Iterator[str]:
         if ground.rests_on:
             yield "  rests on"
         yield from _below(ground, 2, set())
-    for erratum in record.errata():
-        if claim.group == "journal" and claim.id in erratum.claims:
-            yield f"  {'fails on:':12}{erratum.counterexample}"
-            yield f"  {'correction:':12}{erratum.correction} See {', '.join(erratum.corrected)}."
-            yield f"  {'effect:':12}{erratum.effect}"
+    if claim.group == "journal":
+        yield from _from_the_record(claim.id)
     if deduction := grounds.deduction_of(claim):
         yield f"  {grounds.following(deduction)}"
         yield from (f"    if {each}" for each in deduction.premises)
@@ -38,6 +35,19 @@ def lines_of(claim: Statement) -> Iterator[str]:
         yield from (f"    let {line}" for line in lines_of_the_proof(claim))
         yield from (f"    using {use}" for use in claim.using)
         yield from (f"    step {n}: {text(each)}" for n, each in enumerate(claim.steps, 1))
+
+
+def _from_the_record(id: str) -> Iterator[str]:
+    """How a claim of the journal differs from its page, and its erratum if it is a slip."""
+    for result in record.numbered_results():
+        if result.form and id == (result.corrected or result.claim):
+            yield f"  {'its form:':12}{result.form}"
+    for erratum in record.errata():
+        if id in erratum.claims:
+            yield f"  {'erratum:':12}page {erratum.page}, {erratum.place}: {erratum.printed}"
+            yield f"  {'fails on:':12}{erratum.counterexample}"
+            yield f"  {'correction:':12}{erratum.correction} See {', '.join(erratum.corrected)}."
+            yield f"  {'effect:':12}{erratum.effect}"
 
 
 def fact_lines(fact: Fact) -> Iterator[str]:

@@ -50,7 +50,7 @@ def _shattered_after_clipping(draw: st.DrawFn) -> dict[str, object]:
     }
 
 
-_OF_LEMMA_8 = st.one_of(_merging_pairs(), st.just({}))
+_OF_LEMMA_8: st.SearchStrategy[dict[str, object]] = st.one_of(_merging_pairs(), st.just({}))
 
 WRITTEN = claims_beside(
     __file__,

@@ -46,16 +46,15 @@ def _nearly_orthogonal_laws(draw: st.DrawFn, counts: list[int]) -> dict[str, obj
 
 @st.composite
 def _errors_on_two_samples(draw: st.DrawFn) -> dict[str, object]:
-    """The two samples may change places. Where they are shattered, h and −h are the worst."""
-    error = Fraction(draw(st.integers(0, 8)), 8)
-    shattered, others = draw(st.integers(1, 4)), draw(st.integers(0, 4))
-    atoms = [[error, 1 - error] * 2 + [1], [1 - error, error] * 2 + [1], [0, 0, 0, 1, 0]]
-    chance = Fraction(2 * shattered, 2 * shattered + others)
+    """Each sample is bad with one chance. The two are shattered as often as they can be."""
+    error, half = Fraction(draw(st.integers(0, 3)), 8), Fraction(1, 2)
+    bad, good = draw(st.integers(1, 9)), draw(st.integers(1, 9))
+    atoms = [[half] * 4 + [1], [1 - error, error] * 2 + [1], [error, 1 - error] * 2 + [1]]
     return {
-        **law_of(atoms, [shattered, shattered, others]),
+        **law_of([*atoms, [0, 0, 0, 1, 0]], [bad * bad, bad * good, good * bad, good * good]),
         "least_loss": Fraction(1, 8),
         "eps": Fraction(draw(st.integers(0, 2)), 8),
-        "delta": chance / 2 - Fraction(1, draw(st.integers(10, 1000))),
+        "delta": (1 - Fraction(good, bad + good) ** 2) / 2,
     }
 
 

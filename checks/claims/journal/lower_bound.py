@@ -18,7 +18,7 @@ theorem_23 = replace(
     id="journal-theorem-23",
     title="λmin ≥ m up to β·tr Σ − C points",
     says="For each ρ and δ, some β and C give a sub-Gaussian product distribution with Σ ⪯ I"
-    " P[λmin ≥ m] ≥ δ, for all m ≤ β tr Σ − C.",
+    " a chance of at least δ that λmin ≥ m, for all m ≤ β tr Σ − C.",
     latex=r"m \leq \beta\,\mathrm{tr}\,\Sigma - C \Rightarrow P[\lambda_{\min} \geq m] \geq \delta",
     origin=Origin(Source.JOURNAL, "Theorem 23", 2136),
     rests_on=["journal-lemma-27", "journal-lemma-28", "journal-equation-16", "journal-equation-18"],

@@ -31,6 +31,23 @@ def _losses_at_the_cited_bounds(draw: st.DrawFn) -> dict[str, object]:
     }
 
 
+@st.composite
+def _small_samples(draw: st.DrawFn) -> dict[str, object]:
+    """A law with a few whole atoms in the plane, and a size at which the complexity is summed."""
+    entries = st.integers(-3, 3)
+    atoms = draw(st.lists(st.tuples(entries, entries), min_size=2, max_size=3))
+    return {
+        **law_of(atoms, [draw(st.integers(1, 4)) for _ in atoms]),
+        "m": draw(st.integers(1, 3)),
+        "gamma": Fraction(draw(st.integers(1, 6)), 2),
+        "delta": Fraction(draw(st.integers(1, 9)), 10),
+    }
+
+
 WRITTEN = claims_beside(
-    __file__, {"journal-proposition-3-corrected": _losses_at_the_cited_bounds()}
+    __file__,
+    {
+        "journal-proposition-3": _small_samples(),
+        "journal-proposition-3-corrected": _losses_at_the_cited_bounds(),
+    },
 )

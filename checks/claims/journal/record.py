@@ -94,5 +94,10 @@ def errata() -> list[Erratum]:
     return [Erratum(**each) for each in _read("errata")["errata"]]
 
 
+def misprints() -> list[Mapping[str, Any]]:
+    """Slips that no claim refutes, each with its `page` and what it `says`."""
+    return list(_read("errata")["misprints"])
+
+
 def _read(name: str) -> dict[str, Any]:
     return tables(Path(__file__).with_name(f"{name}.toml"))

@@ -1,8 +1,9 @@
 """Whether the journal stands, as far as one run shows it."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
+from margincheck.checks.claims.deductions import DEDUCTIONS
 from margincheck.checks.claims.journal import record
 from margincheck.checks.claims.journal.record import NumberedResult, Status, status_of
 from margincheck.checks.model.result import Result
@@ -37,15 +38,27 @@ def _of_main_theorems(results: Mapping[str, Result]) -> str:
     if not all(_is_deduced(results[each.claim], results) for each in main):
         return f"This run does not show that the main theorems, {names}, stand."
     slips = sum(each.is_shown_by(results) for each in record.errata())
+    tested = [id for each in main for id in _only_tested_under(results[each.claim], results)]
     return (
-        f"The main theorems, {names}, survive all {slips} slips: each is deduced from the paper's"
-        " lemmas as corrected. Some of those are only tested, so neither is proved outright."
+        f"The main theorems, {names}, survive all {slips} slips. Each is deduced from the paper's"
+        f" other results as corrected, of which these are only tested: {', '.join(tested)}."
     )
 
 
 def _is_deduced(result: Result, results: Mapping[str, Result]) -> bool:
     sources = {status_of(results.get(id)) for id in result.follows_from}
-    return bool(sources) and sources <= {Status.PROVED, Status.PASSED}
+    if not sources or not sources <= {Status.PROVED, Status.PASSED}:
+        return False
+    further = (results[id] for id in result.follows_from if id in DEDUCTIONS)
+    return all(_is_deduced(each, results) for each in further)
+
+
+def _only_tested_under(result: Result, results: Mapping[str, Result]) -> Iterator[str]:
+    for source in (results[id] for id in result.follows_from):
+        if source.follows_from:
+            yield from _only_tested_under(source, results)
+        elif status_of(source) is Status.PASSED:
+            yield source.id
 
 
 def _of_numbered_results(results: Mapping[str, Result]) -> str:
