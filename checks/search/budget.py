@@ -19,9 +19,8 @@ class Budget:
     deadline: float = math.inf
     max_size: int | None = None  # if given, no case is larger, and long ones grow to it
     stops_at_proof: bool = False  # someone is waiting, so a proof ends the search
-    has_a_proof: bool = (
-        False  # the claim has one already, so no climb or trend seeks out large sizes
-    )
+    # The claim has a shipped proof, so it gets no climb, and needs only one case.
+    has_a_proof: bool = False
     fuller: "Budget | None" = None  # for a second search, if too few cases meet the premises
     tries_methods: bool = False  # the prover does all that it can, though no proof is asked for
     proves_first: bool = False  # the prover does not wait for the search to have a head start

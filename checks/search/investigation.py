@@ -272,6 +272,8 @@ class Investigation:
             yield LargeSamples(self._hunters[0]), 0
             yield LargeLaws(self._hunters[0]), 0
         yield from self._rounds(lists, budget.searched)
+        if budget.has_a_proof and self.tally.cases:
+            return
         if budget.fuller and self._is_short_of_cases:
             self.hunt_apart(budget.fuller)
             return

@@ -20,5 +20,4 @@ def short_budget(claim: Claim, whole: Budget) -> Budget:
         deadline=max(whole.deadline, time.monotonic() + _LEAST_SECONDS),
         max_size=whole.max_size,
         small_cases=whole.small_cases,
-        has_a_proof=whole.has_a_proof,
     )

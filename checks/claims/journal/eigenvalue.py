@@ -32,11 +32,27 @@ def _zero_or_just_past(draw: st.DrawFn) -> dict[str, object]:
     }
 
 
+@st.composite
+def _sparse_entries(draw: st.DrawFn) -> dict[str, object]:
+    """A coordinate of Yx is small most often if the entries are mostly at their mean."""
+    d = draw(st.integers(2, 3))
+    rare = [Fraction(1, draw(st.sampled_from([2, 3, 4, 8, 20]))) for _ in range(d)]
+    values = draw(st.sampled_from([(-1, 0, 1), (0, 1, 1)]))
+    law = parts_of("D")
+    return {
+        law.atoms: (tuple(map(Fraction, values)),) * d,
+        law.weights: tuple((each / 2, 1 - each, each / 2) for each in rare),
+        "lam": tuple(Fraction(draw(st.integers(2, 4)), 4) for _ in range(d)),
+        "x": tuple(Fraction(draw(st.integers(1, 3))) for _ in range(draw(st.integers(1, 4 - d)))),
+    }
+
+
 WRITTEN = claims_beside(
     __file__,
     {
         # An identity ties on every case, so it is drawn as usual, and the optimiser is spared.
         "journal-lemma-27-moment-matrix": st.just({}),
+        "journal-lemma-28": _sparse_entries(),
         "journal-lemma-29": _zero_or_just_past(),
         "journal-lemma-30-corrected": _unit_variances(),
     },

@@ -44,7 +44,8 @@ def search(inquiry: Inquiry[Claim], budget: Budget) -> Iterator[Piece]:
     tally.raise_unless_refuted()
     yield Progress.END
     is_proved = inquiry.found.has(evidence.Proved) and not inquiry.found.has(evidence.Vacuous)
-    if is_proved and tally.simplest is None and not search.has_hunted:
+    wants_a_hunt = not (search.has_hunted or search.budget.has_a_proof)
+    if is_proved and tally.simplest is None and wants_a_hunt:
         search.hunt_apart(short_budget(inquiry.claim, search.budget))
 
 
