@@ -58,6 +58,10 @@ class Reply:
     cause: str = ""
 
 
+# Each question gets a fresh solver. With these, glibc does not give its memory back between them.
+_KEEPS_ITS_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(2**27), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
+
+
 class _Process:
     def __init__(self, owner: int) -> None:
         """`owner` keeps a forked worker from sharing its parent's."""
@@ -68,7 +72,14 @@ class _Process:
             script = Path(__file__).with_name("solver_process.py")
             pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
             self._running = subprocess.Popen(
-                [sys.executable, "-P", script], -1, None, pipe, pipe, quiet, text=True
+                [sys.executable, "-P", script],
+                -1,
+                None,
+                pipe,
+                pipe,
+                quiet,
+                text=True,
+                env=_KEEPS_ITS_MEMORY | dict(os.environ),
             )
             self._end = weakref.finalize(self, _end, self._running, os.getpid())
         running, line = self._running, ""

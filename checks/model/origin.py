@@ -47,6 +47,12 @@ class Origin:
             return f"journal: {self.journal.partition(',')[0]}"
         return self.reference + ("*" if self.source is Source.RECONSTRUCTED else "")
 
+    @property
+    def is_inside_a_proof(self) -> bool:
+        """Whether it is a line of one of the journal's proofs, as printed or as corrected."""
+        is_of_the_journal = self.source in (Source.JOURNAL, Source.CORRECTED)
+        return is_of_the_journal and self.reference.startswith(("proof of", "Equation"))
+
     def as_json(self) -> dict[str, Any]:
         found: dict[str, Any] = {"source": self.source.name.lower(), "reference": self.reference}
         if self.page:

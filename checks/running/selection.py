@@ -83,7 +83,7 @@ def referred_to(reference: str) -> list[Statement]:
         if pattern.search(f"{claim.origin.reference}; {claim.origin.journal}")
     ]
     # The result itself comes first, and then the lines of its proof.
-    return sorted(found, key=lambda claim: claim.origin.reference.startswith("proof"))
+    return sorted(found, key=lambda claim: claim.origin.is_inside_a_proof)
 
 
 def select_one(target: str) -> Reference:

@@ -16,7 +16,7 @@ class Profile:
     least_nontrivial: int = 8
     bisections: int = 3  # of each constant, for a report
     shares_trials: bool = False  # one study is long enough to spread over all workers
-    # Whether it is brief with what is settled: a fact of the library, or a claim with a shipped
+    # Whether it is brief with a fact of the library, a line of the journal, and a shipped
     # proof. Their search is `lightened`, and the steps of such a proof have none of their own.
     is_brief: bool = False
 

@@ -108,7 +108,8 @@ class Inquiry(Generic[Subject]):
         # A caller that has given the profile another budget gets all of that.
         is_brief = self.profile.is_brief and budget.searched == QUICK.budget.searched
         is_shipped = self.found.has(ShippedProof)
-        if is_brief and (is_shipped or is_a_fact(claim)):
+        is_a_true_line = claim.origin.is_inside_a_proof and claim.expected is not Verdict.REFUTED
+        if is_brief and (is_shipped or is_a_true_line or is_a_fact(claim)):
             budget = replace(lightened(budget), has_a_proof=is_shipped)
         if claim.expected is Verdict.REFUTED:
             budget = replace(budget, searched=budget.searched * _PERSISTENCE)
