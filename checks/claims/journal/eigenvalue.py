@@ -4,7 +4,7 @@ from fractions import Fraction
 
 from hypothesis import strategies as st
 
-from margincheck.checks.claims.journal.laws import law_of
+from margincheck.checks.claims.journal.laws import TIGHT_MOMENTS, law_of, tight_entries
 from margincheck.checks.claims.written import claims_beside
 from margincheck.checks.kinds.distribution import parts_of
 
@@ -47,9 +47,24 @@ def _sparse_entries(draw: st.DrawFn) -> dict[str, object]:
     }
 
 
+@st.composite
+def _levels_that_are_reached(draw: st.DrawFn) -> dict[str, object]:
+    """The entries have no smaller moment than B, and t runs up to the largest norm."""
+    d, moment = draw(st.integers(1, 3)), draw(st.sampled_from(TIGHT_MOMENTS))
+    return {
+        **tight_entries(d, moment),
+        "m": draw(st.integers(1, 2 if d == 2 else 1)),
+        "lam": tuple(Fraction(draw(st.integers(1, 4)), 4) for _ in range(d)),
+        "B": moment,
+        "t": Fraction(draw(st.integers(2, 8)), 4),
+        "eps": Fraction(1, draw(st.sampled_from([2, 10, 100]))),
+    }
+
+
 WRITTEN = claims_beside(
     __file__,
     {
+        "journal-lemma-27": _levels_that_are_reached(),
         # An identity ties on every case, so it is drawn as usual, and the optimiser is spared.
         "journal-lemma-27-moment-matrix": st.just({}),
         "journal-lemma-28": _sparse_entries(),
