@@ -363,7 +363,7 @@ class Comparison(Node):
     def sides(self) -> tuple[Node, Node]:
         return (self.left, self.right)
 
-    @property
+    @cached_property
     def of_arrays(self) -> bool:
         return bool(shape_of(self.left) or shape_of(self.right))
 

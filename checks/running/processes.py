@@ -37,7 +37,7 @@ from margincheck.checks.running.stopping import SIGNALS, was_interrupted
 from margincheck.theory.errors import MargincheckError
 
 _POLL_SECONDS = 0.1
-_OBJECTS_BETWEEN_COLLECTIONS = 20_000
+OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 class _Worker:
@@ -168,7 +168,7 @@ def _serve(pipe: Connection) -> None:
     # The libraries' objects last as long as the worker. Looking through them for garbage again and
     # again would take a tenth of its time.
     gc.freeze()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     # A signal reaches every process of a terminal or a CI job, and only the parent acts on it.
     for number in SIGNALS:
         signal.signal(number, lambda *_: None)

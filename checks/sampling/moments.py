@@ -2,7 +2,6 @@
 
 import math
 import operator
-from collections import Counter
 from collections.abc import Mapping
 from fractions import Fraction
 from functools import cache, reduce
@@ -167,11 +166,17 @@ def exact_mean(chance: Chance, values: Case, most_terms: float) -> Exact | None:
             unknowns = [_Polynomial({(next(serials),): 1}, allowance) for _ in range(entries)]
             drawn[random] = np.array(unknowns, dtype=object).reshape(shape)[()]
         expansion.draw(drawn)
-        means: list[Operand] = [Fraction(0)]
+        # Monomials with the same powers of the same laws have one mean, so their factors add up.
+        alike: dict[tuple[tuple[Random, int], ...], list[Operand]] = {}
         for monomial, x in _terms(expansion.value(chance.body)).items():
-            factors = [moment(owners[i], power) for i, power in Counter(monomial).items()]
+            powers = tuple((owners[i], monomial.count(i)) for i in dict.fromkeys(monomial))
+            alike.setdefault(powers, []).append(x)
+        means: list[Operand] = [Fraction(0)]
+        for powers, coefficients in alike.items():
+            factors = [moment(random, power) for random, power in powers]
             if all(not isinstance(each, Fraction) or each for each in factors):
-                means.append(math.prod(factors, start=x))
+                total = algebraic.folded(lambda a, b: a + b, coefficients)
+                means.append(math.prod(factors, start=total))
     except (_TooHard, Undefined, Undecided):
         return None
     return algebraic.folded(lambda a, b: a + b, means)

@@ -1,5 +1,6 @@
 """`margincheck verify`."""
 
+import gc
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
@@ -10,6 +11,7 @@ from margincheck.checks.model.claim import Statement
 from margincheck.checks.model.result import Result
 from margincheck.checks.running import runner
 from margincheck.checks.running.probing import probe
+from margincheck.checks.running.processes import OBJECTS_BETWEEN_COLLECTIONS
 from margincheck.checks.running.selection import in_groups, select
 from margincheck.checks.running.stopping import time_limit, was_interrupted
 from margincheck.checks.running.workers import workers
@@ -21,6 +23,8 @@ _LOADING_SECONDS = 15
 
 
 def run(options: Namespace) -> Exit:
+    # Loading the claims makes many objects, and hardly any garbage.
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     with time_limit(options.seconds and options.seconds + _LOADING_SECONDS, "loading the claims"):
         references = select(options.targets, _warn_of_passed_over)
     references = in_groups(references, options.group)
