@@ -68,8 +68,9 @@ class FunctionTable(Array):
 
     def is_trivial(self, value: Matrix) -> bool:
         """A constant is in nearly every class, and meets nearly every bound."""
-        moving = ("curvatures", "jumps", "slope", "planes")
-        return not any(any(row[COLUMNS[name]]) for row in value for name in moving)
+        # Its parts need not be 0 for that, since they may cancel.
+        steepest = function_of(value).lipschitz_constant().upper
+        return isinstance(steepest, Fraction) and steepest == 0
 
     def plainest(self, sizes: Sizes) -> Matrix:
         return tuple(map(tuple, arrays.zeros(self.shape_at(sizes))))

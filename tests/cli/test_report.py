@@ -95,7 +95,7 @@ def test_the_page_works_offline_at_any_width(report, browser, width):
     page.on("request", lambda request: requests.append(request.url))
     page.goto((report / "report.html").as_uri())
     lemma = page.locator(".results tr", has_text="eigenvalue-lemma")
-    assert "Lemma 5.4*" in lemma.inner_text()
+    assert "journal: Corollary 17" in lemma.inner_text()
     assert lemma.locator("math").first.is_visible()
     assert not page.locator("#eigenvalue-lemma").is_visible()
     page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")

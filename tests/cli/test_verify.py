@@ -137,15 +137,17 @@ def test_a_claim_is_shown_alike_whatever_the_hash_seed(command, monkeypatch):
     assert len(shown) == 1
 
 
-def test_the_bare_command_puts_the_paper_first_in_sixty_lines(run, monkeypatch):
+def test_the_bare_command_puts_the_paper_first_in_ninety_lines(run, monkeypatch):
     def as_expected(claim, *_):
         return Result(claim.id, claim.expected, claim.expected, claim.evidence)
 
     monkeypatch.setattr("margincheck.checks.running.runner._judge", as_expected)
     ran = run("verify")
     lines = [" ".join(line.split()) for line in ran.out.splitlines()]
-    assert len(lines) + ran.err.count("\n") <= 60
-    assert any(line.startswith("Lemma 5.4* λmin ≥ mγ² implies shattered") for line in lines)
+    assert len(lines) + ran.err.count("\n") <= 90
+    assert any(line.startswith("journal: Corollary 17 λmin ≥ mγ² implies") for line in lines)
+    assert any(line.startswith("Lemma 3.3* a smaller margin") for line in lines)
+    assert any(line.startswith("Lemma 8") and "refuted; proved as" in line for line in lines)
     assert "false: 20 tempting variants that are false: 20 refuted: all as expected" in lines
     assert all(id in run_out for run_out in [run("verify", "--verbose").out] for id in catalogue())
 
