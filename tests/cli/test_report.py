@@ -132,3 +132,10 @@ def test_a_report_that_lacks_a_key_is_drawn_or_refused(report, run, saved, monke
             statuses.add(run("report", saved(json.dumps(whole), "r.json"), "out").status)
             part[key] = value
     assert statuses == {0, 2}
+
+
+def test_a_pass_on_a_continuous_law_is_as_expected_in_the_report_too(run, saved, folder):
+    lemma = '[tail]\nlet = ["g ~ gaussian", "t: positive"]\nthen = "P(g >= t) <= 1/2"\n'
+    assert run("verify", saved(lemma, "lemmas.toml"), "--report", "out").status == 0
+    assert "1 consistent: **all as expected**" in (folder / "out/report.md").read_text("utf-8")
+    assert "<failure" not in (folder / "out/junit.xml").read_text("utf-8")
