@@ -1,0 +1,1 @@
+"""A LaTeX document, read into claims."""
