@@ -196,7 +196,8 @@ class ClaimItem(pytest.Item):
             raise pytest.fail.Exception(str(error), pytrace=False) from None
         if not result.as_expected:
             pytest.fail(str(result), pytrace=False)
-        if remarks := list(filter(None, [refuted_bases(result), *result.empty_bounds])):
+        unread = [f"this was not read: {words}" for words in result.unread]
+        if remarks := list(filter(None, [refuted_bases(result), *result.empty_bounds, *unread])):
             self.user_properties.append((_REMARK, "; ".join(remarks)))
 
     def reportinfo(self) -> tuple[Path, int, str]:

@@ -61,8 +61,12 @@ def as_typed(claim: Claim) -> dict[str, Any]:
     # A Domain can have other kinds and names than the language has.
     with suppress(InvalidInput):
         if read_statement(**typed)[0].variables.keys() == domain.variables.keys():
-            proof = {"steps": list(map(text, claim.steps)), "using": list(map(str, claim.using))}
-            return typed | {key: value for key, value in proof.items() if value}
+            optional = {
+                "steps": list(map(text, claim.steps)),
+                "using": list(map(str, claim.using)),
+                "unread": list(claim.unread),
+            }
+            return typed | {key: value for key, value in optional.items() if value}
     return {}
 
 
@@ -87,6 +91,7 @@ def description(claim: Statement) -> dict[str, Any]:
     return about | {
         "statement": statement(claim),
         "cited": claim.cited,
+        "unread": list(claim.unread),
         "named_statement": statement(claim, has_values=False),
         "constants": as_json(claim.constants),
         "latex": {"given": list(map(latex, given)), "then": list(map(latex, conclusions))},

@@ -39,6 +39,7 @@ def conjecture(
     constants: Mapping[str, float | Fraction | str] | None = None,
     steps: Sequence[str] = (),
     using: Sequence[str | Claim] = (),
+    unread: Sequence[str] = (),
     **details: Any,
 ) -> Claim:
     """A claim written in the language of `margincheck try`. The text is checked as it is typed.
@@ -61,6 +62,8 @@ def conjecture(
         Intermediate statements, in order. Each may use the premises and the steps before it.
     using : sequence of str or Claim
         The lemmas that a proof may use, or their ids. "ID(u = EXPR)" says how to fill one in.
+    unread : sequence of str
+        Words of its source that were not read. A counterexample is then only a suspect case.
     **details
         Any other argument of `Claim`, such as `expected`.
 
@@ -81,6 +84,7 @@ def conjecture(
         "then": then,
     }
     typed |= {"steps": as_lines(steps), "using": _uses(using)}
+    details["unread"] = tuple(one_or_many(unread))
     claim = Claim(
         id, **read_claim(**typed, constants=constants or {}), constants=constants or {}, **details
     )

@@ -150,6 +150,9 @@ class Claim(Statement):
         The lemmas that the prover may use, or their ids.
     cited : str
         Where it is taken from. A proof that uses it then assumes it, and says so.
+    unread : sequence of str
+        Words of its source that were not read. They may rule out a counterexample, so one is only
+        a suspect case, and the verdict is then `inconclusive`.
 
     Examples
     --------
@@ -167,6 +170,7 @@ class Claim(Statement):
     steps: Sequence[Any] = ()
     using: Sequence[Any] = ()
     cited: str = ""
+    unread: Sequence[str] = ()
 
     def _validate(self) -> None:
         super()._validate()
@@ -174,6 +178,10 @@ class Claim(Statement):
             raise InvalidInput(f"{self.id}: `over` must be a Domain, not {self.over!r:.60}")
         if not isinstance(self.cited, str):
             raise InvalidInput(f"{self.id}: `cited` must name a source, not {self.cited!r:.60}")
+        unread = tuple(one_or_many(self.unread))
+        if not all(isinstance(words, str) and words.strip() for words in unread):
+            raise InvalidInput(f"{self.id}: `unread` takes words, not {self.unread!r:.60}")
+        vars(self)["unread"] = unread
         given = self.given if isinstance(self.given, list | tuple) else [self.given]
         constants = {name: meant_constant(c, name) for name, c in self.constants.items()}
         steps = self.steps if isinstance(self.steps, list | tuple) else [self.steps]

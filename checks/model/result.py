@@ -359,6 +359,8 @@ class Result:
         Whether it is inconclusive because it may well be false, or its search was cut off.
     constants : dict
         After a pass, the value that served for each constant that is declared with `some`.
+    unread : sequence of str
+        Words of the claim's source that were not read. With any, it is never refuted.
 
     Examples
     --------
@@ -400,6 +402,7 @@ class Result:
     empty_bounds: Sequence[str] = ()
     is_doubted: bool = False
     constants: Mapping[str, str] = field(default_factory=dict)
+    unread: Sequence[str] = ()
 
     def __repr__(self) -> str:
         return f"<Result {self.id!r}: {self.verdict}, {self.evidence}, {self.cases} cases>"

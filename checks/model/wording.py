@@ -92,6 +92,7 @@ def details(result: Result) -> list[str]:
     # The note on a proof in steps says which step is at fault, so it comes first.
     heading = (result.note, effort(result)) if result.steps else (effort(result), result.note)
     lines = [f"  {line}" for line in heading if line]
+    lines += [f"  Not read: {words}" for words in result.unread]
     lines += [f"  {line}" for line in step_lines(result)]
     lines += [f"    {line}" for line in (result.proof.lines if result.proof else ())]
     if found := result.statistics:

@@ -72,6 +72,8 @@ def _is_worth_probing(reference: Reference) -> bool:
         return False
     if claim.group == "journal":  # it is refereed as printed, so its premises are not ours to drop
         return False
+    if claim.unread:  # no variant of it can be refuted
+        return False
     tally = Tally(claim)
     if claim.existing:  # each probe of it is a whole search for values
         return False

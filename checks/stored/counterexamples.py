@@ -90,4 +90,5 @@ def own_claim(found: Document) -> Claim | None:
         constants=documents.field(about, "constants", dict, {}),
         steps=documents.field(about, "steps", list, []),
         using=documents.field(about, "using", list, []),
+        unread=documents.field(about, "unread", list, []),
     )

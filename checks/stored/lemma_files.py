@@ -16,7 +16,7 @@ from margincheck.checks.python.creation import unregistered
 from margincheck.theory.errors import InvalidInput, raise_all
 
 _TEXTS = ("id", "over", "then", "expected", "says", "title", "origin", "cited")
-_LISTS = ("let", "if", "rests_on", "steps", "using")
+_LISTS = ("let", "if", "rests_on", "steps", "using", "unread")
 _KEYS = (*_TEXTS, *_LISTS, "constants")
 
 

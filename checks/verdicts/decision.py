@@ -17,6 +17,7 @@ _REJECTED_THOUGH_PROVED = (
     " does the same, and then please report it"
 )
 _AGAINST_ITS_PROOF = "it has a proof, so suspect the code that computes one of its quantities"
+_MAY_BE_RULED_OUT = "as it was read, but the words that were not read may rule that out"
 
 
 class _Ruling(NamedTuple):
@@ -34,6 +35,8 @@ def decide(claim: Statement, found: Dossier) -> Result:
     result = _as_result(claim, found, _ruling(claim, found, proof), proof)
     result = _heeding_steps(result, found)
     result = _heeding_lemmas(result, found)
+    if isinstance(claim, Claim) and claim.unread:
+        result = _without_accusations(replace(result, unread=claim.unread))
     if result.verdict is Verdict.REFUTED:
         return result
     if result.verdict in PASSES and (served := found.latest(evidence.Served)):
@@ -239,6 +242,40 @@ def _heeding_lemmas(result: Result, found: Dossier) -> Result:
     if result.steps or result.is_doubted:
         return replace(result, note=f"{unusable[0].reason}; and {result.note}")
     return replace(result, note=unusable[0].reason)
+
+
+def _without_accusations(result: Result) -> Result:
+    """Turns what refutes a claim, or one of its steps, into a suspect case.
+
+    This is for a claim whose source has words that were not read, since those may be premises.
+    """
+    failed_steps = {n: step.failure for n, step in enumerate(result.steps, 1) if step.failure}
+    if result.failure:
+        suspect = result.failure
+        note = _joined(f"it fails {_MAY_BE_RULED_OUT}", "" if failed_steps else result.note)
+    elif failed_steps:
+        number = min(failed_steps)
+        suspect, note = failed_steps[number], f"step {number} fails {_MAY_BE_RULED_OUT}"
+    else:
+        return result
+    steps = tuple(
+        Step(step.statement, Verdict.INCONCLUSIVE, note=f"it fails {_MAY_BE_RULED_OUT}")
+        if step.failure
+        else step
+        for step in result.steps
+    )
+    return replace(
+        result,
+        verdict=Verdict.INCONCLUSIVE,
+        note=note,
+        suspect=suspect,
+        is_doubted=True,
+        steps=steps,
+        counterexample=None,
+        failure=None,
+        largest_violation=None,
+        replayed=False,
+    )
 
 
 def _joined(*remarks: str) -> str:

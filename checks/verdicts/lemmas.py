@@ -99,6 +99,9 @@ def _as_judged(lemma: Claim, result: Result | None) -> Lemma:
         # The reason of a lemma further down is left out, so that a long chain reads well.
         reason = result.note.partition(", which is in doubt")[0]
         return Lemma(lemma, obstacle=f"{uses} is in doubt: {reason}", is_doubted=True)
+    if lemma.unread and not (result.proof or result.verdict is Verdict.PROVED):
+        # Its source vouches for it only together with the words that were left out.
+        return Lemma(lemma, obstacle=f"{uses} has no proof, and has words that were not read")
     # A proof lists a lemma of the catalogue by its id, since `show` can state it for anyone.
     is_ours = is_in_catalogue(lemma)
     if lemma.cited or (is_ours and lemma.expected is not Verdict.PROVED):

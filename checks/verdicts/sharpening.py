@@ -55,6 +55,7 @@ _SOLVER_ERROR, _SIMPLE = (
 )  # of a best constant; and the largest denominator of a simple one
 _RESOLUTION = Fraction(1, 10**4)
 _LEAST_SECONDS = 0.01  # for a probe
+_HAS_UNREAD_WORDS = "some words of its source were not read, so no variant of it can be refuted"
 
 
 def sharpen(
@@ -170,6 +171,8 @@ class Sharpener:
         keep(self._so_far(result))
         if result.verdict not in PASSES:
             return self._so_far(result)
+        if self._claim.unread:
+            return Sharpened(result, unfinished=_HAS_UNREAD_WORDS)
         for index in range(len(self._claim.premises)):
             self._premises.append(self._without_premise(index))
             keep(self._so_far(result))

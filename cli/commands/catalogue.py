@@ -62,6 +62,7 @@ def _show(claim: Statement) -> None:
     facts |= {"origin": str(claim.origin), "group": claim.group, "expected": claim.expected}
     has_proof = claim.group in OF_THE_PAPER and of_id(claim.id).rests_on
     facts["cited"] = about.get("cited", "")
+    facts["not read"] = "; ".join(about.get("unread", ()))
     facts["rests on"] = "" if has_proof else ", ".join(claim.rests_on)
     terminal.say(claim.id, style="bold")
     terminal.say(*(f"  {name + ':':12}{value}" for name, value in facts.items() if value))

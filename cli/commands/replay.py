@@ -76,6 +76,16 @@ def run(options: Namespace) -> Exit:
 
 def _counterexample(found: Document, options: Namespace, limit: Limit) -> _Replayed:
     claim = without_unread(_claim(found, options.claims))
+    replayed = _as_read(claim, found, limit)
+    if not (replayed.confirmed and claim.unread):
+        return replayed
+    reason = "it is only a suspect case, since words that were not read may rule it out"
+    unread = [f"  Not read: {words}" for words in claim.unread]
+    fields = {**replayed.fields, "reason": reason, "unread": list(claim.unread)}
+    return _Replayed(None, fields, [reason, *replayed.lines[1:], *unread])
+
+
+def _as_read(claim: Claim, found: Document, limit: Limit) -> _Replayed:
     statement, saved = description.statement(claim), documents.field(found, "counterexample", dict)
     if claim.is_asymptotic or (claim.existing and _is_a_family(found, claim)):
         return _family(claim, saved, limit)

@@ -78,6 +78,7 @@ def _view(result: Result, anchor: str, anchors: Mapping[str, str]) -> dict[str, 
         "Evidence": f"{result.evidence}: {_EVIDENCE[result.evidence]}",
         "Checked": wording.effort(result),
         "Note": result.note,
+        "Not read": "; ".join(result.unread),
         "Warning": " ".join(wording.warnings(result)),
         "Sampling": " ".join(wording.sampling_lines(result)),
     }

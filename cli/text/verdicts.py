@@ -121,6 +121,8 @@ def _verdict(result: Result, given: str = "") -> tuple[str, str]:
         given += f", but {wording.refuted_bases(result)}"
     if result.empty_bounds:
         given += ", but its bound says nothing"
+    if result.unread:
+        given += ", with words not read"
     return wording.label(result) + given, _colour(result)
 
 

@@ -141,6 +141,7 @@ class _NextStep:
             using=(),
             expected=Verdict.HELD,
             proof=None,
+            unread=(),  # the verdict on the whole claim heeds those words, for its steps too
         )
 
     def _share(self, profile: Profile, share: float) -> Budget:
