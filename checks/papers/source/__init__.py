@@ -1,0 +1,1 @@
+"""A paper's files, read into words and formulas without running TeX."""

@@ -1,0 +1,95 @@
+"""Part of the tree, written as LaTeX again, with the line that each part of it comes from."""
+
+from collections.abc import Iterable
+
+from margincheck.checks.papers.document import Formula, Place
+from margincheck.checks.papers.source.tokens import PARAGRAPH, is_command_word
+from margincheck.checks.papers.source.tree import Flaw, Group, Mark, Marking, Node, Role
+
+_SIGNS_AROUND = {
+    Role.BRACES: ("{", "}"),
+    Role.SCOPE: ("", ""),
+    Role.INLINE: ("$", "$"),
+    Role.TITLE: ("[", "]"),
+    Role.HEADING: ("{", "}"),
+    Role.FOOTNOTE: ("\\footnote{", "}"),
+    Role.INTERTEXT: ("\\intertext{", "}"),
+}
+_CLINGING = frozenset("^_{}'),.]")
+
+
+class Writer:
+    """Collects the text of some nodes, and the labels, flaws and footnotes among them."""
+
+    def __init__(self, nodes: Iterable[Node], keeps_footnotes: bool = True) -> None:
+        self.labels: list[str] = []
+        self.flaws: list[Flaw] = []
+        self.footnotes: list[Group] = []
+        self._keeps_footnotes = keeps_footnotes
+        self._parts: list[str] = []
+        self._length = 0
+        self._first: Place | None = None
+        self._place: Place | None = None
+        self._lines: list[tuple[int, int]] = []
+        self._write_all(nodes)
+        self.text = "".join(self._parts)
+        if not self.text.endswith("\\ "):
+            self.text = self.text.rstrip()
+
+    def formula(self, is_displayed: bool) -> Formula | None:
+        if self._first is None:
+            return None
+        return Formula(self.text, self._first, is_displayed, tuple(self._lines))
+
+    def _write_all(self, nodes: Iterable[Node]) -> None:
+        for node in nodes:
+            if isinstance(node, tuple):
+                self._write(node[0], node[1])
+            elif isinstance(node, Group):
+                self._write_group(node)
+            elif isinstance(node, Mark):
+                if node.marking is Marking.LABEL:
+                    self.labels.append(node.key)
+                else:
+                    command = "\\cite" if node.marking is Marking.CITATION else "\\ref"
+                    self._write(f"{command}{{{node.key}}}", node.place)
+            else:
+                self.flaws.append(node)
+                self._write(node.text, node.place)
+
+    def _write_group(self, group: Group) -> None:
+        if group.role is Role.FOOTNOTE and not self._keeps_footnotes:
+            self.footnotes.append(group)
+            return
+        opening, closing = _SIGNS_AROUND.get(group.role) or (
+            ("\\[", "\\]")
+            if group.name in ("\\[", "$$")
+            else (f"\\begin{{{group.name}}}", f"\\end{{{group.name}}}")
+        )
+        if opening:
+            self._write(opening, group.place)
+        self._write_all(group.children)
+        if closing:
+            self._write(closing, group.end or group.place)
+
+    def _write(self, text: str, place: Place) -> None:
+        parts = self._parts
+        if text == " " or text == PARAGRAPH:
+            if parts and parts[-1] != " ":
+                parts.append(" ")
+                self._length += 1
+            return
+        if not parts:
+            self._first = self._place = place
+        elif parts[-1][0] == "\\" and is_command_word(parts[-1]):
+            # A letter must not join the command's name. Other spaces are only easier to read.
+            is_spaced = len(parts) > 1 and parts[-2] == " " and text not in _CLINGING
+            if text[0].isalnum() or (is_spaced and parts[-1] not in ("\\left", "\\right")):
+                parts.append(" ")
+                self._length += 1
+        if place is not self._place:
+            if place != self._place and self._first and place.file == self._first.file:
+                self._lines.append((self._length, place.line))
+            self._place = place
+        parts.append(text)
+        self._length += len(text)
