@@ -1,7 +1,7 @@
 """What the names of a statement stand for, and the limits on its size."""
 
 import difflib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, TypeAlias
@@ -63,9 +63,10 @@ class Law:
 
 @dataclass(frozen=True)
 class Terms:
-    """A recurrence. `term` builds the node for a place."""
+    """A recurrence. `term` builds the node for a place. `firsts` are its first terms."""
 
     term: Callable[[Node], Node]
+    firsts: Sequence[Node] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True)

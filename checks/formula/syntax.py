@@ -62,8 +62,17 @@ class Source:
         return names_in(self.tree, *rules)
 
     def place(self, at: int) -> str:
-        shown = f"{self.text[max(0, at - _QUOTED) : at]}▸{self.text[at : at + _QUOTED]}"
-        return f"character {at + 1} of '{shown}'"
+        return place_in(self.text, at)
+
+
+def place_in(text: str, at: int) -> str:
+    shown = f"{text[max(0, at - _QUOTED) : at]}▸{text[at : at + _QUOTED]}"
+    return f"character {at + 1} of '{shown}'"
+
+
+def is_latex(text: str) -> bool:
+    """Whether it has a sign that only LaTeX has: a backslash, a brace or a dollar."""
+    return any(sign in text for sign in "\\{}$")
 
 
 def names_in(tree: ParseTree, *rules: str) -> list[str]:

@@ -86,7 +86,7 @@ class Sequences:
 
     def begin(self, name: str, start: int) -> Terms:
         self._all[name] = sequence = _Sequence(name, start)
-        return Terms(partial(self._term, sequence))
+        return Terms(partial(self._term, sequence), sequence.firsts)
 
     def add_first_term(self, name: str, place: int, source: Source) -> None:
         sequence = self._all[name]

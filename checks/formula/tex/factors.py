@@ -1,0 +1,314 @@
+"""One factor of a product: a number, a symbol, a group or a fraction, with its scripts."""
+
+import re
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from margincheck.checks.formula.printing import Binding
+from margincheck.checks.formula.tex import environments, functions, large_signs, symbols, terms
+from margincheck.checks.formula.tex.cursor import CLOSERS, END, OPENERS, outermost, split, texts
+from margincheck.checks.formula.tex.dots import DOTS
+from margincheck.checks.formula.tex.errors import either
+from margincheck.checks.formula.tex.layout import CONNECTIVES, RELATIONS
+from margincheck.checks.formula.tex.names import subscript_name, symbol_at
+from margincheck.checks.formula.tex.terms import Term
+from margincheck.checks.formula.tex.tokens import CLOSING, MIDDLE, OPENING, Token
+from margincheck.checks.formula.tree import shape_of
+from margincheck.theory.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from margincheck.checks.formula.tex.parser import Parser
+
+BRACKETS = {"(": ")", "[": "]", r"\{": r"\}"}
+_ROUNDINGS = {r"\lfloor": ("floor", r"\rfloor"), r"\lceil": ("ceil", r"\rceil")}
+_COMMANDS = {r"\frac", r"\sqrt", r"\binom", r"\infty", r"\nabla"}
+_BETWEEN_TERMS = {*RELATIONS, *CONNECTIVES, END, ",", "+", "&", "\\\\"}
+_MATRIX_NORMS = {"F": "norm", "Fro": "norm", "fro": "norm", "2": "opnorm", "op": "opnorm"}
+_SCIENTIFIC = re.compile(r"[eE][-+]?[0-9]+")
+
+
+def starts_here(parser: "Parser") -> bool:
+    """Whether the next token begins a factor."""
+    token = parser.peek()
+    if token.text in ("|", r"\|"):
+        return token.side == OPENING or not (token.side or token.text == parser.open_bar)
+    return (
+        token.is_number
+        or token.text in OPENERS
+        or token.text in _COMMANDS
+        or token.text in functions.COMMANDS
+        or token.text in large_signs.SIGNS
+        or token.text.startswith(r"\begin{")
+        or symbol_at(parser.row, parser.at) is not None
+    )
+
+
+def factor(parser: "Parser") -> Term:
+    with parser.deeper(), parser.blaming(parser.peek()):
+        return with_scripts(parser, primary(parser))
+
+
+def primary(parser: "Parser") -> Term:
+    """A factor without the powers that follow it."""
+    token = parser.peek()
+    if found := symbols.named(parser):
+        return found
+    if token.is_number:
+        if re.match(r"0\d", token.text):
+            raise InvalidInput("write a long number without commas or spaces")
+        return terms.numeral(parser.take().text)
+    if token.text in BRACKETS:
+        return _bracketed(parser)
+    if token.text in ("|", r"\|") and token.side not in (CLOSING, MIDDLE):
+        return _between_bars(parser)
+    if token.text in large_signs.SIGNS and large_signs.starts_here(parser):
+        return large_signs.large_sign(parser)
+    if token.text in functions.COMMANDS:
+        return functions.applied(parser, parser.take().text[1:])
+    if token.text.startswith(r"\begin{"):
+        return environments.environment(parser)
+    if token.text == "{":
+        return _braced(parser)
+    if token.text not in (*_COMMANDS, *_ROUNDINGS, r"\langle"):
+        raise parser.unexpected()
+    return _command(parser, parser.take().text)
+
+
+def _command(parser: "Parser", command: str) -> Term:
+    match command:
+        case r"\infty":
+            return Term("oo", is_symbol=True)
+        case r"\nabla":
+            return symbols.gradient(parser)
+        case r"\frac" | r"\binom":
+            above, below = (parser.value_of(parser.argument()) for _ in range(2))
+            if command == r"\binom":
+                return terms.called("binom", above, below, shape=terms.widest([above, below]).shape)
+            if parser.next in ("^", "!"):
+                raise InvalidInput("put a fraction in brackets before a power or a factorial")
+            return terms.divided(above, below)
+        case r"\sqrt":
+            return _root(parser)
+        case r"\langle":
+            with parser.in_a_group():
+                pair = parser.listed()
+            parser.expect(r"\rangle")
+            if len(pair) != 2 or parser.next == "_":
+                raise InvalidInput(r"write an inner product as \langle u, v \rangle")
+            if all(each.is_number for each in pair):
+                raise InvalidInput("an inner product takes two vectors, or two matrices")
+            return terms.inner_product(*pair)
+    name, closer = _ROUNDINGS[command]
+    with parser.in_a_group():
+        inner = parser.expression()
+    parser.expect(closer)
+    return functions.of_each_entry(name, inner)
+
+
+def _root(parser: "Parser") -> Term:
+    degree = None
+    if parser.accept("["):
+        with parser.in_a_group():
+            degree = parser.sum()
+        parser.expect("]")
+    inner = parser.value_of(row := parser.argument())
+    _require_whole_number(parser, row, "sqrt({})")
+    if degree is not None:
+        exponent = terms.divided(terms.numeral(1), degree)
+        if not (degree.is_numeral and degree.text[-1] in "02468"):
+            parser.guesses.append("A root of a negative number is taken to have no value.")
+        return terms.raised(inner, exponent)
+    if inner.is_matrix:
+        return terms.called("sqrtm", inner, shape=inner.shape)
+    return functions.of_each_entry("sqrt", inner)
+
+
+def _require_whole_number(parser: "Parser", row: list[Token], form: str) -> None:
+    """Without braces an argument is one digit, as in x^10, which is seldom what was meant."""
+    last, after = row[-1], parser.peek()
+    rest = re.match(r"\.?[0-9]+", parser.tex[last.end :])
+    if last.is_number and after.start == last.end and rest and parser.peek(1).text != "^":
+        whole, cut = form.format(last.text + rest[0]), f"{form.format(last.text)}*{rest[0]}"
+        raise either(whole, cut, "add braces")
+
+
+def require_no_compound_number(parser: "Parser", before: Term) -> None:
+    """Refuses a numeral that goes on as 2½ or as 1e-3 does."""
+    if not before.is_numeral:
+        return
+    token = parser.peek()
+    if token.start == parser.peek(-1).end and (rest := _SCIENTIFIC.match(parser.tex, token.start)):
+        readings = before.text + rest[0], f"{before.text}*{rest[0][0]} {rest[0][1:]}"
+        raise parser.refusal(either(*readings, "write 10^{-3}, or add a space"))
+    if token.text == r"\frac":
+        start = parser.at
+        parser.take()
+        parts, parser.at = [texts(parser.argument()) for _ in range(2)], start
+        if all(len(each) == 1 and each[0].isdecimal() for each in parts):
+            fraction = f"{parts[0][0]}/{parts[1][0]}"
+            readings = f"{before.text} + {fraction}", f"{before.text}*{fraction}"
+            raise parser.refusal(either(*readings, r"write + or \cdot"))
+
+
+def group(parser: "Parser", *separators: str) -> list[Term]:
+    """What stands between the brackets that open here, with commas between."""
+    closer = BRACKETS[parser.take().text]
+    with parser.in_a_group():
+        found = parser.listed(*separators)
+    parser.expect(closer)
+    return found
+
+
+def _bracketed(parser: "Parser") -> Term:
+    opener = parser.next
+    if parser.peek(1).text in environments.BARE_TABLES:
+        return environments.bracketed_table(parser)
+    found = group(parser)
+    if len(found) == 1 and found[0] is not DOTS:
+        return terms.in_brackets(found[0])
+    if opener != "[" or DOTS in found:
+        raise InvalidInput(r"a tuple or a set is not read; write a vector with \begin{pmatrix}")
+    terms.require_numbers("a list", *found)
+    return terms.transposed(environments.literal(found))
+
+
+def _braced(parser: "Parser") -> Term:
+    """Braces are not printed, so what they group must be what a reader sees as one."""
+    before, row = parser.peek(-1).text, parser.argument()
+    for sign in (r"\over", r"\choose"):
+        if len(halves := split(row, sign)) == 2:
+            above, below = map(parser.value_of, halves)
+            if sign == r"\choose":
+                return terms.called("binom", above, below)
+            return terms.divided(above, below)
+    inner, after = parser.whole(row, parser.expression), parser.next
+    outer = [row[place].text for place in outermost(row)]
+    is_a_whole_term = before in (*_BETWEEN_TERMS, *OPENERS) and (
+        after in (*_BETWEEN_TERMS, *CLOSERS, "-")
+    )
+    is_a_sum = inner.binding <= Binding.SUM or outer[0] in ("+", "-")
+    is_hidden = inner.binding != Binding.CHOICE and is_a_sum and not is_a_whole_term
+    is_raised = after in ("^", "_", "!") and inner.binding == Binding.PRODUCT
+    if is_hidden or (is_raised and outer[0] != r"\langle"):
+        raise either(f"({inner.text})", inner.text, "braces are not printed, so write brackets")
+    if "/" in outer and starts_here(parser):
+        raise InvalidInput(r"it is not plain where this quotient ends; write \frac")
+    return inner
+
+
+def _between_bars(parser: "Parser") -> Term:
+    if _is_a_doubled_bar(parser):
+        parser.at += 2
+        with parser.in_a_group("|"):
+            inner = parser.expression()
+        parser.expect("|")
+        parser.expect("|")
+        if inner.is_number:
+            raise InvalidInput(r"|| around a number is not read; write \left| and \right|")
+        return _norm(parser, inner)
+    opener = parser.take()
+    if not any(parser.row[at].text == opener.text for at in outermost(parser.row, parser.at)):
+        raise InvalidInput("this bar is not closed; conditioning is not in the language")
+    with parser.in_a_group(opener.text):
+        inner = parser.expression()
+    parser.expect(opener.text)
+    terms.require_values(inner)
+    if opener.text == r"\|":
+        return _norm(parser, inner)
+    if inner.shape:
+        other = "det" if inner.is_square else "norm"
+        advice = rf"write \operatorname{{abs}}, or \operatorname{{{other}}}"
+        raise either(f"abs({inner.plain})", f"{other}({inner.plain})", advice)
+    return terms.called("abs", inner)
+
+
+def _is_a_doubled_bar(parser: "Parser") -> bool:
+    """Whether || opens a norm here, which is so if the next bars are a pair too."""
+    row, at = parser.row, parser.at
+    if texts(row[at : at + 2]) != ["|", "|"]:
+        return False
+    closer = next((x for x in outermost(row, at + 2) if row[x].text == "|"), len(row))
+    is_nested = row[at + 1].side == OPENING and texts(row[closer + 2 : closer + 3]) != ["_"]
+    return texts(row[closer : closer + 2]) == ["|", "|"] and closer > at + 2 and not is_nested
+
+
+def _norm(parser: "Parser", inner: Term) -> Term:
+    if not parser.accept("_"):
+        if inner.is_matrix:
+            parser.guesses.append(f"The norm of the matrix {inner.plain} is its operator norm.")
+        return terms.called("opnorm" if inner.is_matrix else "norm", inner)
+    row = parser.argument()
+    if texts(row[:2]) == [r"\ell", "_"]:
+        row = [each for each in row[2:] if each.text not in ("{", "}")]
+    label = subscript_name(tuple(row))
+    if inner.is_matrix:
+        if label not in _MATRIX_NORMS:
+            raise InvalidInput("of the norms of a matrix, only those with F, 2 and op are read")
+        return terms.called(_MATRIX_NORMS[label], inner)
+    if texts(row) == ["2"]:
+        return terms.called("norm", inner)
+    order = parser.value_of(row)
+    if order.is_matrix and inner.is_vector:
+        column = replace(inner, is_row=False)
+        form = terms.multiplied(terms.multiplied(terms.transposed(column), order), column)
+        return terms.called("sqrt", form)
+    terms.require_numbers("a norm's subscript", order)
+    return terms.called("norm", inner, order)
+
+
+def with_scripts(parser: "Parser", base: Term) -> Term:
+    """The term with the subscript, the power and the factorial that follow it."""
+    if parser.next == "_":
+        with parser.blaming(parser.take()):
+            base = symbols.subscripted(parser, base, parser.argument())
+    if parser.next == "^":
+        with parser.blaming(parser.take()):
+            base = _with_superscript(parser, base, parser.argument())
+    if parser.next == "!":
+        mark, after = parser.take(), parser.peek()
+        if after.text == "=" and after.start == mark.end:
+            readings = f"{base.text} != …", f"factorial({base.plain}) == …"
+            raise parser.refusal(either(*readings, r"write \ne, or add a space"), mark)
+        base = functions.of_each_entry("factorial", base)
+    return base
+
+
+def exponent_of(parser: "Parser", row: list[Token]) -> Term:
+    if row[0].text == "(" and len(list(outermost(row))) == 1:
+        is_a_formula = len(row) > 3 and parser.peek(-len(row) - 4).text == "e"
+        if not is_a_formula:
+            raise InvalidInput("a superscript in round brackets is a label, and not a power")
+    return parser.value_of(row)
+
+
+def _with_superscript(parser: "Parser", base: Term, row: list[Token]) -> Term:
+    signs = [each.words or each.text for each in row if each.text not in ("{", "}")]
+    is_upright = signs[-2:-1] in ([r"\mathrm"], [r"\mathsf"], [r"\rm"], [r"\sf"])
+    if is_upright or row[-1].words:
+        signs = [r"\top" if x == "T" else x for x in signs if x in ("T", "-") or len(signs) > 3]
+    if signs in (["T"], ["-", "T"]) and base.shape:
+        meaning = parser.vocabulary.formula_of("T")
+        if base.is_square and meaning is not None and not shape_of(meaning):
+            power = f"{base.inside(Binding.ATOM)}^{''.join(signs)}"
+            raise either(terms.transposed(base).text, power, r"write ^\top, or ^{1 \cdot T}")
+        signs[-1] = r"\top"
+    match signs:
+        case [r"\top"]:
+            return terms.transposed(base)
+        case ["-", r"\top"] if base.is_matrix:
+            return terms.transposed(terms.called("inv", base, shape=base.shape))
+        case [r"\dagger"] if base.is_matrix:
+            return terms.called("pinv", base, shape=base.shape[::-1])
+        case ["+"] if base.bracketed and base.is_number:
+            return terms.called("max", base, terms.numeral(0))
+        case [r"\circ" | r"\odot", _, *_] if base.is_vector:
+            return terms.to_the_power(base, parser.value_of(row[1:]))
+    exponent = exponent_of(parser, row)
+    _require_whole_number(parser, row, f"{base.inside(Binding.ATOM)}^{{}}")
+    if base.text == "e" and "e" not in parser.vocabulary.names and exponent.is_matrix:
+        return terms.called("expm", exponent, shape=exponent.shape)
+    of_a_matrix = re.fullmatch(r"(\w+)(\[[^\[\]]*,[^\[\]]*\])", base.text)
+    if of_a_matrix and exponent.text.startswith("-"):
+        power = f"^{exponent.inside(Binding.NEGATIVE)}"
+        raise either(base.text + power, f"({of_a_matrix[1]}{power}){of_a_matrix[2]}")
+    return terms.raised(base, exponent)

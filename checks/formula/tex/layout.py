@@ -1,0 +1,120 @@
+"""Removes what only lays a formula out: its delimiters, alignment, notes and final full stop."""
+
+import re
+
+from margincheck.checks.formula.tex.cursor import Cursor, outermost, texts
+from margincheck.checks.formula.tex.tokens import Token, argument_end, tokens
+
+RELATIONS = {"<": "<", ">": ">", r"\le": "<=", r"\ge": ">=", "=": "==", r"\ne": "!="}
+RELATIONS |= {r"\preceq": "<<", r"\succeq": ">>"}
+RELATIONS |= {r"\lesssim": "≲", r"\gtrsim": "≳", r"\asymp": "≍"}
+CONNECTIVES = {r"\land", r"\lor", r"\implies", r"\iff"}
+_OPERATORS = {"+", "-", r"\cdot", r"\times"}
+_SPACES = {"&", r"\quad", "\\\\"}
+_DELIMITERS = {"$": "$", r"\(": r"\)", r"\[": r"\]"}
+_ALIGNED = re.compile(
+    r"\\(begin|end)\{(aligned|split|gathered|multlined|(align|equation|eqnarray|multline)\*?)\}"
+)
+_WORDS = {"and": r"\land", "or": r"\lor", "implies": r"\implies", "iff": r"\iff"}
+_WORDS |= {"if and only if": r"\iff", "for all": r"\forall", "for every": r"\forall"}
+_WORDS |= {"for any": r"\forall", "for each": r"\forall", ".": ".", ",": ","}
+# A note over a relation that only points elsewhere, such as (a), (ii), (3.1) or \eqref{x}.
+_POINTER = re.compile(
+    r"\(([a-z]|[ivx]+|[0-9.]+|[A-Z][0-9]*|\*+|\\star|\\dagger)\)|[0-9.]+|\(?\\(eq|c|C)?ref.*"
+    r"|(by)?\(?(Lemma|Theorem|Eq|Jensen|Cauchy|Markov|Chebyshev|H\S{1,4}lder).*"
+)
+
+
+def bare(tex: str) -> list[Token]:
+    """The tokens that have a meaning."""
+    cursor = Cursor(tex, [_as_a_sign(x) for x in tokens(tex) if not _ALIGNED.fullmatch(x.text)])
+    row = _without_notes(cursor)
+    while row:
+        if row[-1].text in (".", ",", ";", *_SPACES):
+            row.pop()
+        elif row[0].text in _SPACES:
+            del row[0]
+        elif len(row) > 1 and _DELIMITERS.get(row[0].text) == row[-1].text:
+            row = row[1:-1]
+        else:
+            break
+    return _subscripts_first(_without_alignment(row))
+
+
+def _as_a_sign(token: Token) -> Token:
+    sign = _WORDS.get(" ".join((token.words or "").split()))
+    return token._replace(text=sign) if sign else token
+
+
+def _without_notes(cursor: Cursor) -> list[Token]:
+    kept: list[Token] = []
+    while cursor.at < len(cursor.row):
+        token = cursor.take()
+        if token.text in (r"\underbrace", r"\overbrace"):
+            content = cursor.argument()
+            if cursor.accept("_" if token.text == r"\underbrace" else "^"):
+                cursor.argument()
+            # The brace shows a group, which is the same as no brackets only if it is a whole term.
+            braced = [token._replace(text="{"), *content, content[-1]._replace(text="}")]
+            cursor.row[cursor.at : cursor.at] = braced
+        elif token.text in (r"\overset", r"\stackrel", r"\underset"):
+            note, sign = cursor.argument(), cursor.argument()
+            if len(sign) > 1 or sign[0].text not in RELATIONS or not _only_points(note, sign[0]):
+                raise cursor.refusal("this note may change the meaning of the sign under it", token)
+            kept += sign
+        elif token.text in (r"\tag", r"\color"):
+            cursor.accept("*")
+            cursor.argument()
+        elif token.text == "{" and cursor.next == "}" and cursor.peek(1).text not in ("^", "_"):
+            cursor.take()
+        else:
+            kept.append(token)
+    return kept
+
+
+def _only_points(note: list[Token], sign: Token) -> bool:
+    fonts = ("{", "}", r"\mathrm", r"\rm", r"\tiny", r"\scriptsize")
+    written = "".join(x.words or x.text for x in note if x.text not in fonts).replace(" ", "")
+    # Over =, (d) is also the usual sign for equality in distribution.
+    return bool(_POINTER.fullmatch(written)) and (written, sign.text) != ("(d)", "=")
+
+
+def _without_alignment(row: list[Token]) -> list[Token]:
+    """Drops &, \\\\ and \\quad where the formula plainly goes on. The others are refused later."""
+    kept: list[Token] = []
+    at = environments = 0
+    while at < len(row):
+        environments += row[at].text.startswith(r"\begin") - row[at].text.startswith(r"\end")
+        end = at
+        while end < len(row) and row[end].text in _SPACES:
+            end += 1
+        if end == at:
+            kept.append(row[at])
+        elif environments:
+            kept += (each for each in row[at:end] if each.text != r"\quad")
+        elif not kept or not _goes_on(kept[-1].text, texts(row[at:end]), row[end:]):
+            kept.append(row[at])
+        at = max(end, at + 1)
+    return kept
+
+
+def _goes_on(before: str, spaces: list[str], rest: list[Token]) -> bool:
+    joining = {*RELATIONS, *CONNECTIVES}
+    if not rest or before in (*joining, *_OPERATORS, ",", ":") or rest[0].text in joining:
+        return True
+    if rest[0].text != "-":
+        return rest[0].text in _OPERATORS
+    # A minus may also begin a formula of its own, which then has a relation in the same line.
+    signs = [rest[place].text for place in outermost(rest)]
+    line = signs[: signs.index("\\\\")] if "\\\\" in signs else signs
+    return spaces == ["&"] or joining.isdisjoint(line)
+
+
+def _subscripts_first(row: list[Token]) -> list[Token]:
+    """Turns x^2_i into x_i^2, which is printed in the same way."""
+    for at in range(len(row)):
+        middle = argument_end(row, at + 1) if row[at].text == "^" else None
+        is_followed = middle and middle < len(row) and row[middle].text == "_"
+        if middle and is_followed and (end := argument_end(row, middle + 1)):
+            row[at:end] = row[middle:end] + row[at:middle]
+    return row
