@@ -10,7 +10,7 @@ def _vanishing(specifications: dict[str, str]) -> str:
 
 
 ALWAYS = _vanishing({
-    "": """nonumber notag qedhere xspace protect makeatletter makeatother empty
+    "": """nonumber notag qedhere protect makeatletter makeatother empty
         @empty noexpand protected phantomsection IEEEnonumber IEEEyesnumber IEEEQEDhere delimsize
         normalcolor""",
     "o": "allowdisplaybreaks displaybreak linebreak nolinebreak pagebreak nopagebreak",
@@ -18,19 +18,21 @@ ALWAYS = _vanishing({
         bibliography nocite stepcounter refstepcounter hypersetup tikzset lstset pgfplotsset
         usetikzlibrary graphicspath pagenumbering noeqref mathtoolsset includeonly @gobble
         AtEndDocument typeout linespread""",
-    "s m": "hspace vspace tag enlargethispage",
+    "s m": "vspace tag enlargethispage",
     "o m": "color index setlist captionsetup",
     "m o": "newcounter",
     "m m": """setlength addtolength setcounter addtocounter numberwithin markboth fontsize
-        DeclareOption PassOptionsToPackage @gobbletwo""",
+        PassOptionsToPackage @gobbletwo""",
     "m m m": "addcontentsline definecolor crefname Crefname",
     "m o m": "newcolumntype",
 }) + r"""
-\let\bgroup={ \let\egroup=} \let\sp=^ \let\sb=_
+\let\bgroup={ \let\egroup=} \let\sp=^ \let\sb=_ \let\repeat\fi
 \def\@firstofone#1{#1} \def\@firstoftwo#1#2{#1} \def\@secondoftwo#1#2{#2}
 \def\@namedef#1{\expandafter\def\csname#1\endcsname} \def\@nameuse#1{\csname#1\endcsname}
 \def\csdef#1{\expandafter\def\csname#1\endcsname} \def\csuse#1{\csname#1\endcsname}
 \def\detokenize#1{#1} \def\AtBeginDocument#1{#1} \def\texorpdfstring#1#2{#1}
+\let\AtEndPreamble\@firstofone \let\AfterPreamble\@firstofone
+\let\AtEndOfPackage\@firstofone \let\AtEndOfClass\@firstofone
 \def\mathchoice#1#2#3#4{#1} \def\proofname{Proof}
 \NewDocumentCommand\textcolor{o m m}{#3} \NewDocumentCommand\colorbox{o m m}{#3}
 \NewDocumentCommand\mathcolor{o m m}{#3} \NewDocumentCommand\parbox{o o o m m}{{#5}}

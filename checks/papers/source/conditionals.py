@@ -16,6 +16,7 @@ from margincheck.checks.papers.source.tokens import END_OF_FILE, Token, made_at,
 Test: TypeAlias = Callable[[Expander], bool | None]
 
 _COMPARISONS = {"<": operator.lt, "=": operator.eq, ">": operator.gt}
+_DECLARING = names.commands("newif def gdef newcommand")
 _TRUTH: dict[str, bool] = {"\\iftrue": True, "\\iffalse": False}
 
 
@@ -29,8 +30,10 @@ def _conditional(test: Test) -> Handler:
         if holds is None or expander.flaw_count > flaws:
             expander.conditionals.append(token[1])
             expander.flaw(token[0], token[1])
-        elif holds or _skip_branch(expander, token) == "\\else":
+        elif holds or (reached := _skip_branch(expander, token)) == "\\else":
             expander.conditionals.append(None)
+        elif reached is None:
+            expander.conditionals.append(token[1])
 
     return handle
 
@@ -52,7 +55,7 @@ def _skip_branch(expander: Expander, token: Token) -> str | None:
             del waiting[index:]
             return str(meaning)
         elif expander.is_conditional(text, waiting[index - 1][0]):
-            is_being_declared = index + 1 < len(waiting) and waiting[index + 1][0] == "\\newif"
+            is_being_declared = index + 1 < len(waiting) and waiting[index + 1][0] in _DECLARING
             depth += not is_being_declared
     expander.charge(len(waiting) // 4, token[1])
     expander.fault("this conditional has no \\fi", token)
@@ -62,7 +65,9 @@ def _skip_branch(expander: Expander, token: Token) -> str | None:
 def _else(expander: Expander, token: Token) -> None:
     if not expander.conditionals or expander.conditionals[-1] is not None:
         expander.flaw(token[0], token[1])
-    elif _skip_branch(expander, token) != "\\else":
+    elif (reached := _skip_branch(expander, token)) is None:
+        expander.conditionals[-1] = token[1]
+    elif reached == "\\fi":
         expander.conditionals.pop()
 
 
@@ -252,6 +257,16 @@ def _is_loaded(expander: Expander) -> bool | None:
     return True if expander.name_argument() in expander.packages else None
 
 
+def _unknown_of(count: int) -> Test:
+    """Makes a test that takes this many arguments, and that we cannot evaluate."""
+
+    def test(expander: Expander) -> None:
+        for _ in range(count):
+            expander.stream.argument()
+
+    return test
+
+
 _TESTS: dict[str, Test] = {
     **dict.fromkeys(names.CONDITIONALS, _unknown),
     "\\iftrue": lambda expander: True,
@@ -265,6 +280,18 @@ _TESTS: dict[str, Test] = {
     "\\if": _if,
 }
 _CHOICES: dict[str, Test] = {
+    **dict.fromkeys(
+        names.commands("ifboolexpr ifdefempty ifcsempty ifdefvoid ifcsvoid ifnumodd"),
+        _unknown_of(1),
+    ),
+    **dict.fromkeys(
+        names.commands(
+            """ifdefstring ifcsstring ifdefequal ifnumequal ifnumgreater ifnumless IfEq IfStrEq
+            IfSubStr @ifpackagewith @ifclasswith @ifpackagelater"""
+        ),
+        _unknown_of(2),
+    ),
+    "\\ifnumcomp": _unknown_of(3),
     "\\ifthenelse": _ifthenelse,
     "\\iftoggle": _toggle,
     "\\nottoggle": _negated(_toggle),

@@ -15,10 +15,11 @@ from margincheck.checks.papers.source.macros import (
     parameters_of_def,
     parameters_of_specification,
 )
-from margincheck.checks.papers.source.tokens import END_OF_FILE, PARAGRAPH, Token, made_at, spelled
+from margincheck.checks.papers.source.tokens import END_OF_FILE, Token, made_at, spelled
 
-# These stand for the meaning of an environment that is skipped, or that takes its body whole.
+# These are the meanings of an environment that prints nothing, and of one that is not LaTeX.
 EXCLUDED, RAW = "\\<excluded>", "\\<raw>"
+# This stands for the body in the code of \NewEnviron, and is the meaning of its end.
 BODY = "\\BODY"
 
 _STAR = Parameter(Taking.FLAG, ("*",))
@@ -41,8 +42,7 @@ def _texts(tokens: Sequence[Token]) -> tuple[str, ...]:
 
 def _defined_name(expander: Expander) -> str:
     expander.stream.take("*")
-    tokens = expander.stream.argument()
-    return spelled(tokens)
+    return spelled(expander.stream.argument())
 
 
 def _latex_parameters(expander: Expander) -> tuple[Parameter, ...]:
@@ -54,8 +54,6 @@ def _latex_parameters(expander: Expander) -> tuple[Parameter, ...]:
 
 
 def _macro(expander: Expander, parameters: tuple[Parameter, ...] | None) -> Macro:
-    # A blank line before the body is a slip that does no harm here.
-    expander.stream.take(PARAGRAPH)
     body = expander.stream.argument()
     if parameters is None:
         return _UNKNOWN_PARAMETERS
@@ -125,7 +123,7 @@ def _paired_delimiter(expander: Expander, token: Token) -> None:
     left, right = _texts(stream.argument()) or (".",), _texts(stream.argument()) or (".",)
     after = body_of(stream.argument(), count) if has_surroundings else ()
     inside = body_of(stream.argument(), count) if has_body else (0,)
-    body = (*before, "\\left", *left, *inside, "\\right", *right, *after)
+    body: tuple[str | int, ...] = (*before, "\\left", *left, *inside, "\\right", *right, *after)
     # The star and the size come first, so the paper's own parameters move up by two.
     shifted = tuple(part + 2 if isinstance(part, int) else part for part in body)
     expander.define(name, Macro(shifted, (_STAR, _SIZE, *[MANDATORY] * count)))
@@ -205,8 +203,8 @@ def _wrap_boxed_theorem(expander: Expander, name: str, prefix: str) -> None:
     """Defines tcolorbox's two environments, which take a title and a label in braces."""
     inner = f"{name}@box"
     expander.printed_names[inner] = expander.printed_names.pop(name)
-    begin = ("\\begin", "{", inner, "}", "[", "{", 1, "}", "]")
-    key = (prefix, ":", 2) if prefix else (2,)
+    begin: tuple[str | int, ...] = ("\\begin", "{", inner, "}", "[", "{", 1, "}", "]")
+    key: tuple[str | int, ...] = (prefix, ":", 2) if prefix else (2,)
     label = ("\\notblank", "{", 2, "}", "{", "\\label", "{", *key, "}", "}", "{", "}")
     expander.define(begin_name(name), Macro((*begin, *label), (_SIZE, MANDATORY, MANDATORY)))
     expander.define(begin_name(name + "*"), Macro(begin, (_SIZE, MANDATORY)))

@@ -1,6 +1,7 @@
 """What \\begin and \\end do, and which environments are results, asides and proofs."""
 
 import re
+from collections.abc import Sequence
 
 from margincheck.checks.papers.document import Problem
 from margincheck.checks.papers.source import names
@@ -8,7 +9,7 @@ from margincheck.checks.papers.source.definitions import BODY, EXCLUDED, begin_n
 from margincheck.checks.papers.source.expander import Expander, Handler
 from margincheck.checks.papers.source.inputs import skip_rest_of_file
 from margincheck.checks.papers.source.macros import MANDATORY, NO_VALUE, Macro
-from margincheck.checks.papers.source.tokens import Token, made_at, spelled
+from margincheck.checks.papers.source.tokens import Token, is_command_word, made_at, spelled
 from margincheck.checks.papers.source.tree import Group, Mark, Marking, Role
 
 # These are followed by a name in braces. The first ends an environment without expanding it.
@@ -50,7 +51,8 @@ def _body(expander: Expander, name: str, token: Token) -> list[Token] | None:
 
 
 def _begin_document(expander: Expander) -> None:
-    if expander.has_begun:
+    # A fragment may input a figure that is a document of its own.
+    if expander.has_begun or (expander.has_result and len(expander.files) > 1):
         if expander.files:
             expander.files[-1].is_subfile = True
         return
@@ -65,19 +67,20 @@ def _begin_standard(expander: Expander, name: str, token: Token) -> None:
     plain = name.rstrip("*")
     if plain == "restatable":
         title = stream.optional()
-        kind = _kind(expander, expander.name_argument(), token) or "theorem"
-        macro = expander.name_argument()
-        _open_theorem(expander, name, kind, token)
+        inner, macro = expander.name_argument(), expander.name_argument()
+        kind = _kind(expander, inner, token) or "theorem"
+        _open_theorem(expander, name, kind, token).declared_as = inner
         expander.emit(Mark(Marking.RESTATABLE, macro, token[1]))
         expander.define("\\" + macro, Macro((_RESTATE, "{", macro or "?", "}")), is_global=True)
         _read_title(expander, title or stream.optional(), token)
-    elif declared := _kind(expander, name, token):
+    elif (declared := _kind(expander, name, token)) and declared != "proof":
         _open_theorem(expander, name, declared, token)
         _read_title(expander, stream.optional(), token)
-    elif plain in names.PROOFS:
+    elif declared or plain in names.PROOFS:
         _open_theorem(expander, name, "proof", token)
-        title = stream.argument() if plain == "proofof" else stream.optional()
-        _read_title(expander, title, token)
+        title = stream.argument() if plain == "proofof" and not declared else stream.optional()
+        heading = _proof_heading(expander.printed_names.get(name, ()))
+        _read_title(expander, _filled(heading, [], token) + (title or []), token)
     else:
         for letter in names.ENVIRONMENT_ARGUMENTS.get(plain, ""):
             if letter == "o":
@@ -94,20 +97,50 @@ def _begin_standard(expander: Expander, name: str, token: Token) -> None:
 
 def _begin_defined(expander: Expander, name: str, macro: Macro, token: Token) -> None:
     token = (begin_name(name), token[1], token[2])
-    if kind := _kind_of_handmade(expander, name, macro):
-        title: list[Token] = []
-        for argument in macro.arguments(expander.stream, token) or []:
-            if spelled(argument) not in ("", NO_VALUE):
-                title += [*argument, *made_at(token, " ")]
+    takes_body = expander.meanings.get(end_name(name)) == BODY
+    is_hidden = takes_body and BODY not in macro.body
+    if not is_hidden and (kind := _kind_of_handmade(expander, name, macro)):
+        arguments = macro.arguments(expander.stream, token) or []
+        title = _filled(_proof_heading(macro.body), arguments, token)
+        if not title:
+            for argument in arguments:
+                if spelled(argument) not in ("", NO_VALUE):
+                    title += [*argument, *made_at(token, " ")]
         _open_theorem(expander, name, kind, token)
         _read_title(expander, title or expander.stream.optional(), token)
     elif macro.is_opaque or macro.doubt:
         expander.open(name, Role.ENVIRONMENT, token)
-    elif expander.meanings.get(end_name(name)) == BODY:
+    elif takes_body:
         _begin_collecting(expander, name, macro, token)
     else:
         expander.open(name, Role.SCOPE, token)
         expander.expand(macro, token)
+
+
+def _proof_heading(code: Sequence[str | int]) -> list[str | int]:
+    """Returns words such as "of Lemma \\ref{#1}", if they follow "Proof" in this code."""
+    start = next((i for i, part in enumerate(code) if part in ("Proof", "\\proofname")), len(code))
+    heading: list[str | int] = []
+    depth = 0
+    for part in code[start + 1 :]:
+        depth += (part == "{") - (part == "}")
+        if depth < 0 or (not depth and part in (".", ":", "]", "\\par")):
+            break
+        if isinstance(part, int) or part[0] != "\\" or part in names.REFERENCES:
+            heading.append(part)
+        else:
+            heading.append(" ")
+    return [*heading, " "] if "of" in heading or "for" in heading else []
+
+
+def _filled(code: list[str | int], arguments: list[list[Token]], token: Token) -> list[Token]:
+    tokens: list[Token] = []
+    for part in code:
+        if isinstance(part, str):
+            tokens.append((part, token[1], token[2]))
+        elif part < len(arguments):
+            tokens += arguments[part]
+    return tokens
 
 
 def _begin_collecting(expander: Expander, name: str, macro: Macro, token: Token) -> None:
@@ -132,7 +165,7 @@ def _kind_of_handmade(expander: Expander, name: str, macro: Macro) -> str | None
         return None
     plain = name.rstrip("*")
     if plain in names.PROOFS or "proof" in plain.lower() or "Proof" in texts:
-        return None if BODY in texts or not macro.body else "proof"
+        return "proof"
     if plain.lower() in _USUAL_KINDS:
         return _USUAL_KINDS[plain.lower()]
     headings = (text.lower() for text in texts if text.istitle())
@@ -146,32 +179,33 @@ def _kind(expander: Expander, name: str, token: Token) -> str | None:
             return _kind(expander, name.rstrip("*"), token)
         return _USUAL_KINDS.get(name.rstrip("*").lower())
     printed = expander.expanded(made_at(token, expander.printed_names[name]))
-    text = " ".join(each[0] for each in printed)
-    text = re.sub(r"\\[A-Za-z]*ref \{[^{}]*\}", "", text)
-    unknown = re.findall(r"\\([a-z]+)name\b", text)
-    text = re.sub(r" ?\\['`^\"] (?:\{ )?", "", text)
-    words = re.findall(r"(?<![\\\w@])[^\W\d_]+", text.lower()) or unknown
+    text = "".join(each[0] + " " * is_command_word(each[0]) for each in printed).lower()
+    # A class may define \theoremname and its like, and a restated result has its number by \ref.
+    text = re.sub(r"\\([a-z]+)name ", r" \1 ", text)
+    text = re.sub(r"\\[a-z]*ref \{[^{}]*\}|\\[a-z@]+|\\.|[{}]", "", text)
+    letters = re.findall(r"[^\W\d_]+", text)
+    words = [_USUAL_KINDS.get(word, word) for word in letters if len(word) > 1]
     for word in words:
         if word in _RESULT_KINDS:
+            break
+        if word == "proof" or word in names.ASIDE_WORDS:
             return word
-    for word in words:
-        if word in names.ASIDE_WORDS or word.removesuffix("s") in names.ASIDE_WORDS:
-            return word if word in names.ASIDE_WORDS else word.removesuffix("s")
-    if "proof" in words:
-        return "proof"
-    if len("".join(words)) < 2:
-        # A name such as "A" or "H" numbers the assumptions, unless the environment says otherwise.
-        known = [word for word in _USUAL_KINDS if word in name.lower()]
-        if known or words:
-            return _USUAL_KINDS[known[0]] if known else "assumption"
-        return name.rstrip("*").lower()
-    return " ".join(words)
+        if word.removesuffix("s") in names.ASIDE_WORDS:
+            return word.removesuffix("s")
+    if words:
+        return " ".join(words)
+    # A name such as "A" or "H" numbers the assumptions, unless the environment says otherwise.
+    known = next((kind for word, kind in _USUAL_KINDS.items() if word in name.lower()), None)
+    return known or ("assumption" if letters else name.rstrip("*").lower() or "theorem")
 
 
 def _open_theorem(expander: Expander, name: str, kind: str, token: Token) -> Group:
     is_aside = kind in names.ASIDE_WORDS
     role = Role.PROOF if kind == "proof" else Role.ASIDE if is_aside else Role.RESULT
     close_mathematics(expander)
+    if expander.groups[-1].is_open_ended:
+        expander.close_unclosed(len(expander.groups) - 1)
+    expander.has_result |= role is Role.RESULT
     group = expander.open(name, role, token, is_math=False)
     group.kind = kind
     group.is_repeat = any(file.is_repeat for file in expander.files)
@@ -182,14 +216,16 @@ def _open_theorem(expander: Expander, name: str, kind: str, token: Token) -> Gro
 
 def close_mathematics(expander: Expander) -> None:
     """Ends any formula that is still open where no formula can go on."""
-    if expander.is_math:
-        depth = len(expander.groups)
-        while expander.groups[depth - 1].is_math:
-            depth -= 1
-        expander.close_unclosed(depth)
+    for depth, group in enumerate(expander.groups):
+        if group.is_math:
+            expander.close_unclosed(depth)
+            return
 
 
 def _read_title(expander: Expander, title: list[Token] | None, token: Token) -> None:
+    proof_name = expander.meanings.get("\\proofname")
+    if not title and expander.groups[-1].role is Role.PROOF and isinstance(proof_name, Macro):
+        title = _filled(_proof_heading(proof_name.body), [], token)
     if title:
         expander.read_as(Role.TITLE, title, token)
 
@@ -229,9 +265,12 @@ def _restate(expander: Expander, token: Token) -> None:
 
 
 def _begin_by_command(expander: Expander, token: Token) -> None:
-    """Reads \\proof as \\begin{proof}, if an \\endproof or the end of a wrapper will close it."""
+    """Reads \\proof as \\begin{proof}, and likewise for some displays."""
     name = token[0][1:]
     _begin_standard(expander, name, token)
+    if name == "proof":
+        proof = next(group for group in reversed(expander.groups) if group.name == name)
+        proof.is_open_ended = not expander.has_endproof
 
 
 def _end_by_command(expander: Expander, token: Token) -> None:

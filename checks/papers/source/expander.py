@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from margincheck.checks.papers.document import Place, Problem
@@ -33,7 +33,11 @@ class _Runaway(Exception):
 
 @dataclass
 class OpenFile:
-    """`directory` is where \\import says to look first. `conditionals` were open before it."""
+    """`directory` is where \\import says to look first.
+
+    `conditionals` were open before the file. `depth` and `position` say where in the tree its
+    output begins. A style file has the `options` that it was given, and the code of those it knows.
+    """
 
     name: str
     directory: str
@@ -41,7 +45,10 @@ class OpenFile:
     is_repeat: bool
     conditionals: int
     depth: int
+    position: int
     is_subfile: bool = False
+    options: Sequence[str] = ()
+    option_code: dict[str, list[Token]] = field(default_factory=dict)
 
 
 class Expander:
@@ -66,6 +73,9 @@ class Expander:
         self.is_global = False
         self.is_long = False
         self.has_begun = False
+        self.has_result = False
+        self.has_endproof = False
+        self.class_options: list[str] = []
         self.problems: dict[Problem, None] = {}
         # Groups in a preamble are the settings of packages, and need not be balanced.
         self.problems_of_nesting: dict[Problem, None] = {}
@@ -92,8 +102,10 @@ class Expander:
             if text in meanings:
                 meaning = meanings[text]
                 if isinstance(meaning, str):
-                    text = meaning
-                    token = (text, token[1], token[2])
+                    # A name is set to \relax to be defined anew, perhaps in a way we do not know.
+                    if meaning != "\\relax" or not groups[-1].is_math:
+                        text = meaning
+                        token = (text, token[1], token[2])
                 elif not meaning.is_opaque:
                     self.expand(meaning, token)
                     continue
@@ -123,7 +135,7 @@ class Expander:
             use = Use()
             token = (name, place, use)
         if not use.spent:
-            use.name, use.is_from_style = name, macro.is_from_style
+            use.name, use.is_from_style, use.longest_body = name, macro.is_from_style, 0
             use.depth, use.position = len(self.groups), len(self.groups[-1].children)
         if macro.runaways > 1 or (macro.runaways and not macro.parameters):
             self._report_runaway(token)
@@ -136,7 +148,11 @@ class Expander:
         if stream.searched_in_vain or stream.unclosed_braces:
             self._settle(token)
         if arguments is None:
-            self.fault(f"this use of {name} does not fit its definition", token)
+            # Elsewhere this is often in the argument of a package's command, and is never run.
+            if any(group.role in (Role.RESULT, Role.PROOF) for group in self.groups):
+                self.fault(f"this use of {name} does not fit its definition", token)
+            else:
+                self.flaw(name, place)
             return
         expansion: list[Token] = []
         for part in macro.body:
@@ -147,7 +163,9 @@ class Expander:
         passed = sum(map(len, arguments))
         cost = 1 + max(len(expansion) - passed, 0) + passed // _PASSED_TOKENS_PER_CHARGE
         use.spent += cost
-        if use.spent > self._most_of_one_use:
+        if len(macro.body) > use.longest_body:
+            use.longest_body = len(macro.body)
+        if use.spent > self._most_of_one_use + limits.MULTIPLE_OF_LONGEST_BODY * use.longest_body:
             raise _Runaway(token)
         self.charge(cost, place)
         stream.push(expansion)
@@ -196,7 +214,8 @@ class Expander:
         result = []
         try:
             while stream.waiting:
-                if stream.take("\\noexpand"):
+                if stream.peek() == "\\noexpand":
+                    stream.single()
                     result += stream.single()
                 elif stream.peek() == "\\unexpanded":
                     stream.single()
@@ -260,14 +279,16 @@ class Expander:
         meaning = self.meanings.get(name, name)
         if not isinstance(meaning, str) or not meaning.startswith("\\if") or meaning == "\\iff":
             return False
-        return meaning in names.CONDITIONALS or (following != "{" and meaning not in self.handlers)
+        return meaning in names.CONDITIONALS or (
+            following not in ("{", "}") and meaning not in self.handlers
+        )
 
     def define(self, name: str, meaning: Meaning, is_global: bool = False) -> None:
         is_global, self.is_global, self.is_long = is_global or self.is_global, False, False
         if name in names.STRUCTURAL or not name.startswith("\\"):
             return
         if self.is_in_style:
-            if name in names.LAYOUT or name in self.handlers:
+            if name in names.LAYOUT or (name in self.handlers and name not in names.STANDARD):
                 return
             if isinstance(meaning, Macro):
                 is_opaque = not names.LOW_LEVEL.isdisjoint(meaning.body)
@@ -364,11 +385,16 @@ class Expander:
             group = self.groups[-1]
             children = group.children
             cut = next((i for i, node in enumerate(children) if _ends(group, node)), len(children))
+            ends_at_qed = cut < len(children) and _is(children[cut], "\\qed")
             beyond = children[cut:]
             del children[cut:]
             group.end = place_of(children[-1]) if children else group.place
-            shown = group.name if group.name in _SIGNS else f"\\begin{{{group.name}}}"
-            self.fault(f"this {shown} is never closed", (shown, group.place, None), True)
+            if group.role is Role.PROOF and not ends_at_qed:
+                doubtful = next((i for i, n in enumerate(children) if _is(n, PARAGRAPH)), cut)
+                children.insert(doubtful, Flaw("the end of this proof is not marked", group.end))
+            if not group.is_open_ended:
+                shown = group.name if group.name in _SIGNS else f"\\begin{{{group.name}}}"
+                self.fault(f"this {shown} is never closed", (shown, group.place, None), True)
             self.drop_groups(len(self.groups) - 1)
             self.groups[-1].children += beyond
 
@@ -380,5 +406,10 @@ def _ends(unclosed: Group, node: Node) -> bool:
     """Says whether a group that was never closed is taken to end before this node."""
     if isinstance(node, Group):
         return node.role in (Role.RESULT, Role.ASIDE, Role.PROOF, Role.HEADING)
-    is_paragraph = isinstance(node, tuple) and node[0] == PARAGRAPH
-    return is_paragraph and unclosed.role not in (Role.RESULT, Role.PROOF)
+    if unclosed.is_open_ended:
+        return _is(node, "\\qed")
+    return _is(node, PARAGRAPH) and unclosed.role not in (Role.RESULT, Role.PROOF)
+
+
+def _is(node: Node, text: str) -> bool:
+    return isinstance(node, tuple) and node[0] == text

@@ -10,7 +10,11 @@ from margincheck.theory.errors import InvalidInput, LimitExceeded
 
 
 class Unreadable(InvalidInput):
-    """One file cannot be read. The message says why."""
+    """One file cannot be read."""
+
+    def __init__(self, name: str, reason: str) -> None:
+        super().__init__(f"cannot read {name}: {reason}")
+        self.reason = reason
 
 
 class Folder:
@@ -23,24 +27,25 @@ class Folder:
 
     def find(self, candidates: Iterable[str]) -> str | None:
         """Returns the name of the first of these that exists."""
+        outside = None
         for candidate in candidates:
             try:
                 path = (self.path / candidate).resolve()
-                is_inside = path.is_relative_to(self.path)
-                if is_inside and (path.is_dir() or not path.exists()):
-                    continue
+                if not path.is_relative_to(self.path):
+                    outside = outside or candidate
+                elif path.exists() and not path.is_dir():
+                    return path.relative_to(self.path).as_posix()
             except (OSError, RuntimeError, ValueError):
                 continue
-            if not is_inside:
-                raise Unreadable(f"{candidate} is outside the paper's folder, so it is not read")
-            return path.relative_to(self.path).as_posix()
+        if outside:
+            raise Unreadable(outside, "it is outside the paper's folder")
         return None
 
     def load(self, name: str) -> Problem | None:
         """Puts a file into `lines`. Returns the problem with its encoding, if it has one."""
         content = self._bytes_of(name).removeprefix(codecs.BOM_UTF8)
         if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in content[:4]:
-            raise Unreadable(f"{name} is in UTF-16, or is not text; save it as UTF-8")
+            raise Unreadable(name, "it is in UTF-16, or is not text; save it as UTF-8")
         content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         self.lines[name] = content.decode(errors="replace").removesuffix("\n").split("\n")
         try:
@@ -59,10 +64,10 @@ class Folder:
         try:
             if not path.is_file():
                 reason = "it is not a regular file" if path.exists() else "there is no such file"
-                raise Unreadable(f"cannot read {name}: {reason}")
+                raise Unreadable(name, reason)
             self.bytes_read += path.stat().st_size
             if self.bytes_read > MOST_BYTES:
                 raise LimitExceeded(f"{name}: a paper's files are limited to {MOST_BYTES:,} bytes")
             return path.read_bytes()
         except OSError as error:
-            raise Unreadable(f"cannot read {name}: {error.strerror}") from error
+            raise Unreadable(name, error.strerror or str(error)) from error

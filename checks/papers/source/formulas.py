@@ -1,5 +1,6 @@
 """Part of the tree, written as LaTeX again, with the line that each part of it comes from."""
 
+import math
 from collections.abc import Iterable
 
 from margincheck.checks.papers.document import Formula, Place
@@ -19,13 +20,19 @@ _CLINGING = frozenset("^_{}'),.]")
 
 
 class Writer:
-    """Collects the text of some nodes, and the labels, flaws and footnotes among them."""
+    """Collects the text of some nodes, and the labels, flaws and footnotes among them.
 
-    def __init__(self, nodes: Iterable[Node], keeps_footnotes: bool = True) -> None:
+    It stops soon after the text has grown past the `longest` that is wanted.
+    """
+
+    def __init__(
+        self, nodes: Iterable[Node], keeps_footnotes: bool = True, longest: float = math.inf
+    ) -> None:
         self.labels: list[str] = []
         self.flaws: list[Flaw] = []
         self.footnotes: list[Group] = []
         self._keeps_footnotes = keeps_footnotes
+        self._longest = longest
         self._parts: list[str] = []
         self._length = 0
         self._first: Place | None = None
@@ -43,6 +50,8 @@ class Writer:
 
     def _write_all(self, nodes: Iterable[Node]) -> None:
         for node in nodes:
+            if self._length > self._longest:
+                return
             if isinstance(node, tuple):
                 self._write(node[0], node[1])
             elif isinstance(node, Group):

@@ -15,15 +15,19 @@ from margincheck.theory.errors import LimitExceeded
 _COST_OF_FINDING = 40
 
 
-def read_builtin(expander: Expander, text: str, place: Place) -> None:
-    tokens = tokenize([" ".join(text.split())], place.file)
-    expander.stream.push([(each, place, use) for each, _, use in tokens])
+def define_builtin(expander: Expander, definitions: str) -> None:
+    """Gives these meanings to the names that the paper has not defined."""
+    apart = Expander(expander.folder, expander.handlers, expander.expandable)
+    apart.stream.push(tokenize([" ".join(definitions.split())], ""))
+    apart.run()
+    for name, meaning in apart.meanings.items():
+        expander.meanings.setdefault(name, meaning)
 
 
 def open_file(expander: Expander, name: str, directory: str = "", is_style: bool = False) -> None:
     """Has a file read next. Raises Unreadable if it cannot be."""
     if any(file.name == name for file in expander.files):
-        raise Unreadable(f"{name} is input from within itself, so it is not read again")
+        raise Unreadable(name, "it is input from within itself")
     if len(expander.files) >= MOST_NESTING:
         raise LimitExceeded(f"{name}: files that input files are limited to {MOST_NESTING} deep")
     is_style = is_style or expander.is_in_style
@@ -34,9 +38,17 @@ def open_file(expander: Expander, name: str, directory: str = "", is_style: bool
     end = Place(name, len(lines))
     if is_repeat:
         expander.charge(sum(map(len, lines)) // 2 + len(lines), end)
+    elif not is_style:
+        expander.has_endproof |= any("\\endproof" in line for line in lines)
     expander.files.append(
         OpenFile(
-            name, directory, is_style, is_repeat, len(expander.conditionals), len(expander.groups)
+            name,
+            directory,
+            is_style,
+            is_repeat,
+            conditionals=len(expander.conditionals),
+            depth=len(expander.groups),
+            position=len(expander.groups[-1].children),
         )
     )
     expander.stream.push([(END_OF_FILE, end, None)])
@@ -49,6 +61,8 @@ def _end_of_file(expander: Expander, token: Token) -> None:
     file = expander.files[-1]
     if file.is_style:
         expander.drop_groups(file.depth)
+        if len(expander.groups) == file.depth:
+            del expander.groups[-1].children[file.position :]
     del expander.conditionals[file.conditionals :]
     expander.files.pop()
 
@@ -101,7 +115,7 @@ def _follow(expander: Expander, token: Token, name: str, directory: str) -> None
         if found is None:
             if name.removesuffix(".tex") in _PART_OF_TEX:
                 return
-            raise Unreadable(f"cannot read {name}: there is no such file")
+            raise Unreadable(name, "there is no such file")
         is_subfile = token[0] == "\\subfile"
         directory = dirname(found) if is_subfile else directory
         open_file(expander, found, directory, is_style=found.endswith((".sty", ".cls")))
@@ -124,7 +138,7 @@ _PART_OF_TEX = (
 
 def _input(expander: Expander, token: Token) -> None:
     name = _file_name(expander)
-    if name.endswith((".pgf", ".tikz", ".pdf_tex", ".pdf_t", ".pstex_t", ".bbl")):
+    if name.endswith((".pgf", ".tikz", ".pdf_tex", ".pdf_t", ".pstex_t", ".bbl", ".aux")):
         expander.emit(Flaw(f"{token[0]}{{{name}}}", token[1]))
     else:
         _follow(expander, token, name, _directory(expander))
@@ -154,7 +168,7 @@ def _if_file_exists(expander: Expander, token: Token) -> None:
 def _package(expander: Expander, token: Token) -> None:
     """Loads the first package of a list, and leaves a command that loads the others."""
     stream = expander.stream
-    stream.optional()
+    options = _listed(spelled(stream.optional() or []))
     name, _, others = expander.name_argument().partition(",")
     name = name.strip()
     stream.optional()
@@ -164,15 +178,44 @@ def _package(expander: Expander, token: Token) -> None:
     if name in expander.packages:
         return
     expander.packages.add(name)
+    if token[0] == "\\documentclass" and not expander.class_options:
+        expander.class_options = options
     file = name + (".cls" if "class" in token[0].lower() else ".sty")
     expander.charge(_COST_OF_FINDING, token[1])
     try:
         if name in builtin.OF_PACKAGES:
-            read_builtin(expander, builtin.OF_PACKAGES[name], token[1])
+            define_builtin(expander, builtin.OF_PACKAGES[name])
         elif name not in _KNOWN_PACKAGES and (found := expander.folder.find([file])):
             open_file(expander, found, is_style=True)
+            expander.files[-1].options = options
     except Unreadable as error:
         expander.fault(str(error), token)
+
+
+def _listed(text: str) -> list[str]:
+    return [each.strip() for each in text.split(",")]
+
+
+def _declare_option(expander: Expander, token: Token) -> None:
+    name = "*" if expander.stream.take("*") else expander.name_argument()
+    code = expander.stream.argument()
+    if expander.files:
+        expander.files[-1].option_code[name] = code
+
+
+def _run_options(expander: Expander, token: Token) -> None:
+    if not expander.files:
+        return
+    file = expander.files[-1]
+    if token[0] == "\\ExecuteOptions":
+        chosen = _listed(expander.name_argument())
+    else:
+        given = {*file.options, *expander.class_options}
+        chosen = [name for name in file.option_code if name in given]
+    for name in reversed(chosen):
+        code = file.option_code.get(name, [])
+        expander.charge(_COST_OF_FINDING + len(code), token[1])
+        expander.stream.push(code)
 
 
 # Papers carry copies of these, whose commands we know better than we could read them.
@@ -192,4 +235,6 @@ HANDLERS: dict[str, Handler] = {
     **dict.fromkeys(["\\InputIfFileExists", "\\IfFileExists"], _if_file_exists),
     **dict.fromkeys(["\\usepackage", "\\RequirePackage", "\\documentclass"], _package),
     "\\LoadClass": _package,
+    "\\DeclareOption": _declare_option,
+    **dict.fromkeys(["\\ExecuteOptions", "\\ProcessOptions"], _run_options),
 }

@@ -14,14 +14,14 @@ from margincheck.checks.papers.source import (
     structure,
 )
 from margincheck.checks.papers.source.expander import Expander
-from margincheck.checks.papers.source.files import Folder
+from margincheck.checks.papers.source.files import Folder, Unreadable
 from margincheck.checks.papers.source.pieces import Passage, Sorter
 from margincheck.checks.papers.source.proofs import Proofs, originals
-from margincheck.checks.papers.source.tree import Group
+from margincheck.checks.papers.source.tree import Group, place_of
 from margincheck.theory.errors import InvalidInput
 
-_HANDLERS = definitions.HANDLERS | environments.HANDLERS | inputs.HANDLERS | structure.HANDLERS
-_EXPANDABLE = conditionals.EXPANDABLE | definitions.EXPANDABLE
+HANDLERS = definitions.HANDLERS | environments.HANDLERS | inputs.HANDLERS | structure.HANDLERS
+EXPANDABLE = conditionals.EXPANDABLE | definitions.EXPANDABLE
 
 
 def read_paper(path: Path) -> Paper:
@@ -62,13 +62,15 @@ def read_paper(path: Path) -> Paper:
 
 def _expand(path: Path) -> Expander:
     try:
-        root = path.resolve()
+        folder = path.parent.resolve()
     except (OSError, RuntimeError, ValueError) as error:
         raise InvalidInput(f"cannot read {path}: {error}") from error
-    expander = Expander(Folder(root.parent), _HANDLERS, _EXPANDABLE)
-    inputs.read_builtin(expander, builtin.ALWAYS, Place(root.name, 1))
-    expander.run()
-    inputs.open_file(expander, root.name)
+    expander = Expander(Folder(folder), HANDLERS, EXPANDABLE)
+    inputs.define_builtin(expander, builtin.ALWAYS)
+    try:
+        inputs.open_file(expander, path.name)
+    except Unreadable as error:
+        raise InvalidInput(f"cannot read {path}: {error.reason}") from error
     expander.run()
     expander.files.clear()
     expander.close_unclosed(1)
@@ -107,8 +109,9 @@ class _Sources:
 
     def of(self, group: Group) -> str:
         file, first = group.place
-        is_in_one_file = group.end is not None and group.end.file == file
-        last = max(group.end.line, first) if group.end and is_in_one_file else first
+        # If a macro ends the result, the text in its arguments may be on later lines.
+        ends = [group.end or group.place, *map(place_of, group.children[-20:])]
+        last = max([first, *(end.line for end in ends if end.file == file)])
         lines = self.folder.lines[file][first - 1 : last]
         after = self.columns.get(group.place, -1) + 1
         found = lines[0].find(f"\\begin{{{group.name}}}", after, after + _LONGEST_SEARCH)

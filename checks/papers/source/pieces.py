@@ -1,5 +1,6 @@
 """The tree as words, formulas and other pieces, sorted into prose, results and proofs."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -34,6 +35,7 @@ _PRINTED = {
     "—": "-", "’": "'", "‘": "`", "“": '"', "”": '"',
 }  # fmt: skip
 _LONGEST_FOREIGN = 300
+_ITEM_MARK = re.compile(r"\W*(?:[A-Za-z]|[ivx]+|[IVX]+)?\.?[0-9]*\W*")
 
 
 @dataclass(eq=False)
@@ -49,6 +51,7 @@ class Passage:
     problems: list[Problem] = field(default_factory=list)
     events: list["Event"] = field(default_factory=list)
     prose_before: int = 0
+    is_in_aside: bool = False
 
 
 @dataclass
@@ -150,9 +153,9 @@ class Sorter:
         elif name in _PRINTED:
             self._read_characters(_PRINTED[name], place)
         elif name in _ACCENTS and index < len(nodes):
-            letters = Writer([nodes[index]]).text.strip("{}")
+            letters = Writer([nodes[index]], longest=_LONGEST_FOREIGN).text.strip("{}")
             letters = _PRINTED.get(letters, letters)
-            if not letters.isalpha():
+            if not letters.isalpha() or len(letters) > _LONGEST_FOREIGN:
                 self._add(Foreign(name, place))
                 return index
             accented = letters[0] + _ACCENTS[name] + letters[1:]
@@ -171,8 +174,7 @@ class Sorter:
             # The item's own mark, such as (a), is dropped. Any more than that is part of its text.
             mark = self._apart(nodes[index + 1 : end - 1])
             words = [each.text for each in mark if isinstance(each, Word)]
-            is_short = len(words) == len(mark) and sum(map(str.isalpha, words)) <= 1
-            if not is_short or any(len(word) > 4 for word in words):
+            if len(words) < len(mark) or not _ITEM_MARK.fullmatch("".join(words)[:20]):
                 self._pieces += mark
         return end
 
@@ -183,8 +185,7 @@ class Sorter:
                 break
             end += 1
         arguments = nodes[index:end]
-        foreign = Foreign(_shortened(name + Writer(arguments).text if arguments else name), place)
-        self._add(foreign)
+        self._add(Foreign(_shortened(name + _beginning_of(arguments)), place))
         outer, self._unknown_command = self._unknown_command, Foreign(name, place)
         self._apart(arguments)
         self._unknown_command = outer
@@ -209,7 +210,8 @@ class Sorter:
         elif mark.marking is Marking.CITATION:
             self._add(Citation(mark.key, mark.place))
         elif mark.marking is Marking.RESTATABLE:
-            self.restatable[mark.key] = self._passage
+            if self._takes_label:
+                self.restatable[mark.key] = self._passage
         else:
             self._add_paragraph(mark.place)
             self._note(mark)
@@ -237,7 +239,7 @@ class Sorter:
             self._add_paragraph(group.place)
             self._note(group, heading)
         elif role is Role.FOOTNOTE:
-            self._add(Foreign(_shortened(Writer([group]).text), group.place))
+            self._add(Foreign(_shortened(_beginning_of([group])), group.place))
             self._read_labelled(group, "footnote", is_apart=True)
         else:
             self._read(group.children)
@@ -256,6 +258,9 @@ class Sorter:
         if any(node is group for node in self._passage.group.children[:2]):
             self._passage.title = pieces
             self._passage.title_text = _title_text(pieces)
+        else:
+            self._pieces += pieces
+            self._add_paragraph(group.place)
 
     def _read_formula(self, group: Group) -> None:
         for part in _split_at_intertext(group.children):
@@ -274,7 +279,8 @@ class Sorter:
             self._read(writer.footnotes)
 
     def _read_aside(self, group: Group) -> None:
-        self.other_environments[group.name.removesuffix("@box")] += not group.is_repeat
+        name = group.declared_as or group.name.removesuffix("@box")
+        self.other_environments[name] += not group.is_repeat
         is_nested = self._passage is not self.prose
         self._add_paragraph(group.place)
         if is_nested:
@@ -306,13 +312,13 @@ class Sorter:
 
     def _read_passage(self, group: Group) -> None:
         outer = self._passage
-        passage = Passage(group, outer, prose_before=len(self.prose.pieces))
+        passage = Passage(group, outer, is_in_aside=bool(self._aside))
         is_result = group.role is Role.RESULT
         if outer is self.prose:
             self._add_paragraph(group.place)
-            passage.prose_before = len(self.prose.pieces)
         elif is_result or outer.group.role is Role.PROOF:
             self._add(Foreign(f"\\begin{{{group.name}}}", group.place))
+        passage.prose_before = len(self.prose.pieces)
         self._note(passage)
         if is_result:
             self.results.append(passage)
@@ -384,6 +390,10 @@ def _split_at_intertext(nodes: list[Node]) -> Iterator[list[Node] | Group]:
             yield node
             start = index + 1
     yield nodes[start:] if start else nodes
+
+
+def _beginning_of(nodes: Sequence[Node]) -> str:
+    return Writer(nodes, longest=_LONGEST_FOREIGN).text
 
 
 def _shortened(text: str) -> str:

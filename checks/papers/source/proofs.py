@@ -1,8 +1,9 @@
 """Which result each proof belongs to. A proof that may belong to another is left unattached."""
 
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, field
 from types import UnionType
-from typing import NamedTuple
 
 from margincheck.checks.papers.document import (
     Break,
@@ -16,14 +17,14 @@ from margincheck.checks.papers.document import (
     Word,
 )
 from margincheck.checks.papers.source import names
-from margincheck.checks.papers.source.pieces import Event, Passage, Sorter
+from margincheck.checks.papers.source.pieces import Passage, Sorter
 from margincheck.checks.papers.source.tree import Group, Mark, Role
 
 _KINDS = {*names.USUAL_RESULTS, *names.USUAL_RESULTS.values()}
 # A title of only these words says nothing about which result is proved.
 _NEUTRAL = names.words(
     """proof proofs sketch sketched of the a for idea outline alternative alternate another first
-    second short full complete formal informal direct"""
+    second short full complete formal informal direct beweis preuve démonstration demostración"""
 )
 _PROVING = names.words("prove proves proving proof show establish")
 # A proof that follows one of these may be its solution.
@@ -31,11 +32,30 @@ _TASKS = names.words("exercise problem question example homework task solution c
 _MOST_PIECES_OF_TITLE = 12
 
 
-class _Candidate(NamedTuple):
-    """The result that an untitled proof would belong to, and where the text after it begins."""
+@dataclass
+class _Context:
+    """What has come so far in the prose, or in a proof that has results of its own.
 
-    result: Passage
-    position: int
+    `nearest` is the result that an untitled proof would belong to, and `since` is where the text
+    after it, or after its last proof, begins. `promised` is the result whose proof the last heading
+    announced, until that proof comes. `stated` has where each result of this section ends.
+    """
+
+    passage: Passage
+    formula_positions: list[int]
+    nearest: Passage | None = None
+    since: int = 0
+    promised: Passage | None = None
+    follows_aside: bool = False
+    follows_proof: bool = False
+    section_begins: int = 0
+    stated: dict[Passage, int] = field(default_factory=dict)
+
+    def has_formula_since(self, result: Passage, position: int) -> bool:
+        """Says whether a formula stands after this result, or else earlier in this section."""
+        start = self.stated.get(result, self.section_begins)
+        positions = self.formula_positions
+        return bisect_left(positions, start) < bisect_left(positions, position)
 
 
 class Proofs:
@@ -54,74 +74,89 @@ class Proofs:
         self._attach_within(sorter.prose)
 
     def _attach_within(self, passage: Passage) -> None:
-        is_result = passage.group.role is Role.RESULT
-        candidate = _Candidate(passage, len(passage.pieces)) if is_result else None
-        follows_task = False
+        if not passage.events:
+            return
+        formulas = [i for i, piece in enumerate(passage.pieces) if isinstance(piece, Formula)]
+        context = _Context(passage, formulas)
+        if passage.group.role is Role.RESULT:
+            context.nearest, context.since = passage, len(passage.pieces)
+            context.stated[passage] = context.since
         for event in passage.events:
             what = event.what
-            if isinstance(what, Passage) and what.group.role is Role.PROOF:
-                result = self._attach(what, passage, event, candidate, follows_task)
-                candidate = _Candidate(result, event.position) if result else None
-            elif isinstance(what, Group) and what.role is Role.ASIDE:
-                follows_task = what.kind in _TASKS or candidate is None
-                candidate = None if follows_task else candidate
+            if isinstance(what, Group) and what.role is Role.ASIDE:
+                context.follows_aside = True
+                if what.kind in _TASKS or context.nearest in self.of:
+                    context.nearest = None
+                continue
+            if isinstance(what, Group):
+                context.nearest = context.promised = self._announced_by(event.heading)
+                context.section_begins = event.position
+                context.stated.clear()
+            elif isinstance(what, Mark) or what.group.role is Role.RESULT:
+                context.nearest = self._stated_by(what)
+                if context.nearest:
+                    context.stated[context.nearest] = event.position
             else:
-                result = self._announced(event)
-                candidate = _Candidate(result, event.position) if result else None
-                follows_task = False
+                context.nearest = self._attach(what, event.position, context)
+                if context.nearest is context.promised:
+                    context.promised = None
+            context.since, context.follows_aside = event.position, False
+            context.follows_proof = isinstance(what, Passage) and what.group.role is Role.PROOF
             if isinstance(what, Passage):
                 self._attach_within(what)
 
-    def _announced(self, event: Event) -> Passage | None:
-        """Returns the result that is stated here, or whose proof a heading announces."""
-        what = event.what
-        if isinstance(what, Passage):
-            return self._by_place[what.group.place] if what.group.is_repeat else what
-        if isinstance(what, Mark):
-            return self._restatable.get(what.key)
-        if "proof" in _words(event.heading):
-            return self._named(event.heading, None)
+    def _stated_by(self, what: Passage | Mark) -> Passage | None:
+        result = self._restatable.get(what.key) if isinstance(what, Mark) else what
+        return self._by_place[result.group.place] if result and result.group.is_repeat else result
+
+    def _announced_by(self, heading: Sequence[Piece]) -> Passage | None:
+        words = set(_words(heading))
+        if "proof" in words or (words <= _KINDS and _has(heading, Reference)):
+            return self._named(heading, None)
         return None
 
-    def _attach(
-        self,
-        proof: Passage,
-        outer: Passage,
-        event: Event,
-        candidate: _Candidate | None,
-        follows_task: bool,
-    ) -> Passage | None:
+    def _attach(self, proof: Passage, position: int, context: _Context) -> Passage | None:
         place = proof.group.place
         if proof.group.is_repeat and place in self._proved_places:
             return None
         self._proved_places.add(place)
-        opening = _title_in_text(proof.pieces)
+        opening = _title_in_text(proof.pieces, self._by_label)
         title = [*proof.title, *proof.pieces[:opening]]
-        between = outer.pieces[candidate.position : event.position] if candidate else []
         is_titled = bool(_telling_words(title)) or _has(title, Reference | Formula | Foreign)
         if is_titled:
-            result = self._named(title, candidate.result if candidate else None)
-        elif candidate and not self._announces_another(between, candidate.result):
-            result = candidate.result
+            result = self._named(title, context.nearest)
         else:
-            result = None
+            result = self._followed(proof, position, context)
         if result is None:
             has_display = any(isinstance(p, Formula) and p.is_displayed for p in proof.pieces)
-            if has_display and (is_titled or not follows_task):
+            if has_display and (is_titled or not (context.follows_aside or proof.is_in_aside)):
                 message = "it is not clear which result this proves, so its lines are not checked"
                 self.problems.append(Problem(message, place))
             return None
         warnings = ["another proof of this result"] if result in self.of else []
         if proof.group.doubt:
             warnings.append(proof.group.doubt.message)
-        if candidate and candidate.result is result and _has(between, Formula):
+        if context.has_formula_since(result, position):
             warnings.append("text with formulas stands between the result and its proof")
-        if _has(title, Reference) and set(_telling_words(title)) - _KINDS - {result.group.kind}:
-            warnings.append(" ".join(_words(title)))
+        if proof.outer and proof.outer.outer and proof.outer not in (result, result.outer):
+            warnings.append(f"this proof stands inside a {proof.outer.group.kind}")
+        kinds = _KINDS | set(result.group.kind.split())
+        if _has(title, Reference) and (set(_telling_words(title)) - kinds or _has(title, Formula)):
+            warnings.append(proof.title_text or " ".join(_words(title)))
         pieces = self.of.setdefault(result, [])
         pieces += [Foreign(warning, place) for warning in warnings]
         pieces += proof.pieces[opening:]
         return result
+
+    def _followed(self, proof: Passage, position: int, context: _Context) -> Passage | None:
+        """Returns the result that an untitled proof follows, unless it may prove something else."""
+        result = context.nearest
+        if result is None or (proof.is_in_aside and context.follows_aside):
+            return None
+        if context.follows_proof and context.promised:
+            return None
+        between = context.passage.pieces[context.since : position]
+        return None if self._announces_another(between, result) else result
 
     def _named(self, title: Sequence[Piece], nearest: Passage | None) -> Passage | None:
         """Returns the one result that a title such as "Proof of Lemma \\ref{x}" names."""
@@ -130,7 +165,10 @@ class Proofs:
         if not references:
             if _has(title, Formula | Foreign) or not words:
                 return None
-            if nearest and words in ((nearest.group.kind,), _telling_words(nearest.title)):
+            if nearest and words in (
+                tuple(nearest.group.kind.split()),
+                _telling_words(nearest.title),
+            ):
                 return nearest
             found = [] if set(words) <= _KINDS else self._by_title.get(words, [])
         else:
@@ -138,10 +176,10 @@ class Proofs:
             while before and before[-1] in _KINDS:
                 before.pop()
             found = self._by_label.get(references[0].key, [])
-            if found and before and before[-1] == found[0].group.kind:
+            while found and before and before[-1] in found[0].group.kind.split():
                 before.pop()
             is_its_subject = not before or before[-1] in ("of", "for", "to", "in", *_NEUTRAL)
-            names_another = any(word in _KINDS or word[0].isdigit() for word in before)
+            names_another = not _KINDS.isdisjoint(before)
             if not is_its_subject or names_another or len({each.key for each in references}) > 1:
                 return None
         if len(found) > 1:
@@ -159,7 +197,8 @@ class Proofs:
                 is_referred_to = _has(between[index + 1 : index + 2], Reference)
                 if is_proving and word in _KINDS and not is_referred_to:
                     following = _words(between[index + 1 : index + 2])
-                    if word != result.group.kind or (following and following[0][0].isdigit()):
+                    is_numbered = bool(following) and following[0][0].isdigit()
+                    if is_numbered or word not in result.group.kind.split():
                         return True
             elif is_proving and isinstance(piece, Reference) and piece.key in self._by_label:
                 if result not in self._by_label[piece.key]:
@@ -192,27 +231,22 @@ def _telling_words(title: Sequence[Piece]) -> tuple[str, ...]:
     return tuple(word for word in _words(title) if word not in _NEUTRAL)
 
 
-def _title_in_text(pieces: Sequence[Piece]) -> int:
+def _title_in_text(pieces: Sequence[Piece], labels: Container[str]) -> int:
     """Counts the pieces of a title that is typed as the proof's first words: "(of Lemma 2)"."""
     start = pieces[:_MOST_PIECES_OF_TITLE]
-    texts = [each.text.lower() if isinstance(each, Word) else "" for each in start]
-    is_bracketed = texts[:1] in (["("], ["["])
+    texts = [each.text if isinstance(each, Word) else "" for each in start]
     for index, piece in enumerate(start):
         if isinstance(piece, Reference) or texts[index][:1].isdigit():
-            words = set(_words(start[:index]))
-            is_title = bool(words & {"of", "proof"}) and _words(start)[0] in ("of", "proof")
-            follows = texts[index + 1 : index + 2]
-            stands_alone = follows in ([")"], ["]"], [":"], ["."]) and (
-                bool(words) or isinstance(piece, Reference)
-            )
-            if not words <= _NEUTRAL | _KINDS or not (is_title or stands_alone):
-                return 0
-            if not (is_title or is_bracketed or words):
-                return 0
+            words = _words(start[:index])
             end = index + 1
-            while texts[end : end + 1] in ([")"], ["]"], [":"], ["."]):
+            while end < len(texts) and texts[end] in (")", "]", ":", "."):
                 end += 1
-            return end
+            names_result = not _KINDS.isdisjoint(words) or (
+                isinstance(piece, Reference) and piece.key in labels
+            )
+            is_set_off = end > index + 1 and (isinstance(piece, Reference) or texts[0] in "([")
+            is_title = words[:1] in (["of"], ["proof"]) or is_set_off
+            return end if names_result and is_title and set(words) <= _NEUTRAL | _KINDS else 0
         if isinstance(piece, Formula | Foreign | Break | Citation):
             break
     return 0

@@ -1,8 +1,11 @@
 """Braces, the signs around formulas, and the commands whose arguments are keys or headings."""
 
+import re
+
 from margincheck.checks.papers.source import names
 from margincheck.checks.papers.source.environments import close_mathematics
 from margincheck.checks.papers.source.expander import UNCLOSED_BRACE_MESSAGE, Expander, Handler
+from margincheck.checks.papers.source.macros import Macro
 from margincheck.checks.papers.source.tokens import (
     BAD_BYTE,
     PARAGRAPH,
@@ -10,14 +13,21 @@ from margincheck.checks.papers.source.tokens import (
     VERBATIM,
     Token,
     made_at,
+    spelled,
 )
-from margincheck.checks.papers.source.tree import Mark, Marking, Role
+from margincheck.checks.papers.source.tree import Mark, Marking, Node, Role
 
 # A paper may redefine \( and \), so \ensuremath has signs of its own.
 _MATH_BEGINS, _MATH_ENDS = "\\<math begins>", "\\<math ends>"
 _TEXT_IN_MATH = names.commands(
     "text mbox hbox fbox textrm textit textbf textsf texttt textsc textup textnormal emph"
 )
+_OF_ONE_ARGUMENT = names.commands(
+    """hat widehat bar overline tilde widetilde vec dot ddot check mathbf boldsymbol bm mathrm
+    mathcal mathbb mathsf operatorname"""
+)
+_OF_TWO_ARGUMENTS = names.commands("frac tfrac dfrac binom tbinom dbinom overset underset stackrel")
+_POINTS = {"em": 10, "ex": 4.3, "cm": 28.5, "mm": 2.85, "in": 72, "pc": 12}
 
 
 def _open_brace(expander: Expander, token: Token) -> None:
@@ -61,13 +71,60 @@ def _closing(name: str, shown: str, also: str = "") -> Handler:
 
 def _paragraph(expander: Expander, token: Token) -> None:
     # A blank line in a display is an error that TeX gets past, and its end is still to come.
-    if expander.is_math and any(
+    if expander.is_math and not any(
         group.role is Role.DISPLAY and group.name != "$$" for group in expander.groups
     ):
-        expander.emit(token)
-        return
-    close_mathematics(expander)
+        close_mathematics(expander)
     expander.emit(token)
+
+
+def _with_arguments(count: int) -> Handler:
+    """Makes the handler that puts braces around a macro that is an argument, as in \\frac1\\n.
+
+    TeX takes all that such a macro expands to as one argument.
+    """
+
+    def handle(expander: Expander, token: Token) -> None:
+        expander.emit(token)
+        waiting = expander.stream.waiting
+        index, remaining = len(waiting), count
+        while remaining > 0 and index > 0:
+            index -= 1
+            text = waiting[index][0]
+            if text == " ":
+                continue
+            remaining -= 1 if text[0] == "\\" else len(text)
+            if text == "{":
+                depth = 1
+                while remaining and depth and index > 0:
+                    index -= 1
+                    depth += (waiting[index][0] == "{") - (waiting[index][0] == "}")
+            elif isinstance(macro := expander.meanings.get(text), Macro) and not macro.parameters:
+                opening, closing = made_at(waiting[index], "{}")
+                waiting[index : index + 1] = [closing, waiting[index], opening]
+
+    return handle
+
+
+def _hspace(expander: Expander, token: Token) -> None:
+    """Drops a space, but for a wide one that parts two formulas on a line as \\quad does."""
+    expander.stream.take("*")
+    width = re.fullmatch(r"([0-9]*\.?[0-9]+) ?([a-z]{2})", spelled(expander.stream.argument())[:20])
+    is_narrow = width and float(width[1]) * _POINTS.get(width[2], 1) < _POINTS["em"] / 2
+    children = expander.groups[-1].children
+    before = next((node for node in children[:-3:-1] if not _is_any(node, (" ",))), None)
+    is_in_row = before is not None and not _is_any(before, ("&", "\\\\"))
+    is_wide = expander.is_math and width and not is_narrow and is_in_row
+    expander.emit(("\\quad" if is_wide else " ", token[1], None))
+
+
+def _is_any(node: Node, texts: tuple[str, ...]) -> bool:
+    return isinstance(node, tuple) and node[0] in texts
+
+
+def _xspace(expander: Expander, token: Token) -> None:
+    if expander.stream.peek() not in tuple(",.'/?;:!-)}"):
+        expander.emit((" ", token[1], None))
 
 
 def _ensuremath(expander: Expander, token: Token) -> None:
@@ -131,6 +188,10 @@ HANDLERS: dict[str, Handler] = {
     BAD_BYTE: lambda expander, token: expander.flaw(BAD_BYTE, token[1]),
     VERBATIM: lambda expander, token: expander.flaw("verbatim text", token[1]),
     "\\relax": lambda expander, token: None,
+    "\\hspace": _hspace,
+    "\\xspace": _xspace,
+    **dict.fromkeys(_OF_ONE_ARGUMENT, _with_arguments(1)),
+    **dict.fromkeys(_OF_TWO_ARGUMENTS, _with_arguments(2)),
     "\\ensuremath": _ensuremath,
     "\\label": _label,
     **dict.fromkeys(names.REFERENCES, _reference),

@@ -20,9 +20,10 @@ class Use:
     The first expansion notes the command's name, and where in the tree its output begins.
     """
 
-    __slots__ = ("depth", "is_from_style", "name", "position", "spent")
+    __slots__ = ("depth", "is_from_style", "longest_body", "name", "position", "spent")
     depth: int
     is_from_style: bool
+    longest_body: int
     name: str
     position: int
 
@@ -40,18 +41,20 @@ UNCLOSED_BRACE = "\\<unclosed brace>"
 END_OF_FILE = "\\<end of file>"
 VERBATIM = "\\<verbatim>"
 
-_VERBATIM_BEGINS = re.compile(
-    r"\\begin ?\{([BL]?[vV]erbatim\*?|lstlisting|minted|filecontents\*?)\}"
+_VERBATIM_NAMES = r"[BL]?[vV]erbatim\*?|lstlisting|minted|filecontents\*?"
+# A } after it shows that the block is only part of a definition.
+_VERBATIM_BEGINS = re.compile(rf"\\begin ?\{{({_VERBATIM_NAMES})\}}(?!\}})")
+_BETWEEN_SIGNS = "|".join(
+    f"{sign}[^{sign}]{{0,500}}{sign}" for sign in map(re.escape, "|!+=/\"'#$@~:;.,-^&?`")
 )
+# In \verb and in an address, % starts no comment. Each is one token, like an unknown command.
 _TOKEN = re.compile(
     r"[^\W\d_]+|\s+"
-    r"|\\(?:verb\*?|lstinline)(?:" + "|".join(
-        f"{sign}[^{sign}]{{0,500}}{sign}" for sign in map(re.escape, "|!+=/\"'#$@~:;.,-^&?`")
-    ) + r")"
-    r"|\\(?:url|href|path)\{[^{}#\\]{0,500}(?:#[A-Za-z][^{}\\]{0,500})?\}"
-    rf"|{_VERBATIM_BEGINS.pattern.replace('([', '(?:[')}.*"
+    rf"|\\(?:verb\*?|lstinline)(?:{_BETWEEN_SIGNS})"
+    r"|\\(?:url|href)\{[^{}#\\]{0,500}(?:#[A-Za-z][^{}\\]{0,500})?\}"
+    rf"|\\begin ?\{{(?:{_VERBATIM_NAMES})\}}(?!\}}).*"
     r"|\\[A-Za-z@]+|\\.?|[0-9]+|%.*|."
-)  # fmt: skip
+)
 
 
 def is_command_word(text: str) -> bool:
@@ -81,22 +84,21 @@ def tokenize(lines: Sequence[str], file: str) -> list[Token]:
         for text in texts:
             first = text[0]
             if first == "\\":
-                skips_space = is_command_word(text)
-                if len(text) > 2 and not text[1:].replace("@", "a").isalpha():
-                    if block := _VERBATIM_BEGINS.match(text):
-                        end = verbatim.end_of(block[1], text, number)
-                        if end is None:
-                            tokens.append(("\\begin", place, None))
-                            tokens += [(each, place, None) for each in ("{", block[1], "}")]
-                            continue
-                        if end[0] == number:
-                            # Only one block of a line is followed, which keeps the time linear.
-                            texts += _TOKEN.findall(_VERBATIM_BEGINS.sub(r"\\verb", end[1]))
-                        else:
-                            resume_at, rest_of_line = end
-                    text, skips_space = VERBATIM, False
-                elif text == "\\" or text[1].isspace():
+                if text.startswith("\\begin") and (block := _VERBATIM_BEGINS.match(text)):
+                    last, rest = verbatim.end_of(block[1], text[block.end() :], number)
+                    if last is None:
+                        tokens += [(each, place, None) for each in ("\\begin", "{", block[1], "}")]
+                    else:
+                        tokens.append((VERBATIM, place, None))
+                    if last is None or last == number:
+                        # Only one block of a line is followed, which keeps the time linear.
+                        texts += _TOKEN.findall(_VERBATIM_BEGINS.sub(r"\\verbatim ", rest))
+                    else:
+                        resume_at, rest_of_line = last, rest
+                    continue
+                if text == "\\" or text[1].isspace():
                     text = "\\ "
+                skips_space = is_command_word(text)
                 tokens.append((intern(text), place, Use()))
             elif first.isspace():
                 if not skips_space:
@@ -135,17 +137,17 @@ class _VerbatimBlocks:
         self.lines = lines
         self.never_ended: set[str] = set()
 
-    def end_of(self, name: str, first_line: str, number: int) -> tuple[int, str] | None:
-        """Returns the number of the block's last line, and what follows the block there."""
+    def end_of(self, name: str, first_line: str, number: int) -> tuple[int | None, str]:
+        """Returns the number of the block's last line if it has one, and the text to go on with."""
         if name in self.never_ended:
-            return None
+            return None, first_line
         ending = f"\\end{{{name}}}"
         for last in range(number, len(self.lines) + 1):
             line = first_line if last == number else self.lines[last - 1]
             if ending in line:
                 return last, line.partition(ending)[2]
         self.never_ended.add(name)
-        return None
+        return None, first_line
 
 
 def spelled(tokens: Iterable[Token]) -> str:

@@ -31,6 +31,8 @@ class Group:
 
     `kind` is the printed name of a result or an aside. `doubt` is set if it is not known whether
     the group is printed at all. `is_repeat` is set if its file has been read before.
+    `declared_as` is the environment that a restatable one stands for. An open-ended proof has no
+    command that ends it.
     """
 
     name: str
@@ -42,6 +44,8 @@ class Group:
     kind: str = ""
     doubt: Problem | None = None
     is_repeat: bool = False
+    declared_as: str = ""
+    is_open_ended: bool = False
 
 
 @dataclass(slots=True)
