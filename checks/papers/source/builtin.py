@@ -37,6 +37,7 @@ ALWAYS = _vanishing({
 \NewDocumentCommand\textcolor{o m m}{#3} \NewDocumentCommand\colorbox{o m m}{#3}
 \NewDocumentCommand\mathcolor{o m m}{#3} \NewDocumentCommand\parbox{o o o m m}{{#5}}
 \NewDocumentCommand\resizebox{s m m m}{\mbox{#4}} \NewDocumentCommand\scalebox{m o m}{\mbox{#3}}
+\NewDocumentCommand\raisebox{m o o m}{\mbox{#4}} \def\mathpalette#1#2{#1\relax{#2}} \def\m@th{}
 \NewDocumentCommand\hyperref{o m}{#2}
 \def\crefrange#1#2{\ref{#1} to \ref{#2}} \let\Crefrange\crefrange
 \def\nicefrac#1#2{\frac{#1}{#2}} \let\sfrac\nicefrac

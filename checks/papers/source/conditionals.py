@@ -57,7 +57,7 @@ def _skip_branch(expander: Expander, token: Token) -> str | None:
         elif expander.is_conditional(text, waiting[index - 1][0]):
             is_being_declared = index + 1 < len(waiting) and waiting[index + 1][0] in _DECLARING
             depth += not is_being_declared
-    expander.charge(len(waiting) // 4, token[1])
+    expander.charge(len(waiting), token[1])
     expander.fault("this conditional has no \\fi", token)
     return None
 

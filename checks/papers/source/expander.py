@@ -355,6 +355,10 @@ class Expander:
         """Closes the innermost group of this name, and any that were left open inside it."""
         groups = self.groups
         depth = len(groups) - 1
+        if depth and groups[depth].name == name:
+            groups[depth].end = token[1]
+            self.drop_groups(depth)
+            return
         while depth and groups[depth].name != name:
             depth -= 1
         # A stray brace or sign must not end the result or proof that it stands in.

@@ -1,12 +1,17 @@
 """The files under a paper's folder, as lines of text."""
 
 import codecs
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from margincheck.checks.papers.document import Place, Problem
 from margincheck.checks.papers.source.limits import MOST_BYTES, MOST_FILES
+from margincheck.checks.papers.source.tokens import BAD_BYTE
 from margincheck.theory.errors import InvalidInput, LimitExceeded
+
+# TeX refuses these too. They count as bad bytes, so that none of them reaches a terminal.
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f]")
 
 
 class Unreadable(InvalidInput):
@@ -47,7 +52,8 @@ class Folder:
         if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in content[:4]:
             raise Unreadable(name, "it is in UTF-16, or is not text; save it as UTF-8")
         content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        self.lines[name] = content.decode(errors="replace").removesuffix("\n").split("\n")
+        text = _CONTROL_CHARACTERS.sub(BAD_BYTE, content.decode(errors="replace"))
+        self.lines[name] = text.removesuffix("\n").split("\n")
         try:
             content.decode()
         except UnicodeDecodeError as error:

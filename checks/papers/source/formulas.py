@@ -70,6 +70,10 @@ class Writer:
         if group.role is Role.FOOTNOTE and not self._keeps_footnotes:
             self.footnotes.append(group)
             return
+        if self._parts[-1:] in (["\\mbox"], ["\\hbox"]) and (inner := _only_formula(group)):
+            # A box around a formula only moves or scales it.
+            self._length -= len(self._parts.pop())
+            group = Group("{", Role.BRACES, group.place, children=inner.children, end=group.end)
         opening, closing = _SIGNS_AROUND.get(group.role) or (
             ("\\[", "\\]")
             if group.name in ("\\[", "$$")
@@ -88,9 +92,9 @@ class Writer:
                 parts.append(" ")
                 self._length += 1
             return
-        if not parts:
+        if self._first is None:
             self._first = self._place = place
-        elif parts[-1][0] == "\\" and is_command_word(parts[-1]):
+        elif parts and parts[-1][0] == "\\" and is_command_word(parts[-1]):
             # A letter must not join the command's name. Other spaces are only easier to read.
             is_spaced = len(parts) > 1 and parts[-2] == " " and text not in _CLINGING
             if text[0].isalnum() or (is_spaced and parts[-1] not in ("\\left", "\\right")):
@@ -102,3 +106,10 @@ class Writer:
             self._place = place
         parts.append(text)
         self._length += len(text)
+
+
+def _only_formula(box: Group) -> Group | None:
+    content = [node for node in box.children if not isinstance(node, tuple) or node[0] != " "]
+    if len(content) == 1 and isinstance(content[0], Group) and content[0].role is Role.INLINE:
+        return content[0]
+    return None

@@ -72,7 +72,7 @@ def skip_rest_of_file(expander: Expander, keeps_line: Place | None = None) -> No
     kept = []
     while stream.peek() != END_OF_FILE:
         token = stream.waiting.pop()
-        if token[1] == keeps_line:
+        if token[1] == keeps_line and token[0] != "\\endinput":
             kept.append(token)
     stream.push(kept)
 

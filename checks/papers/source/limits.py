@@ -4,6 +4,8 @@ MOST_BYTES = 32_000_000
 MOST_FILES = 10_000
 # This counts braces, formulas and environments inside one another.
 MOST_NESTING = 100
+# A label, a file's name or a name that \csname builds is cut to this many characters.
+LONGEST_NAME = 1_000
 # One use of a macro may expand to this many tokens, besides its arguments. Since a macro may hold a
 # whole appendix, it may also expand to some multiple of the longest body that is met on the way.
 MOST_TOKENS_OF_ONE_USE = 20_000

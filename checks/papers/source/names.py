@@ -101,7 +101,7 @@ ENVIRONMENT_ARGUMENTS = {
     "alignat": "m", "xalignat": "m", "xxalignat": "m", "IEEEeqnarray": "om", "dmath": "o",
     "empheq": "om", "minipage": "ooom", "mdframed": "o", "tcolorbox": "o", "multicols": "m",
     "spacing": "m", "adjustwidth": "mm", "list": "mm", "tabular": "om", "tabularx": "mom",
-    "longtable": "om",
+    "longtable": "om", "leftbar": "o",
 }  # fmt: skip
 
 # A class may define these environments, so they need no \newtheorem.

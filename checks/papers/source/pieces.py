@@ -43,7 +43,7 @@ class Passage:
     """A result, a proof or the prose. `events` has what bears on whose proof a proof is."""
 
     group: Group
-    outer: "Passage | None" = None
+    outer: Group | None = None
     pieces: list[Piece] = field(default_factory=list)
     title: list[Piece] = field(default_factory=list)
     title_text: str = ""
@@ -312,7 +312,7 @@ class Sorter:
 
     def _read_passage(self, group: Group) -> None:
         outer = self._passage
-        passage = Passage(group, outer, is_in_aside=bool(self._aside))
+        passage = Passage(group, outer.group, is_in_aside=bool(self._aside))
         is_result = group.role is Role.RESULT
         if outer is self.prose:
             self._add_paragraph(group.place)

@@ -138,8 +138,8 @@ class Proofs:
             warnings.append(proof.group.doubt.message)
         if context.has_formula_since(result, position):
             warnings.append("text with formulas stands between the result and its proof")
-        if proof.outer and proof.outer.outer and proof.outer not in (result, result.outer):
-            warnings.append(f"this proof stands inside a {proof.outer.group.kind}")
+        if proof.outer and proof.outer.kind and proof.outer not in (result.group, result.outer):
+            warnings.append(f"this proof stands inside a {proof.outer.kind}")
         kinds = _KINDS | set(result.group.kind.split())
         if _has(title, Reference) and (set(_telling_words(title)) - kinds or _has(title, Formula)):
             warnings.append(proof.title_text or " ".join(_words(title)))

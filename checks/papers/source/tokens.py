@@ -10,7 +10,7 @@ from sys import intern
 from typing import TypeAlias
 
 from margincheck.checks.papers.document import Place
-from margincheck.checks.papers.source.limits import MOST_NESTING
+from margincheck.checks.papers.source.limits import LONGEST_NAME, MOST_NESTING
 from margincheck.theory.errors import LimitExceeded
 
 
@@ -49,11 +49,11 @@ _BETWEEN_SIGNS = "|".join(
 )
 # In \verb and in an address, % starts no comment. Each is one token, like an unknown command.
 _TOKEN = re.compile(
-    r"[^\W\d_]+|\s+"
+    r"[^\W\d_]{1,100}|\s+"
     rf"|\\(?:verb\*?|lstinline)(?:{_BETWEEN_SIGNS})"
     r"|\\(?:url|href)\{[^{}#\\]{0,500}(?:#[A-Za-z][^{}\\]{0,500})?\}"
     rf"|\\begin ?\{{(?:{_VERBATIM_NAMES})\}}(?!\}}).*"
-    r"|\\[A-Za-z@]+|\\.?|[0-9]+|%.*|."
+    r"|\\[A-Za-z@]{1,100}|\\.?|[0-9]{1,100}|%.*|."
 )
 
 
@@ -152,7 +152,7 @@ class _VerbatimBlocks:
 
 def spelled(tokens: Iterable[Token]) -> str:
     """Joins the tokens of a name or a key."""
-    return "".join([token[0] for token in tokens]).strip()
+    return "".join([token[0] for token in tokens]).strip()[:LONGEST_NAME]
 
 
 def made_at(token: Token, texts: Iterable[str]) -> list[Token]:
