@@ -1,0 +1,200 @@
+"""Reads a result of a paper: its statement, and the lines of its proof."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
+from itertools import groupby
+
+from margincheck.checks.language.typeset.lines import supplied_lines
+from margincheck.checks.language.typeset.model import Binding, Hypothesis, Subject
+from margincheck.checks.papers.assertions import Asserted, Setting
+from margincheck.checks.papers.document import Citation, Paper, Piece, Theorem, Word
+from margincheck.checks.papers.grammar import Assertion, Supposed
+from margincheck.checks.papers.phrases import Role, phrases_of, words_of
+from margincheck.checks.papers.proofs import ProofReader
+from margincheck.checks.papers.reach import Passage, hypotheses_of
+from margincheck.checks.papers.reading import Reading, ReadResult, Supplied
+from margincheck.checks.papers.surroundings import Surroundings
+from margincheck.theory.errors import InvalidInput
+
+_NOTHING = Supplied()
+_FEW = (
+    2  # passages. With more left over, a statement whose kinds are guessed is not worth a search.
+)
+_LONGEST_TITLE = 16  # pieces, of one that stands in brackets at the start of the text
+
+
+def read_results(paper: Paper) -> list[ReadResult]:
+    return [read_result(theorem, paper) for theorem in paper.theorems]
+
+
+def read_result(theorem: Theorem, paper: Paper, supplied: Supplied = _NOTHING) -> ReadResult:
+    """A fault in what is `supplied` is raised. No text of the paper is."""
+    statement = _Statement(theorem, _surroundings_of(_Same(paper)), supplied)
+    parts = statement.parts()
+    return ReadResult(theorem, tuple(parts), tuple(statement.steps(parts)))
+
+
+class _Same:
+    """A paper as a key that is quick to compare."""
+
+    def __init__(self, paper: Paper) -> None:
+        self.paper = paper
+
+    def __hash__(self) -> int:
+        return id(self.paper)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Same) and other.paper is self.paper
+
+
+@lru_cache(1)
+def _surroundings_of(key: _Same) -> Surroundings:
+    return Surroundings(key.paper.prose)
+
+
+class _Statement:
+    def __init__(self, theorem: Theorem, surroundings: Surroundings, supplied: Supplied) -> None:
+        self._theorem, self._supplied = theorem, supplied
+        self._lines, self._own = supplied_lines(supplied.let)
+        self._passage = Passage()
+        self._assertions: list[Assertion] = []
+        self._unread: list[str] = []
+        self._unchecked: list[str] = []
+        self._guessed: set[str] = set()
+        title, body = _with_title_apart(theorem)
+        self._read(body)
+        if _is_limiting(title):
+            self._unread.append(f"its title, “{title}”")
+        self._hints = " ".join(each.math.text for each in self._assertions)
+        self._setting_for = partial(
+            Setting, hints=self._hints, surroundings=surroundings, position=theorem.prose_before
+        )
+
+    def _read(self, body: Sequence[Piece]) -> None:
+        afterwards: list[Supposed] = []  # what is supposed after the last assertion
+        for meaning in self._passage.meanings(body):
+            self._unread += meaning.unread
+            self._unchecked += meaning.unchecked
+            if meaning.assertions:
+                self._assertions += meaning.assertions
+                afterwards = []
+                continue
+            explaining = [each for each in meaning.supposed if each.role is Role.WHERE]
+            for assertion in self._assertions if explaining else ():
+                assertion.supposed += meaning.supposed
+            if not explaining:
+                afterwards += meaning.supposed
+        if afterwards and self._assertions:
+            self._unchecked.append("its last sentence, in which no assertion was found")
+            for assertion in self._assertions:
+                assertion.supposed += afterwards
+        if any(each.chance for each in self._assertions[:-1]):
+            self._unread += [
+                f"${each.math.text}$ may hold only with that probability"
+                for each in self._assertions
+                if not each.chance
+            ]
+
+    def parts(self) -> list[Reading]:
+        if self._supplied.then is not None:
+            return self._with_all_unread([self._supplied_part(self._supplied.then)])
+        found = []
+        for (hypotheses, *_), alike in groupby(self._assertions, key=_circumstances):
+            found += self._parts_under(hypotheses, list(alike))
+        if not found:
+            reasons = ["no assertion was found in it", *self._words_of_hypotheses(), *self._unread]
+            return [Reading(self._theorem.place, "", unread=tuple(dict.fromkeys(reasons)))]
+        if self._unchecked:
+            found.append(
+                Reading(self._theorem.place, "", unread=tuple(dict.fromkeys(self._unchecked)))
+            )
+        return self._with_all_unread(found)
+
+    def steps(self, parts: Sequence[Reading]) -> Iterator[Reading]:
+        unread = [*self._unread, *self._unchecked, *map(str, self._theorem.problems)]
+        supposed = self._passage.supposed
+        if self._passage.has_forgotten:
+            unread.append("its result has parts with premises of their own")
+        if any(each.chance for each in self._assertions):
+            unread.append("its result holds only with some probability")
+        guessed = (Hypothesis((Subject(name, name),)) for name in sorted(self._guessed))
+        supposed = [*supposed, *(Supposed(each, Role.FOR_ALL) for each in guessed)]
+        return ProofReader(supposed, unread, self._setting_for).lines(self._theorem.proof)
+
+    def _words_of_hypotheses(self) -> list[str]:
+        return [x.hypothesis.unread for x in self._passage.supposed if x.hypothesis.unread]
+
+    def _supplied_part(self, then: str) -> Reading:
+        supposed = self._assertions[-1].supposed if self._assertions else self._passage.supposed
+        setting = self._setting(hypotheses_of(supposed))
+        found = setting.reading(self._theorem.place, then, then, self._supplied.given or ())
+        return self._with_words(found, setting)
+
+    def _setting(self, hypotheses: Sequence[Hypothesis]) -> Setting:
+        return self._setting_for((*self._own, *hypotheses), supplied=self._lines)
+
+    def _parts_under(
+        self, hypotheses: tuple[Hypothesis, ...], assertions: Sequence[Assertion]
+    ) -> list[Reading]:
+        """One part for them all, if that can be read. Otherwise one for each."""
+        first = assertions[0]
+        formulas = tuple(each.math.text for each in assertions)
+        asserted = Asserted(first.math.place, formulas, first.chance, first.inside)
+        setting = self._setting(hypotheses)
+        try:
+            then = setting.conclusion(asserted, may_guess=True)
+            must_be_one = first.chance or any(x.binding is Binding.SOME for x in hypotheses)
+            if must_be_one or not (formulas[1:] and "P(" in then):
+                return self._read_parts(asserted, then, setting)
+        except InvalidInput as error:
+            if not formulas[1:]:
+                unread = (str(error), *setting.context.unread, *self._unread)
+                return [
+                    Reading(asserted.place, asserted.printed, unread=tuple(dict.fromkeys(unread)))
+                ]
+        return [part for each in assertions for part in self._parts_under(hypotheses, [each])]
+
+    def _read_parts(self, asserted: Asserted, then: str, setting: Setting) -> list[Reading]:
+        found = setting.reading(asserted.place, asserted.printed, then, self._supplied.given or ())
+        guessed, left = setting.context.variables.guessed, [*setting.context.unread, *self._unread]
+        if guessed and left and self._supplied.given is None:
+            # The words that were left over may say that the names are something else.
+            reason = f"it is not said, in words that were read, what {min(guessed)} is"
+            if left[_FEW:]:
+                raise InvalidInput(reason)
+            self._unchecked.append(reason)
+        self._guessed |= guessed
+        return [self._with_words(found, setting)]
+
+    def _with_words(self, found: Reading, setting: Setting) -> Reading:
+        return replace(found, unread=(*setting.context.unread, *found.unread))
+
+    def _with_all_unread(self, parts: list[Reading]) -> list[Reading]:
+        """A result is refuted only if every word of it was read, in whichever part it stands."""
+        problems = tuple(map(str, self._theorem.problems))
+        everything = [*self._unread, *(text for part in parts for text in part.unread)]
+        if self._supplied.given is not None:
+            everything = []  # the user's premises stand for those words
+        unread = tuple(dict.fromkeys([*everything, *problems]))
+        return [replace(part, unread=unread) if part.then else part for part in parts]
+
+
+def _circumstances(assertion: Assertion) -> tuple[tuple[Hypothesis, ...], object, object]:
+    return hypotheses_of(assertion.supposed), assertion.chance, assertion.inside
+
+
+def _with_title_apart(theorem: Theorem) -> tuple[str, Sequence[Piece]]:
+    """Some authors put the title in round brackets at the start of the text."""
+    body = theorem.body
+    texts = [each.text if isinstance(each, Word) else "" for each in body[:_LONGEST_TITLE]]
+    if texts[:1] != ["("] or ")" not in texts:
+        return theorem.title, body
+    end = texts.index(")")
+    if not all(isinstance(each, Word | Citation) for each in body[:end]):
+        return theorem.title, body
+    return " ".join([theorem.title, *texts[1:end]]).strip(), body[end + 1 :]
+
+
+def _is_limiting(title: str) -> bool:
+    return phrases_of("paper", "limiting_titles").is_among(words_of(title.lower()))
