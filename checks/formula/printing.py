@@ -130,7 +130,7 @@ def _printed(node: Node) -> str:
             first, test = (inside(each, Binding.IFF) for each in (then, condition))
             return f"{first} if {test} else {_printed(otherwise)}"
         case Range() | OverKind():
-            node = _hiding_nothing(node)
+            node = hiding_nothing(node)
             tests = "".join(f" if {inside(each, Binding.IFF)}" for each in node.filters)
             clause = f"for {node.index.name} in {_values_of(node)}{tests}"
             return f"{node.word}({_printed(node.body)} {clause})"
@@ -186,7 +186,7 @@ def _values_of(node: Range | OverKind) -> str:
     return "..".join(inside(end, Binding.SUM) for end in (node.first, node.last))
 
 
-def _hiding_nothing(node: SomeIndexed) -> SomeIndexed:
+def hiding_nothing(node: SomeIndexed) -> SomeIndexed:
     """The same range, with its index renamed if that would hide a name that its terms read."""
     hidden = {
         name

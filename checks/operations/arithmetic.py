@@ -104,7 +104,6 @@ ENTRIES = [
         floats=_float_power,
         intervals=intervals.power,
         derivatives=("y*x^(y - 1)", "x^y*log(x)"),
-        latex="{&1}^{#2}",
         advice="only a square matrix has a power",
     ),
     Function(
@@ -114,7 +113,6 @@ ENTRIES = [
         floats=np.mod,
         gradients=(unchanged, lambda up, f, x, y: -up * np.floor(x / y)),
         intervals=intervals.remainder,
-        latex=r"&1 \bmod &2",
         whole=Whole.IF_OPERANDS_ARE,
         domain="y != 0",
     ),

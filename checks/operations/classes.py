@@ -142,7 +142,6 @@ ENTRIES = [
         floats=averages.complexity_in_floats,
         gradients=(_gradient_of_complexity,),
         intervals=_enclosed_complexity,
-        latex=r"\mathcal{R}\left(#1\right)",
         work=lambda values: values.shape[-2] * 2 ** values.shape[-1],
         largest=(128, 10),
         rounding=Rounding.FIRST,

@@ -123,7 +123,8 @@ class Operation:
     whose result is always whole needs none, and neither does a function that has `derivatives`.
 
     In `latex`, #1 stands for the first operand, and &1 for the same in brackets unless it is a
-    single name. Without it, the operation is typeset as a call.
+    single name. Without it, the operation is typeset as a call, unless formula/latex.py has a rule
+    for it. The reader of LaTeX must know each notation.
 
     The prover assumes `domain`, `sign`, `whole` and `bound`, and its audit holds them to `exact`.
     `domain` is a condition on the operands x and y, or None where the language has no short one.

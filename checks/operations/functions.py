@@ -322,7 +322,6 @@ ENTRIES: list[Operation] = [
         exact=_lambert,
         floats=_float_lambert,
         derivatives=("exp(-lambertw(x))/(1 + lambertw(x))",),
-        latex=r"W\left(#1\right)",
         is_transcendental=True,
     ),
     Function(

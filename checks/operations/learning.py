@@ -335,7 +335,6 @@ ENTRIES = [
         exact=_exact_ramp_complexity,
         floats=_float_ramp_complexity,
         intervals=_from_0_to_1,
-        latex=r"\mathcal{R}\left(\mathrm{RAMP}_{#2}, #1\right)",
         work=lambda points, gamma: 100 + 2 * 7 ** min(points.shape[-2], ramp.MAX_POINTS + 1),
         searched=(
             SearchLimit(0, 0, "rows", ramp.MAX_POINTS, most_if_derived=ramp.MAX_POINTS),

@@ -122,7 +122,6 @@ ENTRIES = [
         exact=exact.k_gamma,
         floats=floats.k_gamma,
         intervals=matrix_intervals.k_gamma,
-        latex="k_{#2}(#1)",
         rounding=Rounding.OWN,
         whole=Whole.ALWAYS,
         sign=Sign.POSITIVE,
@@ -136,7 +135,6 @@ ENTRIES = [
         floats=floats.power,
         gradients=(gradients.of_base, gradients.of_exponent),
         intervals=matrix_intervals.power,
-        latex="{&1}^{#2}",
         reordering=Reordering.FOLLOWS_ALL_AXES,
     ),
     _of_square(
@@ -144,7 +142,7 @@ ENTRIES = [
         exact=arrays.inverse,
         floats=floats.inverse,
         gradients=(gradients.of_inverse,),
-        latex="{&1}^{-1}",
+        latex="&1^{-1}",
         reordering=Reordering.FOLLOWS_ALL_AXES,
     ),
     _of_square(
@@ -200,7 +198,6 @@ ENTRIES = [
         exact=exact.kernel,
         floats=floats.kernel,
         gradients=(gradients.of_kernel,),
-        latex=r"\Pi_{\ker #1}",
         domain=EVERYWHERE,
         bound=Bound.CONSTANT,
     ),

@@ -189,7 +189,7 @@ def _braced(parser: "Parser") -> Term:
     is_a_sum = inner.binding <= Binding.SUM or outer[0] in ("+", "-")
     is_hidden = inner.binding != Binding.CHOICE and is_a_sum and not is_a_whole_term
     is_raised = after in ("^", "_", "!") and inner.binding == Binding.PRODUCT
-    if is_hidden or (is_raised and outer[0] != r"\langle"):
+    if is_hidden or is_raised:
         raise either(f"({inner.text})", inner.text, "braces are not printed, so write brackets")
     if "/" in outer and starts_here(parser):
         raise InvalidInput(r"it is not plain where this quotient ends; write \frac")
@@ -290,7 +290,7 @@ def _with_superscript(parser: "Parser", base: Term, row: list[Token]) -> Term:
         meaning = parser.vocabulary.formula_of("T")
         if base.is_square and meaning is not None and not shape_of(meaning):
             power = f"{base.inside(Binding.ATOM)}^{''.join(signs)}"
-            raise either(terms.transposed(base).text, power, r"write ^\top, or ^{1 \cdot T}")
+            raise either(terms.transposed(base).text, power, r"write ^\top, or ^{+T}")
         signs[-1] = r"\top"
     match signs:
         case [r"\top"]:

@@ -326,19 +326,21 @@ def of_a_spectrum(parser: "Parser", symbol: Symbol) -> Term | None:
     if symbol.base not in ("lambda", "sigma") or not symbol.subscript:
         return None
     vocabulary, start = parser.vocabulary, parser.at
-    if vocabulary.is_own(vocabulary.declared(symbol) or ""):
+    whole = vocabulary.declared(symbol)
+    if whole and vocabulary.formula_of(whole) is None:
         return None
     power = parser.argument() if parser.accept("^") else None
-    label = subscript_name(symbol.subscript)
-    family = vocabulary.declared(symbol._replace(subscript=()))
-    has_entries = family is not None and symbols.has_entries(parser, family)
-    if parser.next != "(" or (has_entries and label not in ("max", "min")):
-        parser.at = start
-        return None
-    matrix, *others = arguments(parser, symbol.base)
+    matrix, *others = arguments(parser, symbol.base) if parser.next == "(" else [terms.numeral(0)]
     if others or not matrix.is_matrix:
         parser.at = start
         return None
+    label, word = subscript_name(symbol.subscript), "eig" if symbol.base == "lambda" else "sv"
+    family = vocabulary.declared(symbol._replace(subscript=()))
+    is_an_entry = family and symbols.has_entries(parser, family) and label not in ("max", "min")
+    if is_an_entry or (whole and vocabulary.is_own(whole)):
+        product = f"{whole or f'{family}[…]'}*({matrix.plain})"
+        advice = rf"write \operatorname{{{word}}}, or a \cdot"
+        raise either(f"{word}({matrix.plain}, …)", product, advice)
     rows, columns = (text(each) for each in matrix.shape)
     if label == "min":
         place = Term(rows if matrix.is_square else f"min({rows}, {columns})")
@@ -348,5 +350,5 @@ def of_a_spectrum(parser: "Parser", symbol: Symbol) -> Term | None:
         place = parser.value_of(unbraced(symbol.subscript))
         symbols.note_use(parser, place, matrix.shape[0] if matrix.is_square else None)
         parser.guesses.append("Eigenvalues and singular values are counted from the largest.")
-    found = terms.called("eig" if symbol.base == "lambda" else "sv", matrix, place)
+    found = terms.called(word, matrix, place)
     return terms.raised(found, factors.exponent_of(parser, power)) if power else found

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import TypeVar
 
 from margincheck.checks.formula.printing import Binding
-from margincheck.checks.formula.tex import dots, factors, large_signs, sets, terms
-from margincheck.checks.formula.tex.cursor import Cursor, outermost
+from margincheck.checks.formula.tex import dots, factors, large_signs, prelude_words, sets, terms
+from margincheck.checks.formula.tex.cursor import Cursor, outermost, split
 from margincheck.checks.formula.tex.errors import either
 from margincheck.checks.formula.tex.layout import CONNECTIVES, RELATIONS
 from margincheck.checks.formula.tex.terms import Reach, Term
@@ -74,8 +74,6 @@ class Parser(Cursor):
         sides = [self._implication()]
         while self.accept(r"\iff"):
             sides.append(self._implication())
-        if sides[2:]:
-            raise InvalidInput("a chain of equivalences is not read; give each by itself")
         return terms.logic("iff", sides)
 
     def _implication(self) -> Term:
@@ -99,6 +97,8 @@ class Parser(Cursor):
 
     def _negation(self) -> Term:
         if self.next in (r"\forall", r"\exists"):
+            if word := prelude_words.word_here(self):
+                return word
             with self.deeper(), self.blaming(self.peek()):
                 return large_signs.quantified(self)
         if not self.accept(r"\neg"):
@@ -162,7 +162,7 @@ class Parser(Cursor):
         return True
 
     def sum(self) -> Term:
-        first = self.peek()
+        first, start = self.peek(), self.at
         found, signs = [self._signed()], list[str]()
         while self.next in ("+", "-"):
             sign = self.take()
@@ -171,7 +171,7 @@ class Parser(Cursor):
                 reaches = [each.reach for each in found if each.reach]
                 found.append(self._term_after(sign.text, reaches))
         with self.blaming(first):
-            if found[1:] and any(x.binding == Binding.PRODUCT and " % " in x.text for x in found):
+            if found[1:] and split(self.row[start : self.at], r"\bmod")[1:]:
                 raise InvalidInput(r"it is not plain how far \bmod reaches; add brackets")
             return terms.added(*dots.in_a_sum(self.vocabulary, signs, found))
 
@@ -232,13 +232,14 @@ class Parser(Cursor):
         factors.require_no_compound_number(self, before)
 
     def multiplied(self, found: list[tuple[Token, str, Term]]) -> Term:
+        found = _with_outer_products(found)
         product, earlier = found[0][2], found[0][2]
         last_sign, ways = "", set[bool]()
         for token, sign, factor in found[1:]:
             with self.blaming(token):
                 if last_sign in ("/", r"\div") and not sign:
-                    below = terms.multiplied(found_below := earlier, factor)
-                    above = product.text.removesuffix(f"/{found_below.inside(Binding.POWER)}")
+                    below = terms.multiplied(earlier, factor)
+                    above = product.text.removesuffix(f"/{earlier.inside(Binding.POWER)}")
                     other = terms.multiplied(product, factor)
                     raise either(f"{above}/({below.text})", other.text, r"write \frac or \cdot")
                 if last_sign == r"\bmod":
@@ -274,3 +275,16 @@ class Parser(Cursor):
             # The language's · is right for numbers, and for the arrays that may be given instead.
             return terms.scaled(left, "·", right)
         return terms.multiplied(left, right)
+
+
+def _with_outer_products(found: list[tuple[Token, str, Term]]) -> list[tuple[Token, str, Term]]:
+    """In c u vᵀ, the number multiplies the matrix u vᵀ, as one would type it in the language."""
+    at = next((place for place, (_, _, each) in enumerate(found) if each.shape), len(found))
+    if not 0 < at < len(found) - 1:
+        return found
+    (token, sign, column), (_, between, row) = found[at : at + 2]
+    is_a_pair = column.is_vector and not column.is_row and row.is_row and not between
+    if not is_a_pair or sign not in ("", r"\cdot"):
+        return found
+    outer = replace(terms.multiplied(column, row), reach=row.reach)
+    return [*found[:at], (token, sign, outer), *found[at + 2 :]]

@@ -52,7 +52,7 @@ def _matched(parser: "Parser", pattern: list[str]) -> tuple[int, list[list[Token
 def _is_meant(parser: "Parser", start: int, definition: Definition) -> bool:
     """Whether the notation that was just passed is no declared name, and no part of more."""
     vocabulary, symbol = parser.vocabulary, symbol_at(parser.row, start)
-    if symbol and symbol.subscript and vocabulary.declared(symbol):
+    if symbol and symbol.subscript and vocabulary.declared(symbol) not in (None, definition.name):
         return False
     if symbol and (symbol.end > parser.at or vocabulary.is_own(symbol.base)):
         return False

@@ -38,7 +38,7 @@ def next_symbol(parser: "Parser") -> Symbol | None:
     is_inside_a_run = parser.peek(-1).is_letter and parser.peek(-1).end == token.start
     for pattern in (_IDENTIFIER, _LETTERS) if token.is_letter and not is_inside_a_run else ():
         word = found[0] if (found := pattern.match(parser.tex, token.start)) else ""
-        if len(word) < 2 or word[1] == "_" or (end := _end_of(parser, word)) is None:
+        if len(word) < 2 or re.fullmatch("._.?", word) or (end := _end_of(parser, word)) is None:
             continue
         if word in _KEYWORDS:
             raise InvalidInput(f"`{word}` is a word of the language, which LaTeX cannot hold")
@@ -219,6 +219,12 @@ def subscripted(parser: "Parser", base: Term, row: list[Token]) -> Term:
         span = f"{first.inside(Binding.SUM)}..{last.inside(Binding.SUM)}"
         found = terms.like(base, f"{base.inside(Binding.ATOM)}[{span}]", Binding.ATOM, first, last)
         return replace(found, shape=(length, *base.shape[1:]))
+    pieces = split(row, ",")
+    is_whole = [texts(each) in ([":"], [r"\cdot"], ["*"]) for each in pieces]
+    if base.is_matrix and is_whole == [False, True]:
+        return terms.transposed(_entry(parser, base, [parser.value_of(pieces[0])]))
+    if base.is_matrix and is_whole == [True, False]:
+        return _entry(parser, terms.transposed(base), [parser.value_of(pieces[1])])
     return _entry(parser, base, _places(parser, row, len(base.shape)))
 
 

@@ -219,7 +219,7 @@ def contracted(left: Term, right: Term, *, is_row: bool = False) -> Term:
 
 def inner_product(left: Term, right: Term) -> Term:
     if left.is_vector and right.is_vector:
-        return contracted(left, right)
+        return in_brackets(contracted(left, right))
     if left.is_matrix and right.is_matrix:
         return called("sum", scaled(left, "*", right))
     raise InvalidInput("an inner product takes two vectors, or two matrices")

@@ -19,7 +19,9 @@ from margincheck.theory.errors import InvalidInput
 # The names that one Greek letter may have been declared with.
 _FAMILIES = [("epsilon", "varepsilon", "eps", "ε"), ("phi", "varphi", "φ")]
 _FAMILIES += [("theta", "vartheta", "θ"), ("rho", "varrho", "ρ")]
-_SAME_LETTER = {name[1:]: (name[1:], plain_name(character)) for name, character in GREEK.items()}
+_SAME_LETTER: dict[str, tuple[str, ...]] = {
+    name[1:]: (name[1:], plain_name(character)) for name, character in GREEK.items()
+}
 _SAME_LETTER |= {name: family for family in _FAMILIES for name in family[:2]}
 # The formula of each abbreviation without parameters, so that it is read only once.
 _FORMULAS: "WeakKeyDictionary[Source, Node]" = WeakKeyDictionary()
