@@ -14,7 +14,7 @@ _GREEK = str.maketrans({"γ": "gamma", "α": "alpha", "π": "pi", "∞": "oo"})
 _QUOTED = 60  # characters on each side of the place
 # The first row that fits gives the advice. ▸ marks the place where reading stopped.
 _ADVICE = [
-    (r"▸\\|▸[{}$]", "that is LaTeX; write a/b for \\frac{a}{b}, <= for \\le, and x^(2*n)"),
+    (r"▸\\|▸[{}$]", "that is LaTeX, which cannot stand here; write it in the language"),
     (r"-▸>|▸(=>|[→⇒⟹])|▸then\b|^▸?if\b", "write `implies`, or give each premise with --if"),
     (r"▸\||\|.*▸", "write abs(x), norm(v), and `or`"),
     (r"▸&", "write `and`"),

@@ -24,7 +24,7 @@ from margincheck.checks.formula.scope import (
     Several,
     unknown,
 )
-from margincheck.checks.formula.syntax import Source, checked_text, names_in, plain_name
+from margincheck.checks.formula.syntax import Source, checked_text, is_latex, names_in, plain_name
 from margincheck.checks.formula.templates import written
 from margincheck.checks.formula.tree import (
     Chance,
@@ -43,6 +43,7 @@ from margincheck.checks.kinds.distribution import Atoms, AtomsOfEntries, parts_o
 from margincheck.checks.kinds.function import FunctionTable
 from margincheck.checks.kinds.several import Stacked
 from margincheck.checks.language.kind_names import axes_of, bound_kind, call_in, read_kind
+from margincheck.checks.language.latex_input import deserves_a_second_reading
 from margincheck.checks.language.law_names import product_law, written_law
 from margincheck.checks.language.sequences import Sequences
 from margincheck.checks.model.domain import Chosen, Existing
@@ -53,6 +54,7 @@ from margincheck.theory.piecewise.table import OF_A_NUMBER, OF_A_VECTOR
 MAX_VARIABLES, MAX_CONSTANTS = 32, 4
 _SOME = r"([^:=~]*): ?some (.*)"
 _OF_A_KIND = r"([^:=~(]*)\(([^:=~()]*):([^=]*)\) ?=(?!=)(.*)"  # as in f(x: real) = ...
+_NAME_IN_LATEX = r"[^:=~]*\w('|\^\*|_\*)[^:=~]*[:=~]"  # as in x', x^*: real
 LAWS = [f"{law}({', '.join([*wanted, '…'])})" for law, wanted in laws.PARAMETERS.items()]
 LAWS += ["chi2(k)"]
 
@@ -64,6 +66,7 @@ class Declarations:
         self.scope = prelude.scope() if prelude else Scope()
         self.scope.kind_reader = bound_kind
         self.variables = dict(prelude.domain.variables) if prelude else {}
+        self.lines: list[str] = []  # in the language, however they were typed
         self.laws: list[str] = []
         self.chosen: dict[str, Chosen] = {}
         self.existing: dict[str, Existing] = {}
@@ -72,8 +75,37 @@ class Declarations:
         self.sequences = Sequences(self.scope)
         self._fixed_names = {*self.variables, *self.scope.naturals}
 
+    def add_all(self, lines: Sequence[str]) -> None:
+        lines = list(map(checked_text, lines))
+        if any(map(is_latex, lines)):
+            from margincheck.checks.language.latex_lines import with_places_in_brackets
+
+            lines = with_places_in_brackets(lines)
+        for line in lines:
+            self.add(line)
+
     def add(self, line: str) -> None:
+        """Every line passes through here, whether it is in the language or in LaTeX."""
         typed = checked_text(line)
+        if is_latex(typed) or re.match(_NAME_IN_LATEX, typed):
+            self._add(self._translated(typed, may_guess=True))
+            return
+        try:
+            self._add(typed)
+        except InvalidInput as refusal:
+            if not deserves_a_second_reading(typed, refusal):
+                raise
+            try:
+                self._add(self._translated(typed, may_guess=False))
+            except InvalidInput:
+                raise refusal from None
+
+    def _translated(self, tex: str, *, may_guess: bool) -> str:
+        from margincheck.checks.language.latex_lines import line_in_the_language
+
+        return line_in_the_language(tex, self.scope, may_guess=may_guess)
+
+    def _add(self, typed: str) -> None:
         if found := re.fullmatch(_SOME, typed):
             source = Source(found[2])
             kind, shape, _ = read_kind(source.tree, source, self._size)
@@ -101,9 +133,10 @@ class Declarations:
                 self._add_abbreviation(name, _listed(found[2]), source)
         else:
             raise InvalidInput(
-                f"cannot read the declaration {line[:80]!r}; write it as 'a, b: real' or"
+                f"cannot read the declaration {typed[:80]!r}; write it as 'a, b: real' or"
                 " 'r = a + b', and give a premise with --if"
             )
+        self.lines.append(typed)
 
     def name(self, name: str, meaning: Meaning) -> None:
         _require_name(name)

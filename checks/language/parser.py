@@ -4,15 +4,18 @@ import re
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import partial
+from itertools import accumulate
 from typing import Any
 
 from margincheck.checks.formula.scope import CONSTANTS, FUNCTIONS
-from margincheck.checks.formula.syntax import plain_name
+from margincheck.checks.formula.syntax import is_latex, plain_name
 from margincheck.checks.language.declarations import LAWS
 from margincheck.checks.language.kind_names import KINDS
 from margincheck.checks.language.statements import as_lines, read_statement
 from margincheck.checks.model.claim import Claim, Using, as_using, one_or_many
 from margincheck.checks.preludes import PRELUDES
+
+_NAME = r"(?:\\[A-Za-z]+ )?[\w\\{}]+"  # of a lemma's variable, as in u or \hat{x}_0
 
 
 def summary() -> str:
@@ -25,7 +28,7 @@ def summary() -> str:
         " 'A == O(B)' (or Omega, Theta, Otilde),"
         " [1, 2], v[i..j], sum(EXPR for i in 1..n), all(CONDITION for t in real) (or any, sup,"
         f" inf), {', '.join([*CONSTANTS, *FUNCTIONS])}. 'c: some positive' is a constant that"
-        f" exists. {' '.join(lists)}"
+        f" exists. {' '.join(lists)} A name or an EXPR may also be LaTeX."
     )
 
 
@@ -43,6 +46,8 @@ def conjecture(
     **details: Any,
 ) -> Claim:
     """A claim written in the language of `margincheck try`. The text is checked as it is typed.
+
+    Any formula may also be LaTeX, in a raw string.
 
     Parameters
     ----------
@@ -113,14 +118,27 @@ def read_claim(
 
 
 def _use(line: str | Claim) -> tuple[Using, dict[str, str]]:
-    """Takes `ID(u = EXPR, v = EXPR)` apart. A lone = stands nowhere inside an expression."""
+    """Takes `ID(u = EXPR, v = EXPR)` apart. A name or a value may be LaTeX."""
     if not isinstance(line, str):
         return as_using(line), {}
-    if not (found := re.fullmatch(r"([^(]*)\((\s*\w+\s*=(?!=).*)\)\s*", line, re.DOTALL)):
+    if not (found := re.fullmatch(rf"([^(]*)\((\s*{_NAME}\s*=(?!=).*)\)\s*", line, re.DOTALL)):
         return Using(line.strip()), {}
-    _, *pieces = re.split(r"(?:^|,)\s*(\w+)\s*=(?!=)", found[2])
-    values = dict(zip(map(plain_name, pieces[::2]), pieces[1::2], strict=True))
+    inside = found[2]
+    # Only LaTeX has a lone = inside an expression, and there it stands in some bracket.
+    depths = [0, *accumulate((c in "([{") - (c in ")]}") for c in inside)]
+    heads = re.finditer(rf"(?:^|,)\s*({_NAME})\s*=(?!=)", inside)
+    outermost = [head for head in heads if depths[head.start()] <= 0]
+    ends = [*(head.start() for head in outermost[1:]), len(inside)]
+    values = {_name(x[1]): inside[x.end() : end] for x, end in zip(outermost, ends, strict=True)}
     return Using(found[1].strip()), values
+
+
+def _name(typed: str) -> str:
+    if not is_latex(typed):
+        return plain_name(typed)
+    from margincheck.checks.language.latex_lines import declared_name
+
+    return declared_name(typed)
 
 
 def _uses(using: Sequence[str | Claim]) -> list[str | Claim]:

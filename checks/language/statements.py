@@ -12,7 +12,6 @@ from margincheck.checks.formula.opening import opened
 from margincheck.checks.formula.patterns import recognised
 from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.reader import Reader
-from margincheck.checks.formula.syntax import Source, checked_text
 from margincheck.checks.formula.tree import (
     Chance,
     Choice,
@@ -33,6 +32,7 @@ from margincheck.checks.formula.words import WITH_A_GRADIENT
 from margincheck.checks.kinds import Integer, Real
 from margincheck.checks.language.counts import only_counted
 from margincheck.checks.language.declarations import Declarations
+from margincheck.checks.language.latex_input import read_either_way
 from margincheck.checks.model.domain import Domain, Existing
 from margincheck.checks.operations.function_values import GRADIENTS
 from margincheck.checks.preludes import PRELUDES, prelude_named
@@ -58,15 +58,14 @@ def read_statement(
     declarations, let, given = Declarations(prelude), as_lines(let), as_lines(given)
     for name in constants:
         declarations.add_constant(name)
-    for line in let:
-        declarations.add(line)
+    declarations.add_all(let)
     declarations.sequences.finish()
 
     def read(numbered: tuple[int, str]) -> Node:
-        reader = Reader(source := Source(numbered[1]), scope)
         is_free = may_be_a_value and numbered[0] == len(given)
         is_value = numbered[0] > len(given) + len(steps)
-        formula = (reader.either if is_free or is_value else reader.condition)(source.tree)
+        wanted = Reader.either if is_free or is_value else Reader.condition
+        formula = read_either_way(numbered[1], scope, lambda x: wanted(Reader(x, scope), x.tree))
         if formula.is_random and numbered[0] > len(given) and not is_value:
             formula = _almost_surely(formula)
         if formula.unbound and not is_value:
@@ -89,7 +88,7 @@ def read_statement(
     if prelude and not (let or scope.declared or scope.size_names):
         return prelude.domain, formulas
     domain = copy(prelude.domain) if prelude else Domain("the declared variables")
-    domain.variables, domain.let = declarations.variables, tuple(map(checked_text, let))
+    domain.variables, domain.let = declarations.variables, tuple(declarations.lines)
     domain.declared, domain.laws = tuple(scope.declared), tuple(declarations.laws)
     domain.existing = declarations.existing
     domain.products, domain.chosen = tuple(declarations.products), declarations.chosen

@@ -79,7 +79,7 @@ def test_undefined_cases_are_counted_and_are_no_counterexample(run):
         ("__import__('os').mkdir('x') > 0", ""),
         ("m.real > 0", ""),
         ("margin", ""),
-        ("m = 2", "=="),
+        ("m = 2*k", "=="),
     ],
 )
 def test_a_bad_expression_is_refused_and_never_run(run, folder, expression, words):
