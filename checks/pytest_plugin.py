@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _RUN = pytest.StashKey["OneByOne"]()
 _CLAIM_FILES = ("claims*.py", "*_claims.py")
 _LEMMA_FILES = ("lemmas*.toml", "*_lemmas.toml", "claims*.toml", "*_claims.toml")
-_THEN = re.compile(rb"""\b(then|let|if)["']?\s*=""")
+_THEN = re.compile(rb"""\b(then|let|if|tex)["']?\s*=""")
 _CONCLUSION = re.compile(rb"[(,]\s*then\s*=")
 _REMARK = "margincheck_remark"
 _STANDARD_LIBRARY = Path(ast.__file__).parent

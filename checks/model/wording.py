@@ -59,6 +59,9 @@ def headline(result: Result) -> str:
 
 def explanation(result: Result) -> str:
     about = [result.about.get("statement"), *map(": ".join, method(result.about).items())]
+    origin = result.about.get("origin", {})
+    if origin.get("source") == "user" and origin["reference"]:
+        about.append(f"from {origin['reference']}")
     return "\n".join([headline(result), *(f"  {x}" for x in about if x), *details(result)])
 
 

@@ -5,9 +5,10 @@ import importlib.util
 import re
 import sys
 import traceback
+import uuid
 import zlib
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
@@ -27,10 +28,16 @@ class Reference:
     id: str
     path: Path | None = None
     through: tuple[str, ...] = ()  # ids that lead from that claim to a lemma under it
+    # A lemma file is read once for each of these. Each selection has a new one, so a worker that
+    # outlives a run still sees a change to the file, or to a paper that it points into.
+    load: str = field(default="", compare=False)
 
     @property
     def claim(self) -> Statement:
-        found = claims.find(self.id, claims_of_file(self.path) if self.path else None)
+        if self.path and _is_a_lemma_file(self.path):
+            found = _lemma(self.id, _lemmas_of_file(self.path, self.load))
+        else:
+            found = claims.find(self.id, claims_of_file(self.path) if self.path else None)
         for id in self.through:
             found = used_claims(found)[id]
         return found
@@ -44,9 +51,10 @@ def select(
     A whole file brings those of the modules that it imports, if it picks none of them.
     """
     chosen: dict[str, Reference] = {}
+    load = uuid.uuid4().hex
 
     def add(target: str) -> None:
-        for reference in _named_by(target):
+        for reference in _named_by(target, load):
             first = chosen.setdefault(reference.id, reference)
             if first is not reference and identity(first.claim) != identity(reference.claim):
                 raise InvalidInput(f"two claims have the id {reference.id!r}; rename one")
@@ -93,22 +101,45 @@ def select_one(target: str) -> Reference:
     return first
 
 
-def _named_by(target: str) -> list[Reference]:
+def _named_by(target: str, load: str) -> list[Reference]:
     file, _, id = target.partition("::")
     if not file.lower().endswith((".py", ".toml")):
         return [Reference(claims.find(target).id)]
     path = Path(file).absolute()
+    if _is_a_lemma_file(path):
+        lemmas = _lemmas_of_file(path, load)
+        named = for_each(lambda name: _lemma(name, lemmas), [id] if id else lemmas)
+        return [Reference(claim.id, path, load=load) for claim in named]
     found = claims_of_file(path)
     return [Reference(claims.find(name, found).id, path) for name in ([id] if id else found)]
+
+
+def _is_a_lemma_file(path: Path) -> bool:
+    return path.suffix.lower() == ".toml"
+
+
+@cache
+def _lemmas_of_file(path: Path, load: str) -> dict[str, Statement | InvalidInput]:
+    _require_file(path)
+    return lemma_files.read_each(path)
+
+
+def _lemma(id: str, lemmas: Mapping[str, Statement | InvalidInput]) -> Statement:
+    """The lemma with this id. A fault in another table of its file does not matter."""
+    if isinstance(fault := lemmas.get(id), InvalidInput):
+        raise fault
+    return claims.find(id, {name: x for name, x in lemmas.items() if isinstance(x, Statement)})
+
+
+def _require_file(path: Path) -> None:
+    if not path.is_file():
+        raise InvalidInput(f"cannot read {path}: there is no such file")
 
 
 @cache
 def claims_of_file(path: Path) -> dict[str, Statement]:
     """Python is run as pytest would run it: its folder is importable, and its output kept apart."""
-    if not path.is_file():
-        raise InvalidInput(f"cannot read {path}: there is no such file")
-    if path.suffix.lower() == ".toml":
-        return lemma_files.read(path)
+    _require_file(path)
     name = f"margincheck_claims_{zlib.crc32(bytes(path)):08x}"
     spec = importlib.util.spec_from_file_location(name, path)
     assert spec is not None

@@ -1,9 +1,10 @@
-"""Claims in a TOML file: each table that has a `then` is one."""
+"""Claims in a TOML file: each table that has a `then`, or a `tex` into a paper, is one."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import tomli_w
 
@@ -15,9 +16,12 @@ from margincheck.checks.model.origin import Source
 from margincheck.checks.python.creation import unregistered
 from margincheck.theory.errors import InvalidInput, raise_all
 
-_TEXTS = ("id", "over", "then", "expected", "says", "title", "origin", "cited")
+if TYPE_CHECKING:
+    from margincheck.checks.stored.paper_tables import Papers
+
+_TEXTS = ("id", "over", "then", "tex", "expected", "says", "title", "origin", "cited")
 _LISTS = ("let", "if", "rests_on", "steps", "using", "unread")
-_KEYS = (*_TEXTS, *_LISTS, "constants")
+_KEYS = (*_TEXTS, *_LISTS, "constants", "part")
 
 
 def read(path: Path) -> dict[str, Statement]:
@@ -33,13 +37,15 @@ def read_each(path: Path) -> dict[str, Statement | InvalidInput]:
     short = [str(table.get("id", _short_name(keys) or path.stem)) for keys, table in in_file]
     uses = Counter(short)
     found: dict[str, Statement | InvalidInput] = {}
+    papers = cache(partial(_papers_beside, path))
     for id, (keys, table) in zip(short, in_file, strict=True):
         if uses[id] > 1 and keys and "id" not in table:
             id = ".".join(keys)
         try:
-            if id in found:
-                raise InvalidInput(f"two claims have the id {id!r}; rename one")
-            found[id] = _claim(id, table)
+            for made in _claims(id, table, papers):
+                if made.id in found:
+                    raise InvalidInput(f"two claims have the id {made.id!r}; rename one")
+                found[made.id] = made
         except InvalidInput as error:
             lines = (f"{path.name}, {id}: {line}" for line in str(error).split("\n"))
             found[id] = InvalidInput("\n".join(lines))
@@ -101,7 +107,9 @@ def _tables(
     inner = {key: value for key, value in table.items() if holds_tables(value)}
     if len(inner) < len(table) or not table:
         # Under a claim, as [lemma3.1] is under [lemma3], only a table with a conclusion is one.
-        inner = {key: x for key, x in inner.items() if key not in _KEYS and "then" in x}
+        inner = {
+            key: x for key, x in inner.items() if key not in _KEYS and ("then" in x or "tex" in x)
+        }
         yield keys, {key: value for key, value in table.items() if key not in inner}
     for key, value in inner.items():
         if isinstance(value, dict):
@@ -110,25 +118,45 @@ def _tables(
             yield from (((*keys, f"{key}-{n}"), item) for n, item in enumerate(value, 1))
 
 
-def _claim(name: str, table: Mapping[str, Any]) -> Statement:
+def _papers_beside(path: Path) -> "Papers":
+    # Only a file that points into a paper loads the reader of papers.
+    from margincheck.checks.stored.paper_tables import Papers
+
+    return Papers(path.parent)
+
+
+def _claims(name: str, table: Mapping[str, Any], papers: Callable[[], "Papers"]) -> list[Claim]:
+    """A table is one claim, unless it points to a result with several parts."""
+    fields = _fields(name, table)
+    typed = take_statement(fields)
+    with unregistered():
+        if "tex" in fields:
+            return [conjecture(**each) for each in papers().arguments(typed | fields)]
+        return [conjecture(**typed, **fields)]
+
+
+def _fields(name: str, table: Mapping[str, Any]) -> dict[str, Any]:
+    """The table with its keys checked, and with a list wherever one may stand."""
     raise_all(
         InvalidInput(f"{key!r} is no key of a claim; those are {', '.join(_KEYS)}")
         for key in table
         if key not in _KEYS
     )
-    if "then" not in table:
+    if "then" not in table and "tex" not in table:
         raise InvalidInput('it has no conclusion; give one as then = "..."')
+    if "part" in table and "tex" not in table:
+        raise InvalidInput("part picks a part of a paper's result, and needs tex")
     fields = {"id": name, **table}
     for key, value in table.items():
         if key in _LISTS:
             fields[key] = value = value if isinstance(value, list) else [value]
         if key == "constants" and not isinstance(value, dict):
             raise InvalidInput("constants must be a table, as in constants = {c = 2}")
-        if key == "constants":
+        if key == "part" and type(value) is not int:
+            raise InvalidInput(f"part must be a whole number, as in part = 2, not {value!r:.60}")
+        if key in ("constants", "part"):
             continue
         texts = value if key in _LISTS else [value]
         if not all(isinstance(text, str) for text in texts):
             raise InvalidInput(f"{key} must be text in quotes, and not {table[key]!r:.60}")
-    typed = take_statement(fields)
-    with unregistered():
-        return conjecture(**typed, **fields)
+    return fields
