@@ -18,8 +18,10 @@ from .model.result import (
 )
 from .model.statistical import Estimate, Findings, StatisticalClaim
 from .operations.exact_numbers import Bracket, Undefined
+from .papers.review import Review
 from .python.quantity import quantity
 from .quantities import points, spectra
+from .running.refereeing import referee
 from .running.runner import check
 from .statistics.hypotheses import chance_at_least, chance_at_most, mean_at_least, mean_at_most
 from .statistics.lab import Lab
@@ -43,6 +45,7 @@ __all__ = [
     "Proof",
     "Real",
     "Result",
+    "Review",
     "Sampling",
     "Sharpened",
     "Signs",
@@ -66,6 +69,7 @@ __all__ = [
     "mean_at_most",
     "points",
     "quantity",
+    "referee",
     "sharpen",
     "spectra",
     "strategies",

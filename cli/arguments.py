@@ -78,6 +78,7 @@ def parser(arguments: Sequence[str]) -> argparse.ArgumentParser:
         ("show", "catalogue:show_claim", _show, "show a claim in full"),
         ("try", "conjecture:run", _try, "hunt a counterexample to a conjecture"),
         ("prove", "conjecture:run", _try, "prove a conjecture for all sizes, or refute it"),
+        ("referee", "referee:run", _referee, "check a paper's results from its LaTeX source"),
         ("replay", "replay:run", _replay, "confirm a saved counterexample, certificate or proof"),
         ("sharpen", "sharpen:run", _sharpen, "test a claim's premises and constants"),
         ("dimension", "dimension:run", _dimension, "give kγ of your data"),
@@ -153,6 +154,33 @@ def _try(sub: argparse.ArgumentParser) -> None:
     )
     _max_size(sub)
     _saved(sub)
+
+
+def _referee(sub: argparse.ArgumentParser) -> None:
+    sub.epilog = (
+        "exit status: 0 nothing is refuted, 1 a result or a line of a proof is, 2 some of the"
+        " paper could not be loaded, 3 interrupted, 4 an internal error"
+    )
+    sub.add_argument("file", type=Path, metavar="paper.tex", help="the paper's main file")
+    sub.add_argument(
+        "--seconds",
+        type=_seconds,
+        default=10.0,
+        metavar="S",
+        help="time for each result, and as much again for the lines of its proof (default 10)",
+    )
+    _seed(sub)
+    _workers(sub)
+    _max_size(sub)
+    sub.add_argument(
+        "--report", type=Path, metavar="DIR", help="write HTML, Markdown and JSON there"
+    )
+    sub.add_argument(
+        "--draft",
+        type=Path,
+        metavar="FILE.toml",
+        help="write a new lemma file, with a table for each result",
+    )
 
 
 def _replay(sub: argparse.ArgumentParser) -> None:

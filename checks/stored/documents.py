@@ -80,6 +80,33 @@ def write(path: Path, content: str | bytes) -> None:
             partial.unlink()
 
 
+def require_new(path: Path) -> None:
+    """As `require_writable`, for a file that must not replace anything, not even a broken link."""
+    if os.path.lexists(path):
+        raise _exists_already(path)
+    require_writable(path)
+
+
+def create(path: Path, text: str) -> None:
+    """Writes a new file. One that has appeared since `require_new` is left as it is."""
+    data, is_ours = text.encode(), False
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("xb") as file:
+            is_ours = True
+            file.write(data)
+    except FileExistsError:
+        raise _exists_already(path) from None
+    except OSError as error:
+        if is_ours:
+            path.unlink(missing_ok=True)
+        raise InvalidInput(f"cannot write {path}: {error.strerror}") from None
+
+
+def _exists_already(path: Path) -> InvalidInput:
+    return InvalidInput(f"cannot write {path}: it exists, and is never replaced; choose a new name")
+
+
 def _target(path: Path) -> Path:
     return Path(os.path.realpath(path))
 

@@ -10,7 +10,17 @@ import jinja2
 
 from margincheck.checks.model import typeset
 from margincheck.checks.stored import documents
-from margincheck.cli.report import content, diagram, document, grounds, journal, junit, story
+from margincheck.cli.report import (
+    content,
+    diagram,
+    document,
+    grounds,
+    journal,
+    junit,
+    paper_content,
+    paper_document,
+    story,
+)
 from margincheck.cli.text import terminal
 from margincheck.theory.errors import InvalidInput
 
@@ -47,6 +57,8 @@ def _write(files: Mapping[str, str | bytes], folder: Path) -> list[Path]:
 
 
 def _drawn(report: Mapping[str, Any]) -> dict[str, str | bytes]:
+    if documents.is_a(report, paper_document.REPORT_FORMAT):
+        return _drawn_for_a_paper(report)
     results = document.results_in(report)
     values = {
         "report": report,
@@ -71,6 +83,11 @@ def _drawn(report: Mapping[str, Any]) -> dict[str, str | bytes]:
     }
 
 
+def _drawn_for_a_paper(report: Mapping[str, Any]) -> dict[str, str | bytes]:
+    values = paper_content.of(report)
+    return {f"report.{end}": _template(f"paper.{end}").render(values) for end in ("html", "md")}
+
+
 def _template(name: str) -> jinja2.Template:
     """Every value is escaped for its format, unless the template marks it as ours."""
     is_markdown = name.endswith(".md")
@@ -85,6 +102,7 @@ def _template(name: str) -> jinja2.Template:
     )
     environment.filters |= {
         "mathml": typeset.mathml,
+        "as_printed": paper_content.typeset_as_printed,
         "formula": typeset.formula,
         "base64": lambda data: base64.b64encode(data).decode(),
         "fenced": _fenced,
