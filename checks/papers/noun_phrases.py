@@ -17,7 +17,7 @@ from margincheck.checks.language.typeset.model import (
 )
 from margincheck.checks.language.typeset.sets import function_on, membership, sizes_in
 from margincheck.checks.language.typeset.subjects import in_passing, subjects_in
-from margincheck.checks.papers.phrases import Role, Wording
+from margincheck.checks.papers.phrases import Role, Wording, filled
 from margincheck.checks.papers.sentences import Phrase, quoted
 
 _SLOTS = {"positive": POSITIVE, "real": REAL, "point": Trait(Sort.POINT)}
@@ -197,16 +197,15 @@ def _said_by(adjective: Phrase, subjects: tuple[Subject, ...]) -> list[Hypothesi
     assert wording
     if any(each.has_a_relation for each in adjective.maths):
         return None
+    if wording.law:
+        drawn = drawn_from(subjects, filled(wording.law, slots))
+        return [*drawn, Hypothesis(subjects, (wording.trait,))] if drawn else None
     match wording.reads:
         case "set":
             return membership(subjects, slots[0])
         case "domain":
             trait = function_on(slots[0])
             return [Hypothesis(subjects, (trait,))] if trait else None
-        case "law":
-            independent = Hypothesis(subjects, (Trait(kinds=("independent",)),))
-            drawn = drawn_from(subjects, slots[0])
-            return [*drawn, independent] if drawn else None
         case "size":
             sizes = sizes_in(slots[0])
             trait = Trait(Sort.MATRIX if sizes[1:] else None, sizes=sizes)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from margincheck.checks.language.toml_files import tables
-from margincheck.checks.language.typeset.model import Law, Sort, Trait
+from margincheck.checks.language.typeset.model import Sort, Trait
 
 FORMULA = "$"
 _WORD = re.compile(r"[^\W_]+(?:['’]\w+)?|[^\s\w-]")
@@ -62,6 +62,7 @@ class Wording(NamedTuple):
     slots: tuple[str, ...] = ()
     reads: str = ""
     follows: bool = False
+    law: str = ""
     asserts: str = ""
     is_plural: bool = False
 
@@ -93,6 +94,11 @@ class Phrasebook(Generic[Meaning]):
 
     def is_among(self, words: Sequence[str]) -> bool:
         return any(self.longest(words, place) for place in range(len(words)))
+
+
+def filled(template: str, formulas: Sequence[str]) -> str:
+    """The LaTeX with the formulas in the place of #0, #1 and so on."""
+    return re.sub(r"#(\d)", lambda found: formulas[int(found[1])], template)
 
 
 def words_of(text: str) -> list[str]:
@@ -128,16 +134,14 @@ def _data() -> dict[str, Any]:
 
 
 def _wording(entry: Mapping[str, Any]) -> Wording:
-    law = entry.get("law")
     trait = Trait(
         Sort(entry["sort"]) if "sort" in entry else None,
         tuple(entry.get("kinds", ())),
-        law=Law(law[0], tuple(law[1:])) if law else None,
         premise=entry.get("premise", ""),
         guess=entry.get("guess", ""),
     )
     slots = tuple(entry.get("slots", ()))
-    others = {key: entry[key] for key in ("reads", "follows", "asserts") if key in entry}
+    others = {key: entry[key] for key in ("reads", "follows", "law", "asserts") if key in entry}
     return Wording(trait, slots, **others)
 
 

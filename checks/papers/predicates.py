@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from margincheck.checks.language.typeset.formulas import hypotheses_in
 from margincheck.checks.language.typeset.model import Sort
-from margincheck.checks.papers.phrases import Role
+from margincheck.checks.papers.phrases import Role, filled
 from margincheck.checks.papers.sentences import Phrase
 
 _BETWEEN = (Role.AND, Role.COMMA, Role.ARTICLE)
@@ -46,8 +46,8 @@ def as_formulas(phrases: Sequence[Phrase]) -> Predicated | None:
     found = [each for each in before if not _is_a_noun(each)]
     for adjective in said:
         assert adjective.wording
-        formula = adjective.wording.asserts.replace("#x", tex)
-        formula = formula.replace("#0", adjective.math.text) if adjective.maths else formula
+        formula = filled(adjective.wording.asserts, [each.text for each in adjective.maths])
+        formula = formula.replace("#x", tex)
         math = subject.math._replace(tex=formula, is_in_words=True)
         found += [subject._replace(maths=(math,)), subject._replace(role=Role.AND, text="and")]
     return Predicated(definition, found)

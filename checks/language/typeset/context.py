@@ -1,5 +1,6 @@
 """Hypotheses as declarations and premises, and formulas read under those."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
@@ -60,6 +61,7 @@ class Context:
                 self._add_traits(description)
         for hypothesis in gathered.conditions:
             self._add_condition(as_premise(hypothesis))
+        self._premises = list(map(self._of_one_draw, self._premises))
 
     @property
     def premises(self) -> list[str]:
@@ -100,6 +102,24 @@ class Context:
             yield
         finally:
             variables.guesses, variables.spellings = guesses, spellings
+
+    def _of_one_draw(self, premise: str) -> str:
+        """What holds of each of several draws from one law is said of a single one.
+
+        The search can then build laws that meet it.
+        """
+        if not (found := re.fullmatch(r"all\((.*) for (\w+) in 1\.\.(\w+)\)", premise)):
+            return premise
+        body, index, length = found.groups()
+        for name in self.variables.described:
+            if f"{name} ~ {name}_law({length})" not in self.variables.let:
+                continue
+            said = re.sub(rf"\b{name}\[{index}\]", f"{name}_any", body)
+            if not re.search(rf"\b({name}|{index})\b", said) and said != body:
+                if f"{name}_any" not in self.variables.scope.names:
+                    self.variables.add(f"{name}_any ~ {name}_law")
+                return said
+        return premise
 
     def _add_condition(self, hypothesis: Hypothesis) -> None:
         assert hypothesis.relation
