@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 from itertools import accumulate
 
 from lark import Lark, ParseTree, Token, UnexpectedInput
@@ -37,6 +37,12 @@ def _parser() -> Lark:
     return Lark.open("grammar.lark", rel_to=__file__, parser="lalr", propagate_positions=True)
 
 
+@lru_cache(256)
+def _parsed(text: str) -> ParseTree:
+    """The lines of a proof share their declarations, so one text is often read many times."""
+    return _parser().parse(text)
+
+
 class Source:
     """An expression as it was typed, with the grammar's tree of it."""
 
@@ -46,7 +52,7 @@ class Source:
         if max(depths, default=0) > MAX_BRACKETS:
             raise LimitExceeded(f"brackets may be nested at most {MAX_BRACKETS} deep")
         try:
-            self.tree = _parser().parse(self.text)
+            self.tree = _parsed(self.text)
         except UnexpectedInput as error:
             is_end = getattr(getattr(error, "token", None), "type", "") == "$END"
             at = len(self.text) if is_end else error.pos_in_stream or 0

@@ -77,7 +77,7 @@ def read_statement(
     scope = declarations.scope
     formulas = for_each(read, list(enumerate([*given, then, *steps, *values])))
     formulas = _with_logarithm(formulas, declarations.variables)
-    _require_gradients(formulas)
+    require_gradients(formulas)
     conditions = len(given) + 1 + len(steps)
     formulas[:conditions] = (
         each
@@ -97,7 +97,7 @@ def read_statement(
     return domain, formulas
 
 
-def _require_gradients(formulas: Sequence[Node]) -> None:
+def require_gradients(formulas: Sequence[Node]) -> None:
     words = (x for x in parts_of_type(Named, *formulas) if x.name in WITH_A_GRADIENT)
     have_one = variables_in(*words)
     for each in distinct_parts(*formulas):

@@ -2,17 +2,14 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
-from margincheck.checks.language.statements import read_statement
 from margincheck.checks.language.typeset.context import Context
 from margincheck.checks.language.typeset.model import Hypothesis
 from margincheck.checks.papers.document import Place
 from margincheck.checks.papers.grammar import Chance
 from margincheck.checks.papers.reading import Reading
 from margincheck.checks.papers.surroundings import Surroundings
-from margincheck.theory.errors import InvalidInput
 
 
 class Asserted(NamedTuple):
@@ -53,26 +50,21 @@ class Setting:
         if texts[1:]:
             texts = [f"({x})" if re.search(r" (or|implies|iff) ", x) else x for x in texts]
         text = " and ".join(texts)
-        if not asserted.chance:
-            return text
-        bound = self.context.value(asserted.chance.bound)
-        return f"P({text}) {asserted.chance.sign} {bound}"
+        if asserted.chance:
+            text = f"P({text}) {asserted.chance.sign} {self.context.value(asserted.chance.bound)}"
+        self.context.require_readable(text)
+        return text
 
     def reading(self, place: Place, printed: str, then: str, given: Sequence[str] = ()) -> Reading:
-        """Its `unread` has only the guesses. A statement that the language refuses is raised."""
+        """Its `unread` has only the guesses."""
         variables = self.context.variables
         let, given = tuple(variables.let), (*self.context.premises, *given)
-        read_statement(over=None, let=let, given=given, then=then)
         guesses = (*self._guesses(), *self._doubts(" ".join([*let, *given, then])))
         conventions = tuple(dict.fromkeys(variables.conventions))
         return Reading(place, printed, let, given, then, tuple(dict.fromkeys(guesses)), conventions)
 
     def _guesses(self) -> Iterator[str]:
         variables = self.context.variables
-        for name in variables.spellings.keys() & variables.described.keys():
-            if variables.described[name].subject.tex != name or len(name) == 1:
-                with suppress(InvalidInput):
-                    variables.text(variables.described[name].subject.tex)
         for guess in variables.guesses:
             if not ("its operator norm" in guess and self._surroundings.has_an_operator_norm):
                 yield guess

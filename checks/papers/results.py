@@ -5,10 +5,11 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import groupby
 
+from margincheck.checks.language.statements import read_statement
 from margincheck.checks.language.typeset.lines import supplied_lines
 from margincheck.checks.language.typeset.model import Binding, Hypothesis, Subject
 from margincheck.checks.papers.assertions import Asserted, Setting
-from margincheck.checks.papers.document import Citation, Paper, Piece, Theorem, Word
+from margincheck.checks.papers.document import Citation, Paper, Piece, Place, Theorem, Word
 from margincheck.checks.papers.grammar import Assertion, Supposed
 from margincheck.checks.papers.phrases import Role, phrases_of, words_of
 from margincheck.checks.papers.proofs import ProofReader
@@ -128,8 +129,7 @@ class _Statement:
     def _supplied_part(self, then: str) -> Reading:
         supposed = self._assertions[-1].supposed if self._assertions else self._passage.supposed
         setting = self._setting(hypotheses_of(supposed))
-        found = setting.reading(self._theorem.place, then, then, self._supplied.given or ())
-        return self._with_words(found, setting)
+        return self._reading(setting, self._theorem.place, then, then)
 
     def _setting(self, hypotheses: Sequence[Hypothesis]) -> Setting:
         return self._setting_for((*self._own, *hypotheses), supplied=self._lines)
@@ -156,7 +156,7 @@ class _Statement:
         return [part for each in assertions for part in self._parts_under(hypotheses, [each])]
 
     def _read_parts(self, asserted: Asserted, then: str, setting: Setting) -> list[Reading]:
-        found = setting.reading(asserted.place, asserted.printed, then, self._supplied.given or ())
+        found = self._reading(setting, asserted.place, asserted.printed, then)
         guessed, left = setting.context.variables.guessed, [*setting.context.unread, *self._unread]
         if guessed and left and self._supplied.given is None:
             # The words that were left over may say that the names are something else.
@@ -165,9 +165,12 @@ class _Statement:
                 raise InvalidInput(reason)
             self._unchecked.append(reason)
         self._guessed |= guessed
-        return [self._with_words(found, setting)]
+        return [found]
 
-    def _with_words(self, found: Reading, setting: Setting) -> Reading:
+    def _reading(self, setting: Setting, place: Place, printed: str, then: str) -> Reading:
+        """A statement that the language refuses is raised."""
+        found = setting.reading(place, printed, then, self._supplied.given or ())
+        read_statement(over=None, let=found.let, given=found.given, then=then)
         return replace(found, unread=(*setting.context.unread, *found.unread))
 
     def _with_all_unread(self, parts: list[Reading]) -> list[Reading]:

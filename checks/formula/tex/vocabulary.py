@@ -81,8 +81,7 @@ class Vocabulary:
 
     def note_spelling(self, name: str, symbol: Symbol) -> None:
         if name not in self.uses:
-            is_variant = f"\\{symbol.letter}" in GREEK and symbol.letter.startswith("var")
-            self.spellings.setdefault(name, set()).add(symbol.style + " variant" * is_variant)
+            self.spellings.setdefault(name, set()).add(spelling_of(symbol))
 
     def formula_of(self, name: str) -> Node | None:
         """What a name stands for, if that is a value or a condition by itself."""
@@ -119,3 +118,9 @@ class Vocabulary:
     def _read(self, source: Source, names: Mapping[str, Meaning]) -> Node:
         scope = replace(self._scope, size_names=[], parts_read=0)
         return Reader(source, scope, names).either(source.tree)
+
+
+def spelling_of(symbol: Symbol) -> str:
+    """How it is set, as in "bold", or "plain variant" for \\varepsilon."""
+    is_variant = f"\\{symbol.letter}" in GREEK and symbol.letter.startswith("var")
+    return f"{symbol.style} variant" if is_variant else symbol.style

@@ -6,11 +6,13 @@ from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import replace
 
+from margincheck.checks.formula import printing
 from margincheck.checks.formula.scope import FunctionVariable, Scope
 from margincheck.checks.formula.syntax import Source
 from margincheck.checks.formula.tex.translation import UnknownName
 from margincheck.checks.formula.tree import Node, Variable
 from margincheck.checks.language.kind_names import bound_kind
+from margincheck.checks.language.statements import require_gradients
 from margincheck.checks.language.typeset import kinds
 from margincheck.checks.language.typeset.cutting import cut, symbol, tokens_of
 from margincheck.checks.language.typeset.descriptions import (
@@ -92,6 +94,14 @@ class Context:
             return self.variables.text(tex)
         except UnknownName as error:
             raise InvalidInput(self.variables.reason_for(error)) from None
+
+    def require_readable(self, text: str) -> None:
+        """Refuses a condition that the language would refuse under these premises."""
+        node = self.variables.node(text)
+        if node.unbound:
+            raise InvalidInput(f"{printing.text(node.unbound[0])} is random, and is in no P or E")
+        if "grad(" in text:
+            require_gradients([node, *map(self.variables.node, self.premises)])
 
     @contextmanager
     def apart(self) -> Iterator[None]:

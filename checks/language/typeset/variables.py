@@ -7,7 +7,9 @@ from margincheck.checks.formula.printing import text
 from margincheck.checks.formula.reader import Reader
 from margincheck.checks.formula.scope import Scope
 from margincheck.checks.formula.syntax import Source
+from margincheck.checks.formula.tex.names import symbol_at
 from margincheck.checks.formula.tex.translation import UnknownName, translated
+from margincheck.checks.formula.tex.vocabulary import spelling_of
 from margincheck.checks.formula.tree import Node, Shape, shape_of
 from margincheck.checks.language.declarations import Declarations
 from margincheck.checks.language.typeset import draws, kinds
@@ -56,6 +58,7 @@ class Variables:
         self.axes: dict[str, list[str]] = {}
         self.spellings: dict[str, set[str]] = {}
         self._hints = hints
+        self._nodes: dict[str, Node] = {}
         self._begun: set[str] = set()
         self._has_vectors = any(each.text in _OF_VECTORS for each in tokens_of(hints)) or any(
             Sort.VECTOR in each.sorts or (Sort.FUNCTION in each.sorts and each.sizes)
@@ -102,6 +105,13 @@ class Variables:
             self._declare(self.described[name])
         except InvalidInput as error:
             self.failures[name] = self.reason_for(error)
+        else:
+            self._note_its_spelling(self.described[name].subject)
+
+    def _note_its_spelling(self, subject: Subject) -> None:
+        """A bold x and a plain x get one name, so a statement that has both is in doubt."""
+        if subject.length is None and (found := symbol_at(list(tokens_of(subject.tex)), 0)):
+            self.spellings.setdefault(subject.name, set()).add(spelling_of(found))
 
     def reason_for(self, error: InvalidInput) -> str:
         """An unknown name may be one whose own declaration failed."""
@@ -133,9 +143,11 @@ class Variables:
         return found.text
 
     def node(self, typed: str, scope: Scope | None = None) -> Node:
-        scope = scope or self.scope
-        with scope.uncounted():
-            return Reader(source := Source(typed), scope).either(source.tree)
+        if scope:
+            return _read(typed, scope)
+        if typed not in self._nodes:
+            self._nodes[typed] = _read(typed, self.scope)
+        return self._nodes[typed]
 
     def guess(self, error: UnknownName) -> bool:
         """Gives a kind to a small letter that the text never brought in. Says whether it did."""
@@ -339,6 +351,11 @@ class Variables:
 
     def _axes_of(self, typed: str) -> list[str]:
         return list(map(text, shape_of(self.node(typed))))
+
+
+def _read(typed: str, scope: Scope) -> Node:
+    with scope.uncounted():
+        return Reader(source := Source(typed), scope).either(source.tree)
 
 
 def _is_a_small_letter(name: str) -> bool:
