@@ -67,6 +67,7 @@ class Declarations:
         self.scope.kind_reader = bound_kind
         self.variables = dict(prelude.domain.variables) if prelude else {}
         self.lines: list[str] = []  # in the language, however they were typed
+        self.premises: list[str] = []  # what a line such as x \in [0, 1] says beyond a kind
         self.laws: list[str] = []
         self.chosen: dict[str, Chosen] = {}
         self.existing: dict[str, Existing] = {}
@@ -87,6 +88,12 @@ class Declarations:
     def add(self, line: str) -> None:
         """Every line passes through here, whether it is in the language or in LaTeX."""
         typed = checked_text(line)
+        if is_latex(typed):
+            from margincheck.checks.language.typeset.lines import is_a_hypothesis, suppose
+
+            if is_a_hypothesis(typed):
+                self.premises += suppose(typed, self)
+                return
         if is_latex(typed) or re.match(_NAME_IN_LATEX, typed):
             self._add(self._translated(typed, may_guess=True))
             return

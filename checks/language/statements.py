@@ -60,6 +60,7 @@ def read_statement(
         declarations.add_constant(name)
     declarations.add_all(let)
     declarations.sequences.finish()
+    given = [*declarations.premises, *given]
 
     def read(numbered: tuple[int, str]) -> Node:
         is_free = may_be_a_value and numbered[0] == len(given)

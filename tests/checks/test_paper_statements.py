@@ -2,9 +2,12 @@
 
 import pytest
 
+from margincheck.checks.language.description import statement
+from margincheck.checks.language.parser import conjecture
 from margincheck.checks.papers.reading import Supplied
 from margincheck.checks.papers.results import read_result
 from margincheck.checks.papers.source.paper import read_paper
+from margincheck.theory.errors import InvalidInput
 
 PREAMBLE = r"""\documentclass{article}\newtheorem{lemma}{Lemma}\newtheorem{assumption}{Assumption}
 \newcommand{\R}{\mathbb{R}}\newcommand{\N}{\mathbb{N}}\newcommand{\E}{\mathbb{E}}
@@ -310,3 +313,23 @@ def test_a_line_that_cannot_be_read_is_listed(read):
     steps = read(r"For $x > 0$, $x > 0$.", r"\[ x = \int_0^x dt \ge \frac{x}{2} > 0. \]").steps
     assert [each.then for each in steps] == [None, None, "x/2 > 0"]
     assert all(each.unread for each in steps[:2])
+
+
+@pytest.mark.parametrize(
+    ("let", "expected"),
+    [
+        ([r"x \in (0, 1)"], "let x: positive; if x < 1, then"),
+        (["d: natural", r"x \in \mathbb{R}^d"], "let d: natural; let x: vector(d);"),
+        ([r"f: \mathbb{R} \to \mathbb{R}"], "let f: function;"),
+        ([r"Z \sim \mathcal{N}(0, 1)"], "let Z ~ gaussian;"),
+        ([r"\epsilon > 0, \; 0 \le t \le \epsilon"], "if 0 <= t and t <= epsilon, then"),
+    ],
+)
+def test_a_declaration_may_be_written_as_a_paper_would(let, expected):
+    assert expected in statement(conjecture("mine", let=["y: real", *let], then="y^2 >= 0"))
+
+
+@pytest.mark.parametrize("line", [r"x \in \mathcal{X}", r"y \in \mathbb{R}^2", r"x \le 2\eta"])
+def test_such_a_declaration_is_refused_if_anything_is_left_over(line):
+    with pytest.raises(InvalidInput):
+        conjecture("mine", let=["y: real", line], then="y^2 >= 0")

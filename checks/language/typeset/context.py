@@ -11,6 +11,7 @@ from margincheck.checks.formula.scope import FunctionVariable, Scope
 from margincheck.checks.formula.syntax import Source
 from margincheck.checks.formula.tex.translation import UnknownName
 from margincheck.checks.formula.tree import Node, Variable
+from margincheck.checks.language.declarations import Declarations
 from margincheck.checks.language.kind_names import bound_kind
 from margincheck.checks.language.statements import require_gradients
 from margincheck.checks.language.typeset import kinds
@@ -48,10 +49,13 @@ class Context:
         hypotheses: Sequence[Hypothesis],
         hints: str = "",
         supplied: Mapping[str, Sequence[str]] | None = None,
+        earlier: Declarations | None = None,
     ) -> None:
         gathered = Gathered(hypotheses)
         relations = " ".join(str(each.relation) for each in hypotheses if each.relation)
-        self.variables = Variables(gathered.described, f"{hints} {relations}")
+        self.variables = Variables(
+            gathered.described, f"{hints} {relations}", earlier or Declarations(None)
+        )
         self.variables.declare_all(supplied or {})
         own = {name for names in (supplied or {}).values() for name in names}
         self.unread = [x.unread for x in gathered.unread if not (x.names and x.names <= own)]

@@ -44,10 +44,11 @@ class Variables:
     `hints` is the LaTeX of what will be said of the names. It tells a point from a number.
     """
 
-    def __init__(self, described: Mapping[str, Description], hints: str) -> None:
+    def __init__(
+        self, described: Mapping[str, Description], hints: str, declarations: Declarations
+    ) -> None:
         self.described = dict(described)
-        self.declarations = Declarations(None)
-        self.let: list[str] = []
+        self.declarations = declarations
         self.premises: list[str] = []
         self.guesses: list[str] = []
         self.conventions: list[str] = []
@@ -69,6 +70,10 @@ class Variables:
     def scope(self) -> Scope:
         return self.declarations.scope
 
+    @property
+    def let(self) -> list[str]:
+        return self.declarations.lines
+
     def declare_all(self, supplied: Mapping[str, Sequence[str]]) -> None:
         """`supplied` has a user's own lines, each with the names that it declares."""
         self._begun |= {name for names in supplied.values() for name in names}
@@ -80,13 +85,12 @@ class Variables:
                     waiting = self._added_so_far(waiting)
         for line in waiting:
             self.add(line)
-        for name in (each for names in supplied.values() for each in names):
-            if isinstance(meaning := self.scope.names.get(name), Node):
+        for name, meaning in self.scope.names.items():
+            if name not in self.axes and isinstance(meaning, Node):
                 self.axes[name] = list(map(text, shape_of(meaning)))
 
     def add(self, line: str) -> None:
         self.declarations.add(line)
-        self.let.append(line)
 
     def _added_so_far(self, lines: list[str]) -> list[str]:
         """Adds a user's lines up to the first that needs a name of the paper. Returns the rest."""
