@@ -161,9 +161,12 @@ class Refereeing:
         return Review(self._path, results, self._paper.problems, self._paper.other_environments)
 
     def _group(self, members: Sequence[Reading], *, is_a_proof: bool) -> _Group:
-        """A statement that occurs again belongs to the group that had it first."""
+        """A statement that occurs again belongs to the group that had it first.
+
+        Those that were read in full go first, since only they can be refuted.
+        """
         group = _Group(Allowance(self._seconds), is_a_proof)
-        for reading in members:
+        for reading in sorted(members, key=lambda each: bool(each.unread)):
             if reading.then is not None and _Statement.of(reading) not in self._items:
                 item = _Item(reading, readings.untried(reading, Cause.INTERRUPTED.value))
                 self._items[_Statement.of(reading)] = item

@@ -33,6 +33,7 @@ def of(report: Mapping[str, Any]) -> dict[str, object]:
 def typeset_as_printed(tex: str) -> Markup:
     """A paper's formula as MathML. One with rows is set as an array, as its display had it."""
     tex = terminal.printable(" ".join(tex.split()))
+    tex = tex.replace("&#", "& #")  # or the typesetter would take it for a character's number
     if len(tex) > _LONGEST_TYPESET:
         return Markup("<code>{}</code>").format(tex)
     if _ROWS.search(_ENVIRONMENT.sub("", tex)):

@@ -1,5 +1,6 @@
 """What `referee` prints: what failed, then a line for each result, and then the counts."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -19,6 +20,8 @@ from margincheck.cli.text import terminal
 _STYLES = {Verdict.REFUTED: "bold red", Verdict.INCONCLUSIVE: "yellow", None: ""}
 _LONGEST_REMARK = 160  # characters, outside the failures; the JSON and the report have all of it
 _MOST_SUSPECT_LINES = 6
+# A message may quote its formula first, which would leave a short remark no room for the reason.
+_QUOTED_FORMULA = re.compile(r"cannot read character \d+ of (['\"]).*?\1: ")
 
 
 def show(review: Review) -> None:
@@ -112,12 +115,16 @@ class _Page:
 
     def _about_steps(self, result: ReviewedResult) -> Iterator[str]:
         """Yields each remark on the lines of a proof once, with the lines to which it applies."""
+        shown = [part for part in result.parts if part.verdict is not None]
         places: dict[tuple[str, str], list[int]] = {}
         for step in result.steps:
             place = step.reading.place
-            remarks = _remarks(step, known=result.parts)
             if step.verdict is None:
-                remarks = [f"{NOT_READ}: {_brief(step.unread)}"]
+                remarks = [f"{NOT_READ}: {_brief(step.unread[:1])}"]
+            elif step.verdict is Verdict.INCONCLUSIVE:
+                remarks = _remarks(step)[:1]
+            else:
+                remarks = _remarks(step, known=shown)
             for remark in remarks:
                 places.setdefault((place.file, remark), []).append(place.line)
         for (file, remark), lines in places.items():
@@ -189,7 +196,7 @@ def _remarks(finding: Finding, known: Sequence[Finding] = ()) -> list[str]:
 
 
 def _brief(reasons: Iterable[str]) -> str:
-    line = _one_line("; ".join(reasons))
+    line = _one_line("; ".join(dict.fromkeys(_QUOTED_FORMULA.sub("", each) for each in reasons)))
     return line if len(line) <= _LONGEST_REMARK else f"{line[:_LONGEST_REMARK]}…"
 
 

@@ -41,5 +41,13 @@ def test_losing_a_worker_midway_changes_nothing(cluster, command, spawn, argumen
     assert found == spawn(*arguments, "--json", "--jobs", 1).json
 
 
+@pytest.mark.slow
+def test_a_paper_is_refereed_on_a_cluster(cluster, run, saved):
+    lemma = r"\begin{{lemma}} Let $x > 0$. Then $x + 1/x \ge {}$. \end{{lemma}}".format
+    paper = saved(lemma(2) + lemma(3), "paper.tex")
+    ran = run("referee", paper, "--json", "--scheduler", cluster[0].scheduler_address)
+    assert [result["verdict"] for result in ran.json["results"]] == ["held", "refuted"]
+
+
 async def kill(nanny):
     await nanny.process.process.kill()

@@ -11,6 +11,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from margincheck.checks import referee
+from margincheck.checks.forking import CAN_FORK
 from margincheck.checks.running import readings, refereeing
 from margincheck.theory.errors import InvalidInput
 
@@ -60,9 +61,8 @@ def test_the_json_has_each_result_and_each_line_of_a_proof(refereed):
     ran = refereed(MIXED, "--json")
     true, unread, doubted, false = ran.json["results"]
     assert (ran.status, verdicts(ran)) == (1, ["held", None, "inconclusive", "refuted"])
-    assert [true[key] for key in ("label", "kind", "file", "line")] == [
-        *("lem:true", "lemma", "paper.tex", 1)
-    ]
+    assert (true["label"], true["kind"]) == ("lem:true", "lemma")
+    assert (true["file"], true["line"]) == ("paper.tex", 1)
     assert [(x["line"], x["verdict"]) for x in true["steps"]] == [(6, "held"), (7, "refuted")]
     assert (unread["label"], unread["statement"], bool(unread["unread"])) == (None, None, True)
     assert "frobnicated" in " ".join(doubted["unread"])
@@ -141,7 +141,7 @@ def raising(error):
     ],
     ids=["crash", "refusal", "death", "overrun"],
 )
-@pytest.mark.skipif(os.uname().sysname != "Linux", reason="only a fork inherits the planted fault")
+@pytest.mark.skipif(not CAN_FORK, reason="only a fork inherits the planted fault")
 def test_a_fault_costs_only_its_own_item(refereed, monkeypatch, fault, words, status):
     judge = readings.judge
 
@@ -202,7 +202,7 @@ def test_a_papers_text_stays_text(refereed, saved, folder):
     body = rf"""\newcommand{{\bad}}{{\text{{{markup}}}}}
 \begin{{lemma}}[{{{markup}}}]\label{{{markup}}} {FALSE} \end{{lemma}}
 \begin{{lemma}} {FALSE} \end{{lemma}}
-\begin{{lemma}} {markup} $x \le \bad \href{{javascript:y}}{{z}}$
+\begin{{lemma}} {markup} $x \le \bad \href{{javascript:y}}{{z}}$ $\text{{&#x202e;}}$
 ```
 <script>alert(2)</script>
 \end{{lemma}}
