@@ -115,6 +115,16 @@ a \in (0, 1] \iff b \in [0, \infty) ⟶ 0 < a <= 1 iff b >= 0
 \sup_{t \in [0, 1]} g(t) ⟶ sup(g(t) for t in real if 0 <= t <= 1)
 \forall t \in \mathbb{R}: \exists y > 0, y > t ⟶ all(any(y > t for y in positive) for t in real)
 u_i \ge 0 \quad \forall i \in \{1, \dots, n\} ⟶ all(u[i] >= 0 for i in 1..n)
+g(t) \ge 0 \text{ for all $t > 0$} ⟶ all(g(t) >= 0 for t in positive)
+\forall n \ge 1: n > 0 ⟶ all(n > 0 for n in natural)
+\underset{i = 1, 2, \dots, n}{\max} u_i ⟶ max(u[i] for i in 1..n)
+\sup_{-\infty < t < \infty} g(t) ⟶ sup(g(t) for t in real)
+\textbf{E}[X \textbf{1}_{X > 0}] + \mathbf{{Var}}(I_{\{Y > 0\}}) ⟶ E(X*(1 if X > 0 else 0)) + Var(1 if Y > 0 else 0)
+(1-p)^{(1-p)} + e^{(a)} + [a]_+ ⟶ (1 - p)^(1 - p) + e^a + max(a, 0)
+\max_i \{u_i\} + v (A)_{12} ⟶ max(u[i] for i in 1..n) + v*A[1, 2]
+A = I(n) ⟶ A == I(n)
+\frac1n uu^\top + M_{:,1}^\top z A ⟶ 1/n*outer(u, u) + M.T[1] @ z*A
+\begin{cases} a & a > 1 \\ b & a < 0 \end{cases} ⟶ a if a > 1 else b if a < 0 else 0*a/0
 a = \mathcal{O}(n) ⟶ a == O(n)
 a = \tilde{\Omega}(n) ⟶ a == Omegatilde(n)
 a \lesssim n ⟶ a == O(n)
@@ -153,6 +163,9 @@ u^2 ⟶ u^2 ⟶ norm(u)^2
 u(n) ⟶ u[n] ⟶ u*n
 A_{12}^{-1} ⟶ A[1, 2]^-1 ⟶ (A^-1)[1, 2]
 \sum_{T=1}^n A^T ⟶ A.T ⟶ A^T
+\log \mathbb{E} e^X / t ⟶ E(e^X/t) ⟶ E(e^X)*…
+\sum_i u_i / 2 \sum_i v_i ⟶ u[i]/(2*sum(v[i] for i in 1..n)) ⟶ u[i]/2*sum(v[i] for i in 1..n)
+\sqrt{a}^eps ⟶ sqrt(a)^eps ⟶ sqrt(a)^e*…
 {a+b}^2 ⟶ (a + b) ⟶ a + b
 0 \le a \wedge b \le 1 ⟶ 0 <= a and b <= … ⟶ 0 <= min(a, b) <= …
 """
@@ -199,6 +212,17 @@ a \le b \text{ for large } n ⟶ words
 \max(1,000, a) ⟶ without commas
 \sum_i i ⟶ give both ends
 \sum_i (u_{i+1} - u_i) ⟶ give both ends
+u_5 + \dots + u_1 ⟶ not plain
+u_2 + \dots + u_{2n} ⟶ not plain
+\sum_{i \ge 1} u_i ⟶ give both ends
+\sum_i u_i \wedge 1 ⟶ add brackets
+\|X\|_2 ⟶ random number
+\|u\|_{ab} ⟶ is not known
+\frac{d}{dt} t ⟶ derivative
+\{a\} < 1 ⟶ may mean a set
+a^+ ⟶ no power
+a - \\ - b ⟶ cannot read
+a \text{ where } b ⟶ words
 \foo{a} ⟶ \foo is not known
 \frac{a}{b ⟶ not closed
 (a + b ⟶ ends too soon
@@ -239,7 +263,18 @@ def test_an_unknown_name_is_described(scope):
     assert error.is_called
 
 
-@pytest.mark.parametrize("tex", [r"\|A\|", "c(n)", r"\lambda_2(A)", r"\max_i u_i b"])
+@pytest.mark.parametrize(
+    "tex",
+    [
+        r"\|A\|",
+        "c(n)",
+        "c(n/2)",
+        "c^{-1}(a)",
+        r"\sup_{t \ge 1} g(t)",
+        r"\lambda_2(A)",
+        r"\max_i u_i b",
+    ],
+)
 def test_a_convention_that_could_be_wrong_is_listed(scope, tex):
     assert len(translated(tex, scope).guesses) == 1
 
@@ -252,6 +287,11 @@ def test_the_ways_that_a_name_is_set_are_listed(scope):
         "eps": {"plain", "plain variant"},
     }
     assert not found.guesses
+
+
+@pytest.mark.parametrize("tex", ["c(a + b)", "c(a/b)^2", r"\sup_{t > 0} g(t)", r"A(Bu)"])
+def test_what_is_plain_needs_no_guess(scope, tex):
+    assert not translated(tex, scope).guesses
 
 
 def test_the_scope_is_not_changed():

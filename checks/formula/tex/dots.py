@@ -67,8 +67,10 @@ def _as_a_range(vocabulary: Vocabulary, word: str, found: Sequence[Term]) -> tup
     has_another_step = first and re.fullmatch(of_this_form, found[first - 1].plain)
     is_a_subscript = re.search(r"\w[\[(]\{0\}[\]),]|, \{0\}\]", template)
     is_plain = is_a_subscript or (first < at - 1 and end.isidentifier())
-    # A last place such as 2n - 1 hints at a step of 2.
-    if has_another_step or not is_plain or ("*" in end and first == at - 1 and "-" in end):
+    # The ends 1 and 2n - 1, or 2 and 2n, hint at a step of 2.
+    hints_at_a_step = "*" in end and first == at - 1 and (start != 1 or " " in end)
+    goes_down = end.isdecimal() and int(end) <= start
+    if has_another_step or hints_at_a_step or goes_down or not is_plain:
         raise InvalidInput(_NOT_PLAIN)
     letters = chain("ijkl", (f"i{n}" for n in count(1)))
     taken = {*vocabulary.names, *re.findall(r"\w+", template + " " + end)}

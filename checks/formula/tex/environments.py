@@ -8,7 +8,7 @@ from margincheck.checks.formula.printing import Binding
 from margincheck.checks.formula.tex import terms
 from margincheck.checks.formula.tex.cursor import nesting, split
 from margincheck.checks.formula.tex.terms import Term
-from margincheck.checks.formula.tex.tokens import Token, tokens
+from margincheck.checks.formula.tex.tokens import Token
 from margincheck.checks.formula.tree import number
 from margincheck.theory.errors import InvalidInput
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 BARE_TABLES = {rf"\begin{{{name}}}" for name in ("array", "matrix", "smallmatrix")}
 _MATRICES = {"pmatrix", "bmatrix", "psmallmatrix", "bsmallmatrix"}
 _OTHERWISE = re.compile(r"\W*(otherwise|else|o\.?/?w)\W*", re.IGNORECASE)
-_IF = re.compile(r"\W*(?:if|when|for)\s*(?:\$([^$]*)\$[\s.,;]*)?", re.IGNORECASE)
+_IF = re.compile(r"\W*(if|when|for)\s*", re.IGNORECASE)
 _OPPOSITES = [("<", ">="), ("<=", ">"), ("==", "!=")]
 
 
@@ -102,10 +102,8 @@ def _condition(parser: "Parser", row: list[Token]) -> Term | None:
     """The condition of a case, or None for `otherwise`."""
     if _OTHERWISE.fullmatch("".join(each.words or each.text for each in row)):
         return None
-    if found := _IF.fullmatch(row[0].words or ""):
-        offset = parser.tex.find(found[1], row[0].start) if found[1] else 0
-        inner = tokens(found[1] or "")
-        row = [x._replace(start=x.start + offset, end=x.end + offset) for x in inner] + row[1:]
+    if _IF.fullmatch(row[0].words or ""):
+        row = row[1:]
     return parser.whole(row, parser.expression)
 
 

@@ -81,7 +81,10 @@ def _command(parser: "Parser", command: str) -> Term:
         case r"\nabla":
             return symbols.gradient(parser)
         case r"\frac" | r"\binom":
-            above, below = (parser.value_of(parser.argument()) for _ in range(2))
+            rows = [parser.argument(), parser.argument()]
+            if command == r"\frac" and all(map(_is_a_differential, rows)) and rows[1][1:]:
+                raise InvalidInput(r"this may be a derivative; write f'(x), or d \cdot x below")
+            above, below = map(parser.value_of, rows)
             if command == r"\binom":
                 return terms.called("binom", above, below, shape=terms.widest([above, below]).shape)
             if parser.next in ("^", "!"):
@@ -105,6 +108,14 @@ def _command(parser: "Parser", command: str) -> Term:
     return functions.of_each_entry(name, inner)
 
 
+def _is_a_differential(row: list[Token]) -> bool:
+    """Whether it is a d, alone or before a symbol."""
+    first = symbol_at(row, 0)
+    if first is None or first.name != "d":
+        return False
+    return first.end == len(row) or symbol_at(row, first.end) is not None
+
+
 def _root(parser: "Parser") -> Term:
     degree = None
     if parser.accept("["):
@@ -112,7 +123,7 @@ def _root(parser: "Parser") -> Term:
             degree = parser.sum()
         parser.expect("]")
     inner = parser.value_of(row := parser.argument())
-    _require_whole_number(parser, row, "sqrt({})")
+    _require_all_of_it(parser, row, "sqrt({})")
     if degree is not None:
         exponent = terms.divided(terms.numeral(1), degree)
         if not (degree.is_numeral and degree.text[-1] in "02468"):
@@ -123,13 +134,16 @@ def _root(parser: "Parser") -> Term:
     return functions.of_each_entry("sqrt", inner)
 
 
-def _require_whole_number(parser: "Parser", row: list[Token], form: str) -> None:
-    """Without braces an argument is one digit, as in x^10, which is seldom what was meant."""
+def _require_all_of_it(parser: "Parser", row: list[Token], form: str) -> None:
+    """Without braces an argument is one character, as in x^10, which is seldom what was meant."""
     last, after = row[-1], parser.peek()
     rest = re.match(r"\.?[0-9]+", parser.tex[last.end :])
     if last.is_number and after.start == last.end and rest and parser.peek(1).text != "^":
         whole, cut = form.format(last.text + rest[0]), f"{form.format(last.text)}*{rest[0]}"
         raise either(whole, cut, "add braces")
+    word = re.match(r"[A-Za-z]{2,}", parser.tex[last.start :])
+    if word and after.start == last.end and word[0] in parser.vocabulary.names:
+        raise either(form.format(word[0]), f"{form.format(last.text)}*…", "add braces")
 
 
 def require_no_compound_number(parser: "Parser", before: Term) -> None:
@@ -165,6 +179,9 @@ def _bracketed(parser: "Parser") -> Term:
         return environments.bracketed_table(parser)
     found = group(parser)
     if len(found) == 1 and found[0] is not DOTS:
+        is_lone = found[0].is_symbol and found[0].names.isdisjoint(parser.vocabulary.uses)
+        if opener != "(" and is_lone and parser.next not in ("_", "^"):
+            raise InvalidInput("these brackets may mean a set, a part of a number or an entry")
         return terms.in_brackets(found[0])
     if opener != "[" or DOTS in found:
         raise InvalidInput(r"a tuple or a set is not read; write a vector with \begin{pmatrix}")
@@ -233,6 +250,10 @@ def _is_a_doubled_bar(parser: "Parser") -> bool:
 
 
 def _norm(parser: "Parser", inner: Term) -> Term:
+    if inner.is_number and parser.vocabulary.randoms_in(inner):
+        if parser.next == "_":
+            raise InvalidInput(r"write a norm of a random number as a mean, with \mathbb{E}")
+        parser.guesses.append(f"The norm of the random number {inner.plain} is its absolute value.")
     if not parser.accept("_"):
         if inner.is_matrix:
             parser.guesses.append(f"The norm of the matrix {inner.plain} is its operator norm.")
@@ -247,6 +268,9 @@ def _norm(parser: "Parser", inner: Term) -> Term:
         return terms.called(_MATRIX_NORMS[label], inner)
     if texts(row) == ["2"]:
         return terms.called("norm", inner)
+    is_a_word = row[1:] and all(each.is_letter for each in row)
+    if is_a_word and row[0].end == row[1].start and label not in parser.vocabulary.names:
+        raise InvalidInput(f"the norm {label} is not known")
     order = parser.value_of(row)
     if order.is_matrix and inner.is_vector:
         column = replace(inner, is_row=False)
@@ -275,9 +299,7 @@ def with_scripts(parser: "Parser", base: Term) -> Term:
 
 def exponent_of(parser: "Parser", row: list[Token]) -> Term:
     if row[0].text == "(" and len(list(outermost(row))) == 1:
-        is_a_formula = len(row) > 3 and parser.peek(-len(row) - 4).text == "e"
-        if not is_a_formula:
-            raise InvalidInput("a superscript in round brackets is a label, and not a power")
+        raise InvalidInput("a superscript in round brackets is a label, and not a power")
     return parser.value_of(row)
 
 
@@ -303,12 +325,19 @@ def _with_superscript(parser: "Parser", base: Term, row: list[Token]) -> Term:
             return terms.called("max", base, terms.numeral(0))
         case [r"\circ" | r"\odot", _, *_] if base.is_vector:
             return terms.to_the_power(base, parser.value_of(row[1:]))
-    exponent = exponent_of(parser, row)
-    _require_whole_number(parser, row, f"{base.inside(Binding.ATOM)}^{{}}")
-    if base.text == "e" and "e" not in parser.vocabulary.names and exponent.is_matrix:
+        case ["+"] | ["-"]:
+            raise InvalidInput("this sign is no power; write a positive part as (x)_+")
+    is_e = base.text == "e" and "e" not in parser.vocabulary.names
+    takes_no_label = is_e or base.is_numeral or (base.bracketed and len(row) > 3)
+    exponent = parser.value_of(row) if takes_no_label else exponent_of(parser, row)
+    _require_all_of_it(parser, row, f"{base.inside(Binding.ATOM)}^{{}}")
+    if is_e and exponent.is_matrix:
         return terms.called("expm", exponent, shape=exponent.shape)
     of_a_matrix = re.fullmatch(r"(\w+)(\[[^\[\]]*,[^\[\]]*\])", base.text)
     if of_a_matrix and exponent.text.startswith("-"):
         power = f"^{exponent.inside(Binding.NEGATIVE)}"
         raise either(base.text + power, f"({of_a_matrix[1]}{power}){of_a_matrix[2]}")
-    return terms.raised(base, exponent)
+    found = terms.raised(base, exponent)
+    if base.is_symbol and base.names and base.is_number:
+        symbols.note_a_possible_call(parser, found)
+    return found

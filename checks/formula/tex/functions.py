@@ -12,7 +12,7 @@ from margincheck.checks.formula.tex import dots, factors, large_signs, symbols, 
 from margincheck.checks.formula.tex.cursor import nesting, outermost, split, texts, unbraced
 from margincheck.checks.formula.tex.errors import either
 from margincheck.checks.formula.tex.names import Symbol, subscript_name, symbol_at
-from margincheck.checks.formula.tex.terms import Term
+from margincheck.checks.formula.tex.terms import Reach, Term
 from margincheck.checks.formula.tex.tokens import Token, argument_end
 from margincheck.checks.formula.tree import Random, shape_of
 from margincheck.checks.formula.words import CLASSES
@@ -61,7 +61,8 @@ def by_its_symbol(parser: "Parser", symbol: Symbol) -> Term | None:
     """The function that an undeclared symbol stands for, applied to what follows."""
     base, subscript = symbol.base, unbraced(symbol.subscript)
     has_bracket = _bracket_follows(parser)
-    if base in ("1", "1_bb", "I_bb") or (base == "I" and parser.next in (r"\{", "[")):
+    has_an_event = parser.next in (r"\{", "[") or texts(subscript[:1]) in ([r"\{"], ["["])
+    if base in ("1", "1_bb", "I_bb") or (base == "I" and has_an_event):
         return _indicator(parser, subscript, has_bracket=has_bracket)
     if base in _ORDERS and has_bracket and not subscript:
         return terms.called(_ORDERS[base], only(arguments(parser, base), base))
@@ -99,7 +100,7 @@ def applied(parser: "Parser", written: str, subscript: list[Token] | None = None
 
 def _without_its_power(parser: "Parser", name: str, subscript: list[Token]) -> Term:
     if name == "P":
-        condition = terms.logic("and", [_event(x) for x in arguments(parser, name)])
+        condition = terms.logic("and", arguments(parser, name))
         terms.require_conditions(condition)
         return _chance(parser, name, subscript, condition)
     if name == "E":
@@ -171,7 +172,7 @@ def _bracket_follows(parser: "Parser") -> bool:
 def arguments(parser: "Parser", name: str, *, may_have_dots: bool = False) -> list[Term]:
     if not _bracket_follows(parser):
         raise InvalidInput(f"{name} is a function; put its argument in brackets right after it")
-    found = factors.group(parser)
+    found = factors.group(parser, ";") if name == "P" else factors.group(parser)
     if dots.DOTS in found and not may_have_dots:
         raise InvalidInput(f"dots are not read in the arguments of {name}")
     return found
@@ -226,7 +227,11 @@ def _mean(parser: "Parser", apply: Callable[[Term], Term]) -> Term:
     if not _bracket_follows(parser):
         found = parser.factors(lambda: _starts_a_chance(parser))
         argument = parser.multiplied(found)
-        return replace(apply(argument), reach=argument.reach)
+        mean, reach = apply(argument), argument.reach
+        if found[1:] and not parser.vocabulary.randoms_in(found[-1][2]):
+            shorter = f"{apply(parser.multiplied(found[:-1])).text}*…"
+            reach = Reach("E", argument.text, "", reach.indices if reach else {}, shorter)
+        return replace(mean, reach=reach or Reach("E", argument.text, "", {}))
     is_square, found_mean = parser.next == "[", _in_brackets(parser, apply)
     if not is_square and factors.starts_here(parser) and not _starts_a_chance(parser):
         start, more = parser.at, parser.product()
@@ -241,10 +246,6 @@ def _starts_a_chance(parser: "Parser") -> bool:
     symbol = symbol_at(parser.row, parser.at)
     name = symbol.base if symbol else parser.next[1:]
     return _OTHER_NAMES.get(name, name) in ("E", "P", "Var") and name not in parser.vocabulary.names
-
-
-def _event(condition: Term) -> Term:
-    return condition.bracketed or condition
 
 
 def _chance(parser: "Parser", word: str, subscript: list[Token], body: Term) -> Term:

@@ -43,6 +43,8 @@ class Header:
 def header_of(parser: "Parser", below: list[Token], above: list[Token] | None) -> Header:
     if below[0].text == r"\substack":
         below = unbraced(below[1:])
+    if above is None and (listed := _with_dots(parser, below)):
+        return listed
     pieces = [each for each in split(below, ",", ":", ";", "\\\\") if each]
     # The commas in "i, j = 1" and "1 \le i, j \le n" part names, and not conditions.
     count = 1
@@ -53,7 +55,19 @@ def header_of(parser: "Parser", below: list[Token], above: list[Token] | None) -
     first = below[below.index(pieces[0][0]) : below.index(pieces[count - 1][-1]) + 1]
     header = _first_condition(parser, first, above)
     header.tests += pieces[count:]
+    if above and any("=" in texts(each) for each in header.tests):
+        raise InvalidInput("write two indices with one range as _{i,j=1}^n")
     return header
+
+
+def _with_dots(parser: "Parser", row: list[Token]) -> Header | None:
+    """Reads i = 1, \\dots, n."""
+    left, *rights = split(row, "=")
+    if len(rights) != 1 or len(split(rights[0], r"\dots")) != 2 or not _listed_names(parser, left):
+        return None
+    return Header(
+        _listed_names(parser, left), sets.with_dots(parser.whole(rights[0], parser.listed))
+    )
 
 
 def _goes_on(parser: "Parser", before: list[list[Token]], piece: list[Token]) -> bool:
@@ -94,8 +108,9 @@ def _first_condition(parser: "Parser", row: list[Token], above: list[Token] | No
         return Header(listed[0], parser.whole(sides[1], lambda: sets.set_here(parser)))
     if len(signs) > 1 and set(signs) <= _UPWARDS.keys() and all(listed[1:-1]):
         header = Header([name for each in listed[1:-1] for name in each])
-        header.lower = parser.value_of(sides[0]), _UPWARDS[signs[0]]
-        header.upper = _UPWARDS[signs[-1]], parser.value_of(sides[-1])
+        low, high = parser.value_of(sides[0]), parser.value_of(sides[-1])
+        header.lower = low, _UPWARDS[signs[0]]
+        header.upper = None if high.text == "oo" else (_UPWARDS[signs[-1]], high)
         if len(signs) > 2:
             header.tests.append(row[len(sides[0]) + 1 : -len(sides[-1]) - 1])
         return header
@@ -170,11 +185,7 @@ def values_of(parser: "Parser", word: str, header: Header, index: Index, uses: U
     if not (is_counted or header.lower or header.upper):
         raise InvalidInput(rf"say which values {index.name} takes, with \in")
     if not is_counted:
-        upper_names = header.upper[1].names if header.upper else ()
-        is_whole = index.name in _COUNTERS or any(map(parser.vocabulary.is_natural, upper_names))
-        which = "whole" if is_whole else "real"
-        if is_whole or (header.upper and word in ("max", "min")):
-            parser.guesses.append(f"{index.name} runs over {which} numbers.")
+        is_whole = _is_whole(parser, word, header, index.name)
         if not (is_whole and header.lower and header.upper):
             return _between_bounds(header, "integer" if is_whole else "real")
     first = _moved(header.lower[0], "+", header.lower[1]) if header.lower else None
@@ -183,10 +194,23 @@ def values_of(parser: "Parser", word: str, header: Header, index: Index, uses: U
         return sets.from_to(first, last)
     lengths = uses.lengths
     is_settled = lengths and all(are_equal((lengths[0],), (each,)) for each in lengths)
-    if not is_settled or uses.is_shifted:
+    if not is_settled or uses.is_shifted or (first and first.is_numeral and not last):
         raise InvalidInput(f"no array shows which values {index.name} takes; give both ends")
     length = Term(text(lengths[0]), Binding.SUM)
     return sets.from_to(first or terms.numeral(1), last or length)
+
+
+def _is_whole(parser: "Parser", word: str, header: Header, name: str) -> bool:
+    """Whether an index that has only bounds runs over whole numbers. That is often a guess."""
+    vocabulary = parser.vocabulary
+    if vocabulary.is_natural(name):
+        return True
+    upper_names = header.upper[1].names if header.upper else ()
+    is_whole = name in _COUNTERS or any(map(vocabulary.is_natural, upper_names))
+    starts_at_zero = header.lower and header.lower[0].text in ("0", "-oo")
+    if is_whole or not starts_at_zero or (header.upper and word in ("max", "min")):
+        parser.guesses.append(f"{name} runs over {'whole' if is_whole else 'real'} numbers.")
+    return is_whole
 
 
 def _between_bounds(header: Header, kind: str) -> Values:
@@ -195,6 +219,8 @@ def _between_bounds(header: Header, kind: str) -> Values:
         return Values("positive")
     if not header.upper and kind == "integer" and lower in (("0", "<"), ("1", "<=")):
         return Values("natural")
+    if lower == ("-oo", "<"):
+        return Values(kind, upper=header.upper)
     if kind == "integer" and not header.lower:
         raise InvalidInput(f"give the least value of {header.names[0]}")
     return Values(kind, lower=header.lower, upper=header.upper)

@@ -1,6 +1,7 @@
 """Removes what only lays a formula out: its delimiters, alignment, notes and final full stop."""
 
 import re
+from collections.abc import Iterator
 
 from margincheck.checks.formula.tex.cursor import Cursor, outermost, texts
 from margincheck.checks.formula.tex.tokens import Token, argument_end, tokens
@@ -27,8 +28,10 @@ _POINTER = re.compile(
 
 def bare(tex: str) -> list[Token]:
     """The tokens that have a meaning."""
-    cursor = Cursor(tex, [_as_a_sign(x) for x in tokens(tex) if not _ALIGNED.fullmatch(x.text)])
-    row = _without_notes(cursor)
+    opened = (each for token in tokens(tex) for each in _opened(token))
+    row = _without_notes(
+        Cursor(tex, [_as_a_sign(x) for x in opened if not _ALIGNED.fullmatch(x.text)])
+    )
     while row:
         if row[-1].text in (".", ",", ";", *_SPACES):
             row.pop()
@@ -39,6 +42,21 @@ def bare(tex: str) -> list[Token]:
         else:
             break
     return _subscripts_first(_without_alignment(row))
+
+
+def _opened(token: Token) -> Iterator[Token]:
+    """Takes apart words that have a formula in them, as in \\text{if $x > 0$}."""
+    words = token.words or ""
+    if "$" not in words or words.count("$") % 2:
+        yield token
+        return
+    start = token.end - 1 - len(words)
+    for place, piece in enumerate(words.split("$")):
+        if place % 2:
+            yield from (x._replace(start=x.start + start, end=x.end + start) for x in tokens(piece))
+        elif piece.strip():
+            yield Token(f"\\text{{ {piece}}}", start, start + len(piece))
+        start += len(piece) + 1
 
 
 def _as_a_sign(token: Token) -> Token:
@@ -55,14 +73,17 @@ def _without_notes(cursor: Cursor) -> list[Token]:
             if cursor.accept("_" if token.text == r"\underbrace" else "^"):
                 cursor.argument()
             # The brace shows a group, which is the same as no brackets only if it is a whole term.
-            braced = [token._replace(text="{"), *content, content[-1]._replace(text="}")]
-            cursor.row[cursor.at : cursor.at] = braced
+            cursor.row[cursor.at : cursor.at] = _braced(content)
         elif token.text in (r"\overset", r"\stackrel", r"\underset"):
             note, sign = cursor.argument(), cursor.argument()
+            if token.text == r"\underset" and sign[0].text not in RELATIONS:
+                lowered = [token._replace(text="_"), *_braced(note)]
+                cursor.row[cursor.at : cursor.at] = sign + lowered
+                continue
             if len(sign) > 1 or sign[0].text not in RELATIONS or not _only_points(note, sign[0]):
                 raise cursor.refusal("this note may change the meaning of the sign under it", token)
             kept += sign
-        elif token.text in (r"\tag", r"\color"):
+        elif token.text in (r"\tag", r"\color", r"\textcolor"):
             cursor.accept("*")
             cursor.argument()
         elif token.text == "{" and cursor.next == "}" and cursor.peek(1).text not in ("^", "_"):
@@ -70,6 +91,10 @@ def _without_notes(cursor: Cursor) -> list[Token]:
         else:
             kept.append(token)
     return kept
+
+
+def _braced(row: list[Token]) -> list[Token]:
+    return [row[0]._replace(text="{"), *row, row[-1]._replace(text="}")]
 
 
 def _only_points(note: list[Token], sign: Token) -> bool:
@@ -100,6 +125,8 @@ def _without_alignment(row: list[Token]) -> list[Token]:
 
 def _goes_on(before: str, spaces: list[str], rest: list[Token]) -> bool:
     joining = {*RELATIONS, *CONNECTIVES}
+    if rest and before == rest[0].text == "-":
+        return False  # Some authors repeat a sign after a line break, and mean it once.
     if not rest or before in (*joining, *_OPERATORS, ",", ":") or rest[0].text in joining:
         return True
     if rest[0].text != "-":

@@ -16,7 +16,8 @@ _UPRIGHT |= {r"\rm", r"\sf", r"\it"}
 _SWITCHES = {r"\rm", r"\sf", r"\it", r"\bf", r"\cal"}  # each holds until its group ends
 _WORD = re.compile(r"[^\W\d]\w*")
 _IN_A_SUBSCRIPT = {r"\max": "max", r"\min": "min", r"\infty": "infty", ",": "_", r"\_": "_"}
-_RAISED_MARKS = {"*": "star", r"\star": "star", r"\prime": "prime"}
+_RAISED_MARKS = {"*": "star", r"\star": "star", r"\prime": "prime", "'": "prime"}
+_PROSE = {"if", "else", "otherwise", "then", "for", "where", "when", "with", "since", "by", "as"}
 _NO_NAMES = {f"{letter}_bb" for letter in "RNZQCEPI"}
 
 
@@ -101,8 +102,10 @@ def _without_scripts(row: list[Token], at: int, depth: int) -> Symbol | None:
     if token.is_letter or token.text in GREEK:
         return Symbol(token.text.lstrip("\\"), at + 1)
     if token.words is not None:
-        word = token.words.strip().replace(r"\_", "_")
-        return Symbol(word, at + 1, is_upright=True) if _WORD.fullmatch(word) else None
+        # A word with a space beside it is prose.
+        word = token.words.replace(r"\_", "_")
+        is_a_name = _WORD.fullmatch(word) and word not in _PROSE
+        return Symbol(word, at + 1, is_upright=True) if is_a_name else None
     if token.text == "{":
         inner = symbol_at(row, at + 1, depth + 1)
         if inner and inner.end < len(row) and row[inner.end].text == "}":
@@ -122,19 +125,21 @@ def _without_scripts(row: list[Token], at: int, depth: int) -> Symbol | None:
 
 def _word_after(row: list[Token], at: int) -> Symbol | None:
     """The word in a font, as in \\mathrm{rank} and {\\rm rank}, or the digit in \\mathbb{1}."""
-    font, is_braced = row[at].text, at + 1 < len(row) and row[at + 1].text == "{"
-    first = end = at + 1 + is_braced
+    font, first = row[at].text, at + 1
+    while first < len(row) and row[first].text == "{":
+        first += 1
+    end, braces = first, first - at - 1
     while end < len(row) and (row[end].text.isalnum() or row[end].text == r"\_"):
         end += 1
-        if not is_braced and font not in _SWITCHES:
+        if not braces and font not in _SWITCHES:
             break
     word = "".join(each.text for each in row[first:end]).replace(r"\_", "_")
-    if is_braced and (end == len(row) or row[end].text != "}"):
+    if [each.text for each in row[end : end + braces]] != ["}"] * braces:
         return None
     if word in ("0", "1") and font in (r"\mathbb", r"\mathbf", r"\bf", r"\vec"):
-        return Symbol(word, end + is_braced)
+        return Symbol(word, end + braces)
     # A bold word may be a product of matrices, so only a few are taken as one name.
     is_one_name = font in _UPRIGHT or word in ("Var", "Pr", "tr", "Tr", "diag", "rank", "KL")
     if len(word) > 1 and is_one_name and _WORD.fullmatch(word):
-        return Symbol(word, end + is_braced, is_upright=True)
+        return Symbol(word, end + braces, is_upright=True)
     return None

@@ -133,7 +133,8 @@ class Parser(Cursor):
             while self.accept(sign.text):
                 operands.append(self.sum())
             terms.require_numbers(sign.text, *operands)
-            if self.next in _LATTICE or any(x.binding == Binding.SUM for x in operands):
+            has_a_sum = any(each.binding == Binding.SUM for each in operands)
+            if self.next in _LATTICE or has_a_sum or any(each.reach for each in operands[:-1]):
                 raise InvalidInput(f"it is not plain how far {sign.text} reaches; add brackets")
             return terms.called(_LATTICE[sign.text][0], *operands)
 
@@ -207,7 +208,8 @@ class Parser(Cursor):
         while self.next in (*_TIMES, r"\dots") or factors.starts_here(self):
             start, token = self.at, self.peek()
             sign = self.take().text if token.text in _TIMES else ""
-            if ends_here():
+            is_in_a_denominator = found[-1][1] == "/" and not sign
+            if not is_in_a_denominator and ends_here():
                 self.at = start
                 break
             if self.accept(r"\dots"):

@@ -123,7 +123,11 @@ def _listed(parser: "Parser") -> Values:
         if texts(parser.row[parser.at + 1 :][: len(signs) + 2]) == [*signs, r"\}", "^"]:
             parser.at += len(signs) + 3
             return _arrays(parser, "signs", [parser.value_of(parser.argument())])
-    members = factors.group(parser)
+    return with_dots(factors.group(parser))
+
+
+def with_dots(members: list[Term]) -> Values:
+    """The whole numbers that a list such as 1, 2, …, n stands for."""
     if len(members) < 3 or members[-2] is not dots.DOTS or members.count(dots.DOTS) > 1:
         raise InvalidInput(_NOT_READ)
     first, *others = (each.text for each in members[:-2])

@@ -16,7 +16,7 @@ from margincheck.checks.formula.scope import (
     Terms,
     unknown,
 )
-from margincheck.checks.formula.tex import functions, prelude_words, terms
+from margincheck.checks.formula.tex import factors, functions, prelude_words, terms
 from margincheck.checks.formula.tex.cursor import outermost, split, texts, unbraced
 from margincheck.checks.formula.tex.errors import UnknownName, either
 from margincheck.checks.formula.tex.names import Symbol, symbol_at, with_scripts
@@ -149,14 +149,27 @@ def _check_what_follows(parser: "Parser", term: Term) -> None:
     lone = symbol_at(parser.row, parser.at + 1)
     end = lone.end if lone else parser.at + 1 + parser.peek(1).is_number
     is_lone = texts(parser.row[end : end + 1]) in ([")"], ["]"])
+    is_lone = is_lone and texts(parser.row[end + 1 : end + 2]) != ["_"]
     if parser.next == "[" and term.shape and (is_lone or term.is_vector or "," in texts(inside)):
         raise parser.refusal(f"write an entry as {term.text}_i, or a product with round brackets")
-    if is_lone:
+    if is_lone and term.is_vector:
         inner = parser.typed(parser.row[parser.at + 1 : end])
-        if term.is_vector:
-            advice = r"write a subscript or a \cdot"
-            raise either(f"{term.text}[{inner}]", f"{term.text}*{inner}", advice)
-        parser.guesses.append(f"{term.text}({inner}) is a product, and {term.text} is no function.")
+        raise either(f"{term.text}[{inner}]", f"{term.text}*{inner}", r"write _i or \cdot")
+    if is_lone or term.is_number:
+        note_a_possible_call(parser, term)
+
+
+def note_a_possible_call(parser: "Parser", term: Term) -> None:
+    """A product needs no brackets in c(n) or T(n/2), so their author may have meant a call."""
+    if parser.next != "(":
+        return
+    inside = list(outermost(parser.row, parser.at + 1))
+    after = next((at for at in outermost(parser.row, parser.at) if at > parser.at), len(parser.row))
+    has_a_sum = any(parser.row[at].text in ("+", "-") for at in inside[1:])
+    has_a_script = texts(parser.row[after : after + 1]) in (["^"], ["_"], ["!"])
+    if not has_a_sum and not (has_a_script and inside[1:]):
+        bracket = parser.typed(parser.row[parser.at : after])
+        parser.guesses.append(f"{term.text}{bracket} is a product, and not a call.")
 
 
 def _term_of(parser: "Parser", name: str, sequence: Terms, places: list[Term]) -> Term:
@@ -287,6 +300,14 @@ def _undeclared(parser: "Parser", symbol: Symbol) -> Term:
 
 
 def _identity(parser: "Parser", subscript: list[Token]) -> Term:
+    if not subscript and parser.next == "(":
+        start, (inner, *others) = parser.at, factors.group(parser)
+        if inner.is_condition and not others:
+            return terms.chosen(terms.numeral(1), inner, terms.numeral(0))
+        if others or not inner.shape:
+            subscript = parser.row[start + 1 : parser.at - 1]  # the language's I(n)
+        else:
+            parser.at = start
     if not subscript:
         return Term(f"I({OPEN_SIZE.name})", shape=(OPEN_SIZE, OPEN_SIZE), is_symbol=True)
     size, *others = map(parser.value_of, split(subscript, r"\times"))

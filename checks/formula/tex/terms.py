@@ -15,7 +15,7 @@ OPEN_SIZE = Variable("§")
 
 @dataclass(frozen=True)
 class Reach:
-    """A large sign whose body has no bracket to end it."""
+    """A large sign, or an E, whose body has no bracket to end it."""
 
     word: str
     body: str

@@ -120,6 +120,7 @@ _DROPPED = {r"\,", r"\;", r"\:", r"\!", r"\>", r"\/", "~"}
 _DROPPED |= {*_commands("displaystyle textstyle scriptstyle scriptscriptstyle limits nolimits")}
 _DROPPED |= {*_commands("nonumber notag thinspace medspace thickspace negthinspace enspace")}
 _DROPPED |= {*_commands("allowbreak nobreak relax mathstrut strut qedhere xspace ensuremath")}
+_DROPPED |= {*_commands("mathopen mathclose")}
 _SIZES = {r"\left": OPENING, r"\right": CLOSING, r"\middle": MIDDLE}
 _SIZES |= {r"\mleft": OPENING, r"\mright": CLOSING}
 _SIZES |= {
@@ -140,6 +141,7 @@ _TOKEN = re.compile(
     | <= | >= | == | := | =: | (?<=\s)!= | \S""",
     re.VERBOSE | re.DOTALL,
 )
+_ONE_CHARACTER = re.compile(r"\s*\{\w\}")
 _OPEN_BRACE, _BRACES = re.compile(r"\s*\{"), re.compile(r"\\.|[{}]", re.DOTALL)
 
 
@@ -155,7 +157,9 @@ def tokens(tex: str) -> list[Token]:
             side, follows_a_size = _SIZES[typed], True
             continue
         text = _spelling(match)
-        if (typed in _TEXTS or typed in _UNSEEN) and (group := _group_at(tex, at)):
+        if typed == r"\textbf" and _ONE_CHARACTER.match(tex, at):
+            text = r"\mathbf"
+        elif (typed in _TEXTS or typed in _UNSEEN) and (group := _group_at(tex, at)):
             words, at = group
             if typed in _UNSEEN or not words.strip():
                 continue
