@@ -77,10 +77,14 @@ Piece: TypeAlias = Word | Formula | Reference | Citation | Break | Foreign
 
 
 class Problem(NamedTuple):
-    """Bad input, such as a missing file. The rest of the paper is still read."""
+    """Bad input, such as a missing file. The rest of the paper is still read.
+
+    A valid source can have a problem too, such as a proof that names no result. That loses no text.
+    """
 
     message: str
     place: Place
+    loses_text: bool = True
 
     def __str__(self) -> str:
         return f"{self.place}: {self.message}"

@@ -13,6 +13,8 @@ from margincheck.checks.papers.stretches import ASSERTS, LASTING
 
 _OPPOSITES = {"<": r"\ge", r"\le": ">", "=": r"\ne"}
 _OPPOSITES |= {other: sign for sign, other in _OPPOSITES.items()}
+_SUPPOSING = (Role.ASSUME, Role.CONDITION, Role.WHERE, Role.RESTRICTS)
+_KEEPS = (*LASTING, Role.WHERE, Role.EXISTS)  # what these bring in lasts beyond its sentence
 _INTRODUCING = (*LASTING, Role.FOR_ALL, Role.WHERE, Role.EXISTS)
 
 
@@ -108,9 +110,6 @@ class Passage:
         return any(letters & letters_in(str(each)) for each in conditions if each)
 
 
-_KEEPS = (*LASTING, Role.WHERE, Role.EXISTS)
-
-
 def hypotheses_of(supposed: Iterable[Supposed]) -> tuple[Hypothesis, ...]:
     """In the order in which the names depend on each other, and each one once."""
     ordered = sorted(supposed, key=lambda each: not each.comes_first)
@@ -145,17 +144,16 @@ def _are_opposite(old: Hypothesis, new: Hypothesis) -> bool:
 
 def _role_of_a_list_after(sentence: Sentence) -> Role:
     """The items after "Suppose that:" are supposed, and those after "Then:" are asserted."""
-    for phrase in reversed(sentence):
-        if phrase.role is Role.THEN:
-            return ASSERTS
-        if phrase.role in (Role.ASSUME, Role.CONDITION, Role.WHERE):
-            is_open = sentence[-1].role not in (Role.MATH, Role.TRAIT) or "follow" in str(sentence)
-            has_more = any(
-                each.role is Role.HOLDS for each in sentence[sentence.index(phrase) + 2 :]
-            )
-            return (
-                Role.ASSUME
-                if is_open and not (has_more and phrase.role is Role.CONDITION)
-                else ASSERTS
-            )
-    return ASSERTS
+    roles = [each.role for each in sentence]
+    openers = [x for x, role in enumerate(roles) if role in (Role.THEN, *_SUPPOSING)]
+    if not openers or roles[openers[-1]] is Role.THEN:
+        return ASSERTS
+    if roles[openers[-1]] is Role.RESTRICTS and Role.EXISTS in roles and Role.ASSUME not in roles:
+        return ASSERTS
+    rest = sentence[openers[-1] + 1 :]
+    while rest and rest[-1].role in (Role.COMMA, Role.FILLER):
+        rest.pop()
+    if rest and rest[-1].role in (Role.MATH, Role.TRAIT):
+        return ASSERTS  # the supposition is complete without the list
+    is_a_conclusion = rest[1:] and rest[-1].role is Role.HOLDS and rest[-2].role is Role.COMMA
+    return ASSERTS if is_a_conclusion else Role.ASSUME

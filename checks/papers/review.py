@@ -12,8 +12,6 @@ from margincheck.checks.papers.reading import Reading
 
 NOT_READ = "not read"
 _WEAKEST_FIRST = Verdict.CONSISTENT, Verdict.HELD, Verdict.PROVED
-# A valid source can have a proof that names no result. That is the one problem that loses no text.
-_ABOUT_A_STRAY_PROOF = "it is not clear which result this proves"
 
 
 @dataclass(frozen=True)
@@ -147,7 +145,7 @@ class Review:
     @property
     def has_lost_text(self) -> bool:
         """Whether bad input, such as a missing file, kept some of the paper from being seen."""
-        return any(not each.message.startswith(_ABOUT_A_STRAY_PROOF) for each in self.problems)
+        return any(each.loses_text for each in self.problems)
 
     @property
     def steps(self) -> list[Finding]:

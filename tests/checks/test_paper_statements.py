@@ -128,6 +128,24 @@ WHOLLY_READ = {
     r"Suppose that: \begin{itemize}\item $a > 0$; \item $b \ge a$.\end{itemize} Then $b > 0$.": (
         "a: positive; b: real | b >= a | b > 0"
     ),
+    r"For $x > 0$ such that \begin{itemize}\item $x^2 < 1$, \end{itemize} we have $x < 1$.": (
+        "x: positive | x^2 < 1 | x < 1"
+    ),
+    r"Let $x$ be a real number. \begin{enumerate}\item If $x < 0$, then $x^3 < 0$.\end{enumerate}": (
+        "x: real | x < 0 | x^3 < 0"
+    ),
+    r"Let $\eta_t = 1/t$. For all $T \in \N$, $\sum_{t=1}^T \eta_t \le T$.": (
+        "T: natural; eta(t) = 1/t |  | sum(eta(t) for t in 1..T) <= T"
+    ),
+    r"Let $a_1 \ge \dots \ge a_d > 0$ and $a^+ = 2a_1$. Then $a_d < a^+$.": (
+        "d: natural; a: positive[d]; a_plus = 2*a[1]"
+        " | all(a[i] >= a[i + 1] for i in 1..d - 1) | a[d] < a_plus"
+    ),
+    r"Let $X_1, \dots, X_n$ be i.i.d. with mean $\mu$. Then $\E X_1 = \mu$.": (
+        "n: natural; X_law: distribution; X ~ X_law(n); mu: real; X_any ~ X_law"
+        " | E(X_any) == mu | E(X[1]) == mu"
+    ),
+    r"Let $X$ be uniformly distributed on $[-1, 1]$. Then $\E X = 0$.": "X ~ uniform |  | E(X) == 0",
     # Where a paper leaves a choice, the narrowest reading is taken.
     r"For $x \ge -1$ and $n \ge 0$, $(1+x)^n \ge 1 + nx$.": (
         "x: real; n: integer | x >= -1; n >= 0 | (1 + x)^n >= 1 + n*x"

@@ -22,7 +22,6 @@ _REASONS = {
     r"\subset \subseteq \supset \supseteq \cup \cap \bigcup \bigcap \setminus \emptyset \notin": (
         "sets are not in the language"
     ),
-    r"\prec \succ": "a strict order of matrices is not in the language; declare the matrix as pd",
     r"\dots": "the pattern of these dots is not plain; write a sum or a product",
     r"\\ \quad & , ;": "several formulas stand here; give each by itself, or join them with \\land",
     END: "it ends too soon; a bracket may be open, or a side missing",

@@ -96,7 +96,9 @@ def _command(parser: "Parser", command: str) -> Term:
             with parser.in_a_group():
                 pair = parser.listed()
             parser.expect(r"\rangle")
-            if len(pair) != 2 or parser.next == "_":
+            if len(pair) == 2 and parser.accept("_"):
+                return _weighted(pair[0], pair[1], parser.value_of(parser.argument()))
+            if len(pair) != 2:
                 raise InvalidInput(r"write an inner product as \langle u, v \rangle")
             if all(each.is_number for each in pair):
                 raise InvalidInput("an inner product takes two vectors, or two matrices")
@@ -106,6 +108,14 @@ def _command(parser: "Parser", command: str) -> Term:
         inner = parser.expression()
     parser.expect(closer)
     return functions.of_each_entry(name, inner)
+
+
+def _weighted(left: Term, right: Term, weights: Term) -> Term:
+    """uᵀAv, for an inner product or a norm that has the matrix A as its subscript."""
+    if not (left.is_vector and right.is_vector and weights.is_matrix):
+        raise InvalidInput("the subscript of an inner product of two vectors is a matrix")
+    row = terms.transposed(replace(left, is_row=False))
+    return terms.multiplied(terms.multiplied(row, weights), replace(right, is_row=False))
 
 
 def _is_a_differential(row: list[Token]) -> bool:
@@ -273,9 +283,7 @@ def _norm(parser: "Parser", inner: Term) -> Term:
         raise InvalidInput(f"the norm {label} is not known")
     order = parser.value_of(row)
     if order.is_matrix and inner.is_vector:
-        column = replace(inner, is_row=False)
-        form = terms.multiplied(terms.multiplied(terms.transposed(column), order), column)
-        return terms.called("sqrt", form)
+        return terms.called("sqrt", _weighted(inner, inner, order))
     terms.require_numbers("a norm's subscript", order)
     return terms.called("norm", inner, order)
 

@@ -7,7 +7,7 @@ from margincheck.checks.formula.tex.cursor import Cursor, outermost, texts
 from margincheck.checks.formula.tex.tokens import Token, argument_end, tokens
 
 RELATIONS = {"<": "<", ">": ">", r"\le": "<=", r"\ge": ">=", "=": "==", r"\ne": "!="}
-RELATIONS |= {r"\preceq": "<<", r"\succeq": ">>"}
+RELATIONS |= {r"\preceq": "<<", r"\succeq": ">>", r"\prec": "≺", r"\succ": "≻"}
 RELATIONS |= {r"\lesssim": "≲", r"\gtrsim": "≳", r"\asymp": "≍"}
 CONNECTIVES = {r"\land", r"\lor", r"\implies", r"\iff"}
 _OPERATORS = {"+", "-", r"\cdot", r"\times"}

@@ -17,6 +17,7 @@ _SWITCHES = {r"\rm", r"\sf", r"\it", r"\bf", r"\cal"}  # each holds until its gr
 _WORD = re.compile(r"[^\W\d]\w*")
 _IN_A_SUBSCRIPT = {r"\max": "max", r"\min": "min", r"\infty": "infty", ",": "_", r"\_": "_"}
 _RAISED_MARKS = {"*": "star", r"\star": "star", r"\prime": "prime", "'": "prime"}
+_RAISED_MARKS |= {"+": "plus", "-": "minus"}
 _PROSE = {"if", "else", "otherwise", "then", "for", "where", "when", "with", "since", "by", "as"}
 _NO_NAMES = {f"{letter}_bb" for letter in "RNZQCEPI"}
 
@@ -71,7 +72,8 @@ def with_scripts(symbol: Symbol, row: list[Token]) -> Symbol:
             break
         script = row[at + 1 : end]
         signs = [each.text for each in script if each.text not in ("{", "}")]
-        if signs and all(each in _RAISED_MARKS for each in signs):
+        is_a_positive_part = (sign, signs) == ("_", ["+"])
+        if signs and all(each in _RAISED_MARKS for each in signs) and not is_a_positive_part:
             marks = (*symbol.marks, *(_RAISED_MARKS[each] for each in signs))
             symbol = symbol._replace(marks=marks, end=end)
         elif sign == "_" and not symbol.subscript:
@@ -123,8 +125,26 @@ def _without_scripts(row: list[Token], at: int, depth: int) -> Symbol | None:
     return inner._replace(is_upright=True)
 
 
+def _in_double_braces(row: list[Token], at: int) -> Symbol | None:
+    """A macro often leaves a word as \\mathbf{{Pr}}."""
+    end = argument_end(row, at + 1)
+    if (
+        end is None
+        or end < at + 6
+        or row[at + 2].text != "{"
+        or argument_end(row, at + 2) != end - 1
+    ):
+        return None
+    if any(each.text == "{" for each in row[at + 3 : end - 2]):
+        return None
+    found = _word_after([row[at], *row[at + 2 : end - 1]], 0)
+    return found and found._replace(end=end)
+
+
 def _word_after(row: list[Token], at: int) -> Symbol | None:
     """The word in a font, as in \\mathrm{rank} and {\\rm rank}, or the digit in \\mathbb{1}."""
+    if inner := _in_double_braces(row, at):
+        return inner
     font, first = row[at].text, at + 1
     while first < len(row) and row[first].text == "{":
         first += 1

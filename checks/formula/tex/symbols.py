@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from margincheck.checks.formula.tex.parser import Parser
 
 _KEYWORDS = {"and", "or", "not", "if", "else", "for", "in", "implies", "iff"}
+_PLACES = ("i", "j", "k", "m", "n", "r", "s", "t")  # eta(t) = … may be read as \eta_t
 _LETTERS, _IDENTIFIER = re.compile("[A-Za-z]+"), re.compile(r"[A-Za-z]\w*", re.ASCII)
 
 
@@ -107,8 +108,11 @@ def _names_in(row: list[Token]) -> list[str]:
 
 
 def has_entries(parser: "Parser", name: str) -> bool:
-    if isinstance(parser.vocabulary.names[name], Several | Terms):
+    meaning = parser.vocabulary.names[name]
+    if isinstance(meaning, Several | Terms):
         return True
+    if isinstance(meaning, Abbreviation) and meaning.parameters:
+        return len(meaning.parameters) == 1 and meaning.parameters[0] in _PLACES
     return (formula := parser.vocabulary.formula_of(name)) is not None and bool(shape_of(formula))
 
 
@@ -194,6 +198,10 @@ def _entry_of(parser: "Parser", name: str, row: list[Token]) -> Term:
     meaning = parser.vocabulary.names[name]
     if isinstance(meaning, Terms):
         found = _term_of(parser, name, meaning, _places(parser, row, 1))
+    elif isinstance(meaning, Abbreviation) and meaning.parameters:
+        places = _places(parser, row, 1)
+        note_use(parser, places[0], None)
+        found = replace(functions.by_the_language(parser, name, places), is_symbol=True)
     elif isinstance(meaning, Several):
         which, *within = _places(parser, row, 1)
         terms.require_numbers("a subscript", which)
@@ -296,6 +304,8 @@ def _undeclared(parser: "Parser", symbol: Symbol) -> Term:
     message = str(unknown(name, parser.vocabulary.names, is_called=is_called))
     if subscript and base in parser.vocabulary.names:
         message = f"unknown name {name}; {base} is declared, but has no entries"
+    if symbol.marks[-1:] == ("plus",):
+        message += "; this sign is no power, so write a positive part as (x)_+"
     raise UnknownName(message, name, base, parser.typed(subscript), is_called)
 
 

@@ -275,9 +275,24 @@ def compared(sides: Sequence[Term], signs: Sequence[str]) -> Term:
         if sign in ("<", "<=", ">", ">=") and (array := widest([left, right])).shape:
             advice = r"\preceq or \succeq" if array.is_matrix else r"\forall i \in [n]"
             raise InvalidInput(f"{sign} is for numbers, and not {array.described}; write {advice}")
+    if {"≺", "≻"} & set(signs):
+        links = zip(sides, signs, sides[1:], strict=False)
+        return logic("and", [_of_matrices(*link) for link in links])
     rest = (f" {s} {x.inside(Binding.SUM)}" for s, x in zip(signs, sides[1:], strict=True))
     written = sides[0].inside(Binding.SUM) + "".join(rest)
     return made(written, Binding.COMPARISON, *sides, is_condition=True)
+
+
+def _of_matrices(left: Term, sign: str, right: Term) -> Term:
+    """The language has no strict order of matrices, so it is said with a determinant."""
+    if sign not in ("≺", "≻"):
+        return compared([left, right], [sign])
+    larger, smaller = (left, right) if sign == "≻" else (right, left)
+    gap = larger.inside(Binding.SUM)
+    if smaller.text != "0":
+        gap += f" - {smaller.inside(Binding.PRODUCT)}"
+    written = f"{compared([larger, smaller], ['>>']).text} and det({gap} + ({gap}).T) > 0"
+    return made(written, Binding.AND, left, right, is_condition=True)
 
 
 def chosen(then: Term, condition: Term, otherwise: Term) -> Term:

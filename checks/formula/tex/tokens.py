@@ -130,6 +130,8 @@ _SIZES |= {
 }
 _MARKED_BARS = {r"\lvert": OPENING, r"\lVert": OPENING, r"\rvert": CLOSING, r"\rVert": CLOSING}
 _TEXTS = {*_commands("text mbox hbox textrm textnormal textup textit textsf texttt textsc textbf")}
+# Nearly every paper defines these so, and people type them without thinking.
+_BLACKBOARD = {*_commands("R N Z E P")}
 _UNSEEN = {*_commands("label hspace hspace* vspace phantom hphantom vphantom")}
 # The number of arguments that each takes. Without braces, an argument is one digit.
 _ARGUMENTS = {"^": 1, "_": 1, r"\sqrt": 1, r"\frac": 2, r"\binom": 2, r"\mathbb": 1, r"\mathbf": 1}
@@ -168,6 +170,9 @@ def tokens(tex: str) -> list[Token]:
             text, at = typed[0], start + 1
         elif follows_a_size and side and typed in "<>":
             text = r"\langle" if typed == "<" else r"\rangle"
+        if text in _BLACKBOARD:
+            found.append(Token(r"\mathbb", start, start))
+            text = text[1]
         if text == "=" and found and found[-1].text == r"\not":
             text, start = r"\ne", found.pop().start
         if not (follows_a_size and text == "."):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, product
 
 from margincheck.checks.language.typeset.cutting import (
     COMPARISONS,
@@ -23,6 +23,7 @@ from margincheck.checks.language.typeset.cutting import (
 from margincheck.checks.language.typeset.laws import drawn_from
 from margincheck.checks.language.typeset.model import (
     FLIPPED,
+    NUMBER,
     Hypothesis,
     Relation,
     Sort,
@@ -31,6 +32,7 @@ from margincheck.checks.language.typeset.model import (
 )
 from margincheck.checks.language.typeset.sets import mapping, membership, whole_numbers
 from margincheck.checks.language.typeset.subjects import (
+    DOTS,
     compared,
     ends_of,
     is_constant,
@@ -84,6 +86,8 @@ def _hypotheses_in(tex: str) -> list[Hypothesis]:
     if texts[0] in ("=", ":=") and (entries := _vector_with_entries(sides[0], sides[1])):
         rest = tex[signs[1].start :] if signs[1:] else ""
         return [entries, *(hypotheses_in(f"{sides[0]} {rest}") if rest else [])]
+    if any(spelt(each) == DOTS for each in sides):
+        return _in_order(sides, texts) or [Hypothesis(unread=f"${tex}$")]
     found: list[Hypothesis] = []
     links = [Relation(x, sign, y) for (x, y), sign in zip(pairwise(sides), texts, strict=True)]
     if links[1:] and links[0].sign in FLIPPED and subjects_in(sides[1]):
@@ -95,6 +99,28 @@ def _hypotheses_in(tex: str) -> list[Hypothesis]:
         link = _turned(link) if link and is_turned else link
         found += link or [Hypothesis(subjects_in(left), unread=f"${tex}$")]
     return found
+
+
+def _in_order(sides: Sequence[str], signs: Sequence[str]) -> list[Hypothesis] | None:
+    """Reads 0 < a_1 ≤ … ≤ a_n ≤ 1, in which either bound may be missing."""
+    if not set(signs) <= ORDERS or len(set(map(_is_rising, signs))) > 1:
+        return None
+    for first, end in product((0, 1), (len(sides), len(sides) - 1)):
+        several = subjects_in(", ".join(sides[first:end]))
+        if len(several) != 1 or not several[0].length or len(set(signs[first : end - 1])) != 1:
+            continue
+        (subject,) = several
+        index = compared(subject, "<", subject.length or "").under[0].subjects[0]
+        member, following = f"{subject.tex}_{index.tex}", f"{subject.tex}_{{{index.tex}+1}}"
+        places = tuple(whole_numbers((index,), "1", f"{subject.length} - 1"))
+        found = [Hypothesis(several, (NUMBER,))]
+        found.append(Hypothesis(relation=Relation(member, signs[first], following), under=places))
+        if first:
+            found += _turned([compared(subject, FLIPPED[signs[0]], sides[0])])
+        if end < len(sides):
+            found.append(compared(subject, signs[-1], sides[-1]))
+        return found
+    return None
 
 
 def _as_meant(sign: str, written: str) -> str:

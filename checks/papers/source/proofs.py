@@ -131,7 +131,7 @@ class Proofs:
             has_display = any(isinstance(p, Formula) and p.is_displayed for p in proof.pieces)
             if has_display and (is_titled or not (context.follows_aside or proof.is_in_aside)):
                 message = "it is not clear which result this proves, so its lines are not checked"
-                self.problems.append(Problem(message, place))
+                self.problems.append(Problem(message, place, loses_text=False))
             return None
         warnings = ["another proof of this result"] if result in self.of else []
         if proof.group.doubt:
