@@ -131,7 +131,7 @@ WHOLLY_READ = {
     r"For $x > 0$ such that \begin{itemize}\item $x^2 < 1$, \end{itemize} we have $x < 1$.": (
         "x: positive | x^2 < 1 | x < 1"
     ),
-    r"Let $x$ be a real number. \begin{enumerate}\item If $x < 0$, then $x^3 < 0$.\end{enumerate}": (
+    r"Let $x$ be real. \begin{enumerate}\item If $x < 0$, then $x^3 < 0$.\end{enumerate}": (
         "x: real | x < 0 | x^3 < 0"
     ),
     r"Let $\eta_t = 1/t$. For all $T \in \N$, $\sum_{t=1}^T \eta_t \le T$.": (
@@ -145,7 +145,7 @@ WHOLLY_READ = {
         "n: natural; X_law: distribution; X ~ X_law(n); mu: real; X_any ~ X_law"
         " | E(X_any) == mu | E(X[1]) == mu"
     ),
-    r"Let $X$ be uniformly distributed on $[-1, 1]$. Then $\E X = 0$.": "X ~ uniform |  | E(X) == 0",
+    r"Let $X$ be uniform on $[-1, 1]$. Then $\E X = 0$.": "X ~ uniform |  | E(X) == 0",
     # Where a paper leaves a choice, the narrowest reading is taken.
     r"For $x \ge -1$ and $n \ge 0$, $(1+x)^n \ge 1 + nx$.": (
         "x: real; n: integer | x >= -1; n >= 0 | (1 + x)^n >= 1 + n*x"

@@ -125,26 +125,8 @@ def _without_scripts(row: list[Token], at: int, depth: int) -> Symbol | None:
     return inner._replace(is_upright=True)
 
 
-def _in_double_braces(row: list[Token], at: int) -> Symbol | None:
-    """A macro often leaves a word as \\mathbf{{Pr}}."""
-    end = argument_end(row, at + 1)
-    if (
-        end is None
-        or end < at + 6
-        or row[at + 2].text != "{"
-        or argument_end(row, at + 2) != end - 1
-    ):
-        return None
-    if any(each.text == "{" for each in row[at + 3 : end - 2]):
-        return None
-    found = _word_after([row[at], *row[at + 2 : end - 1]], 0)
-    return found and found._replace(end=end)
-
-
 def _word_after(row: list[Token], at: int) -> Symbol | None:
     """The word in a font, as in \\mathrm{rank} and {\\rm rank}, or the digit in \\mathbb{1}."""
-    if inner := _in_double_braces(row, at):
-        return inner
     font, first = row[at].text, at + 1
     while first < len(row) and row[first].text == "{":
         first += 1
