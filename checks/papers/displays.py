@@ -22,6 +22,7 @@ from margincheck.checks.papers.phrases import phrasebook, words_of
 _ROWS = re.compile(r"\\(?:begin|end)\s*\{(?:aligned(?:at)?|split|gathered|multlined)\}(?:\[\w\])?")
 _JOINING = {*RELATIONS, *CONNECTIVES, "+", "-", r"\cdot", r"\times", "/"} - {r"\implies"}
 _SIGNS = {*RELATIONS, *CONNECTIVES}
+_A_NOTE = re.compile(r"\(\s*\\(text|mbox)")
 _MARKS = (".", ",", ";")
 _SPACES = {r"\\", r"\quad", "&"}
 _IN_WORDS = {r"\forall": "for all", r"\exists": "there is"}
@@ -71,6 +72,7 @@ def links_of(math: Math) -> list[Link]:
 def taken_apart(formula: Formula) -> list[Math | Word]:
     """A note beside one row of a chain comes after the whole chain."""
     tex = _ROWS.sub(lambda found: " " * len(found[0]), formula.tex)
+    tex = _without_brackets_round_notes(tex)
     found = _Chains(formula, tex)
     start, before = 0, ""
     for token in _breaks_in(tex):
@@ -188,6 +190,23 @@ class _Chains:
             if number:
                 yield Word(",", place)
             yield Math(clause, self._formula, start + offset)
+
+
+def _without_brackets_round_notes(tex: str) -> str:
+    """Blanks the brackets of a note such as (\\text{by convexity}), so that its words stand free."""
+    if not _A_NOTE.search(tex):
+        return tex
+    found, opened = tokens_of(tex), list[int]()
+    for place, token in enumerate(found):
+        if token.text == "(":
+            opened.append(place)
+        elif token.text == ")" and opened:
+            first = opened.pop()
+            before = found[first - 1].text if first else ""
+            is_apart = not opened and before in _SPACES and _is_prose(found[first + 1])
+            for bracket in (found[first], token) if is_apart else ():
+                tex = tex[: bracket.start].ljust(bracket.end) + tex[bracket.end :]
+    return tex
 
 
 def _breaks_in(tex: str) -> Iterator[Token]:

@@ -73,6 +73,8 @@ a(b+1) + g(b+1) + h(a)^2 ⟶ a*(b + 1) + g(b + 1) + h(a)^2
 AB - B^\top A^T + A^{-1} + A^{-\top} ⟶ A @ B - B.T @ A.T + inv(A) + inv(A).T
 A^{1/2} M^\dagger z ⟶ A^(1/2) @ pinv(M) @ z
 u^\top A v + 2 u^T v + u \cdot v + \langle u, Cv \rangle ⟶ u @ A @ v + 2*u @ v + u @ v + u @ (C @ v)
+n^{(1-\mu)} > 0 ⟶ n^(1 - mu) > 0
+\operatorname{tr} S^{(1)} > 0 ⟶ trace(S[1]) > 0
 A \prec B ⟶ B >> A and det(B - A + (B - A).T) > 0
 \langle u, v \rangle_A = 0 ⟶ u @ A @ v == 0
 \mathbf{{Pr}}[X > 0] \le \E X^2 ⟶ P(X > 0) <= E(X^2)

@@ -285,7 +285,7 @@ def test_each_link_of_a_chain_is_a_line_with_its_own_number(read):
     proof = r"""We have
     \begin{align*}
       (a+b)^2 &= a^2 + 2ab \\
-              &\quad + b^2 && \text{(by expanding)} \\
+              &\quad + b^2 && (\text{by expanding}) \\
               &\overset{(i)}{\ge} 4ab > 0,
     \end{align*}
     which proves the claim."""

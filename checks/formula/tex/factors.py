@@ -12,7 +12,7 @@ from margincheck.checks.formula.tex.errors import either
 from margincheck.checks.formula.tex.layout import CONNECTIVES, RELATIONS
 from margincheck.checks.formula.tex.names import subscript_name, symbol_at
 from margincheck.checks.formula.tex.terms import Term
-from margincheck.checks.formula.tex.tokens import CLOSING, MIDDLE, OPENING, Token
+from margincheck.checks.formula.tex.tokens import CLOSING, GREEK, MIDDLE, OPENING, Token
 from margincheck.checks.formula.tree import shape_of
 from margincheck.theory.errors import InvalidInput
 
@@ -305,8 +305,14 @@ def with_scripts(parser: "Parser", base: Term) -> Term:
     return base
 
 
+def is_a_label(row: list[Token]) -> bool:
+    """Whether a superscript is all in round brackets, as that of x^{(t)} is."""
+    return row[0].text == "(" and len(list(outermost(row))) == 1
+
+
 def exponent_of(parser: "Parser", row: list[Token]) -> Term:
-    if row[0].text == "(" and len(list(outermost(row))) == 1:
+    is_arithmetic = any(x.text in ("/", r"\frac") or x.text in GREEK for x in row[2:-1])
+    if is_a_label(row) and not is_arithmetic:
         raise InvalidInput("a superscript in round brackets is a label, and not a power")
     return parser.value_of(row)
 

@@ -85,12 +85,27 @@ def named(parser: "Parser") -> Term | None:
             whole = None
         elif is_indexed and subscript[0].is_number:
             raise either(whole, f"{base}[{parser.typed(subscript)}]", f"rename {whole}")
+    if whole and not subscript and (label := _raised_place(parser, whole)):
+        parser.guesses.append(f"A superscript of {whole} in round brackets picks one of them.")
+        return _entry_of(parser, whole, label)
     if whole and not functions.passes_over(parser, whole):
         vocabulary.note_spelling(whole, symbol)
         return _declared(parser, whole)
     if base and (is_indexed or texts(subscript) == ["+"]):
         return _entry_of(parser, base, subscript)
     return _undeclared(parser, symbol)
+
+
+def _raised_place(parser: "Parser", name: str) -> list[Token] | None:
+    """Reads the t of x^{(t)}, if x is a sequence, or is several vectors or matrices."""
+    formula, start = parser.vocabulary.formula_of(name), parser.at
+    has_rows = formula is not None and len(shape_of(formula)) == 2 and name[0].islower()
+    if not (has_rows or isinstance(parser.vocabulary.names[name], Several | Terms)):
+        return None
+    if parser.accept("^") and factors.is_a_label(row := parser.argument()) and row[2:]:
+        return row[1:-1]
+    parser.at = start
+    return None
 
 
 def _require_one_digit(parser: "Parser", symbol: Symbol) -> None:
