@@ -159,7 +159,10 @@ class LemmaFile(pytest.File):
             found = {self.path.stem: error}
         for id, each in found.items():
             if isinstance(each, InvalidInput):
-                yield FaultyItem.from_parent(self, name=id, fault=str(each))
+                item = FaultyItem.from_parent(self, name=id, fault=str(each))
+                if isinstance(each, lemma_files.NotRead) and each.is_expected:
+                    item.add_marker(pytest.mark.skip(reason=str(each)))
+                yield item
             else:
                 yield ClaimItem.from_parent(self, name=id, claim=each)
 

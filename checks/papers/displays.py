@@ -193,7 +193,7 @@ class _Chains:
 
 
 def _without_brackets_round_notes(tex: str) -> str:
-    """Blanks the brackets of a note such as (\\text{by convexity}), so that its words stand free."""
+    """Blanks the brackets of a note such as (\\text{by convexity}), to free its words."""
     if not _A_NOTE.search(tex):
         return tex
     found, opened = tokens_of(tex), list[int]()

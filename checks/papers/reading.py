@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from margincheck.checks.papers.document import Place, Theorem
 
+NOT_READ = "not read"
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -23,6 +25,7 @@ class Reading:
     then: str | None = None
     unread: tuple[str, ...] = ()
     conventions: tuple[str, ...] = ()
+    lacks_a_declaration: bool = False  # that is why it was not read, so a user can mend it
 
 
 @dataclass(frozen=True)

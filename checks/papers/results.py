@@ -7,7 +7,7 @@ from itertools import groupby
 
 from margincheck.checks.language.statements import read_statement
 from margincheck.checks.language.typeset.lines import supplied_lines
-from margincheck.checks.language.typeset.model import Binding, Hypothesis, Subject
+from margincheck.checks.language.typeset.model import Binding, Hypothesis, Subject, Undeclared
 from margincheck.checks.papers.assertions import Asserted, Setting
 from margincheck.checks.papers.document import Citation, Paper, Piece, Place, Theorem, Word
 from margincheck.checks.papers.grammar import Assertion, Supposed
@@ -150,9 +150,10 @@ class _Statement:
         except InvalidInput as error:
             if not formulas[1:]:
                 unread = (str(error), *setting.context.unread, *self._unread)
-                return [
-                    Reading(asserted.place, asserted.printed, unread=tuple(dict.fromkeys(unread)))
-                ]
+                found = Reading(
+                    asserted.place, asserted.printed, unread=tuple(dict.fromkeys(unread))
+                )
+                return [replace(found, lacks_a_declaration=isinstance(error, Undeclared))]
         return [part for each in assertions for part in self._parts_under(hypotheses, [each])]
 
     def _read_parts(self, asserted: Asserted, then: str, setting: Setting) -> list[Reading]:
@@ -162,7 +163,7 @@ class _Statement:
             # The words that were left over may say that the names are something else.
             reason = f"it is not said, in words that were read, what {min(guessed)} is"
             if left[_FEW:]:
-                raise InvalidInput(reason)
+                raise Undeclared(reason)
             self._unchecked.append(reason)
         self._guessed |= guessed
         return [found]

@@ -8,9 +8,8 @@ from pathlib import Path
 from margincheck.checks.model import wording
 from margincheck.checks.model.result import Result, ShownCase, Verdict, Witness
 from margincheck.checks.papers.document import Problem, Theorem
-from margincheck.checks.papers.reading import Reading
+from margincheck.checks.papers.reading import NOT_READ, Reading
 
-NOT_READ = "not read"
 _WEAKEST_FIRST = Verdict.CONSISTENT, Verdict.HELD, Verdict.PROVED
 
 

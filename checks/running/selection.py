@@ -17,6 +17,7 @@ from margincheck.checks.model.claim import Statement
 from margincheck.checks.python.creation import claims_of, identity, of_helpers
 from margincheck.checks.running.stopping import no_sudden_exit
 from margincheck.checks.stored import lemma_files
+from margincheck.checks.stored.lemma_files import NotRead
 from margincheck.checks.verdicts.foundations import used_claims
 from margincheck.theory.errors import InvalidInput, for_each
 
@@ -44,17 +45,20 @@ class Reference:
 
 
 def select(
-    targets: Sequence[str], on_passed_over: Callable[[Statement], object] = lambda claim: None
+    targets: Sequence[str],
+    on_passed_over: Callable[[Statement], object] = lambda claim: None,
+    on_not_read: Callable[[NotRead], object] | None = None,
 ) -> list[Reference]:
     """The claims that ids, FILE.py and FILE.py::ID name; the whole catalogue if none is named.
 
-    A whole file brings those of the modules that it imports, if it picks none of them.
+    A whole file brings those of the modules that it imports, if it picks none of them. With
+    `on_not_read`, a paper's result that cannot be read does not keep the others from being chosen.
     """
     chosen: dict[str, Reference] = {}
     load = uuid.uuid4().hex
 
     def add(target: str) -> None:
-        for reference in _named_by(target, load):
+        for reference in _named_by(target, load, on_not_read):
             first = chosen.setdefault(reference.id, reference)
             if first is not reference and identity(first.claim) != identity(reference.claim):
                 raise InvalidInput(f"two claims have the id {reference.id!r}; rename one")
@@ -101,14 +105,22 @@ def select_one(target: str) -> Reference:
     return first
 
 
-def _named_by(target: str, load: str) -> list[Reference]:
+def _named_by(
+    target: str, load: str, on_not_read: Callable[[NotRead], object] | None
+) -> list[Reference]:
     file, _, id = target.partition("::")
     if not file.lower().endswith((".py", ".toml")):
         return [Reference(claims.find(target).id)]
     path = Path(file).absolute()
     if _is_a_lemma_file(path):
         lemmas = _lemmas_of_file(path, load)
-        named = for_each(lambda name: _lemma(name, lemmas), [id] if id else lemmas)
+        names = [id] if id else list(lemmas)
+        unread = {name: x for name in names if isinstance(x := lemmas.get(name), NotRead)}
+        if on_not_read and len(unread) < len(names):
+            names = [name for name in names if name not in unread]
+            for each in unread.values():
+                on_not_read(each)
+        named = for_each(lambda name: _lemma(name, lemmas), names)
         return [Reference(claim.id, path, load=load) for claim in named]
     found = claims_of_file(path)
     return [Reference(claims.find(name, found).id, path) for name in ([id] if id else found)]

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import tomli_w
 
-from margincheck.checks.papers.reading import Reading, ReadResult
+from margincheck.checks.papers.reading import NOT_READ, Reading, ReadResult
 from margincheck.theory.errors import InvalidInput
 
 _HEADING = """\
 # Each table checks a result as it stands in the paper, and takes from there whatever it does not
 # give itself. Run `margincheck verify` on this file, or name it lemmas*.toml for pytest.
-# `verify` refuses the whole file while a result is not read: complete that table, or delete it.
+# A result that is not read fails the gate, unless its table expects that.
 """
 _HINTS = (
     "To complete it, declare what the paper leaves open, or give the premises or the conclusion:",
@@ -47,7 +47,11 @@ def as_text(results: Sequence[ReadResult], paper: Path, draft: Path) -> str:
         elif theorem.id != theorem.label:
             notes.append("Give it a label of its own, or a new result before it takes this name.")
         comments = "".join(f"# {_printable(note)}\n" for note in notes)
-        tables.append(tomli_w.dumps({name: {"tex": f"{file}#{theorem.id}"}}) + comments)
+        table = {"tex": f"{file}#{theorem.id}"}
+        unread = [part for part in result.parts if part.then is None]
+        if unread and not any(part.lacks_a_declaration for part in unread):
+            table["expected"] = NOT_READ
+        tables.append(tomli_w.dumps({name: table}) + comments)
     return "\n".join(tables)
 
 

@@ -24,6 +24,14 @@ _LISTS = ("let", "if", "rests_on", "steps", "using", "unread")
 _KEYS = (*_TEXTS, *_LISTS, "constants", "part")
 
 
+class NotRead(InvalidInput):
+    """A table points to a result that cannot be read. It may say that this `is_expected`."""
+
+    def __init__(self, message: str, is_expected: bool = False) -> None:
+        super().__init__(message)
+        self.is_expected = is_expected
+
+
 def read(path: Path) -> dict[str, Statement]:
     """The claims by id. A file with faulty ones is refused, and all of those are named."""
     found = read_each(path)
@@ -42,10 +50,14 @@ def read_each(path: Path) -> dict[str, Statement | InvalidInput]:
         if uses[id] > 1 and keys and "id" not in table:
             id = ".".join(keys)
         try:
-            for made in _claims(id, table, papers):
-                if made.id in found:
-                    raise InvalidInput(f"two claims have the id {made.id!r}; rename one")
-                found[made.id] = made
+            made = _claims(id, table, papers)
+            for number, each in enumerate(made, 1):
+                own = f"{id}-{number}" if made[1:] else id
+                if own in found:
+                    raise InvalidInput(f"two claims have the id {own!r}; rename one")
+                if isinstance(each, NotRead):
+                    each = NotRead(f"{path.name}, {own}: {each}", each.is_expected)
+                found[own] = each
         except InvalidInput as error:
             lines = (f"{path.name}, {id}: {line}" for line in str(error).split("\n"))
             found[id] = InvalidInput("\n".join(lines))
@@ -125,13 +137,16 @@ def _papers_beside(path: Path) -> "Papers":
     return Papers(path.parent)
 
 
-def _claims(name: str, table: Mapping[str, Any], papers: Callable[[], "Papers"]) -> list[Claim]:
+def _claims(
+    name: str, table: Mapping[str, Any], papers: Callable[[], "Papers"]
+) -> list[Claim | NotRead]:
     """A table is one claim, unless it points to a result with several parts."""
     fields = _fields(name, table)
     typed = take_statement(fields)
     with unregistered():
         if "tex" in fields:
-            return [conjecture(**each) for each in papers().arguments(typed | fields)]
+            parts = papers().arguments(typed | fields)
+            return [each if isinstance(each, NotRead) else conjecture(**each) for each in parts]
         return [conjecture(**typed, **fields)]
 
 

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from margincheck.checks.papers.document import Paper, Place, Theorem
-from margincheck.checks.papers.reading import Reading, ReadResult, Supplied
+from margincheck.checks.papers.reading import NOT_READ, Reading, ReadResult, Supplied
 from margincheck.checks.papers.results import read_result
 from margincheck.checks.papers.source.paper import read_paper
-from margincheck.theory.errors import InvalidInput, raise_all
+from margincheck.checks.stored.lemma_files import NotRead
+from margincheck.theory.errors import InvalidInput
 
 _REMEDY = 'give what is missing, as in let = ["x: real"], or the conclusion as then = "..."'
 
@@ -23,8 +24,8 @@ class Papers:
         self._folder = folder
         self._papers: dict[str, Paper | InvalidInput] = {}
 
-    def arguments(self, table: Mapping[str, Any]) -> list[dict[str, Any]]:
-        """The arguments of `conjecture` for each part that a table takes from its result.
+    def arguments(self, table: Mapping[str, Any]) -> list[dict[str, Any] | NotRead]:
+        """For each part that a table takes, the arguments of `conjecture`, or why there are none.
 
         `table` has its own arguments, besides `tex` and perhaps `part`.
         """
@@ -32,17 +33,27 @@ class Papers:
         file, id = self._split(table["tex"])
         paper = self._paper(file)
         theorem = _theorem(paper, file, id)
-        parts = _chosen(read_result(theorem, paper, _supplied(table)), table.get("part"), file)
-        found = []
+        result = read_result(theorem, paper, _supplied(table))
+        parts = _chosen(result, table.get("part"))
+        is_expected = own.get("expected") == NOT_READ
+        if is_expected:
+            del own["expected"]
+        # A table that has been given something is meant to be read.
+        is_expected &= not {"let", "given", "then", "part"} & own.keys()
+        found: list[dict[str, Any] | NotRead] = []
         for number, reading in parts.items():
-            place = _shown(file, reading.place)
+            if reading.then is None:
+                place = number if result.parts[1:] else None
+                found.append(NotRead(_why_not(file, reading, place), is_expected))
+                continue
+            origin = _shown(file, reading.place)
             from_the_paper = {
                 "id": f"{own['id']}-{number}" if len(parts) > 1 else own["id"],
                 "let": _without_constants(reading.let, table.get("constants", {})),
                 "given": reading.given,
                 "then": reading.then,
                 "unread": [*reading.unread, *own.get("unread", ())],
-                "origin": f"{own['origin']}, {place}" if "origin" in own else place,
+                "origin": f"{own['origin']}, {origin}" if "origin" in own else origin,
             }
             found.append({"title": theorem.title} | own | from_the_paper)
         return found
@@ -94,29 +105,22 @@ def _supplied(table: Mapping[str, Any]) -> Supplied:
     return Supplied((*values, *table.get("let", ())), given, table.get("then"))
 
 
-def _chosen(result: ReadResult, number: int | None, file: str) -> dict[int, Reading]:
-    """All the parts by their numbers, or only the one with this number. Each must be read."""
+def _chosen(result: ReadResult, number: int | None) -> dict[int, Reading]:
+    """All the parts by their numbers, or only the one with this number."""
     parts = dict(enumerate(result.parts, 1))
     if number is not None:
         if number not in parts:
             raise InvalidInput(f"there is no part {number}; the result has {len(parts)}")
         parts = {number: parts[number]}
-    raise_all(
-        _not_read(file, reading, place if len(result.parts) > 1 else None)
-        for place, reading in parts.items()
-        if reading.then is None
-    )
     return parts
 
 
-def _not_read(file: str, reading: Reading, number: int | None) -> InvalidInput:
+def _why_not(file: str, reading: Reading, number: int | None) -> str:
     subject, remedy = "it", _REMEDY
     if number is not None:
         subject, remedy = f"part {number}", f"{_REMEDY}, or pick another with part = N"
     reasons = " ".join("; ".join(reading.unread).split())
-    return InvalidInput(
-        f"{_shown(file, reading.place)}: {subject} was not read: {reasons}; {remedy}"
-    )
+    return f"{_shown(file, reading.place)}: {subject} was not read: {reasons}; {remedy}"
 
 
 def _without_constants(let: Sequence[str], constants: Container[str]) -> list[str]:

@@ -4,8 +4,9 @@ import sys
 from argparse import Namespace
 
 from margincheck.checks.model.result import Verdict
+from margincheck.checks.papers.reading import NOT_READ
 from margincheck.checks.papers.results import read_results
-from margincheck.checks.papers.review import NOT_READ, Finding, Review
+from margincheck.checks.papers.review import Finding, Review
 from margincheck.checks.papers.source.paper import read_paper
 from margincheck.checks.running.refereeing import Refereeing
 from margincheck.checks.running.runner import Settings

@@ -15,6 +15,7 @@ from margincheck.checks.running.processes import OBJECTS_BETWEEN_COLLECTIONS
 from margincheck.checks.running.selection import in_groups, select
 from margincheck.checks.running.stopping import time_limit, was_interrupted
 from margincheck.checks.running.workers import workers
+from margincheck.checks.stored.lemma_files import NotRead
 from margincheck.cli.status import Exit, print_json
 from margincheck.cli.text import terminal, verdicts
 
@@ -25,8 +26,10 @@ _LOADING_SECONDS = 15
 def run(options: Namespace) -> Exit:
     # Loading the claims makes many objects, and hardly any garbage.
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    not_read: list[NotRead] = []
     with time_limit(options.seconds and options.seconds + _LOADING_SECONDS, "loading the claims"):
-        references = select(options.targets, _warn_of_passed_over)
+        references = select(options.targets, _warn_of_passed_over, not_read.append)
+    terminal.warn(*map(str, not_read))
     references = in_groups(references, options.group)
     settings = runner.Settings(
         options.profile,
@@ -65,16 +68,21 @@ def run(options: Namespace) -> Exit:
         sys.stderr.write(crash)
     if options.json:
         found = list(map(wording.as_json, results))
-        about = {"profile": settings.profile, "seed": settings.seed}
+        about: dict[str, object] = {"profile": settings.profile, "seed": settings.seed}
+        about["not_read"] = list(map(str, not_read))
         print_json("verify", **about, false_alarm=wording.false_alarm(results), claims=found)
     else:
         is_of_paper = set(options.group) <= set(OF_THE_PAPER)
         is_brief = is_of_paper and not (options.targets or options.verbose)
         verdicts.show(results, settings, is_brief=is_brief)
+        if unexpected := sum(not each.is_expected for each in not_read):
+            terminal.say(f"Not read, and so not checked: {unexpected}", style="bold red")
     if options.report:
         pages.save(document.of(references, results, probes, settings), options.report)
         terminal.say(f"The report is {options.report / 'report.html'}", to_stderr=True)
-    return exit_status(results)
+    status = exit_status(results)
+    is_whole = all(each.is_expected for each in not_read)
+    return Exit.INCONCLUSIVE if status is Exit.AS_EXPECTED and not is_whole else status
 
 
 def _warn_of_passed_over(claim: Statement) -> None:

@@ -8,7 +8,8 @@ from markupsafe import Markup
 
 from margincheck.checks.model import typeset
 from margincheck.checks.model.result import Verdict
-from margincheck.checks.papers.review import NOT_READ, summary
+from margincheck.checks.papers.reading import NOT_READ
+from margincheck.checks.papers.review import summary
 from margincheck.cli.text import terminal
 
 _TONES = {Verdict.REFUTED: "bad", Verdict.INCONCLUSIVE: "open", NOT_READ: "unread"}

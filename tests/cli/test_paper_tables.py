@@ -88,7 +88,6 @@ def test_each_part_is_a_claim_and_the_paper_is_read_once(tables, monkeypatch):
         ('tex = "\\u0000#a"', "give a file and a label"),
         ('tex = "paper.tex#lem:part"', "did you mean lem:parts"),
         ('tex = "paper.tex#twice"', "paper.tex:17 and paper.tex:18 share the label"),
-        ('tex = "paper.tex#lem:words"', "was not read"),
         ('tex = "paper.tex#lem:parts"\npart = 3', "no part 3"),
         ('tex = "paper.tex#lem:parts"\npart = true', "whole number"),
         ('tex = "paper.tex#lem:a#1"\nlet = "x: nonsense"', "nonsense"),
@@ -100,6 +99,34 @@ def test_a_faulty_table_is_named_and_spoils_no_other(tables, run, table, words):
     tables(f"{SOUND}[faulty]\n{table}\n")
     assert run("verify", "lemmas.toml").refuses("lemmas.toml, faulty", words)
     assert run("show", "lemmas.toml::a").status == 0
+
+
+@pytest.mark.parametrize(
+    ("keys", "status", "outcome"),
+    [
+        ("", 3, "1 failed, 1 passed"),
+        ('expected = "not read"', 0, "1 passed, 1 skipped"),
+        ('expected = "not read"\nlet = "x: real"', 3, "1 failed, 1 passed"),
+    ],
+)
+def test_a_result_that_is_not_read_fails_a_gate_unless_expected(tables, run, keys, status, outcome):
+    tables(f'{SOUND}[words]\ntex = "paper.tex#lem:words"\n{keys}\n')
+    ran = run("verify", "lemmas.toml", "--jobs", 1, "--json")
+    assert (ran.status, len(ran.json["claims"])) == (status, 1)
+    assert "words: paper.tex:15: it was not read" in ran.json["not_read"][0]
+    done = subprocess.run([sys.executable, "-m", "pytest", "-q"], capture_output=True, text=True)
+    assert outcome in done.stdout
+
+
+def test_a_draft_needs_a_missing_declaration_once(run, saved, folder):
+    paper = r"\begin{lemma}\label{a} $\gamma + 1/\gamma \ge 2$. \end{lemma}"
+    run("referee", saved(paper, "paper.tex"), "--draft", "d.toml", "--jobs", 1)
+    assert run("verify", "d.toml").refuses("gamma is not declared")
+    with (folder / "d.toml").open("a") as draft:
+        draft.write('let = ["gamma: positive"]\n')
+    assert run("verify", "d.toml", "--jobs", 1).status == 0
+    saved(paper.replace("1/", "1/2 \\cdot 1/"), "paper.tex")
+    assert run("verify", "d.toml", "--jobs", 1).status == 1
 
 
 def test_only_a_table_with_tex_loads_the_reader_of_papers(saved):
@@ -118,7 +145,8 @@ def test_a_draft_points_into_the_paper_from_wherever_it_is_put(run, saved, folde
     draft = folder / "link" / "new" / "d.toml"
     found = tomllib.loads(draft.read_text())
     assert "7 results" in ran.out
-    assert (len(found), {key for table in found.values() for key in table}) == (7, {"tex"})
+    assert len(found) == 7
+    assert [name for name, table in found.items() if set(table) != {"tex"}] == ["lem:words"]
     assert '# let = ["x: real"]' in draft.read_text()
     assert run("verify", f"{draft}::lem:a#1", "--jobs", 1).status == 0
 

@@ -30,6 +30,7 @@ from margincheck.checks.language.typeset.model import (
     Relation,
     Subject,
     Trait,
+    Undeclared,
     introduced_by,
 )
 from margincheck.checks.language.typeset.sets import BOUNDED, NOT_OF_NUMBERS
@@ -91,13 +92,13 @@ class Context:
                         continue
                 elif may_guess and self.variables.guess(error):
                     continue
-                raise InvalidInput(self.variables.reason_for(error)) from None
+                raise Undeclared(self.variables.reason_for(error)) from None
 
     def value(self, tex: str) -> str:
         try:
             return self.variables.text(tex)
         except UnknownName as error:
-            raise InvalidInput(self.variables.reason_for(error)) from None
+            raise Undeclared(self.variables.reason_for(error)) from None
 
     def require_readable(self, text: str) -> None:
         """Refuses a condition that the language would refuse under these premises."""

@@ -5,8 +5,14 @@ from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
+from margincheck.theory.errors import InvalidInput
+
 FLIPPED = {"<": ">", r"\le": r"\ge", r"\prec": r"\succ", r"\preceq": r"\succeq"}
 FLIPPED |= {other: sign for sign, other in FLIPPED.items()}
+
+
+class Undeclared(InvalidInput):
+    """A formula reads a name, and the text does not say what that is."""
 
 
 class Subject(NamedTuple):
