@@ -113,7 +113,7 @@ def test_a_result_that_is_not_read_fails_a_gate_unless_expected(tables, run, key
     tables(f'{SOUND}[words]\ntex = "paper.tex#lem:words"\n{keys}\n')
     ran = run("verify", "lemmas.toml", "--jobs", 1, "--json")
     assert (ran.status, len(ran.json["claims"])) == (status, 1)
-    assert "words: paper.tex:15: it was not read" in ran.json["not_read"][0]
+    assert "words: paper.tex:14: it was not read" in ran.json["not_read"][0]
     done = subprocess.run([sys.executable, "-m", "pytest", "-q"], capture_output=True, text=True)
     assert outcome in done.stdout
 
