@@ -7,7 +7,7 @@ from typing import NamedTuple
 from margincheck.checks.language.typeset.context import Context
 from margincheck.checks.language.typeset.model import Hypothesis
 from margincheck.checks.papers.document import Place
-from margincheck.checks.papers.grammar import Chance
+from margincheck.checks.papers.meaning import Chance
 from margincheck.checks.papers.reading import Reading
 from margincheck.checks.papers.surroundings import Surroundings
 
@@ -35,8 +35,10 @@ class Setting:
         surroundings: Surroundings,
         position: int,
         supplied: Mapping[str, Sequence[str]] | None = None,
+        *,
+        is_wide: bool = False,
     ) -> None:
-        self.context = Context(hypotheses, hints, supplied)
+        self.context = Context(hypotheses, hints, supplied, is_wide=is_wide)
         self._surroundings, self._position = surroundings, position
         self._own_names = {name for names in (supplied or {}).values() for name in names}
 

@@ -72,7 +72,7 @@ def links_of(math: Math) -> list[Link]:
 def taken_apart(formula: Formula) -> list[Math | Word]:
     """A note beside one row of a chain comes after the whole chain."""
     tex = _ROWS.sub(lambda found: " " * len(found[0]), formula.tex)
-    tex = _without_brackets_round_notes(tex)
+    tex = _without_brackets_round_notes(_without_points_of_alignment(tex))
     found = _Chains(formula, tex)
     start, before = 0, ""
     for token in _breaks_in(tex):
@@ -151,11 +151,12 @@ class _Chains:
             return False
         if begins_with_a_sign or tokens_of(so_far)[-1].text in _JOINING:
             return True
+        if first == "-" and has(tex, _SIGNS):
+            # It may be a formula of its own, unless it is set in under the row before.
+            return is_a_new_row and "&" in before and not self._notes
         if first in _JOINING:
-            return not (first == "-" and has(tex, _SIGNS) and before in (r"\\", r"\quad"))
-        if before == "&":
-            return not (has(so_far, _SIGNS) and has(tex, _SIGNS))
-        return is_a_new_row and not (has(so_far, _SIGNS) and has(tex, _SIGNS)) and not self._notes
+            return True
+        return is_a_new_row and not has(so_far, _SIGNS) and not self._notes
 
     def _comma(self, offset: int) -> list[Word]:
         """A comma to part two formulas, unless a word parts them already."""
@@ -182,14 +183,33 @@ class _Chains:
         tex, start = self._text(spans), spans[0][0]
         place = self._formula.place_at(start)
         aside = bracketed(tex, ["("]) if is_a_note else None
-        if aside and not spelt(aside.before + aside.after) and not has(aside.inside, {","}):
-            yield Word("for", place) if has(aside.inside, RELATIONS) else Word("(", place)
-            yield from taken_apart(Formula(aside.inside, place))
+        if aside and not spelt(aside.before + aside.after) and has(aside.inside, RELATIONS):
+            yield from (Word("(", place), *taken_apart(Formula(aside.inside, place)))
             return
         for number, (offset, clause) in enumerate(clauses_in(tex)):
             if number:
                 yield Word(",", place)
             yield Math(clause, self._formula, start + offset)
+
+
+def _without_points_of_alignment(tex: str) -> str:
+    """Blanks each & that stands inside a formula. Those that begin a row or a column are kept."""
+    if "&" not in tex:
+        return tex
+    found, is_first = outermost(tex), True
+    for place, token in enumerate(found):
+        if token.text == "\\\\":
+            is_first = True
+        if token.text != "&":
+            continue
+        before = tex[found[place - 1].end if place else 0 : token.start]
+        begins_a_row = not spelt(before) and (not place or found[place - 1].text in _SPACES)
+        beside = {each.text for each in found[max(place - 1, 0) : place + 2]}
+        is_doubled = found[place + 1 :] and found[place + 1].text == "&"
+        if not begins_a_row and not is_doubled and (is_first or beside & _SIGNS):
+            tex = f"{tex[: token.start]} {tex[token.end :]}"
+        is_first = False
+    return tex
 
 
 def _without_brackets_round_notes(tex: str) -> str:

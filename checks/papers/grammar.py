@@ -1,8 +1,7 @@
-"""What one sentence supposes and asserts, and how far each supposition reaches."""
+"""Reads one sentence: what it supposes and asserts, and how far each supposition reaches."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from dataclasses import replace
 
 from margincheck.checks.language.typeset.cutting import (
     ORDERS,
@@ -12,71 +11,34 @@ from margincheck.checks.language.typeset.cutting import (
     symbol,
     tokens_of,
 )
-from margincheck.checks.language.typeset.model import (
-    Binding,
-    Hypothesis,
-    Subject,
-    Trait,
-    introduced_by,
-)
+from margincheck.checks.language.typeset.model import Hypothesis, introduced_by
+from margincheck.checks.papers.constants import asserts_existence, existing, possible_witnesses
 from margincheck.checks.papers.displays import Link, Math, links_of
+from margincheck.checks.papers.meaning import Assertion, Chance, Meaning, Supposed
 from margincheck.checks.papers.noun_phrases import described
-from margincheck.checks.papers.phrases import Role, phrases_of, words_of
+from margincheck.checks.papers.phrases import Role, is_one_of
 from margincheck.checks.papers.sentences import Phrase, Sentence, quoted
 from margincheck.checks.papers.stretches import (
     ASSERTS,
     CHANCES,
+    JOINERS,
     LASTING,
     QUANTIFIERS,
     Stretch,
     new_names_in,
+)
+from margincheck.checks.papers.unmarked import (
+    is_read_at,
+    may_be_a_condition,
+    may_be_assertions,
     stretches_of,
 )
 
-_SILENT = (Role.FILLER, Role.CONTINUES, Role.ANEW, Role.AND, Role.COMMA, Role.HOLDS, Role.SURELY)
-_SILENT_IN_PROOFS = (Role.REASON, Role.ARTICLE, Role.IS, Role.BE, Role.MATH)
+_MARKERS = (Role.HOLDS, Role.SATISFIES, Role.SO_THAT)
+_SILENT = (*JOINERS, *_MARKERS, Role.FILLER, Role.SURELY)
+_SILENT_IN_PROOFS = (Role.REASON, Role.ARTICLE, Role.IS, Role.BE)
 _SAID_OF_EQUALITY = {Role.EQUAL_IFF: r"\iff", Role.EQUAL_IF: r"\implies"}
-
-
-class Supposed(NamedTuple):
-    """A hypothesis, and the role of the words that brought it in."""
-
-    hypothesis: Hypothesis
-    role: Role
-    comes_first: bool = False  # it is a constant that depends on no other name
-
-
-class Chance(NamedTuple):
-    """The assertion has a probability that stands so to the bound."""
-
-    sign: str
-    bound: str
-
-
-@dataclass
-class Assertion:
-    """`supposed` are those of its own sentence. `inside` is a "for all" within its probability."""
-
-    math: Math
-    links: list[Link]
-    supposed: list[Supposed]
-    chance: Chance | None = None
-    inside: tuple[Hypothesis, ...] = ()
-
-
-@dataclass
-class Meaning:
-    """`supposed` is what still holds where the sentence ends.
-
-    `unread` are words that were left over outside its hypotheses. `unchecked` are those among all
-    its words that may assert something more, or turn the sense round.
-    """
-
-    assertions: list[Assertion] = field(default_factory=list)
-    supposed: list[Supposed] = field(default_factory=list)
-    unread: list[str] = field(default_factory=list)
-    unchecked: list[str] = field(default_factory=list)
-    continues: bool = False
+_CARRYING_ON = ("+", r"\cdot", r"\times")  # a formula that begins so is the rest of another
 
 
 def meaning_of(
@@ -87,11 +49,10 @@ def meaning_of(
     for place, stretch in enumerate(stretches):
         reader.read(stretch, stretches[:place], stretches[place + 1 :])
     meaning = reader.meaning
-    meaning.continues = any(each.role is Role.CONTINUES for each in sentence[:4])
     if any(each.role is Role.DOUBT for each in sentence):
         meaning.unchecked.append(f"“{quoted(sentence)}”")
     if first is not ASSERTS and meaning.assertions:
-        meaning.unchecked.append(f"“{quoted(sentence)}” is a condition with parts of its own")
+        meaning.doubt(f"“{quoted(sentence)}” is a condition with parts of its own")
         meaning.assertions, meaning.supposed = [], []
     return meaning
 
@@ -101,10 +62,10 @@ class _Reader:
         self.meaning = Meaning()
         self._known, self._in_a_proof = known, in_a_proof
         self._open: list[Assertion] = []  # those that a trailing condition would apply to
-        self._own_from = 0  # where their conditions begin, among the supposed
+        self._trailing: list[Supposed] = []  # the conditions that have come after those
+        self._last_premises: list[Supposed] = []  # what a "for all" that came next would be about
         self._chance: Chance | None = None
         self._inside: list[Hypothesis] = []
-        self._premise: list[int] = []  # the places of the last stretch's hypotheses
 
     def read(self, stretch: Stretch, before: Sequence[Stretch], after: Sequence[Stretch]) -> None:
         if stretch.role is ASSERTS:
@@ -112,117 +73,150 @@ class _Reader:
         elif stretch.role in CHANCES:
             self._add_chance(stretch, after)
         else:
-            begins_anew = stretch.is_apart or stretch.role is Role.CONDITION
-            if self._open and begins_anew and _leads_to_an_assertion(stretch, after):
-                self._begin_anew()
+            if self._open and _leads_to_another_assertion(stretch, after):
+                self._open, self._last_premises = [], []
             self._suppose(stretch, before, after)
-
-    def _begin_anew(self) -> None:
-        """In "A if x < 0, and B if x > 0", the first condition does not reach the second."""
-        kept = self.meaning.supposed[: self._own_from]
-        own = self.meaning.supposed[self._own_from :]
-        self.meaning.supposed = kept + [each for each in own if each.role in (*LASTING, Role.WHERE)]
-        self._open, self._premise = [], []
 
     def _assert(self, stretch: Stretch) -> None:
         if stretch.is_apart and stretch.opener is None and self._open:
-            self._begin_anew()
-        unknown: list[Phrase] = []
-        for place, phrase in enumerate(stretch.phrases):
+            self._forget_trailing_conditions(stretch)
+        phrases, unknown = stretch.phrases, list[Phrase]()
+        for place, phrase in enumerate(phrases):
             if phrase.is_a_relation:
-                if place > 1 and _may_be_a_condition(*stretch.phrases[place - 2 : place + 1]):
-                    self.meaning.unread.append(f"{phrase.text} may be a condition")
+                self._check_its_place(phrases[:place], phrase, phrases[place + 1 :])
                 self._add_assertion(phrase.math, links_of(phrase.math))
             elif phrase.role in _SAID_OF_EQUALITY and self._open:
-                self._add_equality(phrase, stretch.phrases[place + 1 :])
-            elif not self._is_silent(phrase, stretch.phrases[place + 1 :]) or unknown:
+                self._add_equality(phrase, phrases[place + 1 :])
+            elif unknown or not self._is_silent(phrase, phrases[place + 1 :]):
                 unknown.append(phrase)
                 continue
             self._leave_unread(unknown)
         self._leave_unread(unknown)
         if stretch.has_a_relation:
-            self._premise = []
+            self._last_premises = []
+
+    def _forget_trailing_conditions(self, stretch: Stretch) -> None:
+        """In "A if x < 0, and B if x > 0", the first condition does not reach the second."""
+        dropped = [each for each in self._trailing if each.role not in (*LASTING, Role.WHERE)]
+        self.meaning.supposed = [each for each in self.meaning.supposed if each not in dropped]
+        self._open, self._trailing, self._last_premises = [], [], []
+
+    def _check_its_place(
+        self, earlier: Sequence[Phrase], phrase: Phrase, later: Sequence[Phrase]
+    ) -> None:
+        """Notes a formula that stands where an assertion would, and may yet be none."""
+        if earlier[1:] and may_be_a_condition(earlier[-2], earlier[-1], phrase):
+            self.meaning.unread.append(f"{phrase.text} may be a condition")
+        if tokens_of(phrase.math.text)[0].text in _CARRYING_ON:
+            self.meaning.doubt(f"{phrase.text} may be the rest of another formula")
+        if self._in_a_proof and not phrase.math.formula.is_displayed:
+            is_an_object = bool(earlier) and earlier[-1].role in _SILENT_IN_PROOFS
+            is_a_heading = bool(later) and later[0].text == ":"
+            if is_a_heading or (is_an_object and not links_of(phrase.math)[1:]):
+                self.meaning.doubt(f"{phrase.text} may be supposed, and not asserted")
 
     def _is_silent(self, phrase: Phrase, later: Sequence[Phrase]) -> bool:
         if phrase.role in _SILENT:
             return True
-        if phrase.role is Role.MATH and later and later[0].role is Role.HOLDS:
-            return bool(symbol(phrase.math.text))
+        if phrase.role is Role.MATH:
+            is_a_subject = bool(later) and later[0].role in _MARKERS and symbol(phrase.math.text)
+            return bool(is_a_subject) or (self._in_a_proof and not phrase.math.formula.is_displayed)
         if not self._in_a_proof:
             return False
-        is_a_reason = phrases_of("proofs", "reasons").is_among(words_of(phrase.text.lower()))
-        return phrase.role in _SILENT_IN_PROOFS or (phrase.role is Role.TRAIT and is_a_reason)
+        is_a_reason = phrase.role is Role.TRAIT and is_one_of(phrase.text, "proofs", "reasons")
+        return is_a_reason or phrase.role in _SILENT_IN_PROOFS
 
     def _leave_unread(self, unknown: list[Phrase]) -> None:
         if unknown:
-            self.meaning.unread.append(f"“{quoted(unknown)}”")
-            self.meaning.unchecked.append(f"“{quoted(unknown)}”")
+            self.meaning.doubt(f"“{quoted(unknown)}”")
             unknown.clear()
 
     def _add_assertion(self, math: Math, links: list[Link]) -> None:
         if not self._open:
-            self._own_from = len(self.meaning.supposed)
+            self._trailing = []
         supposed = list(self.meaning.supposed)
         assertion = Assertion(math, links, supposed, self._chance, tuple(self._inside))
         self.meaning.assertions.append(assertion)
         self._open.append(assertion)
 
     def _add_equality(self, phrase: Phrase, later: Sequence[Phrase]) -> None:
-        """ "A ≤ B, with equality if C" also asserts that C gives A = B."""
+        """The words "with equality if C" after A ≤ B assert that C gives A = B."""
         sides, signs = cut(self._open[-1].math.text, RELATIONS)
         is_plain = len(signs) == 1 and signs[0].text in ORDERS and phrase.math.has_a_relation
         if later or not is_plain or self._chance:
             self._leave_unread([phrase])
             return
         tex = f"{phrase.math.text} {_SAID_OF_EQUALITY[phrase.role]} {sides[0]} = {sides[1]}"
-        self._add_assertion(phrase.math._replace(tex=tex), [Link(tex, phrase.math.place)])
+        math = phrase.math._replace(tex=tex, is_in_words=True)
+        self._add_assertion(math, [Link(tex, math.place)])
 
     def _add_chance(self, stretch: Stretch, after: Sequence[Stretch]) -> None:
         assert stretch.opener
         chance = Chance(">=" if stretch.role is Role.AT_LEAST else "<=", stretch.opener.math.text)
         if any(each.asserts for each in after):
-            self._chance, self._inside = chance, []
-        elif self._open and not any(each.chance for each in self._open):
-            for assertion in self._open:
-                own = assertion.supposed[self._own_from :]
-                inside = [each for each in own if _may_be_inside(each, chance)]
-                assertion.supposed = [each for each in assertion.supposed if each not in inside]
-                assertion.chance = chance
-                assertion.inside = tuple(each.hypothesis for each in inside)
-        else:
+            self._chance, self._inside, self._open = chance, [], []
+            return
+        if not self._open or any(each.chance for each in self._open):
             self._leave_unread([stretch.opener])
+            return
+        if self._open[1:]:
+            self.meaning.doubt(f"how far back “{stretch.opener.text}” reaches")
+        inside = [each for each in self._trailing if _may_be_inside(each, chance)]
+        for assertion in self._open:
+            assertion.supposed = [each for each in assertion.supposed if each not in inside]
+            assertion.chance = chance
+            assertion.inside = tuple(each.hypothesis for each in inside)
 
     def _suppose(
         self, stretch: Stretch, before: Sequence[Stretch], after: Sequence[Stretch]
     ) -> None:
-        phrases, body = stretch.phrases, list[Phrase]()
         outer = next((x for x in reversed(before) if x.phrases or x.opener), None)
-        is_in_a_premise = outer is not None and outer.role in (*LASTING, Role.CONDITION, Role.WHERE)
-        if stretch.role in QUANTIFIERS and (is_in_a_premise or stretch.is_nested):
+        self._check_a_premise(stretch, outer, before)
+        phrases, body = stretch.phrases, list[Phrase]()
+        if stretch.role in QUANTIFIERS and (stretch.is_supposed or stretch.is_nested):
             phrases, body = self._with_its_body_apart(phrases)
         if stretch.role is Role.LIMITS and stretch.opener:
             phrases = [stretch.opener, *phrases]
         found = described(phrases)
-        hypotheses = found.hypotheses
+        hypotheses, known = found.hypotheses, set(self._known)
         self._known |= {name for each in hypotheses for name in each.names}
-        is_a_clause = stretch.role is Role.CONDITION and stretch.is_nested
-        if (is_a_clause and outer and outer.role not in QUANTIFIERS and not self._in_a_proof) or (
-            is_a_clause and outer and outer.has_a_relation and outer.role not in QUANTIFIERS
-        ):
-            self._leave_a_clause_unread(stretch)
-        if self._asserts_existence(stretch, hypotheses, is_in_a_premise):
-            self._add_existence(stretch, hypotheses, found.depends_on)
+        if asserts_existence(stretch, hypotheses):
+            supposed, guess = existing(stretch, found, trails=bool(self._open))
+            self.meaning.unread += filter(None, [guess])
+            self._add(supposed)
+            self._last_premises = []
         elif stretch.role in QUANTIFIERS:
+            if stretch.opener and not hypotheses and not self._in_a_proof:
+                self.meaning.doubt(f"“{quoted([stretch.opener, *phrases])}”")
             self._add_quantifier(hypotheses, body, outer, after)
         else:
-            if stretch.role is Role.EXISTS and outer and any(x.role in QUANTIFIERS for x in before):
-                self.meaning.unread.append("a “there is” inside a premise with a “for all”")
-            self._premise = self._add(hypotheses, stretch.role)
+            self._last_premises = self._add(Supposed(each, stretch.role) for each in hypotheses)
+            if stretch.role is Role.WHERE:
+                names = possible_witnesses(
+                    hypotheses, known, self._open, in_a_proof=self._in_a_proof
+                )
+                self.meaning.unread += (f"{name} may be some value, and not any" for name in names)
 
-    def _leave_a_clause_unread(self, stretch: Stretch) -> None:
-        text = f"“{quoted([*filter(None, [stretch.opener]), *stretch.phrases])}” inside a premise"
-        self.meaning.unread.append(text)
-        self.meaning.unchecked.append(text)
+    def _check_a_premise(
+        self, stretch: Stretch, outer: Stretch | None, before: Sequence[Stretch]
+    ) -> None:
+        """Notes the forms of a premise that cannot be read as a plain list of conditions."""
+        whole = f"“{quoted([*filter(None, [stretch.opener]), *stretch.phrases])}”"
+        if stretch.role is Role.CONDITION and stretch.is_nested and outer:
+            # "Suppose A whenever B" is one premise. In a proof, "by Jensen since B" is two reasons.
+            is_harmless = outer.role in QUANTIFIERS or (
+                self._in_a_proof and not outer.has_a_relation
+            )
+            if not is_harmless:
+                self.meaning.doubt(f"{whole} inside a premise")
+        is_quantified = any(each.role in QUANTIFIERS for each in before)
+        if stretch.role is Role.EXISTS and stretch.is_supposed and is_quantified:
+            self.meaning.unread.append(f"{whole} inside a premise with a “for all”")
+        has_a_marker = any(each.role is Role.HOLDS for each in stretch.phrases)
+        if stretch.role is Role.WHERE and has_a_marker and not self._in_a_proof:
+            self.meaning.doubt(f"{whole} may be an assertion")
+        for phrase in () if self._in_a_proof else may_be_assertions(stretch, self._known):
+            self.meaning.doubt(f"{phrase.text} may be an assertion")
 
     def _with_its_body_apart(self, phrases: Sequence[Phrase]) -> tuple[list[Phrase], list[Phrase]]:
         """In "if for all x > 0, f(x) ≤ 1", the second formula is what is supposed of every x."""
@@ -230,24 +224,23 @@ class _Reader:
         for place, phrase in enumerate(phrases):
             new = new_names_in(phrase, known)
             if place and phrase.is_a_relation and not new:
-                is_displayed = phrase.math.formula.is_displayed
-                if phrases[place - 1].role in (Role.COMMA, Role.HOLDS) or (
-                    is_displayed and phrases[place - 1].role not in (Role.RESTRICTS, Role.AND)
+                before = phrases[place - 1].role
+                is_bound = before in (Role.RESTRICTS, Role.AND)
+                if before in (Role.COMMA, *_MARKERS) or (
+                    phrase.math.formula.is_displayed and not is_bound
                 ):
                     return list(phrases[:place]), list(phrases[place:])
             known |= new
         return list(phrases), []
 
-    def _add(
-        self, hypotheses: Iterable[Hypothesis], role: Role, *, comes_first: bool = False
-    ) -> list[int]:
+    def _add(self, supposed: Iterable[Supposed]) -> list[Supposed]:
         """Supposes them from here on, and for the assertions that they trail."""
-        start = len(self.meaning.supposed)
-        added = [Supposed(each, role, comes_first) for each in hypotheses]
+        added = list(supposed)
         self.meaning.supposed += added
+        self._trailing += added
         for assertion in self._open:
             assertion.supposed += added
-        return list(range(start, len(self.meaning.supposed)))
+        return added
 
     def _add_quantifier(
         self,
@@ -256,102 +249,52 @@ class _Reader:
         outer: Stretch | None,
         after: Sequence[Stretch],
     ) -> None:
+        """A "for all" binds its names in the premises beside it that read them."""
         names = introduced_by(hypotheses)
-        supposed = self.meaning.supposed
-        reached = [x for x in self._premise if _reads(supposed[x].hypothesis, names)]
+        reached = [x for x in self._last_premises if _depends_on(x.hypothesis, names)]
         if outer and outer.role in QUANTIFIERS:
-            reached = [x for x in reached if not introduced_by([supposed[x].hypothesis]) & names]
+            reached = [x for x in reached if not introduced_by([x.hypothesis]) & names]
         role = outer.role if outer and outer.role in LASTING else Role.CONDITION
         if reached and not body:
             # In "x_i > 0 for all i, and t > 0", the "for all" says nothing of t.
-            names = {x for x in names if any(_reads(supposed[y].hypothesis, [x]) for y in reached)}
-            others = [x for x in hypotheses if introduced_by([x]) and not _reads(x, names)]
+            names = {x for x in names if any(_reads(each.hypothesis, [x]) for each in reached)}
+            others = [x for x in hypotheses if introduced_by([x]) and not _depends_on(x, names)]
             hypotheses = [each for each in hypotheses if each not in others]
-            self._add(others, role)
-        for place in reached:
-            self._replace(place, _under(supposed[place].hypothesis, hypotheses))
-        if body:
-            own = described(body).hypotheses
-            self._known |= {name for each in own for name in each.names}
-            self._add((_under(x, hypotheses) if _reads(x, names) else x for x in own), role)
+            self._add(Supposed(each, role) for each in others)
+        for each in reached:
+            self._replace(each, each._replace(hypothesis=under(each.hypothesis, hypotheses)))
+        own = described(body).hypotheses
+        self._known |= {name for each in own for name in each.names}
+        self._add(Supposed(under(x, hypotheses) if _reads(x, names) else x, role) for x in own)
         asserted = [each.math.text for each in self._open]
         asserted += [x.math.text for each in after for x in each.phrases if x.is_a_relation]
-        if (reached or body) and not any(names & letters_in(each) for each in asserted):
+        if not (reached or body) or any(names & letters_in(each) for each in asserted):
+            self._quantify_the_assertions([Supposed(each, Role.FOR_ALL) for each in hypotheses])
+
+    def _quantify_the_assertions(self, supposed: list[Supposed]) -> None:
+        chance = self._chance
+        if not (chance and all(_may_be_inside(each, chance) for each in supposed)):
+            self._last_premises = self._add(supposed)
             return
-        if self._chance and all(
-            _may_be_inside(Supposed(x, Role.FOR_ALL), self._chance) for x in hypotheses
-        ):
-            self._inside += hypotheses
-            for assertion in self._open:
-                assertion.inside += tuple(hypotheses)
-                self.meaning.unread.append("a last “for all” was taken inside the probability")
-        else:
-            places = self._add(hypotheses, Role.FOR_ALL)
-            self._premise = [*self._premise, *places] if reached else places
-
-    def _replace(self, place: int, hypothesis: Hypothesis) -> None:
-        old = self.meaning.supposed[place]
-        new = self.meaning.supposed[place] = old._replace(hypothesis=hypothesis)
+        hypotheses = tuple(each.hypothesis for each in supposed)
+        self._inside += hypotheses
         for assertion in self._open:
-            assertion.supposed = [new if each is old else each for each in assertion.supposed]
+            assertion.inside += hypotheses
+            self.meaning.unread.append("a last “for all” was taken inside the probability")
 
-    def _asserts_existence(
-        self, stretch: Stretch, hypotheses: Sequence[Hypothesis], is_in_a_premise: bool
-    ) -> bool:
-        kinds = {kind for each in hypotheses for trait in each.traits for kind in trait.kinds}
-        if "absolute" in kinds:
-            return True
-        if stretch.role is Role.EXISTS:
-            is_supposed = is_in_a_premise and (stretch.is_nested or not self._open)
-            return not is_supposed
-        return (
-            "constant" in kinds
-            and stretch.role in (Role.WHERE, Role.FOR)
-            and not any(each.relation and each.relation.sign in ("=", ":=") for each in hypotheses)
-        )
-
-    def _add_existence(
-        self, stretch: Stretch, hypotheses: list[Hypothesis], depends_on: tuple[Subject, ...] | None
-    ) -> None:
-        def kinds_of(name: str) -> set[str]:
-            own = (each for each in hypotheses if name in each.names)
-            return {kind for each in own for trait in each.traits for kind in trait.kinds}
-
-        names = introduced_by(hypotheses)
-        if stretch.role is not Role.EXISTS:
-            names = {name for name in names if kinds_of(name) & {"constant", "absolute"}}
-        is_absolute = any("absolute" in kinds_of(name) for name in names)
-        is_placed = stretch.role is Role.EXISTS and not self._open
-        if not (is_absolute or is_placed or depends_on):
-            listed = ", ".join(sorted(names))
-            self.meaning.unread.append(f"{listed} was taken to depend on no other name")
-        comes_first = is_absolute or not is_placed or bool(depends_on)
-        if depends_on:
-            mention = Hypothesis(depends_on, binding=Binding.MENTIONED)
-            self._add([mention], Role.ASSUME, comes_first=True)
-        for hypothesis in hypotheses:
-            constants = tuple(each for each in hypothesis.introduced if each.name in names)
-            if constants:
-                traits = (Trait(kinds=("absolute",)),) if comes_first else ()
-                exists = Hypothesis(constants, traits, binding=Binding.SOME)
-                self._add([exists], Role.ASSUME, comes_first=comes_first)
-            self._add([hypothesis], Role.ASSUME)
-        self._premise = []
+    def _replace(self, old: Supposed, new: Supposed) -> None:
+        own = (each.supposed for each in self._open)
+        for supposed in (self.meaning.supposed, self._trailing, self._last_premises, *own):
+            supposed[:] = [new if each is old else each for each in supposed]
 
 
-def _may_be_a_condition(first: Phrase, between: Phrase, second: Phrase) -> bool:
-    """A short formula after a long one and a comma may limit it, as in "…, a + b = 1"."""
-    if not (first.is_a_relation and between.role is Role.COMMA):
-        return False
-    return 3 * len(tokens_of(second.math.text)) <= 2 * len(tokens_of(first.math.text))
-
-
-def _leads_to_an_assertion(stretch: Stretch, after: Sequence[Stretch]) -> bool:
+def _leads_to_another_assertion(stretch: Stretch, after: Sequence[Stretch]) -> bool:
+    """Whether a condition after an assertion is the next one's, as in "A, and if B then C"."""
     following = next((each for each in after if each.role is ASSERTS), None)
     if following is None or not any(each.asserts for each in after):
         return False
     is_marked = following.opener is not None or not following.is_apart
-    return stretch.is_apart or is_marked
+    return stretch.is_apart or (is_marked and stretch.role is Role.CONDITION)
 
 
 def _reads(hypothesis: Hypothesis, names: Collection[str]) -> bool:
@@ -361,7 +304,14 @@ def _reads(hypothesis: Hypothesis, names: Collection[str]) -> bool:
     return is_named or any(letters_in(each).intersection(names) for each in texts)
 
 
-def _under(hypothesis: Hypothesis, quantifier: Sequence[Hypothesis]) -> Hypothesis:
+def _depends_on(hypothesis: Hypothesis, names: Collection[str]) -> bool:
+    """A definition such as y = 2x is of one x. Only f(x) = 2x is of them all."""
+    if hypothesis.is_an_equation and hypothesis.relation and symbol(hypothesis.relation.left):
+        return is_read_at(names, [hypothesis.relation.left])
+    return _reads(hypothesis, names)
+
+
+def under(hypothesis: Hypothesis, quantifier: Sequence[Hypothesis]) -> Hypothesis:
     return replace(hypothesis, under=(*quantifier, *hypothesis.under))
 
 

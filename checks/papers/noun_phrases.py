@@ -6,8 +6,10 @@ from itertools import takewhile
 
 from margincheck.checks.language.typeset.cutting import bracketed, has, symbol
 from margincheck.checks.language.typeset.formulas import hypotheses_in
+from margincheck.checks.language.typeset.kinds import USUALLY_WHOLE
 from margincheck.checks.language.typeset.laws import base_of_square, drawn_from
 from margincheck.checks.language.typeset.model import (
+    NATURAL,
     POSITIVE,
     REAL,
     Hypothesis,
@@ -34,6 +36,7 @@ class _Group:
     is_compared: bool
     others: tuple[Subject, ...] = ()  # the n of "k ≤ n", which a plural noun speaks of too
     is_described: bool = False
+    is_defined: bool = False
 
 
 @dataclass
@@ -62,8 +65,15 @@ class _Reader:
         self._unknown: list[Phrase] = []
         self._is_predicate = False
         self._is_parted = True
+        self._is_naming = False  # as in "let f(x) = … be the logistic loss"
 
     def read(self, phrase: Phrase, later: Sequence[Phrase]) -> None:
+        if self._is_naming and phrase.role in (Role.UNKNOWN, Role.TRAIT, Role.REASON):
+            return
+        self._is_naming = False
+        if _is_a_count(phrase, later):
+            self.found.hypotheses.append(in_passing(phrase.math.text, NATURAL))
+            return
         if phrase.role is Role.MATH and _is_a_shape(phrase):
             phrase = phrase._replace(role=Role.TRAIT, wording=Wording(Trait(), reads="size"))
         if phrase.role in (Role.UNKNOWN, Role.DOUBT, Role.LIMITS):
@@ -72,6 +82,8 @@ class _Reader:
         if phrase.role in (*_SILENT, Role.ARTICLE):
             self._unknown += [phrase] if self._unknown else []
             return
+        if self._unknown and phrase.role is Role.TRAIT:
+            self._unknown.append(phrase)  # so that "the" is quoted with its noun
         self._leave_unread()
         match phrase.role:
             case Role.MATH:
@@ -84,7 +96,7 @@ class _Reader:
                 if self._is_predicate:
                     self._say_waiting()
                 self._is_parted = True
-            case Role.RESTRICTS | Role.HOLDS:
+            case Role.RESTRICTS | Role.HOLDS | Role.SATISFIES | Role.SO_THAT:
                 self._say_waiting()
                 self._groups, self._shared, self._is_parted = [], [], True
             case Role.DEPENDS if subjects := subjects_in(phrase.math.text):
@@ -115,9 +127,9 @@ class _Reader:
             self._shared, self._waiting, adjectives = self._waiting, [], self._waiting
         else:
             adjectives = self._shared if is_bare or _is_plural(self._shared) else []
-        is_of_both_sides = _is_plural(adjectives) and not subjects[1:]
         for adjective in adjectives:
-            self._say(adjective, subjects + (group.others if is_of_both_sides else ()))
+            self._say(adjective, _subjects_of([group], on_both_sides=_is_plural(adjectives)))
+        group.is_defined = all(each.is_an_equation for each in hypotheses) and bool(subjects)
         group.is_described = bool(adjectives)
         self._groups.append(group)
         self._targets = list(subjects)
@@ -141,10 +153,11 @@ class _Reader:
     def _begin_predicate(self, verb: Phrase, later: Sequence[Phrase]) -> None:
         if not self._is_predicate and self._groups:
             is_singular = verb.role is Role.IS or (bool(later) and later[0].role is Role.ARTICLE)
-            self._targets = list(self._groups[-1].subjects) if is_singular else self._all_in_a_row()
-            words = takewhile(lambda each: each.role is not Role.MATH, later)
-            if not self._targets[1:] and _is_plural(list(words)):
-                self._targets += self._groups[-1].others
+            words = list(takewhile(lambda each: each.role is not Role.MATH, later))
+            groups = self._groups[-1:] if is_singular else self._in_a_row()
+            self._targets = _subjects_of(groups, on_both_sides=_is_plural(words))
+            is_definite = bool(later) and later[0].text.lower().split()[:1] == ["the"]
+            self._is_naming = is_definite and self._groups[-1].is_defined
         self._say_waiting()
         self._is_predicate, self._is_parted = True, False
         # "x is $y$" says something that no adjective does.
@@ -152,17 +165,18 @@ class _Reader:
             self._unknown.append(verb)
 
     def _all_in_a_row(self) -> list[Subject]:
+        return _subjects_of(self._in_a_row()) if self._groups else self._targets
+
+    def _in_a_row(self) -> list[_Group]:
         """In "t > 0 and A, B be symmetric", t is not among those that are symmetric."""
-        if not self._groups:
-            return self._targets
         *earlier, last = self._groups
-        found = list(last.subjects)
-        is_several = bool(found[1:]) or any(each.length is not None for each in found)
+        found = [last]
+        is_several = bool(last.subjects[1:]) or any(x.length is not None for x in last.subjects)
         for group in reversed(earlier):
             is_apart = group.is_compared and (is_several or not last.is_compared)
             if is_apart or group.is_described != last.is_described:
                 break
-            found[:0] = group.subjects
+            found.insert(0, group)
         return found
 
     def _say_waiting(self) -> None:
@@ -173,6 +187,22 @@ class _Reader:
     def _say(self, adjective: Phrase, subjects: Sequence[Subject]) -> None:
         said = _said_by(adjective, tuple(subjects)) if subjects else None
         self.found.hypotheses += said or [Hypothesis(unread=f"“{adjective.text}”")]
+
+
+def _subjects_of(groups: Sequence[_Group], *, on_both_sides: bool = False) -> list[Subject]:
+    found: list[Subject] = []
+    for group in groups:
+        found += group.subjects
+        if on_both_sides and not group.subjects[1:]:
+            found += group.others
+    return found
+
+
+def _is_a_count(phrase: Phrase, later: Sequence[Phrase]) -> bool:
+    """Whether it is the n of "n vectors x_1, …, x_n"."""
+    if phrase.role is not Role.MATH or symbol(phrase.math.text) not in USUALLY_WHOLE:
+        return False
+    return _is_plural(list(takewhile(lambda each: each.role is Role.TRAIT, later)))
 
 
 def _hypotheses_of(tex: str) -> list[Hypothesis]:

@@ -28,6 +28,9 @@ class Role(StrEnum):
     WHERE = auto()
     EXISTS = auto()
     RESTRICTS = auto()
+    SO_THAT = auto()
+    SATISFIES = auto()
+    IMPLIES = auto()
     THEN = auto()
     HOLDS = auto()
     FILLER = auto()
@@ -63,6 +66,7 @@ class Wording(NamedTuple):
     reads: str = ""
     follows: bool = False
     law: str = ""
+    compares: str = ""
     asserts: str = ""
     is_plural: bool = False
 
@@ -128,6 +132,13 @@ def phrases_of(table: str, key: str) -> Phrasebook[bool]:
     return book
 
 
+def is_one_of(text: str, table: str, key: str) -> bool:
+    """Whether the whole text is one of the phrases that the file lists there."""
+    words = words_of(text.lower())
+    found = phrases_of(table, key).longest(words, 0)
+    return found is not None and found[1] == len(words)
+
+
 @cache
 def _data() -> dict[str, Any]:
     return tables(Path(__file__).with_name("phrases.toml"))
@@ -141,7 +152,11 @@ def _wording(entry: Mapping[str, Any]) -> Wording:
         guess=entry.get("guess", ""),
     )
     slots = tuple(entry.get("slots", ()))
-    others = {key: entry[key] for key in ("reads", "follows", "law", "asserts") if key in entry}
+    others = {
+        key: entry[key]
+        for key in ("reads", "follows", "law", "compares", "asserts")
+        if key in entry
+    }
     return Wording(trait, slots, **others)
 
 

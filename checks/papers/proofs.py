@@ -3,21 +3,21 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from margincheck.checks.language.typeset.cutting import RELATIONS, cut
+from margincheck.checks.language.typeset.cutting import RELATIONS, cut, letters_in
 from margincheck.checks.language.typeset.descriptions import Gathered
 from margincheck.checks.language.typeset.formulas import hypotheses_in
 from margincheck.checks.language.typeset.model import Hypothesis
 from margincheck.checks.papers.assertions import Asserted, Setting
 from margincheck.checks.papers.displays import Link
 from margincheck.checks.papers.document import Piece
-from margincheck.checks.papers.grammar import Assertion, Supposed
+from margincheck.checks.papers.meaning import Assertion, Supposed
 from margincheck.checks.papers.phrases import Role
 from margincheck.checks.papers.reach import Passage, hypotheses_of
 from margincheck.checks.papers.reading import Reading
 from margincheck.theory.errors import InvalidInput
 
 _QUOTED = 4  # of all that was left over before a line, so many are shown with it
-MAX_SUPPOSED = 200  # no line is read after a proof has supposed more
+MAX_SUPPOSED = 300  # no line is read after a proof has supposed more
 
 
 class ProofReader:
@@ -37,6 +37,11 @@ class ProofReader:
     def lines(self, proof: Sequence[Piece]) -> Iterator[Reading]:
         for meaning in self._passage.meanings(proof):
             self._unread |= dict.fromkeys([*meaning.unread, *meaning.unchecked])
+            if len(self._passage.supposed) > MAX_SUPPOSED and meaning.assertions:
+                math = meaning.assertions[0].math
+                reason = f"the proof has over {MAX_SUPPOSED} suppositions, and is read no further"
+                yield Reading(math.place, math.text, unread=(reason,))
+                return
             defined: list[Supposed] = []
             for assertion in meaning.assertions:
                 is_a_chain = assertion.math.formula.is_displayed or assertion.links[1:]
@@ -48,15 +53,14 @@ class ProofReader:
                         yield line
                     elif line:
                         self._unread[f"${link.tex}$"] = None
+            if any(each.chance for each in meaning.assertions):
+                self._unread["an earlier line holds only with some probability"] = None
 
     def _line(self, assertion: Assertion, link: Link, defined: list[Supposed]) -> Reading | None:
         """None if it defines a new name. That is then added to `defined`."""
         hypotheses = hypotheses_of([*assertion.supposed, *defined])
         self._unread |= dict.fromkeys(each.unread for each in hypotheses if each.unread)
-        hypotheses = tuple(each for each in hypotheses if each.subjects or each.relation)
-        if len(hypotheses) > MAX_SUPPOSED:
-            reason = f"the proof has made more than {MAX_SUPPOSED} suppositions by here"
-            return Reading(link.place, link.tex, unread=(reason,))
+        hypotheses = _bearing_on_its_names(hypotheses)
         if self._last is None or self._last[0] != hypotheses:
             self._last = hypotheses, self._setting_for(hypotheses)
         setting = self._last[1]
@@ -75,6 +79,16 @@ class ProofReader:
         if unread[_QUOTED + 1 :]:
             unread = [f"{len(unread) - _QUOTED} earlier passages", *unread[-_QUOTED:]]
         return replace(found, unread=tuple(unread))
+
+
+def _bearing_on_its_names(hypotheses: Sequence[Hypothesis]) -> tuple[Hypothesis, ...]:
+    """Leaves out a fact that is quoted in letters of its own, as in "using 1 + u ≤ e^u"."""
+    letters = {x for each in hypotheses for one in each.subjects for x in letters_in(one.tex)}
+    return tuple(
+        each
+        for each in hypotheses
+        if each.subjects or (each.relation and letters & letters_in(str(each.relation)))
+    )
 
 
 def _definition_in(link: Link, hypotheses: Sequence[Hypothesis]) -> list[Hypothesis]:

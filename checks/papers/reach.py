@@ -2,42 +2,61 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from margincheck.checks.language.typeset.cutting import letters_in, spelt
+from margincheck.checks.language.typeset.kinds import number_in
 from margincheck.checks.language.typeset.model import FLIPPED, Binding, Hypothesis, introduced_by
 from margincheck.checks.papers.document import Layout, Piece
-from margincheck.checks.papers.grammar import Assertion, Meaning, Supposed, meaning_of
+from margincheck.checks.papers.grammar import meaning_of, under
+from margincheck.checks.papers.meaning import Meaning, Supposed
 from margincheck.checks.papers.phrases import Role
-from margincheck.checks.papers.sentences import Sentence, sentences_in
+from margincheck.checks.papers.sentences import Sentence, quoted, sentences_in
 from margincheck.checks.papers.stretches import ASSERTS, LASTING
+from margincheck.checks.papers.unmarked import clauses_of, is_read_at
 
+MAX_PHRASES = 400  # in one sentence
 _OPPOSITES = {"<": r"\ge", r"\le": ">", "=": r"\ne"}
 _OPPOSITES |= {other: sign for sign, other in _OPPOSITES.items()}
 _SUPPOSING = (Role.ASSUME, Role.CONDITION, Role.WHERE, Role.RESTRICTS)
 _KEEPS = (*LASTING, Role.WHERE, Role.EXISTS)  # what these bring in lasts beyond its sentence
-_INTRODUCING = (*LASTING, Role.FOR_ALL, Role.WHERE, Role.EXISTS)
+_INTRODUCING = (*_KEEPS, Role.FOR_ALL)
+
+
+class _List(NamedTuple):
+    """`role` is that in which each item begins, and `heading` what is supposed for them all."""
+
+    role: Role
+    heading: list[Supposed]
 
 
 class Passage:
     """`supposed` holds at the point that has been reached. It `has_forgotten` if some did before.
 
-    In a proof, the first `fixed` of them are its result's, and are never dropped.
+    In a proof, the first of them are its result's, and are never dropped.
     """
 
     def __init__(self, supposed: Sequence[Supposed] = (), *, in_a_proof: bool = False) -> None:
         self.supposed = list(supposed)
         self.has_forgotten = False
-        self._fixed, self._in_a_proof = len(supposed), in_a_proof
-        self._lists: list[tuple[Role, list[Supposed]]] = []  # how each open list began
-        self._role_at_the_end = ASSERTS
+        self._fixed, self._in_a_proof = list(supposed), in_a_proof
+        self._lists: list[_List] = []
+        self._role_of_a_list = ASSERTS
+        self._unconfirmed = ""  # the last sentence, if it asserted something with no "then"
 
     def meanings(self, pieces: Sequence[Piece]) -> Iterator[Meaning]:
-        """Yields each sentence's meaning. Its assertions have all that is supposed for them."""
+        """Yields each clause's meaning. Its assertions have all that is supposed for them."""
         for each in sentences_in(pieces, in_a_proof=self._in_a_proof):
             if isinstance(each, Layout):
                 self._follow(each)
+            elif len(each) > MAX_PHRASES:
+                (meaning := Meaning()).doubt(f"a sentence of over {MAX_PHRASES} words")
+                yield meaning
+            elif self._lists and self._lists[-1].role is not ASSERTS:
+                yield self._read(each, self._lists[-1].role)
             else:
-                yield self._read(each)
+                clauses = clauses_of(each, self.known, in_a_proof=self._in_a_proof)
+                yield from (self._read(clause, ASSERTS) for clause in clauses)
 
     def define(self, hypotheses: Iterable[Hypothesis]) -> None:
         self.supposed += [Supposed(each, Role.ASSUME) for each in hypotheses]
@@ -48,98 +67,137 @@ class Passage:
 
     def _follow(self, layout: Layout) -> None:
         if layout is Layout.LIST_BEGINS:
-            self._lists.append((self._role_at_the_end, list(self.supposed)))
+            self._lists.append(_List(self._role_of_a_list, list(self.supposed)))
         elif layout is Layout.ITEM and self._lists:
-            role, supposed = self._lists[-1]
+            role, heading = self._lists[-1]
             if role is ASSERTS and not self._in_a_proof:
-                self.has_forgotten |= len(self.supposed) > len(supposed)
-                self.supposed = list(supposed)
+                self.has_forgotten |= len(self.supposed) > len(heading)
+                self.supposed = list(heading)
         elif layout is Layout.LIST_ENDS and self._lists:
             self._lists.pop()
 
-    def _read(self, sentence: Sentence) -> Meaning:
-        first = self._lists[-1][0] if self._lists else ASSERTS
+    def _read(self, sentence: Sentence, first: Role) -> Meaning:
         meaning = meaning_of(sentence, self.known, first=first, in_a_proof=self._in_a_proof)
-        defined = {
-            x for each in self.supposed if _is_an_equation(each) for x in each.hypothesis.names
-        }
-        limited = introduced_by(x.hypothesis for x in meaning.supposed if x.role is Role.FOR_ALL)
-        if meaning.assertions and not self._in_a_proof:
-            meaning.unchecked += (f"what is said of {name}" for name in sorted(defined & limited))
-        goes_on = meaning.continues or self._in_a_proof
+        if not self._in_a_proof:
+            self._check_a_statement(sentence, meaning)
+        opening = [each.role for each in sentence[:4]]
+        goes_on = self._in_a_proof or Role.CONTINUES in opening or Role.AND in opening[:2]
         for assertion in meaning.assertions:
-            self._complete(assertion, goes_on=goes_on)
-        kept = self._kept_beside(meaning.supposed, goes_on=goes_on)
-        self.has_forgotten |= kept != self.supposed
-        self.has_forgotten |= any(
-            x.supposed[len(kept) :] != meaning.supposed for x in meaning.assertions
-        )
+            own = assertion.supposed
+            kept, rivals = self._kept_beside(own)
+            assertion.supposed = kept + own
+            starts_afresh = any(_is_explicit(each, sentence) for each in own)
+            if rivals and not self._in_a_proof and (starts_afresh or not goes_on):
+                assertion.fewer = [each for each in kept if each not in rivals] + own
+            self.has_forgotten |= own != meaning.supposed or bool(assertion.fewer)
+        kept, _ = self._kept_beside(meaning.supposed)
+        self.has_forgotten |= len(kept) < len(self.supposed)
         self.supposed = kept + meaning.supposed
-        self._role_at_the_end = _role_of_a_list_after(sentence)
+        self._role_of_a_list = _role_of_a_list_after(sentence)
         return meaning
 
-    def _complete(self, assertion: Assertion, *, goes_on: bool) -> None:
-        own = assertion.supposed
-        assertion.supposed = self._kept_beside(own, goes_on=goes_on) + own
+    def _check_a_statement(self, sentence: Sentence, meaning: Meaning) -> None:
+        """Notes an assertion that may be a premise, and a condition that may be an assertion."""
+        if sentence[0].role is Role.THEN and self._unconfirmed:
+            meaning.doubt(f"“{self._unconfirmed}” may be one more premise")
+        is_confirmed = not meaning.assertions or any(each.role is Role.THEN for each in sentence)
+        self._unconfirmed = "" if is_confirmed else quoted(sentence)
+        equations = (x for x in self.supposed if x.role in _KEEPS and x.hypothesis.is_an_equation)
+        defined = {name for each in equations for name in each.hypothesis.names}
+        limited = introduced_by(x.hypothesis for x in meaning.supposed if x.role is Role.FOR_ALL)
+        for name in sorted(defined & limited) if meaning.assertions else ():
+            meaning.doubt(f"what is said of {name}")
 
-    def _kept_beside(self, own: Sequence[Supposed], *, goes_on: bool) -> list[Supposed]:
-        """What was supposed before, but for the conditions that the new ones take the place of."""
-        new = [each for each in own if self._in_a_proof or each.role not in _KEEPS]
-        kept = self.supposed[: self._fixed]
-        for old in self.supposed[self._fixed :]:
-            may_go = self._in_a_proof or old.role not in _KEEPS
-            if not may_go or not self._is_replaced(old, new, goes_on=goes_on):
-                kept.append(old)
-        return kept
-
-    def _is_replaced(self, old: Supposed, new: Sequence[Supposed], *, goes_on: bool) -> bool:
-        if any(_are_opposite(old.hypothesis, each.hypothesis) for each in new):
-            return True
-        if self._in_a_proof:
-            return False
-        names = introduced_by([old.hypothesis])
-        rivals = [each for each in new if introduced_by([each.hypothesis]) & names]
-        if any(each.role is Role.FOR_ALL and _gives_a_kind(each.hypothesis) for each in rivals):
-            return True
-        if goes_on or not old.hypothesis.relation:
-            return False
-        if names:
-            return any(each.hypothesis.relation for each in rivals)
-        letters = letters_in(str(old.hypothesis.relation))
-        conditions = (each.hypothesis.relation for each in new if each.role is old.role)
-        return any(letters & letters_in(str(each)) for each in conditions if each)
+    def _kept_beside(self, own: Sequence[Supposed]) -> tuple[list[Supposed], list[Supposed]]:
+        """What still holds beside some new hypotheses, and those of it that they may replace."""
+        fixed = self._lists[-1].heading if self._lists and not self._in_a_proof else self._fixed
+        new = [each.hypothesis for each in own if self._in_a_proof or each.role not in _KEEPS]
+        redeclared = introduced_by(
+            x.hypothesis for x in own if x.role is Role.FOR_ALL and _gives_a_kind(x.hypothesis)
+        )
+        kept, rivals = self.supposed[: len(fixed)], []
+        for old in self.supposed[len(fixed) :]:
+            if self._in_a_proof or old.role not in _KEEPS:
+                if any(_are_two_cases(old.hypothesis, each) for each in new):
+                    continue
+                if not self._in_a_proof and introduced_by([old.hypothesis]) & redeclared:
+                    continue
+                if any(_may_replace(each, old.hypothesis) for each in new):
+                    rivals.append(old)
+            kept.append(old)
+        return kept, rivals
 
 
-def hypotheses_of(supposed: Iterable[Supposed]) -> tuple[Hypothesis, ...]:
+def hypotheses_of(supposed: Sequence[Supposed]) -> tuple[Hypothesis, ...]:
     """In the order in which the names depend on each other, and each one once."""
-    ordered = sorted(supposed, key=lambda each: not each.comes_first)
+    ordered = sorted(_with_free_names_bound(supposed), key=lambda each: not each.comes_first)
     return tuple(dict.fromkeys(map(_bound, ordered)))
 
 
+def _with_free_names_bound(supposed: Sequence[Supposed]) -> Iterator[Supposed]:
+    """In "Let |a_i| ≤ 1. Then for all i, …", the premise is of every i, and not of that one."""
+    later = [each.hypothesis for each in supposed if each.role is Role.FOR_ALL]
+    unseen = introduced_by(later)
+    for each in supposed:
+        hypothesis = each.hypothesis
+        if unseen and hypothesis.relation and each.role is not Role.FOR_ALL:
+            is_a_definition = hypothesis.is_an_equation and hypothesis.subjects
+            candidates = unseen - introduced_by(hypothesis.under)
+            free = {x for x in candidates if is_read_at([x], [str(hypothesis.relation)])}
+            if free and not is_a_definition:
+                quantifier = [_only_of(free, x) for x in later if introduced_by([x]) & free]
+                each = each._replace(hypothesis=under(hypothesis, quantifier))
+        unseen -= hypothesis.names
+        yield each
+
+
+def _only_of(names: set[str], hypothesis: Hypothesis) -> Hypothesis:
+    if hypothesis.relation:
+        return hypothesis
+    return replace(hypothesis, subjects=tuple(x for x in hypothesis.subjects if x.name in names))
+
+
 def _bound(supposed: Supposed) -> Hypothesis:
-    """ "If κ > 1" may speak of a κ that the paper has defined, and "let κ > 1" does not."""
+    """The words "if κ > 1" may speak of a κ that the paper has defined, and "let κ > 1" do not."""
     hypothesis = supposed.hypothesis
     if supposed.role in _INTRODUCING or hypothesis.binding is not Binding.ANY:
         return hypothesis
     return replace(hypothesis, binding=Binding.MENTIONED)
 
 
-def _is_an_equation(supposed: Supposed) -> bool:
-    relation = supposed.hypothesis.relation
-    return supposed.role in _KEEPS and relation is not None and relation.sign in ("=", ":=")
+def _is_explicit(supposed: Supposed, sentence: Sentence) -> bool:
+    """Whether it comes from a "for all", which says more plainly than "for" that it starts anew."""
+    return supposed.role is Role.FOR_ALL and any(each.role is Role.FOR_ALL for each in sentence)
 
 
 def _gives_a_kind(hypothesis: Hypothesis) -> bool:
     return any(trait.sort or "real" in trait.kinds for trait in hypothesis.traits)
 
 
-def _are_opposite(old: Hypothesis, new: Hypothesis) -> bool:
-    """Whether they are two cases, such as x ≤ 1 and x > 1, or x ≤ 1 and x ≥ 1."""
+def _may_replace(new: Hypothesis, old: Hypothesis) -> bool:
+    """Whether both are conditions on the same names."""
+    if old.relation is None:
+        return False
+    if names := introduced_by([old]):
+        return bool(names & introduced_by([new]))
+    return bool(letters_in(str(old.relation)) & letters_in(str(new.relation or "")))
+
+
+def _are_two_cases(old: Hypothesis, new: Hypothesis) -> bool:
+    """Whether they share an end at most, as x ≤ 1 and x ≥ 1 do, or n = 1 and n ≥ 2."""
     if not (old.relation and new.relation) or old.under or new.under:
         return False
-    sides = [(spelt(each.left), spelt(each.right)) for each in (old.relation, new.relation)]
-    opposite = (_OPPOSITES.get(old.relation.sign), FLIPPED.get(old.relation.sign))
-    return sides[0] == sides[1] and new.relation.sign in opposite
+    first, second = old.relation, new.relation
+    if spelt(first.left) != spelt(second.left):
+        return False
+    if spelt(first.right) == spelt(second.right):
+        is_strict = (first.sign, second.sign) in (("=", "<"), ("=", ">"), ("<", "="), (">", "="))
+        return is_strict or second.sign in (_OPPOSITES.get(first.sign), FLIPPED.get(first.sign))
+    ours, theirs = number_in(first.right), number_in(second.right)
+    if ours is None or theirs is None:
+        return False
+    lower, higher = (first, second) if ours < theirs else (second, first)
+    return lower.sign in ("<", r"\le", "=") and higher.sign in (">", r"\ge", "=")
 
 
 def _role_of_a_list_after(sentence: Sentence) -> Role:
@@ -150,10 +208,10 @@ def _role_of_a_list_after(sentence: Sentence) -> Role:
         return ASSERTS
     if roles[openers[-1]] is Role.RESTRICTS and Role.EXISTS in roles and Role.ASSUME not in roles:
         return ASSERTS
-    rest = sentence[openers[-1] + 1 :]
-    while rest and rest[-1].role in (Role.COMMA, Role.FILLER):
+    rest = roles[openers[-1] + 1 :]
+    while rest and rest[-1] in (Role.COMMA, Role.FILLER):
         rest.pop()
-    if rest and rest[-1].role in (Role.MATH, Role.TRAIT):
+    if rest and rest[-1] in (Role.MATH, Role.TRAIT):
         return ASSERTS  # the supposition is complete without the list
-    is_a_conclusion = rest[1:] and rest[-1].role is Role.HOLDS and rest[-2].role is Role.COMMA
+    is_a_conclusion = rest[-2:] == [Role.COMMA, Role.HOLDS]
     return ASSERTS if is_a_conclusion else Role.ASSUME

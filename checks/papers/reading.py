@@ -41,9 +41,11 @@ class Supplied(NamedTuple):
     """What a user's table gives itself, in the language or in LaTeX.
 
     A declaration replaces the paper's for that name. Premises are added to the paper's, and stand
-    for any words that were left over, even if there are none. `then` replaces the conclusion.
+    for any words that were left over, even if there are none. `then` replaces the conclusion
+    of the `part` with that number.
     """
 
     let: tuple[str, ...] = ()
     given: tuple[str, ...] | None = None
     then: str | None = None
+    part: int | None = None

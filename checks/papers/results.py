@@ -1,16 +1,20 @@
 """Reads a result of a paper: its statement, and the lines of its proof."""
 
+import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import groupby
 
+from margincheck.checks.formula.tree import Chance, Node, parts_of_type
 from margincheck.checks.language.statements import read_statement
+from margincheck.checks.language.typeset.cutting import has
 from margincheck.checks.language.typeset.lines import supplied_lines
 from margincheck.checks.language.typeset.model import Binding, Hypothesis, Subject, Undeclared
 from margincheck.checks.papers.assertions import Asserted, Setting
 from margincheck.checks.papers.document import Citation, Paper, Piece, Place, Theorem, Word
-from margincheck.checks.papers.grammar import Assertion, Supposed
+from margincheck.checks.papers.meaning import Assertion, Supposed
 from margincheck.checks.papers.phrases import Role, phrases_of, words_of
 from margincheck.checks.papers.proofs import ProofReader
 from margincheck.checks.papers.reach import Passage, hypotheses_of
@@ -19,9 +23,10 @@ from margincheck.checks.papers.surroundings import Surroundings
 from margincheck.theory.errors import InvalidInput
 
 _NOTHING = Supplied()
-_FEW = (
-    2  # passages. With more left over, a statement whose kinds are guessed is not worth a search.
-)
+# A statement whose kinds are guessed is worth a search only if so few passages are left over.
+_FEW = 2
+MAX_PIECES, MAX_ASSERTIONS = 2000, 50  # the words and formulas of one statement
+_A_RELATION = re.compile(r"[<>=]|\\(le|ge|leq|geq|in)\b")
 _LONGEST_TITLE = 16  # pieces, of one that stands in brackets at the start of the text
 
 
@@ -33,7 +38,7 @@ def read_result(theorem: Theorem, paper: Paper, supplied: Supplied = _NOTHING) -
     """A fault in what is `supplied` is raised. No text of the paper is."""
     statement = _Statement(theorem, _surroundings_of(_Same(paper)), supplied)
     parts = statement.parts()
-    return ReadResult(theorem, tuple(parts), tuple(statement.steps(parts)))
+    return ReadResult(theorem, tuple(parts), tuple(statement.steps()))
 
 
 class _Same:
@@ -63,8 +68,13 @@ class _Statement:
         self._unread: list[str] = []
         self._unchecked: list[str] = []
         self._guessed: set[str] = set()
+        self._hypotheses_of_parts: list[tuple[Hypothesis, ...]] = []
+        self._wider: list[Reading] = []
         title, body = _with_title_apart(theorem)
-        self._read(body)
+        if len(body) > MAX_PIECES:
+            self._unread.append(f"it has over {MAX_PIECES} words")
+        else:
+            self._read(body)
         if _is_limiting(title):
             self._unread.append(f"its title, “{title}”")
         self._hints = " ".join(each.math.text for each in self._assertions)
@@ -98,27 +108,33 @@ class _Statement:
             ]
 
     def parts(self) -> list[Reading]:
-        if self._supplied.then is not None:
-            return self._with_all_unread([self._supplied_part(self._supplied.then)])
-        found = []
+        if len(self._assertions) > MAX_ASSERTIONS:
+            return [self._not_read([f"it has over {MAX_ASSERTIONS} assertions"])]
+        found: list[Reading] = []
         for (hypotheses, *_), alike in groupby(self._assertions, key=_circumstances):
             found += self._parts_under(hypotheses, list(alike))
+        if self._supplied.then is not None:
+            return self._with_the_supplied_conclusion(found, self._supplied.then)
         if not found:
             reasons = ["no assertion was found in it", *self._words_of_hypotheses(), *self._unread]
-            return [Reading(self._theorem.place, "", unread=tuple(dict.fromkeys(reasons)))]
+            return [self._not_read(reasons)]
         if self._unchecked:
-            found.append(
-                Reading(self._theorem.place, "", unread=tuple(dict.fromkeys(self._unchecked)))
-            )
-        return self._with_all_unread(found)
+            found.append(self._not_read(self._unchecked))
+        wider = [] if self._supplied.given is not None else self._wider
+        return [*self._with_all_unread(found), *wider]
 
-    def steps(self, parts: Sequence[Reading]) -> Iterator[Reading]:
+    def _not_read(self, reasons: Sequence[str]) -> Reading:
+        return Reading(self._theorem.place, "", unread=tuple(dict.fromkeys(reasons)))
+
+    def steps(self) -> Iterator[Reading]:
         unread = [*self._unread, *self._unchecked, *map(str, self._theorem.problems)]
         supposed = self._passage.supposed
         if self._passage.has_forgotten:
             unread.append("its result has parts with premises of their own")
         if any(each.chance for each in self._assertions):
             unread.append("its result holds only with some probability")
+        if any(has(x.math.text, {r"\iff"}) and not x.math.is_in_words for x in self._assertions):
+            unread.append("its result is an equivalence, so either side may be supposed")
         guessed = (Hypothesis((Subject(name, name),)) for name in sorted(self._guessed))
         supposed = [*supposed, *(Supposed(each, Role.FOR_ALL) for each in guessed)]
         return ProofReader(supposed, unread, self._setting_for).lines(self._theorem.proof)
@@ -126,13 +142,21 @@ class _Statement:
     def _words_of_hypotheses(self) -> list[str]:
         return [x.hypothesis.unread for x in self._passage.supposed if x.hypothesis.unread]
 
-    def _supplied_part(self, then: str) -> Reading:
-        supposed = self._assertions[-1].supposed if self._assertions else self._passage.supposed
-        setting = self._setting(hypotheses_of(supposed))
-        return self._reading(setting, self._theorem.place, then, then)
+    def _with_the_supplied_conclusion(self, found: list[Reading], then: str) -> list[Reading]:
+        """The parts, with the user's conclusion in the place of that of the one that is meant."""
+        chosen = self._supplied.part
+        if chosen is None and len(set(self._hypotheses_of_parts)) > 1:
+            raise InvalidInput("its parts differ in their premises; say which is meant, with part")
+        if chosen is not None and not 1 <= chosen <= max(len(found), 1):
+            raise InvalidInput(f"there is no part {chosen} with premises; it has {len(found)}")
+        place = (chosen or 1) - 1
+        hypotheses = (self._hypotheses_of_parts or [hypotheses_of(self._passage.supposed)])[place]
+        own = self._reading(self._setting(hypotheses), self._theorem.place, then, then)
+        (own,) = self._with_all_unread([own])
+        return [own] if chosen is None else [*found[:place], own, *found[place + 1 :]]
 
-    def _setting(self, hypotheses: Sequence[Hypothesis]) -> Setting:
-        return self._setting_for((*self._own, *hypotheses), supplied=self._lines)
+    def _setting(self, hypotheses: Sequence[Hypothesis], *, is_wide: bool = False) -> Setting:
+        return self._setting_for((*self._own, *hypotheses), supplied=self._lines, is_wide=is_wide)
 
     def _parts_under(
         self, hypotheses: tuple[Hypothesis, ...], assertions: Sequence[Assertion]
@@ -144,19 +168,38 @@ class _Statement:
         setting = self._setting(hypotheses)
         try:
             then = setting.conclusion(asserted, may_guess=True)
-            must_be_one = first.chance or any(x.binding is Binding.SOME for x in hypotheses)
-            if must_be_one or not (formulas[1:] and "P(" in then):
-                return self._read_parts(asserted, then, setting)
+            if formulas[1:] and _is_better_apart(
+                first, hypotheses, setting.context.variables.node(then)
+            ):
+                return [x for each in assertions for x in self._parts_under(hypotheses, [each])]
+            found = self._read_part(asserted, then, setting)
         except InvalidInput as error:
-            if not formulas[1:]:
-                unread = (str(error), *setting.context.unread, *self._unread)
-                found = Reading(
-                    asserted.place, asserted.printed, unread=tuple(dict.fromkeys(unread))
+            if formulas[1:]:
+                return [x for each in assertions for x in self._parts_under(hypotheses, [each])]
+            unread = tuple(dict.fromkeys([str(error), *setting.context.unread, *self._unread]))
+            is_mendable = isinstance(error, Undeclared)
+            found = Reading(asserted.place, asserted.printed, unread=unread)
+            found = replace(found, lacks_a_declaration=is_mendable)
+        else:
+            if first.fewer is not None or setting.context.variables.has_a_wider_reading:
+                self._add_a_wider_reading(
+                    asserted, hypotheses_of(first.fewer or first.supposed), found
                 )
-                return [replace(found, lacks_a_declaration=isinstance(error, Undeclared))]
-        return [part for each in assertions for part in self._parts_under(hypotheses, [each])]
+        self._hypotheses_of_parts.append(hypotheses)
+        return [found]
 
-    def _read_parts(self, asserted: Asserted, then: str, setting: Setting) -> list[Reading]:
+    def _add_a_wider_reading(
+        self, asserted: Asserted, hypotheses: Sequence[Hypothesis], narrow: Reading
+    ) -> None:
+        """Only the narrow reading can refute the result, but a pass needs the wide one too."""
+        setting = self._setting(hypotheses, is_wide=True)
+        with suppress(InvalidInput):
+            then = setting.conclusion(asserted, may_guess=True)
+            found = self._reading(setting, asserted.place, asserted.printed, then)
+            if (found.let, found.given) != (narrow.let, narrow.given):
+                self._wider.append(replace(found, unread=("whether it is meant so widely",)))
+
+    def _read_part(self, asserted: Asserted, then: str, setting: Setting) -> Reading:
         found = self._reading(setting, asserted.place, asserted.printed, then)
         guessed, left = setting.context.variables.guessed, [*setting.context.unread, *self._unread]
         if guessed and left and self._supplied.given is None:
@@ -166,7 +209,7 @@ class _Statement:
                 raise Undeclared(reason)
             self._unchecked.append(reason)
         self._guessed |= guessed
-        return [found]
+        return found
 
     def _reading(self, setting: Setting, place: Place, printed: str, then: str) -> Reading:
         """A statement that the language refuses is raised."""
@@ -182,6 +225,12 @@ class _Statement:
             everything = []  # the user's premises stand for those words
         unread = tuple(dict.fromkeys([*everything, *problems]))
         return [replace(part, unread=unread) if part.then else part for part in parts]
+
+
+def _is_better_apart(first: Assertion, hypotheses: Sequence[Hypothesis], together: Node) -> bool:
+    """Each probability is searched best by itself, unless they share an event or a constant."""
+    are_tied = first.chance or any(each.binding is Binding.SOME for each in hypotheses)
+    return not are_tied and any(each.word == "P" for each in parts_of_type(Chance, together))
 
 
 def _circumstances(assertion: Assertion) -> tuple[tuple[Hypothesis, ...], object, object]:
@@ -201,4 +250,5 @@ def _with_title_apart(theorem: Theorem) -> tuple[str, Sequence[Piece]]:
 
 
 def _is_limiting(title: str) -> bool:
-    return phrases_of("paper", "limiting_titles").is_among(words_of(title.lower()))
+    has_a_word = phrases_of("paper", "limiting_titles").is_among(words_of(title.lower()))
+    return has_a_word or bool(_A_RELATION.search(title))

@@ -1,9 +1,11 @@
 """Cuts a text into sentences, and each sentence into the phrases that we know."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from margincheck.checks.language.typeset.cutting import has
+from margincheck.checks.language.typeset.model import Sort
 from margincheck.checks.papers.displays import Math, taken_apart
 from margincheck.checks.papers.document import (
     Break,
@@ -21,9 +23,11 @@ from margincheck.checks.papers.phrases import FORMULA, Role, Wording, phrasebook
 _Item: TypeAlias = Word | Math | Reference | Foreign | Break
 _HYPHENS = {"-", "–", "—", "--"}
 _MARKS = {",": Role.COMMA, ":": Role.COMMA, ";": Role.COMMA, ".": Role.STOP}
+_LABEL = re.compile(r"[a-h]|[ivx]{1,4}")  # of an item, as in (ii)
 _BRACKETS = {"(", ")", "[", "]"}
 _OPENERS = {Role.ASSUME, Role.CHOOSE, Role.CONDITION, Role.FOR_ALL, Role.FOR, Role.THEN}
 _OPENERS |= {Role.CONTINUES, Role.ANEW, Role.WHERE, Role.EXISTS, Role.HOLDS, Role.REASON}
+_SUPPOSING = (Role.ASSUME, Role.CHOOSE, Role.CONDITION)
 _CONNECTIVES = {Role.OR: r"\lor", Role.IFF: r"\iff"}
 
 
@@ -59,10 +63,10 @@ def sentences_in(pieces: Sequence[Piece], *, in_a_proof: bool) -> Iterator[Sente
         if isinstance(each, Layout):
             ends = True
         else:
-            begins = may_end and each.role in _OPENERS and each.text[0].isupper()
+            begins = may_end and each.role in _OPENERS and each.text[:1].isupper()
             ends = begins or each.role is Role.STOP
         if ends and sentence:
-            yield _with_connectives(sentence)
+            yield _joined_up(sentence)
             sentence = []
         if isinstance(each, Layout):
             yield each
@@ -71,7 +75,7 @@ def sentences_in(pieces: Sequence[Piece], *, in_a_proof: bool) -> Iterator[Sente
             is_displayed = each.role is Role.MATH and each.math.formula.is_displayed
             may_end = is_displayed or each.text.endswith(".") or each.role is Role.COMMA
     if sentence:
-        yield _with_connectives(sentence)
+        yield _joined_up(sentence)
 
 
 def quoted(phrases: Iterable[Phrase]) -> str:
@@ -92,6 +96,17 @@ def _phrases_in(items: Sequence[_Item], *, in_a_proof: bool) -> Iterator[Phrase 
         item = items[place]
         if isinstance(item, Break):
             yield item.layout
+        elif (
+            keys[place] == "("
+            and keys[place + 2 : place + 3] == [")"]
+            and _LABEL.fullmatch(keys[place + 1])
+        ):
+            yield Phrase(Role.REASON if in_a_proof else Role.ANEW, "", item.place)
+            place += 2
+        elif keys[place] == "(" and _has_a_relation(items[place + 1 : place + 2]):
+            yield Phrase(
+                Role.FOR, "(", item.place
+            )  # a formula in brackets limits what is before it
         elif found := book.longest(keys, place):
             meaning, end = found
             yield _phrase(meaning, items[place:end])
@@ -100,6 +115,10 @@ def _phrases_in(items: Sequence[_Item], *, in_a_proof: bool) -> Iterator[Phrase 
             role = _role_of(item, in_a_proof=in_a_proof)
             yield Phrase(role, _text(item), item.place, (item,) if isinstance(item, Math) else ())
         place += 1
+
+
+def _has_a_relation(items: Sequence[_Item]) -> bool:
+    return any(isinstance(each, Math) and each.has_a_relation for each in items)
 
 
 def _key(item: _Item) -> str:
@@ -134,6 +153,52 @@ def _role_of(item: _Item, *, in_a_proof: bool) -> Role:
         return Role.UNKNOWN if supposes or not item.kind else Role.REASON
     is_a_name = isinstance(item, Word) and item.text[0].isupper() and item.text[-2:] in ("'s", "’s")
     return Role.REASON if in_a_proof and is_a_name else Role.UNKNOWN
+
+
+def _joined_up(sentence: Sentence) -> Sentence:
+    return _with_implications(_with_connectives(_with_comparisons(sentence)))
+
+
+def _with_comparisons(sentence: Sentence) -> Sentence:
+    """Makes one formula of "A is at most B"."""
+    found: Sentence = []
+    for phrase in sentence:
+        sign = phrase.wording.compares if phrase.wording else ""
+        if sign and found and found[-1].role is Role.MATH and not found[-1].is_a_relation:
+            left = found.pop()
+            tex = f"{left.math.text} {sign} {phrase.math.text}"
+            phrase = left._replace(text=f"${tex}$", maths=(left.math._replace(tex=tex),))
+        elif sign:
+            phrase = phrase._replace(role=Role.UNKNOWN)
+        found.append(phrase)
+    return found
+
+
+def _with_implications(sentence: Sentence) -> Sentence:
+    """Turns "A implies B" into "if A then B". After anything but a formula, "implies" asserts."""
+    found: Sentence = []
+    for phrase in sentence:
+        follows_a_formula = bool(found) and found[-1].is_a_relation
+        if phrase.role is Role.IMPLIES and follows_a_formula:
+            is_supposed = any(each.role in _SUPPOSING for each in _since_the_last_marker(found))
+            if not (is_supposed or found[-1].math.formula.is_displayed):
+                found.insert(-1, phrase._replace(role=Role.CONDITION, text=""))
+        if phrase.role is Role.SATISFIES and follows_a_formula and _names_a_function(found):
+            found.insert(0, phrase._replace(role=Role.CHOOSE, text=""))
+            phrase = phrase._replace(role=Role.THEN)
+        found.append(phrase._replace(role=Role.HOLDS) if phrase.role is Role.IMPLIES else phrase)
+    return found
+
+
+def _since_the_last_marker(phrases: Sentence) -> Sentence:
+    markers = [x for x, each in enumerate(phrases) if each.role in (Role.THEN, Role.HOLDS)]
+    return phrases[markers[-1] :] if markers else phrases
+
+
+def _names_a_function(phrases: Sentence) -> bool:
+    """Whether they are just "the function f(x) = …"."""
+    noun = phrases[0].wording if len(phrases) == 2 else None
+    return noun is not None and noun.trait.sort is Sort.FUNCTION
 
 
 def _with_connectives(sentence: Sentence) -> Sentence:

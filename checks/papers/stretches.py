@@ -3,10 +3,10 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
-from margincheck.checks.language.typeset.cutting import ORDERS, has, letters_in, spelt
 from margincheck.checks.language.typeset.formulas import hypotheses_in
 from margincheck.checks.language.typeset.model import introduced_by
-from margincheck.checks.papers.phrases import Role
+from margincheck.checks.papers.displays import links_of
+from margincheck.checks.papers.phrases import Role, is_one_of
 from margincheck.checks.papers.predicates import as_formulas
 from margincheck.checks.papers.sentences import Phrase, Sentence
 
@@ -14,8 +14,9 @@ ASSERTS = Role.THEN
 QUANTIFIERS = (Role.FOR_ALL, Role.FOR)
 LASTING = (Role.ASSUME, Role.CHOOSE)
 CHANCES = (Role.AT_LEAST, Role.AT_MOST)
+JOINERS = (Role.AND, Role.COMMA, Role.ANEW, Role.CONTINUES)
 _OPENERS = (*LASTING, Role.CONDITION, *QUANTIFIERS, Role.WHERE, Role.EXISTS, Role.LIMITS)
-_JOINERS = (Role.AND, Role.COMMA, Role.ANEW, Role.CONTINUES)
+_PREMISES = (*LASTING, Role.CONDITION, Role.WHERE)
 
 
 @dataclass
@@ -27,6 +28,8 @@ class Stretch:
     phrases: list[Phrase] = field(default_factory=list)
     is_apart: bool = False
     is_nested: bool = False  # it begins inside a premise, with no comma or "and" before it
+    is_supposed: bool = False  # it is a "for all" or a "there is" that belongs to a premise
+    awaits_its_formula: bool = False  # as that of "suppose that for all x, we have …" does
 
     @property
     def has_a_relation(self) -> bool:
@@ -37,18 +40,6 @@ class Stretch:
         return self.role is ASSERTS and self.has_a_relation
 
 
-def stretches_of(
-    sentence: Sentence, known: Collection[str], first: Role, *, in_a_proof: bool
-) -> list[Stretch]:
-    """`known` are the names that were brought in before. `first` is the role that it begins in."""
-    found = _at_openers(sentence, first)
-    if not in_a_proof:
-        found = [each for stretch in found for each in _with_its_predicate(stretch)]
-    if first is ASSERTS and not any(each.asserts for each in found):
-        found = _with_an_unmarked_assertion(found, known)
-    return _with_trailing_formulas(found, known)
-
-
 def new_names_in(phrase: Phrase, known: Collection[str]) -> set[str]:
     """The names that a formula would bring in, if it were supposed."""
     if phrase.role is not Role.MATH:
@@ -56,22 +47,84 @@ def new_names_in(phrase: Phrase, known: Collection[str]) -> set[str]:
     return {x for x in introduced_by(hypotheses_in(phrase.math.text)) if x not in known}
 
 
-def _at_openers(sentence: Sentence, first: Role) -> list[Stretch]:
+def marked_stretches(
+    sentence: Sentence, known: Collection[str], first: Role, *, in_a_proof: bool
+) -> list[Stretch]:
+    """The stretches that words begin. The first has the role that the sentence begins in."""
     found = [Stretch(first)]
     for place, phrase in enumerate(sentence):
-        current = found[-1]
-        role = _role_begun_by(phrase, found, sentence[place + 1 :])
+        current, later = found[-1], sentence[place + 1 :]
+        role = _role_begun_by(phrase, current, later)
+        if in_a_proof and role in _PREMISES and _presents_a_chain(phrase, later, known):
+            role = ASSERTS
         if role is None:
             current.phrases.append(phrase)
-            continue
-        last = [each.role for each in current.phrases[-2:]]
-        is_apart = bool({Role.AND, Role.ANEW} & set(last)) and last[-1] in _JOINERS
-        is_nested = current.role is not ASSERTS and not (last and last[-1] in _JOINERS)
-        if phrase.role in CHANCES:
-            found.append(Stretch(phrase.role, phrase))
-            role = ASSERTS
-        found.append(Stretch(role, phrase, [], is_apart, is_nested))
-    return found
+        elif role in CHANCES:
+            found += [Stretch(role, phrase), Stretch(ASSERTS, phrase)]
+        else:
+            found.append(_begun_after(current, role, phrase, later))
+    if in_a_proof:
+        return found
+    return [each for stretch in found for each in _with_its_predicate(stretch)]
+
+
+def _begun_after(current: Stretch, role: Role, opener: Phrase, later: Sequence[Phrase]) -> Stretch:
+    last = [each.role for each in current.phrases[-2:]]
+    follows_a_pause = bool(last) and last[-1] in JOINERS
+    is_apart = follows_a_pause and bool({Role.AND, Role.ANEW} & set(last))
+    is_nested = current.role is not ASSERTS and not follows_a_pause
+    is_in_a_premise = current.role in _PREMISES or current.is_supposed
+    # In "If x > 0, there is c such that …", the premise ends at the comma.
+    goes_on = is_nested or any(each.role is Role.THEN for each in later)
+    goes_on |= current.role in LASTING if role is Role.EXISTS else current.has_a_relation
+    is_supposed = role in (*QUANTIFIERS, Role.EXISTS) and is_in_a_premise and goes_on
+    follows_a_formula = bool(last) and last[-1] is Role.MATH
+    awaits_its_formula = is_supposed and is_nested and not follows_a_formula
+    return Stretch(role, opener, [], is_apart, is_nested, is_supposed, awaits_its_formula)
+
+
+def _role_begun_by(phrase: Phrase, current: Stretch, later: Sequence[Phrase]) -> Role | None:
+    """The role of the stretch that the phrase begins, or None if the current one goes on."""
+    if phrase.role in (*_OPENERS, Role.THEN, *CHANCES):
+        return phrase.role
+    if phrase.role in (Role.RESTRICTS, Role.SO_THAT):
+        if current.role is Role.EXISTS and phrase.text.lower() != "with":
+            return None if current.is_supposed else ASSERTS
+        is_trailing = current.role is ASSERTS and phrase.role is Role.RESTRICTS
+        return Role.WHERE if is_trailing else None
+    if phrase.role in (Role.HOLDS, Role.SATISFIES) and _ends_the_premises(phrase, current, later):
+        return ASSERTS
+    return None
+
+
+def _ends_the_premises(marker: Phrase, current: Stretch, later: Sequence[Phrase]) -> bool:
+    """Whether a "we have" or a "satisfies" begins an assertion. It may be a part of a premise."""
+    if current.role is ASSERTS or not current.phrases:
+        return False
+    if any(each.role is Role.THEN for each in later) or current.phrases[-1].role is Role.AND:
+        return False
+    roles = [each.role for each in current.phrases]
+    if marker.role is Role.SATISFIES:
+        if current.is_supposed or any(each.role is Role.HOLDS for each in later):
+            return False
+        # "Every A satisfies …" asserts, and so does "If x > 0, f satisfies …".
+        follows_a_comma = roles[-2:] == [Role.COMMA, Role.MATH] and current.role is Role.CONDITION
+        return current.role in QUANTIFIERS or (follows_a_comma and current.has_a_relation)
+    if current.awaits_its_formula:
+        return False
+    if current.role in (Role.ASSUME, Role.WHERE):
+        return roles[-1] in JOINERS
+    return True
+
+
+def _presents_a_chain(opener: Phrase, later: Sequence[Phrase], known: Collection[str]) -> bool:
+    """Whether words such as "write" or "as" lead to a calculation, and not to a definition."""
+    following = next((each for each in later if each.role is not Role.COMMA), None)
+    if not (following and following.is_a_relation) or new_names_in(following, known):
+        return False
+    if is_one_of(opener.text, "proofs", "before_a_display") and following.math.formula.is_displayed:
+        return True
+    return is_one_of(opener.text, "proofs", "before_a_chain") and bool(links_of(following.math)[1:])
 
 
 def _with_its_predicate(stretch: Stretch) -> list[Stretch]:
@@ -80,122 +133,3 @@ def _with_its_predicate(stretch: Stretch) -> list[Stretch]:
         return [stretch]
     defined = [Stretch(Role.CHOOSE, None, [found.definition])] if found.definition else []
     return [*defined, replace(stretch, phrases=found.phrases)]
-
-
-def _role_begun_by(
-    phrase: Phrase, found: Sequence[Stretch], later: Sequence[Phrase]
-) -> Role | None:
-    current = found[-1]
-    if phrase.role in (*_OPENERS, Role.THEN, *CHANCES):
-        return phrase.role
-    if phrase.role is Role.RESTRICTS:
-        if current.role is Role.EXISTS and phrase.text.lower() != "with":
-            outer = [each.role for each in found[:-1] if each.phrases or each.opener][-1:]
-            is_supposed = outer and outer[0] in (*LASTING, Role.CONDITION)
-            return None if is_supposed else ASSERTS
-        return Role.WHERE if current.role is ASSERTS else None
-    if phrase.role is not Role.HOLDS or current.role is ASSERTS:
-        return None
-    if any(each.role is Role.THEN for each in later) or not current.phrases:
-        return None
-    supposes = any(each.role is Role.ASSUME for each in found)
-    is_after_a_pause = current.phrases[-1].role in _JOINERS
-    if supposes and not (is_after_a_pause and current.role is not Role.FOR_ALL):
-        return None if current.role is Role.ASSUME or _is_inside_a_premise(found) else ASSERTS
-    return ASSERTS
-
-
-def _is_inside_a_premise(found: Sequence[Stretch]) -> bool:
-    """Whether the last stretch is a "for all" that comes straight after "suppose that"."""
-    return len(found) > 1 and found[-2].role is Role.ASSUME and not found[-2].has_a_relation
-
-
-def _with_an_unmarked_assertion(found: list[Stretch], known: Collection[str]) -> list[Stretch]:
-    """Finds the assertion of "For x > 0, A ≤ B", which no word marks."""
-    known, candidates, introducing = set(known), list[tuple[int, int]](), list[tuple[int, int]]()
-    for number, stretch in enumerate(found):
-        if stretch.role is Role.ASSUME and stretch.opener:
-            return found
-        for place, phrase in enumerate(stretch.phrases):
-            new = new_names_in(phrase, known)
-            if place and stretch.role is not ASSERTS and phrase.is_a_relation:
-                before = stretch.phrases[place - 1].role
-                is_displayed = phrase.math.formula.is_displayed and before is not Role.AND
-                is_displayed &= before is not Role.RESTRICTS
-                if (is_displayed or before is Role.COMMA) and not _is_a_range(phrase, new):
-                    (introducing if new else candidates).append((number, place))
-            known |= new
-    if not (candidates := candidates or introducing[-1:]):
-        return found
-    displayed = [x for x in candidates if found[x[0]].phrases[x[1]].math.formula.is_displayed]
-    number, place = displayed[0] if displayed else _last_in_a_row(candidates, found)
-    stretch = found[number]
-    rest = Stretch(ASSERTS, None, stretch.phrases[place:])
-    stretch.phrases = stretch.phrases[:place]
-    return [*found[: number + 1], rest, *found[number + 1 :]]
-
-
-def _last_in_a_row(candidates: list[tuple[int, int]], found: list[Stretch]) -> tuple[int, int]:
-    """The last candidate before the conditions that trail, as in "…, F whenever A, B"."""
-    number = candidates[0][0]
-    for later in range(number + 1, len(found)):
-        before = found[later - 1].phrases
-        goes_on = before and before[-1].role is Role.COMMA and found[later].role is not Role.WHERE
-        if not goes_on:
-            break
-        number = later if any(each[0] == later for each in candidates) else number
-    return [each for each in candidates if each[0] == number][-1]
-
-
-def _with_trailing_formulas(found: list[Stretch], known: Collection[str]) -> list[Stretch]:
-    """After an assertion, a formula with no word before it may be a condition on it, or another."""
-    known, done, has_asserted = set(known), list[Stretch](), False
-    for number, stretch in enumerate(found):
-        following = found[number + 1].role if found[number + 1 :] else None
-        is_nested = stretch.is_nested and done[-1].role is not ASSERTS
-        done.append(replace(stretch, phrases=[], is_nested=is_nested))
-        for place, phrase in enumerate(stretch.phrases):
-            current, new = done[-1], new_names_in(phrase, known)
-            before = current.phrases[-1].role if current.phrases else None
-            is_last = not any(each.role is Role.MATH for each in stretch.phrases[place + 1 :])
-            if phrase.is_a_relation and before in _JOINERS:
-                if current.asserts and before is Role.COMMA and _is_a_condition(phrase, new):
-                    done.append(Stretch(Role.FOR_ALL))
-                elif current.role is ASSERTS:
-                    pass
-                elif before is Role.COMMA and _was_read_at(new, current.phrases):
-                    done.append(Stretch(Role.FOR_ALL))
-                elif has_asserted and is_last and not new and following is stretch.role:
-                    done.append(Stretch(ASSERTS, is_apart=True))
-            done[-1].phrases.append(phrase)
-            known |= set() if done[-1].role is ASSERTS else new
-            has_asserted |= done[-1].asserts
-    return done
-
-
-def _is_a_range(phrase: Phrase, new: Collection[str]) -> bool:
-    """Whether it just says what values some new names take, as "x > 0" and "i ∈ [n]" do."""
-    return bool(new) and _gives_values(phrase)
-
-
-def _is_a_condition(phrase: Phrase, new: Collection[str]) -> bool:
-    """Whether a formula that follows an assertion and a comma limits it."""
-    return bool(new) or _gives_values(phrase)
-
-
-def _gives_values(phrase: Phrase) -> bool:
-    if has(phrase.math.text, {r"\in"}) or (
-        has(phrase.math.text, {","}) and not has(phrase.math.text, ORDERS)
-    ):
-        return True
-    return all(
-        each.subjects and not (each.relation and letters_in(each.relation.right))
-        for each in hypotheses_in(phrase.math.text)
-    )
-
-
-def _was_read_at(names: Collection[str], earlier: Sequence[Phrase]) -> bool:
-    """Whether a name was an index or an argument before, as i is in "x_i > 0, i ∈ [n]"."""
-    texts = [spelt(each.math.text) for each in earlier if each.role is Role.MATH]
-    forms = [form.format(name) for name in names for form in ("_{}", "({})", r"(\{})")]
-    return any(form in text for form in forms for text in texts)

@@ -114,7 +114,8 @@ def _named_by(
     path = Path(file).absolute()
     if _is_a_lemma_file(path):
         lemmas = _lemmas_of_file(path, load)
-        names = [id] if id else list(lemmas)
+        parts = [name for name in lemmas if re.fullmatch(rf"{re.escape(id)}-\d+", name)]
+        names = (parts if parts and id not in lemmas else [id]) if id else list(lemmas)
         unread = {name: x for name in names if isinstance(x := lemmas.get(name), NotRead)}
         if on_not_read and len(unread) < len(names):
             names = [name for name in names if name not in unread]

@@ -47,12 +47,17 @@ def as_text(results: Sequence[ReadResult], paper: Path, draft: Path) -> str:
         elif theorem.id != theorem.label:
             notes.append("Give it a label of its own, or a new result before it takes this name.")
         comments = "".join(f"# {_printable(note)}\n" for note in notes)
-        table = {"tex": f"{file}#{theorem.id}"}
-        unread = [part for part in result.parts if part.then is None]
-        if unread and not any(part.lacks_a_declaration for part in unread):
-            table["expected"] = NOT_READ
+        table = {"tex": f"{file}#{theorem.id}"} | _keys_for_what_is_not_read(result)
         tables.append(tomli_w.dumps({name: table}) + comments)
     return "\n".join(tables)
+
+
+def _keys_for_what_is_not_read(result: ReadResult) -> dict[str, object]:
+    """What no declaration can mend is set aside, so that it does not keep a gate red."""
+    read = [number for number, part in enumerate(result.parts, 1) if part.then]
+    if len(read) == len(result.parts) or any(part.lacks_a_declaration for part in result.parts):
+        return {}
+    return {"part": read if read[1:] else read[0]} if read else {"expected": NOT_READ}
 
 
 def _path_from(draft: Path, paper: Path) -> str:

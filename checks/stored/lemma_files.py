@@ -167,7 +167,9 @@ def _fields(name: str, table: Mapping[str, Any]) -> dict[str, Any]:
             fields[key] = value = value if isinstance(value, list) else [value]
         if key == "constants" and not isinstance(value, dict):
             raise InvalidInput("constants must be a table, as in constants = {c = 2}")
-        if key == "part" and type(value) is not int:
+        if key == "part":
+            fields[key] = value if isinstance(value, list) and value else [value]
+        if key == "part" and not all(type(each) is int for each in fields[key]):
             raise InvalidInput(f"part must be a whole number, as in part = 2, not {value!r:.60}")
         if key in ("constants", "part"):
             continue

@@ -39,7 +39,8 @@ class Papers:
         if is_expected:
             del own["expected"]
         # A table that has been given something is meant to be read.
-        is_expected &= not {"let", "given", "then", "part"} & own.keys()
+        is_expected &= not {"let", "given", "then", "part"} & table.keys()
+        is_expected &= not any(each.then for each in result.parts)
         found: list[dict[str, Any] | NotRead] = []
         for number, reading in parts.items():
             if reading.then is None:
@@ -102,17 +103,19 @@ def _supplied(table: Mapping[str, Any]) -> Supplied:
     """What the table gives itself. The reader is told of its constants as abbreviations."""
     values = [f"{name} = {value}" for name, value in table.get("constants", {}).items()]
     given = tuple(table["given"]) if "given" in table else None
-    return Supplied((*values, *table.get("let", ())), given, table.get("then"))
+    first, *others = table.get("part") or [None]
+    if others and "then" in table:
+        raise InvalidInput("then replaces the conclusion of one part, and not of several")
+    return Supplied((*values, *table.get("let", ())), given, table.get("then"), first)
 
 
-def _chosen(result: ReadResult, number: int | None) -> dict[int, Reading]:
-    """All the parts by their numbers, or only the one with this number."""
+def _chosen(result: ReadResult, numbers: Sequence[int] | None) -> dict[int, Reading]:
+    """All the parts by their numbers, or only those with these numbers."""
     parts = dict(enumerate(result.parts, 1))
-    if number is not None:
+    for number in numbers or ():
         if number not in parts:
             raise InvalidInput(f"there is no part {number}; the result has {len(parts)}")
-        parts = {number: parts[number]}
-    return parts
+    return {number: parts[number] for number in numbers or parts}
 
 
 def _why_not(file: str, reading: Reading, number: int | None) -> str:

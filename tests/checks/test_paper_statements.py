@@ -1,6 +1,10 @@
 """How the sentences of a result, and the lines of its proof, are read."""
 
+import re
+
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from margincheck.checks.language.description import statement
 from margincheck.checks.language.parser import conjecture
@@ -146,6 +150,39 @@ WHOLLY_READ = {
         " | E(X_any) == mu | E(X[1]) == mu"
     ),
     r"Let $X$ be uniform on $[-1, 1]$. Then $\E X = 0$.": "X ~ uniform |  | E(X) == 0",
+    r"If a random variable $X$ satisfies $\E X = 0$, we have $\E X^2 \ge 0$.": (
+        "X_law: distribution; X ~ X_law | E(X) == 0 | E(X^2) >= 0"
+    ),
+    r"Let $a, b \in \R$ be such that for every $t > 0$, it holds that $a \le b + t$."
+    r" Then $a \le b$.": "a: real; b: real | all(a <= b + t for t in positive) | a <= b",
+    r"Let $f : \R \to \R$ satisfy $|f(x)| \le 1$. Then $f(x) \le 1$ for all $x \in \R$.": (
+        "f: function; x: real | all(abs(f(x)) <= 1 for x in real) | f(x) <= 1"
+    ),
+    r"Let $x, y \in \R$. Then $x^2 \le y^2$, $0 \le x \le y$.": (
+        "x: real; y: real | 0 <= x; x <= y | x^2 <= y^2"
+    ),
+    r"Let $x > 0$. Then $x^2 \le x$ ($x \le 1$).": "x: positive | x <= 1 | x^2 <= x",
+    r"Let $x > 0$. Then $x^2 > 0$, so that $2x > 0$.": "x: positive |  | x^2 > 0 and 2*x > 0",
+    r"Let $x \ge y$ and $u \ge v$ be positive numbers. Then $xu \ge yv$.": (
+        "x: positive; y: positive; u: positive; v: positive | x >= y; u >= v | x*u >= y*v"
+    ),
+    r"If $p > 0$, there is $c > 0$ such that $cp \le 1$.": (
+        "p: positive; c: some positive |  | c*p <= 1"
+    ),
+    r"Let $\ell(z) = z^2$ be the squared loss. For $z \ge 1$, $z$ is at most $\ell(z)$.": (
+        "z: positive; ell(z) = z^2 | z >= 1 | z <= ell(z)"
+    ),
+    r"Let $x > 0$. Then $x \le 1$ implies $x^2 \le x$.": "x: positive | x <= 1 | x^2 <= x",
+    r"Given $n$ points $x_1, \dots, x_n \in \R^d$, $\|x_1\| \ge 0$.": (
+        "n: natural; d: natural; x: vector(d)[n] |  | norm(x[1]) >= 0"
+    ),
+    r"Let $a > 0$. Then \begin{align} (a+1)^2 &\ge a^2 \\ (a-1)^2 &\le a^2 + 1, \\"
+    r" -a^2 &\le 2a & a^3 &\ge -a^2. \end{align}": (
+        "a: positive |  | (a + 1)^2 >= a^2 and (a - 1)^2 <= a^2 + 1 and -a^2 <= 2*a and a^3 >= -a^2"
+    ),
+    r"Let $a > 0$. Then \begin{eqnarray} a & \le & a^2 + 1 \\ & & - a \le 1 + a^2 \end{eqnarray}": (
+        "a: positive |  | a <= a^2 + 1 - a <= 1 + a^2"
+    ),
     # Where a paper leaves a choice, the narrowest reading is taken.
     r"For $x \ge -1$ and $n \ge 0$, $(1+x)^n \ge 1 + nx$.": (
         "x: real; n: integer | x >= -1; n >= 0 | (1 + x)^n >= 1 + n*x"
@@ -182,6 +219,20 @@ def test_a_usual_sentence_is_read_whole(read, statement, expected):
             r" \item $x^2 \ge 0$. \end{enumerate}",
             ["x: real | x <= 0 | x^3 <= 0", "x: real |  | x^2 >= 0"],
         ),
+        (
+            r"For all $x \ge 0$: \begin{enumerate} \item $x^3 \ge 0$;"
+            r" \item $x^2 \le x$ if $x \le 1$. \end{enumerate}",
+            ["x: real | x >= 0 | x^3 >= 0", "x: real | x >= 0; x <= 1 | x^2 <= x"],
+        ),
+        (
+            r"For $x \ge 0$, $x^3 \ge -x$, and for $x \le -1$, $x^3 \le -x^2$.",
+            ["x: real | x >= 0 | x^3 >= -x", "x: real | x <= -1 | x^3 <= -x^2"],
+        ),
+        (
+            r"Let $X \sim N(0,1)$. With probability at least $1/2$, $X \ge 0$,"
+            r" and with probability at least $1/2$, $X \le 0$.",
+            ["X ~ gaussian |  | P(X >= 0) >= 1/2", "X ~ gaussian |  | P(X <= 0) >= 1/2"],
+        ),
     ],
 )
 def test_each_assertion_gets_the_premises_that_reach_it(read, statement, expected):
@@ -197,6 +248,12 @@ def test_each_assertion_gets_the_premises_that_reach_it(read, statement, expecte
         (r"Let $x > 0$ with $x \in \mathcal{X}$. Then $x \le 1$.", "", r"\mathcal{X}"),
         (r"For $x > 0$, $x \le 1$.\footnote{We take $x$ small.}", "", "small"),
         (r"Let $a, b > 0$. Then \[ a^2 + b^2 + ab \le 1, \quad a + b = 1. \]", "", "a condition"),
+        (r"[Case $x \le 1$] Let $x > 0$. Then $x^2 \le x$.", "", "its title"),
+        (r"Let $x > 0$. Then $e^x = 1 + xe^\xi$, where $\xi \in [0, x]$.", "", "some value"),
+        (r"Let $x > 0$. Then $\log x \le Cx$, where $C > 0$.", "", "some value"),
+        (r"Let $a, b > 0$. Moreover, $b > a$. Then $b^2 > a^2$.", "", "one more premise"),
+        (r"Let $X$ be a continuous random variable. Then $\Pr(X = 0) = 0$.", "", "continuous"),
+        (r"Let $x > 0$. Then \[ x^2 \le x \] \[ + x^2 \le 1. \]", "", "the rest of"),
         (r"[Informal] For $x > 0$, $x \le 1$.", "", "Informal"),
         (r"For $x > 0$, $x \le c$.", "", "c is given no kind"),
         (r"For $x > 0$, $x \le C$ for some constant $C$.", "", "depend on no other"),
@@ -248,6 +305,8 @@ def test_prose_that_cannot_limit_it_is_passed_over(read, before):
         r"For $x > 0$, $x \le x + 1$, and the algorithm stops.",
         r"For $x > 0$, $x \le x + 1$. This bound is tight.",
         r"For $x > 0$, $x \le x + 1$ and $\int_0^x t \, dt \le 1$.",
+        r"For $x > 0$, $\log x \le 1 - x$, $\log x \le x - 1$.",
+        r"Let $X \sim N(0,1)$. Then $X \le 1$, and $X \le 3$ with probability at least $1/2$.",
         r"Let $z$ be a quaternion. Then $z^2 \ge 0$.",
         r"Let $x \in \R$. If $x > 1$ or $x < 0$ and $x \ne 3$, then $x^2 > x$.",
     ],
@@ -313,6 +372,8 @@ def test_a_line_has_what_the_proof_has_supposed(read):
     "proof",
     [
         r"We may rescale the variable. Then \[ x \le 1. \]",
+        r"$x < 1$: we have \[ x \le 1. \]",
+        r"In $(0, 1]$ we have \[ x \le 1. \]",
         r"By symmetry, \[ x \le 1. \]",
         r"It suffices to show that \[ x \le 1. \]",
         r"By Assumption~\ref{a}, \[ x \le 1. \]",
@@ -325,6 +386,71 @@ def test_a_line_beside_prose_that_was_not_read_says_so(read, proof):
     (step,) = read(r"For $x > 0$, $x^2 > 0$.", proof, before).steps
     assert step.then == "x <= 1"
     assert step.unread
+
+
+@pytest.mark.parametrize(
+    ("proof", "expected"),
+    [
+        (r"Plugging in $x = 1$ gives $x^2 = 1$.", ["x: positive | x == 1 | x^2 == 1"]),
+        (r"Note that $x \le 1$ implies $x^2 \le 1$.", ["x: positive | x <= 1 | x^2 <= 1"]),
+        (r"We bound it as \[ x \le x^2 + 1. \]", ["x: positive |  | x <= x^2 + 1"]),
+        (r"Using $1 + u \le e^u$, \[ x \le e^x. \]", ["x: positive |  | x <= e^x"]),
+        (r"The roots are $x = 1$ and $x = 2$.", []),
+    ],
+)
+def test_a_proof_tells_its_lines_from_its_suppositions(read, proof, expected):
+    steps = read(r"For $x > 0$, $x^2 > 0$.", proof).steps
+    assert [(shown(each), each.unread) for each in steps] == [(each, ()) for each in expected]
+
+
+def test_the_proof_of_an_equivalence_may_suppose_either_side(read):
+    (step,) = read(r"For $a, b > 0$, $a \le b \iff a^2 \le b^2$.", r"\[ a^2 \le b^2. \]").steps
+    assert step.unread
+
+
+@pytest.mark.parametrize(
+    ("statement", "narrow", "wide"),
+    [
+        (r"For $m > 0$, $m^2 \ge m$.", "m: natural |  | m^2 >= m", "m: positive |  | m^2 >= m"),
+        (
+            r"If $x \le 1$, then $x \le 2$. For all $x > 0$, $x^2 \le x$.",
+            "x: positive | x <= 1 | x^2 <= x",
+            "x: positive |  | x^2 <= x",
+        ),
+    ],
+)
+def test_only_a_narrow_reading_refutes_but_a_pass_needs_the_wide_one(read, statement, narrow, wide):
+    *_, first, second = read(statement).parts
+    assert (shown(first), first.unread) == (narrow, ())
+    assert (shown(second), bool(second.unread)) == (wide, True)
+
+
+def test_a_supplied_conclusion_gets_the_premises_of_its_part(read):
+    statement = r"Let $x > 0$. Then $x > -1$. If $x > 1$, then $x^2 > x$."
+    first, _ = read(statement, supplied=Supplied(then="x^3 > x", part=1)).parts
+    assert shown(first) == "x: positive |  | x^3 > x"
+    with pytest.raises(InvalidInput, match="which is meant"):
+        read(statement, supplied=Supplied(then="x^3 > x"))
+
+
+@pytest.mark.parametrize("sentence", [r"Let $x > 0$. Then $x > 0$. ", "word "])
+def test_a_statement_past_the_limits_is_not_read(read, sentence):
+    (part,) = read(sentence * 3000).parts
+    assert "over" in " ".join(part.unread)
+
+
+WORDS = sorted({word for each in WHOLLY_READ for word in re.findall(r"\$.*?\$|\w+|[,.:]", each)})
+
+
+@settings(
+    max_examples=300, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
+)
+@given(st.lists(st.sampled_from(WORDS), max_size=25), st.sampled_from(sorted(WHOLLY_READ)))
+def test_any_jumble_of_usual_words_is_read_or_says_why_not(read, words, statement):
+    jumble = " ".join(words)
+    for result in (read(jumble, statement), read(statement, jumble)):
+        assert result.parts
+        assert all(each.then or each.unread for each in (*result.parts, *result.steps))
 
 
 def test_a_line_that_cannot_be_read_is_listed(read):

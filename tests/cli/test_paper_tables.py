@@ -118,6 +118,14 @@ def test_a_result_that_is_not_read_fails_a_gate_unless_expected(tables, run, key
     assert outcome in done.stdout
 
 
+def test_a_draft_fails_if_a_part_that_it_checked_can_no_longer_be_read(run, saved):
+    paper = r"\begin{lemma}\label{a} For $x > 0$, $x \le 2x$. This is sharp. \end{lemma}"
+    run("referee", saved(paper, "paper.tex"), "--draft", "d.toml", "--jobs", 1)
+    assert run("verify", "d.toml::a", "--jobs", 1).status == 0
+    saved(paper.replace("2x", r"\int x"), "paper.tex")
+    assert run("verify", "d.toml").refuses("was not read")
+
+
 def test_a_draft_needs_a_missing_declaration_once(run, saved, folder):
     paper = r"\begin{lemma}\label{a} $\gamma + 1/\gamma \ge 2$. \end{lemma}"
     run("referee", saved(paper, "paper.tex"), "--draft", "d.toml", "--jobs", 1)

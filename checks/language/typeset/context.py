@@ -37,6 +37,9 @@ from margincheck.checks.language.typeset.sets import BOUNDED, NOT_OF_NUMBERS
 from margincheck.checks.language.typeset.variables import SAYS_NOTHING_MORE, Variables
 from margincheck.theory.errors import InvalidInput
 
+# What is said of a name with a formula, and need not be supposed.
+_OF_ANY_FORMULA = (BOUNDED, NOT_OF_NUMBERS, "differentiable", "continuous", "constant")
+
 
 class Context:
     """All that some hypotheses suppose.
@@ -51,11 +54,16 @@ class Context:
         hints: str = "",
         supplied: Mapping[str, Sequence[str]] | None = None,
         earlier: Declarations | None = None,
+        *,
+        is_wide: bool = False,
     ) -> None:
         gathered = Gathered(hypotheses)
         relations = " ".join(str(each.relation) for each in hypotheses if each.relation)
         self.variables = Variables(
-            gathered.described, f"{hints} {relations}", earlier or Declarations(None)
+            gathered.described,
+            f"{hints} {relations}",
+            earlier or Declarations(None),
+            is_wide=is_wide,
         )
         self.variables.declare_all(supplied or {})
         own = {name for names in (supplied or {}).values() for name in names}
@@ -178,7 +186,7 @@ class Context:
         for kind in (each for each in trait.kinds if each not in covered):
             if kind in forms:
                 templates.append(forms[kind])
-            elif not (own.formula and kind in (BOUNDED, NOT_OF_NUMBERS, "differentiable")):
+            elif not (own.formula and kind in _OF_ANY_FORMULA):
                 raise InvalidInput(f"the language cannot say that it is {kind}")
         slots = [self._slot(tex) for tex in trait.slots]
         for template in templates:

@@ -47,7 +47,7 @@ class Choice:
     guess: str = ""
 
 
-def of_a_number(own: Description) -> Choice:
+def of_a_number(own: Description, *, is_wide: bool) -> Choice:
     kinds, letter = own.kinds, own.name.partition("_")[0]
     lower = [each for each in own.bounds if each.sign in (">", r"\ge")]
     is_positive = "positive" in kinds or any(map(_makes_positive, lower))
@@ -56,6 +56,13 @@ def of_a_number(own: Description) -> Choice:
     is_a_fraction = any(x.sign in ("<", r"\le") and number_in(x.right) == 1 for x in own.bounds)
     counts_steps = letter == "t" and any(x.sign == r"\ge" and _makes_positive(x) for x in lower)
     may_be_whole = (letter in USUALLY_WHOLE or counts_steps) and "real" not in kinds
+    # A count is seldom said to be "> 0", so that may well be any positive number.
+    if (
+        is_wide
+        and letter in "dkmK"
+        and ("positive" in kinds or any(x.sign == ">" and not number_in(x.right) for x in lower))
+    ):
+        may_be_whole = False
     if own.is_a_size:
         return Choice("natural", {"whole", "positive", "nonnegative"})
     if "whole" in kinds or (may_be_whole and has_whole_ends and not is_a_fraction):

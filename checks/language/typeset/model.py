@@ -108,6 +108,10 @@ class Hypothesis:
         return {subject.name for subject in self.subjects}
 
     @property
+    def is_an_equation(self) -> bool:
+        return self.relation is not None and self.relation.sign in ("=", ":=")
+
+    @property
     def introduced(self) -> tuple[Subject, ...]:
         """The subjects that it is about: x and not b in "x ≤ b", and no parameter of a law."""
         if self.binding is Binding.MENTIONED:

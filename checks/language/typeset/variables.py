@@ -27,25 +27,24 @@ from margincheck.theory.errors import InvalidInput
 DIMENSION = "dim"  # the size of the arrays whose size the text does not give
 _OF_VECTORS = {r"\nabla", r"\langle", r"\|", r"\top", r"\intercal"}
 _POINTS = frozenset("uvwxyz")
-SAYS_NOTHING_MORE = {
-    "real",
-    "square",
-    "continuous",
-    "absolute",
-    "constant",
-    "on a part of the line",
-}
+SAYS_NOTHING_MORE = {"real", "square", "absolute", "on a part of the line"}
 SAYS_NOTHING_MORE |= draws.KINDS
 
 
 class Variables:
     """`let` and `premises` are in the language. `failures` says why a name has no declaration.
 
-    `hints` is the LaTeX of what will be said of the names. It tells a point from a number.
+    `hints` is the LaTeX of what will be said of the names. It tells a point from a number. If it
+    `is_wide`, a name such as m in "m > 0" is not taken to be whole.
     """
 
     def __init__(
-        self, described: Mapping[str, Description], hints: str, declarations: Declarations
+        self,
+        described: Mapping[str, Description],
+        hints: str,
+        declarations: Declarations,
+        *,
+        is_wide: bool = False,
     ) -> None:
         self.described = dict(described)
         self.declarations = declarations
@@ -58,7 +57,8 @@ class Variables:
         self.covered: dict[str, set[str]] = {}  # the kinds that a name's declaration makes true
         self.axes: dict[str, list[str]] = {}
         self.spellings: dict[str, set[str]] = {}
-        self._hints = hints
+        self._hints, self._is_wide = hints, is_wide
+        self._narrowed: set[str] = set()
         self._nodes: dict[str, Node] = {}
         self._begun: set[str] = set()
         self._has_vectors = any(each.text in _OF_VECTORS for each in tokens_of(hints)) or any(
@@ -73,6 +73,11 @@ class Variables:
     @property
     def let(self) -> list[str]:
         return self.declarations.lines
+
+    @property
+    def has_a_wider_reading(self) -> bool:
+        """Whether a name was taken to be whole, and nothing that was read needs it to be."""
+        return bool(self._narrowed) and self._narrowed.isdisjoint(self.scope.size_names)
 
     def declare_all(self, supplied: Mapping[str, Sequence[str]]) -> None:
         """`supplied` has a user's own lines, each with the names that it declares."""
@@ -179,7 +184,9 @@ class Variables:
         elif guess and own.name not in kinds.USUALLY_WHOLE:
             choice = kinds.Choice("real")
         else:
-            choice = kinds.of_a_number(own)
+            choice = kinds.of_a_number(own, is_wide=self._is_wide)
+            if choice != kinds.of_a_number(own, is_wide=True):
+                self._narrowed.add(own.name)
         if guess:
             choice.guess = f"{own.name} is given no kind, and was taken to be {choice.kind}"
             choice.convention = ""
@@ -211,7 +218,7 @@ class Variables:
         if choice.guess:
             self.guesses.append(choice.guess)
             self.guessed.add(own.name)
-        self.covered[own.name] = choice.covered
+        self.covered[own.name] = {*choice.covered, "constant"}
 
     def _declare_sizes_before(self, constant: Description) -> None:
         """A constant that is not called absolute may depend on a size that is never brought in."""
@@ -239,7 +246,7 @@ class Variables:
             self.add(f"{own.name}_curvature: positive")
             self.premises.append(f"smooth({own.name}, {own.name}_curvature)")
             self.conventions.append(f"the gradient of {own.name} is taken to be Lipschitz")
-        self.covered[own.name] = {"differentiable"}
+        self.covered[own.name] = {"differentiable", "continuous"}
 
     def _declare_draw(self, own: Description) -> None:
         if own.binding is Binding.SOME:
@@ -311,6 +318,8 @@ class Variables:
         is_bare = own.is_introduced and not (own.kinds or own.bounds)
         if own.sorts or (is_bare and self.is_an_argument(own.name, self._hints)):
             return point, False
+        if own.kinds & kinds.AS_PREMISES[2].keys() and own.name[0].isupper():
+            return Sort.MATRIX, False
         if own.is_a_size or own.kinds - SAYS_NOTHING_MORE or own.bounds or "real" in own.kinds:
             return Sort.NUMBER, False
         if own.binding is Binding.SOME:
