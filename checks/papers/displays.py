@@ -34,6 +34,7 @@ class Math(NamedTuple):
     tex: str
     formula: Formula
     start: int = 0
+    begins_a_row: bool = False
     is_in_words: bool = False  # it stands for an assertion such as "f is convex"
 
     @property
@@ -54,6 +55,10 @@ class Link(NamedTuple):
 
     tex: str
     place: Place
+
+    @property
+    def sides(self) -> tuple[str, ...]:
+        return cut(self.tex, RELATIONS).pieces
 
 
 def links_of(math: Math) -> list[Link]:
@@ -92,6 +97,7 @@ class _Chains:
         self._notes: list[Math | Word] = []  # what has come after its last row
         self._is_beside = False  # whether words have come since this row began
         self._is_implied = False
+        self._doubts: list[Math | Word] = []
 
     def add_break(self, token: Token) -> None:
         place = self._formula.place_at(token.start)
@@ -116,7 +122,11 @@ class _Chains:
             end = start + mark.start
         tex = self._tex[start:end]
         if spelt(tex):
-            if self._spans and self._goes_on(tex, before):
+            if self._spans and self._is_in_doubt(start, end, before):
+                self._doubts.append(
+                    Word("[a row that begins with a minus]", self._formula.place_at(start))
+                )
+            if self._spans and self._goes_on(tex, before, self._formula.tex[start:end]):
                 self._spans.append((start, end))
                 self._notes = [x for x in self._notes if getattr(x, "text", "") not in _MARKS]
             elif self._spans and r"\\" not in before:
@@ -131,7 +141,7 @@ class _Chains:
 
     def finished(self) -> list[Math | Word]:
         self._close()
-        return self._done
+        return self._done + self._doubts
 
     def _add_implication(self, place: Place) -> None:
         """ "A ⟹ B ⟹ C" is "if A then B, hence C"."""
@@ -140,10 +150,17 @@ class _Chains:
         self._close()
         if is_first:
             self._done.insert(first, Word("if", place))
-        self._done.append(Word("then", place))
+        self._done.append(Word("then" if is_first or self._is_implied else "implies", place))
         self._is_implied = True
 
-    def _goes_on(self, tex: str, before: str) -> bool:
+    def _is_in_doubt(self, start: int, end: int, before: str) -> bool:
+        """Whether a row such as "- c ≤ d" may be the rest of the last one, or a formula itself."""
+        tex, is_aligned = self._tex[start:end], "&" in self._formula.tex[start:end]
+        if tokens_of(tex)[0].text != "-" or r"\\" not in before or self._notes or is_aligned:
+            return False
+        return has(tex, _SIGNS) and has(self._text(self._spans), _SIGNS) and r"\quad" not in before
+
+    def _goes_on(self, tex: str, before: str, as_typed: str) -> bool:
         first, so_far = tokens_of(tex)[0].text, self._text(self._spans)
         begins_with_a_sign = not spelt(cut(tex, _SIGNS).pieces[0])
         is_a_new_row = r"\\" in before
@@ -152,8 +169,8 @@ class _Chains:
         if begins_with_a_sign or tokens_of(so_far)[-1].text in _JOINING:
             return True
         if first == "-" and has(tex, _SIGNS):
-            # It may be a formula of its own, unless it is set in under the row before.
-            return is_a_new_row and "&" in before and not self._notes
+            is_aligned = "&" in as_typed and has(so_far, _SIGNS)
+            return is_a_new_row and not (self._notes or is_aligned)
         if first in _JOINING:
             return True
         return is_a_new_row and not has(so_far, _SIGNS) and not self._notes
@@ -189,7 +206,7 @@ class _Chains:
         for number, (offset, clause) in enumerate(clauses_in(tex)):
             if number:
                 yield Word(",", place)
-            yield Math(clause, self._formula, start + offset)
+            yield Math(clause, self._formula, start + offset, not (number or is_a_note))
 
 
 def _without_points_of_alignment(tex: str) -> str:

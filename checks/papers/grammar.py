@@ -1,5 +1,6 @@
 """Reads one sentence: what it supposes and asserts, and how far each supposition reaches."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
@@ -7,6 +8,7 @@ from margincheck.checks.language.typeset.cutting import (
     ORDERS,
     RELATIONS,
     cut,
+    has,
     letters_in,
     symbol,
     tokens_of,
@@ -38,6 +40,7 @@ _MARKERS = (Role.HOLDS, Role.SATISFIES, Role.SO_THAT)
 _SILENT = (*JOINERS, *_MARKERS, Role.FILLER, Role.SURELY)
 _SILENT_IN_PROOFS = (Role.REASON, Role.ARTICLE, Role.IS, Role.BE)
 _SAID_OF_EQUALITY = {Role.EQUAL_IFF: r"\iff", Role.EQUAL_IF: r"\implies"}
+_ROUNDED = re.compile(r"\d\.\d(\d\d|[1-46-9])")  # as 0.63 may be, and 0.25 is not
 _CARRYING_ON = ("+", r"\cdot", r"\times")  # a formula that begins so is the rest of another
 
 
@@ -49,6 +52,8 @@ def meaning_of(
     for place, stretch in enumerate(stretches):
         reader.read(stretch, stretches[:place], stretches[place + 1 :])
     meaning = reader.meaning
+    first_words = next((each.role for each in sentence if each.role not in JOINERS), None)
+    meaning.looks_back = first_words not in (*LASTING, Role.CONDITION, *QUANTIFIERS)
     if any(each.role is Role.DOUBT for each in sentence):
         meaning.unchecked.append(f"“{quoted(sentence)}”")
     if first is not ASSERTS and meaning.assertions:
@@ -64,6 +69,8 @@ class _Reader:
         self._open: list[Assertion] = []  # those that a trailing condition would apply to
         self._trailing: list[Supposed] = []  # the conditions that have come after those
         self._last_premises: list[Supposed] = []  # what a "for all" that came next would be about
+        self._before_a_comma: list[Assertion] = []  # those that a comma parts from the last
+        self._known_when_asserted: set[str] = set()
         self._chance: Chance | None = None
         self._inside: list[Hypothesis] = []
 
@@ -84,6 +91,9 @@ class _Reader:
         for place, phrase in enumerate(phrases):
             if phrase.is_a_relation:
                 self._check_its_place(phrases[:place], phrase, phrases[place + 1 :])
+                if any(each.role is Role.COMMA for each in phrases[max(place - 2, 0) : place]):
+                    self._before_a_comma = list(self._open)
+                self._known_when_asserted = set(self._known)
                 self._add_assertion(phrase.math, links_of(phrase.math))
             elif phrase.role in _SAID_OF_EQUALITY and self._open:
                 self._add_equality(phrase, phrases[place + 1 :])
@@ -109,6 +119,11 @@ class _Reader:
             self.meaning.unread.append(f"{phrase.text} may be a condition")
         if tokens_of(phrase.math.text)[0].text in _CARRYING_ON:
             self.meaning.doubt(f"{phrase.text} may be the rest of another formula")
+        neighbours = [each.role for each in (*earlier[-1:], *later[:1])]
+        if has(phrase.math.text, {r"\iff"}) and Role.AND in neighbours:
+            self.meaning.doubt(f"how far the equivalence in {phrase.text} reaches")
+        if has(phrase.math.text, {"="}) and _ROUNDED.search(phrase.math.text):
+            self.meaning.unread.append(f"a number in {phrase.text} may be rounded")
         if self._in_a_proof and not phrase.math.formula.is_displayed:
             is_an_object = bool(earlier) and earlier[-1].role in _SILENT_IN_PROOFS
             is_a_heading = bool(later) and later[0].text == ":"
@@ -239,8 +254,17 @@ class _Reader:
         self.meaning.supposed += added
         self._trailing += added
         for assertion in self._open:
+            if assertion.fewer is None and self._may_stop_short_of(assertion, added):
+                assertion.fewer = list(assertion.supposed)
             assertion.supposed += added
         return added
+
+    def _may_stop_short_of(self, assertion: Assertion, added: Sequence[Supposed]) -> bool:
+        """In "A, and B for x < 0", the condition may be B's alone, if x was known before."""
+        is_a_condition = bool(added) and all(each.role not in LASTING for each in added)
+        names = {name for each in added for name in each.hypothesis.names}
+        is_earlier = any(each is assertion for each in self._before_a_comma)
+        return is_earlier and is_a_condition and bool(names) and names <= self._known_when_asserted
 
     def _add_quantifier(
         self,
@@ -272,7 +296,11 @@ class _Reader:
             self._quantify_the_assertions([Supposed(each, Role.FOR_ALL) for each in hypotheses])
 
     def _quantify_the_assertions(self, supposed: list[Supposed]) -> None:
-        chance = self._chance
+        chance, names = self._chance, introduced_by(each.hypothesis for each in supposed)
+        for tex in (each.math.text for each in self._open):
+            sides = cut(tex, {r"\iff"}).pieces
+            if sides[1:] and not all(names & letters_in(each) for each in sides):
+                self.meaning.doubt(f"which side of ${tex}$ the “for all” belongs to")
         if not (chance and all(_may_be_inside(each, chance) for each in supposed)):
             self._last_premises = self._add(supposed)
             return

@@ -52,6 +52,8 @@ class Meaning:
     supposed: list[Supposed] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)
     unchecked: list[str] = field(default_factory=list)
+    looks_back: bool = False  # it does not begin by supposing, so may speak of the one before
+    closed: list[Supposed] = field(default_factory=list)  # the conditions of a case that ends here
 
     def doubt(self, text: str) -> None:
         """Notes something beside which neither a counterexample nor a pass stands."""

@@ -68,6 +68,13 @@ class _Reader:
         self._is_naming = False  # as in "let f(x) = … be the logistic loss"
 
     def read(self, phrase: Phrase, later: Sequence[Phrase]) -> None:
+        follows_a_definition = self._groups and self._groups[-1].is_defined and not self._is_parted
+        if follows_a_definition and phrase.text.lower().split()[:1] in (
+            ["the"],
+            ["their"],
+            ["its"],
+        ):
+            self._is_naming = True
         if self._is_naming and phrase.role in (Role.UNKNOWN, Role.TRAIT, Role.REASON):
             return
         self._is_naming = False
@@ -156,12 +163,11 @@ class _Reader:
             words = list(takewhile(lambda each: each.role is not Role.MATH, later))
             groups = self._groups[-1:] if is_singular else self._in_a_row()
             self._targets = _subjects_of(groups, on_both_sides=_is_plural(words))
-            is_definite = bool(later) and later[0].text.lower().split()[:1] == ["the"]
-            self._is_naming = is_definite and self._groups[-1].is_defined
         self._say_waiting()
         self._is_predicate, self._is_parted = True, False
         # "x is $y$" says something that no adjective does.
-        if not later or (later[0].role is Role.MATH and not _is_a_shape(later[0])):
+        is_a_value = bool(later) and later[0].role is Role.MATH and not later[0].is_a_relation
+        if not later or (is_a_value and not _is_a_shape(later[0])):
             self._unknown.append(verb)
 
     def _all_in_a_row(self) -> list[Subject]:

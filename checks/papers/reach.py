@@ -65,6 +65,11 @@ class Passage:
     def known(self) -> set[str]:
         return {name for each in self.supposed for name in each.hypothesis.names}
 
+    @property
+    def _heading(self) -> list[Supposed]:
+        """The hypotheses that no sentence here can take back."""
+        return self._lists[-1].heading if self._lists and not self._in_a_proof else self._fixed
+
     def _follow(self, layout: Layout) -> None:
         if layout is Layout.LIST_BEGINS:
             self._lists.append(_List(self._role_of_a_list, list(self.supposed)))
@@ -86,13 +91,19 @@ class Passage:
             own = assertion.supposed
             kept, rivals = self._kept_beside(own)
             assertion.supposed = kept + own
-            starts_afresh = any(_is_explicit(each, sentence) for each in own)
-            if rivals and not self._in_a_proof and (starts_afresh or not goes_on):
-                assertion.fewer = [each for each in kept if each not in rivals] + own
-            self.has_forgotten |= own != meaning.supposed or bool(assertion.fewer)
+            if Role.ANEW in opening[:2]:
+                rivals = [x for x in kept if x.role not in _KEEPS and x not in self._heading]
+            if goes_on and not any(_is_explicit(each, sentence) for each in own):
+                rivals = []
+            if rivals or assertion.fewer is not None:
+                fewer = own if assertion.fewer is None else assertion.fewer
+                assertion.fewer = [each for each in kept if each not in rivals] + fewer
+            self.has_forgotten |= own != meaning.supposed
         kept, _ = self._kept_beside(meaning.supposed)
         self.has_forgotten |= len(kept) < len(self.supposed)
-        self.supposed = kept + meaning.supposed
+        if self._in_a_proof:
+            meaning.closed = _of_a_finished_case(sentence, meaning)
+        self.supposed = kept + [each for each in meaning.supposed if each not in meaning.closed]
         self._role_of_a_list = _role_of_a_list_after(sentence)
         return meaning
 
@@ -110,7 +121,7 @@ class Passage:
 
     def _kept_beside(self, own: Sequence[Supposed]) -> tuple[list[Supposed], list[Supposed]]:
         """What still holds beside some new hypotheses, and those of it that they may replace."""
-        fixed = self._lists[-1].heading if self._lists and not self._in_a_proof else self._fixed
+        fixed = self._heading
         new = [each.hypothesis for each in own if self._in_a_proof or each.role not in _KEEPS]
         redeclared = introduced_by(
             x.hypothesis for x in own if x.role is Role.FOR_ALL and _gives_a_kind(x.hypothesis)
@@ -126,6 +137,16 @@ class Passage:
                     rivals.append(old)
             kept.append(old)
         return kept, rivals
+
+
+def _of_a_finished_case(sentence: Sentence, meaning: Meaning) -> list[Supposed]:
+    """The conditions of "If x = 0, the claim follows", of a base case, and of "A implies B"."""
+    conditions = [x for x in meaning.supposed if x.role not in _KEEPS and x.hypothesis.relation]
+    is_implied = any(each.role is Role.CONDITION and not each.text for each in sentence)
+    has_more_to_say = sentence[-1].role in (Role.COMMA, Role.MATH) and not meaning.looks_back
+    if is_implied or not (meaning.assertions or has_more_to_say):
+        return conditions
+    return [each for each in conditions if each.hypothesis.is_an_equation and meaning.assertions]
 
 
 def hypotheses_of(supposed: Sequence[Supposed]) -> tuple[Hypothesis, ...]:

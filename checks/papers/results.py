@@ -111,7 +111,7 @@ class _Statement:
         if len(self._assertions) > MAX_ASSERTIONS:
             return [self._not_read([f"it has over {MAX_ASSERTIONS} assertions"])]
         found: list[Reading] = []
-        for (hypotheses, *_), alike in groupby(self._assertions, key=_circumstances):
+        for (hypotheses, _), alike in groupby(self._assertions, key=_circumstances):
             found += self._parts_under(hypotheses, list(alike))
         if self._supplied.then is not None:
             return self._with_the_supplied_conclusion(found, self._supplied.then)
@@ -183,7 +183,9 @@ class _Statement:
         else:
             if first.fewer is not None or setting.context.variables.has_a_wider_reading:
                 self._add_a_wider_reading(
-                    asserted, hypotheses_of(first.fewer or first.supposed), found
+                    asserted,
+                    hypotheses_of(first.supposed if first.fewer is None else first.fewer),
+                    found,
                 )
         self._hypotheses_of_parts.append(hypotheses)
         return [found]
@@ -233,8 +235,9 @@ def _is_better_apart(first: Assertion, hypotheses: Sequence[Hypothesis], togethe
     return not are_tied and any(each.word == "P" for each in parts_of_type(Chance, together))
 
 
-def _circumstances(assertion: Assertion) -> tuple[tuple[Hypothesis, ...], object, object]:
-    return hypotheses_of(assertion.supposed), assertion.chance, assertion.inside
+def _circumstances(assertion: Assertion) -> tuple[tuple[Hypothesis, ...], object]:
+    has_two_readings = assertion.fewer is not None
+    return hypotheses_of(assertion.supposed), (assertion.chance, assertion.inside, has_two_readings)
 
 
 def _with_title_apart(theorem: Theorem) -> tuple[str, Sequence[Piece]]:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
-from margincheck.checks.language.typeset.cutting import has
-from margincheck.checks.language.typeset.model import Sort
+from margincheck.checks.language.typeset.cutting import RELATIONS, cut, has, spelt
+from margincheck.checks.language.typeset.formulas import hypotheses_in
 from margincheck.checks.papers.displays import Math, taken_apart
 from margincheck.checks.papers.document import (
     Break,
@@ -24,10 +24,14 @@ _Item: TypeAlias = Word | Math | Reference | Foreign | Break
 _HYPHENS = {"-", "–", "—", "--"}
 _MARKS = {",": Role.COMMA, ":": Role.COMMA, ";": Role.COMMA, ".": Role.STOP}
 _LABEL = re.compile(r"[a-h]|[ivx]{1,4}")  # of an item, as in (ii)
+_POINTER = re.compile(r"\((\\[a-z]+)*([a-h]|[ivx]+|\d|\*)\)|\(\\(star|dagger)\)")  # to a line
 _BRACKETS = {"(", ")", "[", "]"}
 _OPENERS = {Role.ASSUME, Role.CHOOSE, Role.CONDITION, Role.FOR_ALL, Role.FOR, Role.THEN}
 _OPENERS |= {Role.CONTINUES, Role.ANEW, Role.WHERE, Role.EXISTS, Role.HOLDS, Role.REASON}
 _SUPPOSING = (Role.ASSUME, Role.CHOOSE, Role.CONDITION)
+_BEFORE_A_CLAUSE = (Role.COMMA, Role.THEN, Role.CONTINUES)
+_IN_A_LIST = (Role.COMMA, Role.AND)
+_LONGEST_NOUN = 3  # words, as in "the gradient step"
 _CONNECTIVES = {Role.OR: r"\lor", Role.IFF: r"\iff"}
 
 
@@ -145,7 +149,7 @@ def _phrase(meaning: Role | Wording, items: Sequence[_Item]) -> Phrase:
 
 def _role_of(item: _Item, *, in_a_proof: bool) -> Role:
     if isinstance(item, Math):
-        return Role.MATH
+        return Role.REASON if in_a_proof and _POINTER.fullmatch(spelt(item.text)) else Role.MATH
     if isinstance(item, Word) and item.text in _MARKS:
         return _MARKS[item.text]
     if in_a_proof and isinstance(item, Reference):
@@ -178,27 +182,48 @@ def _with_implications(sentence: Sentence) -> Sentence:
     """Turns "A implies B" into "if A then B". After anything but a formula, "implies" asserts."""
     found: Sentence = []
     for phrase in sentence:
-        follows_a_formula = bool(found) and found[-1].is_a_relation
-        if phrase.role is Role.IMPLIES and follows_a_formula:
-            is_supposed = any(each.role in _SUPPOSING for each in _since_the_last_marker(found))
-            if not (is_supposed or found[-1].math.formula.is_displayed):
-                found.insert(-1, phrase._replace(role=Role.CONDITION, text=""))
-        if phrase.role is Role.SATISFIES and follows_a_formula and _names_a_function(found):
-            found.insert(0, phrase._replace(role=Role.CHOOSE, text=""))
+        is_a_verb = phrase.role in (Role.IMPLIES, Role.SATISFIES)
+        if is_a_verb and (start := _start_of_a_definition(found)) is not None:
+            found[start:-1] = [phrase._replace(role=Role.CHOOSE, text="")]
             phrase = phrase._replace(role=Role.THEN)
-        found.append(phrase._replace(role=Role.HOLDS) if phrase.role is Role.IMPLIES else phrase)
+        elif phrase.role is Role.IMPLIES:
+            if (start := _start_of_a_condition(found)) is not None:
+                found.insert(start, phrase._replace(role=Role.CONDITION, text=""))
+            phrase = phrase._replace(role=Role.HOLDS)
+        found.append(phrase)
     return found
 
 
-def _since_the_last_marker(phrases: Sentence) -> Sentence:
+def _start_of_a_definition(phrases: Sentence) -> int | None:
+    """Where "the point y = …" begins, if the phrases end with such words."""
+    if not phrases or not phrases[-1].is_a_relation:
+        return None
+    if not all(x.is_an_equation and x.subjects for x in hypotheses_in(phrases[-1].math.text)):
+        return None
+    for start in reversed(range(max(len(phrases) - 1 - _LONGEST_NOUN, 0), len(phrases) - 1)):
+        if phrases[start].role not in (Role.UNKNOWN, Role.TRAIT, Role.REASON):
+            return None
+        if phrases[start].text.lower().split()[:1] == ["the"]:
+            begins_a_clause = not start or phrases[start - 1].role in _BEFORE_A_CLAUSE
+            return start if begins_a_clause else None
+    return None
+
+
+def _start_of_a_condition(phrases: Sentence) -> int | None:
+    """Where the formulas before an "implies" begin, unless they are supposed or shown already."""
+    if not phrases or not phrases[-1].is_a_relation:
+        return None
     markers = [x for x, each in enumerate(phrases) if each.role in (Role.THEN, Role.HOLDS)]
-    return phrases[markers[-1] :] if markers else phrases
-
-
-def _names_a_function(phrases: Sentence) -> bool:
-    """Whether they are just "the function f(x) = …"."""
-    noun = phrases[0].wording if len(phrases) == 2 else None
-    return noun is not None and noun.trait.sort is Sort.FUNCTION
+    if any(each.role in _SUPPOSING for each in phrases[markers[-1] if markers else 0 :]):
+        return None
+    last = phrases[-1].math
+    is_an_equation = [each.text for each in cut(last.text, RELATIONS).signs] == ["="]
+    if last.formula.is_displayed and not (is_an_equation and not markers):
+        return None
+    start = len(phrases) - 1
+    while start > 1 and phrases[start - 2].is_a_relation and phrases[start - 1].role in _IN_A_LIST:
+        start -= 2
+    return start
 
 
 def _with_connectives(sentence: Sentence) -> Sentence:

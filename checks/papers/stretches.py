@@ -122,8 +122,11 @@ def _presents_a_chain(opener: Phrase, later: Sequence[Phrase], known: Collection
     following = next((each for each in later if each.role is not Role.COMMA), None)
     if not (following and following.is_a_relation) or new_names_in(following, known):
         return False
-    if is_one_of(opener.text, "proofs", "before_a_display") and following.math.formula.is_displayed:
+    is_a_display = following.math.formula.is_displayed and following.math.begins_a_row
+    if is_a_display and is_one_of(opener.text, "proofs", "before_a_display"):
         return True
+    if not is_a_display and not is_one_of(opener.text, "proofs", "before_any_chain"):
+        return False
     return is_one_of(opener.text, "proofs", "before_a_chain") and bool(links_of(following.math)[1:])
 
 

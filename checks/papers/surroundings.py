@@ -29,7 +29,13 @@ _LONGEST_FORMULA = 200  # a longer one is a calculation, and no convention
 _NEAR = 3  # words, between a name and the word that defines it
 # How the declarations show that a statement has one of these.
 _NOUNS = {"matrices": "matrix|psd|pd|symmetric", "vectors": "vector", "functions": "function"}
-_NOUNS |= {"variables": "~", "numbers": "real|integer", "quantities": "real|integer"}
+_NOUNS |= {
+    "traces": "trace",
+    "variables": "~",
+    "numbers": "real|integer",
+    "quantities": "real|integer",
+}
+_A_PLAIN_LOG = re.compile(r"\\log(\(?(\\cdot|[a-z])\)?)?($|:?=(?!\\ln(\(?[a-z]\)?)?$))")
 _A_BARE_NORM = re.compile(r"\\\|(\\cdot|\\?[A-Za-z]+)\\\|")
 
 
@@ -110,6 +116,8 @@ class Surroundings:
             self._notice_assumptions(remark, words, formulas)
         if _is_of_another_base(words, list(formulas.values())):
             self._other_base = self._other_base or remark
+        if "trace" in words and _has(words, "other_trace"):
+            self._of_all.setdefault("traces", remark)
         for place, tex in formulas.items():
             is_named = _has(words[max(place - _NEAR, 0) : place + _NEAR], "defining")
             self._notice_a_definition(remark, tex, is_named=is_named)
@@ -143,7 +151,7 @@ class Surroundings:
         if "|" not in tex and "Vert" not in tex:
             return
         sides, signs = cut(tex, RELATIONS)
-        is_defined = not signs or (signs[0].text in ("=", ":=") and _has(words, "defining"))
+        is_defined = not signs or (signs[0].text in ("=", ":=") and _has(words, "notation"))
         if not (is_defined and _A_BARE_NORM.fullmatch(spelt(sides[0]))):
             return
         written = " ".join(x.tex for x in remark.pieces if isinstance(x, Formula))
@@ -160,7 +168,8 @@ def _has(words: Sequence[str], key: str) -> bool:
 def _is_of_another_base(words: Sequence[str], formulas: Sequence[str]) -> bool:
     is_of_logarithms = any(each.startswith(("log", r"\log")) for each in (*words, *formulas))
     is_natural = "natural" in words or "e" in formulas
-    return is_of_logarithms and _has(words, "other_base") and not is_natural
+    is_redefined = _has(words, "notation") and any(_A_PLAIN_LOG.match(spelt(x)) for x in formulas)
+    return not is_natural and (is_redefined or (is_of_logarithms and _has(words, "other_base")))
 
 
 def _limited_by(hypothesis: Hypothesis, *, is_described: bool) -> set[str]:

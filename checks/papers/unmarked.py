@@ -105,11 +105,7 @@ def may_be_a_condition(first: Phrase, between: Phrase, second: Phrase) -> bool:
     """A short formula after a long one and a comma may limit it, as in "…, a + b = 1"."""
     if not (first.is_a_relation and between.role is Role.COMMA) or between.text == ";":
         return False
-    formula = second.math.formula
-    has_its_own_row = formula.is_displayed
-    if first.math.formula is formula:
-        has_its_own_row = "\\\\" in formula.tex[first.math.start : second.math.start]
-    if has_its_own_row:
+    if second.math.formula.is_displayed and second.math.begins_a_row:
         return False
     return 3 * len(tokens_of(second.math.text)) <= 2 * len(tokens_of(first.math.text))
 
@@ -178,6 +174,8 @@ def _with_trailing_formulas(found: list[Stretch], known: Collection[str]) -> lis
             elif phrase.is_a_relation and before in JOINERS and current.role is not ASSERTS:
                 if before is Role.COMMA and is_read_at(new, _texts_of(current.phrases)):
                     done.append(Stretch(Role.FOR_ALL, is_supposed=True))
+                elif has_asserted and not new and _begins_a_row(phrase, current):
+                    done.append(Stretch(ASSERTS, is_apart=True))
                 elif has_asserted and is_last and not new and following is stretch.role:
                     adds = any(each.role is Role.CONTINUES for each in found[number + 1].phrases)
                     done.append(Stretch(ASSERTS, is_apart=not adds))
@@ -185,6 +183,14 @@ def _with_trailing_formulas(found: list[Stretch], known: Collection[str]) -> lis
             known |= set() if done[-1].role is ASSERTS else new
             has_asserted |= done[-1].asserts
     return done
+
+
+def _begins_a_row(phrase: Phrase, stretch: Stretch) -> bool:
+    """Whether it is a further row of the display that a condition stands beside."""
+    beside = [each.math.formula for each in stretch.phrases if each.role is Role.MATH]
+    is_in_the_same = bool(beside) and beside[-1] is phrase.math.formula
+    is_beside = is_in_the_same and not next(x for x in stretch.phrases if x.maths).math.begins_a_row
+    return is_beside and phrase.math.begins_a_row
 
 
 def _gives_values(phrase: Phrase) -> bool:

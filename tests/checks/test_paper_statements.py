@@ -180,9 +180,14 @@ WHOLLY_READ = {
     r" -a^2 &\le 2a & a^3 &\ge -a^2. \end{align}": (
         "a: positive |  | (a + 1)^2 >= a^2 and (a - 1)^2 <= a^2 + 1 and -a^2 <= 2*a and a^3 >= -a^2"
     ),
-    r"Let $a > 0$. Then \begin{eqnarray} a & \le & a^2 + 1 \\ & & - a \le 1 + a^2 \end{eqnarray}": (
-        "a: positive |  | a <= a^2 + 1 - a <= 1 + a^2"
+    r"Let $a > 0$. Then \begin{eqnarray} a & \le & a^2 + 1 \\ & & - a \end{eqnarray}": (
+        "a: positive |  | a <= a^2 + 1 - a"
     ),
+    r"Let $a, b \in \R$. Then $a \ge 1$ and $b \ge 1$ $\Rightarrow$ $ab \ge 1$.": (
+        "a: positive; b: positive | a >= 1; b >= 1 | a*b >= 1"
+    ),
+    r"For $x > 0$, the point $y = x/2$ satisfies $y < x$.": "x: positive; y = x/2 |  | y < x",
+    r"Any two reals $a, b$ satisfy $a \le |a + b|$.": "a: real; b: real |  | a <= abs(a + b)",
     # Where a paper leaves a choice, the narrowest reading is taken.
     r"For $x \ge -1$ and $n \ge 0$, $(1+x)^n \ge 1 + nx$.": (
         "x: real; n: integer | x >= -1; n >= 0 | (1 + x)^n >= 1 + n*x"
@@ -233,6 +238,11 @@ def test_a_usual_sentence_is_read_whole(read, statement, expected):
             r" and with probability at least $1/2$, $X \le 0$.",
             ["X ~ gaussian |  | P(X >= 0) >= 1/2", "X ~ gaussian |  | P(X <= 0) >= 1/2"],
         ),
+        (
+            r"Let $x \in \R$. Then \begin{align} |x| &= x & x &\ge 0 \\ |x| &= -x & x &\le 0"
+            r" \end{align}",
+            ["x: real | x >= 0 | abs(x) == x", "x: real | x <= 0 | abs(x) == -x"],
+        ),
     ],
 )
 def test_each_assertion_gets_the_premises_that_reach_it(read, statement, expected):
@@ -254,6 +264,12 @@ def test_each_assertion_gets_the_premises_that_reach_it(read, statement, expecte
         (r"Let $a, b > 0$. Moreover, $b > a$. Then $b^2 > a^2$.", "", "one more premise"),
         (r"Let $X$ be a continuous random variable. Then $\Pr(X = 0) = 0$.", "", "continuous"),
         (r"Let $x > 0$. Then \[ x^2 \le x \] \[ + x^2 \le 1. \]", "", "the rest of"),
+        (r"Let $a > 0$. Then \[ a \le 0 \iff a \le t \quad \forall t > 0. \]", "", "which side"),
+        (r"Let $a > 0$. Then $a = 1 \iff a \le 1$ and $a \ge 1$.", "", "how far"),
+        (r"Let $a > 0$. Then \begin{align} &-a \le a \\ &-2a \le a \end{align}", "", "a minus"),
+        (r"Let $a > 0$. Then $a/3 = 0.333a$.", "", "rounded"),
+        (r"For $n \in \N$, $\log(2^n) = n$.", r"We write $\log$ for $\log_2$.", "natural"),
+        (r"For $v \in \R^n$, $\|v\| = \|v\|_1$.", r"We write $\|x\| = \|x\|_1$.", "usual one"),
         (r"[Informal] For $x > 0$, $x \le 1$.", "", "Informal"),
         (r"For $x > 0$, $x \le c$.", "", "c is given no kind"),
         (r"For $x > 0$, $x \le C$ for some constant $C$.", "", "depend on no other"),
@@ -374,6 +390,8 @@ def test_a_line_has_what_the_proof_has_supposed(read):
         r"We may rescale the variable. Then \[ x \le 1. \]",
         r"$x < 1$: we have \[ x \le 1. \]",
         r"In $(0, 1]$ we have \[ x \le 1. \]",
+        r"We have \[ x \le 1. \] This holds for $x \in [0, 1]$.",
+        r"If $x > 1$, we are done. So \[ x \le 1. \]",
         r"By symmetry, \[ x \le 1. \]",
         r"It suffices to show that \[ x \le 1. \]",
         r"By Assumption~\ref{a}, \[ x \le 1. \]",
@@ -395,6 +413,14 @@ def test_a_line_beside_prose_that_was_not_read_says_so(read, proof):
         (r"Note that $x \le 1$ implies $x^2 \le 1$.", ["x: positive | x <= 1 | x^2 <= 1"]),
         (r"We bound it as \[ x \le x^2 + 1. \]", ["x: positive |  | x <= x^2 + 1"]),
         (r"Using $1 + u \le e^u$, \[ x \le e^x. \]", ["x: positive |  | x <= e^x"]),
+        (
+            r"It follows from \[ x < 2x < 3x. \] The last step uses $x > 0$ and $2x \le x + 2x$.",
+            ["x: positive |  | x < 2*x", "x: positive |  | 2*x < 3*x"],
+        ),
+        (
+            r"\begin{align} x &< 2x \intertext{and so} &< 3x, \end{align} where $(a)$ is Jensen's.",
+            ["x: positive |  | x < 2*x", "x: positive |  | 2*x < 3*x"],
+        ),
         (r"The roots are $x = 1$ and $x = 2$.", []),
     ],
 )
@@ -416,6 +442,11 @@ def test_the_proof_of_an_equivalence_may_suppose_either_side(read):
             r"If $x \le 1$, then $x \le 2$. For all $x > 0$, $x^2 \le x$.",
             "x: positive | x <= 1 | x^2 <= x",
             "x: positive |  | x^2 <= x",
+        ),
+        (
+            r"Let $x \in \R$. Then $x \le 1$, and $x^3 < 0$ for $x < 0$.",
+            "x: real | x < 0 | x^3 < 0",
+            "x: real |  | x <= 1",
         ),
     ],
 )
