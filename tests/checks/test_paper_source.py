@@ -174,7 +174,7 @@ def test_macros_expand_as_in_tex(read, definitions, used, expected):
         (r"\NewEnviron{eq}{\[\BODY\]}\begin{eq}x\end{eq}", "$$x$$"),
         (
             r"\begin{enumerate}[(a)]\item[(ii)] a \item[If] b\end{enumerate}",
-            "<LIST_BEGINS> <ITEM> a <ITEM> If b <LIST_ENDS>",
+            r"<LIST_BEGINS> <ITEM> a <ITEM> ?\item[If]? b <LIST_ENDS>",
         ),
         ("a\n\n\nb\n\n", "a <PARAGRAPH> b"),
         (r"\citep[p.~3]{k,l}", "<cite k,l>"),
@@ -258,7 +258,6 @@ def proof(title="", text=r"\[p\]"):
     [
         (proof(), "b"),
         (proof("Proof sketch"), "b"),
-        (proof("Proof of the lemma"), "b"),
         (r"\proof \[p\]\endproof", "b"),
         (r"\proof \[p\]\qed Then \[q\]", "b"),
         (r"\newenvironment{pf}{{\bf Proof.}}{\qed}\begin{pf}\[p\]\end{pf}", "b"),
@@ -463,11 +462,10 @@ def test_a_macro_may_hold_a_long_text(read):
 @pytest.mark.parametrize(
     "text",
     [
-        "{" * 5000 + "}" * 5000,
         r"\begin{center}" * 5000,
         r"\def\a{" + "x " * 5000 + "}" + r"\a" * 5000,
     ],
-    ids=["braces", "environments", "expansion"],
+    ids=["environments", "expansion"],
 )
 def test_a_paper_past_a_limit_is_refused(read, text):
     with pytest.raises(LimitExceeded, match=r"main\.tex:1: .* limited to"):
@@ -504,3 +502,121 @@ def test_no_damage_crashes_the_reader(read):
         with contextlib.suppress(LimitExceeded):
             paper = read("".join(damaged), {"other.tex": lemma("x")})
             assert len({each.id for each in paper.theorems}) == len(paper.theorems)
+
+
+@pytest.mark.parametrize(
+    ("typed", "expected"),
+    [
+        (r"x^2 \le x \tag{if $x\le1$}", r"x^2 \le x \quad \text{if $x\le 1$}"),
+        (r"\tag*{$x>1$}a=b\\c=d\tag{a.s.}", r"a=b\quad \text{$x>1$}\\c=d\quad \text{a.s.}"),
+        (r"a\tag{$n$ even}", r"a\quad \text{$n$ even}"),
+        (r"a\tag{$x\le1$}", r"a\quad \text{$x\le 1$}"),
+        (r"a\tag{$\star$}\tag{P1}\tag{Cauchy--Schwarz}\tag{\ref{a:b}'}\tag{$P_\mu$}\tag{2.a}", "a"),
+        (r"x \le 2x \;\; y \le 2y", r"x \le 2x \quad y \le 2y"),
+        (r"x=1~~~~y=2", r"x=1 \quad y=2"),
+        (r"x=a\;\;+b=c\;\;=d", r"x=a\;\;+b=c\;\;=d"),
+        (r"x=a\;b=c\;\;d", r"x=a\;b=c\;\;d"),
+    ],
+)
+def test_tags_and_gaps_that_say_something_are_kept(read, typed, expected):
+    (result,) = read(lemma(rf"\[{typed}\]")).theorems
+    assert shown(result.body) == f"$${expected}$$"
+
+
+def test_a_condition_in_a_title_or_an_items_mark_is_not_lost(read):
+    items = r"\begin{itemize}\item[$x\ge0$] a\item[$(i)$] b\item[$\bullet$] c\end{itemize}"
+    (result,) = read(lemma(r"[Case $x\le1$]" + items)).theorems
+    assert result.title == r"Case $x\le 1$"
+    assert [each.text for each in result.body if isinstance(each, Foreign)] == [r"\item[$x\ge 0$]"]
+
+
+@pytest.mark.parametrize(
+    ("name", "printed", "problems"),
+    [
+        ("as", r"\textbf{A}\hspace{-3pt}", None),
+        ("x", "Hyp.", None),
+        ("x", "Asm.", None),
+        ("x", "Annahme", None),
+        ("hyp", "Foo", None),
+        ("property", "P", None),
+        ("x", "Property", [False]),
+        ("x", "Satz", []),
+        ("hyp", "Main Theorem", []),
+    ],
+)
+def test_only_a_known_kind_of_result_surely_asserts_something(read, name, printed, problems):
+    paper = read(rf"\newtheorem{{{name}}}{{{printed}}}\begin{{{name}}}$x>0$\end{{{name}}}")
+    found = [[each.loses_text for each in result.problems] for result in paper.theorems]
+    assert found == ([] if problems is None else [problems])
+
+
+@pytest.mark.parametrize(
+    ("titles", "start"),
+    [
+        (["[Proof of the first lemma]"], ""),
+        (["[Proof of another lemma]"], ""),
+        (["[Proof of the first bound]"], ""),
+        (["[Proof of the lemma]"], "?"),
+        (["", ""], "?"),
+        (["[First proof]"], "$"),
+        (["[Proof of the second bound]"], "$"),
+    ],
+)
+def test_a_proof_after_two_lemmas_is_the_seconds_only_if_that_is_sure(read, titles, start):
+    proofs = "".join(rf"\begin{{proof}}{title}\[p\]\end{{proof}}" for title in titles)
+    first, second = read(lemma("x") + lemma("[Second bound]y") + proofs).theorems
+    assert (shown(first.proof), shown(second.proof)[:1]) == ("", start)
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "problems"),
+    [
+        (
+            r"\newtheorem{inner}{Theorem}\newenvironment{custom}[1]"
+            r"{\renewcommand\theinner{#1}\inner}{\endinner}\begin{custom}{8}$x$\end{custom}",
+            "theorem",
+            0,
+        ),
+        (r"\lemma $x$\endlemma", "lemma", 0),
+        (r"\newtheorem{lemma}{Lemma}\lemma $x$\endlemma", "lemma", 0),
+        (r"\begin{thmbox}$x$\end{thmbox}\begin{algorithm}y\end{algorithm}", "theorem", 1),
+        (r"\begin{thmbox}" + lemma("$x$") + r"\end{thmbox}", "lemma", 0),
+    ],
+)
+def test_a_result_that_begins_in_an_unusual_way_is_found(read, text, kind, problems):
+    paper = read(text)
+    (result,) = paper.theorems
+    assert (result.kind, shown(result.body), len(result.problems)) == (kind, "$x$", problems)
+    assert not paper.problems
+
+
+@pytest.mark.parametrize(
+    ("preamble", "expected"),
+    [
+        (r"\def\k{1}\appto\k{+3}\preto{\k}{2-}\g@addto@macro\k{+4}", "$2-1+3+4$"),
+        (r"\AtBeginDocument{\def\k{2}}\AtBeginDocument{\appto\k{+1}}\def\k{0}", "$2+1$"),
+        (r"\usepackage{own}\def\k{0}", "$5$"),
+        (r"\ifodd\x\AtBeginDocument{\def\k{2}}\fi\def\k{0}", None),
+        (r"\def\k{0}\pgfmathsetmacro\k{2}", None),
+        (r"\def\k{0}\patchcmd{\k}{0}{2}{}{}", None),
+        (r"\newglossaryentry{a}{description={b, c}, name={\ensuremath{y}}}\def\k{\gls{a}}", "$y$"),
+        (r"\newacronym{a}{K}{long}\acrodef{b}[L]{long}\def\k{\gls{a}+\ac{b}}", "$K+L$"),
+        (r"\acrodef{b}{long}\def\k{\gls{a}}", None),
+    ],
+)
+def test_a_macro_that_is_changed_is_followed_or_in_doubt(read, preamble, expected):
+    text = rf"\documentclass{{article}}{preamble}\begin{{document}}" + lemma(r"$\k$")
+    (result,) = read(text, {"own.sty": r"\AtBeginDocument{\def\k{5}}"}).theorems
+    assert shown(result.body) == expected if expected else isinstance(result.body[0], Foreign)
+
+
+@pytest.mark.parametrize(
+    ("pair", "depth"), [("{}", 99), ("{}", 101), ("{}", 5000), ("()", 101), ("[]", 400)]
+)
+def test_a_formula_that_is_nested_too_deep_is_a_problem(read, pair, depth):
+    paper = read("\n" + lemma(f"${pair[0] * depth}x{pair[1] * depth}$") + lemma("$y$"))
+    first, second = paper.theorems
+    assert [type(piece) for piece in first.body] == [Foreign]
+    assert first.problems == paper.problems
+    assert [each.place.line for each in paper.problems] == [2]
+    assert (shown(second.body), second.problems) == ("$y$", ())

@@ -18,7 +18,7 @@ ALWAYS = _vanishing({
         bibliography nocite stepcounter refstepcounter hypersetup tikzset lstset pgfplotsset
         usetikzlibrary graphicspath pagenumbering noeqref mathtoolsset includeonly @gobble
         AtEndDocument typeout linespread""",
-    "s m": "vspace tag enlargethispage",
+    "s m": "vspace enlargethispage",
     "o m": "color index setlist captionsetup",
     "m o": "newcounter",
     "m m": """setlength addtolength setcounter addtocounter numberwithin markboth fontsize
@@ -30,8 +30,8 @@ ALWAYS = _vanishing({
 \def\@firstofone#1{#1} \def\@firstoftwo#1#2{#1} \def\@secondoftwo#1#2{#2}
 \def\@namedef#1{\expandafter\def\csname#1\endcsname} \def\@nameuse#1{\csname#1\endcsname}
 \def\csdef#1{\expandafter\def\csname#1\endcsname} \def\csuse#1{\csname#1\endcsname}
-\def\detokenize#1{#1} \def\AtBeginDocument#1{#1} \def\texorpdfstring#1#2{#1}
-\let\AtEndPreamble\@firstofone \let\AfterPreamble\@firstofone
+\def\detokenize#1{#1} \def\texorpdfstring#1#2{#1}
+\def\csgdef#1{\expandafter\gdef\csname#1\endcsname}
 \let\AtEndOfPackage\@firstofone \let\AtEndOfClass\@firstofone
 \def\mathchoice#1#2#3#4{#1} \def\proofname{Proof}
 \NewDocumentCommand\textcolor{o m m}{#3} \NewDocumentCommand\colorbox{o m m}{#3}

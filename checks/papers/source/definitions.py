@@ -21,6 +21,8 @@ from margincheck.checks.papers.source.tokens import END_OF_FILE, Token, made_at,
 EXCLUDED, RAW = "\\<excluded>", "\\<raw>"
 # This stands for the body in the code of \NewEnviron, and is the meaning of its end.
 BODY = "\\BODY"
+# These are followed by a name in braces, and begin and end that environment without expanding it.
+OPEN, CLOSE = "\\<open>", "\\<close>"
 
 _STAR = Parameter(Taking.FLAG, ("*",))
 _SIZE = Parameter(Taking.OPTIONAL, ("[", "]"))
@@ -191,12 +193,20 @@ def _newtheorem(expander: Expander, token: Token) -> None:
     stream.optional()
     expander.printed_names[name] = _texts(stream.argument())
     expander.meanings.pop(begin_name(name), None)
+    _define_its_commands(expander, name)
     stream.optional()
     if token[0] in ("\\spnewtheorem", "\\newtcbtheorem"):
         stream.argument()
         last = spelled(stream.argument())
         if token[0] == "\\newtcbtheorem":
             _wrap_boxed_theorem(expander, name, last)
+
+
+def _define_its_commands(expander: Expander, name: str) -> None:
+    """As in LaTeX, an environment `lemma` has the commands \\lemma and \\endlemma."""
+    if name and not expander.is_defined(f"\\{name}"):
+        expander.define(f"\\{name}", Macro((OPEN, "{", name, "}")), is_global=True)
+        expander.define(f"\\end{name}", Macro((CLOSE, "{", name, "}")), is_global=True)
 
 
 def _wrap_boxed_theorem(expander: Expander, name: str, prefix: str) -> None:
@@ -220,6 +230,7 @@ def _declaretheorem(expander: Expander, token: Token) -> None:
     for name in map(str.strip, declared.split(",")):
         words = re.findall(r"\\[A-Za-z]+|[^\W\d_]+| ", printed[1] if printed else name)
         expander.printed_names[name] = tuple(words)
+        _define_its_commands(expander, name)
 
 
 def _csname(expander: Expander, token: Token) -> None:

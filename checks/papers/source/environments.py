@@ -5,16 +5,27 @@ from collections.abc import Sequence
 
 from margincheck.checks.papers.document import Problem
 from margincheck.checks.papers.source import names
-from margincheck.checks.papers.source.definitions import BODY, EXCLUDED, begin_name, end_name
+from margincheck.checks.papers.source.changes import run_what_was_put_off
+from margincheck.checks.papers.source.definitions import (
+    BODY,
+    CLOSE,
+    EXCLUDED,
+    OPEN,
+    begin_name,
+    end_name,
+)
 from margincheck.checks.papers.source.expander import Expander, Handler
 from margincheck.checks.papers.source.inputs import skip_rest_of_file
 from margincheck.checks.papers.source.macros import MANDATORY, NO_VALUE, Macro
 from margincheck.checks.papers.source.tokens import Token, is_command_word, made_at, spelled
 from margincheck.checks.papers.source.tree import Group, Mark, Marking, Role
 
-# These are followed by a name in braces. The first ends an environment without expanding it.
-_CLOSE, _RESTATE = "\\<close>", "\\<restate>"
-_RESULT_KINDS = frozenset(names.USUAL_RESULTS.values())
+# This is followed by a name in braces.
+_RESTATE = "\\<restate>"
+_HINTS = {"thm": "theorem", "theorem": "theorem", "lem": "lemma", "prop": "proposition"}
+_HINTS |= {"cor": "corollary"}
+_NO_HINTS = re.compile("algorithm|problem|[ep]lement|propert|propos[ae]|score|record|decor|correct")
+_LONGEST_RESULT = 2000  # in tokens, if only a command ends it
 _USUAL_KINDS = names.USUAL_RESULTS | names.USUAL_ASIDES
 
 
@@ -22,7 +33,7 @@ def _begin(expander: Expander, token: Token) -> None:
     name = expander.name_argument()
     meaning = _definition(expander, name)
     if name == "document":
-        _begin_document(expander)
+        _begin_document(expander, token)
     elif isinstance(meaning, str) or (not meaning and name.rstrip("*") in names.RAW_ENVIRONMENTS):
         if _body(expander, name, token) is not None and meaning != EXCLUDED:
             expander.flaw(begin_name(name), token[1])
@@ -50,7 +61,7 @@ def _body(expander: Expander, name: str, token: Token) -> list[Token] | None:
     return body
 
 
-def _begin_document(expander: Expander) -> None:
+def _begin_document(expander: Expander, token: Token) -> None:
     # A fragment may input a figure that is a document of its own.
     if expander.has_begun or (expander.has_result and len(expander.files) > 1):
         if expander.files:
@@ -60,6 +71,7 @@ def _begin_document(expander: Expander) -> None:
     expander.drop_groups(1)
     expander.root.children.clear()
     expander.problems_of_nesting.clear()
+    run_what_was_put_off(expander, token)
 
 
 def _begin_standard(expander: Expander, name: str, token: Token) -> None:
@@ -81,6 +93,11 @@ def _begin_standard(expander: Expander, name: str, token: Token) -> None:
         title = stream.argument() if plain == "proofof" and not declared else stream.optional()
         heading = _proof_heading(expander.printed_names.get(name, ()))
         _read_title(expander, _filled(heading, [], token) + (title or []), token)
+    elif (hinted := _hinted_kind(name)) and not expander.is_math and not _wraps_a_result(expander):
+        message = f"{begin_name(name)} is not defined, so this may assert nothing"
+        group = _open_theorem(expander, name, hinted, token)
+        group.doubt = group.doubt or Problem(message, token[1], loses_text=False)
+        _read_title(expander, stream.optional(), token)
     else:
         for letter in names.ENVIRONMENT_ARGUMENTS.get(plain, ""):
             if letter == "o":
@@ -93,6 +110,18 @@ def _begin_standard(expander: Expander, name: str, token: Token) -> None:
             expander.open(name, Role.INLINE if name == "math" else Role.DISPLAY, token, True)
         else:
             expander.open(name, Role.ENVIRONMENT, token)
+
+
+def _hinted_kind(name: str) -> str | None:
+    """Returns the kind of result that a name such as "thmbox" suggests."""
+    rest = "" if "proof" in name.lower() else _NO_HINTS.sub(" ", name.lower())
+    return next((kind for hint, kind in _HINTS.items() if hint in rest), None)
+
+
+def _wraps_a_result(expander: Expander) -> bool:
+    ahead = re.match(r"(?:\\par| )*\\begin\{([^{}]*)\}", spelled(expander.stream.waiting[:-13:-1]))
+    inner = ahead[1] if ahead else ""
+    return inner in expander.printed_names or inner == "restatable" or bool(_hinted_kind(inner))
 
 
 def _begin_defined(expander: Expander, name: str, macro: Macro, token: Token) -> None:
@@ -177,26 +206,39 @@ def _kind(expander: Expander, name: str, token: Token) -> str | None:
     if name not in expander.printed_names:
         if name.rstrip("*") in expander.printed_names:
             return _kind(expander, name.rstrip("*"), token)
-        return _USUAL_KINDS.get(name.rstrip("*").lower())
+        usual = _USUAL_KINDS.get(name.rstrip("*").lower())
+        return usual or (None if expander.is_math else _aside_named(name, is_declared=False))
     printed = expander.expanded(made_at(token, expander.printed_names[name]))
     text = "".join(each[0] + " " * is_command_word(each[0]) for each in printed).lower()
     # A class may define \theoremname and its like, and a restated result has its number by \ref.
     text = re.sub(r"\\([a-z]+)name ", r" \1 ", text)
+    text = re.sub(r"\\hspace \*?\{[^{}]*\}|\\(?:kern|hskip) [-+ .0-9]*[a-z]{2}", " ", text)
     text = re.sub(r"\\[a-z]*ref \{[^{}]*\}|\\[a-z@]+|\\.|[{}]", "", text)
     letters = re.findall(r"[^\W\d_]+", text)
     words = [_USUAL_KINDS.get(word, word) for word in letters if len(word) > 1]
     for word in words:
-        if word in _RESULT_KINDS:
-            break
+        if word in names.RESULT_WORDS:
+            return " ".join(words)
         if word == "proof" or word in names.ASIDE_WORDS:
             return word
         if word.removesuffix("s") in names.ASIDE_WORDS:
             return word.removesuffix("s")
+    if aside := names.OTHER_NAMES_OF_ASIDES.get("".join(words[:1])) or _aside_named(name):
+        return aside
     if words:
         return " ".join(words)
     # A name such as "A" or "H" numbers the assumptions, unless the environment says otherwise.
-    known = next((kind for word, kind in _USUAL_KINDS.items() if word in name.lower()), None)
+    rest = _NO_HINTS.sub(" ", name.lower())
+    known = next((kind for word, kind in _USUAL_KINDS.items() if word in rest), None)
     return known or ("assumption" if letters else name.rstrip("*").lower() or "theorem")
+
+
+def _aside_named(name: str, is_declared: bool = True) -> str | None:
+    """Returns the kind of aside that an environment's own name says that it is."""
+    word = name.rstrip("*0123456789").lower()
+    if is_declared and word in names.ASIDE_WORDS:
+        return word
+    return names.OTHER_NAMES_OF_ASIDES.get(word) or names.USUAL_ASIDES.get(word)
 
 
 def _open_theorem(expander: Expander, name: str, kind: str, token: Token) -> Group:
@@ -238,7 +280,7 @@ def _end(expander: Expander, token: Token) -> None:
     code = expander.meanings.get(end_name(name))
     opened = next((group for group in reversed(expander.groups) if group.name == name), None)
     if opened is not None and opened.role is Role.SCOPE and isinstance(code, Macro):
-        expander.stream.push(made_at(token, [_CLOSE, "{", name or " ", "}"]))
+        expander.stream.push(made_at(token, [CLOSE, "{", name or " ", "}"]))
         expander.expand(code, (end_name(name), token[1], token[2]))
     else:
         expander.close(name, token, end_name(name))
@@ -252,6 +294,26 @@ def _end_document(expander: Expander) -> None:
         skip_rest_of_file(expander)
     else:
         expander.stream.waiting.clear()
+
+
+def _open(expander: Expander, token: Token) -> None:
+    _begin_standard(expander, spelled(expander.stream.argument()), token)
+
+
+def _begin_result_by_command(expander: Expander, token: Token) -> None:
+    """Reads a class's \\lemma as \\begin{lemma}, if its \\endlemma is to come."""
+    ending = f"\\end{token[0][1:]}"
+    outer = expander.meanings.get(end_name(expander.groups[-1].name))
+    ahead = expander.stream.waiting[-_LONGEST_RESULT:]
+    expander.charge(len(ahead) // 100, token[1])
+    if (isinstance(outer, Macro) and ending in outer.body) or any(x[0] == ending for x in ahead):
+        _begin_standard(expander, token[0][1:], token)
+    else:
+        expander.emit(token)
+
+
+def _end_result_by_command(expander: Expander, token: Token) -> None:
+    expander.close(token[0].removeprefix("\\end"), token, token[0])
 
 
 def _close(expander: Expander, token: Token) -> None:
@@ -280,12 +342,16 @@ def _end_by_command(expander: Expander, token: Token) -> None:
 
 
 _BY_COMMAND = ("proof", "equation", "align", "eqnarray", "gather", "multline")
+_RESULTS_BY_COMMAND = ("theorem", "lemma", "proposition", "corollary")
 
 HANDLERS: dict[str, Handler] = {
     "\\begin": _begin,
     "\\end": _end,
-    _CLOSE: _close,
+    OPEN: _open,
+    CLOSE: _close,
     _RESTATE: _restate,
+    **{f"\\{name}": _begin_result_by_command for name in _RESULTS_BY_COMMAND},
+    **{f"\\end{name}": _end_result_by_command for name in _RESULTS_BY_COMMAND},
     **{f"\\{name}": _begin_by_command for name in _BY_COMMAND},
     **{f"\\end{name}": _end_by_command for name in _BY_COMMAND},
 }

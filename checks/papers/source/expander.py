@@ -72,7 +72,10 @@ class Expander:
         self.conditionals: list[Place | None] = []
         self.is_global = False
         self.is_long = False
+        self.has_class = False
         self.has_begun = False
+        # The code for the beginning of the document, with its file and any doubt that it is run.
+        self.put_off: list[tuple[list[Token], OpenFile, Place | None]] = []
         self.has_result = False
         self.has_endproof = False
         self.class_options: list[str] = []
@@ -338,9 +341,13 @@ class Expander:
         groups.append(group)
         return group
 
-    def _make_room(self, token: Token) -> None:
+    def may_run_away(self, token: Token) -> bool:
+        """Says whether one use of a macro has opened most of the groups around this token."""
         use = token[2]
-        if use is not None and use.spent and use.depth < limits.MOST_NESTING // 2:
+        return use is not None and use.spent > 0 and use.depth < limits.MOST_NESTING // 2
+
+    def _make_room(self, token: Token) -> None:
+        if self.may_run_away(token):
             raise _Runaway(token)
         if not self.is_in_style:
             raise too_deep(token[1])

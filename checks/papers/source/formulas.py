@@ -14,6 +14,7 @@ _SIGNS_AROUND = {
     Role.TITLE: ("[", "]"),
     Role.HEADING: ("{", "}"),
     Role.FOOTNOTE: ("\\footnote{", "}"),
+    Role.TAG: ("\\quad \\text{", "}"),
     Role.INTERTEXT: ("\\intertext{", "}"),
 }
 _CLINGING = frozenset("^_{}'),.]")

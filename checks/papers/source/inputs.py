@@ -166,6 +166,7 @@ def _if_file_exists(expander: Expander, token: Token) -> None:
 
 
 def _package(expander: Expander, token: Token) -> None:
+    expander.has_class |= token[0] == "\\documentclass"
     """Loads the first package of a list, and leaves a command that loads the others."""
     stream = expander.stream
     options = _listed(spelled(stream.optional() or []))

@@ -4,6 +4,7 @@ MOST_BYTES = 32_000_000
 MOST_FILES = 10_000
 # This counts braces, formulas and environments inside one another.
 MOST_NESTING = 100
+TOO_DEEP_MESSAGE = f"braces and brackets are limited to {MOST_NESTING} deep, so this is not read"
 # A label, a file's name or a name that \csname builds is cut to this many characters.
 LONGEST_NAME = 1_000
 # One use of a macro may expand to this many tokens, besides its arguments. Since a macro may hold a

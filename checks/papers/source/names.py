@@ -116,6 +116,26 @@ USUAL_ASIDES = {
     "remark": "remark", "rem": "remark", "example": "example", "exercise": "exercise",
     "problem": "problem", "note": "note", "question": "question", "solution": "solution",
 }  # fmt: skip
+# A result is taken to assert something only if its printed name has one of these words.
+RESULT_WORDS = frozenset(USUAL_RESULTS.values()) | words(
+    """result sublemma subclaim metatheorem inequality identity satz hilfssatz korollar folgerung
+    behauptung théorème theoreme lemme corollaire teorema lema corolario corollario proposición
+    proposizione теорема лемма следствие"""
+)
+# These stand for an aside as the first word of a printed name, or as an environment's name.
+OTHER_NAMES_OF_ASIDES = {
+    name: kind
+    for kind, others in {
+        "assumption": """as ass asm asmp assm assn assu assum assump assumpt asp asu annahme
+            voraussetzung supuesto suposición assunzione предположение""",
+        "hypothesis": "hyp hypo hypoth hypothese hypothèse hipótesis ipotesi",
+        "condition": "cond cnd condn bedingung condición condizione условие",
+        "definition": "def defi defin dfn df definizione определение",
+        "remark": "rmk rk rema remk bem anmerkung osservazione замечание",
+        "example": "ex exa exam exm exmp expl bsp esempio пример",
+    }.items()
+    for name in others.split()
+}
 # An environment whose printed name has one of these words asserts nothing.
 ASIDE_WORDS = words(
     """definition defn def assumption remark example exercise problem note notation question

@@ -7,6 +7,7 @@ from pathlib import Path
 from margincheck.checks.papers.document import Paper, Piece, Place, Reference, Theorem
 from margincheck.checks.papers.source import (
     builtin,
+    changes,
     conditionals,
     definitions,
     environments,
@@ -21,6 +22,7 @@ from margincheck.checks.papers.source.tree import Group, place_of
 from margincheck.theory.errors import InvalidInput
 
 HANDLERS = definitions.HANDLERS | environments.HANDLERS | inputs.HANDLERS | structure.HANDLERS
+HANDLERS |= changes.HANDLERS
 EXPANDABLE = conditionals.EXPANDABLE | definitions.EXPANDABLE
 
 
@@ -51,6 +53,7 @@ def read_paper(path: Path) -> Paper:
         for name, result in zip(_ids(results), results, strict=True)
     )
     problems = {*expander.problems, *expander.problems_of_nesting, *proofs.problems}
+    problems.update(sorter.problems)
     order = {name: index for index, name in enumerate(expander.folder.lines)}
     return Paper(
         theorems,

@@ -10,6 +10,7 @@ from margincheck.checks.papers.document import (
     Break,
     Citation,
     Foreign,
+    Formula,
     Layout,
     Piece,
     Place,
@@ -17,8 +18,9 @@ from margincheck.checks.papers.document import (
     Reference,
     Word,
 )
-from margincheck.checks.papers.source import names
+from margincheck.checks.papers.source import limits, names
 from margincheck.checks.papers.source.formulas import Writer
+from margincheck.checks.papers.source.rows import arranged, is_only_a_label
 from margincheck.checks.papers.source.tokens import PARAGRAPH
 from margincheck.checks.papers.source.tree import Flaw, Group, Mark, Marking, Node, Role
 
@@ -36,6 +38,7 @@ _PRINTED = {
 }  # fmt: skip
 _LONGEST_FOREIGN = 300
 _ITEM_MARK = re.compile(r"\W*(?:[A-Za-z]|[ivx]+|[IVX]+)?\.?[0-9]*\W*")
+_MARK_IN_MATH = re.compile(r"\(\w{1,4}\)|\w{1,4}[.)]|-|\*|\\(bullet|circ|star|ast|diamond|cdot)")
 
 
 @dataclass(eq=False)
@@ -69,6 +72,7 @@ class Sorter:
     def __init__(self, root: Group) -> None:
         self.prose = Passage(root)
         self.results: list[Passage] = []
+        self.problems: list[Problem] = []
         self.restatable: dict[str, Passage] = {}
         self.label_kinds: dict[str, str] = {}
         self.other_environments: Counter[str] = Counter()
@@ -171,11 +175,10 @@ class Sorter:
         self._add(Break(Layout.ITEM, place))
         end = _past_brackets(nodes, index)
         if end > index:
-            # The item's own mark, such as (a), is dropped. Any more than that is part of its text.
+            # The item's own mark, such as (a), is dropped. Any more than that may be a condition.
             mark = self._apart(nodes[index + 1 : end - 1])
-            words = [each.text for each in mark if isinstance(each, Word)]
-            if len(words) < len(mark) or not _ITEM_MARK.fullmatch("".join(words)[:20]):
-                self._pieces += mark
+            if not _is_a_counter(mark):
+                self._add(Foreign(_shortened(f"\\item[{_title_text(mark)}]"), place))
         return end
 
     def _read_unknown(self, name: str, place: Place, nodes: Sequence[Node], index: int) -> int:
@@ -267,7 +270,10 @@ class Sorter:
             if isinstance(part, Group):
                 self._read(part.children)
                 continue
-            writer = Writer(part, keeps_footnotes=False)
+            writer = Writer(arranged(part), keeps_footnotes=False)
+            if _depth_of_brackets(writer.text) > limits.MOST_NESTING:
+                self.problems.append(problem := Problem(limits.TOO_DEEP_MESSAGE, group.place))
+                writer.flaws.append(Flaw("(", group.place, problem))
             for label in writer.labels:
                 self.label_kinds.setdefault(label, self._aside or "equation")
             for flaw in writer.flaws:
@@ -336,6 +342,9 @@ class Sorter:
     def _doubts_about(self, result: Group) -> Iterator[Problem]:
         if result.doubt:
             yield result.doubt
+        if names.RESULT_WORDS.isdisjoint(result.kind.split()):
+            message = f'"{result.kind}" is no known kind of result, so this may assert nothing'
+            yield Problem(message, result.place, loses_text=False)
         around = "" if self._passage is self.prose else self._passage.group.kind
         if around := around or self._aside:
             article = "an" if around[0] in "aeiou" else "a"
@@ -347,6 +356,23 @@ class Sorter:
         if command := self._unknown_command:
             message = f"this {result.kind} stands inside {command.text}, which is not known"
             yield Problem(message, command.place)
+
+
+def _is_a_counter(mark: Sequence[Piece]) -> bool:
+    if len(mark) == 1 and isinstance(mark[0], Formula):
+        return bool(_MARK_IN_MATH.fullmatch(mark[0].tex)) and is_only_a_label(mark[0].tex)
+    words = [each.text for each in mark if isinstance(each, Word)]
+    text = "".join(words)
+    is_short = len(words) == len(mark) and len(text) <= 20
+    return is_short and bool(_ITEM_MARK.fullmatch(text)) and set(text).isdisjoint("<>=")
+
+
+def _depth_of_brackets(tex: str) -> int:
+    depth = deepest = 0
+    for bracket in re.findall(r"[][()]|\\[{}]", tex):
+        depth = depth + 1 if bracket[-1] in "([{" else max(depth - 1, 0)
+        deepest = max(deepest, depth)
+    return deepest
 
 
 def _is_paragraph(piece: Piece) -> bool:

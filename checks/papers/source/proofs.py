@@ -22,10 +22,15 @@ from margincheck.checks.papers.source.tree import Group, Mark, Role
 
 _KINDS = {*names.USUAL_RESULTS, *names.USUAL_RESULTS.values()}
 # A title of only these words says nothing about which result is proved.
-_NEUTRAL = names.words(
-    """proof proofs sketch sketched of the a for idea outline alternative alternate another first
-    second short full complete formal informal direct beweis preuve démonstration demostración"""
+_FILLERS = names.words(
+    """proof proofs sketch sketched of the a for idea outline beweis preuve démonstration
+    demostración"""
 )
+# Nor do these in "Second proof", but they do in "Proof of the second lemma".
+_ADJECTIVES = names.words(
+    "alternative alternate another first second short full complete formal informal direct"
+)
+_NEUTRAL = _FILLERS | _ADJECTIVES
 _PROVING = names.words("prove proves proving proof show establish")
 # A proof that follows one of these may be its solution.
 _TASKS = names.words("exercise problem question example homework task solution counterexample")
@@ -39,11 +44,14 @@ class _Context:
     `nearest` is the result that an untitled proof would belong to, and `since` is where the text
     after it, or after its last proof, begins. `promised` is the result whose proof the last heading
     announced, until that proof comes. `stated` has where each result of this section ends.
+    `previous` is the result that was stated before the nearest.
     """
 
     passage: Passage
     formula_positions: list[int]
     nearest: Passage | None = None
+    previous: Passage | None = None
+    precedes_proof: bool = False
     since: int = 0
     promised: Passage | None = None
     follows_aside: bool = False
@@ -81,8 +89,10 @@ class Proofs:
         if passage.group.role is Role.RESULT:
             context.nearest, context.since = passage, len(passage.pieces)
             context.stated[passage] = context.since
-        for event in passage.events:
+        for index, event in enumerate(passage.events, 1):
             what = event.what
+            following = passage.events[index : index + 1]
+            context.precedes_proof = any(_is_untitled_proof(each.what) for each in following)
             if isinstance(what, Group) and what.role is Role.ASIDE:
                 context.follows_aside = True
                 if what.kind in _TASKS or context.nearest in self.of:
@@ -93,7 +103,7 @@ class Proofs:
                 context.section_begins = event.position
                 context.stated.clear()
             elif isinstance(what, Mark) or what.group.role is Role.RESULT:
-                context.nearest = self._stated_by(what)
+                context.previous, context.nearest = context.nearest, self._stated_by(what)
                 if context.nearest:
                     context.stated[context.nearest] = event.position
             else:
@@ -134,6 +144,8 @@ class Proofs:
                 self.problems.append(Problem(message, place, loses_text=False))
             return None
         warnings = ["another proof of this result"] if result in self.of else []
+        if self._may_prove_the_previous(title, result, context):
+            warnings.append("this may be the proof of the result before")
         if proof.group.doubt:
             warnings.append(proof.group.doubt.message)
         if context.has_formula_since(result, position):
@@ -147,6 +159,17 @@ class Proofs:
         pieces += [Foreign(warning, place) for warning in warnings]
         pieces += proof.pieces[opening:]
         return result
+
+    def _may_prove_the_previous(
+        self, title: Sequence[Piece], result: Passage, context: _Context
+    ) -> bool:
+        """After two results, "Proof of the lemma" and the first of two proofs fit either."""
+        previous = context.previous
+        if previous is None or previous is result or previous in self.of or _has(title, Reference):
+            return False
+        if words := _telling_words(title):
+            return words == tuple(previous.group.kind.split())
+        return context.precedes_proof
 
     def _followed(self, proof: Passage, position: int, context: _Context) -> Passage | None:
         """Returns the result that an untitled proof follows, unless it may prove something else."""
@@ -228,7 +251,19 @@ def _words(pieces: Sequence[Piece]) -> list[str]:
 
 
 def _telling_words(title: Sequence[Piece]) -> tuple[str, ...]:
-    return tuple(word for word in _words(title) if word not in _NEUTRAL)
+    words = _words(title)
+    subject = next((i for i, word in enumerate(words) if word in ("of", "for")), len(words))
+    if _NEUTRAL.issuperset(words[:subject]):
+        words = words[subject:]
+    return tuple(word for word in words if word not in _FILLERS)
+
+
+def _is_untitled_proof(what: object) -> bool:
+    return (
+        isinstance(what, Passage)
+        and what.group.role is Role.PROOF
+        and not (_telling_words(what.title) or _has(what.title, Reference))
+    )
 
 
 def _title_in_text(pieces: Sequence[Piece], labels: Container[str]) -> int:

@@ -2,13 +2,15 @@
 
 import re
 
-from margincheck.checks.papers.source import names
+from margincheck.checks.papers.source import limits, names
 from margincheck.checks.papers.source.environments import close_mathematics
 from margincheck.checks.papers.source.expander import UNCLOSED_BRACE_MESSAGE, Expander, Handler
 from margincheck.checks.papers.source.macros import Macro
+from margincheck.checks.papers.source.rows import is_only_a_label
 from margincheck.checks.papers.source.tokens import (
     BAD_BYTE,
     PARAGRAPH,
+    TOO_DEEP,
     UNCLOSED_BRACE,
     VERBATIM,
     Token,
@@ -31,10 +33,28 @@ _POINTS = {"em": 10, "ex": 4.3, "cm": 28.5, "mm": 2.85, "in": 72, "pc": 12}
 
 
 def _open_brace(expander: Expander, token: Token) -> None:
+    # Room is left for a formula inside the last brace. A macro that runs away is caught later.
+    if len(expander.groups) >= limits.MOST_NESTING and not expander.may_run_away(token):
+        expander.stream.push([token])
+        expander.stream.argument()
+        _too_deep(expander, token)
+        return
     outer = expander.groups[-1]
     last = outer.children[-1] if outer.is_math and outer.children else None
     is_text = isinstance(last, tuple) and last[0] in _TEXT_IN_MATH
     expander.open("{", Role.BRACES, token, outer.is_math and not is_text)
+
+
+def _too_deep(expander: Expander, token: Token) -> None:
+    expander.fault(limits.TOO_DEEP_MESSAGE, ("{…}", token[1], token[2]))
+
+
+def _tag(expander: Expander, token: Token) -> None:
+    expander.stream.take("*")
+    tag = expander.stream.argument()
+    texts = (each[0] for each in expander.expanded(tag))
+    if not is_only_a_label("".join(text + " " * (text[0] == "\\") for text in texts)):
+        expander.read_as(Role.TAG, tag, token)
 
 
 def _dollar(expander: Expander, token: Token) -> None:
@@ -185,6 +205,8 @@ HANDLERS: dict[str, Handler] = {
     "\\endgroup": _closing("\\begingroup", "\\endgroup"),
     PARAGRAPH: _paragraph,
     UNCLOSED_BRACE: _unclosed_brace,
+    TOO_DEEP: _too_deep,
+    "\\tag": _tag,
     BAD_BYTE: lambda expander, token: expander.flaw(BAD_BYTE, token[1]),
     VERBATIM: lambda expander, token: expander.flaw("verbatim text", token[1]),
     "\\relax": lambda expander, token: None,

@@ -40,6 +40,7 @@ BAD_BYTE = "\ufffd"
 UNCLOSED_BRACE = "\\<unclosed brace>"
 END_OF_FILE = "\\<end of file>"
 VERBATIM = "\\<verbatim>"
+TOO_DEEP = "\\<too deep>"
 
 _VERBATIM_NAMES = r"[BL]?[vV]erbatim\*?|lstlisting|minted|filecontents\*?"
 # A } after it shows that the block is only part of a definition.
@@ -62,7 +63,10 @@ def is_command_word(text: str) -> bool:
 
 
 def tokenize(lines: Sequence[str], file: str) -> list[Token]:
-    """Drops comments and the spaces that TeX drops. A { without its } is an UNCLOSED_BRACE."""
+    """Drops comments and the spaces that TeX drops. A { without its } is an UNCLOSED_BRACE.
+
+    A group of braces that is nested past the limit becomes one TOO_DEEP.
+    """
     tokens: list[Token] = []
     open_braces: list[int] = []
     deepest_closed: list[int] = []
@@ -111,10 +115,12 @@ def tokenize(lines: Sequence[str], file: str) -> list[Token]:
                     open_braces.append(len(tokens))
                     deepest_closed.append(0)
                 elif first == "}" and open_braces:
-                    open_braces.pop()
+                    start = open_braces.pop()
                     depth = deepest_closed.pop() + 1
                     if depth > MOST_NESTING:
-                        raise too_deep(place)
+                        tokens[start:] = [(TOO_DEEP, place, None)]
+                        skips_space = False
+                        continue
                     if deepest_closed and deepest_closed[-1] < depth:
                         deepest_closed[-1] = depth
                 tokens.append((intern(text), place, None))

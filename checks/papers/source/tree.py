@@ -22,6 +22,8 @@ class Role(Enum):
     HEADING = auto()
     FOOTNOTE = auto()
     INTERTEXT = auto()
+    # This is a \tag that says more than a label does.
+    TAG = auto()
     ENVIRONMENT = auto()
 
 
