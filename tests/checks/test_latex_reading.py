@@ -136,6 +136,20 @@ a \lesssim n ⟶ a == O(n)
 \mathrm{KL}(q \| r) + D_{KL}(q \,||\, r) ⟶ kl(q, r) + kl(q, r)
 \operatorname{smooth}(f, p) ⟶ smooth(f, p)
 a &\overset{(a)}{\le} b \\ &\quad + c \nonumber \\ &= \underbrace{a b}_{\ge 0} ⟶ a <= b + c == a*b
+A_{12}^2 + M^2_{12} + (A^2)_{12} + (A_{12})^{-1} ⟶ A[1, 2]^2 + M[1, 2]^2 + (A^2)[1, 2] + A[1, 2]^-1
+\E[XY]^2 + \E[|X|^p]^{1/p} + \E[X^2 + 1]^{\frac12} ⟶ E(X*Y)^2 + E(abs(X)^p)^(1/p) + E(X^2 + 1)^(1/2)
+1 + \frac12 + \dots + \frac1n ⟶ sum(1/i for i in 1..n)
+1 + \frac{1}{2^2} + \dots + \frac{1}{n^2} ⟶ sum(1/i^2 for i in 1..n)
+1 + a + \dots + a^n ⟶ 1 + sum(a^i for i in 1..n)
+1 + a + a^2 + \dots + a^{n-1} ⟶ 1 + sum(a^i for i in 1..n - 1)
+a + a^2 + \dots + a^n ⟶ sum(a^i for i in 1..n)
+a \nleq b \land a \not\ge c \land a \not< t \land a \ngtr 1 ⟶ a > b and a < c and a >= t and a <= 1
+a \notin [0, 1] \lor b \not\in (0, 1) ⟶ not 0 <= a <= 1 or not 0 < b < 1
+h^2(a) + g^{3}(a + 1) ⟶ h(a)^2 + g(a + 1)^3
+a \mathrel{\le} b \hiderel{<} c {\color{red}\le} t {=} 1 ⟶ a <= b < c <= t == 1
+\mathbf{1}^\top u + \langle z, \mathbf{1} \rangle ⟶ diag(I(n)) @ u + z @ diag(I(m))
+M\mathbf{1} = \mathbf{1} + \mathbf{1}_m ⟶ M @ diag(I(n)) == diag(I(m)) + diag(I(m))
+e_1^\top M e_2 ⟶ I(m)[1] @ M @ I(n)[2]
 """
 
 
@@ -167,6 +181,9 @@ a^10 ⟶ a^10 ⟶ a^1*0
 u^2 ⟶ u^2 ⟶ norm(u)^2
 u(n) ⟶ u[n] ⟶ u*n
 A_{12}^{-1} ⟶ A[1, 2]^-1 ⟶ (A^-1)[1, 2]
+A^2_{12} ⟶ A[1, 2]^2 ⟶ (A^2)[1, 2]
+(A+B)^n_{11} ⟶ (A + B)[1, 1]^n ⟶ ((A + B)^n)[1, 1]
+\E[\sum_i u_i X]^2 ⟶ E(sum(u[i]*X for i in 1..n))^2 ⟶ E((sum(u[i]*X for i in 1..n))^2)
 \sum_{T=1}^n A^T ⟶ A.T ⟶ A^T
 \log \mathbb{E} e^X / t ⟶ E(e^X/t) ⟶ E(e^X)*…
 \sum_i u_i / 2 \sum_i v_i ⟶ u[i]/(2*sum(v[i] for i in 1..n)) ⟶ u[i]/2*sum(v[i] for i in 1..n)
@@ -231,6 +248,17 @@ a \text{ where } b ⟶ words
 \foo{a} ⟶ \foo is not known
 \frac{a}{b ⟶ not closed
 (a + b ⟶ ends too soon
+3a - - a ⟶ repeated
+a + \\ + b ⟶ repeated
+1 + a^2 + \dots + a^n ⟶ not plain
+1 + 2 + \dots + 2^n ⟶ not plain
+1 + \frac13 + \dots + \frac1n ⟶ not plain
+1 - a + \dots + a^n ⟶ not plain
+h^{-1}(a) ⟶ may be no power
+u \nleq v ⟶ is for numbers
+u \mathbf{1}^\top ⟶ gives its size
+A + \mathbf{1} ⟶ gives its size
+a + e_1 ⟶ unknown name
 a % b ⟶ cannot stand here
 """
 
@@ -278,6 +306,15 @@ def test_an_unknown_name_is_described(scope):
         r"\sup_{t \ge 1} g(t)",
         r"\lambda_2(A)",
         r"\max_i u_i b",
+        r"\underbrace{a^2}_{a \le 1}",
+        r"\underbrace{a^2}_{\le a \text{ if small}}",
+        r"a^2 \le a \tag{if $a \le 1$}",
+        "A_1",
+        r"\|u\|_n",
+        r"\prod_{i=n}^{1} u_i",
+        r"n = m \bmod 2",
+        "h^2(a)",
+        r"u^\top e_1",
     ],
 )
 def test_a_convention_that_could_be_wrong_is_listed(scope, tex):
@@ -294,7 +331,18 @@ def test_the_ways_that_a_name_is_set_are_listed(scope):
     assert not found.guesses
 
 
-@pytest.mark.parametrize("tex", ["c(a + b)", "c(a/b)^2", r"\sup_{t > 0} g(t)", r"A(Bu)"])
+@pytest.mark.parametrize(
+    "tex",
+    [
+        "c(a + b)",
+        "c(a/b)^2",
+        r"\sup_{t > 0} g(t)",
+        r"A(Bu)",
+        r"\underbrace{a^2}_{\ge 0}",
+        r"A_{1,:}",
+        r"n \bmod 2 = 1",
+    ],
+)
 def test_what_is_plain_needs_no_guess(scope, tex):
     assert not translated(tex, scope).guesses
 

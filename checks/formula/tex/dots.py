@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 DOTS = Term("…")
 _NOT_PLAIN = r"the pattern of these dots is not plain; write it with \sum, \prod or \max"
 _NUMERAL = re.compile(r"(?<![\w.])([0-9]+)(?![\w.])")
+_SHIFTED = r"\([^\W\d]\w* [-+] [0-9]+\)"
+_PLAIN_END = re.compile(rf"[^\W\d]\w*|{_SHIFTED}")
 
 
 def in_a_sum(
@@ -58,15 +60,19 @@ def _as_a_range(vocabulary: Vocabulary, word: str, found: Sequence[Term]) -> tup
         raise InvalidInput("dots need a first and a last term; an infinite sum is not read")
     before, after = found[at - 1], found[at + 1]
     terms.require_values(before, after)
-    template, start, end = _pattern(before.plain, after.plain)
+    is_a_first_power = not before.is_numeral and after.plain.startswith(f"{before.text}^")
+    written = f"{before.text}^1" if is_a_first_power else before.plain
+    template, start, end = _pattern(written, after.plain)
     first = at - 1
-    while first and found[first - 1].plain == template.format(start - 1):
+    while first and found[first - 1].plain in _spellings(template.format(start - 1)):
         first, start = first - 1, start - 1
     # Any other term of this form, as in a_1 + a_3 + …, shows that the step is not 1.
     of_this_form = re.escape(template).replace(r"\{0\}", "[0-9]+")
     has_another_step = first and re.fullmatch(of_this_form, found[first - 1].plain)
     is_a_subscript = re.search(r"\w[\[(]\{0\}[\]),]|, \{0\}\]", template)
-    is_plain = is_a_subscript or (first < at - 1 and end.isidentifier())
+    # The 1 of 1 + x + … shows the step. It stays outside the range, since x may be 0.
+    follows_a_one = is_a_first_power and first and found[first - 1].plain == "1"
+    is_plain = is_a_subscript or ((first < at - 1 or follows_a_one) and _PLAIN_END.fullmatch(end))
     # The ends 1 and 2n - 1, or 2 and 2n, hint at a step of 2.
     hints_at_a_step = "*" in end and first == at - 1 and (start != 1 or " " in end)
     goes_down = end.isdecimal() and int(end) <= start
@@ -79,11 +85,16 @@ def _as_a_range(vocabulary: Vocabulary, word: str, found: Sequence[Term]) -> tup
     return first, at + 1, terms.like(before, written, Binding.ATOM, after)
 
 
+def _spellings(term: str) -> tuple[str, str]:
+    """A term, and the same without a power or a denominator that is 1."""
+    return term, re.sub(r"(/1(\^\w+)?|\^1)(?![\w.^!])", "", term)
+
+
 def _pattern(before: str, after: str) -> tuple[str, int, str]:
     """The common form of two terms, with {0} where they differ, and what each has there."""
     pieces = _NUMERAL.split(before)
     numerals = pieces[1::2]
-    pattern = r"([^\[\](),]+?)".join(map(re.escape, pieces[::2]))
+    pattern = rf"([^\[\](),]+?|{_SHIFTED})".join(map(re.escape, pieces[::2]))
     if not (match := re.fullmatch(pattern, after)):
         raise InvalidInput(_NOT_PLAIN)
     pairs = list(zip(numerals, match.groups(), strict=True))

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from margincheck.checks.formula.printing import Binding
+from margincheck.checks.formula.printing import Binding, text
 from margincheck.checks.formula.tex import environments, functions, large_signs, symbols, terms
 from margincheck.checks.formula.tex.cursor import CLOSERS, END, OPENERS, outermost, split, texts
 from margincheck.checks.formula.tex.dots import DOTS
@@ -12,7 +12,14 @@ from margincheck.checks.formula.tex.errors import either
 from margincheck.checks.formula.tex.layout import CONNECTIVES, RELATIONS
 from margincheck.checks.formula.tex.names import subscript_name, symbol_at
 from margincheck.checks.formula.tex.terms import Term
-from margincheck.checks.formula.tex.tokens import CLOSING, GREEK, MIDDLE, OPENING, Token
+from margincheck.checks.formula.tex.tokens import (
+    CLOSING,
+    GREEK,
+    MIDDLE,
+    OPENING,
+    RAISED_FIRST,
+    Token,
+)
 from margincheck.checks.formula.tree import shape_of
 from margincheck.theory.errors import InvalidInput
 
@@ -285,6 +292,8 @@ def _norm(parser: "Parser", inner: Term) -> Term:
     if order.is_matrix and inner.is_vector:
         return terms.called("sqrt", _weighted(inner, inner, order))
     terms.require_numbers("a norm's subscript", order)
+    if inner.is_vector and not order.is_numeral and order.text == text(inner.shape[0]):
+        parser.guesses.append(f"The subscript {order.text} gives a p-norm, and no empirical norm.")
     return terms.called("norm", inner, order)
 
 
@@ -294,8 +303,8 @@ def with_scripts(parser: "Parser", base: Term) -> Term:
         with parser.blaming(parser.take()):
             base = symbols.subscripted(parser, base, parser.argument())
     if parser.next == "^":
-        with parser.blaming(parser.take()):
-            base = _with_superscript(parser, base, parser.argument())
+        with parser.blaming(sign := parser.take()):
+            base = _with_superscript(parser, base, parser.argument(), sign.side == RAISED_FIRST)
     if parser.next == "!":
         mark, after = parser.take(), parser.peek()
         if after.text == "=" and after.start == mark.end:
@@ -317,7 +326,7 @@ def exponent_of(parser: "Parser", row: list[Token]) -> Term:
     return parser.value_of(row)
 
 
-def _with_superscript(parser: "Parser", base: Term, row: list[Token]) -> Term:
+def _with_superscript(parser: "Parser", base: Term, row: list[Token], is_first: bool) -> Term:
     signs = [each.words or each.text for each in row if each.text not in ("{", "}")]
     is_upright = signs[-2:-1] in ([r"\mathrm"], [r"\mathsf"], [r"\rm"], [r"\sf"])
     if is_upright or row[-1].words:
@@ -347,10 +356,9 @@ def _with_superscript(parser: "Parser", base: Term, row: list[Token]) -> Term:
     _require_all_of_it(parser, row, f"{base.inside(Binding.ATOM)}^{{}}")
     if is_e and exponent.is_matrix:
         return terms.called("expm", exponent, shape=exponent.shape)
-    of_a_matrix = re.fullmatch(r"(\w+)(\[[^\[\]]*,[^\[\]]*\])", base.text)
-    if of_a_matrix and exponent.text.startswith("-"):
-        power = f"^{exponent.inside(Binding.NEGATIVE)}"
-        raise either(base.text + power, f"({of_a_matrix[1]}{power}){of_a_matrix[2]}")
+    if base.matrix and (exponent.text.startswith("-") or (is_first and base.matrix.is_square)):
+        power, matrix = f"^{exponent.inside(Binding.NEGATIVE)}", base.matrix.inside(Binding.ATOM)
+        raise either(base.text + power, f"({matrix}{power}){base.text.removeprefix(matrix)}")
     found = terms.raised(base, exponent)
     if base.is_symbol and base.names and base.is_number:
         symbols.note_a_possible_call(parser, found)

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from margincheck.checks.formula.learning_words import OF_A_LAW
-from margincheck.checks.formula.printing import text
+from margincheck.checks.formula.printing import Binding, text
 from margincheck.checks.formula.scope import FUNCTIONS, ORDERS, Law
 from margincheck.checks.formula.tex import dots, factors, large_signs, symbols, terms
 from margincheck.checks.formula.tex.cursor import nesting, outermost, split, texts, unbraced
@@ -184,10 +184,15 @@ def only(given: list[Term], name: str) -> Term:
     return given[0]
 
 
-def _in_brackets(parser: "Parser", apply: Callable[[Term], Term]) -> Term:
+def _in_brackets(
+    parser: "Parser", apply: Callable[[Term], Term], *, is_a_mean: bool = False
+) -> Term:
     """A power after the bracket is that of the value only if one symbol stands inside."""
+    is_a_square_mean = is_a_mean and parser.next == "["
     argument = only(arguments(parser, "this function"), "this function")
     found = apply(argument)
+    if is_a_square_mean and parser.next == "^" and _is_raised_outside(parser, argument):
+        return found
     if parser.next in ("^", "!") and not argument.is_symbol:
         start, inside = parser.at, None
         outside = factors.with_scripts(parser, found)
@@ -199,6 +204,14 @@ def _in_brackets(parser: "Parser", apply: Callable[[Term], Term]) -> Term:
         if inside:
             raise either(outside.text, inside.text)
     return found
+
+
+def _is_raised_outside(parser: "Parser", argument: Term) -> bool:
+    """The brackets are the mean's in E[XY]^2 and E[X + Y]^{1/2}, but may not be in E[X + Y]^2."""
+    exponent = unbraced(parser.row[parser.at + 1 : argument_end(parser.row, parser.at + 1)])
+    is_a_sum = argument.binding <= Binding.SUM or argument.text.startswith("-")
+    is_a_large_sum = argument.reach is not None and argument.reach.word == "sum"
+    return bool(split(exponent, "/", r"\frac")[1:]) or not (is_a_sum or is_a_large_sum)
 
 
 def _of_what_follows(parser: "Parser", apply: Callable[[Term], Term]) -> Term:
@@ -232,7 +245,7 @@ def _mean(parser: "Parser", apply: Callable[[Term], Term]) -> Term:
             shorter = f"{apply(parser.multiplied(found[:-1])).text}*…"
             reach = Reach("E", argument.text, "", reach.indices if reach else {}, shorter)
         return replace(mean, reach=reach or Reach("E", argument.text, "", {}))
-    is_square, found_mean = parser.next == "[", _in_brackets(parser, apply)
+    is_square, found_mean = parser.next == "[", _in_brackets(parser, apply, is_a_mean=True)
     if not is_square and factors.starts_here(parser) and not _starts_a_chance(parser):
         start, more = parser.at, parser.product()
         parser.at = start

@@ -101,7 +101,10 @@ def _first_condition(parser: "Parser", row: list[Token], above: list[Token] | No
         if not signs:
             parser.guesses.append("A sum with only an upper end starts at 1.")
         first = parser.value_of(sides[1]) if signs else terms.numeral(1)
-        return Header(listed[0], sets.from_to(first, parser.value_of(above)))
+        last = parser.value_of(above)
+        if _goes_down(first, last):
+            parser.guesses.append(f"The range from {first.text} to {last.text} does not go down.")
+        return Header(listed[0], sets.from_to(first, last))
     if not signs and listed[0]:
         return Header(listed[0])
     if signs == [r"\in"] and listed[0]:
@@ -117,6 +120,17 @@ def _first_condition(parser: "Parser", row: list[Token], above: list[Token] | No
     if len(signs) == 1 and signs[0] in RELATIONS and signs[0] != "=":
         return _with_one_relation(parser, row, RELATIONS[signs[0]], sides, listed)
     return _inside_bars(parser, row, sides[0])
+
+
+def _goes_down(first: Term, last: Term) -> bool:
+    """Whether the ends are plainly reversed, as from n to 1."""
+    if first.is_numeral and last.is_numeral:
+        return float(first.text) > float(last.text)
+    if last.text in ("0", "1", "2") or last.text.startswith("-"):
+        return not first.text.startswith("-")
+    if first.is_numeral:
+        return False
+    return last.text.startswith(f"{first.text} - ") or first.text.startswith(f"{last.text} + ")
 
 
 def _with_one_relation(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from margincheck.checks.formula.tex.cursor import Cursor, outermost, texts
-from margincheck.checks.formula.tex.tokens import Token, argument_end, tokens
+from margincheck.checks.formula.tex.tokens import RAISED_FIRST, Token, argument_end, tokens
 
 RELATIONS = {"<": "<", ">": ">", r"\le": "<=", r"\ge": ">=", "=": "==", r"\ne": "!="}
 RELATIONS |= {r"\preceq": "<<", r"\succeq": ">>", r"\prec": "≺", r"\succ": "≻"}
@@ -24,13 +24,20 @@ _POINTER = re.compile(
     r"\(([a-z]|[ivx]+|[0-9.]+|[A-Z][0-9]*|\*+|\\star|\\dagger)\)|[0-9.]+|\(?\\(eq|c|C)?ref.*"
     r"|(by)?\(?(Lemma|Theorem|Eq|Jensen|Cauchy|Markov|Chebyshev|H\S{1,4}lder).*"
 )
+_CONDITIONAL_WORD = re.compile(
+    r"(?<![A-Za-z])(if|for|forall|when|whenever|where|provided|unless|assuming|given|only|on"
+    r"|w\.h\.p|a\.s|probability)(?![A-Za-z])",
+    re.IGNORECASE,
+)
+_CLASSES = {r"\mathrel", r"\mathbin", r"\hiderel"}
 
 
-def bare(tex: str) -> list[Token]:
-    """The tokens that have a meaning."""
+def bare(tex: str, guesses: list[str] | None = None) -> list[Token]:
+    """The tokens that have a meaning. A note that may have had one is added to `guesses`."""
     opened = (each for token in tokens(tex) for each in _opened(token))
     row = _without_notes(
-        Cursor(tex, [_as_a_sign(x) for x in opened if not _ALIGNED.fullmatch(x.text)])
+        Cursor(tex, [_as_a_sign(x) for x in opened if not _ALIGNED.fullmatch(x.text)]),
+        [] if guesses is None else guesses,
     )
     while row:
         if row[-1].text in (".", ",", ";", *_SPACES):
@@ -64,14 +71,14 @@ def _as_a_sign(token: Token) -> Token:
     return token._replace(text=sign) if sign else token
 
 
-def _without_notes(cursor: Cursor) -> list[Token]:
+def _without_notes(cursor: Cursor, guesses: list[str]) -> list[Token]:
     kept: list[Token] = []
     while cursor.at < len(cursor.row):
         token = cursor.take()
         if token.text in (r"\underbrace", r"\overbrace"):
             content = cursor.argument()
             if cursor.accept("_" if token.text == r"\underbrace" else "^"):
-                cursor.argument()
+                guesses += _guesses_on(cursor, cursor.argument())
             # The brace shows a group, which is the same as no brackets only if it is a whole term.
             cursor.row[cursor.at : cursor.at] = _braced(content)
         elif token.text in (r"\overset", r"\stackrel", r"\underset"):
@@ -83,14 +90,35 @@ def _without_notes(cursor: Cursor) -> list[Token]:
             if len(sign) > 1 or sign[0].text not in RELATIONS or not _only_points(note, sign[0]):
                 raise cursor.refusal("this note may change the meaning of the sign under it", token)
             kept += sign
-        elif token.text in (r"\tag", r"\color", r"\textcolor"):
+        elif token.text == r"\tag":
             cursor.accept("*")
+            guesses += _guesses_on(cursor, cursor.argument())
+        elif token.text in (r"\color", r"\textcolor"):
             cursor.argument()
+        elif token.text == "}" and _ends_with_a_braced_relation(kept):
+            del kept[-2]
         elif token.text == "{" and cursor.next == "}" and cursor.peek(1).text not in ("^", "_"):
             cursor.take()
         else:
             kept.append(token)
+        if kept[1:2] and kept[-1].text in RELATIONS and kept[-2].text in _CLASSES:
+            del kept[-2]
     return kept
+
+
+def _ends_with_a_braced_relation(row: list[Token]) -> bool:
+    last = texts(row[-3:])
+    return len(last) == 3 and last[0] not in ("^", "_") and last[1] == "{" and last[2] in RELATIONS
+
+
+def _guesses_on(cursor: Cursor, note: list[Token]) -> list[str]:
+    """A note such as x \\le 1 may be a condition, whereas \\le 1 is about what it stands under."""
+    signs = [x.text for x in note if x.text not in ("{", "}", "(", "$", ":", r"\substack")]
+    relations = [at for at, sign in enumerate(signs) if sign in (*RELATIONS, r"\in", r"\notin")]
+    typed = cursor.typed(note)
+    if (relations and relations[0]) or _CONDITIONAL_WORD.search(typed):
+        return [f"The note {typed} is a remark, and not a condition."]
+    return []
 
 
 def _braced(row: list[Token]) -> list[Token]:
@@ -143,5 +171,9 @@ def _subscripts_first(row: list[Token]) -> list[Token]:
         middle = argument_end(row, at + 1) if row[at].text == "^" else None
         is_followed = middle and middle < len(row) and row[middle].text == "_"
         if middle and is_followed and (end := argument_end(row, middle + 1)):
-            row[at:end] = row[middle:end] + row[at:middle]
+            row[at:end] = [
+                *row[middle:end],
+                row[at]._replace(side=RAISED_FIRST),
+                *row[at + 1 : middle],
+            ]
     return row

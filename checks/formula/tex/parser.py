@@ -19,6 +19,7 @@ MAX_DEPTH, MAX_STEPS = 40, 10_000
 _LATTICE = {r"\vee": ("max", "or"), r"\wedge": ("min", "and")}
 _ENTRYWISE = {r"\circ": "*", r"\odot": "*", r"\oslash": "/"}
 _TIMES = {r"\cdot", r"\times", "*", "/", r"\div", r"\bmod", *_ENTRYWISE}
+_MEMBERSHIP = (r"\in", r"\notin")
 _Read = TypeVar("_Read")
 
 
@@ -105,18 +106,21 @@ class Parser(Cursor):
             return self._comparison()
         with self.deeper():
             operand = self._negation()
-        terms.require_conditions(operand)
-        written = f"not {operand.inside(Binding.NOT)}"
-        return terms.made(written, Binding.NOT, operand, is_condition=True)
+        return _denied(operand)
 
     def _comparison(self) -> Term:
         sides, signs = [self._side(None)], list[Token]()
-        if self.next == r"\in":
-            with self.blaming(self.take()):
-                return sets.membership(self, sides[0])
+        if self.next in _MEMBERSHIP:
+            with self.blaming(sign := self.take()):
+                found = sets.membership(self, sides[0])
+            return found if sign.text == r"\in" else _denied(found)
         while self.next in RELATIONS:
             signs.append(self.take())
+            start = self.at
             sides.append(self._side((sides[-1], RELATIONS[signs[-1].text])))
+            has_a_modulus = split(self.row[start : self.at], r"\bmod")[1:]
+            if has_a_modulus and signs[-1].text in ("=", r"\ne") and "%" not in sides[-2].text:
+                self.guesses.append(f"{sides[-1].text} is a remainder, and this is no congruence.")
         if not signs:
             return sides[0]
         with self.blaming(signs[0]):
@@ -146,12 +150,12 @@ class Parser(Cursor):
                 return True
             third = self.sum()
             later = (self.row[place].text for place in outermost(self.row, self.at))
-            ends = (*RELATIONS, *CONNECTIVES, r"\in", ",")
+            ends = (*RELATIONS, *CONNECTIVES, *_MEMBERSHIP, ",")
             sign = next((each for each in later if each in ends), "")
         finally:
             self.at = start
         if third.is_condition or sign not in RELATIONS:
-            return third.is_condition or sign == r"\in"
+            return third.is_condition or sign in _MEMBERSHIP
         could_be_a_chain = {relation[0], RELATIONS[sign][0]} != {"<", ">"}
         if could_be_a_chain and second.is_number and third.is_number:
             left, right = f"{first.text} {relation} ", f" {RELATIONS[sign]} …"
@@ -168,6 +172,8 @@ class Parser(Cursor):
         while self.next in ("+", "-"):
             sign = self.take()
             with self.blaming(sign):
+                if self.next == sign.text:
+                    raise InvalidInput("this sign may be repeated after a line break; add brackets")
                 signs.append(sign.text)
                 reaches = [each.reach for each in found if each.reach]
                 found.append(self._term_after(sign.text, reaches))
@@ -277,6 +283,12 @@ class Parser(Cursor):
             # The language's · is right for numbers, and for the arrays that may be given instead.
             return terms.scaled(left, "·", right)
         return terms.multiplied(left, right)
+
+
+def _denied(condition: Term) -> Term:
+    terms.require_conditions(condition)
+    written = f"not {condition.inside(Binding.NOT)}"
+    return terms.made(written, Binding.NOT, condition, is_condition=True)
 
 
 def _with_outer_products(found: list[tuple[Token, str, Term]]) -> list[tuple[Token, str, Term]]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from margincheck.checks.formula.building import chained, polynomial, simplest_size
 from margincheck.checks.formula.definition import Definition
-from margincheck.checks.formula.printing import Binding
+from margincheck.checks.formula.printing import Binding, text
 from margincheck.checks.formula.scope import (
     CONSTANTS,
     Abbreviation,
@@ -146,6 +146,20 @@ def _declared(parser: "Parser", name: str) -> Term:
         raise InvalidInput(f"{name} is a law; declare a draw from it, as in 'x ~ {name}'")
     if isinstance(meaning, Several):
         raise InvalidInput(f"{name} is several matrices; write {name}_t for one of them")
+    if not parser.accept("^"):
+        return _call_of(parser, name)
+    power = factors.exponent_of(parser, parser.argument())
+    if not power.text.isdecimal():
+        raise InvalidInput(f"this superscript of {name} may be no power; put it after the argument")
+    parser.guesses.append(f"{name}^{power.text} is a power of its value, and no composition.")
+    found = terms.raised(_call_of(parser, name), power)
+    if parser.next == "^":
+        raise InvalidInput("this function has two powers; add brackets")
+    return found
+
+
+def _call_of(parser: "Parser", name: str) -> Term:
+    meaning = parser.vocabulary.names[name]
     arguments = functions.arguments(parser, name)
     if isinstance(meaning, Terms):
         return _term_of(parser, name, meaning, arguments)
@@ -261,7 +275,10 @@ def subscripted(parser: "Parser", base: Term, row: list[Token]) -> Term:
         return terms.transposed(_entry(parser, base, [parser.value_of(pieces[0])]))
     if base.is_matrix and is_whole == [True, False]:
         return _entry(parser, terms.transposed(base), [parser.value_of(pieces[1])])
-    return _entry(parser, base, _places(parser, row, len(base.shape)))
+    found = _entry(parser, base, _places(parser, row, len(base.shape)))
+    if base.is_matrix and found.is_vector and not (base.is_symbol and base.text[0].islower()):
+        parser.guesses.append(f"{found.text} is a row of {base.text}, and not a column.")
+    return found
 
 
 def _entry(parser: "Parser", array: Term, places: list[Term]) -> Term:
@@ -313,8 +330,12 @@ def _undeclared(parser: "Parser", symbol: Symbol) -> Term:
             found = _gradient_of(parser, function)
             terms.require_numbers("a derivative with a prime", found)
             return found
+    if base == "1":
+        return _ones(parser, subscript)
     if base[0].isdecimal():
-        raise InvalidInput("a vector of ones is not in the language")
+        raise InvalidInput(r"write an indicator with its condition, or a vector as \mathbf{1}")
+    if base == "e" and subscript and (unit := _unit_vector(parser, symbol)):
+        return unit
     name, is_called = symbol.name or base, parser.next == "("
     message = str(unknown(name, parser.vocabulary.names, is_called=is_called))
     if subscript and base in parser.vocabulary.names:
@@ -322,6 +343,33 @@ def _undeclared(parser: "Parser", symbol: Symbol) -> Term:
     if symbol.marks[-1:] == ("plus",):
         message += "; this sign is no power, so write a positive part as (x)_+"
     raise UnknownName(message, name, base, parser.typed(subscript), is_called)
+
+
+def _ones(parser: "Parser", subscript: list[Token]) -> Term:
+    size: Node | None = OPEN_SIZE
+    if subscript:
+        written = parser.value_of(subscript).text
+        size = next((x for x in parser.vocabulary.lengths() if text(x) == written), None)
+    if size is None:
+        raise InvalidInput("the subscript of a vector of ones must be the length of an array")
+    return Term(f"diag(I({text(size) if subscript else OPEN_SIZE.name}))", shape=(size,))
+
+
+def _unit_vector(parser: "Parser", symbol: Symbol) -> Term | None:
+    """An undeclared e_i is a unit vector if it is transposed, or follows a row or a matrix."""
+    start = parser.row.index(symbol.subscript[0])
+    earlier = [x for x in texts(parser.row[:start]) if x not in ("{", "}", r"\mathbf", "e", "_")]
+    later = [x for x in texts(parser.row[parser.at : parser.at + 3]) if x != "{"]
+    before = parser.vocabulary.formula_of(earlier[-1]) if earlier else None
+    follows_an_array = earlier[-1:] == [r"\top"] or (before is not None and shape_of(before)[1:])
+    is_transposed = later[:2] in (["^", r"\top"], ["^", "T"])
+    if "e" in parser.vocabulary.names or not (follows_an_array or is_transposed):
+        return None
+    place = parser.value_of(unbraced(symbol.subscript))
+    terms.require_numbers("a subscript", place)
+    note_use(parser, place, None)
+    parser.guesses.append(f"e_{place.inside(Binding.ATOM)} is a unit vector.")
+    return Term(f"I({OPEN_SIZE.name})[{place.plain}]", shape=(OPEN_SIZE,), names=place.names)
 
 
 def _identity(parser: "Parser", subscript: list[Token]) -> Term:

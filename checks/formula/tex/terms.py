@@ -9,7 +9,7 @@ from margincheck.checks.formula.tex.errors import either
 from margincheck.checks.formula.tree import Index, Node, Shape, Variable
 from margincheck.theory.errors import InvalidInput
 
-# The size of an I without a subscript, until a neighbour gives it one.
+# The size of an I, a vector of ones or a unit vector, until a neighbour gives it one.
 OPEN_SIZE = Variable("§")
 
 
@@ -41,6 +41,7 @@ class Term:
     is_run: bool = False  # it is a product with no other signs than * and /
     bracketed: "Term | None" = None  # what stands inside, if it is in brackets
     reach: Reach | None = None  # the large sign that it ends with
+    matrix: "Term | None" = None  # the one that it is an entry of
 
     @property
     def is_number(self) -> bool:
@@ -67,7 +68,7 @@ class Term:
         if self.is_condition:
             return "a condition"
         if OPEN_SIZE in self.shape:
-            return "an identity matrix"
+            return "an identity matrix" if self.is_matrix else "a vector"
         if self.is_vector:
             return "a row" if self.is_row else "a column"
         return described(self.shape)
@@ -98,7 +99,7 @@ def made(
 
 
 def unsized() -> InvalidInput:
-    return InvalidInput("nothing beside this I gives its size; write I_n")
+    return InvalidInput(r"nothing beside this I, 1 or e gives its size; write I_n or \mathbf{1}_n")
 
 
 def called(name: str, *arguments: Term, shape: Shape = (), is_row: bool = False) -> Term:
@@ -113,7 +114,13 @@ def numeral(written: str | int) -> Term:
 def in_brackets(inner: Term) -> Term:
     written = f"({inner.plain})"
     return replace(
-        inner, text=written, binding=Binding.ATOM, is_symbol=False, bracketed=inner, reach=None
+        inner,
+        text=written,
+        binding=Binding.ATOM,
+        is_symbol=False,
+        bracketed=inner,
+        reach=None,
+        matrix=None,
     )
 
 
@@ -146,7 +153,7 @@ def sized(term: Term, size: Node) -> Term:
         return term
     written = term.text.replace(OPEN_SIZE.name, text(size))
     inner = term.bracketed and sized(term.bracketed, size)
-    return replace(term, text=written, shape=(size, size), bracketed=inner)
+    return replace(term, text=written, shape=(size,) * len(term.shape), bracketed=inner)
 
 
 def alike(terms: Sequence[Term]) -> list[Term]:
@@ -154,9 +161,8 @@ def alike(terms: Sequence[Term]) -> list[Term]:
     require_values(*terms)
     if len({each.is_row for each in terms if each.is_vector}) > 1:
         raise InvalidInput("a row and a column meet here; transpose one of them")
-    sizes = (x.shape[0] for x in terms if x.is_matrix and OPEN_SIZE not in x.shape)
-    size = next(sizes, OPEN_SIZE)
-    return [sized(each, size) for each in terms]
+    sizes = {len(x.shape): x.shape[0] for x in terms[::-1] if x.shape and OPEN_SIZE not in x.shape}
+    return [sized(each, sizes.get(len(each.shape), OPEN_SIZE)) for each in terms]
 
 
 def widest(terms: Sequence[Term]) -> Term:
@@ -201,9 +207,11 @@ def multiplied(left: Term, right: Term) -> Term:
     require_values(left, right)
     if not (left.shape and right.shape):
         return scaled(left, "*", right)
-    left, right = sized(left, right.shape[0]), sized(right, left.shape[-1])
     if left.is_vector and not left.is_row and right.is_row:
+        if (OPEN_SIZE in left.shape) != (OPEN_SIZE in right.shape):
+            raise unsized()
         return called("outer", left, right, shape=left.shape + right.shape)
+    left, right = sized(left, right.shape[0]), sized(right, left.shape[-1])
     if right.is_row or (left.is_vector and not left.is_row):
         raise InvalidInput(
             f"{left.described} times {right.described} has no meaning; a transpose may be missing"
@@ -219,7 +227,7 @@ def contracted(left: Term, right: Term, *, is_row: bool = False) -> Term:
 
 def inner_product(left: Term, right: Term) -> Term:
     if left.is_vector and right.is_vector:
-        return in_brackets(contracted(left, right))
+        return in_brackets(contracted(sized(left, right.shape[0]), sized(right, left.shape[0])))
     if left.is_matrix and right.is_matrix:
         return called("sum", scaled(left, "*", right))
     raise InvalidInput("an inner product takes two vectors, or two matrices")
@@ -257,7 +265,7 @@ def entry(array: Term, places: Sequence[Term]) -> Term:
         raise InvalidInput(f"`{array.text}` is {array.described}, and has no such entry")
     written = f"{array.inside(Binding.ATOM)}[{', '.join(each.plain for each in places)}]"
     found = made(written, Binding.ATOM, array, *places, shape=array.shape[len(places) :])
-    return replace(found, is_symbol=array.is_symbol)
+    return replace(found, is_symbol=array.is_symbol, matrix=array if places[1:] else None)
 
 
 def logic(word: str, operands: Sequence[Term]) -> Term:

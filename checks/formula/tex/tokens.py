@@ -5,6 +5,7 @@ import unicodedata
 from typing import NamedTuple
 
 OPENING, CLOSING, MIDDLE = "opening", "closing", "middle"
+RAISED_FIRST = "raised first"  # the side of a ^ that was typed before its subscript
 
 
 class Token(NamedTuple):
@@ -51,11 +52,11 @@ _GREEK_BY_CHARACTER = {
 GREEK = {command: character for character, command in _GREEK_BY_CHARACTER.items()}
 
 _SYNONYMS = {
-    r"\le": r"\leq \leqslant \leqq ≤ ⩽ <=",
-    r"\ge": r"\geq \geqslant \geqq ≥ ⩾ >=",
+    r"\le": r"\leq \leqslant \leqq ≤ ⩽ <= \ngtr ≯",
+    r"\ge": r"\geq \geqslant \geqq ≥ ⩾ >= \nless ≮",
     r"\ne": r"\neq ≠",
-    "<": r"\lt",
-    ">": r"\gt",
+    "<": r"\lt \ngeq \ngeqslant \ngeqq ≱",
+    ">": r"\gt \nleq \nleqslant \nleqq ≰",
     "=": "==",
     "|": r"\vert \lvert \rvert",
     r"\|": r"\Vert \lVert \rVert ‖",
@@ -93,6 +94,7 @@ _SYNONYMS = {
     r"\times": "×",
     r"\infty": "∞",
     r"\in": "∈",
+    r"\notin": "∉",
     r"\sim": "∼",
     r"\forall": "∀",
     r"\exists": "∃",
@@ -116,6 +118,8 @@ _SYNONYMS = {
 }
 _SPELLING = {other: own for own, others in _SYNONYMS.items() for other in others.split()}
 _SPELLING |= _GREEK_BY_CHARACTER
+# These orders are read only between numbers, where each is the opposite of another.
+_NEGATED = {"=": r"\ne", r"\in": r"\notin", r"\le": ">", r"\ge": "<", "<": r"\ge", ">": r"\le"}
 _DROPPED = {r"\,", r"\;", r"\:", r"\!", r"\>", r"\/", "~"}
 _DROPPED |= {*_commands("displaystyle textstyle scriptstyle scriptscriptstyle limits nolimits")}
 _DROPPED |= {*_commands("nonumber notag thinspace medspace thickspace negthinspace enspace")}
@@ -173,8 +177,8 @@ def tokens(tex: str) -> list[Token]:
         if text in _BLACKBOARD:
             found.append(Token(r"\mathbb", start, start))
             text = text[1]
-        if text == "=" and found and found[-1].text == r"\not":
-            text, start = r"\ne", found.pop().start
+        if text in _NEGATED and found and found[-1].text == r"\not":
+            text, start = _NEGATED[text], found.pop().start
         if not (follows_a_size and text == "."):
             own_side = _MARKED_BARS.get(typed, side) if text in ("|", r"\|") else ""
             found.append(Token(text, start, at, own_side))

@@ -40,7 +40,9 @@ def translated(
     bound = {name: Index(name, shape=shape or ()) for name, shape in parameters.items()}
     vocabulary = Vocabulary(scope, bound)
     open_names = [name for name, shape in parameters.items() if shape is None]
-    parser = Parser(tex, bare(tex), vocabulary, open_names)
+    of_notes: list[str] = []
+    parser = Parser(tex, bare(tex, of_notes), vocabulary, open_names)
+    parser.guesses += of_notes
     with parser.blaming(parser.peek()):
         found = with_a_last_quantifier(parser)
         if OPEN_SIZE in found.shape:
