@@ -219,6 +219,8 @@ class Declarations:
             parameters = tuple(self._parameter(*pair, source) for pair in pairs)
             shape = tuple(self._size(x, source, is_side=len(sizes) == 2) for x in sizes)
             return shape, law, parameters
+        if law == "N":
+            raise InvalidInput(r"write a normal law as 'Z ~ gaussian', or as 'Z \sim N(0, 1)'")
         raise InvalidInput(
             f"{source.text!r} is no law; choose from {', '.join(LAWS)}, with no size for a"
             " number, one for a vector and two for a matrix; or declare it first, as in"

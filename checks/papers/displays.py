@@ -108,6 +108,7 @@ class _Chains:
         elif token.text not in _SPACES:
             self._is_beside = True
             text = _IN_WORDS.get(token.text) or ("," if token.text == ":" else _words_in(token))
+            text = f"({text}" if text.lstrip().startswith("$") else text  # as a note in brackets is
             for number, piece in enumerate(text.split("$")):
                 if number % 2:
                     self._notes += taken_apart(Formula(piece, place))
