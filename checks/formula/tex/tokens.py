@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import NamedTuple
 
 OPENING, CLOSING, MIDDLE = "opening", "closing", "middle"
@@ -162,7 +163,7 @@ def tokens(tex: str) -> list[Token]:
         if typed in _SIZES:
             side, follows_a_size = _SIZES[typed], True
             continue
-        text = _spelling(match)
+        text = _spelling(typed)
         if typed == r"\textbf" and _ONE_CHARACTER.match(tex, at):
             text = r"\mathbf"
         elif (typed in _TEXTS or typed in _UNSEEN) and (group := _group_at(tex, at)):
@@ -187,9 +188,9 @@ def tokens(tex: str) -> list[Token]:
     return found
 
 
-def _spelling(match: re.Match[str]) -> str:
-    typed = match[0]
-    if match["edge"]:
+@lru_cache(1024)
+def _spelling(typed: str) -> str:
+    if (match := _TOKEN.match(typed)) and match["edge"]:
         return f"\\{match['edge']}{{{match['environment'].strip()}}}"
     if typed.startswith("\\\\"):
         return "\\\\"

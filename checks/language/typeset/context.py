@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import replace
 
+from lark import ParseTree
+
 from margincheck.checks.formula import printing
 from margincheck.checks.formula.scope import FunctionVariable, Scope
 from margincheck.checks.formula.syntax import Source
@@ -39,6 +41,9 @@ from margincheck.theory.errors import InvalidInput
 
 # What is said of a name with a formula, and need not be supposed.
 _OF_ANY_FORMULA = (BOUNDED, NOT_OF_NUMBERS, "differentiable", "continuous", "constant")
+
+# The kinds that a name may have inside a premise's "for all".
+_PLAIN_KINDS = {"real", "whole", "positive", "nonnegative", "psd", "pd", "symmetric", "weights"}
 
 
 class Context:
@@ -109,7 +114,12 @@ class Context:
             raise Undeclared(self.variables.reason_for(error)) from None
 
     def require_readable(self, text: str) -> None:
-        """Refuses a condition that the language would refuse under these premises."""
+        """Refuses a gradient or a random name that the language would refuse here.
+
+        Any other fault shows when the claim is made, so a long proof is not read twice.
+        """
+        if not (self._has_draws or "grad(" in text):
+            return
         node = self.variables.node(text)
         if node.unbound:
             raise InvalidInput(f"{printing.text(node.unbound[0])} is random, and is in no P or E")
@@ -155,10 +165,9 @@ class Context:
             return
         try:
             text = self.condition(str(relation), hypothesis.under, is_sure=True, may_guess=True)
+            self._add_premise(text)
         except InvalidInput as error:
             self.unread.append(f"${relation}$: {error}")
-        else:
-            self._premises.append(text)
 
     def _add_traits(self, own: Description) -> None:
         """Says in premises all of a description that its declaration does not."""
@@ -191,12 +200,12 @@ class Context:
         slots = [self._slot(tex) for tex in trait.slots]
         for template in templates:
             if not is_of_each:
-                self._premises.append(self._surely(template.format(*slots, x=own.name)))
+                self._add_premise(self._surely(template.format(*slots, x=own.name)))
                 continue
             index = next(each for each in (*INDICES, "place") if each not in self._names)
             scope = self._with(self.variables.scope, index, "natural")
             text = self._surely(template.format(*slots, x=f"{own.name}[{index}]"), scope)
-            self._premises.append(f"all({text} for {index} in 1..{axes[0]})")
+            self._add_premise(f"all({text} for {index} in 1..{axes[0]})")
 
     @property
     def _names(self) -> set[str]:
@@ -209,11 +218,18 @@ class Context:
         text = self.value(tex)
         return f"({text})" if " " in text else text
 
+    @property
+    def _has_draws(self) -> bool:
+        return any("~" in line for line in self.variables.let)
+
     def _surely(self, text: str, scope: Scope | None = None) -> str:
-        node = self.variables.node(text, scope)
-        if not node.is_condition:
+        is_random = self._has_draws and self.variables.node(text, scope).is_random
+        return f"P({text}) == 1" if is_random else text
+
+    def _add_premise(self, text: str) -> None:
+        if not self.variables.node(text).is_condition:
             raise InvalidInput("it is no condition")
-        return f"P({text}) == 1" if node.is_random else text
+        self._premises.append(text)
 
     def _quantified(self, tex: str, under: Sequence[Hypothesis], *, is_sure: bool) -> str:
         variables = self.variables
@@ -244,8 +260,7 @@ class Context:
         filters = [f"if {variables.text(str(each), scope)}" for each in conditions]
         text = variables.text(tex, scope)
         text = self._surely(text, scope) if is_sure else text
-        variables.node(whole := f"all({' '.join([text, *clauses, *filters])})")
-        return whole
+        return f"all({' '.join([text, *clauses, *filters])})"
 
     def _values_of(self, own: Description, tex: str, scope: Scope) -> tuple[str, str]:
         """What stands after `in` for a bound name, and its kind."""
@@ -279,15 +294,12 @@ class Context:
     def _with(self, scope: Scope, name: str, kind: str) -> Scope:
         """A copy of the scope, in which the name is of that kind."""
 
-        def size(tree: object, source: Source, *, is_side: bool) -> Node:
-            return self.variables.node(source.of(tree), scope)  # type: ignore[arg-type]
+        def size(tree: ParseTree, source: Source, *, is_side: bool) -> Node:
+            return self.variables.node(source.of(tree), scope)
 
         source = Source(kind)
         names = {**scope.names, name: Variable(name, bound_kind(source.tree, source, size).shape)}
         return replace(scope, names=names, own_names={*scope.own_names, name}, size_names=[])
-
-
-_PLAIN_KINDS = {"real", "whole", "positive", "nonnegative", "psd", "pd", "symmetric", "weights"}
 
 
 def _ends_of(own: Description) -> dict[str, Relation]:

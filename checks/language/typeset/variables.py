@@ -136,6 +136,8 @@ class Variables:
         parameters: Mapping[str, Shape | None] | None = None,
     ) -> str:
         """The formula in the language. Any name that it needs is declared first."""
+        if len(tex) == 1 and isinstance((scope or self.scope).names.get(tex), Node):
+            return tex  # as most sizes are
         while True:
             try:
                 found = translated(tex, scope or self.scope, parameters)
