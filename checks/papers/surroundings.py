@@ -144,7 +144,9 @@ class Surroundings:
             self._definitions[name].append(Definition(remark, None))
         elif "=" in tex or "coloneq" in tex or "triangleq" in tex:
             sides, signs = cut(tex, RELATIONS)
-            if signs and signs[0].text in ("=", ":=") and (name := symbol(sides[0])):
+            if not signs or (signs[0].text, bool(symbol(sides[1]))) == ("=", True):
+                return  # A = B compares two names, and defines neither
+            if signs[0].text in ("=", ":=") and (name := symbol(sides[0])):
                 self._definitions[name].append(Definition(remark, letters_in(sides[1])))
 
     def _notice_a_norm(self, remark: Remark, words: Sequence[str], tex: str) -> None:

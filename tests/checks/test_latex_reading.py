@@ -75,6 +75,8 @@ A^{1/2} M^\dagger z ⟶ A^(1/2) @ pinv(M) @ z
 u^\top A v + 2 u^T v + u \cdot v + \langle u, Cv \rangle ⟶ u @ A @ v + 2*u @ v + u @ v + u @ (C @ v)
 n^{(1-\mu)} > 0 ⟶ n^(1 - mu) > 0
 \operatorname{tr} S^{(1)} > 0 ⟶ trace(S[1]) > 0
+A^{+/2} \succeq 0 ⟶ sqrtm(pinv(A)) >> 0
+\mathbb{E}_{}[X] = 0 ⟶ E(X) == 0
 A \prec B ⟶ B >> A and det(B - A + (B - A).T) > 0
 \langle u, v \rangle_A = 0 ⟶ u @ A @ v == 0
 \mathbf{{Pr}}[X > 0] \le \E X^2 ⟶ P(X > 0) <= E(X^2)

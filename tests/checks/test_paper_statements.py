@@ -189,6 +189,9 @@ WHOLLY_READ = {
     r"For $x > 0$, the point $y = x/2$ satisfies $y < x$.": "x: positive; y = x/2 |  | y < x",
     r"Any two reals $a, b$ satisfy $a \le |a + b|$.": "a: real; b: real |  | a <= abs(a + b)",
     r"Let $x > 0$. Then \[ x^2 \le x \tag{$x \le 1$} \]": "x: positive | x <= 1 | x^2 <= x",
+    r"Let $w^{(0)}, \Delta^{\text{opt}} > 0$. Then $w^{(0)} \Delta^{\text{opt}} > 0$.": (
+        "w_up_0: positive; Delta_up_opt: positive |  | w_up_0*Delta_up_opt > 0"
+    ),
     # Where a paper leaves a choice, the narrowest reading is taken.
     r"For $x \ge -1$ and $n \ge 0$, $(1+x)^n \ge 1 + nx$.": (
         "x: real; n: integer | x >= -1; n >= 0 | (1 + x)^n >= 1 + n*x"

@@ -344,6 +344,9 @@ def _with_superscript(parser: "Parser", base: Term, row: list[Token], is_first: 
             return terms.transposed(terms.called("inv", base, shape=base.shape))
         case [r"\dagger"] if base.is_matrix:
             return terms.called("pinv", base, shape=base.shape[::-1])
+        case [r"\dagger" | "+", "/", "2"] if base.is_square:
+            inverse = terms.called("pinv", base, shape=base.shape)
+            return terms.called("sqrtm", inverse, shape=base.shape)
         case ["+"] if base.bracketed and base.is_number:
             return terms.called("max", base, terms.numeral(0))
         case [r"\circ" | r"\odot", _, *_] if base.is_vector:

@@ -97,6 +97,8 @@ def _without_notes(cursor: Cursor, guesses: list[str]) -> list[Token]:
             cursor.argument()
         elif token.text == "}" and _ends_with_a_braced_relation(kept):
             del kept[-2]
+        elif token.text in ("_", "^") and (cursor.next, cursor.peek(1).text) == ("{", "}"):
+            cursor.at += 2  # a macro's optional script that was left empty
         elif token.text == "{" and cursor.next == "}" and cursor.peek(1).text not in ("^", "_"):
             cursor.take()
         else:

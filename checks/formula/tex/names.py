@@ -50,6 +50,7 @@ def name_of(tex: str) -> str | None:
     """The name in the language, if the LaTeX is exactly one symbol."""
     row = [each for each in tokens(tex) if each.text != "$"]
     symbol = symbol_at(row, 0)
+    symbol = symbol and (with_its_label(symbol, row) or symbol)
     if symbol is None or symbol.end < len(row) or symbol.base in _NO_NAMES:
         return None
     return name if (name := symbol.name) and name.isidentifier() else None
@@ -81,6 +82,24 @@ def with_scripts(symbol: Symbol, row: list[Token]) -> Symbol:
         else:
             break
     return symbol
+
+
+def with_its_label(symbol: Symbol, row: list[Token]) -> Symbol | None:
+    """The symbol with a superscript that is no power, as in L^{(0)} and \\Delta^{\\text{opt}}."""
+    at = symbol.end
+    if at == len(row) or row[at].text != "^" or (end := argument_end(row, at + 1)) is None:
+        return None
+    script = [each for each in row[at + 1 : end] if each.text not in ("{", "}")]
+    texts = [each.text for each in script]
+    if len(texts) == 3 and (texts[0], texts[2]) == ("(", ")") and texts[1].isalnum():
+        label = texts[1]
+    elif script and (script[0].words or texts[0] in _UPRIGHT):
+        label = subscript_name(tuple(script)) or ""
+        if len(label) < 2:
+            return None  # such as the T of a transpose
+    else:
+        return None
+    return symbol._replace(marks=(*symbol.marks, f"up_{label}"), end=end)
 
 
 def subscript_name(subscript: tuple[Token, ...]) -> str | None:

@@ -19,7 +19,7 @@ from margincheck.checks.formula.scope import (
 from margincheck.checks.formula.tex import factors, functions, prelude_words, terms
 from margincheck.checks.formula.tex.cursor import outermost, split, texts, unbraced
 from margincheck.checks.formula.tex.errors import UnknownName, either
-from margincheck.checks.formula.tex.names import Symbol, symbol_at, with_scripts
+from margincheck.checks.formula.tex.names import Symbol, symbol_at, with_its_label, with_scripts
 from margincheck.checks.formula.tex.terms import OPEN_SIZE, Term
 from margincheck.checks.formula.tex.tokens import Token
 from margincheck.checks.formula.tree import Node, distinct_parts, shape_of
@@ -67,6 +67,7 @@ def named(parser: "Parser") -> Term | None:
         return word
     if (symbol := next_symbol(parser)) is None:
         return None
+    symbol = _with_a_label_of_its_own(parser, symbol)
     vocabulary, parser.at = parser.vocabulary, symbol.end
     subscript = unbraced(symbol.subscript)
     _require_one_digit(parser, symbol)
@@ -94,6 +95,17 @@ def named(parser: "Parser") -> Term | None:
     if base and (is_indexed or texts(subscript) == ["+"]):
         return _entry_of(parser, base, subscript)
     return _undeclared(parser, symbol)
+
+
+def _with_a_label_of_its_own(parser: "Parser", symbol: Symbol) -> Symbol:
+    """L^{(0)} is a name, if that is declared or L means nothing."""
+    vocabulary, labelled = parser.vocabulary, with_its_label(symbol, parser.row)
+    if labelled is None or labelled.marks[-1].removeprefix("up_") in vocabulary.uses:
+        return symbol
+    if vocabulary.declared(labelled):
+        return labelled
+    is_known = vocabulary.declared(symbol) or vocabulary.declared(symbol._replace(subscript=()))
+    return symbol if is_known or symbol.base in CONSTANTS else labelled
 
 
 def _raised_place(parser: "Parser", name: str) -> list[Token] | None:
