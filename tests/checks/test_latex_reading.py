@@ -316,6 +316,7 @@ def test_an_unknown_name_is_described(scope):
         r"\prod_{i=n}^{1} u_i",
         r"n = m \bmod 2",
         "h^2(a)",
+        "a^0",
         r"u^\top e_1",
     ],
 )

@@ -192,6 +192,7 @@ WHOLLY_READ = {
     r"Let $w^{(0)}, \Delta^{\text{opt}} > 0$. Then $w^{(0)} \Delta^{\text{opt}} > 0$.": (
         "w_up_0: positive; Delta_up_opt: positive |  | w_up_0*Delta_up_opt > 0"
     ),
+    r"Let $x^0 > 0$. Then $x^0 \le 1$.": "x_up_0: positive |  | x_up_0 <= 1",
     # Where a paper leaves a choice, the narrowest reading is taken.
     r"For $x \ge -1$ and $n \ge 0$, $(1+x)^n \ge 1 + nx$.": (
         "x: real; n: integer | x >= -1; n >= 0 | (1 + x)^n >= 1 + n*x"

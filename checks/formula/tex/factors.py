@@ -347,6 +347,8 @@ def _with_superscript(parser: "Parser", base: Term, row: list[Token], is_first: 
         case [r"\dagger" | "+", "/", "2"] if base.is_square:
             inverse = terms.called("pinv", base, shape=base.shape)
             return terms.called("sqrtm", inverse, shape=base.shape)
+        case ["0"]:
+            parser.guesses.append(f"The superscript 0 of {base.text} is a power, and no label.")
         case ["+"] if base.bracketed and base.is_number:
             return terms.called("max", base, terms.numeral(0))
         case [r"\circ" | r"\odot", _, *_] if base.is_vector:

@@ -93,6 +93,8 @@ def with_its_label(symbol: Symbol, row: list[Token]) -> Symbol | None:
     texts = [each.text for each in script]
     if len(texts) == 3 and (texts[0], texts[2]) == ("(", ")") and texts[1].isalnum():
         label = texts[1]
+    elif texts == ["0"]:
+        label = "0"
     elif script and (script[0].words or texts[0] in _UPRIGHT):
         label = subscript_name(tuple(script)) or ""
         if len(label) < 2:
