@@ -210,6 +210,9 @@ class _Statement:
             if left[_FEW:]:
                 raise Undeclared(reason)
             self._unchecked.append(reason)
+        claims_existence = any(": some " in line for line in found.let)
+        if claims_existence and left and self._supplied.given is None:
+            self._unchecked.append("the words left over may ask more of what is said to exist")
         self._guessed |= guessed
         return found
 

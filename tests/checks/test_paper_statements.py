@@ -330,6 +330,7 @@ def test_prose_that_cannot_limit_it_is_passed_over(read, before):
         r"Let $X \sim N(0,1)$. Then $X \le 1$, and $X \le 3$ with probability at least $1/2$.",
         r"Let $z$ be a quaternion. Then $z^2 \ge 0$.",
         r"Let $x \in \R$. If $x > 1$ or $x < 0$ and $x \ne 3$, then $x^2 > x$.",
+        r"Let $x > 0$. There exists a feasible step size $c > 0$ such that $c \le x$.",
     ],
 )
 def test_a_result_that_may_say_more_has_a_part_that_is_not_read(read, statement):
