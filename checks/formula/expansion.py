@@ -1,7 +1,7 @@
 """A formula on one case, as an expression in the unknowns that stand for some bound names."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -103,6 +103,11 @@ class Expansion:
             raise Unshown("it has too many terms")
         return any(each in self.symbols for each in node.unbound)
 
+    def _positions(self, node: Range) -> closing[Generator[int, None, None]]:
+        if any(map(self._reads_unknowns, (node.first, node.last))):
+            raise Unshown("the end of a range reads its variable")
+        return closing(self._evaluation.positions(node))
+
     def _comparison(self, node: Comparison) -> Sides:
         with self._collecting() as needs:
             left, right = map(self._value, node.sides)
@@ -150,7 +155,7 @@ class Expansion:
         if isinstance(node, Range):
             left_out = [Logic("not", (each,)) for each in node.filters]
             instance = Logic("or", (*left_out, body)) if left_out else body
-            with closing(self._evaluation.positions(node)) as positions:
+            with self._positions(node) as positions:
                 own = [self.sides(instance) for _ in positions]
             found = Sides(every(x.holds for x in own), some(x.fails for x in own))
         else:
@@ -210,7 +215,7 @@ class Expansion:
 
     def _range(self, node: Range) -> Any:
         neutral, terms = Expression.of(int(node.word == "prod")), []
-        with closing(self._evaluation.positions(node)) as positions:
+        with self._positions(node) as positions:
             for _ in positions:
                 passes = self._all(iter(node.filters))
                 if not isinstance(passes.holds, bool) and node.word in ("min", "max"):

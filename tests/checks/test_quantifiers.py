@@ -94,3 +94,15 @@ def test_it_is_printed_as_it_was_typed_and_is_typeset():
 def test_bad_input_says_what_to_write(then, advice):
     with pytest.raises(InvalidInput, match=advice):
         conjecture("c", let="x: real", then=then)
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("sum(x for k in 1..n) >= 0", "held"),
+        ("all(k*x >= 0 for k in 1..n)", "held"),
+        ("sum(x for k in 1..n) <= 0", "refuted"),
+    ],
+)
+def test_a_range_may_end_at_a_name_that_runs_over_a_kind(body, expected):
+    assert verdict(f"all({body} for n in integer if n > x)", let="x: positive").verdict == expected
