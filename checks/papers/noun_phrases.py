@@ -24,7 +24,6 @@ from margincheck.checks.papers.sentences import Phrase, quoted
 
 _SLOTS = {"positive": POSITIVE, "real": REAL, "point": Trait(Sort.POINT)}
 _SILENT = (Role.FILLER, Role.CONTINUES, Role.ANEW, Role.REASON, Role.SURELY)
-_SEPARATORS = (Role.AND, Role.COMMA)
 
 
 @dataclass
